@@ -1,0 +1,54 @@
+package device
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/godpp/godpp/internal/check"
+)
+
+var (
+	// ErrInvalid is wrapped by every error for a bad argument.
+	ErrInvalid = check.ErrInvalid
+	// ErrOutOfMemory is wrapped by the error for an allocation past a device's limit.
+	ErrOutOfMemory = errors.New("out of device memory")
+)
+
+// A PanicError is a panic from a callback or a kernel. It is raised again on
+// the goroutine that made the call, once every worker has stopped.
+type PanicError struct {
+	Value any    // what was passed to panic
+	Stack []byte // of the goroutine that panicked
+
+	Kernel string // the name of the launch; empty outside a kernel
+	Block  *Dim   // the block's index; nil outside a kernel
+	Thread *Dim   // the thread's index; nil unless the kernel runs once a thread
+}
+
+// Error prints the value, where it was raised, and the stack.
+func (e *PanicError) Error() string {
+	var text strings.Builder
+	text.WriteString("panic")
+	if e.Kernel != "" {
+		fmt.Fprintf(&text, " in kernel %q", e.Kernel)
+	}
+	if e.Block != nil {
+		fmt.Fprintf(&text, ", block %v", *e.Block)
+	}
+	if e.Thread != nil {
+		fmt.Fprintf(&text, ", thread %v", *e.Thread)
+	}
+	fmt.Fprintf(&text, ": %v\n\n%s", e.Value, e.Stack)
+	return text.String()
+}
+
+// Unwrap returns Value if it is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
+
+// A launchError is the panic by which a kernel's misuse of the device becomes
+// the error of its launch.
+type launchError struct{ err error }

@@ -1,0 +1,53 @@
+package scratch
+
+import (
+	"slices"
+	"sync"
+)
+
+// Held is a store that keeps its blocks until it is released. The zero value is empty.
+type Held struct {
+	mu   sync.Mutex
+	free []*block
+}
+
+func (h *Held) take(want shelf) *block {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	best := -1
+	for i, b := range h.free {
+		if b.shelf.serves(want) && (best < 0 || b.shelf.bytes <= h.free[best].shelf.bytes) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	b := h.free[best]
+	h.free = slices.Delete(h.free, best, best+1)
+	return b
+}
+
+func (h *Held) put(b *block) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.free = append(h.free, b)
+}
+
+// Bytes returns the size of the blocks that are not on loan.
+func (h *Held) Bytes() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	total := 0
+	for _, b := range h.free {
+		total += b.shelf.bytes
+	}
+	return total
+}
+
+// Release drops the blocks that are not on loan.
+func (h *Held) Release() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.free = nil
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package scratch
+
+// AdviseHugePages does nothing on this system.
+func AdviseHugePages[T any]([]T) {}
