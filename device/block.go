@@ -1,15 +1,23 @@
 package device
 
-import "iter"
+import (
+	"fmt"
+	"iter"
+
+	"github.com/godpp/godpp/internal/check"
+)
 
 // A Block is one block of a grid. A kernel in the block form does the work of
 // all its threads, as loops: the end of a loop is a barrier.
 type Block struct {
 	launch *launch
 	id     int
-	sm     int
-	seat   int // distinct among the goroutines of one launch
+	sm     *sm
 	shared sharedMemory
+
+	crew    *crew    // nil in the block form
+	stint   *stint   // nil unless a profiler is on
+	checker *checker // nil unless the sanitizer is on
 }
 
 // ID returns the block's linear index, in which X varies fastest.
@@ -29,7 +37,10 @@ func (b *Block) Size() int { return b.launch.shape.Block.volume() }
 
 // SM returns the index of the SM that runs the block. Two blocks may run under
 // one index at once, so it grants no exclusive access.
-func (b *Block) SM() int { return b.sm }
+func (b *Block) SM() int { return b.sm.index }
+
+// Device returns the device that runs the block, on which it may launch more kernels.
+func (b *Block) Device() *Device { return b.launch.device }
 
 // Range returns the global IDs of the block's threads that are below n, as [lo, hi).
 func (b *Block) Range(n int) (lo, hi int) {
@@ -59,3 +70,43 @@ func (b *Block) Warps() iter.Seq[Warp] {
 }
 
 func (b *Block) block() *Block { return b }
+
+// A Scope is the running part of a kernel: a [*Block] or a [*Thread].
+type Scope interface {
+	block() *Block
+}
+
+// Abort ends the launch, which returns an error that wraps err and names the
+// kernel, block and thread. It does not return.
+func Abort(s Scope, err error) {
+	b := s.block()
+	if err == nil {
+		b.refuse("device.Abort", "err is nil")
+	}
+	panic(launchError{fmt.Errorf("%s: %w", b.where(), err)})
+}
+
+// refuse ends the launch because its kernel has misused fn.
+func (b *Block) refuse(fn, format string, args ...any) {
+	panic(launchError{check.Invalid(fn, "%s: %s", b.where(), fmt.Sprintf(format, args...))})
+}
+
+func (b *Block) where() string {
+	return place(b.launch.shape.Name, b.BlockIdx(), b.runningThread())
+}
+
+// runningThread returns the index of the thread whose turn it is, or nil in the block form.
+func (b *Block) runningThread() *Dim {
+	if b.crew == nil {
+		return nil
+	}
+	return new(b.crew.running.ThreadIdx())
+}
+
+func place(kernel string, block Dim, thread *Dim) string {
+	text := fmt.Sprintf("kernel %q, block %v", kernel, block)
+	if thread != nil {
+		text += fmt.Sprintf(", thread %v", *thread)
+	}
+	return text
+}

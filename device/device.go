@@ -1,17 +1,28 @@
 // Package device is a virtual GPU. Its streaming multiprocessors (SMs) are
 // pooled goroutines, and a kernel is a Go function that runs once for each
-// block of a grid.
+// block of a grid, or once for each thread.
 //
 // Most programs use it only through policy.Device, under which every algorithm
-// runs as launches on [Default].
+// runs as launches on [Default]. For a kernel of your own it has CUDA's model:
+//
+//   - kernels: [Device.Launch], [Device.LaunchThreads], [Shared], [Constant], [AtomicAdd]
+//   - warps and waiting: [Lanes], [Shuffle], [Mutex], [Flag], [Thread.SyncGrid]
+//   - asynchronous work: [Stream], [Event], [Graph]
+//   - memory: [Alloc], [AllocCached], [CopyPeer]
+//   - tools: [StartProfiler], [Device.Occupancy], [Config.Sanitize]
+//
+// Its sub-packages add collectives, float16 and warp matrix multiplication.
 package device
 
 import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/devmem"
 	"github.com/godpp/godpp/internal/sched"
 )
 
@@ -22,7 +33,10 @@ const (
 	MaxSMs             = 4096 // SMs in a device
 )
 
-const defaultSharedMemory = 256 << 10
+const (
+	defaultSharedMemory = 256 << 10
+	defaultWatchdog     = 10 * time.Second
+)
 
 // Config describes a device. A zero field is sized from the host.
 type Config struct {
@@ -35,6 +49,14 @@ type Config struct {
 	// SharedMemoryPerBlock is the most bytes that a block may take through
 	// [Shared]. With zero it is 256 KiB, which fits the host's L2 cache.
 	SharedMemoryPerBlock int
+	// Watchdog is how long a launch may stand still for a [Mutex] that another
+	// launch holds, before that counts as a deadlock. With zero it is 10 s.
+	// Every other deadlock is found exactly, with no timeout.
+	Watchdog time.Duration
+	// Sanitize checks each use of an [Array] and each warp mask. A launch with a
+	// bug runs to its end, then returns an error that wraps [ErrSanitizer].
+	// [Device.Findings] lists those bugs, and advice on access patterns.
+	Sanitize bool
 
 	_ struct{}
 }
@@ -46,10 +68,16 @@ type handle = sched.Handle
 type Device struct {
 	handle
 
-	config     Config // with no zero field
-	followHost bool   // whether GOMAXPROCS limits a launch
-	pool       pool
-	memory     memory
+	config      Config // with no zero field
+	followHost  bool   // whether GOMAXPROCS limits a launch
+	pool        pool
+	streams     streamSet
+	memory      devmem.Memory
+	cache       cache
+	bytesCopied atomic.Int64
+	peerBytes   atomic.Int64
+	profiler    atomic.Pointer[Profiler]
+	findings    findings
 }
 
 // New returns a device.
@@ -62,6 +90,8 @@ func New(c Config) (*Device, error) {
 		return nil, check.Invalid(fn, "MemoryLimit is %d, which is negative", c.MemoryLimit)
 	case c.SharedMemoryPerBlock < 0:
 		return nil, check.NotNegative(fn, "SharedMemoryPerBlock", c.SharedMemoryPerBlock)
+	case c.Watchdog < 0:
+		return nil, check.Invalid(fn, "Watchdog is %v, which is negative", c.Watchdog)
 	}
 	return newDevice(c), nil
 }
@@ -80,8 +110,12 @@ func newDevice(c Config) *Device {
 	if c.SharedMemoryPerBlock == 0 {
 		c.SharedMemoryPerBlock = defaultSharedMemory
 	}
+	if c.Watchdog == 0 {
+		c.Watchdog = defaultWatchdog
+	}
 	d.config = c
-	d.handle = sched.NewHandle(executor{d})
+	d.handle = sched.NewHandle(executor{device: d})
+	d.memory.Init(c.MemoryLimit, memoryOwner{d})
 	d.pool.init(c.SMs)
 	return d
 }
@@ -91,9 +125,11 @@ var defaultDevice = sync.OnceValue(func() *Device { return newDevice(Config{}) }
 // Default returns the device behind policy.Device. It is sized from the host.
 func Default() *Device { return defaultDevice() }
 
-// Close refuses new work, then waits for running launches and for the SMs to
-// stop. A kernel must not close its own device. Closing twice is harmless; the
-// default device, which the whole program shares, cannot be closed.
+// Close refuses new work, and waits for what is queued or running and for the
+// SMs to stop. Like [Device.Synchronize], it surfaces what has failed in streams.
+//
+// Work on a device must not close it. Closing twice is harmless; the default
+// device, which the whole program shares, cannot be closed.
 func (d *Device) Close() error {
 	const fn = "device.Close"
 	if err := d.checkMade(fn); err != nil {
@@ -102,8 +138,11 @@ func (d *Device) Close() error {
 	if d == Default() {
 		return check.Invalid(fn, "the default device cannot be closed")
 	}
+	d.streams.closed.Store(true)
+	failed := d.streams.settle()
 	d.pool.close()
-	return nil
+	d.cache.close(&d.memory)
+	return failed.raise()
 }
 
 func (d *Device) checkMade(fn string) error {

@@ -6,13 +6,19 @@ import (
 	"strings"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/devmem"
 )
 
 var (
 	// ErrInvalid is wrapped by every error for a bad argument.
 	ErrInvalid = check.ErrInvalid
 	// ErrOutOfMemory is wrapped by the error for an allocation past a device's limit.
-	ErrOutOfMemory = errors.New("out of device memory")
+	ErrOutOfMemory = devmem.ErrOutOfMemory
+	// ErrDeadlock is wrapped by the error of a launch whose threads wait for
+	// something that can never happen.
+	ErrDeadlock = errors.New("deadlock")
+	// ErrSanitizer is wrapped by the error of a launch in which the sanitizer found a bug.
+	ErrSanitizer = errors.New("the sanitizer found a bug")
 )
 
 // A PanicError is a panic from a callback or a kernel. It is raised again on

@@ -1,7 +1,6 @@
 package device
 
 import (
-	"fmt"
 	"runtime"
 	"sync/atomic"
 
@@ -10,67 +9,117 @@ import (
 	"github.com/godpp/godpp/internal/scratch"
 )
 
-// memory counts the bytes that are allocated on a device.
-type memory struct{ used atomic.Int64 }
-
-// reserve counts n elements of the given size, unless that would pass limit.
-func (m *memory) reserve(n, size, limit int64) bool {
-	for {
-		used := m.used.Load()
-		if size > 0 && n > (limit-used)/size {
-			return false
-		}
-		if m.used.CompareAndSwap(used, used+n*size) {
-			return true
-		}
-	}
-}
-
-func (m *memory) release(bytes int64) { m.used.Add(-bytes) }
-
 // A Buffer is an allocation on a device, like the result of cudaMalloc. It is
 // host memory that counts against the device's limit until it is freed, or is
 // collected as garbage. Most programs want a vector.Vector instead.
 type Buffer[T any] struct {
-	data    []T
-	device  *Device // nil once freed
+	data    atomic.Pointer[[]T] // nil once freed
+	device  *Device
+	bytes   int64
+	reuse   []T // all the memory, if it is for the cache
 	cleanup runtime.Cleanup
+	life    lifetime
 }
 
-// Alloc allocates n zero elements on d. Past the device's limit it returns an
-// error that wraps [ErrOutOfMemory].
+// A lifetime tells the sanitizer whether memory has been freed, and where.
+type lifetime struct{ freedAt atomic.Pointer[site] }
+
+// Alloc allocates n zero elements on d. To stay within the device's limit it
+// empties the cache and evicts managed pages, and failing that returns an error
+// that wraps [ErrOutOfMemory].
 func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
 	const fn = "device.Alloc"
-	if err := check.First(d.checkMade(fn), check.NotNegative(fn, "n", n)); err != nil {
+	if err := d.checkAlloc(fn, n); err != nil {
 		return nil, err
 	}
-	if d.pool.isClosed() {
-		return nil, errClosed(fn)
-	}
-	size := int64(raw.SizeOf[T]())
-	if !d.memory.reserve(int64(n), size, d.config.MemoryLimit) {
-		return nil, fmt.Errorf("%s: %w: %d elements of %d bytes are asked for, and %d of %d bytes are in use",
-			fn, ErrOutOfMemory, n, size, d.memory.used.Load(), d.config.MemoryLimit)
-	}
-	if err := check.Allocatable[T](fn, "n", n); err != nil {
-		d.memory.release(int64(n) * size)
+	data, err := allocate[T](fn, d, n)
+	if err != nil {
 		return nil, err
 	}
-	b := &Buffer[T]{data: make([]T, n), device: d}
-	scratch.AdviseHugePages(b.data)
-	b.cleanup = runtime.AddCleanup(b, d.memory.release, int64(n)*size)
-	return b, nil
+	return newBuffer(d, data, n), nil
 }
 
+func (d *Device) checkAlloc(fn string, n int) error {
+	if err := check.First(d.checkMade(fn), check.NotNegative(fn, "n", n)); err != nil {
+		return err
+	}
+	if d.pool.isClosed() {
+		return errClosed(fn)
+	}
+	return nil
+}
+
+func allocate[T any](fn string, d *Device, n int) ([]T, error) {
+	size := int64(raw.SizeOf[T]())
+	if err := d.memory.Reserve(fn, int64(n), size); err != nil {
+		return nil, err
+	}
+	if err := check.Allocatable[T](fn, "n", n); err != nil {
+		d.memory.Release(int64(n) * size)
+		return nil, err
+	}
+	data := make([]T, n)
+	scratch.AdviseHugePages(data)
+	return data, nil
+}
+
+// newBuffer returns a buffer of the first n elements of memory, all of which is reserved.
+func newBuffer[T any](d *Device, memory []T, n int) *Buffer[T] {
+	b := &Buffer[T]{device: d, bytes: bytesOf(memory)}
+	b.data.Store(new(memory[:n:n]))
+	b.cleanup = runtime.AddCleanup(b, d.memory.Release, b.bytes)
+	return b
+}
+
+func bytesOf[T any](s []T) int64 { return int64(len(s)) * int64(raw.SizeOf[T]()) }
+
 // Slice returns the buffer's elements, or nil once it is freed.
-func (b *Buffer[T]) Slice() []T { return b.data }
+func (b *Buffer[T]) Slice() []T {
+	if data := b.data.Load(); data != nil {
+		return *data
+	}
+	return nil
+}
+
+// Array returns the buffer's elements for a kernel. If the buffer is freed
+// already, the launch ends with an error; the sanitizer also checks at each access.
+func (b *Buffer[T]) Array(s Scope) Array[T] {
+	data, block := b.data.Load(), s.block()
+	if data == nil {
+		if block.checker != nil {
+			block.checker.reportFreed(&b.life, callerSite())
+		}
+		block.refuse("device.Buffer.Array", "the buffer is used after it is freed, at %v", callerSite())
+	}
+	a := Array[T]{data: *data}
+	if block.checker != nil {
+		a.watch = block.checker.watchGlobal(len(a.data), raw.SizeOf[T](), &b.life)
+	}
+	return a
+}
 
 // Free gives the memory back to the device. Freeing twice is harmless.
 func (b *Buffer[T]) Free() {
-	if b.device == nil {
+	if b.data.Swap(nil) == nil {
 		return
 	}
+	if b.device.config.Sanitize {
+		b.life.freedAt.Store(new(callerSite()))
+	}
 	b.cleanup.Stop()
-	b.device.memory.release(int64(len(b.data)) * int64(raw.SizeOf[T]()))
-	b.data, b.device = nil, nil
+	if b.reuse == nil || !putCached(&b.device.cache, b.reuse) {
+		b.device.memory.Release(b.bytes)
+	}
+	b.reuse = nil
+}
+
+// memoryOwner is a device as its memory sees it.
+type memoryOwner struct{ *Device }
+
+func (o memoryOwner) Closed() bool { return o.pool.isClosed() }
+
+func (o memoryOwner) Migrated(what string, bytes int64) {
+	if p := o.profiler.Load(); p != nil {
+		p.add(o.Device, Span{Kind: SpanMigration, Name: what, Track: "unified memory", Start: p.now(), Bytes: bytes})
+	}
 }

@@ -30,7 +30,7 @@ type pool struct {
 	mu       sync.Mutex
 	idle     []*sm     // the last is the most recently used
 	waiting  []*launch // that want more SMs, oldest first
-	launches map[string]int64
+	launches map[string]*atomic.Int64
 	turn     int // the next SM to be shared
 	closed   bool
 	running  int       // launches in flight
@@ -46,7 +46,7 @@ type seat struct {
 
 func (p *pool) init(sms int) {
 	p.sms = make([]sm, sms)
-	p.launches = make(map[string]int64)
+	p.launches = make(map[string]*atomic.Int64)
 	p.drained.L = &p.mu
 	for i := sms - 1; i >= 0; i-- {
 		p.sms[i].index = i
@@ -55,6 +55,7 @@ func (p *pool) init(sms int) {
 }
 
 // admit seats the caller and sends idle SMs to l, unless the pool is closed.
+// With a nil l it only seats the caller.
 func (p *pool) admit(l *launch) (s seat, open bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -62,25 +63,64 @@ func (p *pool) admit(l *launch) (s seat, open bool) {
 		return s, false
 	}
 	p.running++
-	p.launches[l.shape.Name]++
 	if len(p.idle) > 0 {
 		s.sm = p.takeIdle()
 	} else {
 		s = seat{sm: &p.sms[p.turn], shared: true}
 		p.turn = (p.turn + 1) % len(p.sms)
 	}
+	if l != nil {
+		p.counterLocked(l.shape.Name).Add(1)
+		p.inviteLocked(l)
+	}
+	return s, true
+}
+
+// counter returns the count of launches that have the given name.
+func (p *pool) counter(name string) *atomic.Int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.counterLocked(name)
+}
+
+func (p *pool) counterLocked(name string) *atomic.Int64 {
+	count := p.launches[name]
+	if count == nil {
+		count = new(atomic.Int64)
+		p.launches[name] = count
+	}
+	return count
+}
+
+// invite sends SMs to l as they fall idle, until it is withdrawn.
+func (p *pool) invite(l *launch) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inviteLocked(l)
+}
+
+func (p *pool) inviteLocked(l *launch) {
 	if l.wanted > 0 {
 		p.waiting = append(p.waiting, l)
 		p.dispatch()
 	}
-	return s, true
+}
+
+func (p *pool) withdraw(l *launch) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.withdrawLocked(l)
+}
+
+func (p *pool) withdrawLocked(l *launch) {
+	p.waiting = slices.DeleteFunc(p.waiting, func(w *launch) bool { return w == l })
 }
 
 // retire ends a launch that admit began.
 func (p *pool) retire(l *launch, s seat) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.waiting = slices.DeleteFunc(p.waiting, func(w *launch) bool { return w == l })
+	p.withdrawLocked(l)
 	if !s.shared {
 		p.idle = append(p.idle, s.sm)
 		p.dispatch()
@@ -151,7 +191,7 @@ func (p *pool) help(m *sm, l *launch) {
 		p.dispatch()
 		p.drained.Broadcast()
 	}()
-	l.run.Help(l.blocksOn(m))
+	l.help(l.join(m))
 	returned = true
 }
 

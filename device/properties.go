@@ -1,10 +1,6 @@
 package device
 
-import (
-	"maps"
-
-	"github.com/klauspost/cpuid/v2"
-)
+import "github.com/klauspost/cpuid/v2"
 
 // Properties describes a device and the processor under it.
 type Properties struct {
@@ -46,23 +42,36 @@ type Counters struct {
 	Launches       int64
 	LaunchesByName map[string]int64 // an algorithm's launches have its name, such as "scan.Inclusive"
 	BlocksPerSM    []int64
-	MemoryInUse    int64 // bytes
+
+	MemoryInUse  int64 // bytes in buffers, in the cache and in managed pages
+	MemoryCached int64 // bytes that wait for [AllocCached] to reuse them
+	CacheHits    int64 // calls of AllocCached that reused memory
+	BytesCopied  int64 // by copies in streams and graphs, and by [CopyPeer]
+	PeerBytes    int64 // of those, the bytes that came from another device
 
 	_ struct{}
 }
 
 // Counters returns a snapshot of the device's counters.
 func (d *Device) Counters() Counters {
+	cached, hits := d.cache.counts()
 	p := &d.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := Counters{
-		LaunchesByName: maps.Clone(p.launches),
+		LaunchesByName: make(map[string]int64, len(p.launches)),
 		BlocksPerSM:    make([]int64, len(p.sms)),
-		MemoryInUse:    d.memory.used.Load(),
+		MemoryInUse:    d.memory.Used(),
+		MemoryCached:   cached,
+		CacheHits:      hits,
+		BytesCopied:    d.bytesCopied.Load(),
+		PeerBytes:      d.peerBytes.Load(),
 	}
-	for _, n := range p.launches {
-		c.Launches += n
+	for name, count := range p.launches {
+		if n := count.Load(); n > 0 {
+			c.LaunchesByName[name] = n
+			c.Launches += n
+		}
 	}
 	for i := range p.sms {
 		c.BlocksPerSM[i] = p.sms[i].blocks.Load()

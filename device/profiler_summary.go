@@ -1,0 +1,93 @@
+package device
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+type totalKey struct {
+	device int
+	name   string // of the spans, or of their track
+	kind   SpanKind
+}
+
+// A total is the sum of some spans.
+type total struct {
+	Span
+	count   int64
+	longest time.Duration
+}
+
+// tally needs p.mu.
+func (p *Profiler) tally(s Span) {
+	if s.Kind != SpanBlocks {
+		addTo(p.byName, totalKey{name: s.Name, kind: s.Kind}, s)
+	}
+	addTo(p.byTrack, totalKey{s.Device, s.Track, s.Kind}, s)
+}
+
+func addTo(totals map[totalKey]*total, key totalKey, s Span) {
+	t := totals[key]
+	if t == nil {
+		t = new(total)
+		totals[key] = t
+	}
+	t.count++
+	t.longest = max(t.longest, s.Duration)
+	t.Duration += s.Duration
+	t.Bytes += s.Bytes
+	t.Blocks += s.Blocks
+	t.WarpOperations += s.WarpOperations
+	t.ActiveLanes += s.ActiveLanes
+}
+
+// WriteSummary writes two tables: totals by name, longest first, and totals for
+// each stream and SM. The column "lanes" is the active lanes per warp operation.
+func (p *Profiler) WriteSummary(w io.Writer) error {
+	_, err := io.WriteString(w, p.summary())
+	return err
+}
+
+func (p *Profiler) summary() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	const columns = "kind\tcount\ttotal\tmean\tlongest\tblocks\tbytes\tlanes\n"
+	rows := "name\t" + columns
+	for _, key := range slices.SortedFunc(maps.Keys(p.byName), func(a, b totalKey) int {
+		return cmp.Or(cmp.Compare(p.byName[b].Duration, p.byName[a].Duration), compareKeys(a, b))
+	}) {
+		rows += p.byName[key].row(key.name, key.kind)
+	}
+	rows += "\ntrack\t" + columns
+	for _, key := range slices.SortedFunc(maps.Keys(p.byTrack), compareKeys) {
+		rows += p.byTrack[key].row(fmt.Sprintf("device %d, %s", key.device, key.name), key.kind)
+	}
+	if p.dropped > 0 {
+		rows += fmt.Sprintf("\n%d spans are counted here but left off the timeline\n", p.dropped)
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = table.Write([]byte(rows)) // a Builder cannot fail
+	_ = table.Flush()
+	return text.String()
+}
+
+// compareKeys puts shorter names first, so that "SM 2" precedes "SM 10".
+func compareKeys(a, b totalKey) int {
+	return cmp.Or(a.device-b.device, len(a.name)-len(b.name), cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind))
+}
+
+func (t *total) row(name string, kind SpanKind) string {
+	lanes := "-"
+	if t.WarpOperations > 0 {
+		lanes = fmt.Sprintf("%.1f", float64(t.ActiveLanes)/float64(t.WarpOperations))
+	}
+	return fmt.Sprintf("%s\t%s\t%d\t%v\t%v\t%v\t%d\t%d\t%s\n",
+		name, kind, t.count, t.Duration, t.Duration/time.Duration(t.count), t.longest, t.Blocks, t.Bytes, lanes)
+}

@@ -1,0 +1,212 @@
+package device
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+)
+
+// A checker is the sanitizer's record of one block.
+type checker struct {
+	block *Block
+	index Dim
+	ended atomic.Bool
+
+	order    order
+	requests map[requestKey]*requests
+	found    []*Finding
+	sites    map[uintptr]site
+}
+
+func newChecker(b *Block) *checker {
+	return &checker{block: b, index: b.BlockIdx(), order: order{threads: b.Size()}}
+}
+
+// thread returns the ID of the running thread, or 0 in the block form.
+func (c *checker) thread() int {
+	if crew := c.block.crew; crew != nil {
+		return crew.running.id
+	}
+	return 0
+}
+
+func (c *checker) siteOf(pc uintptr) site {
+	at, known := c.sites[pc]
+	if !known {
+		if c.sites == nil {
+			c.sites = make(map[uintptr]site)
+		}
+		at = siteOf(pc)
+		c.sites[pc] = at
+	}
+	return at
+}
+
+func (c *checker) report(kind FindingKind, at site, thread int, format string, args ...any) {
+	for _, f := range c.found {
+		if f.Kind == kind && f.Line == at.line && f.File == at.file {
+			f.Count++
+			return
+		}
+	}
+	f := c.newFinding(kind, at, fmt.Sprintf(format, args...))
+	if c.block.crew != nil {
+		f.Thread = new(c.block.BlockDim().point(thread))
+	}
+	c.found = append(c.found, &f)
+}
+
+func (c *checker) newFinding(kind FindingKind, at site, detail string) Finding {
+	return Finding{Kind: kind, Kernel: c.block.launch.shape.Name, File: at.file, Line: at.line, Count: 1, Block: c.index, Detail: detail}
+}
+
+func (c *checker) reportFreed(life *lifetime, at site) {
+	detail := "the buffer is freed"
+	if freedAt := life.freedAt.Load(); freedAt != nil {
+		detail = "the buffer was freed at " + freedAt.String()
+	}
+	c.report(UseAfterFree, at, c.thread(), "%s", detail)
+}
+
+func (c *checker) passBarrier() {
+	c.order.barrier()
+	c.judgeRequests()
+}
+
+func (c *checker) endBlock() {
+	c.judgeRequests()
+	c.ended.Store(true)
+	for _, f := range c.found {
+		c.block.launch.findings.add(*f, true)
+	}
+}
+
+// A watch is the sanitizer's record of one Array.
+type watch struct {
+	checker  *checker
+	name     string
+	length   int
+	elemSize int
+
+	life    *lifetime // of a buffer
+	history []history // of each element of shared memory
+	exposed bool      // whether Slice has been called
+}
+
+// A history is the accesses to an element that a later one could race with.
+type history struct {
+	write   access
+	written bool
+	since   []access // reads and atomic operations
+	kinds   uint8    // a bit for each kind in since
+}
+
+type accessKind uint8
+
+const (
+	reads accessKind = iota
+	writes
+	updates
+)
+
+func (k accessKind) String() string { return [...]string{"read", "write", "atomic operation"}[k] }
+
+type access struct {
+	stamp
+	kind accessKind
+	pc   uintptr
+}
+
+func (c *checker) watchShared(name string, length, elemSize int) *watch {
+	w := &watch{checker: c, name: name, length: length, elemSize: elemSize}
+	if elemSize > 0 {
+		w.history = make([]history, length)
+	}
+	return w
+}
+
+func (c *checker) watchGlobal(length, elemSize int, life *lifetime) *watch {
+	return &watch{checker: c, name: "a global array", length: length, elemSize: elemSize, life: life}
+}
+
+// The three hooks are kept out of line, so that Array's methods can be inlined.
+
+//go:noinline
+func (w *watch) read(i int) { w.see(i, reads) }
+
+//go:noinline
+func (w *watch) write(i int) { w.see(i, writes) }
+
+//go:noinline
+func (w *watch) update(i int) { w.see(i, updates) }
+
+func (w *watch) see(i int, kind accessKind) {
+	if i < 0 || i >= w.length || w.elemSize == 0 {
+		return // a bad index is about to panic
+	}
+	var pc [1]uintptr
+	runtime.Callers(4, pc[:]) // past Callers, see, the hook and Array's method
+	c := w.checker
+	if c.ended.Load() {
+		w.seeAfterBlock(siteOf(pc[0]))
+		return
+	}
+	if w.life != nil && w.life.freedAt.Load() != nil {
+		c.reportFreed(w.life, c.siteOf(pc[0]))
+	}
+	now := access{stamp{c.thread(), c.order.now}, kind, pc[0]}
+	if w.history != nil {
+		w.seeShared(i, now)
+	}
+	if c.block.crew != nil && kind != updates {
+		c.addRequest(w, now, i)
+	}
+}
+
+// seeAfterBlock may be called from any goroutine, so it reports to the device.
+func (w *watch) seeAfterBlock(at site) {
+	if w.history == nil {
+		return
+	}
+	f := w.checker.newFinding(UseAfterFree, at, w.name+" is used after that block has ended")
+	l := w.checker.block.launch
+	if !l.findings.addUnlessAbsorbed(f) {
+		l.device.findings.add(f, false)
+	}
+}
+
+func (w *watch) seeShared(i int, now access) {
+	c, h := w.checker, &w.history[i]
+	if h.written {
+		w.checkOrder(i, h.write, now)
+	} else if now.kind != writes && !w.exposed {
+		c.report(UnwrittenRead, c.siteOf(now.pc), now.thread, "no thread has written element %d of %s", i, w.name)
+	}
+	if len(h.since) > 0 && h.since[len(h.since)-1].time < c.order.lastBarrier {
+		h.since, h.kinds = h.since[:0], 0
+	}
+	if h.kinds&^(1<<now.kind) != 0 {
+		for _, earlier := range h.since {
+			if earlier.kind != now.kind && !w.checkOrder(i, earlier, now) {
+				break
+			}
+		}
+	}
+	switch last := len(h.since) - 1; {
+	case now.kind == writes:
+		*h = history{write: now, written: true, since: h.since[:0]}
+	case last >= 0 && h.since[last].thread == now.thread && h.since[last].kind == now.kind:
+		h.since[last] = now
+	default:
+		h.since, h.kinds = append(h.since, now), h.kinds|1<<now.kind
+	}
+}
+
+func (w *watch) checkOrder(i int, earlier, now access) (ordered bool) {
+	c := w.checker
+	if ordered = c.order.precedes(earlier.stamp, now.thread); !ordered {
+		c.report(Race, c.siteOf(now.pc), now.thread, "its %v of element %d of %s races with the %v by thread %v at %v",
+			now.kind, i, w.name, earlier.kind, c.block.BlockDim().point(earlier.thread), c.siteOf(earlier.pc))
+	}
+	return ordered
+}
