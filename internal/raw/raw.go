@@ -33,9 +33,10 @@ func KindOf[T any]() reflect.Kind {
 	}
 }
 
-// IsScalar reports whether T is a boolean or a number.
-func IsScalar[T any]() bool {
-	return isScalar(reflect.TypeFor[T]())
+// IsPlainComparable reports whether T is a type on which == is known not to panic.
+func IsPlainComparable[T comparable]() bool {
+	t := reflect.TypeFor[T]()
+	return isScalar(t) || t.Kind() == reflect.String || t.Kind() == reflect.Pointer
 }
 
 func isScalar(t reflect.Type) bool {

@@ -1,0 +1,50 @@
+// Command primitives writes the AVX2 routines of package kernel.
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	build.ConstraintExpr("amd64,!purego")
+	for _, e := range elements {
+		for _, name := range []string{"Sum", "Min", "Max"} {
+			if name == "Sum" && e.class == signed {
+				continue // the unsigned routines serve
+			}
+			o := operator{e, name}
+			fold(o)
+			foldRuns(o)
+			scan(o, false)
+			scan(o, true)
+		}
+		if e.class == signed {
+			continue
+		}
+		dot(e)
+		axpy(e)
+		markChanges(e)
+		if e.class == float {
+			scanTotal(operator{e, "Sum"})
+		} else {
+			compress(e)
+		}
+	}
+	positions()
+	streamCopy()
+	build.Generate()
+}
+
+// function starts a routine whose signature names its element type as %[1]s.
+func function(name string, e element, signature string) {
+	build.TEXT(name+e.suffix(), attr.NOSPLIT, fmt.Sprintf(signature, e.name))
+	build.Pragma("noescape")
+}
+
+func finish() {
+	build.VZEROUPPER()
+	build.RET()
+}

@@ -1,0 +1,60 @@
+package kernel
+
+import (
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/tiling"
+)
+
+const cacheLine = 64
+
+// Copy copies src to the front of dst, which does not overlap it. With stream
+// it may write past the cache, which saves reading the lines that it replaces.
+func Copy[T any](dst, src []T, stream bool) {
+	dst = dst[:len(src)]
+	if !stream || assembly == nil || len(src)*raw.SizeOf[T]() < 4*cacheLine || raw.HasPointers[T]() {
+		copy(dst, src)
+		return
+	}
+	to, from := raw.Slice[byte](dst), raw.Slice[byte](src)
+	lo := int(-raw.Address(to) % cacheLine)
+	hi := lo + (len(from)-lo)&^(cacheLine-1)
+	copy(to, from[:lo])
+	assembly.streamLines(to[lo:hi], from[lo:hi])
+	copy(to[hi:], from[hi:])
+}
+
+// Fill sets every element of dst to x.
+func Fill[T any](dst []T, x T) {
+	const seed = 16
+	for i := range dst[:min(seed, len(dst))] {
+		dst[i] = x
+	}
+	for filled := seed; filled < len(dst); filled *= 2 {
+		copy(dst[filled:], dst[:filled])
+	}
+}
+
+// Grow returns dst[:n] if dst has the capacity, and otherwise a new slice.
+func Grow[T any](dst []T, n int) []T {
+	if n <= cap(dst) {
+		return dst[:n]
+	}
+	dst = make([]T, n)
+	scratch.AdviseHugePages(dst)
+	return dst
+}
+
+// Place copies kept, the elements that a compaction keeps of the tile that
+// ends at src[hi-1], to dst[at].
+//
+// In place, the next tile may still be reading this tile's last element as its
+// left neighbour. The output reaches that far only if nothing has been dropped,
+// and then there is nothing to move.
+func Place[T any](dst []T, at int, kept, src []T, hi int) {
+	inPlace := raw.SameStart(dst, src)
+	if inPlace && at+len(kept) == hi {
+		return
+	}
+	Copy(dst[at:], kept, !inPlace && tiling.Streams[T](len(src)))
+}

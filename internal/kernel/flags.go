@@ -1,0 +1,102 @@
+package kernel
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/godpp/godpp/internal/raw"
+)
+
+// Bit returns 1 for true and 0 for false, without a branch.
+func Bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// CountTrue returns the number of true flags.
+func CountTrue(flags []bool) int {
+	return bytes.Count(raw.Slice[byte](flags), []byte{1})
+}
+
+// FirstTrue returns the index of the first true flag, or len(flags).
+func FirstTrue(flags []bool) int {
+	if i := bytes.IndexByte(raw.Slice[byte](flags), 1); i >= 0 {
+		return i
+	}
+	return len(flags)
+}
+
+// LastTrue returns the index of the last true flag, or -1.
+func LastTrue(flags []bool) int {
+	b := raw.Slice[byte](flags)
+	for word := binary.LittleEndian.Uint64; len(b) >= 32; b = b[:len(b)-32] {
+		if last := b[len(b)-32:]; word(last)|word(last[8:])|word(last[16:])|word(last[24:]) != 0 {
+			break
+		}
+	}
+	return bytes.LastIndexByte(b, 1)
+}
+
+// Positions lists the indices of the true flags in dst, and returns how many
+// there are. It may write to all of dst[:len(flags)].
+func Positions(dst []int32, flags []bool) int {
+	dst = dst[:len(flags)]
+	n, done := 0, 0
+	if assembly != nil {
+		done = wholeVectors[int32](len(flags))
+		n = assembly.positions(dst, flags[:done])
+	}
+	for i := done; i < len(flags); i++ {
+		dst[n] = int32(i)
+		n += Bit(flags[i])
+	}
+	return n
+}
+
+// Compress copies the elements whose flag is want to the front of dst, and
+// returns how many there are. It may write to all of dst[:len(src)].
+func Compress[T any](dst, src []T, flags []bool, want bool) int {
+	dst, flags = dst[:len(src)], flags[:len(src)]
+	n, done := 0, 0
+	switch size := raw.SizeOf[T](); {
+	case size > 32 || raw.HasPointers[T](): // a needless copy costs more than a branch
+		for i, flag := range flags {
+			if flag == want {
+				dst[n] = src[i]
+				n++
+			}
+		}
+		return n
+	case assembly != nil && size == 4:
+		done = wholeVectors[uint32](len(src))
+		n = assembly.uint32.compress(raw.Slice[uint32](dst), raw.Slice[uint32](src), flags[:done], want)
+	case assembly != nil && size == 8:
+		done = wholeVectors[uint64](len(src))
+		n = assembly.uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want)
+	}
+	for i := done; i < len(src); i++ {
+		dst[n] = src[i]
+		n += Bit(flags[i] == want)
+	}
+	return n
+}
+
+// MarkHeads sets heads[i] to whether keys[lo+i] starts a run of equal keys.
+// heads is not empty.
+func MarkHeads[K comparable](heads []bool, keys []K, lo int) {
+	if lo == 0 {
+		heads[0] = true
+		heads, lo = heads[1:], 1
+	}
+	keys = keys[lo-1 : lo+len(heads)]
+	done := 0
+	if r := routinesOf[K](false); r != nil {
+		done = wholeVectors[K](len(heads))
+		r.markChanges(heads[:done], keys)
+	}
+	for i := done; i < len(heads); i++ {
+		heads[i] = keys[i+1] != keys[i]
+	}
+}

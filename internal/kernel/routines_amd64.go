@@ -1,0 +1,61 @@
+//go:build !purego
+
+package kernel
+
+import "github.com/klauspost/cpuid/v2"
+
+func hostRoutines() *routineSet {
+	if !cpuid.CPU.Supports(cpuid.AVX2, cpuid.POPCNT) {
+		return nil
+	}
+	return &avx2
+}
+
+var avx2 = routineSet{
+	uint32: typeRoutines[uint32]{
+		operators: [3]operatorRoutines[uint32]{
+			sumOp: {foldSumUint32, foldRunsSumUint32, scanSumUint32, scanSegmentsSumUint32},
+			minOp: {foldMinUint32, foldRunsMinUint32, scanMinUint32, scanSegmentsMinUint32},
+			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
+		},
+		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32, compress: compressUint32,
+	},
+	uint64: typeRoutines[uint64]{
+		operators: [3]operatorRoutines[uint64]{
+			sumOp: {foldSumUint64, foldRunsSumUint64, scanSumUint64, scanSegmentsSumUint64},
+			minOp: {foldMinUint64, foldRunsMinUint64, scanMinUint64, scanSegmentsMinUint64},
+			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
+		},
+		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64, compress: compressUint64,
+	},
+	int32: typeRoutines[int32]{
+		operators: [3]operatorRoutines[int32]{
+			minOp: {foldMinInt32, foldRunsMinInt32, scanMinInt32, scanSegmentsMinInt32},
+			maxOp: {foldMaxInt32, foldRunsMaxInt32, scanMaxInt32, scanSegmentsMaxInt32},
+		},
+	},
+	int64: typeRoutines[int64]{
+		operators: [3]operatorRoutines[int64]{
+			minOp: {foldMinInt64, foldRunsMinInt64, scanMinInt64, scanSegmentsMinInt64},
+			maxOp: {foldMaxInt64, foldRunsMaxInt64, scanMaxInt64, scanSegmentsMaxInt64},
+		},
+	},
+	float32: typeRoutines[float32]{
+		operators: [3]operatorRoutines[float32]{
+			sumOp: {foldSumFloat32, foldRunsSumFloat32, scanSumFloat32, scanSegmentsSumFloat32},
+			minOp: {foldMinFloat32, foldRunsMinFloat32, scanMinFloat32, scanSegmentsMinFloat32},
+			maxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
+		},
+		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32, scanTotal: scanTotalFloat32,
+	},
+	float64: typeRoutines[float64]{
+		operators: [3]operatorRoutines[float64]{
+			sumOp: {foldSumFloat64, foldRunsSumFloat64, scanSumFloat64, scanSegmentsSumFloat64},
+			minOp: {foldMinFloat64, foldRunsMinFloat64, scanMinFloat64, scanSegmentsMinFloat64},
+			maxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
+		},
+		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64, scanTotal: scanTotalFloat64,
+	},
+	positions:   positionsInt32,
+	streamLines: streamLines,
+}
