@@ -1,0 +1,53 @@
+package compact
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/policy"
+)
+
+// Split copies src to dst with the elements whose flag is true first, and
+// returns how many those are. Both sides keep their order. dst has the length
+// of src, and may overlap neither input.
+func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err error) {
+	const fn = "compact.Split"
+	if err := check.First(
+		check.SameLen(fn, "dst", dst, "src", src),
+		check.SameLen(fn, "flags", flags, "src", src),
+		check.Disjoint(fn, "dst", dst, "src", src),
+		check.Disjoint(fn, "dst", dst, "flags", flags),
+	); err != nil {
+		return 0, err
+	}
+	job := newJob[T](fn, len(src))
+	if job.N <= job.TileSize && p.Inline() {
+		trues = kernel.CountTrue(flags)
+		splitTile(p, dst, dst[trues:], src, flags, false)
+		return trues, nil
+	}
+
+	truesBefore := policy.Borrow[int](p, job.Tiles())
+	defer truesBefore.Return()
+	before := truesBefore.Data
+	if err := p.Run(job, func(t policy.Tile) { before[t.Index] = kernel.CountTrue(flags[t.Lo:t.Hi]) }); err != nil {
+		return 0, err
+	}
+	for i, n := range before {
+		before[i], trues = trues, trues+n
+	}
+	falses, stream := dst[trues:], tiling.Streams[T](len(dst))
+	if err := p.Run(job, func(t policy.Tile) {
+		splitTile(p, dst[before[t.Index]:], falses[t.Lo-before[t.Index]:], src[t.Lo:t.Hi], flags[t.Lo:t.Hi], stream)
+	}); err != nil {
+		return 0, err
+	}
+	return trues, nil
+}
+
+func splitTile[T any](p policy.Policy, trues, falses, src []T, flags []bool, stream bool) {
+	buffer := policy.Borrow[T](p, len(src))
+	defer buffer.Return()
+	kernel.Copy(trues, buffer.Data[:kernel.Compress(buffer.Data, src, flags, true)], stream)
+	kernel.Copy(falses, buffer.Data[:kernel.Compress(buffer.Data, src, flags, false)], stream)
+}

@@ -1,0 +1,137 @@
+package reduce
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// ByKey reduces each run of neighbouring keys that are ==, and returns each
+// run's first key and its values combined by o. To group all equal keys, sort first.
+//
+// The results are built as by append(dstKeys[:0], ...) and append(dstVals[:0], ...),
+// so nil works, and keys[:0] and vals[:0] work in place. Capacity for len(keys)
+// results saves a pass over the keys.
+func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
+	const fn = "reduce.ByKey"
+	n := len(keys)
+	r := keyedRuns[K, T]{check.Room(dstKeys, n), check.Room(dstVals, n), keys, vals, kernel.Handle[T](o).Operator()}
+	if err := check.First(
+		check.SameLen(fn, "keys", keys, "vals", vals),
+		kernel.CheckOperator(fn, r.op),
+		check.InPlaceOrDisjoint(fn, "dstKeys", r.dstKeys, "keys", keys),
+		check.InPlaceOrDisjoint(fn, "dstVals", r.dstVals, "vals", vals),
+		check.Disjoint(fn, "dstKeys", r.dstKeys, "vals", vals),
+		check.Disjoint(fn, "dstVals", r.dstVals, "keys", keys),
+		check.Disjoint(fn, "dstKeys", r.dstKeys, "dstVals", r.dstVals),
+	); err != nil {
+		return nil, nil, err
+	}
+	job := newJob[T](fn, n, r.op.Builtin())
+	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
+	if n > 0 && r.op.Builtin() && raw.IsPlainComparable[K]() && fitsInline(p, job) {
+		t := r.fold(p, 0, n)
+		defer t.release()
+		r.grow(t.boundaries)
+		r.write(&t, progress[T]{})
+		return r.finish(t.progress)
+	}
+	return r.chain(p, job)
+}
+
+type keyedRuns[K comparable, T any] struct {
+	dstKeys []K
+	dstVals []T
+	keys    []K
+	vals    []T
+	op      kernel.Operator[T]
+}
+
+func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error) {
+	if min(len(r.dstKeys), len(r.dstVals)) < job.N {
+		runs, err := foldTiles(p, job, kernel.Sum[int](), func(lo, hi int) int {
+			heads := policy.Borrow[bool](p, hi-lo)
+			defer heads.Return()
+			kernel.MarkHeads(heads.Data, r.keys, lo)
+			return kernel.CountTrue(heads.Data)
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		r.grow(runs)
+	}
+	last, err := policy.Chain(p, job, progress[T]{}, joinProgress(r.op), func(tile policy.Tile, link policy.Link[progress[T]]) {
+		t := r.fold(p, tile.Lo, tile.Hi)
+		defer t.release()
+		r.write(&t, link.LookBack(t.progress))
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.finish(last)
+}
+
+// A foldedTile holds all that a tile will write, so that it has finished
+// reading before a later tile overwrites its input. Its boundaries are heads.
+type foldedTile[K, T any] struct {
+	progress[T]
+	hi        int
+	lead      kernel.Carry[T]
+	firstKeys policy.Loan[K] // one for each head
+	results   policy.Loan[T] // of the whole runs
+}
+
+func (t *foldedTile[K, T]) release() {
+	t.firstKeys.Return()
+	t.results.Return()
+}
+
+func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi int) (t foldedTile[K, T]) {
+	heads, positions := policy.Borrow[bool](p, hi-lo), policy.Borrow[int32](p, hi-lo)
+	defer heads.Return()
+	defer positions.Return()
+	kernel.MarkHeads(heads.Data, r.keys, lo)
+	starts := positions.Data[:kernel.Positions(positions.Data, heads.Data)]
+	keys, vals := r.keys[lo:hi], r.vals[lo:hi]
+
+	t.hi, t.boundaries = hi, len(starts)
+	if len(starts) == 0 {
+		t.open = foldOpen(r.op, vals)
+		return t
+	}
+	t.firstKeys, t.results = policy.Borrow[K](p, len(starts)), policy.Borrow[T](p, len(starts)-1)
+	for i, start := range starts {
+		t.firstKeys.Data[i] = keys[start]
+	}
+	t.lead = foldOpen(r.op, vals[:starts[0]])
+	r.op.FoldRuns(t.results.Data, vals, starts)
+	t.open = foldOpen(r.op, vals[starts[len(starts)-1]:])
+	return t
+}
+
+func (r *keyedRuns[K, T]) write(t *foldedTile[K, T], before progress[T]) {
+	if t.boundaries == 0 {
+		return
+	}
+	at := before.boundaries
+	if at > 0 {
+		r.dstVals[at-1] = closeRun(r.op, before.open, t.lead)
+	}
+	copy(r.dstVals[at:], t.results.Data)
+	kernel.Place(r.dstKeys, at, t.firstKeys.Data, r.keys, t.hi)
+}
+
+func (r *keyedRuns[K, T]) grow(runs int) {
+	r.dstKeys, r.dstVals = kernel.Grow(r.dstKeys, runs), kernel.Grow(r.dstVals, runs)
+}
+
+func (r *keyedRuns[K, T]) finish(last progress[T]) ([]K, []T, error) {
+	runs := last.boundaries
+	if runs > 0 {
+		r.dstVals[runs-1] = last.open.Value
+	}
+	return r.dstKeys[:runs], r.dstVals[:runs], nil
+}

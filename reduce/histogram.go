@@ -1,0 +1,133 @@
+package reduce
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Histogram overwrites counts with the number of elements in each of
+// len(counts) equal bins on [lo, hi), which must be finite and not empty. It
+// skips NaN and elements out of range. Edges are never rounded: x is in bin
+// floor((x-lo) * len(counts) / (hi-lo)), worked out exactly.
+//
+// A count that C cannot hold is an error. Each worker takes scratch memory for
+// its own bins, and many bins on few elements get few workers.
+func Histogram[C op.Integer, T op.Real](p policy.Policy, counts []C, src []T, lo, hi float64) error {
+	const fn = "reduce.Histogram"
+	switch {
+	case math.IsInf(lo, 0) || math.IsInf(hi, 0) || !(lo < hi):
+		return check.Invalid(fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi)
+	case len(counts) == 0:
+		return check.Invalid(fn, "len(counts) is 0, so there are no bins")
+	}
+	return tally(p, fn, counts, src, newBinner[T](lo, hi, len(counts)))
+}
+
+// Bincount overwrites counts[v] with the number of elements equal to v. An
+// element outside [0, len(counts)), or a count that C cannot hold, is an error.
+// Scratch memory is as for [Histogram].
+func Bincount[C, T op.Integer](p policy.Policy, counts []C, src []T) error {
+	return tally(p, "reduce.Bincount", counts, src, byValue[T]{})
+}
+
+// A counter puts elements into bins.
+type counter[T any] interface {
+	// count adds src to bins. It returns the index of the first element that it refuses, or -1.
+	count(bins []int, src []T) int
+}
+
+type byValue[T op.Integer] struct{}
+
+func (byValue[T]) count(bins []int, src []T) int {
+	for i, v := range src {
+		if uint64(v) >= uint64(len(bins)) {
+			return i
+		}
+		bins[v]++
+	}
+	return -1
+}
+
+// tally counts into scratch memory, so that counts is untouched on an error.
+func tally[C op.Integer, T any, By counter[T]](p policy.Policy, fn string, counts []C, src []T, by By) error {
+	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
+		return err
+	}
+	job := newJob[T](fn, len(src), true)
+	if len(counts) > job.TileSize || !fitsInline(p, job) {
+		return tallyTiles(p, job, counts, src, by)
+	}
+	bins := policy.Borrow[int](p, len(counts))
+	defer bins.Return()
+	clear(bins.Data)
+	if refused := by.count(bins.Data, src); refused >= 0 {
+		return errOutOfRange(fn, src, refused, len(counts))
+	}
+	if err := checkCounts[C](fn, bins.Data, len(src)); err != nil {
+		return err
+	}
+	narrow(counts, bins.Data)
+	return nil
+}
+
+func tallyTiles[C op.Integer, T any, By counter[T]](p policy.Policy, job policy.Job, counts []C, src []T, by By) error {
+	const padding = 16 // keeps two workers' bins off one cache line
+	stride := len(counts) + padding
+	workers := min(p.Workers(), max(len(src)/stride, 1))
+	private := policy.Borrow[int](p, workers*stride)
+	defer private.Return()
+	binsOf := func(worker int) []int { return private.Data[worker*stride:][:len(counts)] }
+
+	err := p.Run(newJob[int](job.Name, len(private.Data), true), func(t policy.Tile) { clear(private.Data[t.Lo:t.Hi]) })
+	if err != nil {
+		return err
+	}
+	refused := slices.Repeat([]int{len(src)}, workers)
+	err = p.WithWorkers(workers).Run(job, func(t policy.Tile) {
+		if i := by.count(binsOf(t.Worker), src[t.Lo:t.Hi]); i >= 0 {
+			refused[t.Worker] = min(refused[t.Worker], t.Lo+i)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if first := slices.Min(refused); first < len(src) {
+		return errOutOfRange(job.Name, src, first, len(counts))
+	}
+
+	total := binsOf(0)
+	overBins := policy.Job{Name: job.Name, N: len(counts), TileSize: max(tiling.Size()/workers, 1), MinPerWorker: tiling.MinPerWorker() / workers}
+	largest, err := foldTiles(p, overBins, kernel.Max[int](), func(lo, hi int) int {
+		for worker := 1; worker < workers; worker++ {
+			kernel.Axpy(total[lo:hi], binsOf(worker)[lo:hi], 1)
+		}
+		return kernel.Greatest(total[lo:hi])
+	})
+	if err = check.First(err, check.Fits[C](job.Name, "counts", max(largest, 0))); err != nil {
+		return err
+	}
+	return p.Run(overBins, func(t policy.Tile) { narrow(counts[t.Lo:t.Hi], total[t.Lo:t.Hi]) })
+}
+
+func checkCounts[C op.Integer](fn string, bins []int, elements int) error {
+	if elements == 0 {
+		return nil
+	}
+	return check.Fits[C](fn, "counts", kernel.Greatest(bins))
+}
+
+func narrow[C op.Integer](counts []C, bins []int) {
+	for i, n := range bins {
+		counts[i] = C(n)
+	}
+}
+
+func errOutOfRange[T any](fn string, src []T, i, bins int) error {
+	return check.Invalid(fn, "src[%d] is %v, outside [0, len(counts)), which is [0, %d)", i, src[i], bins)
+}

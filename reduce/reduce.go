@@ -1,0 +1,80 @@
+// Package reduce combines many elements into few.
+//
+// The work is O(n) and is shared out by elements. Operands keep their order, and
+// are grouped by lengths alone, so a result has the same bits under every policy.
+// A float32 sum of non-negative elements is within 1e-5 of the exact sum at any length.
+package reduce
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Reduce combines the elements of src by o, or returns o's identity for none.
+func Reduce[T any](p policy.Policy, src []T, o op.Op[T]) (T, error) {
+	return reduceSlice(p, "reduce.Reduce", src, kernel.Handle[T](o).Operator())
+}
+
+// Sum adds up src. Integers wrap.
+func Sum[T op.Number](p policy.Policy, src []T) (T, error) {
+	return reduceSlice(p, "reduce.Sum", src, kernel.Sum[T]())
+}
+
+func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T]) (result T, err error) {
+	if err := kernel.CheckOperator(fn, o); err != nil {
+		return result, err
+	}
+	job := newJob[T](fn, len(src), o.Builtin())
+	if o.Builtin() && fitsInline(p, job) {
+		return o.Fold(src), nil
+	}
+	return foldTiles(p, job, o, func(lo, hi int) T { return o.Fold(src[lo:hi]) })
+}
+
+// Transform is [Reduce] on f of each element, with no temporary slice. f is
+// called once for each element.
+func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (result U, err error) {
+	const fn = "reduce.Transform"
+	operator := kernel.Handle[U](o).Operator()
+	if err := check.First(check.NotNil(fn, "f", f == nil), kernel.CheckOperator(fn, operator)); err != nil {
+		return result, err
+	}
+	return foldTiles(p, newJob[U](fn, len(src), false), operator, func(lo, hi int) U {
+		mapped := policy.Borrow[U](p, hi-lo)
+		defer mapped.Return()
+		for i, x := range src[lo:hi] {
+			mapped.Data[i] = f(x)
+		}
+		return operator.Fold(mapped.Data)
+	})
+}
+
+// CountIf returns the number of elements for which pred, called once for each, is true.
+func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
+	const fn = "reduce.CountIf"
+	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
+		return 0, err
+	}
+	return foldTiles(p, newJob[T](fn, len(src), false), kernel.Sum[int](), func(lo, hi int) int {
+		count := 0
+		for _, x := range src[lo:hi] {
+			count += kernel.Bit(pred(x))
+		}
+		return count
+	})
+}
+
+// Dot returns the sum of x[i]*y[i]. Complex elements are not conjugated.
+func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
+	const fn = "reduce.Dot"
+	if err := check.SameLen(fn, "x", x, "y", y); err != nil {
+		return 0, err
+	}
+	job := newJob[T](fn, len(x), true)
+	if fitsInline(p, job) {
+		return kernel.Dot(x, y), nil
+	}
+	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) T { return kernel.Dot(x[lo:hi], y[lo:hi]) })
+}

@@ -1,0 +1,66 @@
+// Package scan computes running results, or prefix sums, in one pass.
+//
+// In every function dst has the length of src, and may be src itself; any other
+// overlap is refused. The work is O(n), and scratch memory is a few elements for
+// each tile. An [op.Func] is called up to twice for each element.
+//
+// A running float sum of non-negative elements never decreases, and in float32
+// is within 1e-4 of the exact sum at any length.
+package scan
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Inclusive sets dst[i] to src[0] through src[i], combined by o.
+func Inclusive[T any](p policy.Policy, dst, src []T, o op.Op[T]) error {
+	const fn = "scan.Inclusive"
+	if err := check.Elementwise(fn, dst, "src", src); err != nil {
+		return err
+	}
+	_, err := plain(fn, dst, src, o).run(p)
+	return err
+}
+
+// Exclusive sets dst[i] to init and src[0] through src[i-1], combined by o. The
+// total combines init and all of src.
+func Exclusive[T any](p policy.Policy, dst, src []T, init T, o op.Op[T]) (total T, err error) {
+	const fn = "scan.Exclusive"
+	if err := check.Elementwise(fn, dst, "src", src); err != nil {
+		return total, err
+	}
+	return plain(fn, dst, src, o).from(init).run(p)
+}
+
+// TransformInclusive is [Inclusive] on f of each element, with no temporary
+// slice. f is called once for each element, and the sums are made in U.
+func TransformInclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, o op.Op[U]) error {
+	s, err := transformed("scan.TransformInclusive", dst, src, f, o)
+	if err == nil {
+		_, err = s.run(p)
+	}
+	return err
+}
+
+// TransformExclusive is [Exclusive] on f of each element, with no temporary
+// slice. f is called once for each element, and the sums are made in U.
+func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, init U, o op.Op[U]) (total U, err error) {
+	s, err := transformed("scan.TransformExclusive", dst, src, f, o)
+	if err != nil {
+		return total, err
+	}
+	return s.from(init).run(p)
+}
+
+// transformed returns a scan that fills each tile of dst, then scans it while it is in cache.
+func transformed[T, U any](fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
+	s := plain(fn, dst, dst, o)
+	s.fill = func(tile []U, lo int) {
+		for i, x := range src[lo:][:len(tile)] {
+			tile[i] = f(x)
+		}
+	}
+	return s, check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
+}

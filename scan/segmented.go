@@ -1,0 +1,47 @@
+package scan
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// SegmentedInclusive is [Inclusive] within each segment. A segment starts at
+// element 0, and wherever heads is true.
+func SegmentedInclusive[T any](p policy.Policy, dst, src []T, heads []bool, o op.Op[T]) error {
+	s := plain("scan.SegmentedInclusive", dst, src, o)
+	s.heads = heads
+	return runSegments(p, s, "heads", heads)
+}
+
+// SegmentedExclusive is [Exclusive] within each segment, each starting from
+// init. A segment starts at element 0, and wherever heads is true.
+func SegmentedExclusive[T any](p policy.Policy, dst, src []T, heads []bool, init T, o op.Op[T]) error {
+	s := plain("scan.SegmentedExclusive", dst, src, o).from(init)
+	s.heads = heads
+	return runSegments(p, s, "heads", heads)
+}
+
+// InclusiveByKey is [Inclusive] within each run of neighbouring keys that are ==.
+func InclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src []T, o op.Op[T]) error {
+	return runSegments(p, keyed("scan.InclusiveByKey", dst, keys, src, o), "keys", keys)
+}
+
+// ExclusiveByKey is [Exclusive] within each run of neighbouring keys that are
+// ==, each starting from init.
+func ExclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src []T, init T, o op.Op[T]) error {
+	return runSegments(p, keyed("scan.ExclusiveByKey", dst, keys, src, o).from(init), "keys", keys)
+}
+
+// runSegments checks and runs a scan whose segments are given by marks.
+func runSegments[K comparable, T, M any](p policy.Policy, s scanner[K, T], name string, marks []M) error {
+	err := check.First(
+		check.Elementwise(s.name, s.dst, "src", s.src),
+		check.SameLen(s.name, name, marks, "src", s.src),
+		check.Disjoint(s.name, "dst", s.dst, name, marks),
+	)
+	if err == nil {
+		_, err = s.run(p)
+	}
+	return err
+}

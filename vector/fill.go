@@ -1,0 +1,74 @@
+package vector
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Fill sets every element of dst to value.
+func Fill[T any](p policy.Policy, dst []T, value T) error {
+	if fitsInline[T](p, len(dst)) {
+		kernel.Fill(dst, value)
+		return nil
+	}
+	return fillTiles(p, dst, value)
+}
+
+// fillTiles stands apart so that a large value escapes only here.
+func fillTiles[T any](p policy.Policy, dst []T, value T) error {
+	return p.Run(builtinJob[T]("vector.Fill", len(dst)), func(t policy.Tile) { kernel.Fill(dst[t.Lo:t.Hi], value) })
+}
+
+// Sequence sets dst[i] to first + step*T(i). Integers wrap.
+func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
+	if fitsInline[T](p, len(dst)) {
+		sequence(dst, 0, first, step)
+		return nil
+	}
+	return p.Run(builtinJob[T]("vector.Sequence", len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
+}
+
+func sequence[T op.Real](dst []T, lo int, first, step T) {
+	for i := range dst {
+		dst[i] = first + T(step*T(lo+i)) // the conversion forbids fused multiply-add
+	}
+}
+
+// Copy copies src to dst, which has the same length and does not overlap it.
+func Copy[T any](p policy.Policy, dst, src []T) error {
+	const fn = "vector.Copy"
+	if err := check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
+		return err
+	}
+	if fitsInline[T](p, len(dst)) {
+		copy(dst, src)
+		return nil
+	}
+	stream := tiling.Streams[T](len(dst))
+	return p.Run(builtinJob[T](fn, len(dst)), func(t policy.Tile) { kernel.Copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi], stream) })
+}
+
+// Axpy adds a*x[i] to y[i]. The product is rounded first, on every platform. y may be x.
+func Axpy[T op.Number](p policy.Policy, y []T, a T, x []T) error {
+	const fn = "vector.Axpy"
+	if err := check.First(check.SameLen(fn, "y", y, "x", x), check.InPlaceOrDisjoint(fn, "y", y, "x", x)); err != nil {
+		return err
+	}
+	if fitsInline[T](p, len(y)) {
+		kernel.Axpy(y, x, a)
+		return nil
+	}
+	return p.Run(builtinJob[T](fn, len(y)), func(t policy.Tile) { kernel.Axpy(y[t.Lo:t.Hi], x[t.Lo:t.Hi], a) })
+}
+
+func builtinJob[T any](fn string, n int) policy.Job {
+	return policy.Job{Name: fn, N: n, TileSize: tiling.SizeFor[T](), MinPerWorker: tiling.MinPerWorker()}
+}
+
+// fitsInline reports whether built-in work on n elements can skip the scheduler.
+func fitsInline[T any](p policy.Policy, n int) bool {
+	return n <= tiling.SizeFor[T]() && p.Inline()
+}

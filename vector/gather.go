@@ -1,0 +1,148 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Gather sets dst[i] to src[index[i]]. dst has the length of index, and may
+// overlap neither input. Every index is checked before anything is written.
+func Gather[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
+	const fn = "vector.Gather"
+	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index)); err != nil {
+		return err
+	}
+	if _, err := checkIndices(p, fn, index, "src", len(src)); err != nil {
+		return err
+	}
+	if fitsInline[T](p, len(dst)) {
+		gather(dst, src, index)
+		return nil
+	}
+	return p.Run(builtinJob[T](fn, len(dst)), func(t policy.Tile) { gather(dst[t.Lo:t.Hi], src, index[t.Lo:t.Hi]) })
+}
+
+func gather[T any, I op.Integer](dst, src []T, index []I) {
+	dst = dst[:len(index)]
+	for i, from := range index {
+		dst[i] = src[from]
+	}
+}
+
+// Scatter sets dst[index[i]] to src[i]. Of equal indices the last wins, and an
+// element that no index names keeps its value. src has the length of index, and
+// dst may overlap neither. Every index is checked before anything is written.
+//
+// To keep that order, each worker owns a part of dst and reads all the indices.
+// If they are distinct, [ScatterUnique] scales better.
+func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
+	const fn = "vector.Scatter"
+	used, err := checkScatter(p, fn, dst, src, index)
+	if err != nil {
+		return err
+	}
+	if fitsInline[T](p, len(src)) {
+		scatter(dst, src, index)
+		return nil
+	}
+	// Sharing pays only where the writes miss the cache.
+	const maxOwners, cachedTiles = 16, 256
+	owners := min(p.Workers(), maxOwners, max(len(src)/tiling.MinPerWorker(), 1))
+	if used.hi-used.lo < cachedTiles*tiling.Size()/max(raw.SizeOf[T](), 1) {
+		owners = 1
+	}
+	share, ctx := tiling.Count(used.hi-used.lo, owners), p.Context()
+	return p.Run(policy.Job{Name: fn, N: used.hi - used.lo, TileSize: share}, func(part policy.Tile) {
+		mine := policy.Borrow[int32](p, tiling.Size())
+		defer mine.Return()
+		for lo := 0; lo < len(src) && ctx.Err() == nil; lo += tiling.Size() {
+			hi := min(lo+tiling.Size(), len(src))
+			if owners == 1 {
+				scatter(dst, src[lo:hi], index[lo:hi])
+			} else {
+				scatterWithin(dst, src[lo:hi], index[lo:hi], span{used.lo + part.Lo, used.lo + part.Hi}, mine.Data)
+			}
+		}
+	})
+}
+
+// scatterWithin scatters the elements that land in part. It lists them first,
+// since a branch on each index would be unpredictable.
+func scatterWithin[T any, I op.Integer](dst, src []T, index []I, part span, list []int32) {
+	n := 0
+	for i, to := range index {
+		list[n] = int32(i)
+		n += kernel.Bit(uint(int(to)-part.lo) < uint(part.hi-part.lo))
+	}
+	for _, i := range list[:n] {
+		dst[index[i]] = src[i]
+	}
+}
+
+// ScatterUnique is [Scatter] for indices that the caller promises are distinct.
+// Equal indices are a data race.
+func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
+	const fn = "vector.ScatterUnique"
+	if _, err := checkScatter(p, fn, dst, src, index); err != nil {
+		return err
+	}
+	if fitsInline[T](p, len(src)) {
+		scatter(dst, src, index)
+		return nil
+	}
+	return p.Run(builtinJob[T](fn, len(src)), func(t policy.Tile) { scatter(dst, src[t.Lo:t.Hi], index[t.Lo:t.Hi]) })
+}
+
+func scatter[T any, I op.Integer](dst, src []T, index []I) {
+	src = src[:len(index)]
+	for i, to := range index {
+		dst[to] = src[i]
+	}
+}
+
+func checkScatter[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, index []I) (span, error) {
+	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index)); err != nil {
+		return span{}, err
+	}
+	return checkIndices(p, fn, index, "dst", len(dst))
+}
+
+func checkApart[T, I any](fn string, dst, src []T, index []I) error {
+	return check.First(check.Disjoint(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "index", index))
+}
+
+// A span is the indices [lo, hi).
+type span struct{ lo, hi int }
+
+// checkIndices refuses an index outside [0, n), and returns a span that holds them all.
+func checkIndices[I op.Integer](p policy.Policy, fn string, index []I, name string, n int) (used span, err error) {
+	job := builtinJob[I](fn, len(index))
+	loan := policy.Borrow[I](p, 2*job.Tiles())
+	defer loan.Return()
+	extremes := loan.Data // of each tile
+	if !fitsInline[I](p, len(index)) {
+		err = p.Run(job, func(t policy.Tile) { findExtremes(extremes[2*t.Index:], index[t.Lo:t.Hi]) })
+	} else if len(index) > 0 {
+		findExtremes(extremes, index)
+	}
+	if err != nil || len(index) == 0 {
+		return used, err
+	}
+	outside := func(i I) bool { return uint64(i) >= uint64(n) }
+	if bad := slices.IndexFunc(extremes, outside); bad >= 0 {
+		at := bad / 2 * job.TileSize
+		at += slices.IndexFunc(index[at:], outside)
+		return used, check.Invalid(fn, "index[%d] is %d, outside [0, len(%s)), which is [0, %d)", at, index[at], name, n)
+	}
+	return span{int(slices.Min(extremes)), int(slices.Max(extremes)) + 1}, nil
+}
+
+func findExtremes[I op.Integer](extremes, index []I) {
+	extremes[0], extremes[1] = kernel.Least(index), kernel.Greatest(index)
+}
