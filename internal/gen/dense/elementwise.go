@@ -1,0 +1,97 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func elementwiseKernels() {
+	kernel("scaleAVX2", "n int, alpha float64, x *byte)", byScalar(multiply))
+	kernel("divideAVX2", "n int, alpha float64, x *byte)", byScalar(divide))
+	kernel("swapAVX2", "n int, x, y *byte)", swap)
+	kernel("maxAbsAVX2", "n int, x *byte) float64", maxAbs)
+	kernel("addAbsAVX2", "n int, x, y *byte) float64", addAbs)
+}
+
+const elementwiseUnroll = 4
+
+// eachElement walks n elements from each pointer: in vectors, then, after
+// beforeTail, one at a time. chain tells apart the vectors of an unrolled step.
+func eachElement(p precision, pointers []reg.Register, beforeTail func(), body func(do emitter, chain int, elements []operand.Mem)) {
+	n := arg("n")
+	advance := func(do emitter, steps, bytes int) {
+		countDown(n, steps*bytes/p.size(), func() {
+			for s := range steps {
+				var elements []operand.Mem
+				for _, pointer := range pointers {
+					elements = append(elements, at(pointer, s*bytes))
+				}
+				body(do, s, elements)
+			}
+			for _, pointer := range pointers {
+				build.ADDQ(imm(steps*bytes), pointer)
+			}
+		})
+	}
+	advance(p.packed, elementwiseUnroll, vectorBytes)
+	advance(p.packed, 1, vectorBytes)
+	beforeTail()
+	advance(p.scalar, 1, p.size())
+}
+
+func byScalar(op instruction) func(precision) {
+	return func(p precision) {
+		alpha := p.splat("alpha")
+		eachElement(p, []reg.Register{arg("x")}, func() {}, func(do emitter, _ int, x []operand.Mem) {
+			v := build.YMM()
+			do(move, x[0], v)
+			do(op, alpha, v, v)
+			do(move, v, x[0])
+		})
+	}
+}
+
+func swap(p precision) {
+	eachElement(p, []reg.Register{arg("x"), arg("y")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
+		u, v := build.YMM(), build.YMM()
+		do(move, xy[0], u)
+		do(move, xy[1], v)
+		do(move, v, xy[0])
+		do(move, u, xy[1])
+	})
+}
+
+func maxAbs(p precision) {
+	foldMagnitudes(p, maximum, []reg.Register{arg("x")}, func(emitter, reg.VecVirtual, []operand.Mem) {})
+}
+
+func addAbs(p precision) {
+	foldMagnitudes(p, add, []reg.Register{arg("x"), arg("y")}, func(do emitter, magnitude reg.VecVirtual, xy []operand.Mem) {
+		do(add, xy[1], magnitude, magnitude)
+		do(move, magnitude, xy[1])
+	})
+}
+
+// foldMagnitudes returns the combined magnitudes of the first operand, and shows each to visit.
+func foldMagnitudes(p precision, combine instruction, pointers []reg.Register, visit func(emitter, reg.VecVirtual, []operand.Mem)) {
+	mask := p.magnitudeMask()
+	var totals [elementwiseUnroll]reg.VecVirtual
+	for i := range totals {
+		totals[i] = zero()
+	}
+	fold := func() {
+		for _, other := range totals[1:] {
+			p.packed(combine, other, totals[0], totals[0])
+		}
+		p.fold(combine, totals[0])
+	}
+	eachElement(p, pointers, fold, func(do emitter, chain int, elements []operand.Mem) {
+		v := build.YMM()
+		do(move, elements[0], v)
+		build.VANDPS(mask, v, v)
+		do(combine, totals[chain], v, totals[chain]) // in this order, a maximum skips NaN
+		visit(do, v, elements)
+	})
+	p.result(totals[0])
+}

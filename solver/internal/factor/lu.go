@@ -1,0 +1,136 @@
+package factor
+
+import (
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// LU overwrites the square a with L and U, where P*a = L*U, by partial pivoting.
+// Step i exchanged rows i and pivots[i]. It returns Success, or the first column
+// whose pivot is zero or not finite.
+func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
+	g := grid{a.Rows, a.Cols, panelWidth(a.Rows)}
+	if failed := sweep(c, lu[T]{a, pivots}, a.Rows, g); failed != Success || c.Err() != nil {
+		return failed
+	}
+	// Updates read a panel until the end, so later exchanges reach it only now.
+	if c.Parallel(a.Rows, a.Cols, linalg.ElementWork) {
+		c.Each(g.panels(), 1, func(_ *linalg.Call, k, _ int) { finishPanel(a, pivots, g, k) })
+		return Success
+	}
+	for k := range g.panels() {
+		finishPanel(a, pivots, g, k)
+	}
+	return Success
+}
+
+func finishPanel[T Float](a linalg.View[T], pivots []int, g grid, k int) {
+	lo, hi := g.block(k)
+	Exchange(a.ColRange(lo, hi), pivots, hi, g.pivots)
+}
+
+// Exchange swaps rows i and pivots[i] of a, for i from lo up to hi-1.
+func Exchange[T Float](a linalg.View[T], pivots []int, lo, hi int) {
+	if a.IsRowMajor() {
+		for i := lo; i < hi; i++ {
+			a.SwapRows(i, pivots[i])
+		}
+		return
+	}
+	for j := range a.Cols {
+		column := a.Col(j)
+		for i := lo; i < hi; i++ {
+			column[i], column[pivots[i]] = column[pivots[i]], column[i]
+		}
+	}
+}
+
+// Restore undoes [Exchange] for all the pivots.
+func Restore[T Float](a linalg.View[T], pivots []int) {
+	for i := len(pivots) - 1; i >= 0; i-- {
+		a.SwapRows(i, pivots[i])
+	}
+}
+
+// SolveLU overwrites b with A⁻¹*b, given the result of [LU].
+func SolveLU[T Float](c *linalg.Call, a linalg.View[T], pivots []int, b linalg.View[T]) {
+	Exchange(b, pivots, 0, len(pivots))
+	linalg.Solve(c, a.UnitLower(), b)
+	linalg.Solve(c, a.Upper(), b)
+}
+
+// SolveCholesky overwrites b with A⁻¹*b, given the result of [Cholesky].
+func SolveCholesky[T Float](c *linalg.Call, u, b linalg.View[T]) {
+	linalg.Solve(c, u.Upper().T(), b)
+	linalg.Solve(c, u.Upper(), b)
+}
+
+type lu[T Float] struct {
+	a      linalg.View[T]
+	pivots []int
+}
+
+func (s lu[T]) factor(c linalg.Call, lo, hi int) int {
+	home := s.a.Sub(lo, lo, s.a.Rows-lo, hi-lo)
+	panel, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
+	defer loan.Return()
+	linalg.Copy(&c, panel.T(), home)
+	if failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo); failed != Success {
+		return lo + failed
+	}
+	linalg.Copy(&c, home, panel.T())
+	for i := lo; i < hi; i++ {
+		s.pivots[i] += lo
+	}
+	return Success
+}
+
+func (s lu[T]) update(c linalg.Call, lo, hi, from, to int) {
+	eliminate(&c, s.a, s.pivots, lo, hi, from, to)
+}
+
+// eliminate applies the factored columns [lo, hi) of a to the columns [from, to).
+func eliminate[T Float](c *linalg.Call, a linalg.View[T], pivots []int, lo, hi, from, to int) {
+	l, block := a.ColRange(lo, hi), a.ColRange(from, to)
+	Exchange(block, pivots, lo, hi)
+	linalg.Solve(c, l.RowRange(lo, hi).UnitLower(), block.RowRange(lo, hi))
+	linalg.Mul(c, block.From(hi, 0), -1, l.From(hi, 0), block.RowRange(lo, hi), 1)
+}
+
+// leafWidth is where the recursion over a panel gives way to a column at a time.
+const leafWidth = 8
+
+// half returns the whole number of leaves that is nearest to half of n > leafWidth columns.
+func half(n int) int { return (n + leafWidth) / (2 * leafWidth) * leafWidth }
+
+// luPanel factors the columns [lo, hi) of a column-major panel by recursion (Toledo, 1997).
+func luPanel[T Float](c *linalg.Call, a linalg.View[T], pivots []int, lo, hi int) int {
+	if hi-lo > leafWidth {
+		mid := lo + half(hi-lo)
+		if failed := luPanel(c, a, pivots, lo, mid); failed != Success {
+			return failed
+		}
+		eliminate(c, a, pivots, lo, mid, mid, hi)
+		if failed := luPanel(c, a, pivots, mid, hi); failed != Success {
+			return failed
+		}
+		Exchange(a.ColRange(lo, mid), pivots, mid, hi)
+		return Success
+	}
+	for j := lo; j < hi; j++ {
+		column := a.Col(j)
+		for k := lo; k < j; k++ {
+			for i, l := range a.Col(k)[k+1 : j] {
+				column[k+1+i] -= l * column[k]
+			}
+		}
+		micro.AddRows(column[j:], -1, a.From(j, lo).Data, a.ColStride, column[lo:j])
+		pivots[j] = j + micro.IndexMaxAbs(column[j:])
+		a.ColRange(lo, hi).SwapRows(j, pivots[j])
+		if column[j] == 0 || !micro.IsFinite(column[j]) {
+			return j
+		}
+		micro.Divide(column[j+1:], column[j])
+	}
+	return Success
+}

@@ -1,0 +1,79 @@
+package linalg
+
+import "github.com/godpp/godpp/solver/internal/micro"
+
+// transposeBlock keeps the lines and pages on both sides of a transposition in cache.
+const transposeBlock = 64
+
+// Copy copies src to dst, which has the same shape and either layout.
+func Copy[T Float](c *Call, dst, src View[T]) {
+	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, ElementWork) {
+		tile := transposeBlock * ceilDiv(transposeBlock*4, dst.Cols)
+		c.Each(dst.Rows, tile, func(_ *Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
+		return
+	}
+	copyBlock(dst, src)
+}
+
+func copyBlock[T Float](dst, src View[T]) {
+	if dst.Empty() {
+		return
+	}
+	if !src.IsRowMajor() || src.Cols == 1 && src.RowStride == 1 {
+		dst, src = dst.T(), src.T()
+	}
+	if dst.IsRowMajor() {
+		for i := range src.Rows {
+			copy(dst.Row(i), src.Row(i))
+		}
+		return
+	}
+	for i := 0; i < src.Rows; i += transposeBlock {
+		for j := 0; j < src.Cols; j += transposeBlock {
+			micro.Transpose(min(transposeBlock, src.Rows-i), min(transposeBlock, src.Cols-j),
+				dst.Data[i+j*dst.ColStride:], dst.ColStride, src.Data[i*src.RowStride+j:], src.RowStride)
+		}
+	}
+}
+
+// CopyPart copies a part of src to dst, and leaves the rest of dst alone.
+func CopyPart[T Float](part Part, dst, src View[T]) {
+	if !src.IsRowMajor() {
+		part, dst, src = part.T(), dst.T(), src.T()
+	}
+	for i := range src.Rows {
+		lo, hi := part.Span(i, src.Cols)
+		if dst.IsRowMajor() {
+			copy(dst.Row(i)[lo:hi], src.Row(i)[lo:hi])
+			continue
+		}
+		for j := lo; j < hi; j++ {
+			dst.Set(i, j, src.At(i, j))
+		}
+	}
+}
+
+// Scale multiplies a part of a by alpha. A zero alpha clears NaNs too.
+func Scale[T Float](part Part, a View[T], alpha T) {
+	if alpha == 1 {
+		return
+	}
+	if !a.IsRowMajor() || a.Cols == 1 && a.RowStride == 1 {
+		part, a = part.T(), a.T()
+	}
+	for i := range a.Rows {
+		if lo, hi := part.Span(i, a.Cols); alpha == 0 {
+			clear(a.Row(i)[lo:hi])
+		} else {
+			micro.Scale(a.Row(i)[lo:hi], alpha)
+		}
+	}
+}
+
+// SetIdentity puts ones on the diagonal of a, and zeros elsewhere.
+func SetIdentity[T Float](a View[T]) {
+	Scale(Full, a, 0)
+	for i := range min(a.Rows, a.Cols) {
+		a.Set(i, i, 1)
+	}
+}

@@ -1,0 +1,63 @@
+package micro
+
+import "math"
+
+// Abs returns the magnitude of x.
+func Abs[T Float](x T) T { return T(math.Abs(float64(x))) }
+
+// Sqrt returns the square root of x.
+func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
+
+// IsFinite reports whether x is neither NaN nor infinite.
+func IsFinite[T Float](x T) bool { return x-x == 0 }
+
+// Epsilon returns the gap between 1 and the next T.
+func Epsilon[T Float]() float64 {
+	if wide[T]() {
+		return 0x1p-52
+	}
+	return 0x1p-23
+}
+
+// Tiny returns the smallest positive T that has full precision.
+func Tiny[T Float]() float64 {
+	if wide[T]() {
+		return 0x1p-1022
+	}
+	return 0x1p-126
+}
+
+// UnitScale returns the power of two that brings the magnitude x into [1, 2), or
+// as near as a T and its reciprocal can. It is 1 if x is zero or not finite.
+func UnitScale[T Float](x T) T {
+	if x == 0 || !IsFinite(x) {
+		return 1
+	}
+	_, exponent := math.Frexp(float64(x))
+	return T(min(max(math.Ldexp(1, 1-exponent), Tiny[T]()), 1/Tiny[T]()))
+}
+
+// Norm returns the Euclidean norm of x, with no overflow or underflow on the way.
+func Norm[T Float](x []T) T {
+	if sum := Dot(x, x); IsFinite(sum) && float64(sum) > Tiny[T]()/(Epsilon[T]()*Epsilon[T]()) {
+		return Sqrt(sum)
+	}
+	scale, sum := float64(UnitScale(MaxAbs(x))), 0.0
+	for _, v := range x {
+		scaled := float64(v) * scale
+		sum += scaled * scaled
+	}
+	return T(math.Sqrt(sum) / scale)
+}
+
+// IndexMaxAbs returns the index of the first largest magnitude in x. It skips NaN,
+// and returns 0 if there is nothing else.
+func IndexMaxAbs[T Float](x []T) int {
+	largest := MaxAbs(x)
+	for i, v := range x {
+		if v == largest || v == -largest {
+			return i
+		}
+	}
+	return 0
+}
