@@ -10,10 +10,11 @@ import (
 // A Block is one block of a grid. A kernel in the block form does the work of
 // all its threads, as loops: the end of a loop is a barrier.
 type Block struct {
-	launch *launch
-	id     int
-	sm     *sm
-	shared sharedMemory
+	launch   *launch
+	id       int
+	batchEnd int // its goroutine is to run the blocks up to this one
+	sm       *sm
+	shared   sharedMemory
 
 	crew    *crew    // nil in the block form
 	stint   *stint   // nil unless a profiler is on

@@ -2,7 +2,6 @@ package device
 
 import (
 	"runtime"
-	"runtime/debug"
 	"sync/atomic"
 )
 
@@ -16,7 +15,7 @@ import (
 type crew struct {
 	base    int // the global ID of thread 0
 	size    int
-	next    int // the first thread that has not started
+	next    int // the first thread that has not started; it lags while one that is not held runs
 	held    int // threads that have waited or locked, and have not returned
 	running *Thread
 	ready   queue
@@ -90,18 +89,20 @@ func (c *crew) runThreads(t *Thread) {
 	returned = true
 }
 
+// loop keeps its place in a register, and tells the crew only once a thread is held.
 func (c *crew) loop(t *Thread, kernel func(*Thread)) {
-	for c.next < c.size {
-		t.id = c.next
-		c.next++
+	for id := c.next; id < c.size; id++ {
+		t.id, t.globalID = id, c.base+id
 		kernel(t)
 		if c.held > 0 {
-			c.retire(t)
-			if c.ready.len() > 0 {
+			c.next = max(c.next, id+1)
+			if c.retire(t); c.ready.len() > 0 {
 				return
 			}
+			id = c.next - 1
 		}
 	}
+	c.next = c.size
 }
 
 // hold must begin every operation that can make t wait.
@@ -121,7 +122,7 @@ func (c *crew) holdNew(t *Thread) {
 		c.warps = make([]warp, (c.size+WarpSize-1)/WarpSize)
 		c.ready.init(c.size)
 	}
-	t.held, c.threads[t.id] = true, t
+	t.held, c.threads[t.id], c.next = true, t, t.id+1
 	c.warps[t.WarpID()].held |= 1 << t.Lane()
 	c.held++
 }
@@ -211,8 +212,9 @@ func (c *crew) spare() *Thread {
 
 // fail ends the block because t has panicked, or has called runtime.Goexit if value is nil.
 func (c *crew) fail(t *Thread, value any) {
-	if !c.unwinding {
-		c.fault = c.faultOf(t, value)
+	// For an unwind, whatever stopped the launch reports why.
+	if _, stopped := value.(unwind); !c.unwinding && !stopped && value != nil {
+		c.fault = c.block.faultOf(value)
 	}
 	c.forget(t)
 	c.unwindBlock()
@@ -221,20 +223,6 @@ func (c *crew) fail(t *Thread, value any) {
 		// The goroutine cannot be saved, so it waits here for the others to end.
 		c.exited = true
 		c.handOver(t)
-	}
-}
-
-func (c *crew) faultOf(t *Thread, value any) any {
-	switch value.(type) {
-	case unwind: // whatever stopped the launch reports why
-		return nil
-	case nil, launchError, *PanicError:
-		return value
-	default:
-		return &PanicError{
-			Value: value, Stack: debug.Stack(),
-			Kernel: c.block.launch.shape.Name, Block: new(t.BlockIdx()), Thread: new(t.ThreadIdx()),
-		}
 	}
 }
 

@@ -30,7 +30,7 @@ func newDeadlock(c *crew, asleep []*crew) *deadlock {
 	if more := len(others) - maxOtherBlocks; more > 0 {
 		d.others += fmt.Sprintf("\nand %d more blocks", more)
 	}
-	if len(asleep) > 0 && c.block.launch.run.Open() {
+	if len(asleep) > 0 && (c.block.launch.run.Open() || c.block.batchEnd > c.block.id+1) {
 		d.others += "\nthe remaining blocks cannot become resident until one of these ends"
 	}
 	return d

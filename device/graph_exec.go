@@ -113,10 +113,12 @@ func (r *replay) follow(i int) {
 	}, func(f *failure) { r.failed.CompareAndSwap(nil, f) })
 }
 
-// A walker keeps its SM from one kernel to the next, which spares each the pool's lock.
+// A walker keeps its SM and its launch from one kernel to the next, which spares
+// each of them the pool's lock and an allocation.
 type walker struct {
 	device *Device // nil while it has no SM
 	seat   seat
+	launch *launch // to reuse
 }
 
 func (w *walker) do(t *task, from *Stream) error {
@@ -133,7 +135,14 @@ func (w *walker) do(t *task, from *Stream) error {
 		}
 		w.device = t.device
 	}
-	return t.grid.launchAs(w.seat.sm, from)
+	if w.launch == nil {
+		w.launch = new(launch)
+	}
+	private, err := w.launch.launchAs(t.grid, w.seat.sm, from)
+	if !private {
+		w.launch = nil
+	}
+	return err
 }
 
 func (w *walker) leaveSM() {

@@ -202,3 +202,18 @@ func TestLaunchFromManyGoroutines(t *testing.T) {
 	callers.Wait()
 	require.EqualValues(t, 16*50*5, calls.Load())
 }
+
+func TestLargeGridIsBatchedWithoutLoss(t *testing.T) {
+	d := withSMs(t, 2)
+	calls := make([]int, 10_007)
+	require.NoError(t, d.Launch(line(len(calls), 1), func(b *device.Block) { calls[b.ID()]++ }))
+	require.NoError(t, d.LaunchThreads(line(len(calls), 1), func(th *device.Thread) { calls[th.GlobalID()]++ }))
+	require.True(t, slices.Equal(slices.Repeat([]int{2}, len(calls)), calls))
+	perSM := d.Counters().BlocksPerSM
+	require.EqualValues(t, 2*len(calls), perSM[0]+perSM[1])
+
+	fault := raised(t, func() {
+		_ = d.Launch(line(len(calls), 1), func(b *device.Block) { _ = 1 / (b.ID() - 4321) })
+	})
+	require.Equal(t, device.Dim{X: 4321}, *fault.Block)
+}

@@ -77,8 +77,9 @@ func errAbandoned(t *Thread) error {
 }
 
 // A Flag lets a thread wait for another of the same launch, even one of its own
-// warp, or of a later block that can become resident. The zero value is clear;
-// it may live in shared memory, and must not be copied.
+// warp. It may always wait for an earlier block, and for a later one if the whole
+// grid can be resident (see [Occupancy]). The zero value is clear; it may live in
+// shared memory, and must not be copied.
 type Flag struct {
 	set atomic.Bool
 }

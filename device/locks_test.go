@@ -233,3 +233,26 @@ func TestSlowBlockIsNotADeadlock(t *testing.T) {
 		flag.Wait(th)
 	}))
 }
+
+func TestBlocksOfALargeGridWaitForEarlierOnes(t *testing.T) {
+	const blocks = 1000
+	d, flags, sum := withSMs(t, 2), make([]device.Flag, blocks+1), 0
+	chain := func(th *device.Thread) {
+		i := th.GlobalID()
+		if i > 0 {
+			flags[i].Wait(th)
+		}
+		sum += i
+		flags[i+1].Set(th)
+	}
+	require.NoError(t, d.LaunchThreads(line(blocks, 1), chain))
+	require.Equal(t, blocks*(blocks-1)/2, sum)
+
+	for _, stuck := range []int{0, 500, blocks - 2} {
+		require.ErrorIs(t, d.LaunchThreads(line(blocks, 1), func(th *device.Thread) {
+			if th.GlobalID() == stuck {
+				flags[0].Wait(th)
+			}
+		}), device.ErrDeadlock)
+	}
+}

@@ -191,7 +191,7 @@ func (p *pool) help(m *sm, l *launch) {
 		p.dispatch()
 		p.drained.Broadcast()
 	}()
-	l.help(l.join(m))
+	l.help(l.join(new(Block), m))
 	returned = true
 }
 

@@ -212,20 +212,29 @@ func (r *residents) recruit() {
 	l := r.launch
 	if l.run.Open() && len(r.crews)-len(r.asleep) < r.width && len(r.crews) < l.residentLimit() {
 		sms := l.device.pool.sms
-		b := l.newBlock(&sms[len(r.crews)%len(sms)])
+		b := new(Block)
+		l.prepare(b, &sms[len(r.crews)%len(sms)])
 		r.crews = append(r.crews, b.crew)
 		go l.help(b)
 	}
 }
 
+func (r *residents) allAsleep() bool {
+	if r.launch.run.Open() {
+		return len(r.asleep) == len(r.crews)
+	}
+	// Crews are leaving, so it is the blocks that have to add up.
+	blocks := 0
+	for _, c := range r.asleep {
+		blocks += c.block.batchEnd - c.block.id
+	}
+	return blocks == r.unfinished()
+}
+
 // stuck reports whether every block that can run is asleep, with nothing to wake it.
 func (r *residents) stuck() bool {
 	l := r.launch
-	canRun := len(r.crews)
-	if !l.run.Open() {
-		canRun = r.unfinished()
-	}
-	if len(r.asleep) < canRun {
+	if !r.allAsleep() {
 		return false
 	}
 	if r.completeRound(); slices.ContainsFunc(r.asleep, r.canGoOn) {

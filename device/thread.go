@@ -10,8 +10,9 @@ import "iter"
 type Thread struct {
 	// A Thread also stands for the goroutine that carries it, which takes on
 	// one id after another.
-	id   int
-	crew *crew
+	id       int
+	globalID int
+	crew     *crew
 
 	parkedIn *cell
 	held     bool     // whether the crew has a record of this id
@@ -23,7 +24,7 @@ type Thread struct {
 
 // GlobalID returns the thread's linear index in the grid: the block's ID times
 // the threads in a block, plus the thread's ID.
-func (t *Thread) GlobalID() int { return t.crew.base + t.id }
+func (t *Thread) GlobalID() int { return t.globalID }
 
 // ID returns the thread's linear index in its block, in which X varies fastest.
 func (t *Thread) ID() int { return t.id }
