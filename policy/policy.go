@@ -85,6 +85,12 @@ func (p Policy) WithScratch(s *Scratch) Policy {
 	return p
 }
 
+// Sequential returns Seq with p's context and scratch. It is the policy for
+// work inside one tile of a call under p.
+func (p Policy) Sequential() Policy {
+	return Policy{kind: seq, ctx: p.ctx, scratch: p.scratch}
+}
+
 // Context returns p's context, or [context.Background] if it has none.
 func (p Policy) Context() context.Context {
 	if p.ctx == nil {

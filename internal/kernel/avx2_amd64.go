@@ -249,3 +249,5 @@ func positionsInt32(dst []int32, flags []bool) int
 
 //go:noescape
 func streamLines(dst []byte, src []byte)
+
+func fence()

@@ -12358,7 +12358,7 @@ DATA splat32_8<>+24(SB)/8, $0x0000000800000008
 GLOBL splat32_8<>(SB), RODATA|NOPTR, $32
 
 // func streamLines(dst []byte, src []byte)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·streamLines(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -12377,6 +12377,11 @@ lines:
 	JL       lines
 
 lines_done:
-	SFENCE
 	VZEROUPPER
+	RET
+
+// func fence()
+// Requires: MMX+
+TEXT ·fence(SB), NOSPLIT, $0
+	SFENCE
 	RET

@@ -11,17 +11,37 @@ const cacheLine = 64
 // Copy copies src to the front of dst, which does not overlap it. With stream
 // it may write past the cache, which saves reading the lines that it replaces.
 func Copy[T any](dst, src []T, stream bool) {
+	const fewestLines = 16 // that are worth a fence
+	if !stream || len(src)*raw.SizeOf[T]() < fewestLines*cacheLine {
+		copy(dst[:len(src)], src)
+		return
+	}
+	CopyUnfenced(dst, src)
+	Fence()
+}
+
+// CopyUnfenced is a streaming Copy that other goroutines may not see until after a Fence.
+func CopyUnfenced[T any](dst, src []T) {
 	dst = dst[:len(src)]
-	if !stream || assembly == nil || len(src)*raw.SizeOf[T]() < 4*cacheLine || raw.HasPointers[T]() {
+	if assembly == nil || len(src)*raw.SizeOf[T]() < cacheLine || raw.HasPointers[T]() {
 		copy(dst, src)
 		return
 	}
 	to, from := raw.Slice[byte](dst), raw.Slice[byte](src)
 	lo := int(-raw.Address(to) % cacheLine)
 	hi := lo + (len(from)-lo)&^(cacheLine-1)
-	copy(to, from[:lo])
 	assembly.streamLines(to[lo:hi], from[lo:hi])
-	copy(to[hi:], from[hi:])
+	if hi-lo < len(from) {
+		copy(to, from[:lo])
+		copy(to[hi:], from[hi:])
+	}
+}
+
+// Fence completes the calls of CopyUnfenced before it.
+func Fence() {
+	if assembly != nil {
+		assembly.fence()
+	}
 }
 
 // Fill sets every element of dst to x.

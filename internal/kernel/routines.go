@@ -59,6 +59,7 @@ type routineSet struct {
 
 	positions   func(dst []int32, flags []bool) int
 	streamLines func(dst, src []byte)
+	fence       func()
 }
 
 // assembly is nil where only the portable code can run.

@@ -58,4 +58,5 @@ var avx2 = routineSet{
 	},
 	positions:   positionsInt32,
 	streamLines: streamLines,
+	fence:       fence,
 }

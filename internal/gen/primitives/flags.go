@@ -90,7 +90,7 @@ func markChanges(e element) {
 	finish()
 }
 
-// streamCopy emits a copy of whole cache lines that bypasses the cache.
+// streamCopy emits a copy of whole cache lines that bypasses the cache, and the fence that must follow it.
 func streamCopy() {
 	TEXT("streamLines", attr.NOSPLIT, "func(dst, src []byte)")
 	Pragma("noescape")
@@ -100,6 +100,9 @@ func streamCopy() {
 			VMOVNTDQ(load(Mem{Base: src, Index: index, Scale: 1, Disp: offset}), Mem{Base: dst, Index: index, Scale: 1, Disp: offset})
 		}
 	})
-	SFENCE()
 	finish()
+
+	TEXT("fence", attr.NOSPLIT, "func()")
+	SFENCE()
+	RET()
 }

@@ -1,0 +1,130 @@
+// Package merge holds the tile kernels of merging and merge sort. Whatever an
+// order answers, they put out each element exactly once.
+package merge
+
+import (
+	"cmp"
+	"sort"
+
+	"github.com/godpp/godpp/internal/kernel"
+)
+
+// An Order compares elements, and has the inner loop that is built on that.
+type Order[T any] interface {
+	Less(a, b T) bool
+	// Merge stably merges a and b into dst, which is as long as both.
+	Merge(dst, a, b []T)
+}
+
+// Path returns how many of the first n merged elements come from a.
+func Path[T any](o Order[T], a, b []T, n int) int {
+	lo, hi := max(n-len(b), 0), min(n, len(a))
+	return lo + sort.Search(hi-lo, func(i int) bool { return o.Less(b[n-lo-i-1], a[lo+i]) })
+}
+
+// Sort stably sorts src into dst, overwriting spare. All are as long, and none overlap.
+func Sort[T any](o Order[T], dst, spare, src []T) {
+	if len(src) <= 2 {
+		if copy(dst, src) == 2 {
+			swap := kernel.Bit(o.Less(src[1], src[0]))
+			dst[0], dst[1] = src[swap], src[1-swap]
+		}
+		return
+	}
+	half := (len(src) + 2) / 4 * 2 // even, so that the halves end in pairs
+	Sort(o, spare[:half], dst[:half], src[:half])
+	Sort(o, spare[half:], dst[half:], src[half:])
+	o.Merge(dst, spare[:half], spare[half:])
+}
+
+// concatenate merges a and b if all of one goes before all of the other.
+func concatenate[T any](o Order[T], dst, a, b []T) bool {
+	switch {
+	case len(a) == 0 || len(b) == 0 || !o.Less(b[0], a[len(a)-1]):
+		copy(dst[copy(dst, a):], b)
+	case o.Less(b[len(b)-1], a[0]):
+		copy(dst[copy(dst, b):], a)
+	default:
+		return false
+	}
+	return true
+}
+
+// concatenateMin is the length from which concatenate's comparisons are a small share of a merge's.
+const concatenateMin = 64
+
+// Func is the order of a comparison function.
+type Func[T any] func(a, b T) int
+
+// Less reports whether a goes before b.
+func (f Func[T]) Less(a, b T) bool { return f(a, b) < 0 }
+
+// Merge works from both ends at once, and picks elements without branching, so
+// that two comparisons are always in flight.
+func (f Func[T]) Merge(dst, a, b []T) {
+	if len(dst) >= concatenateMin && concatenate[T](f, dst, a, b) {
+		return
+	}
+	for len(a) > 0 && len(b) > 0 {
+		steps := min(len(a), len(b))
+		i, lastA, lastB := 0, len(a)-1, len(b)-1
+		for k := range steps {
+			front := [2]*T{&a[i], &b[k-i]}
+			takeB := kernel.Bit(f(*front[1], *front[0]) < 0)
+			dst[k] = *front[takeB]
+			i += 1 - takeB
+
+			back := [2]*T{&b[lastB], &a[lastA]}
+			takeA := kernel.Bit(f(*back[0], *back[1]) < 0)
+			dst[lastA+lastB+1] = *back[takeA]
+			lastA, lastB = lastA-takeA, lastB-1+takeA
+		}
+		if i > lastA+1 || steps-i > lastB+1 { // the ends took the same element: the order is inconsistent
+			break
+		}
+		dst, a, b = dst[steps:len(dst)-steps], a[i:lastA+1], b[steps-i:lastB+1]
+	}
+	copy(dst[copy(dst, a):], b)
+}
+
+// Ordered is the order of cmp.Compare.
+type Ordered[K cmp.Ordered] struct{}
+
+// Less reports whether a goes before b.
+func (Ordered[K]) Less(a, b K) bool { return cmp.Less(a, b) }
+
+// Merge is Func's, with the comparison inlined.
+func (o Ordered[K]) Merge(dst, a, b []K) {
+	if len(dst) >= concatenateMin && concatenate[K](o, dst, a, b) {
+		return
+	}
+	// NaNs come first. Without them, < is the whole order.
+	for len(a) > 0 && a[0] != a[0] {
+		dst[0] = a[0]
+		dst, a = dst[1:], a[1:]
+	}
+	for len(b) > 0 && b[0] != b[0] {
+		dst[0] = b[0]
+		dst, b = dst[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 {
+		steps := min(len(a), len(b))
+		i, lastA, lastB := 0, len(a)-1, len(b)-1
+		for k := range steps {
+			front := [2]K{a[i], b[k-i]}
+			takeB := kernel.Bit(front[1] < front[0])
+			dst[k] = front[takeB]
+			i += 1 - takeB
+
+			back := [2]K{b[lastB], a[lastA]}
+			takeA := kernel.Bit(back[0] < back[1])
+			dst[lastA+lastB+1] = back[takeA]
+			lastA, lastB = lastA-takeA, lastB-1+takeA
+		}
+		if i > lastA+1 || steps-i > lastB+1 {
+			break
+		}
+		dst, a, b = dst[steps:len(dst)-steps], a[i:lastA+1], b[steps-i:lastB+1]
+	}
+	copy(dst[copy(dst, a):], b)
+}

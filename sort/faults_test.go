@@ -1,0 +1,100 @@
+package sort_test
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/sort"
+)
+
+// countdown is a context that turns cancelled on a given look at it, to reach every phase of a call.
+type countdown struct {
+	context.Context
+	left *atomic.Int64
+}
+
+func (c countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// interruptAnywhere runs f to the end to count its steps, then again with a drawn number of them.
+func interruptAnywhere(c testkit.Case, f func(left *atomic.Int64)) {
+	const plenty = 1 << 40
+	var left atomic.Int64
+	left.Store(plenty)
+	f(&left)
+	left.Store(c.Int64N(plenty - left.Load() + 1))
+	f(&left)
+}
+
+func requirePermutation(t require.TestingT, order []int32) {
+	testkit.Identical(t, iota32(len(order)), slices.Sorted(slices.Values(order)))
+}
+
+func TestCancelledSortLosesNothing(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		source := arrange(c.Source, numbers[int64](c.Source, c.N%5000))
+		for _, f := range []func(policy.Policy, []int64, []int32) error{sort.Pairs[int64, int32], sort.MergeSortPairs[int64, int32]} {
+			interruptAnywhere(c, func(left *atomic.Int64) {
+				keys, vals := slices.Clone(source), iota32(len(source))
+				if err := f(c.Policy.WithContext(countdown{t.Context(), left}), keys, vals); err != nil {
+					require.ErrorIs(c, err, context.Canceled)
+				} else {
+					require.True(c, slices.IsSorted(keys))
+				}
+				requirePermutation(c, vals)
+				testkit.Identical(c, permute(source, vals), keys)
+			})
+		}
+		for _, f := range []func(policy.Policy, []int64) error{sort.Keys[int64], sort.MergeSort[int64]} {
+			interruptAnywhere(c, func(left *atomic.Int64) {
+				keys := slices.Clone(source)
+				require.Equal(c, f(c.Policy.WithContext(countdown{t.Context(), left}), keys) != nil, left.Load() < 0)
+				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
+			})
+		}
+	})
+}
+
+func TestPanickingComparatorLosesNothing(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		keys := numbers[int32](c.Source, c.N%2000)
+		interruptAnywhere(c, func(left *atomic.Int64) {
+			order := iota32(len(keys))
+			defer func() {
+				_, panicked := recover().(*policy.PanicError)
+				require.Equal(c, left.Load() < 0, panicked)
+				requirePermutation(c, order)
+			}()
+			require.NoError(c, sort.Func(c.Policy, order, func(a, b int32) int {
+				if left.Add(-1) < 0 {
+					panic("comparator")
+				}
+				return cmp.Compare(keys[a], keys[b])
+			}))
+		})
+	})
+}
+
+func TestInconsistentOrderLosesNothing(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		order := iota32(c.N % 5000)
+		require.NoError(c, sort.Func(c.Policy, order, func(int32, int32) int { return rand.IntN(3) - 1 }))
+		requirePermutation(c, order)
+
+		merged, cut := make([]int32, len(order)), c.IntN(len(order)+1)
+		require.NoError(c, sort.Merge(c.Policy, merged, order[:cut], order[cut:]))
+		requirePermutation(c, merged)
+	})
+}

@@ -1,0 +1,148 @@
+package sort
+
+import (
+	"cmp"
+	"math/bits"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/policy"
+)
+
+// Func sorts xs by cmp, which is called concurrently, O(n log n) times, and
+// returns a negative number if a goes before b. Equal elements end up in any
+// order. If cmp is inconsistent, xs gets its elements in an unspecified order.
+func Func[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
+	return sortFunc(p, "sort.Func", xs, cmp)
+}
+
+// StableFunc is [Func], with equal elements kept in their order.
+func StableFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
+	return sortFunc(p, "sort.StableFunc", xs, cmp)
+}
+
+func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) error {
+	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
+		return err
+	}
+	// A comparison's cost is unknown, so even a short slice is shared out.
+	blockLen := min(tiling.SizeFor[T](), max(len(xs)/32, 2))
+	return mergeSort(p, fn, xs, merge.Func[T](cmp), blockLen)
+}
+
+// MergeSort stably sorts keys by merge sort, in O(n log n).
+func MergeSort[K cmp.Ordered](p policy.Policy, keys []K) error {
+	if len(keys) <= tiling.SizeFor[K]() && p.Inline() {
+		sortBlock(p, keys, keys, merge.Ordered[K]{})
+		return nil
+	}
+	return mergeSort(p, "sort.MergeSort", keys, merge.Ordered[K]{}, tiling.SizeFor[K]())
+}
+
+// MergeSortPairs is [Pairs] by merge sort. It takes scratch memory for two copies of the data.
+func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
+	const fn = "sort.MergeSortPairs"
+	if err := checkPairs(fn, keys, vals); err != nil {
+		return err
+	}
+	type row struct {
+		val V
+		key K
+	}
+	loan := policy.Borrow[row](p, len(keys))
+	defer loan.Return()
+	rows, job := loan.Data, builtinJob[row](fn, len(keys))
+	if err := p.Run(job, func(t policy.Tile) {
+		for i := t.Lo; i < t.Hi; i++ {
+			rows[i] = row{vals[i], keys[i]}
+		}
+	}); err != nil {
+		return err
+	}
+	byKey := merge.Func[row](func(a, b row) int { return cmp.Compare(a.key, b.key) })
+	if err := mergeSort(p, fn, rows, byKey, job.TileSize); err != nil {
+		return err
+	}
+	store := func(t policy.Tile) {
+		for i := t.Lo; i < t.Hi; i++ {
+			keys[i], vals[i] = rows[i].key, rows[i].val
+		}
+	}
+	err := p.Run(job, store)
+	if err != nil { // half stored, some rows would be lost
+		store(policy.Tile{Hi: len(rows)})
+	}
+	return err
+}
+
+// mergeSort sorts a power of two of equal blocks in cache, then merges them in
+// rounds, back and forth between xs and a copy. A round only reads its source,
+// so that always holds every element.
+func mergeSort[T any](p policy.Policy, fn string, xs []T, order merge.Order[T], blockLen int) error {
+	n := len(xs)
+	if done, err := finishPresorted(p, policy.Job{Name: fn, N: n, TileSize: blockLen}, xs, order); done || err != nil {
+		return err
+	}
+	rounds := bits.Len(uint(tiling.Count(n, blockLen) - 1))
+	blocks := policy.Job{Name: fn, N: 1 << rounds, TileSize: 1}
+	edge := func(block int) int { return block*(n>>rounds) + min(block, n%blocks.N) }
+
+	spare := policy.Borrow[T](p, n)
+	defer spare.Return()
+	from, to := xs, spare.Data
+	if rounds%2 == 1 {
+		from, to = to, from
+	}
+	if err := p.Run(blocks, func(t policy.Tile) {
+		sortBlock(p, from[edge(t.Lo):edge(t.Hi)], xs[edge(t.Lo):edge(t.Hi)], order)
+	}); err != nil {
+		return err
+	}
+	defer func() {
+		if &from[0] != &xs[0] {
+			copy(xs, from)
+		}
+	}()
+	for width := 1; width < blocks.N; width *= 2 {
+		if err := mergePieces(p, blocks, order, func(t policy.Tile) piece[T] {
+			first := t.Index &^ (2*width - 1)
+			lo, middle, hi := edge(first), edge(first+width), edge(first+2*width)
+			return piece[T]{to[lo:hi], from[lo:middle], from[middle:hi], edge(t.Lo) - lo, edge(t.Hi) - lo}
+		}); err != nil {
+			return err
+		}
+		from, to = to, from
+	}
+	return nil
+}
+
+// sortBlock sorts src into dst, which may be src. It writes dst only after the last comparison.
+func sortBlock[T any](p policy.Policy, dst, src []T, order merge.Order[T]) {
+	buffers := policy.Borrow[T](p, 2*len(src))
+	defer buffers.Return()
+	sorted, spare := buffers.Data[:len(src)], buffers.Data[len(src):]
+	merge.Sort(order, sorted, spare, src)
+	copy(dst, sorted)
+}
+
+// finishPresorted finishes a slice that is in order, or strictly in reverse.
+func finishPresorted[T any](p policy.Policy, job policy.Job, xs []T, order merge.Order[T]) (done bool, err error) {
+	for _, reversed := range []bool{false, true} {
+		done, err = holdsThroughout(p, job, func(lo, hi int) bool {
+			for i := lo + 1; i < hi; i++ {
+				if order.Less(xs[i], xs[i-1]) != reversed {
+					return false
+				}
+			}
+			return true
+		})
+		if done && reversed {
+			err = p.Run(builtinJob[T](job.Name, len(xs)/2), func(t policy.Tile) { mirrorColumn(xs, t.Lo, t.Hi) })
+		}
+		if done || err != nil {
+			break
+		}
+	}
+	return done, err
+}

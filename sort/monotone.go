@@ -1,0 +1,66 @@
+package sort
+
+import (
+	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/radix"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+)
+
+// A trend is how a sample runs, compared with the order that is asked for.
+type trend int
+
+const (
+	mixed trend = iota
+	forward
+	backward
+)
+
+// stable reports whether a sort can show the order of equal keys, and must keep it.
+func (pt *part[K, V]) stable(r request) bool {
+	return raw.SizeOf[V]() > 0 || !r.unstable && radix.IsFloat[K]()
+}
+
+// finishMonotone finishes a part that is all in order or all in reverse, as its sample is.
+func (pt *part[K, V]) finishMonotone(p policy.Policy, r request, sample trend) (done bool, err error) {
+	from, _ := pt.sides()
+	reversed, job := sample == backward, builtinJob[K](r.name, pt.len())
+	descending, strict := r.descending != reversed, reversed && pt.stable(r)
+	done, err = holdsThroughout(p, job, func(lo, hi int) bool { return radix.InOrder(from.Keys[lo:hi], descending, strict) })
+	if done && pt.isAway {
+		err = p.Run(job, func(t policy.Tile) { pt.home.Slice(t.Lo, t.Hi).CopyFrom(from.Slice(t.Lo, t.Hi)) })
+	}
+	if done && err == nil && reversed {
+		job.N /= 2
+		err = p.Run(job, func(t policy.Tile) { mirror(pt.home, t.Lo, t.Hi) })
+	}
+	return done && err == nil, err
+}
+
+// holdsThroughout reports whether inOrder holds for every tile, each taken with its left neighbour.
+func holdsThroughout(p policy.Policy, job policy.Job, inOrder func(lo, hi int) bool) (bool, error) {
+	var broken atomic.Bool
+	err := p.Run(job, func(t policy.Tile) {
+		if !broken.Load() && !inOrder(max(t.Lo-1, 0), t.Hi) {
+			broken.Store(true)
+		}
+	})
+	return err == nil && !broken.Load(), err
+}
+
+// mirror swaps the rows [lo, hi) with those as far from the end.
+func mirror[K, V any](c radix.Columns[K, V], lo, hi int) {
+	mirrorColumn(c.Keys, lo, hi)
+	mirrorColumn(c.Vals, lo, hi)
+}
+
+func mirrorColumn[T any](s []T, lo, hi int) {
+	if raw.SizeOf[T]() == 0 {
+		return
+	}
+	front, back := s[lo:hi], s[len(s)-hi:len(s)-lo]
+	for i, j := 0, len(back)-1; i < len(front) && j >= 0; i, j = i+1, j-1 {
+		front[i], back[j] = back[j], front[i]
+	}
+}

@@ -1,0 +1,146 @@
+// Package sort sorts and merges slices.
+//
+// Keys follow [cmp.Compare]: NaNs come first and are equal, -0 equals +0, and
+// every element keeps its bits. Descending is the reverse of that order, and is
+// stable wherever the ascending form is.
+//
+// Numbers and strings are sorted by radix sort, and anything else by merge
+// sort. A sort takes scratch memory for one more copy of its data unless it says
+// otherwise. After a panic or a cancellation the slice still holds all its
+// elements, with pairs still paired.
+package sort
+
+import (
+	"cmp"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// A request is what a caller asks of a sort by keys.
+type request struct {
+	name       string
+	descending bool
+	unstable   bool
+}
+
+// Keys sorts keys by the fastest method. Equal keys end up in any order.
+func Keys[K cmp.Ordered](p policy.Policy, keys []K) error {
+	return sortKeys(p, request{name: "sort.Keys", unstable: true}, keys)
+}
+
+// KeysDescending is [Keys] with the greatest first.
+func KeysDescending[K cmp.Ordered](p policy.Policy, keys []K) error {
+	return sortKeys(p, request{name: "sort.KeysDescending", descending: true, unstable: true}, keys)
+}
+
+// Pairs stably sorts keys, and moves vals[i] with keys[i]. The two have the same length and do not overlap.
+func Pairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
+	return sortPairs(p, request{name: "sort.Pairs"}, keys, vals)
+}
+
+// PairsDescending is [Pairs] with the greatest key first.
+func PairsDescending[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
+	return sortPairs(p, request{name: "sort.PairsDescending", descending: true}, keys, vals)
+}
+
+// By stably sorts xs by key, which is called once for each element. It is
+// several times faster than [Func], and takes scratch memory for two copies of the keys too.
+func By[T any, K cmp.Ordered](p policy.Policy, xs []T, key func(T) K) error {
+	return sortBy(p, request{name: "sort.By"}, xs, key)
+}
+
+// ByDescending is [By] with the greatest key first.
+func ByDescending[T any, K cmp.Ordered](p policy.Policy, xs []T, key func(T) K) error {
+	return sortBy(p, request{name: "sort.ByDescending", descending: true}, xs, key)
+}
+
+// Indices sets dst to the indices of keys in their stably sorted order (an
+// argsort), and leaves keys alone. The two have the same length and do not
+// overlap. It takes scratch memory for one copy of dst and two of keys.
+func Indices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
+	return sortIndices(p, request{name: "sort.Indices"}, dst, keys)
+}
+
+// IndicesDescending is [Indices] with the greatest key first.
+func IndicesDescending[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
+	return sortIndices(p, request{name: "sort.IndicesDescending", descending: true}, dst, keys)
+}
+
+// RadixSort stably sorts keys by radix sort, in O(n) for numbers.
+func RadixSort[K cmp.Ordered](p policy.Policy, keys []K) error {
+	return sortKeys(p, request{name: "sort.RadixSort"}, keys)
+}
+
+// RadixSortPairs is [Pairs] by radix sort.
+func RadixSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
+	return sortPairs(p, request{name: "sort.RadixSortPairs"}, keys, vals)
+}
+
+func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
+	return radixSort(p, r, keys, make([]struct{}, len(keys)))
+}
+
+func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
+	if err := checkPairs(r.name, keys, vals); err != nil {
+		return err
+	}
+	return radixSort(p, r, keys, vals)
+}
+
+func checkPairs[K, V any](fn string, keys []K, vals []V) error {
+	return check.First(check.SameLen(fn, "keys", keys, "vals", vals), check.Disjoint(fn, "keys", keys, "vals", vals))
+}
+
+func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T) K) error {
+	if err := check.NotNil(r.name, "key", key == nil); err != nil {
+		return err
+	}
+	keys := policy.Borrow[K](p, len(xs))
+	defer keys.Return()
+	job := policy.Job{Name: r.name, N: len(xs), TileSize: tiling.CallbackSize[T](len(xs))}
+	if err := p.Run(job, func(t policy.Tile) {
+		out := keys.Data[t.Lo:t.Hi]
+		for i, x := range xs[t.Lo:t.Hi] {
+			out[i] = key(x)
+		}
+	}); err != nil {
+		return err
+	}
+	return radixSort(p, r, keys.Data, xs)
+}
+
+func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
+	if err := check.First(
+		check.SameLen(r.name, "dst", dst, "keys", keys),
+		check.Disjoint(r.name, "dst", dst, "keys", keys),
+		check.Fits[I](r.name, "dst", max(len(keys)-1, 0)),
+	); err != nil {
+		return err
+	}
+	loan := policy.Borrow[K](p, len(keys))
+	defer loan.Return()
+	copied := loan.Data
+	if job := builtinJob[K](r.name, len(keys)); job.N <= job.TileSize && p.Inline() {
+		numberKeys(dst, copied, keys, 0, len(keys))
+	} else if err := p.Run(job, func(t policy.Tile) { numberKeys(dst, copied, keys, t.Lo, t.Hi) }); err != nil {
+		return err
+	}
+	return radixSort(p, r, copied, dst)
+}
+
+func numberKeys[I op.Integer, K any](indices []I, copied, keys []K, lo, hi int) {
+	copy(copied[lo:hi], keys[lo:hi])
+	for i := lo; i < hi; i++ {
+		indices[i] = I(i)
+	}
+}
+
+func builtinJob[T any](fn string, n int) policy.Job {
+	job := policy.Job{Name: fn, N: n}
+	job.TileSize, job.MinPerWorker = kernel.Tiling[T](n, true)
+	return job
+}
