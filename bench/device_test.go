@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/device/half"
 )
 
 func deviceShape(blocks, threads int) device.Shape {
@@ -116,7 +117,8 @@ func BenchmarkDeviceBarrier(b *testing.B) {
 }
 
 // BenchmarkDeviceGraph reports in ns/op the time until the chain has ended, and
-// in caller-ns the part of it before the caller is free.
+// in caller-ns the part of it before the caller is free. An idle stream has to
+// start its goroutine and wake a core first.
 func BenchmarkDeviceGraph(b *testing.B) {
 	s, err := device.Default().NewStream()
 	require.NoError(b, err)
@@ -135,22 +137,28 @@ func BenchmarkDeviceGraph(b *testing.B) {
 	exec, err := graph.Instantiate()
 	require.NoError(b, err)
 
-	run := func(name string, submit func() error) {
+	run := func(name string, pause time.Duration, submit func() error) {
 		b.Run(name, func(b *testing.B) {
-			var caller time.Duration
+			var caller, end time.Duration
 			for b.Loop() {
+				time.Sleep(pause)
 				start := time.Now()
 				err := submit()
 				caller += time.Since(start)
 				if err != nil || s.Synchronize() != nil {
 					b.Fatal("the chain has failed")
 				}
+				end += time.Since(start)
 			}
 			b.ReportMetric(float64(caller)/float64(b.N), "caller-ns")
+			b.ReportMetric(float64(end)/float64(b.N), "ns/op")
 		})
 	}
-	run("as=launches", chain)
-	run("as=graph", func() error { return s.LaunchGraph(exec) })
+	replay := func() error { return s.LaunchGraph(exec) }
+	run("stream=busy/as=launches", 0, chain)
+	run("stream=busy/as=graph", 0, replay)
+	run("stream=idle/as=launches", time.Millisecond, chain)
+	run("stream=idle/as=graph", time.Millisecond, replay)
 }
 
 // BenchmarkDeviceHugeGrid reports in B/op all that a launch allocates, and in
@@ -221,10 +229,51 @@ func BenchmarkDeviceTools(b *testing.B) {
 	require.NoError(b, sanitized.Close())
 }
 
+// BenchmarkDeviceArray is the worst case for the sanitizer's hooks when it is
+// off: a loop that does nothing but read shared memory.
+func BenchmarkDeviceArray(b *testing.B) {
+	const blocks, n, passes = 64, 1024, 64
+	d, shape, out := device.Default(), deviceShape(blocks, 1), make([]float32, blocks)
+	deviceRun(b, "access=slice", blocks*n*passes, "read", func() error {
+		return d.Launch(shape, func(b *device.Block) {
+			s, sum := device.Shared[float32](b, 0, n).Slice(), float32(0)
+			for i := range n * passes {
+				sum += s[i&(n-1)]
+			}
+			out[b.ID()] = sum
+		})
+	})
+	deviceRun(b, "access=array", blocks*n*passes, "read", func() error {
+		return d.Launch(shape, func(b *device.Block) {
+			s, sum := device.Shared[float32](b, 0, n), float32(0)
+			for i := range n * passes {
+				sum += s.At(i & (n - 1))
+			}
+			out[b.ID()] = sum
+		})
+	})
+}
+
 // BenchmarkDeviceLaunch is the fixed cost of a launch.
 func BenchmarkDeviceLaunch(b *testing.B) {
 	d := device.Default()
 	deviceRun(b, "form=block", 1, "launch", func() error { return d.Launch(deviceShape(1, 256), func(*device.Block) {}) })
 	deviceRun(b, "form=thread", 1, "launch", func() error { return d.LaunchThreads(deviceShape(1, 1), func(*device.Thread) {}) })
 	deviceRun(b, "form=thread/barriers=1", 1, "launch", func() error { return d.LaunchThreads(deviceShape(1, 256), (*device.Thread).Sync) })
+}
+
+func BenchmarkDeviceHalf(b *testing.B) {
+	const n = 1 << 16
+	wide, narrow := make([]float32, n), make([]half.Float16, n)
+	for i := range wide {
+		wide[i] = float32(i) / 7
+	}
+	deviceRun(b, "to=half/by=loop", n, "element", func() error {
+		for i, x := range wide {
+			narrow[i] = half.From(x)
+		}
+		return nil
+	})
+	deviceRun(b, "to=half/by=bulk", n, "element", func() error { return half.FromFloat32(narrow, wide) })
+	deviceRun(b, "to=float32/by=bulk", n, "element", func() error { return half.ToFloat32(wide, narrow) })
 }

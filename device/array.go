@@ -46,7 +46,7 @@ func (a Array[T]) Len() int { return len(a.data) }
 // with them, and from then on takes them all as written.
 func (a Array[T]) Slice() []T {
 	if a.watch != nil {
-		a.watch.exposed = true
+		a.watch.exposed.Store(true)
 	}
 	return a.data
 }

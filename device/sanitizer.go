@@ -3,6 +3,7 @@ package device
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 )
 
@@ -10,8 +11,9 @@ import (
 type checker struct {
 	block *Block
 	index Dim
-	ended atomic.Bool
 
+	mu       sync.Mutex // a thread may hand an Array to the workers of an algorithm
+	ended    bool
 	order    order
 	requests map[requestKey]*requests
 	found    []*Finding
@@ -74,8 +76,10 @@ func (c *checker) passBarrier() {
 }
 
 func (c *checker) endBlock() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.judgeRequests()
-	c.ended.Store(true)
+	c.ended = true
 	for _, f := range c.found {
 		c.block.launch.findings.add(*f, true)
 	}
@@ -88,9 +92,9 @@ type watch struct {
 	length   int
 	elemSize int
 
-	life    *lifetime // of a buffer
-	history []history // of each element of shared memory
-	exposed bool      // whether Slice has been called
+	life    *lifetime   // of a buffer
+	history []history   // of each element of shared memory
+	exposed atomic.Bool // whether Slice has been called
 }
 
 // A history is the accesses to an element that a later one could race with.
@@ -147,7 +151,9 @@ func (w *watch) see(i int, kind accessKind) {
 	var pc [1]uintptr
 	runtime.Callers(4, pc[:]) // past Callers, see, the hook and Array's method
 	c := w.checker
-	if c.ended.Load() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended {
 		w.seeAfterBlock(siteOf(pc[0]))
 		return
 	}
@@ -163,7 +169,7 @@ func (w *watch) see(i int, kind accessKind) {
 	}
 }
 
-// seeAfterBlock may be called from any goroutine, so it reports to the device.
+// seeAfterBlock reports to the launch, or to the device if that too has ended.
 func (w *watch) seeAfterBlock(at site) {
 	if w.history == nil {
 		return
@@ -179,7 +185,7 @@ func (w *watch) seeShared(i int, now access) {
 	c, h := w.checker, &w.history[i]
 	if h.written {
 		w.checkOrder(i, h.write, now)
-	} else if now.kind != writes && !w.exposed {
+	} else if now.kind != writes && !w.exposed.Load() {
 		c.report(UnwrittenRead, c.siteOf(now.pc), now.thread, "no thread has written element %d of %s", i, w.name)
 	}
 	if len(h.since) > 0 && h.since[len(h.since)-1].time < c.order.lastBarrier {

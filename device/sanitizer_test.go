@@ -247,3 +247,15 @@ func TestSanitizerInTheBlockForm(t *testing.T) {
 	}), `unwritten read in kernel "kernel", block (0, 0, 0): no thread has written element 32`)
 	require.Len(t, d.Findings(), 1)
 }
+
+func TestArrayInANestedLaunchCountsAsTheCallersThread(t *testing.T) {
+	d := sanitized(t)
+	require.NoError(t, d.LaunchThreads(line(1, 1), func(th *device.Thread) {
+		s := device.Shared[int32](th, 0, 500)
+		if err := d.LaunchN(s.Len(), func(i int) { s.Set(i, 1) }); err != nil {
+			device.Abort(th, err)
+		}
+		s.At(499)
+	}))
+	require.Empty(t, d.Findings())
+}

@@ -191,38 +191,27 @@ func (s *Stream) enqueue(fn string, t task, made error) error {
 // inTurn calls f on the calling goroutine when the stream's turn comes. It is a
 // synchronisation: an earlier failure surfaces in place of f.
 func (s *Stream) inTurn(ctx context.Context, fn string, f func() error) error {
-	var granted, returned *mark
-	var claimed *atomic.Bool
+	var waiting *turn
 	err := s.whileOpen(fn, func() error {
 		if err := s.checkBlocking(fn); err != nil {
 			return err
 		}
-		if !s.busy {
+		if s.busy {
+			waiting = &turn{granted: newMark()}
+			s.push(entry{turn: waiting})
+		} else {
 			s.takeTurn()
 			s.pending.Add(1)
-			return nil
 		}
-		granted, returned, claimed = newMark(), newMark(), new(atomic.Bool)
-		s.push(entry{step: func() {
-			if claimed.CompareAndSwap(false, true) {
-				granted.reach(nil)
-				returned.wait(nil)
-			}
-		}})
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case granted == nil:
-		defer s.passTurn()
-	default:
-		if ctx != nil && !granted.wait(ctx.Done()) && claimed.CompareAndSwap(false, true) {
-			return ctx.Err()
-		}
-		granted.wait(nil)
-		defer returned.reach(nil)
 	}
+	if waiting != nil && !waiting.await(ctx) {
+		return ctx.Err()
+	}
+	defer s.passTurn()
 	if failed := s.takeFailure(); failed != nil {
 		return failed.raise()
 	}

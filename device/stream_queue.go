@@ -15,8 +15,23 @@ import (
 type entry struct {
 	task task
 	step func()
+	turn *turn
 	then *mark // reached once the entry counts as done, with the stream's failure
 	take bool  // whether that also clears the failure
+}
+
+// A turn is a caller that waits to do its work in the stream's order.
+type turn struct {
+	granted *mark
+	settled atomic.Bool // by the stream as it grants the turn, or by the caller as it gives up
+}
+
+// await reports whether the turn came before ctx, which may be nil, was cancelled.
+func (t *turn) await(ctx context.Context) bool {
+	if ctx != nil && !t.granted.wait(ctx.Done()) && t.settled.CompareAndSwap(false, true) {
+		return false
+	}
+	return t.granted.wait(nil)
 }
 
 // push needs s.mu.
@@ -43,7 +58,16 @@ func (s *Stream) endTurn() {
 	s.device.streams.setUnsettled(s, s.failed != nil)
 }
 
-// passTurn ends a turn that a caller took when the stream was idle.
+// grant gives the stream to a caller, and puts back the entries that follow.
+func (s *Stream) grant(t *turn, rest []entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue = slices.Concat(rest, s.queue)
+	s.queued.Store(len(s.queue) > 0)
+	t.granted.reach(nil)
+}
+
+// passTurn ends a caller's turn.
 func (s *Stream) passTurn() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,6 +91,11 @@ func (s *Stream) serve(batch []entry) {
 	}()
 	for {
 		for next = range batch {
+			if t := batch[next].turn; t != nil && t.settled.CompareAndSwap(false, true) {
+				s.grant(t, batch[next+1:])
+				returned = true
+				return
+			}
 			s.perform(&batch[next])
 		}
 		clear(batch)
@@ -81,7 +110,7 @@ func (s *Stream) perform(e *entry) {
 	switch {
 	case e.step != nil:
 		e.step()
-	case e.then == nil && s.failed == nil:
+	case e.then == nil && e.turn == nil && s.failed == nil:
 		attempt(func() error { return e.task.do(s) }, func(f *failure) { s.failed = f })
 	}
 	s.pending.Add(-1)
@@ -99,6 +128,7 @@ func (s *Stream) nextBatch(empty []entry) []entry {
 	defer s.mu.Unlock()
 	batch := s.queue
 	if len(batch) == 0 {
+		s.queue = nil
 		s.endTurn()
 		return nil
 	}

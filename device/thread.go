@@ -62,6 +62,9 @@ func (t *Thread) Block() *Block { return t.crew.block }
 func (t *Thread) block() *Block { return t.crew.block }
 
 // GridStride yields the thread's share of [0, n): GlobalID, then in steps of GridSize.
+//
+// It allocates nothing once inlined. Go inlines nothing into a kernel that is
+// returned by a function which is itself inlined, so mark such a function go:noinline.
 func (t *Thread) GridStride(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if n <= 0 {

@@ -2,7 +2,9 @@ package policy_test
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"testing"
 
@@ -10,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/scan"
 )
 
 func newStream(t *testing.T) *device.Stream {
@@ -124,4 +128,29 @@ func TestEnqueueRefusesBadArguments(t *testing.T) {
 	require.NoError(t, s.Close())
 	require.ErrorContains(t, policy.Enqueue(s, nothing), "stream 1 is closed")
 	require.ErrorContains(t, appendDigit(policy.On(s), []int{0}, 1), "stream 1 is closed")
+}
+
+func TestThreadsCallAlgorithms(t *testing.T) {
+	d := newStream(t).Device()
+	sums := make([]int, 8)
+	require.NoError(t, d.LaunchThreads(device.Shape{Grid: device.Dim{X: 2}, Block: device.Dim{X: 4}}, func(th *device.Thread) {
+		x := slices.Repeat([]int{th.GlobalID()}, 100_000)
+		th.Sync()
+		if err := scan.Inclusive(policy.On(d), x, x, op.Sum[int]()); err != nil {
+			device.Abort(th, err)
+		}
+		th.Sync()
+		sums[th.GlobalID()] = x[len(x)-1] / len(x)
+	}))
+	require.Equal(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, sums)
+}
+
+func ExampleEnqueue() {
+	s, _ := device.Default().NewStream()
+	x := make([]int, 5)
+	_ = device.FillAsync(s, x, 2)
+	_ = policy.Enqueue(s, func(p policy.Policy) error { return scan.Inclusive(p, x, x, op.Sum[int]()) })
+	err := s.Synchronize()
+	fmt.Println(x, err)
+	// Output: [2 4 6 8 10] <nil>
 }
