@@ -1,0 +1,139 @@
+// Package csr is the storage that the sparse solvers share, and the errors and
+// run-time controls that go with it.
+package csr
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/exp/constraints"
+)
+
+// Float is the element type of a sparse matrix.
+type Float = constraints.Float
+
+// MaxDim is the most rows or columns that a matrix can have.
+const MaxDim = math.MaxInt32 - 1
+
+// A Pattern lists, for each row, the columns that hold an entry. It never
+// changes once built, so matrices share it, and kernels trust its indices.
+type Pattern struct {
+	Rows, Cols int
+	Ptr        []int   // row i is Idx[Ptr[i]:Ptr[i+1]]
+	Idx        []int32 // rising within a row, unless a builder says otherwise
+}
+
+// A Matrix has one value for each entry of its pattern.
+type Matrix[T any] struct {
+	Pattern
+	Val []T
+}
+
+// Sealed hides a Matrix from users. The public matrix types are defined as
+// Sealed, so any solver package can convert one and [Open] it.
+type Sealed[T any] struct{ m Matrix[T] }
+
+// Seal wraps m.
+func Seal[T any](m Matrix[T]) *Sealed[T] { return &Sealed[T]{m} }
+
+// Open returns the matrix inside s, or nil if s is nil. The zero Sealed is 0x0.
+func Open[T any](s *Sealed[T]) *Matrix[T] {
+	switch {
+	case s == nil:
+		return nil
+	case s.m.Ptr == nil:
+		return &Matrix[T]{Pattern: Pattern{Ptr: []int{0}}}
+	}
+	return &s.m
+}
+
+// Row returns the columns of row i.
+func (a *Pattern) Row(i int) []int32 { return a.Idx[a.Ptr[i]:a.Ptr[i+1]] }
+
+// RowValues returns the values of row i.
+func (a *Matrix[T]) RowValues(i int) []T { return a.Val[a.Ptr[i]:a.Ptr[i+1]] }
+
+// Find returns the position of entry (i, j), or where it would be.
+func (a *Pattern) Find(i, j int) (at int, found bool) {
+	k, found := slices.BinarySearch(a.Row(i), int32(j))
+	return a.Ptr[i] + k, found
+}
+
+// At returns entry (i, j), or zero if it is not stored.
+func (a *Matrix[T]) At(i, j int) (v T) {
+	if at, found := a.Find(i, j); found {
+		return a.Val[at]
+	}
+	return v
+}
+
+// Equal reports whether a and b have the same shape and entries.
+func (a *Pattern) Equal(b *Pattern) bool {
+	if a.Rows != b.Rows || a.Cols != b.Cols {
+		return false
+	}
+	return &a.Ptr[0] == &b.Ptr[0] || slices.Equal(a.Ptr, b.Ptr) && slices.Equal(a.Idx, b.Idx)
+}
+
+// Convert returns a with its values in another type.
+func Convert[To, From Float](a *Matrix[From]) *Matrix[To] {
+	val := make([]To, len(a.Val))
+	for k, v := range a.Val {
+		val[k] = To(v)
+	}
+	return &Matrix[To]{a.Pattern, val}
+}
+
+// Empty returns a matrix with no rows yet, and room for some entries.
+func Empty[T any](cols, room int) Matrix[T] {
+	return Matrix[T]{Pattern{Cols: cols, Ptr: []int{0}, Idx: make([]int32, 0, room)}, make([]T, 0, room)}
+}
+
+// AppendRow adds a row to a matrix that is being built, leaving out its zeros.
+func AppendRow[T Float](a *Matrix[T], columns []int32, values []T) {
+	for k, j := range columns {
+		if values[k] != 0 {
+			a.Idx, a.Val = append(a.Idx, j), append(a.Val, values[k])
+		}
+	}
+	a.Rows, a.Ptr = a.Rows+1, append(a.Ptr, len(a.Idx))
+}
+
+// Identity returns the permutation 0, 1, ..., n-1.
+func Identity(n int) []int32 {
+	perm := make([]int32, n)
+	for i := range perm {
+		perm[i] = int32(i)
+	}
+	return perm
+}
+
+// Invert returns the inverse of a permutation.
+func Invert(perm []int32) []int32 {
+	inverse := make([]int32, len(perm))
+	for k, i := range perm {
+		inverse[i] = int32(k)
+	}
+	return inverse
+}
+
+// None marks the absence of an index.
+const None = -1
+
+// Unset returns n indices that are all [None].
+func Unset(n int) []int32 {
+	s := make([]int32, n)
+	for i := range s {
+		s[i] = None
+	}
+	return s
+}
+
+// Widen returns indices as ints.
+func Widen(indices []int32) []int {
+	wide := make([]int, len(indices))
+	for k, i := range indices {
+		wide[k] = int(i)
+	}
+	return wide
+}

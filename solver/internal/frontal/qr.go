@@ -1,0 +1,158 @@
+// Package frontal holds the multifrontal factorizations, whose fronts change
+// size with the values: QR with rank detection, and the inertia of a symmetric matrix.
+package frontal
+
+import (
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/etree"
+	"github.com/godpp/godpp/solver/internal/ordering"
+)
+
+// relax merges fronts freely while they are narrow, since each must triangulate its contribution again.
+func relax(width int, zeros, stored int64) bool {
+	return width <= 4 || width <= 16 && 2*zeros <= stored || 6*zeros <= stored
+}
+
+// An Analysis is the tree of fronts for the QR factorization of one pattern.
+type Analysis struct {
+	*etree.Supernodes
+	Order, Position []int32
+
+	rows     int
+	children csr.Pattern
+	entering csr.Pattern // for each column, the rows of A that start at it
+	work     []float64
+	late     []bool // fronts that run one at a time after the sweep, each in parallel
+	schedule *etree.Schedule
+	total    float64
+}
+
+// lateWork is the work of a front that repays a parallel job for each of its panels.
+const lateWork = 2e8
+
+// Analyze plans the factorization of a, given the tree of AᵀA, unless c cannot afford R alone.
+func Analyze(p policy.Policy, a *csr.Pattern, t *etree.Tree, valueBytes int, c csr.Control) (*Analysis, error) {
+	if err := c.Afford(t.Entries * int64(valueBytes)); err != nil {
+		return nil, err
+	}
+	s := &Analysis{Supernodes: t.Supernodes(relax, math.MaxInt32), Order: t.Order, Position: t.Position, rows: a.Rows}
+	if err := s.ListRows(p, t); err != nil {
+		return nil, err
+	}
+	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(a, t.Position), a.Cols+1)
+	s.work, s.late = make([]float64, s.Len()), make([]bool, s.Len())
+	early, height := make([]float64, s.Len()), make([]int, s.Len())
+	for k, up := range s.Parent {
+		height[k] += s.entering.Ptr[s.First[k+1]] - s.entering.Ptr[s.First[k]]
+		m, n := float64(height[k]), float64(s.Height[k])
+		s.work[k] = 1e4*min(m, n) + m*n*(min(m, n)+16)
+		s.total += s.work[k]
+		if s.late[k] = s.late[k] || s.work[k] > lateWork; !s.late[k] {
+			early[k] = s.work[k]
+		}
+		if up != csr.None {
+			height[up] += max(min(height[k], int(s.Height[k]))-s.Width(k), 0)
+			s.late[up] = s.late[up] || s.late[k]
+		}
+	}
+	s.schedule = etree.NewSchedule(s.Parent, early)
+	return s, nil
+}
+
+// QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;
+// Amestoy, Duff and Puglisi 1996). A column that depends on earlier ones gets no
+// row in R (Heath 1982), so R has Rank rows, in the shape of a staircase.
+type QR[T csr.Float] struct {
+	*Analysis
+	Rank    int
+	Entries int64 // in R
+	Bytes   int64
+	Flops   float64
+
+	fronts    []front[T]
+	maxHeight int
+}
+
+// A front is what remains of one dense factorization. Reflector g starts at row g.
+type front[T csr.Float] struct {
+	slots      []int32 // the row of A in whose place each of its rows stands
+	reflectors []reflector[T]
+	vectors    []T // the reflectors', end to end, each with its leading 1
+	rank       int // the first so many reflectors gave rows of R
+	r          []T // those rows, end to end, each from its reflector's column on
+	flops      float64
+
+	// The remaining reflectors' rows, in the columns past the front's own, by
+	// columns. Each column stops at the last row whose reflector has begun.
+	contribution policy.Loan[T]
+}
+
+type reflector[T csr.Float] struct {
+	column, length int32
+	tau            T
+}
+
+// Factor factors a, which is finite and has the analysis's pattern. Column j is
+// dependent if what is left of it has a norm of at most floor[j].
+func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
+	f := &QR[T]{Analysis: s, fronts: make([]front[T], s.Len())}
+	p = p.WithWorkers(p.Workers())
+	workers := make([]*qrWorker[T], p.Workers())
+	defer func() {
+		for _, w := range workers {
+			if w != nil {
+				w.release()
+			}
+		}
+	}()
+	var bytes atomic.Int64
+	meter := c.Begin(p, "factor", a.Cols, s.total)
+	visit := func(k int32, seat int) error {
+		if workers[seat] == nil {
+			workers[seat] = &qrWorker[T]{QR: f, p: p, a: a, floor: floor, name: c.Func, poll: csr.NewPoller(p)}
+		}
+		if err := workers[seat].factorFront(int(k)); err != nil {
+			return err
+		}
+		t := &f.fronts[k]
+		if csr.FiniteVector("", "", t.r) != nil {
+			return csr.AtColumn(c.Func, s.Order[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
+		}
+		meter.Add(s.work[k])
+		return c.Afford(bytes.Add(int64(len(t.r)+len(t.vectors)+2*len(t.reflectors))*int64(raw.SizeOf[T]()) + 4*int64(len(t.slots))))
+	}
+	err := s.schedule.Run(p, c.Func, func(sweep etree.Sweep, k int32) error {
+		if s.late[k] {
+			return nil
+		}
+		for _, child := range s.children.Row(int(k)) {
+			if err := sweep.Wait(child); err != nil {
+				return err
+			}
+		}
+		return visit(k, sweep.Worker)
+	})
+	for k := 0; k < s.Len() && err == nil; k++ {
+		if s.late[k] {
+			err = visit(int32(k), 0)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for k := range f.fronts {
+		t := &f.fronts[k]
+		f.Rank, f.Entries, f.Flops = f.Rank+t.rank, f.Entries+int64(len(t.r)), f.Flops+t.flops
+		f.maxHeight = max(f.maxHeight, len(t.slots), int(s.Height[k]))
+	}
+	f.Bytes = bytes.Load()
+	meter.Finish()
+	return f, nil
+}

@@ -1,0 +1,172 @@
+package ordering
+
+import (
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// Match pairs as many rows as it can with columns in which they have an entry,
+// and returns the row of each column, or csr.None.
+//
+// A diagonal with no zero is kept. Otherwise rows first take their largest entry
+// if it is free, since that makes a good pivot, and augmenting paths do the rest.
+func Match[T csr.Float](p policy.Policy, a *csr.Matrix[T]) ([]int32, error) {
+	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(a.Cols), poll: csr.NewPoller(p)}
+	full := a.Rows == a.Cols
+	for i := 0; full && i < a.Rows; i++ {
+		full = a.At(i, i) != 0
+	}
+	if full {
+		return csr.Identity(a.Rows), m.poll.Spend(0)
+	}
+	var free []int32
+	for i := range int32(a.Rows) {
+		best, largest := int32(csr.None), 0.0
+		values := a.RowValues(int(i))
+		for k, j := range a.Row(int(i)) {
+			if size := csr.Abs(values[k]); size > largest || size == largest && j == i {
+				best, largest = j, size
+			}
+		}
+		if best != csr.None && m.rowOf[best] == csr.None {
+			m.rowOf[best] = i
+		} else {
+			free = append(free, i)
+		}
+	}
+	return m.rowOf, m.complete(free)
+}
+
+type matcher struct {
+	*csr.Pattern
+	rowOf   []int32
+	visited []int32 // the last phase that reached each column
+	scanned []int32 // how many of each row's columns are known to be taken
+	path    []step
+	poll    csr.Poller
+}
+
+type step struct {
+	row, tried int32
+	column     int32 // the one through which the path goes on
+}
+
+// complete matches the free rows in phases of disjoint depth-first searches
+// (Pothen and Fan 1990), which scan rows in alternate directions (Duff, Kaya and Uçar 2011).
+func (m *matcher) complete(free []int32) error {
+	m.visited, m.scanned = make([]int32, m.Cols), make([]int32, m.Rows)
+	for phase := int32(1); len(free) > 0; phase++ {
+		still := free[:0]
+		for _, row := range free {
+			found, err := m.augment(row, phase)
+			if err != nil {
+				return err
+			}
+			if !found {
+				still = append(still, row)
+			}
+		}
+		if len(still) == len(free) {
+			break
+		}
+		free = still
+	}
+	return nil
+}
+
+func (m *matcher) augment(start, phase int32) (found bool, err error) {
+	m.path = append(m.path[:0], step{row: start})
+	for len(m.path) > 0 {
+		top := &m.path[len(m.path)-1]
+		columns := m.Row(int(top.row))
+		if err := m.poll.Spend(1); err != nil {
+			return false, err
+		}
+		for k := &m.scanned[top.row]; int(*k) < len(columns); *k++ {
+			if top.column = columns[*k]; m.rowOf[top.column] == csr.None {
+				for _, s := range m.path {
+					m.rowOf[s.column] = s.row
+				}
+				return true, nil
+			}
+		}
+		top.column = csr.None
+		for ; int(top.tried) < len(columns) && top.column == csr.None; top.tried++ {
+			k := int(top.tried)
+			if phase%2 == 0 {
+				k = len(columns) - 1 - k
+			}
+			if j := columns[k]; m.visited[j] != phase {
+				m.visited[j], top.column = phase, j
+			}
+		}
+		if top.column == csr.None {
+			m.path = m.path[:len(m.path)-1]
+		} else {
+			m.path = append(m.path, step{row: m.rowOf[top.column]})
+		}
+	}
+	return false, nil
+}
+
+// Blocks orders the columns of a square matrix so that, with each column's
+// matched row in the same place, it is block upper triangular with irreducible
+// blocks. Block k is order[bounds[k]:bounds[k+1]], and is rising. The blocks are
+// the strong components of the matrix's graph (Tarjan 1972).
+func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int32, err error) {
+	type frame struct {
+		column, entered int32
+		next            int
+	}
+	const closed = csr.MaxDim + 1
+	n := a.Cols
+	low := make([]int32, n) // 0 until visited
+	component := make([]int32, n)
+	open := make([]int32, 0, n)
+	var calls []frame
+	clock, components := int32(0), int32(0)
+	enter := func(j int32) {
+		clock++
+		low[j], open = clock, append(open, j)
+		calls = append(calls, frame{j, clock, a.Ptr[rowOf[j]]})
+	}
+	poll := csr.NewPoller(p)
+	for root := range int32(n) {
+		if low[root] == 0 {
+			enter(root)
+		}
+		for len(calls) > 0 {
+			if err := poll.Spend(1); err != nil {
+				return nil, nil, err
+			}
+			top := &calls[len(calls)-1]
+			j, end := top.column, a.Ptr[rowOf[top.column]+1]
+			for ; top.next < end && low[a.Idx[top.next]] != 0; top.next++ {
+				low[j] = min(low[j], low[a.Idx[top.next]])
+			}
+			if top.next < end {
+				enter(a.Idx[top.next])
+				continue
+			}
+			if low[j] == top.entered {
+				for low[j] != closed {
+					member := open[len(open)-1]
+					open = open[:len(open)-1]
+					low[member], component[member] = closed, components
+				}
+				components++
+			}
+			calls = calls[:len(calls)-1]
+		}
+	}
+
+	// A component closes after those that its rows reach, so the first to close goes last.
+	for j, c := range component {
+		component[j] = components - 1 - c
+	}
+	blocks := csr.Group(component, int(components))
+	for _, bound := range blocks.Ptr {
+		bounds = append(bounds, int32(bound))
+	}
+	return blocks.Idx, bounds, nil
+}

@@ -1,0 +1,111 @@
+// Package ordering chooses the order in which a sparse matrix is eliminated.
+//
+// A graph here is a symmetric pattern, whose diagonal is ignored and whose rows
+// need not be sorted. An order lists the vertices, first to be eliminated first.
+package ordering
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// A Rule says which variable a greedy ordering eliminates next.
+type Rule bool
+
+// The rules.
+const (
+	LeastDegree Rule = false // the one with the fewest neighbours, approximately
+	LeastFill   Rule = true  // the one that adds the fewest entries, approximately
+)
+
+// denseLimit is the length past which a row among n is set aside. A few such
+// rows would be visited at nearly every step, which takes quadratic time.
+func denseLimit(n int) int { return max(16, int(10*math.Sqrt(float64(n)))) }
+
+// denseRows returns the rows of a that are longer than limit, shortest first, and a flag for each row.
+func denseRows(a *csr.Pattern, limit int) (rows []int32, dense []bool) {
+	dense = make([]bool, a.Rows)
+	for i := range a.Rows {
+		if len(a.Row(i)) > limit {
+			rows, dense[i] = append(rows, int32(i)), true
+		}
+	}
+	slices.SortStableFunc(rows, func(i, j int32) int { return cmp.Compare(len(a.Row(int(i))), len(a.Row(int(j)))) })
+	return rows, dense
+}
+
+// MinimumDegree orders a graph greedily, with its dense rows last. It also
+// returns an estimate of the entries below the diagonal of the Cholesky factor.
+func MinimumDegree(p policy.Policy, g *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+	last, dense := denseRows(g, denseLimit(g.Rows))
+	poll := csr.NewPoller(p)
+	order, entries, err = greedy(&poll, g, g.Rows, dense, rule)
+	for _, v := range last {
+		entries += int64(len(g.Row(int(v))))
+	}
+	return append(order, last...), entries, err
+}
+
+// greedy orders the first eligible vertices of g, but for those to skip.
+func greedy(poll *csr.Poller, g *csr.Pattern, eligible int, skip []bool, rule Rule) ([]int32, int64, error) {
+	q := newQuotient(g.Rows, eligible, 0, len(g.Idx))
+	q.leastFill = rule == LeastFill
+	for v := range int32(g.Rows) {
+		if skip[v] {
+			continue
+		}
+		start := len(q.links)
+		for _, u := range g.Row(int(v)) {
+			if u != v && !skip[u] {
+				q.links = append(q.links, u)
+			}
+		}
+		q.activate(v, start, 0, int32(len(q.links)-start))
+	}
+	return q.eliminateAll(poll)
+}
+
+// ColumnMinimumDegree orders the columns of A for little fill in the factor of
+// AᵀA, which bounds the fill of QR, and of LU under any row pivoting. AᵀA is not
+// formed: each row of A is a clique, so it starts as an element. Dense rows are
+// ignored, and dense columns go last. The estimate is as for [MinimumDegree].
+func ColumnMinimumDegree(p policy.Policy, a *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+	columns := a.Transpose()
+	last, denseColumn := denseRows(&columns, denseLimit(a.Rows))
+	q := newQuotient(a.Cols, a.Cols, a.Rows, len(a.Idx))
+	q.leastFill = rule == LeastFill
+	limit := denseLimit(a.Cols)
+	for i := range a.Rows {
+		start := len(q.members)
+		for _, j := range a.Row(i) {
+			if !denseColumn[j] {
+				q.members = append(q.members, j)
+			}
+		}
+		if len(q.members)-start > limit {
+			q.members = q.members[:start]
+		}
+		length := int32(len(q.members) - start)
+		q.elems = append(q.elems, element{start: start, length: length, weight: length, visitor: csr.None, parent: csr.None, pivot: csr.None})
+	}
+	for j := range int32(a.Cols) {
+		if denseColumn[j] {
+			continue
+		}
+		start, degree := len(q.links), 0
+		for _, i := range columns.Row(int(j)) {
+			if length := int(q.elems[i].length); length > 1 {
+				q.links = append(q.links, i)
+				degree = min(degree+length-1, a.Cols-1)
+			}
+		}
+		q.activate(j, start, int32(len(q.links)-start), int32(degree))
+	}
+	poll := csr.NewPoller(p)
+	order, entries, err = q.eliminateAll(&poll)
+	return append(order, last...), entries, err
+}

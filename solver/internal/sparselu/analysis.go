@@ -1,0 +1,137 @@
+// Package sparselu is left-looking sparse LU (Gilbert and Peierls 1988) on the
+// diagonal blocks of a block triangular form.
+//
+// With S a diagonal scaling, P·S·A·Q = L·U + F, where L and U are block diagonal
+// and F holds the entries above the blocks. All three are stored by columns, so
+// a "row" of their csr.Pattern is a column.
+package sparselu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/ordering"
+)
+
+// An Analysis is the part of a factorization that many sets of values can share.
+type Analysis struct {
+	Pattern  csr.Pattern // of A
+	ColOrder []int32     // A's column at each step
+	Bounds   []int32     // block k is the steps [Bounds[k], Bounds[k+1])
+	Method   ordering.Method
+
+	// A slot is a row's place before pivoting: step k prefers the row in slot k.
+	rowInSlot []int32
+	// The entries in and above the blocks, by step: each one's slot and its position in A.
+	inside, above csr.Matrix[int]
+	estimate      int64 // of the entries in L
+}
+
+// smallBlock is the size of a block whose order is not worth choosing.
+const smallBlock = 3
+
+// Analyze finds a's blocks and orders each. If given is not nil, the columns of
+// a block keep the order that they have there. It reads a's values only to
+// choose a diagonal.
+func Analyze[T csr.Float](fn string, p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
+	rowOf, err := ordering.Match(p, a)
+	if err != nil {
+		return nil, err
+	}
+	if j := slices.Index(rowOf, csr.None); j >= 0 {
+		return nil, csr.AtColumn(fn, int32(j), fmt.Errorf("%w whatever its values, for want of an entry", solver.ErrSingular))
+	}
+	s := &Analysis{Pattern: a.Pattern, Method: method}
+	if s.ColOrder, s.Bounds, err = ordering.Blocks(p, &a.Pattern, rowOf); err != nil {
+		return nil, err
+	}
+	blockOf := make([]int32, a.Cols)
+	for b := range len(s.Bounds) - 1 {
+		for _, j := range s.ColOrder[s.Bounds[b]:s.Bounds[b+1]] {
+			blockOf[j] = int32(b)
+		}
+	}
+	if given == nil {
+		if given, err = s.orderBlocks(p, rowOf, blockOf); err != nil {
+			return nil, err
+		}
+	}
+	next := slices.Clone(s.Bounds)
+	for _, j := range given {
+		s.ColOrder[next[blockOf[j]]] = j
+		next[blockOf[j]]++
+	}
+	s.rowInSlot = blockOf // its last use is over
+	for k, j := range s.ColOrder {
+		s.rowInSlot[k] = rowOf[j]
+	}
+	s.listEntries()
+	return s, p.Context().Err()
+}
+
+// orderBlocks orders the columns of all the blocks but the small ones. They are
+// independent parts of one matrix, so one call of the ordering serves them all.
+func (s *Analysis) orderBlocks(p policy.Policy, rowOf, blockOf []int32) ([]int32, error) {
+	a := &s.Pattern
+	var columns []int32
+	renamed := make([]int32, a.Cols)
+	entries := 0
+	for j, b := range blockOf {
+		if s.Bounds[b+1]-s.Bounds[b] > smallBlock {
+			renamed[j], columns = int32(len(columns)), append(columns, int32(j))
+			entries += len(a.Row(int(rowOf[j])))
+		}
+	}
+	blocks := csr.Pattern{Rows: len(columns), Cols: len(columns), Ptr: make([]int, len(columns)+1), Idx: make([]int32, 0, entries)}
+	for k, diagonal := range columns {
+		for _, j := range a.Row(int(rowOf[diagonal])) {
+			if blockOf[j] == blockOf[diagonal] {
+				blocks.Idx = append(blocks.Idx, renamed[j])
+			}
+		}
+		blocks.Ptr[k+1] = len(blocks.Idx)
+	}
+	result, err := ordering.ForLU(p, &blocks, s.Method)
+	if err != nil {
+		return nil, err
+	}
+	s.Method, s.estimate = result.Method, result.Entries
+	for k, j := range result.Order {
+		result.Order[k] = columns[j]
+	}
+	return result.Order, nil
+}
+
+func (s *Analysis) listEntries() {
+	a, n := &s.Pattern, s.Pattern.Rows
+	step := csr.Invert(s.ColOrder)
+	inside, above := csr.NewBuilder(n, n), csr.NewBuilder(n, n)
+	for b, end := range s.Bounds[1:] {
+		for _, i := range s.rowInSlot[s.Bounds[b]:end] {
+			for _, j := range a.Row(int(i)) {
+				if k := step[j]; k < end {
+					inside.Count(k)
+				} else {
+					above.Count(k)
+				}
+			}
+		}
+	}
+	s.inside.Val, s.above.Val = make([]int, inside.Start()), make([]int, above.Start())
+	for b, end := range s.Bounds[1:] {
+		for slot := s.Bounds[b]; slot < end; slot++ {
+			i := s.rowInSlot[slot]
+			for at := a.Ptr[i]; at < a.Ptr[i+1]; at++ {
+				if k := step[a.Idx[at]]; k < end {
+					s.inside.Val[inside.Add(k, slot)] = at
+				} else {
+					s.above.Val[above.Add(k, slot)] = at
+				}
+			}
+		}
+	}
+	s.inside.Pattern, s.above.Pattern = inside.Pattern(), above.Pattern()
+}

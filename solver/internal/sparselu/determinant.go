@@ -1,0 +1,41 @@
+package sparselu
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// LogDet returns the logarithm of the determinant of the complex matrix with the
+// analysis's pattern and the given values. Its imaginary part is right up to a
+// multiple of 2π, and a π that depends on the analysis alone.
+func LogDet(p policy.Policy, s *Analysis, values []complex128, c csr.Control) (complex128, error) {
+	const threshold = 0.1
+	e := newElimination(s, c, largestComplex)
+	if err := e.run(p, values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, new(csr.Meter)); err != nil {
+		return 0, err
+	}
+	logSize, phase := 0.0, complex(float64(1-2*(e.swaps%2)), 0)
+	for _, pivot := range e.diagonal {
+		size := cmplx.Abs(pivot)
+		logSize += math.Log(size)
+		phase *= complex(real(pivot)/size, imag(pivot)/size)
+	}
+	return complex(logSize, cmplx.Phase(phase)), nil
+}
+
+func largestComplex(v []complex128) (at int, size float64) {
+	for k, z := range v {
+		s := math.Abs(real(z)) + math.Abs(imag(z))
+		if s != s {
+			return k, s
+		}
+		if s > size {
+			at, size = k, s
+		}
+	}
+	return at, size
+}

@@ -1,0 +1,52 @@
+package sparselu
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/ordering"
+)
+
+// FromFactors takes over a factorization A(rows, cols) = L·U, where L has a unit
+// diagonal, with no arithmetic. The patterns are found afresh from A's, because
+// factors from elsewhere often lack entries that cancelled, which new values need.
+func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, cols []int32, c csr.Control) (*Factors[T], error) {
+	n := int32(a.Rows)
+	s := &Analysis{
+		Pattern: a.Pattern, ColOrder: cols, Bounds: []int32{0, n}, Method: ordering.Natural,
+		rowInSlot: rows, estimate: int64(max(len(l.Idx), len(u.Idx))),
+	}
+	s.listEntries()
+	e := newElimination(s, c, largestReal[T])
+	poll := csr.NewPoller(p)
+	for k := range n {
+		if err := e.findPattern(k); err != nil {
+			return nil, err
+		}
+		at := slices.Index(e.l.Row(int(k)), k)
+		if at < 0 || u.At(int(k), int(k)) == 0 {
+			return nil, csr.AtColumn(c.Func, cols[k], solver.ErrSingular)
+		}
+		e.choose(k, at)
+		e.diagonal[k] = u.At(int(k), int(k))
+		copyColumn(&e.l, l, int(k))
+		copyColumn(&e.u, u, int(k))
+		e.prune(k)
+		if err := poll.Spend(len(e.l.Row(int(k))) + len(e.reached)); err != nil {
+			return nil, err
+		}
+	}
+	f := &Factors[T]{Analysis: s, scale: slices.Repeat([]T{1}, a.Rows)}
+	f.adopt(e, a.Val, defaultThreshold)
+	return f, nil
+}
+
+// copyColumn fills column k of dst, which is stored by columns, from src, which is stored by rows.
+func copyColumn[T csr.Float](dst, src *csr.Matrix[T], k int) {
+	values := dst.RowValues(k)
+	for at, i := range dst.Row(k) {
+		values[at] = src.At(int(i), k)
+	}
+}
