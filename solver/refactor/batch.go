@@ -1,0 +1,67 @@
+package refactor
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/sparse"
+)
+
+// A Batch holds the factors of many matrices of one pattern, and works on them
+// in parallel. Each system pivots afresh by itself if it must.
+//
+// One bad system does not spoil the rest: a method's status has nil or an error
+// for each. Its own error is for a bad argument or a cancelled context.
+type Batch[T sparse.Float] struct {
+	pattern csr.Pattern
+	systems []*Solver[T]
+}
+
+// NewBatch returns a batch of n systems, each of which starts as a clone of s.
+func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], error) {
+	const fn = "refactor.NewBatch"
+	if err := check.First(check.NotNil(fn, "s", s == nil), check.Allocatable[Solver[T]](fn, "n", n)); err != nil {
+		return nil, err
+	}
+	b := &Batch[T]{s.factors.Pattern, make([]*Solver[T], n)}
+	_, err := csr.EachSystem(fn, p, n, func(_ policy.Policy, k int) error {
+		b.systems[k] = s.Clone()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// Len returns the number of systems.
+func (b *Batch[T]) Len() int { return len(b.systems) }
+
+// System returns system k itself, not a copy.
+func (b *Batch[T]) System(k int) *Solver[T] { return b.systems[k] }
+
+// Refactor is [Solver.Refactor] for each system k, with the values values[k],
+// which are in the order of [sparse.CSR.Values].
+func (b *Batch[T]) Refactor(p policy.Policy, values [][]T) (status []error, err error) {
+	const fn = "refactor.Batch.Refactor"
+	err = csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx))
+	for _, s := range b.systems {
+		s.failure = errInterrupted // for those that the call does not reach
+	}
+	if err != nil {
+		return nil, err
+	}
+	return csr.EachSystem(fn, p, b.Len(), func(p policy.Policy, k int) error { return b.systems[k].refactor(fn, p, values[k]) })
+}
+
+// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k].
+func (b *Batch[T]) SolveInto(p policy.Policy, x, rhs [][]T) (status []error, err error) {
+	const fn = "refactor.Batch.SolveInto"
+	if err := check.First(csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {
+		return nil, err
+	}
+	return csr.EachSystem(fn, p, b.Len(), func(p policy.Policy, k int) error {
+		s := b.systems[k]
+		return s.solve(fn, p, x[k], rhs[k], s.factors.Solve)
+	})
+}

@@ -1,0 +1,156 @@
+package sparse
+
+import (
+	"math/bits"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/scan"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/sort"
+)
+
+// FromTriplets returns the matrix that has v[k] at row i[k] and column j[k].
+// The triplets may come in any order, and those at one position add up. Zeros
+// stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
+func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
+	const fn = "sparse.FromTriplets"
+	if err := check.SameLen(fn, "i", i, "v", v); err != nil {
+		return nil, err
+	}
+	values := policy.Borrow[T](p, len(v))
+	defer values.Return()
+	copy(values.Data, v)
+	keys := policy.Borrow[uint64](p, len(v))
+	defer keys.Return()
+	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, values.Data); err != nil {
+		return nil, err
+	}
+	distinct, sums, err := reduce.ByKey(p, keys.Data[:0], nil, keys.Data, values.Data, op.Sum[T]())
+	if err != nil {
+		return nil, err
+	}
+	pattern, err := patternOf(fn, p, rows, cols, distinct)
+	if err != nil {
+		return nil, err
+	}
+	return seal(csr.Matrix[T]{Pattern: pattern, Val: sums}), nil
+}
+
+// columnBits is the number of low bits of a key that hold its column. The row is above them.
+func columnBits(cols int) int { return bits.Len(uint(cols)) }
+
+// sortPositions checks the positions, writes their keys, and sorts those with the payload.
+func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int, keys []uint64, payload []V) error {
+	if err := check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j)); err != nil {
+		return err
+	}
+	shift := columnBits(cols)
+	err := firstError(p, entryJob(fn, len(i)), func(t policy.Tile) error {
+		for k := t.Lo; k < t.Hi; k++ {
+			if uint(i[k]) >= uint(rows) || uint(j[k]) >= uint(cols) {
+				return check.Invalid(fn, "(i[%d], j[%d]) is (%d, %d), outside a %dx%d matrix", k, k, i[k], j[k], rows, cols)
+			}
+			keys[k] = uint64(i[k])<<shift | uint64(j[k])
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return sort.Pairs(p, keys, payload)
+}
+
+// patternOf returns the pattern with the given keys, which rise strictly.
+func patternOf(fn string, p policy.Policy, rows, cols int, keys []uint64) (csr.Pattern, error) {
+	a := csr.Pattern{Rows: rows, Cols: cols, Ptr: make([]int, rows+1), Idx: make([]int32, len(keys))}
+	shift := columnBits(cols)
+	err := p.Run(entryJob(fn, len(keys)), func(t policy.Tile) {
+		for k := t.Lo; k < t.Hi; k++ {
+			a.Idx[k] = int32(keys[k] & (1<<shift - 1))
+			nextRow := rows
+			if k+1 < len(keys) {
+				nextRow = int(keys[k+1] >> shift)
+			}
+			for row := int(keys[k] >> shift); row < nextRow; row++ {
+				a.Ptr[row+1] = k + 1
+			}
+		}
+	})
+	return a, err
+}
+
+// An Assembler builds many matrices from triplets whose positions stay the
+// same, as in a finite-element or circuit simulation. It is safe for concurrent use.
+type Assembler[T Float] struct {
+	pattern  csr.Pattern
+	triplets []int // their numbers, sorted by position
+	offsets  []int // where each entry's run starts in triplets
+}
+
+// NewAssembler sorts the positions once, as [FromTriplets] does.
+func NewAssembler[T Float](p policy.Policy, rows, cols int, i, j []int) (*Assembler[T], error) {
+	const fn = "sparse.NewAssembler"
+	s := &Assembler[T]{triplets: make([]int, len(i))}
+	keys, ones := policy.Borrow[uint64](p, len(i)), policy.Borrow[int](p, len(i))
+	defer keys.Return()
+	defer ones.Return()
+	for k := range i {
+		s.triplets[k], ones.Data[k] = k, 1
+	}
+	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, s.triplets); err != nil {
+		return nil, err
+	}
+	distinct, counts, err := reduce.ByKey(p, keys.Data[:0], ones.Data[:0], keys.Data, ones.Data, op.Sum[int]())
+	if err != nil {
+		return nil, err
+	}
+	s.offsets = make([]int, len(counts)+1)
+	if err := scan.Inclusive(p, s.offsets[1:], counts, op.Sum[int]()); err != nil {
+		return nil, err
+	}
+	if s.pattern, err = patternOf(fn, p, rows, cols, distinct); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// NewMatrix returns a matrix of the assembler's pattern, with every value zero.
+func (s *Assembler[T]) NewMatrix() *CSR[T] {
+	return seal(csr.Matrix[T]{Pattern: s.pattern, Val: make([]T, len(s.pattern.Idx))})
+}
+
+// Fill overwrites the values of a, which has the assembler's pattern, with the
+// sums of v, which has one element for each position given to [NewAssembler].
+// It takes linear time, and allocates nothing but what starting workers needs.
+func (s *Assembler[T]) Fill(p policy.Policy, a *CSR[T], v []T) error {
+	const fn = "sparse.Assembler.Fill"
+	m := a.open()
+	if err := check.First(csr.SamePattern(fn, m, &s.pattern), csr.Length(fn, "v", v, len(s.triplets))); err != nil {
+		return err
+	}
+	if err := check.Disjoint(fn, "the values of a", m.Val, "v", v); err != nil {
+		return err
+	}
+	job := entryJob(fn, len(m.Val))
+	if !alone(p, job) {
+		return p.Run(job, func(t policy.Tile) { s.sum(m.Val, v, t.Lo, t.Hi) })
+	}
+	for lo := 0; lo < job.N && p.Inline(); lo += tileEntries {
+		s.sum(m.Val, v, lo, min(lo+tileEntries, job.N))
+	}
+	return p.Context().Err()
+}
+
+func (s *Assembler[T]) sum(dst, v []T, lo, hi int) {
+	for k := lo; k < hi; k++ {
+		run := s.triplets[s.offsets[k]:s.offsets[k+1]]
+		sum := v[run[0]]
+		for _, from := range run[1:] {
+			sum += v[from]
+		}
+		dst[k] = sum
+	}
+}

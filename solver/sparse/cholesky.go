@@ -1,0 +1,135 @@
+package sparse
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/ordering"
+	"github.com/godpp/godpp/solver/internal/supernodal"
+)
+
+// Cholesky factors a symmetric positive definite matrix as P·A·Pᵀ = L·Lᵀ. It is
+// [AnalyzeCholesky] with the default options, and then [CholeskyAnalysis.Factor].
+func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
+	const fn = "sparse.Cholesky"
+	m := a.open()
+	if err := checkSymmetric(fn, m); err != nil {
+		return nil, err
+	}
+	s, err := analyzeCholesky(fn, p, m, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+func checkSymmetric[T Float](fn string, a *csr.Matrix[T]) error {
+	if err := csr.FiniteSquare(fn, a); err != nil {
+		return err
+	}
+	return csr.Symmetric(fn, a)
+}
+
+// A CholeskyAnalysis is an ordering and a layout of L, for any matrix of one pattern.
+type CholeskyAnalysis[T Float] struct {
+	pattern csr.Pattern
+	layout  *supernodal.Analysis
+	stats   Stats
+}
+
+// AnalyzeCholesky orders a's pattern and lays out its factor, without reading
+// its values, in time nearly linear in a's size. It gives [ErrMemoryLimit]
+// before anything of the factor's size is allocated.
+func AnalyzeCholesky[T Float](p policy.Policy, a *CSR[T], o Options) (*CholeskyAnalysis[T], error) {
+	const fn = "sparse.AnalyzeCholesky"
+	if err := csr.Square(fn, a.open()); err != nil {
+		return nil, err
+	}
+	return analyzeCholesky(fn, p, a.open(), o)
+}
+
+func analyzeCholesky[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*CholeskyAnalysis[T], error) {
+	method, given, err := o.resolve(fn, a.Cols)
+	if err != nil {
+		return nil, err
+	}
+	meter := o.control(fn).Begin(p, "analyze", a.Cols, 1)
+	tree, method, err := ordering.ForCholesky(p, a.Graph(), method, given)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := supernodal.Analyze(p, tree, raw.SizeOf[T](), o.control(fn))
+	if err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	return &CholeskyAnalysis[T]{a.Pattern, layout, Stats{
+		Method: MethodCholesky, Ordering: Ordering(method), Entries: tree.Entries,
+		Bytes: layout.Bytes(raw.SizeOf[T]()), Flops: tree.Flops, Rank: a.Rows,
+	}}, nil
+}
+
+// Stats describes the factor that Factor will make.
+func (s *CholeskyAnalysis[T]) Stats() Stats { return s.stats }
+
+// Factor factors a matrix of the analyzed pattern, by supernodes, in parallel
+// over the elimination tree and within its large fronts. It needs little memory
+// beyond the factor. The errors are [ErrPatternChanged], [ErrNotSymmetric], and
+// solver.ErrNotFinite and solver.ErrNotPositiveDefinite with their column.
+func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
+	const fn = "sparse.CholeskyAnalysis.Factor"
+	m := a.open()
+	if err := check.First(csr.SamePattern(fn, m, &s.pattern), checkSymmetric(fn, m)); err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
+	factors, err := supernodal.Factor(p, s.layout, a, csr.Control{Func: fn})
+	if err != nil {
+		return nil, err
+	}
+	f := &CholeskyFactors[T]{factors, inverse[T]{rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.Solve, stats: s.stats}}
+	size := make([]T, a.Rows)
+	for i := range size {
+		size[i] = micro.Sqrt(a.At(i, i))
+	}
+	f.inverse.measure(a, size, size)
+	return f, nil
+}
+
+// CholeskyFactors is a factorization P·A·Pᵀ = L·Lᵀ.
+type CholeskyFactors[T Float] struct {
+	factors *supernodal.Factors[T]
+	inverse inverse[T]
+}
+
+// Solve returns the solution of A·x = b, in two passes over L.
+func (f *CholeskyFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
+	return f.inverse.solveNew("sparse.CholeskyFactors.Solve", p, b)
+}
+
+// SolveInto is Solve into x, which may be b, without allocating.
+func (f *CholeskyFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
+	return csr.Solve("sparse.CholeskyFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+}
+
+// Condition estimates the condition number, in the 1-norm, of A scaled to a unit diagonal. It costs about six solves.
+func (f *CholeskyFactors[T]) Condition(p policy.Policy) (float64, error) {
+	return f.inverse.condition(p)
+}
+
+// LogDet returns the logarithm of A's determinant.
+func (f *CholeskyFactors[T]) LogDet() float64 { return f.factors.LogDet() }
+
+// Stats describes the factorization.
+func (f *CholeskyFactors[T]) Stats() Stats { return f.inverse.stats }
+
+// Permutation returns P: row k of L belongs to row and column Permutation()[k] of A.
+func (f *CholeskyFactors[T]) Permutation() []int { return csr.Widen(f.factors.Order) }
+
+// L returns a copy of L, without the entries that are zero.
+func (f *CholeskyFactors[T]) L() *CSR[T] { return seal(csr.Transpose(new(f.factors.Upper()))) }

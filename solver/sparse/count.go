@@ -1,0 +1,188 @@
+package sparse
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/frontal"
+	"github.com/godpp/godpp/solver/internal/ordering"
+	"github.com/godpp/godpp/solver/internal/sparselu"
+)
+
+// CountEigenvalues returns how many eigenvalues of a square matrix, with their
+// multiplicities, lie in the closed box whose bottom left and top right corners
+// in the complex plane are lo and hi. The box may be flat, or infinite. Of the
+// options it uses Ordering and MemoryLimit.
+//
+// For a symmetric matrix it takes two L·D·Lᵀ factorizations and reads their
+// inertia. The box is widened by 1e-13·‖A‖, so that rounding loses no eigenvalue on its edge.
+//
+// For any other it follows the phase of det(A - z·I) round the box, which is
+// widened by a further 1e-8 of its size. That takes tens to thousands of complex
+// LU factorizations, more as more eigenvalues lie near the edge. If they are too
+// sensitive to be placed, the error is solver.ErrNoConvergence.
+func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o EigenOptions) (int, error) {
+	const fn = "sparse.CountEigenvalues"
+	options := Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
+	method, _, err := options.resolve(fn, 0)
+	if err := check.First(err, csr.FiniteSquare(fn, a.open()), p.Context().Err()); err != nil {
+		return 0, err
+	}
+	if !(real(lo) <= real(hi) && imag(lo) <= imag(hi)) {
+		return 0, check.Invalid(fn, "lo is %v and hi is %v, which are not the bottom left and top right of a box", lo, hi)
+	}
+	wide, scale := normalized(a)
+	norm := max(csr.NormInf(wide.open()), 1) // no eigenvalue is larger
+	clip := func(x float64) float64 { return min(max(x*scale, -2*norm), 2*norm) }
+	lo, hi = complex(clip(real(lo)), clip(imag(lo))), complex(clip(real(hi)), clip(imag(hi)))
+	margin := 1e-13 * norm
+
+	if csr.Symmetric(fn, wide.open()) != nil {
+		margin += 1e-8 * cmplx.Abs(hi-lo)
+		return countByWinding(p, wide, lo, hi, margin, method, options.control(fn))
+	}
+	if imag(lo) > 0 || imag(hi) < 0 {
+		return 0, nil
+	}
+	return countByInertia(p, wide.open(), real(lo)-margin, real(hi)+margin, method, options.control(fn))
+}
+
+func countByInertia(p policy.Policy, a *csr.Matrix[float64], lo, hi float64, method ordering.Method, c csr.Control) (int, error) {
+	tree, _, err := ordering.ForCholesky(p, a.Graph(), method, nil)
+	if err != nil {
+		return 0, err
+	}
+	inertia, err := frontal.NewInertia(p, a, tree)
+	if err != nil {
+		return 0, err
+	}
+	outside, err := inertia.Below(p, lo, c)
+	if err != nil {
+		return 0, err
+	}
+	upTo, err := inertia.Below(p, hi, c)
+	if err != nil {
+		return 0, err
+	}
+	return upTo - outside, nil
+}
+
+func countByWinding(p policy.Policy, a *CSR[float64], lo, hi complex128, margin float64, method ordering.Method, c csr.Control) (int, error) {
+	padded, err := minusShift(p, a, 0)
+	if err != nil {
+		return 0, err
+	}
+	// With every value a one, the analysis keeps the diagonal.
+	shape := csr.Convert[float64](padded)
+	for k := range shape.Val {
+		shape.Val[k] = 1
+	}
+	blocks, err := sparselu.Analyze(c.Func, p, shape, method, nil)
+	if err != nil {
+		return 0, err
+	}
+	lo, hi = lo-complex(margin, margin), hi+complex(margin, margin)
+	corners := [...]complex128{lo, complex(real(hi), imag(lo)), hi, complex(real(lo), imag(hi)), lo}
+	var turns [4]float64
+	err = firstError(p, policy.Job{Name: c.Func, N: len(turns), TileSize: 1}, func(t policy.Tile) (err error) {
+		e := edge{p: p, a: padded, blocks: blocks, control: c, values: make([]complex128, len(padded.Val)), shortest: margin / 64}
+		turns[t.Index], err = e.phaseChange(&sample{z: corners[t.Index]}, &sample{z: corners[t.Index+1]})
+		return err
+	})
+	if errors.Is(err, solver.ErrSingular) {
+		err = errOnEdge(c.Func)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return int(math.Round((turns[0] + turns[1] + turns[2] + turns[3]) / (2 * math.Pi))), nil
+}
+
+func errOnEdge(fn string) error {
+	return fmt.Errorf("%s: %w: an eigenvalue is within its rounding error of the box's edge", fn, solver.ErrNoConvergence)
+}
+
+// An edge follows log det(A - z·I) along one side of the box. Its imaginary part
+// is known only up to whole turns, so a step is trusted only where the
+// derivative is smooth and predicts it.
+type edge struct {
+	p        policy.Policy
+	a        *csr.Matrix[float64]
+	blocks   *sparselu.Analysis
+	control  csr.Control
+	values   []complex128
+	shortest float64
+}
+
+type sample struct {
+	z, log, slope complex128
+	spacing       float64 // of the difference that gave slope; 0 before there is one
+}
+
+func (e *edge) logDet(z complex128) (complex128, error) {
+	for k, v := range e.a.Val {
+		e.values[k] = complex(v, 0)
+	}
+	for i := range e.a.Rows {
+		at, _ := e.a.Find(i, i)
+		e.values[at] -= z
+	}
+	return sparselu.LogDet(e.p, e.blocks, e.values, e.control)
+}
+
+// measure makes s good enough for a step of the given length and direction.
+func (e *edge) measure(s *sample, step complex128) (err error) {
+	if s.spacing == 0 {
+		if s.log, err = e.logDet(s.z); err != nil {
+			return err
+		}
+	} else if s.spacing < cmplx.Abs(step)/64 {
+		return nil
+	}
+	beside := s.z + step/8192
+	log, err := e.logDet(beside)
+	s.slope, s.spacing = withinHalfTurn(log-s.log)/(beside-s.z), cmplx.Abs(beside-s.z)
+	return err
+}
+
+func withinHalfTurn(z complex128) complex128 {
+	return complex(real(z), math.Remainder(imag(z), 2*math.Pi))
+}
+
+// phaseChange returns how far the determinant turns from a to b.
+func (e *edge) phaseChange(a, b *sample) (float64, error) {
+	const (
+		split     = 0.4472 // off centre, so that a symmetric spectrum cannot hide
+		maxBend   = 0.5    // one eigenvalue beside the step bends the slope by 5 or more
+		maxMisfit = 0.25
+	)
+	step := b.z - a.z
+	if cmplx.Abs(step) < e.shortest {
+		return 0, errOnEdge(e.control.Func)
+	}
+	mid := &sample{z: a.z + split*step}
+	if err := check.First(e.measure(a, step), e.measure(mid, step), e.measure(b, step)); err != nil {
+		return 0, err
+	}
+	trusted, total := cmplx.Abs((mid.slope-(1-split)*a.slope-split*b.slope)*step) < maxBend, 0.0
+	for _, half := range [2][2]*sample{{a, mid}, {mid, b}} {
+		predicted := (half[0].slope + half[1].slope) / 2 * (half[1].z - half[0].z)
+		misfit := withinHalfTurn(half[1].log - half[0].log - predicted)
+		trusted, total = trusted && cmplx.Abs(misfit) < maxMisfit, total+imag(predicted+misfit)
+	}
+	if trusted {
+		return total, nil
+	}
+	first, err := e.phaseChange(a, mid)
+	if err != nil {
+		return 0, err
+	}
+	second, err := e.phaseChange(mid, b)
+	return first + second, err
+}

@@ -1,0 +1,18 @@
+// Package sparse holds sparse matrices, and solves linear systems, least-squares
+// and eigenvalue problems with them, in float32 and float64.
+//
+//	build       FromTriplets, Assembler, Wrap, FromDense, or package mtx for files
+//	arithmetic  MulVec, MulVecTransposed, MulDense, Add, Mul, Transpose, Permute
+//	one call    Solve, LeastSquares, SolveWith
+//	factor      Cholesky, LU, QR, each with an analysis to reuse; SolveTriangular
+//	iterate     CG, BiCGStab, GMRES, with Jacobi, IC0, ILU0
+//	eigenvalues SymmetricEigenNear, EigenNear, CountEigenvalues
+//	order       Order, Match
+//
+// For many matrices of one pattern, package refactor is faster than LU.
+//
+// Results have the same bits under every policy and worker count. Solvers leave
+// their inputs unchanged, and factors and analyses are safe for concurrent use.
+// Every phase stops when the policy's context is cancelled, and reports to a
+// callback from [solver.WithProgress].
+package sparse

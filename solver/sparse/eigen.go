@@ -1,0 +1,164 @@
+package sparse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/subspace"
+)
+
+// EigenOptions adjusts the eigenvalue functions. The zero value gives the defaults.
+type EigenOptions struct {
+	// Tolerance is the residual of each pair as one of (A - shift·I)⁻¹, relative to
+	// its eigenvalue there. With zero it is ε^(2/3): 3.7e-11, or 2.4e-5 in float32.
+	Tolerance float64
+	// MaxIterations is, with zero, 500. An iteration is up to k+2 solves.
+	MaxIterations int
+	// Ordering and MemoryLimit are for the factorization, as in [Options].
+	Ordering    Ordering
+	MemoryLimit int64
+
+	_ struct{}
+}
+
+// SymmetricEigenNear returns the k eigenvalues of a symmetric matrix that are
+// nearest to shift, nearest first, and an orthonormal eigenvector for each. A
+// repeated eigenvalue appears as often as it occurs. The shift may be an eigenvalue.
+//
+// It factors A - shift·I and runs a restarted block Krylov method on the inverse,
+// in float64, with about 12·k vectors. The errors are those of [LU], and
+// [ErrNotSymmetric] and solver.ErrNoConvergence.
+func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []T, vectors [][]T, err error) {
+	const fn = "sparse.SymmetricEigenNear"
+	if err := checkSymmetric(fn, a.open()); err != nil {
+		return nil, nil, err
+	}
+	pairs, err := eigenNear(fn, p, a, shift, k, o, true)
+	for _, pair := range pairs {
+		vector := make([]T, len(pair.Real))
+		for i, v := range pair.Real {
+			vector[i] = T(v)
+		}
+		values, vectors = append(values, T(real(pair.Value))), append(vectors, vector)
+	}
+	return values, vectors, err
+}
+
+// EigenNear is [SymmetricEigenNear] for any square matrix. The vectors are right
+// eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
+func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
+	const fn = "sparse.EigenNear"
+	if err := csr.FiniteSquare(fn, a.open()); err != nil {
+		return nil, nil, err
+	}
+	pairs, err := eigenNear(fn, p, a, shift, k, o, false)
+	for _, pair := range pairs {
+		vector := make([]complex128, len(pair.Real))
+		for i, v := range pair.Real {
+			if vector[i] = complex(v, 0); pair.Imag != nil {
+				vector[i] = complex(v, pair.Imag[i])
+			}
+		}
+		values, vectors = append(values, pair.Value), append(vectors, vector)
+	}
+	return values, vectors, err
+}
+
+// normalized returns a in float64, times the power of two that brings its entries to at most 2.
+func normalized[T Float](a *CSR[T]) (_ *CSR[float64], scale float64) {
+	wide := Convert[float64](a)
+	scale = micro.UnitScale(micro.MaxAbs(wide.Values()))
+	micro.Scale(wide.Values(), scale)
+	return wide, scale
+}
+
+// minusShift returns A - shift·I, with the whole diagonal stored.
+func minusShift(p policy.Policy, a *CSR[float64], shift float64) (*csr.Matrix[float64], error) {
+	identity, err := Identity[float64](a.open().Rows)
+	if err != nil {
+		return nil, err
+	}
+	shifted, err := Add(p, 1, a, -shift, identity)
+	return shifted.open(), err
+}
+
+const (
+	// If the nearest eigenvalue is maxSpread times nearer to the pole than the
+	// last, its rounding errors swamp that one, and the pole steps back.
+	maxSpread = 1e5
+	stepBack  = 1e-4 // of the distance to the last
+	maxPoles  = 8
+)
+
+func eigenNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions, symmetric bool) ([]subspace.Pair, error) {
+	n, options := a.open().Rows, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
+	_, _, err := options.resolve(fn, n)
+	switch err = check.First(err, check.NotNegative(fn, "MaxIterations", o.MaxIterations)); {
+	case err != nil:
+		return nil, err
+	case k < 0 || k > n:
+		return nil, check.Invalid(fn, "k is %d, outside [0, %d]", k, n)
+	case !micro.IsFinite(shift):
+		return nil, check.Invalid(fn, "shift is %v", shift)
+	case !(o.Tolerance >= 0):
+		return nil, check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
+	case k == 0:
+		return nil, p.Context().Err()
+	}
+	wide, scale := normalized(a)
+	problem := subspace.Problem{
+		Func: fn, N: n, Wanted: k, Symmetric: symmetric, Target: shift * scale, Pole: shift * scale,
+		Tolerance:     cmp.Or(o.Tolerance, math.Pow(micro.Epsilon[T](), 2.0/3)),
+		MaxIterations: cmp.Or(o.MaxIterations, 500),
+	}
+	nudge := 1e-14 * max(math.Abs(problem.Pole), 1)
+	for range maxPoles {
+		var pairs []subspace.Pair
+		if problem.Solve, err = invertShifted(fn, p, wide, problem.Pole, options); err == nil {
+			pairs, err = subspace.Nearest(p, problem)
+		}
+		if errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrNotFinite) {
+			problem.Pole, nudge = problem.Pole-nudge, 100*nudge
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		near, far := math.Inf(1), 0.0
+		for i, pair := range pairs {
+			distance := cmplx.Abs(pair.Value - complex(problem.Pole, 0))
+			near, far = min(near, distance), max(far, distance)
+			pairs[i].Value = complex(real(pair.Value)/scale, imag(pair.Value)/scale)
+		}
+		if far <= maxSpread*near {
+			return pairs, nil
+		}
+		problem.Pole -= max(stepBack*min(far, 1+math.Abs(problem.Pole)), nudge)
+	}
+	return nil, fmt.Errorf("%s: %w: every shift near %v makes the matrix singular", fn, solver.ErrNoConvergence, shift)
+}
+
+// invertShifted factors A - shift·I, and returns the function that solves with it.
+func invertShifted(fn string, p policy.Policy, a *CSR[float64], shift float64, o Options) (func(policy.Policy, []float64, []float64) error, error) {
+	shifted, err := minusShift(p, a, shift)
+	if err != nil {
+		return nil, err
+	}
+	o.PivotThreshold = 0.1 // there is no refinement to make up for lax pivots
+	s := &system[float64]{fn: fn, p: p, a: shifted, options: o}
+	f, err := s.factor(firstMethod(shifted))
+	if errors.Is(err, solver.ErrNotPositiveDefinite) {
+		f, err = s.factor(MethodLU)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.solve, nil
+}

@@ -1,0 +1,207 @@
+package sparse
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// An Operator is a square matrix that is known by its products. A [*CSR] is one.
+type Operator[T Float] interface {
+	// Apply overwrites y with the product of the operator and x, which it must not change or keep.
+	Apply(p policy.Policy, y, x []T) error
+}
+
+// OperatorFunc makes a function an [Operator].
+type OperatorFunc[T Float] func(p policy.Policy, y, x []T) error
+
+// Apply calls f.
+func (f OperatorFunc[T]) Apply(p policy.Policy, y, x []T) error { return f(p, y, x) }
+
+// Apply is [MulVec], and makes a an [Operator].
+func (a *CSR[T]) Apply(p policy.Policy, y, x []T) error { return MulVec(p, y, a, x) }
+
+// IterativeOptions adjusts [CG], [BiCGStab] and [GMRES]. The zero value gives the defaults.
+type IterativeOptions[T Float] struct {
+	// Tolerance is the ‖b - A·x‖₂ / ‖b‖₂ to reach. With zero it is √ε: 1.5e-8, or 3.5e-4 in float32.
+	Tolerance float64
+	// MaxIterations is, with zero, ten times the number of unknowns, and at least 100.
+	MaxIterations int
+	// Restart is the number of vectors that GMRES keeps. With zero it is 30.
+	Restart int
+	// Preconditioner, if not nil, applies an approximate inverse of A, such as [Jacobi], [IC0] or [ILU0].
+	Preconditioner Operator[T]
+	// Callback, if not nil, is called after each iteration with the method's own
+	// estimate of the residual. If it returns an error, the solver stops and returns that.
+	Callback func(Iteration) error
+
+	_ struct{}
+}
+
+// An Iteration says how far an iterative solver has come.
+type Iteration struct {
+	Count    int
+	Residual float64 // ‖b - A·x‖₂ / ‖b‖₂
+
+	_ struct{}
+}
+
+// A krylov is an iterative solve under way. Its methods do nothing once err is set.
+type krylov[T Float] struct {
+	IterativeOptions[T]
+	fn    string
+	p     policy.Policy
+	a     Operator[T]
+	x     []T
+	state Iteration
+	err   error
+
+	// A cycle of a method starts from the true residual, in r, scaled to a norm
+	// near 1 so that no inner product leaves the range of T. x is unit times larger.
+	r        []T
+	unit     T
+	relative float64 // turns a norm on r's scale into a Residual
+	partial  []float64
+	loans    []policy.Loan[T]
+}
+
+// iterate runs cycles of a method until the true residual is small enough.
+func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T],
+	checkMatrix func(string, *csr.Matrix[T]) error, method func(*krylov[T]) (cycle func()),
+) (Iteration, error) {
+	if err := checkIterative(fn, x, a, b, o, checkMatrix); err != nil {
+		return Iteration{}, err
+	}
+	o.Tolerance = cmp.Or(o.Tolerance, math.Sqrt(micro.Epsilon[T]()))
+	o.MaxIterations = cmp.Or(o.MaxIterations, max(10*min(len(b), math.MaxInt/10), 100))
+	normB := float64(micro.Norm(b))
+	if normB == 0 {
+		clear(x)
+		return Iteration{}, p.Context().Err()
+	}
+	k := &krylov[T]{IterativeOptions: o, fn: fn, p: p, a: a, x: x, partial: make([]float64, entryJob(fn, len(b)).Tiles())}
+	defer func() {
+		for _, loan := range k.loans {
+			loan.Return()
+		}
+	}()
+	k.r = k.vector()
+	cycle := method(k)
+	for before := -1; ; {
+		k.apply(a, k.r, x)
+		k.update(k.r, -1, 1, b)
+		if k.err != nil {
+			return k.state, k.err
+		}
+		norm := micro.Norm(k.r)
+		switch k.state.Residual = float64(norm) / normB; {
+		case !micro.IsFinite(norm):
+			return k.state, k.notFinite()
+		case k.state.Residual <= o.Tolerance:
+			return k.state, nil
+		case k.state.Count >= o.MaxIterations || k.state.Count == before: // the last cycle broke down at once
+			return k.state, fmt.Errorf("%s: %w: the residual is %.1e after %d iterations, and the tolerance %.1e",
+				fn, solver.ErrNoConvergence, k.state.Residual, k.state.Count, o.Tolerance)
+		}
+		scale := micro.UnitScale(norm)
+		micro.Scale(k.r, scale)
+		k.unit, k.relative, before = 1/scale, 1/(float64(scale)*normB), k.state.Count
+		cycle()
+	}
+}
+
+func checkIterative[T Float](fn string, x []T, a Operator[T], b []T, o IterativeOptions[T], checkMatrix func(string, *csr.Matrix[T]) error) error {
+	if !(o.Tolerance >= 0) {
+		return check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
+	}
+	switch a := a.(type) {
+	case *CSR[T]:
+		if err := checkMatrix(fn, a.open()); err != nil {
+			return err
+		}
+		if err := csr.Length(fn, "b", b, a.open().Rows); err != nil {
+			return err
+		}
+	case OperatorFunc[T]:
+		if a == nil {
+			return check.NotNil(fn, "a", true)
+		}
+	}
+	return check.First(check.NotNil(fn, "a", a == nil), check.SameLen(fn, "x", x, "b", b), check.Disjoint(fn, "x", x, "b", b),
+		check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart),
+		csr.FiniteVector(fn, "b", b), csr.FiniteVector(fn, "x", x))
+}
+
+func (k *krylov[T]) notFinite() error {
+	return fmt.Errorf("%s: %w: the residual, after %d iterations", k.fn, solver.ErrNotFinite, k.state.Count)
+}
+
+// step counts an iteration that left a residual of the given norm, and reports whether to go on.
+func (k *krylov[T]) step(norm float64) bool {
+	if k.err != nil {
+		return false
+	}
+	k.state.Count++
+	if k.state.Residual = norm * k.relative; !micro.IsFinite(norm) {
+		k.err = k.notFinite()
+	} else if k.Callback != nil {
+		csr.Call(func() { k.err = k.Callback(k.state) })
+	}
+	return k.err == nil && k.state.Residual > k.Tolerance && k.state.Count < k.MaxIterations
+}
+
+// vector borrows a vector, with unspecified contents, until the solve ends.
+func (k *krylov[T]) vector() []T {
+	k.loans = append(k.loans, policy.Borrow[T](k.p, len(k.x)))
+	return k.loans[len(k.loans)-1].Data
+}
+
+func (k *krylov[T]) apply(a Operator[T], y, x []T) {
+	if k.err == nil {
+		csr.Call(func() { k.err = a.Apply(k.p, y, x) })
+	}
+}
+
+// precondition returns the preconditioner times x, in z, or x itself if there is none.
+func (k *krylov[T]) precondition(z, x []T) []T {
+	if k.Preconditioner == nil {
+		return x
+	}
+	k.apply(k.Preconditioner, z, x)
+	return z
+}
+
+// sweep calls f on tiles of the vectors, and returns the sum of its results, in the tiles' order.
+func (k *krylov[T]) sweep(f func(lo, hi int) T) (sum float64) {
+	if k.err == nil {
+		k.err = k.p.Run(entryJob(k.fn, len(k.x)), func(t policy.Tile) { k.partial[t.Index] = float64(f(t.Lo, t.Hi)) })
+	}
+	for _, part := range k.partial {
+		sum += part
+	}
+	return sum
+}
+
+func (k *krylov[T]) dot(x, y []T) float64 {
+	return k.sweep(func(lo, hi int) T { return micro.Dot(x[lo:hi], y[lo:]) })
+}
+
+// update sets y = beta·y + alpha·x, and returns its norm.
+func (k *krylov[T]) update(y []T, beta, alpha float64, x []T) float64 {
+	return math.Sqrt(k.sweep(func(lo, hi int) T {
+		if beta != 1 {
+			micro.Scale(y[lo:hi], T(beta))
+		}
+		micro.AddScaled(y[lo:hi], T(alpha), x[lo:])
+		return micro.Dot(y[lo:hi], y[lo:])
+	}))
+}
+
+// advance adds alpha·d, which is on the residual's scale, to the solution.
+func (k *krylov[T]) advance(alpha float64, d []T) { k.update(k.x, 1, alpha*float64(k.unit), d) }

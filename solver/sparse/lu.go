@@ -1,0 +1,152 @@
+package sparse
+
+import (
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparselu"
+)
+
+// LU factors a square matrix. It is [AnalyzeLU] with the default options, and then [LUAnalysis.Factor].
+func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
+	const fn = "sparse.LU"
+	m := a.open()
+	if err := csr.FiniteSquare(fn, m); err != nil {
+		return nil, err
+	}
+	s, err := analyzeLU(fn, p, m, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+// An LUAnalysis is a block triangular form and an ordering, for any matrix of one pattern.
+type LUAnalysis[T Float] struct {
+	blocks  *sparselu.Analysis
+	options Options
+}
+
+// AnalyzeLU matches rows to columns for a zero-free diagonal, permutes a to
+// block triangular form, and orders each block, usually in time nearly linear in
+// a's size. The values only guide the matching. If there is none, the matrix is
+// singular whatever its values, and the error is solver.ErrSingular.
+func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
+	const fn = "sparse.AnalyzeLU"
+	if err := csr.Square(fn, a.open()); err != nil {
+		return nil, err
+	}
+	return analyzeLU(fn, p, a.open(), o)
+}
+
+func analyzeLU[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
+	method, given, err := o.resolve(fn, a.Cols)
+	if err != nil {
+		return nil, err
+	}
+	meter := o.control(fn).Begin(p, "analyze", a.Cols, 1)
+	blocks, err := sparselu.Analyze(fn, p, a, method, given)
+	if err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	o.Permutation = nil
+	return &LUAnalysis[T]{blocks, o}, nil
+}
+
+// Blocks returns the number of irreducible blocks on the diagonal. Only they are factored.
+func (s *LUAnalysis[T]) Blocks() int { return len(s.blocks.Bounds) - 1 }
+
+// Factor scales the rows of a matrix of the analyzed pattern, and factors it
+// with threshold pivoting, on the caller, in time proportional to its flops. The
+// errors are [ErrPatternChanged], [ErrMemoryLimit], and solver.ErrNotFinite and
+// solver.ErrSingular with their column. Rounding can hide singularity, which
+// [LUFactors.Condition] then shows.
+func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
+	const fn = "sparse.LUAnalysis.Factor"
+	m := a.open()
+	if err := csr.Refilled(fn, m, &s.blocks.Pattern); err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+func (s *LUAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*LUFactors[T], error) {
+	factors, err := sparselu.Factor(p, s.blocks, a, s.options.PivotThreshold, s.options.control(fn))
+	if err != nil {
+		return nil, err
+	}
+	f := &LUFactors[T]{factors, inverse[T]{
+		rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.SolveTransposed,
+		stats: Stats{
+			Method: MethodLU, Ordering: Ordering(s.blocks.Method), Entries: factors.Entries(),
+			Bytes: factors.Bytes(), Flops: factors.Flops(), Rank: a.Rows,
+		},
+	}}
+	rowSize, colSize := factors.RowScale(), make([]T, a.Cols)
+	for i, scale := range rowSize {
+		values := a.RowValues(i)
+		for k, j := range a.Row(i) {
+			colSize[j] += T(csr.Abs(values[k] * scale))
+		}
+		rowSize[i] = 1 / scale
+	}
+	f.inverse.rowSize, f.inverse.colSize, f.inverse.scaledNorm = rowSize, colSize, 1
+	return f, nil
+}
+
+// LUFactors is a factorization of a square matrix. [LUParts] has its form.
+type LUFactors[T Float] struct {
+	factors *sparselu.Factors[T]
+	inverse inverse[T]
+}
+
+// Solve returns the solution of A·x = b, in one pass over the factors.
+func (f *LUFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
+	return f.inverse.solveNew("sparse.LUFactors.Solve", p, b)
+}
+
+// SolveInto is Solve into x, which may be b, without allocating.
+func (f *LUFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
+	return csr.Solve("sparse.LUFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+}
+
+// SolveTransposedInto is SolveInto for Aᵀ·x = b.
+func (f *LUFactors[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
+	return csr.Solve("sparse.LUFactors.SolveTransposedInto", p, x, f.inverse.rows, b, f.inverse.cols, f.inverse.transposed)
+}
+
+// Condition estimates the condition number, in the 1-norm, of A with its rows
+// and then its columns scaled to unit size. It costs about six solves.
+func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
+
+// Stats describes the factorization.
+func (f *LUFactors[T]) Stats() Stats { return f.inverse.stats }
+
+// LUParts spells out a factorization: with each row i of A multiplied by
+// RowScale[i], and then permuted as by Permute(p, a, Rows, Cols), A is L·U + F.
+type LUParts[T Float] struct {
+	L          *CSR[T] // block diagonal and lower triangular, with its diagonal of ones stored
+	U          *CSR[T] // block diagonal and upper triangular
+	F          *CSR[T] // the entries above the diagonal blocks
+	Rows, Cols []int
+	RowScale   []T // powers of two
+
+	_ struct{}
+}
+
+// Parts returns a copy of the factors.
+func (f *LUFactors[T]) Parts() LUParts[T] {
+	g := f.factors
+	byRows := func(columns *csr.Matrix[T], diagonal func(k int) T) *CSR[T] {
+		m := csr.Empty[T](columns.Cols, len(columns.Val)+columns.Rows)
+		for k := range columns.Rows {
+			m.Idx, m.Val = append(append(m.Idx, columns.Row(k)...), int32(k)), append(append(m.Val, columns.RowValues(k)...), diagonal(k))
+			m.Rows, m.Ptr = k+1, append(m.Ptr, len(m.Idx))
+		}
+		return seal(csr.Transpose(&m))
+	}
+	return LUParts[T]{
+		L: byRows(&g.L, func(int) T { return 1 }), U: byRows(&g.U, func(k int) T { return g.Diagonal[k] }), F: seal(csr.Transpose(&g.Above)),
+		Rows: csr.Widen(g.RowOrder), Cols: csr.Widen(g.ColOrder), RowScale: g.RowScale(),
+	}
+}

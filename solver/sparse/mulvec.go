@@ -1,0 +1,146 @@
+package sparse
+
+import (
+	"sort"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// A place is a point on the merge path of a matrix (Merrill and Garland 2016),
+// which takes one step for each entry and one for each end of a row. Equal
+// stretches of the path are equal work, however the entries fall into rows.
+type place struct{ row, entry int }
+
+func placeAt(a *csr.Pattern, steps int) place {
+	row := sort.Search(a.Rows, func(i int) bool { return a.Ptr[i+1]+i >= steps })
+	return place{row, steps - row}
+}
+
+func pathLength(a *csr.Pattern) int { return a.Rows + len(a.Idx) }
+
+// MulVec sets y = A·x. The work is split by merge path, so that one huge row is
+// shared among the workers too. y must not overlap x.
+func MulVec[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
+	const fn = "sparse.MulVec"
+	m := a.open()
+	if err := checkProduct(fn, y, m, x, false); err != nil {
+		return err
+	}
+	job := entryJob(fn, pathLength(&m.Pattern))
+	loan := policy.Borrow[carry[T]](p, job.Tiles())
+	defer loan.Return()
+	carries := loan.Data
+	var err error
+	if alone(p, job) {
+		for t := 0; t < len(carries) && p.Inline(); t++ {
+			carries[t] = mulStretch(y, m, x, t*tileEntries, min((t+1)*tileEntries, job.N))
+		}
+		err = p.Context().Err()
+	} else {
+		err = p.Run(job, func(t policy.Tile) { carries[t.Index] = mulStretch(y, m, x, t.Lo, t.Hi) })
+	}
+	if err != nil {
+		return err
+	}
+	for _, c := range carries {
+		if c.row < m.Rows {
+			y[c.row] += c.sum
+		}
+	}
+	return nil
+}
+
+// A carry is a tile's part of the row that it leaves unfinished.
+type carry[T Float] struct {
+	row int
+	sum T
+}
+
+func mulStretch[T Float](y []T, a *csr.Matrix[T], x []T, lo, hi int) carry[T] {
+	from, to := placeAt(&a.Pattern, lo), placeAt(&a.Pattern, hi)
+	k := mulRows(y[from.row:to.row], a.Ptr[from.row+1:to.row+1], from.entry, a.Idx, a.Val, x)
+	var rest [1]T
+	mulRows(rest[:], []int{to.entry}, k, a.Idx, a.Val, x)
+	return carry[T]{to.row, rest[0]}
+}
+
+// mulRows sums the products from entry k up to each of ends into y, and returns
+// the last end. Two sums halve the chain of dependent additions in a long row.
+func mulRows[T Float](y []T, ends []int, first int, idx []int32, val, x []T) int {
+	k := uint(first)
+	for i, end := range ends[:len(y)] {
+		var even, odd T
+		for ; k+1 < uint(end); k += 2 {
+			even += *raw.At(val, k) * *raw.At(x, uint(*raw.At(idx, k)))
+			odd += *raw.At(val, k+1) * *raw.At(x, uint(*raw.At(idx, k+1)))
+		}
+		if k < uint(end) {
+			even += *raw.At(val, k) * *raw.At(x, uint(*raw.At(idx, k)))
+			k++
+		}
+		y[i] = even + odd
+	}
+	return int(k)
+}
+
+func checkProduct[T Float](fn string, y []T, a *csr.Matrix[T], x []T, transposed bool) error {
+	if a == nil {
+		return check.NotNil(fn, "a", true)
+	}
+	rows, cols := a.Rows, a.Cols
+	if transposed {
+		rows, cols = cols, rows
+	}
+	return check.First(csr.Length(fn, "y", y, rows), csr.Length(fn, "x", x, cols),
+		check.Disjoint(fn, "y", y, "x", x), check.Disjoint(fn, "y", y, "the values of a", a.Val))
+}
+
+// maxPartialSums bounds the copies of y that MulVecTransposed keeps.
+const maxPartialSums = 16
+
+// MulVecTransposed sets y = Aᵀ·x without forming Aᵀ. Stretches of the merge path
+// sum into copies of y, so the work is parallel only as far as the entries
+// outnumber the columns; for many products, [Transpose] once and use [MulVec].
+func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
+	const fn = "sparse.MulVecTransposed"
+	m := a.open()
+	if err := checkProduct(fn, y, m, x, true); err != nil {
+		return err
+	}
+	n, length := len(y), pathLength(&m.Pattern)
+	parts := max(min(len(m.Idx)/max(2*n, workerEntries), maxPartialSums), 1)
+	others := policy.Borrow[T](p, (parts-1)*n)
+	defer others.Return()
+	clear(y)
+	err := p.Run(policy.Job{Name: fn, N: length, TileSize: length/parts + 1}, func(t policy.Tile) {
+		sums := y
+		if t.Index > 0 {
+			sums = others.Data[(t.Index-1)*n:][:n]
+			clear(sums)
+		}
+		from, to := placeAt(&m.Pattern, t.Lo), placeAt(&m.Pattern, t.Hi)
+		poll := csr.NewPoller(p)
+		for i, k := from.row, from.entry; k < to.entry; i++ {
+			end := min(m.Ptr[i+1], to.entry)
+			if poll.Spend(end-k) != nil {
+				return
+			}
+			for factor := x[i]; k < end; k++ {
+				sums[m.Idx[k]] += factor * m.Val[k]
+			}
+		}
+	})
+	if err != nil || parts == 1 {
+		return err
+	}
+	return p.Run(entryJob(fn, n), func(t policy.Tile) {
+		for part := range parts - 1 {
+			for j, sum := range others.Data[part*n+t.Lo : part*n+t.Hi] {
+				y[t.Lo+j] += sum
+			}
+		}
+	})
+}

@@ -1,0 +1,97 @@
+package sparse
+
+import (
+	"fmt"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/ordering"
+)
+
+var (
+	// ErrPatternChanged means that a matrix does not have the pattern that an
+	// analysis, an assembler or a refactoring solver was made for. It wraps policy.ErrInvalid.
+	ErrPatternChanged = csr.ErrPatternChanged
+	// ErrNotSymmetric means that a matrix differs from its transpose by more than
+	// rounding. Both triangles must be stored. It wraps policy.ErrInvalid.
+	ErrNotSymmetric = csr.ErrNotSymmetric
+	// ErrMemoryLimit means that a factor would be larger than [Options.MemoryLimit].
+	ErrMemoryLimit = csr.ErrMemoryLimit
+)
+
+// Options adjusts the direct solvers. The zero value gives the defaults.
+type Options struct {
+	// Method is the factorization that [SolveWith] uses. Other functions ignore it.
+	Method Method
+	// Ordering is the way to order the columns.
+	Ordering Ordering
+	// Permutation, if not nil, lists the columns in the order to eliminate them, in
+	// place of Ordering. A solver may rearrange it in ways that add no fill.
+	Permutation []int
+	// PivotThreshold, in (0, 1], is how small LU's diagonal entry may be, beside the
+	// largest in its column, and still be the pivot. 1 is partial pivoting. With
+	// zero, LU tries 0.001, and then 0.1 and 1 if the entries of U grow large.
+	PivotThreshold float64
+	// RankTolerance makes QR drop a column when the part of it outside the span
+	// of those before is at most this share of its norm. With zero it is
+	// 20·(rows+cols)·ε, but at most √ε. If negative, only exact dependence counts.
+	RankTolerance float64
+	// MemoryLimit is the most bytes that a factor may take. With zero it is 1 TiB.
+	MemoryLimit int64
+
+	_ struct{}
+}
+
+// resolve checks the options for n columns, and returns how to order those, or the order itself.
+func (o Options) resolve(fn string, n int) (ordering.Method, []int32, error) {
+	switch {
+	case o.Method < MethodAuto || o.Method > MethodQR:
+		return 0, nil, check.Invalid(fn, "Method is %d, which has no meaning", int(o.Method))
+	case !(o.RankTolerance < 1):
+		return 0, nil, check.Invalid(fn, "RankTolerance is %v, not below 1", o.RankTolerance)
+	}
+	return ordering.Settings{
+		Ordering: ordering.Method(o.Ordering), Permutation: o.Permutation, PivotThreshold: o.PivotThreshold, MemoryLimit: o.MemoryLimit,
+	}.Resolve(fn, n)
+}
+
+func (o Options) control(fn string) csr.Control {
+	return csr.Control{Func: fn, MemoryLimit: o.MemoryLimit}
+}
+
+// A Method is a factorization.
+type Method int
+
+// The methods.
+const (
+	// MethodAuto takes QR for a rectangular matrix, Cholesky for one that turns
+	// out symmetric positive definite, and otherwise LU, or QR if LU is unstable.
+	MethodAuto Method = iota
+	MethodCholesky
+	MethodLU
+	MethodQR
+)
+
+// String returns "auto", "Cholesky", "LU" or "QR".
+func (m Method) String() string {
+	return nameOf("Method", int(m), "auto", "Cholesky", "LU", "QR")
+}
+
+func nameOf(kind string, value int, names ...string) string {
+	if value < 0 || value >= len(names) {
+		return fmt.Sprintf("%s(%d)", kind, value)
+	}
+	return names[value]
+}
+
+// Stats describes a factorization.
+type Stats struct {
+	Method   Method
+	Ordering Ordering // the one that was used; OrderNatural for a given permutation
+	Entries  int64    // in L for Cholesky, in all the factors for LU, in R for QR
+	Bytes    int64    // the factors' size, with their indices and the zeros that pad dense blocks
+	Flops    float64  // floating-point operations to factor
+	Rank     int
+
+	_ struct{}
+}

@@ -1,0 +1,165 @@
+package sparse
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// Jacobi returns the preconditioner that divides by a's diagonal, in parallel.
+// A zero there gives solver.ErrSingular.
+func Jacobi[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+	const fn = "sparse.Jacobi"
+	m := a.open()
+	if err := check.First(csr.FiniteSquare(fn, m), p.Context().Err()); err != nil {
+		return nil, err
+	}
+	diagonal := make([]T, m.Rows)
+	for i := range diagonal {
+		if diagonal[i] = m.At(i, i); diagonal[i] == 0 {
+			return nil, zeroPivot(fn, i)
+		}
+	}
+	return preconditioner(fn, m.Rows, func(p policy.Policy, y, x []T) error {
+		return p.Run(entryJob(fn, len(y)), func(t policy.Tile) {
+			for i := t.Lo; i < t.Hi; i++ {
+				y[i] = x[i] / diagonal[i]
+			}
+		})
+	}), nil
+}
+
+func zeroPivot(fn string, i int) error {
+	return csr.AtColumn(fn, int32(i), fmt.Errorf("the preconditioner's %w", solver.ErrSingular))
+}
+
+func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFunc[T] {
+	return func(p policy.Policy, y, x []T) error {
+		if err := check.First(csr.Length(fn, "y", y, n), csr.Length(fn, "x", x, n), check.InPlaceOrDisjoint(fn, "y", y, "x", x)); err != nil {
+			return err
+		}
+		return apply(p, y, x)
+	}
+}
+
+// twoSolves returns the preconditioner that solves with two triangles of s in turn.
+func twoSolves[T Float](fn string, s substitution[T], first, second Triangle) Operator[T] {
+	return preconditioner(fn, s.Rows, func(p policy.Policy, y, x []T) error {
+		copy(y, x)
+		if err := s.solve(p, y, first); err != nil {
+			return err
+		}
+		return s.solve(p, y, second)
+	})
+}
+
+// ILU0 returns the preconditioner from an LU factorization that keeps to a's own
+// pattern and does not pivot. Making and applying it run on the caller. A pivot
+// that is missing or zero gives solver.ErrSingular; [Match] can cure the first.
+func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+	const fn = "sparse.ILU0"
+	if err := csr.FiniteSquare(fn, a.open()); err != nil {
+		return nil, err
+	}
+	m := a.Clone().open()
+	s := substitution[T]{m, make([]int, m.Rows)}
+	place := make([]int, m.Rows) // one past the position of each column's latest entry
+	poll := csr.NewPoller(p)
+	for i := range m.Rows {
+		start := m.Ptr[i]
+		for k, j := range m.Row(i) {
+			place[j] = start + k + 1
+		}
+		if place[i] <= start {
+			return nil, zeroPivot(fn, i)
+		}
+		s.diagonal[i] = place[i] - 1
+		for at := start; at < s.diagonal[i]; at++ {
+			j := m.Idx[at]
+			m.Val[at] /= m.Val[s.diagonal[j]]
+			for from := s.diagonal[j] + 1; from < m.Ptr[j+1]; from++ {
+				if to := place[m.Idx[from]]; to > start {
+					m.Val[to-1] -= m.Val[at] * m.Val[from]
+				}
+			}
+			if err := poll.Spend(m.Ptr[j+1] - s.diagonal[j]); err != nil {
+				return nil, err
+			}
+		}
+		if m.Val[s.diagonal[i]] == 0 {
+			return nil, zeroPivot(fn, i)
+		}
+	}
+	if err := check.First(csr.Finite(fn, m), p.Context().Err()); err != nil {
+		return nil, err
+	}
+	return twoSolves(fn, s, Triangle{UnitDiagonal: true}, Triangle{Upper: true}), nil
+}
+
+// IC0 returns the preconditioner from a Cholesky factorization that keeps to the
+// pattern of the symmetric matrix a. Making and applying it run on the caller.
+//
+// That factorization can fail even for a positive definite matrix, and then IC0
+// enlarges the diagonal until it succeeds (Manteuffel 1980). It gives
+// solver.ErrNotPositiveDefinite only for a matrix that is certainly not.
+func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+	const fn = "sparse.IC0"
+	m := a.open()
+	if err := checkSymmetric(fn, m); err != nil {
+		return nil, err
+	}
+	l := csr.Empty[T](m.Cols, (len(m.Val)+m.Rows)/2)
+	s := substitution[T]{&l, make([]int, m.Rows)}
+	for i := range m.Rows {
+		at, found := m.Find(i, i)
+		if !found || m.Val[at] <= 0 {
+			return nil, csr.AtColumn(fn, int32(i), solver.ErrNotPositiveDefinite)
+		}
+		l.Idx, l.Val = append(l.Idx, m.Idx[m.Ptr[i]:at+1]...), append(l.Val, m.Val[m.Ptr[i]:at+1]...)
+		l.Rows, l.Ptr, s.diagonal[i] = i+1, append(l.Ptr, len(l.Idx)), len(l.Idx)-1
+	}
+	lower := slices.Clone(l.Val)
+	for shift := 0.0; ; shift = max(4*shift, 1e-3) {
+		bad, err := s.incompleteCholesky(p, T(1+shift))
+		switch {
+		case err != nil:
+			return nil, err
+		case bad == csr.None:
+			return twoSolves(fn, s, Triangle{}, Triangle{Transposed: true}), nil
+		case shift > float64(m.Rows): // a positive definite matrix would be diagonally dominant by now
+			return nil, csr.AtColumn(fn, int32(bad), solver.ErrNotPositiveDefinite)
+		}
+		copy(l.Val, lower)
+	}
+}
+
+// incompleteCholesky factors a lower triangle in place, with its diagonal times
+// boost. It returns the first row whose pivot is not positive, or csr.None.
+func (s substitution[T]) incompleteCholesky(p policy.Policy, boost T) (bad int, err error) {
+	row := make([]T, s.Rows) // the part of row i that is done
+	poll := csr.NewPoller(p)
+	for i, d := range s.diagonal {
+		pivot := boost * s.Val[d]
+		for at := s.Ptr[i]; at < d; at++ {
+			j := int(s.Idx[at])
+			v := (s.Val[at] - csr.Dot(s.Matrix, j, row)) / s.Val[s.diagonal[j]]
+			s.Val[at], row[j], pivot = v, v, pivot-v*v
+			if err := poll.Spend(len(s.Row(j))); err != nil {
+				return 0, err
+			}
+		}
+		if pivot <= 0 || pivot != pivot {
+			return i, nil
+		}
+		s.Val[d] = micro.Sqrt(pivot)
+		for _, j := range s.Row(i) {
+			row[j] = 0
+		}
+	}
+	return csr.None, p.Context().Err()
+}

@@ -1,0 +1,233 @@
+package sparse
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/frontal"
+	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/ordering"
+)
+
+// QR factors a matrix of any shape and rank. It is [AnalyzeQR] with the default
+// options, and then [QRAnalysis.Factor].
+func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
+	const fn = "sparse.QR"
+	m := a.open()
+	if err := checkFinite(fn, m); err != nil {
+		return nil, err
+	}
+	s, err := analyzeQR(fn, p, m, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+func checkFinite[T Float](fn string, a *csr.Matrix[T]) error {
+	if a == nil {
+		return check.NotNil(fn, "a", true)
+	}
+	return csr.Finite(fn, a)
+}
+
+// A QRAnalysis is an ordering and a tree of fronts, for any matrix of one pattern.
+type QRAnalysis[T Float] struct {
+	pattern  csr.Pattern
+	fronts   *frontal.Analysis
+	ordering Ordering
+	options  Options
+}
+
+// AnalyzeQR orders a's pattern and plans its fronts, without reading its values
+// or forming AᵀA. A wide matrix is factored through its transpose, so there
+// [Options.Permutation] orders the rows. One dense row (or column, if wide) makes R dense.
+func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
+	const fn = "sparse.AnalyzeQR"
+	if err := check.NotNil(fn, "a", a == nil); err != nil {
+		return nil, err
+	}
+	return analyzeQR(fn, p, a.open(), o)
+}
+
+func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
+	method, given, err := o.resolve(fn, min(a.Rows, a.Cols))
+	if err != nil {
+		return nil, err
+	}
+	tall := &a.Pattern
+	if a.Rows < a.Cols {
+		tall = new(tall.Transpose())
+	}
+	meter := o.control(fn).Begin(p, "analyze", tall.Cols, 1)
+	tree, method, err := ordering.ForQR(p, tall, method, given)
+	if err != nil {
+		return nil, err
+	}
+	fronts, err := frontal.Analyze(p, tall, tree, raw.SizeOf[T](), o.control(fn))
+	if err != nil {
+		return nil, err
+	}
+	meter.Finish()
+	o.Permutation = nil
+	return &QRAnalysis[T]{a.Pattern, fronts, Ordering(method), o}, nil
+}
+
+// Factor factors a matrix of the analyzed pattern by multifrontal Householder
+// QR, in parallel over the tree and within its large fronts. Columns that depend
+// on earlier ones are found and left out; a second factorization, of Rᵀ, then
+// gives solutions of least norm. The errors are [ErrPatternChanged],
+// [ErrMemoryLimit] and solver.ErrNotFinite.
+func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
+	const fn = "sparse.QRAnalysis.Factor"
+	m := a.open()
+	if err := csr.Refilled(fn, m, &s.pattern); err != nil {
+		return nil, err
+	}
+	return s.factor(fn, p, m)
+}
+
+func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*QRFactors[T], error) {
+	tall, columns := a, new(csr.Transpose(a))
+	if a.Rows < a.Cols {
+		tall, columns = columns, tall
+	}
+	tolerance := max(s.options.RankTolerance, 0)
+	if eps := micro.Epsilon[T](); s.options.RankTolerance == 0 {
+		tolerance = min(20*(float64(a.Rows)+float64(a.Cols))*eps, math.Sqrt(eps))
+	}
+	size, floor := make([]T, tall.Cols), make([]T, tall.Cols)
+	for j := range size {
+		norm := micro.Norm(columns.RowValues(j))
+		size[j], floor[j] = max(norm, T(micro.Tiny[T]())), T(tolerance)*norm
+	}
+	first, err := frontal.Factor(p, s.fronts, tall, floor, s.options.control(fn))
+	if err != nil {
+		return nil, err
+	}
+	f := &QRFactors[T]{first: first, inverse: inverse[T]{rows: a.Rows, cols: a.Cols, stats: Stats{
+		Method: MethodQR, Ordering: s.ordering, Entries: first.Entries, Bytes: first.Bytes, Flops: first.Flops, Rank: first.Rank,
+	}}}
+	if first.Rank < tall.Cols {
+		if err := f.complete(fn, p, s.options); err != nil {
+			return nil, err
+		}
+		size = nil // scaling would change which solution has the least norm
+	}
+	if tall == a {
+		f.inverse.solve, f.inverse.transposed = f.solveTall, f.solveWide
+		f.inverse.measure(a, nil, size)
+	} else {
+		f.inverse.solve, f.inverse.transposed = f.solveWide, f.solveTall
+		f.inverse.measure(a, size, nil)
+	}
+	return f, nil
+}
+
+// complete factors the transpose of R·Pᵀ, whose columns are independent.
+func (f *QRFactors[T]) complete(fn string, p policy.Policy, o Options) error {
+	r := f.first.R()
+	for at, k := range r.Idx {
+		r.Idx[at] = f.first.Order[k]
+	}
+	rt := csr.Transpose(&r)
+	if o.MemoryLimit > 0 {
+		o.MemoryLimit = max(o.MemoryLimit-f.first.Bytes, 1)
+	}
+	s, err := analyzeQR(fn, p, &rt, Options{MemoryLimit: o.MemoryLimit})
+	if err != nil {
+		return err
+	}
+	if f.second, err = frontal.Factor(p, s.fronts, &rt, make([]T, rt.Cols), o.control(fn)); err != nil {
+		return err
+	}
+	if f.second.Rank < rt.Cols {
+		return csr.AtColumn(fn, f.first.Dependent()[0], solver.ErrSingular)
+	}
+	f.inverse.stats.Bytes += f.second.Bytes
+	f.inverse.stats.Flops += f.second.Flops
+	return nil
+}
+
+// QRFactors is a factorization M·P = Q·R, where M is A, or Aᵀ if A is wide. Q is
+// kept as sparse Householder reflectors.
+type QRFactors[T Float] struct {
+	first, second *frontal.QR[T] // second is nil if the rank is full
+	inverse       inverse[T]
+}
+
+// solveTall sets x = M⁺·b.
+func (f *QRFactors[T]) solveTall(p policy.Policy, x, b []T) error {
+	return f.first.SolveTall(p, x, b, f.second)
+}
+
+// solveWide sets x = (Mᵀ)⁺·b.
+func (f *QRFactors[T]) solveWide(p policy.Policy, x, b []T) error {
+	return f.first.SolveWide(p, x, b, f.second)
+}
+
+// Solve returns, of the x that minimize ‖A·x - b‖₂, the one of least norm. It takes one pass over the factors.
+func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
+	return f.inverse.solveNew("sparse.QRFactors.Solve", p, b)
+}
+
+// SolveInto is Solve into x, which may start where b does, without allocating.
+func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
+	return csr.Solve("sparse.QRFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+}
+
+// Rank returns the number of columns of M that were found independent. Each is
+// judged against those before it, which can miss a dependence that is spread
+// over many; [QRFactors.Condition] is then large.
+func (f *QRFactors[T]) Rank() int { return f.first.Rank }
+
+// Dependent returns, rising, the columns of M that were left out.
+func (f *QRFactors[T]) Dependent() []int {
+	columns := csr.Widen(f.first.Dependent())
+	slices.Sort(columns)
+	return columns
+}
+
+// Condition estimates ‖A‖₁·‖A⁺‖₁, with M's columns scaled to unit norm if its rank is full. It costs about six solves.
+func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
+
+// Stats describes the factorization.
+func (f *QRFactors[T]) Stats() Stats { return f.inverse.stats }
+
+// Permutation returns P: column k of R belongs to column Permutation()[k] of M.
+func (f *QRFactors[T]) Permutation() []int { return csr.Widen(f.first.Order) }
+
+// R returns a copy of R, which has Rank rows, without the entries that are zero.
+func (f *QRFactors[T]) R() *CSR[T] { return seal(f.first.R()) }
+
+// SolveBatch solves many least-squares problems of the analyzed pattern, in
+// parallel: system k has the values values[k], in the order of [CSR.Values], and
+// the right-hand side b[k], and its solution goes to x[k]. No factor outlives
+// its system.
+//
+// One bad system does not spoil the rest: status[k] is nil or its error. The
+// function's own error is for a bad argument or a cancelled context.
+func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x, values, b [][]T) (status []error, err error) {
+	const fn = "sparse.QRAnalysis.SolveBatch"
+	n := len(values)
+	if err := check.First(csr.Batch(fn, "values", values, n, len(s.pattern.Idx)),
+		csr.Batch(fn, "b", b, n, s.pattern.Rows), csr.Batch(fn, "x", x, n, s.pattern.Cols)); err != nil {
+		return nil, err
+	}
+	return csr.EachSystem(fn, p, n, func(p policy.Policy, k int) error {
+		a := &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}
+		if err := csr.Finite(fn, a); err != nil {
+			return err
+		}
+		f, err := s.factor(fn, p, a)
+		if err != nil {
+			return err
+		}
+		return csr.Solve(fn, p, x[k], a.Cols, b[k], a.Rows, f.inverse.solve)
+	})
+}

@@ -1,0 +1,39 @@
+package sparse
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// Transpose returns Aᵀ, by a counting sort in linear time.
+func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
+	return transpose("sparse.Transpose", p, a)
+}
+
+func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
+	if err := check.First(check.NotNil(fn, "a", a == nil), p.Context().Err()); err != nil {
+		return nil, err
+	}
+	return seal(csr.Transpose(a.open())), nil
+}
+
+// Permute returns the matrix whose entry (i, j) is entry (rows[i], cols[j]) of
+// a, in linear time. A nil permutation leaves that order as it is.
+func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
+	const fn = "sparse.Permute"
+	if err := check.NotNil(fn, "a", a == nil); err != nil {
+		return nil, err
+	}
+	m := a.open()
+	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
+	colOrder, errCols := csr.Permutation(fn, "cols", cols, m.Cols)
+	if err := check.First(errRows, errCols, p.Context().Err()); err != nil {
+		return nil, err
+	}
+	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(colOrder))
+	if err := p.Context().Err(); err != nil {
+		return nil, err
+	}
+	return seal(csr.Transpose(&t)), nil
+}

@@ -1,0 +1,88 @@
+package sparse
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// A Triangle says which triangular system [SolveTriangular] takes from a matrix.
+// The zero value is the lower triangle with its stored diagonal.
+type Triangle struct {
+	Upper        bool // use the upper triangle
+	UnitDiagonal bool // take the diagonal as ones, whatever is stored
+	Transposed   bool // solve with the triangle's transpose
+
+	_ struct{}
+}
+
+// SolveTriangular solves T·x = b by substitution, where T is a triangle of the
+// square matrix a; entries in the other triangle are ignored. x may be b. It
+// runs on the caller, in linear time. A zero on the diagonal gives [solver.ErrSingular].
+func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangle) error {
+	const fn = "sparse.SolveTriangular"
+	m := a.open()
+	if err := csr.Square(fn, m); err != nil {
+		return err
+	}
+	if err := check.Disjoint(fn, "x", x, "the values of a", m.Val); err != nil {
+		return err
+	}
+	loan := policy.Borrow[int](p, m.Rows)
+	defer loan.Return()
+	s := substitution[T]{m, loan.Data}
+	for i := range m.Rows {
+		at, found := m.Find(i, i)
+		if !t.UnitDiagonal && (!found || m.Val[at] == 0) {
+			return csr.AtColumn(fn, int32(i), solver.ErrSingular)
+		}
+		s.diagonal[i] = at
+	}
+	return csr.Solve(fn, p, x, m.Rows, b, m.Rows, func(p policy.Policy, x, b []T) error {
+		copy(x, b)
+		return s.solve(p, x, t)
+	})
+}
+
+// A substitution is a square matrix that knows where its rows meet the diagonal.
+type substitution[T Float] struct {
+	*csr.Matrix[T]
+	diagonal []int // the position of entry (i, i), or where it would be
+}
+
+func (s substitution[T]) solve(p policy.Policy, x []T, t Triangle) error {
+	poll := csr.NewPoller(p)
+	i, step := 0, 1
+	if t.Upper != t.Transposed {
+		i, step = s.Rows-1, -1
+	}
+	for ; i >= 0 && i < s.Rows; i += step {
+		d := s.diagonal[i]
+		lo, hi := s.Ptr[i], d
+		if t.Upper {
+			if lo, hi = d, s.Ptr[i+1]; lo < hi && int(s.Idx[lo]) == i {
+				lo++
+			}
+		}
+		columns, values, xi := s.Idx[lo:hi], s.Val[lo:hi], x[i]
+		if !t.Transposed {
+			for k, j := range columns {
+				xi -= values[k] * x[j]
+			}
+		}
+		if !t.UnitDiagonal {
+			xi /= s.Val[d]
+		}
+		x[i] = xi
+		if t.Transposed {
+			for k, j := range columns {
+				x[j] -= values[k] * xi
+			}
+		}
+		if err := poll.Spend(hi - lo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
