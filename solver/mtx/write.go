@@ -1,0 +1,142 @@
+package mtx
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/sparse"
+)
+
+// WriteOptions adjusts [WriteWith]. The zero value gives a general coordinate file.
+type WriteOptions struct {
+	// Array writes every value, zeros too, column by column.
+	Array bool
+	// Symmetry other than General writes the lower triangle alone. A matrix
+	// that does not have that symmetry exactly is refused.
+	Symmetry Symmetry
+	// Gzip compresses the file.
+	Gzip bool
+	// Comment goes below the banner. It may have many lines.
+	Comment string
+
+	_ struct{}
+}
+
+// Write is [WriteWith] under the default options.
+func Write[T sparse.Float](w io.Writer, a *sparse.CSR[T]) error {
+	return WriteWith(policy.Seq, w, a, WriteOptions{})
+}
+
+// WriteFile is [Write] to the named file, compressed if the name ends in ".gz".
+func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
+	if err := check.NotNil("mtx.WriteFile", "a", a == nil); err != nil {
+		return err
+	}
+	f, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	err = WriteWith(policy.Seq, f, a, WriteOptions{Gzip: strings.HasSuffix(strings.ToLower(name), ".gz")})
+	return errors.Join(err, f.Close())
+}
+
+// WriteWith writes a, each value in the fewest digits that read back to the same T.
+func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
+	const fn = "mtx.WriteWith"
+	if err := check.First(check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
+		return err
+	}
+	entries, err := countWritten(fn, a, o.Symmetry)
+	if err != nil {
+		return err
+	}
+	if !o.Gzip {
+		return write(p, w, a, entries, o)
+	}
+	zipped := gzip.NewWriter(w)
+	if err := write(p, zipped, a, entries, o); err != nil {
+		return err
+	}
+	return zipped.Close()
+}
+
+// countWritten checks the symmetry, and returns the number of entries that a coordinate file lists.
+func countWritten[T sparse.Float](fn string, a *sparse.CSR[T], symmetry Symmetry) (int, error) {
+	rows, cols := a.Dims()
+	switch {
+	case symmetry == General:
+		return a.NNZ(), nil
+	case symmetry != Symmetric && symmetry != SkewSymmetric:
+		return 0, check.Invalid(fn, "Symmetry is %d, which has no meaning", int(symmetry))
+	case rows != cols:
+		return 0, check.Invalid(fn, "a is %dx%d, so it is not %v", rows, cols, symmetry)
+	}
+	count := 0
+	for i := range rows {
+		for j, v := range a.Row(i) {
+			want := a.At(j, i)
+			if symmetry == SkewSymmetric {
+				want = -want
+			}
+			if bothNaN := v != v && want != want; v != want && !bothNaN || i == j && symmetry == SkewSymmetric && v != 0 {
+				return 0, check.Invalid(fn, "a is not %v: entry (%d, %d) is %v and entry (%d, %d) is %v", symmetry, i, j, v, j, i, a.At(j, i))
+			}
+			if i >= symmetry.firstRow(j) {
+				count++
+			}
+		}
+	}
+	return count, nil
+}
+
+func write[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], entries int, o WriteOptions) error {
+	rows, cols := a.Dims()
+	format, size := "coordinate", fmt.Sprintln(rows, cols, entries)
+	if o.Array {
+		format, size = "array", fmt.Sprintln(rows, cols)
+	}
+	head := "%%MatrixMarket matrix " + format + " real " + o.Symmetry.String() + "\n"
+	for line := range strings.FieldsFuncSeq(o.Comment, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		head += "% " + line + "\n"
+	}
+
+	out := bufio.NewWriterSize(w, pieceBytes)
+	if _, err := out.WriteString(head + size); err != nil {
+		return err
+	}
+	put := func(line []byte, v T) error {
+		_, err := out.Write(append(strconv.AppendFloat(line, float64(v), 'g', -1, 8*raw.SizeOf[T]()), '\n'))
+		return check.First(err, p.Context().Err())
+	}
+	if o.Array {
+		for j := range cols {
+			for i := o.Symmetry.firstRow(j); i < rows; i++ {
+				if err := put(out.AvailableBuffer(), a.At(i, j)); err != nil {
+					return err
+				}
+			}
+		}
+		return out.Flush()
+	}
+	for i := range rows {
+		for j, v := range a.Row(i) {
+			if i < o.Symmetry.firstRow(j) {
+				break
+			}
+			line := append(strconv.AppendInt(out.AvailableBuffer(), int64(i+1), 10), ' ')
+			if err := put(append(strconv.AppendInt(line, int64(j+1), 10), ' '), v); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
