@@ -68,10 +68,7 @@ func (p Policy) Run(job Job, f func(Tile)) error {
 		lo := ticket * size
 		f(Tile{Index: ticket, Lo: lo, Hi: lo + min(size, n-lo), Worker: seat})
 	}
-	workers := max(min(tiles, n/max(job.MinPerWorker, 1)), 1)
-	if workers > 1 {
-		workers = min(workers, p.Workers())
-	}
+	workers := p.WorkersFor(job)
 	if target := p.executor(); target != nil {
 		return target.Execute(sched.Work{Name: name, Context: p.ctx, Tickets: tiles, Workers: workers, Do: do})
 	}
@@ -86,6 +83,14 @@ func (p Policy) Run(job Job, f func(Tile)) error {
 		panic(nested)
 	}
 	panic(&PanicError{Value: fault.Value, Stack: fault.Stack})
+}
+
+// WorkersFor is [Policy.Workers] for one job, which may be too small to use them all.
+func (p Policy) WorkersFor(job Job) int {
+	if useful := min(job.Tiles(), job.N/max(job.MinPerWorker, 1)); useful > 1 {
+		return min(useful, p.Workers())
+	}
+	return 1
 }
 
 // Inline reports whether the caller may do a job of one tile itself, in place

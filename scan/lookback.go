@@ -14,11 +14,13 @@ import (
 func (s scanner[K, T]) chain(p policy.Policy, job policy.Job) (kernel.Carry[T], error) {
 	// A tile that skips its total keeps its successors waiting while it scans.
 	// That pays only if it has none, or if each element costs a call.
-	alone, costly := p.Workers() == 1, !s.op.Builtin()
+	workers := p.WorkersFor(job)
+	alone, costly := workers == 1, !s.op.Builtin()
 
 	return policy.Chain(p, job, s.first(), s.op.Join, func(t policy.Tile, link policy.Link[kernel.Carry[T]]) {
 		tile, heads := s.load(p, t.Lo, t.Hi)
 		defer heads.Return()
+		tile.Ahead = workers * job.TileSize
 		if carry, known := link.Peek(); known && (alone || costly && kernel.LastTrue(tile.Heads) < 0) {
 			link.Publish(s.op.Scan(tile, carry))
 		} else {

@@ -26,8 +26,9 @@ func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) e
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return err
 	}
-	// A comparison's cost is unknown, so even a short slice is shared out.
-	blockLen := min(tiling.SizeFor[T](), max(len(xs)/32, 2))
+	// A comparison's cost is unknown, so even a short slice is shared out. The
+	// sort is stable, so its result does not depend on the blocks.
+	blockLen := min(tiling.SizeFor[T](), max(len(xs)/(2*p.Workers()), 2))
 	return mergeSort(p, fn, xs, merge.Func[T](cmp), blockLen)
 }
 

@@ -9,13 +9,12 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-var (
-	// maxBuckets keeps the write-combining buffers in L2.
-	maxBuckets = 1024
-	bucketDiv  = 4
-)
-
 const (
+	// maxBuckets keeps the write-combining buffers in L2. On 2^25 uint32, half
+	// as many take 1.4 times as long, and twice as many 1.1 times.
+	maxBuckets = 1024
+	// bucketsPerLeaf leaves room for buckets that the sample underrates.
+	bucketsPerLeaf = 4
 	samplesPerBucket = 16
 	// chunkLen keeps a chunk's ranks and bucket numbers in L1.
 	chunkLen = 512
@@ -34,7 +33,7 @@ type split[K cmp.Ordered, V any] struct {
 // always slow; the sorted result does not depend on it.
 func (s *split[K, V]) fit(p policy.Policy) (t trend, err error) {
 	from, _ := s.sides()
-	buckets := min(max(bucketDiv*(s.len()/leafLen()), 16), maxBuckets)
+	buckets := min(max(bucketsPerLeaf*(s.len()/leafLen()), 16), maxBuckets)
 	n := min(buckets*samplesPerBucket, s.len())
 	err = p.Run(policy.Job{Name: s.name, N: 1}, func(policy.Tile) {
 		sample, ranks := policy.Borrow[K](p, n), policy.Borrow[uint64](p, n)
@@ -119,8 +118,7 @@ func (s *split[K, V]) classify(p policy.Policy, stripe policy.Tile, use func(row
 	for lo, ctx := stripe.Lo, p.Context(); lo < stripe.Hi && ctx.Err() == nil; lo += chunkLen {
 		n := min(chunkLen, stripe.Hi-lo)
 		rows := from.Slice(lo, lo+n)
-		radix.Ranks(ranks.Data, rows.Keys, s.order, s.prefix)
-		s.splitter.Classify(ids.Data, ranks.Data[:n])
+		radix.Classify(s.splitter, ids.Data, rows.Keys, ranks.Data, s.order, s.prefix)
 		use(rows, ids.Data[:n])
 	}
 }

@@ -11,10 +11,10 @@ func foldSumUint32(src []uint32) uint32
 func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32)
 
 //go:noescape
-func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
-func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
 func foldMinUint32(src []uint32) uint32
@@ -23,10 +23,10 @@ func foldMinUint32(src []uint32) uint32
 func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32)
 
 //go:noescape
-func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
-func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
 func foldMaxUint32(src []uint32) uint32
@@ -35,10 +35,10 @@ func foldMaxUint32(src []uint32) uint32
 func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32)
 
 //go:noescape
-func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
-func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 
 //go:noescape
 func dotUint32(x []uint32, y []uint32) uint32
@@ -50,6 +50,9 @@ func axpyUint32(y []uint32, x []uint32, a uint32)
 func markChangesUint32(flags []bool, keys []uint32)
 
 //go:noescape
+func classifyUint32(ids []uint16, keys []uint32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+
+//go:noescape
 func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
 
 //go:noescape
@@ -59,10 +62,10 @@ func foldMinInt32(src []int32) int32
 func foldRunsMinInt32(dst []int32, src []int32, bounds []int32)
 
 //go:noescape
-func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 
 //go:noescape
-func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 
 //go:noescape
 func foldMaxInt32(src []int32) int32
@@ -71,10 +74,10 @@ func foldMaxInt32(src []int32) int32
 func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32)
 
 //go:noescape
-func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 
 //go:noescape
-func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 
 //go:noescape
 func foldSumFloat32(src []float32) float32
@@ -83,10 +86,10 @@ func foldSumFloat32(src []float32) float32
 func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32)
 
 //go:noescape
-func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
-func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
 func foldMinFloat32(src []float32) float32
@@ -95,10 +98,10 @@ func foldMinFloat32(src []float32) float32
 func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32)
 
 //go:noescape
-func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
-func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
 func foldMaxFloat32(src []float32) float32
@@ -107,10 +110,10 @@ func foldMaxFloat32(src []float32) float32
 func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32)
 
 //go:noescape
-func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
-func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 
 //go:noescape
 func dotFloat32(x []float32, y []float32) float32
@@ -122,6 +125,9 @@ func axpyFloat32(y []float32, x []float32, a float32)
 func markChangesFloat32(flags []bool, keys []float32)
 
 //go:noescape
+func classifyFloat32(ids []uint16, keys []float32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+
+//go:noescape
 func scanTotalFloat32(src []float32, acc float32) float32
 
 //go:noescape
@@ -131,10 +137,10 @@ func foldSumUint64(src []uint64) uint64
 func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32)
 
 //go:noescape
-func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
-func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
 func foldMinUint64(src []uint64) uint64
@@ -143,10 +149,10 @@ func foldMinUint64(src []uint64) uint64
 func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32)
 
 //go:noescape
-func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
-func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
 func foldMaxUint64(src []uint64) uint64
@@ -155,10 +161,10 @@ func foldMaxUint64(src []uint64) uint64
 func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32)
 
 //go:noescape
-func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
-func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 
 //go:noescape
 func dotUint64(x []uint64, y []uint64) uint64
@@ -170,6 +176,9 @@ func axpyUint64(y []uint64, x []uint64, a uint64)
 func markChangesUint64(flags []bool, keys []uint64)
 
 //go:noescape
+func classifyUint64(ids []uint16, keys []uint64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+
+//go:noescape
 func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
 
 //go:noescape
@@ -179,10 +188,10 @@ func foldMinInt64(src []int64) int64
 func foldRunsMinInt64(dst []int64, src []int64, bounds []int32)
 
 //go:noescape
-func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 
 //go:noescape
-func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 
 //go:noescape
 func foldMaxInt64(src []int64) int64
@@ -191,10 +200,10 @@ func foldMaxInt64(src []int64) int64
 func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32)
 
 //go:noescape
-func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 
 //go:noescape
-func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 
 //go:noescape
 func foldSumFloat64(src []float64) float64
@@ -203,10 +212,10 @@ func foldSumFloat64(src []float64) float64
 func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32)
 
 //go:noescape
-func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
-func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
 func foldMinFloat64(src []float64) float64
@@ -215,10 +224,10 @@ func foldMinFloat64(src []float64) float64
 func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32)
 
 //go:noescape
-func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
-func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
 func foldMaxFloat64(src []float64) float64
@@ -227,10 +236,10 @@ func foldMaxFloat64(src []float64) float64
 func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32)
 
 //go:noescape
-func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
-func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 
 //go:noescape
 func dotFloat64(x []float64, y []float64) float64
@@ -240,6 +249,9 @@ func axpyFloat64(y []float64, x []float64, a float64)
 
 //go:noescape
 func markChangesFloat64(flags []bool, keys []float64)
+
+//go:noescape
+func classifyFloat64(ids []uint16, keys []float64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
 func scanTotalFloat64(src []float64, acc float64) float64

@@ -223,14 +223,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumUint32(SB), NOSPLIT, $0-108
+TEXT ·scanSumUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -265,6 +267,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1 (SI)(DX*4)
 	VMOVDQU    (CX)(DX*4), Y1
 	VPSLLDQ    $0x04, Y1, Y2
 	VPADDD     Y2, Y1, Y1
@@ -324,6 +327,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1 (SI)(DX*4)
 	VMOVDQU    (CX)(DX*4), Y2
 	VPSLLDQ    $0x04, Y2, Y3
 	VPADDD     Y3, Y2, Y2
@@ -350,9 +354,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -362,19 +366,21 @@ DATA rotate8<>+16(SB)/8, $0x0000000400000003
 DATA rotate8<>+24(SB)/8, $0x0000000600000005
 GLOBL rotate8<>(SB), RODATA|NOPTR, $32
 
-// func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumUint32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsSumUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -384,10 +390,10 @@ TEXT ·scanSegmentsSumUint32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPADDD       Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -405,7 +411,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -421,11 +427,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPADDD       Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -443,7 +450,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPADDD       Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -465,10 +472,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPADDD       Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -489,7 +496,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPADDD       Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -510,11 +517,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPADDD       Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -535,7 +543,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPADDD       Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -553,9 +561,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -1050,14 +1058,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinUint32(SB), NOSPLIT, $0-108
+TEXT ·scanMinUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -1095,6 +1105,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VPMINUD     Y1, Y2, Y2
@@ -1160,6 +1171,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VPMINUD     Y2, Y3, Y3
@@ -1189,25 +1201,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinUint32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMinUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -1217,10 +1231,10 @@ TEXT ·scanSegmentsMinUint32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMINUD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -1238,7 +1252,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMINUD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -1254,11 +1268,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMINUD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -1276,7 +1291,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMINUD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -1298,10 +1313,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMINUD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -1322,7 +1337,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMINUD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -1343,11 +1358,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMINUD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -1368,7 +1384,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMINUD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -1386,9 +1402,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -1595,14 +1611,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxUint32(SB), NOSPLIT, $0-108
+TEXT ·scanMaxUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -1640,6 +1658,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VPMAXUD     Y1, Y2, Y2
@@ -1705,6 +1724,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VPMAXUD     Y2, Y3, Y3
@@ -1734,25 +1754,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxUint32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMaxUint32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -1762,10 +1784,10 @@ TEXT ·scanSegmentsMaxUint32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMAXUD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -1783,7 +1805,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMAXUD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -1799,11 +1821,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMAXUD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -1821,7 +1844,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMAXUD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -1843,10 +1866,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMAXUD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -1867,7 +1890,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMAXUD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -1888,11 +1911,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMAXUD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -1913,7 +1937,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMAXUD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -1931,9 +1955,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -2384,6 +2408,69 @@ DATA unequal8<>+2024(SB)/8, $0x0000000000000100
 DATA unequal8<>+2032(SB)/8, $0x0000000000000001
 DATA unequal8<>+2040(SB)/8, $0x0000000000000000
 GLOBL unequal8<>(SB), RODATA|NOPTR, $2048
+
+// func classifyUint32(ids []uint16, keys []uint32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+// Requires: AVX, AVX2
+TEXT ·classifyUint32(SB), NOSPLIT, $0-112
+	MOVQ         ids_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cells_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSD flip+72(FP), Y0
+	VPSHUFD      $0x00, Y0, Y0
+	VBROADCASTSD least+80(FP), Y1
+	VPSHUFD      $0x00, Y1, Y1
+	VBROADCASTSD greatest+88(FP), Y2
+	VPSHUFD      $0x00, Y2, Y2
+	VBROADCASTSD cellShift+96(FP), Y3
+	VPSHUFD      $0x00, Y3, Y3
+	VBROADCASTSD lastBucket+104(FP), Y4
+	VPSHUFD      $0x00, Y4, Y4
+	MOVQ         keys_len+32(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+
+vectors:
+	VMOVDQU      (CX)(BX*4), Y5
+	VPXOR        Y0, Y5, Y5
+	VPCMPGTD     Y2, Y5, Y6
+	VPCMPGTD     Y5, Y1, Y7
+	VPOR         Y6, Y7, Y7
+	VPSUBD       Y1, Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VMOVDQU      splat32_0<>+0(SB), Y10
+	VPSRLVD      Y3, Y5, Y8
+	VPCMPEQD     Y0, Y0, Y9
+	VPGATHERDD   Y9, (DX)(Y8*4), Y10
+	VPAND        splat32_3f<>+0(SB), Y10, Y9
+	VPSRLVD      Y9, Y5, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPAND        Y4, Y6, Y6
+	VPBLENDVB    Y7, Y6, Y5, Y5
+	VPSHUFB      lowWordsUint32<>+0(SB), Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPUNPCKLQDQ  X6, X5, X6
+	VMOVDQU      X6, (AX)(BX*2)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA splat32_3f<>+0(SB)/8, $0x0000003f0000003f
+DATA splat32_3f<>+8(SB)/8, $0x0000003f0000003f
+DATA splat32_3f<>+16(SB)/8, $0x0000003f0000003f
+DATA splat32_3f<>+24(SB)/8, $0x0000003f0000003f
+GLOBL splat32_3f<>(SB), RODATA|NOPTR, $32
+
+DATA lowWordsUint32<>+0(SB)/8, $0x0d0c090805040100
+DATA lowWordsUint32<>+8(SB)/8, $0x0d0c090805040100
+DATA lowWordsUint32<>+16(SB)/8, $0x0d0c090805040100
+DATA lowWordsUint32<>+24(SB)/8, $0x0d0c090805040100
+GLOBL lowWordsUint32<>(SB), RODATA|NOPTR, $32
 
 // func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
 // Requires: AVX, AVX2, POPCNT
@@ -2888,14 +2975,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+// func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinInt32(SB), NOSPLIT, $0-108
+TEXT ·scanMinInt32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -2933,6 +3022,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VPMINSD     Y1, Y2, Y2
@@ -2998,6 +3088,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VPMINSD     Y2, Y3, Y3
@@ -3027,25 +3118,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+// func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinInt32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMinInt32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -3055,10 +3148,10 @@ TEXT ·scanSegmentsMinInt32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMINSD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -3076,7 +3169,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMINSD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -3092,11 +3185,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMINSD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -3114,7 +3208,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMINSD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -3136,10 +3230,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMINSD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -3160,7 +3254,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMINSD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -3181,11 +3275,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMINSD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -3206,7 +3301,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMINSD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -3224,9 +3319,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -3439,14 +3534,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+// func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxInt32(SB), NOSPLIT, $0-108
+TEXT ·scanMaxInt32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -3484,6 +3581,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VPMAXSD     Y1, Y2, Y2
@@ -3549,6 +3647,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VPMAXSD     Y2, Y3, Y3
@@ -3578,25 +3677,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool) (accOut int32, highOut int32, lowOut int32)
+// func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxInt32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMaxInt32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -3606,10 +3707,10 @@ TEXT ·scanSegmentsMaxInt32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMAXSD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -3627,7 +3728,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMAXSD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -3643,11 +3744,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VPMAXSD      Y1, Y3, Y3
 	VPCMPGTD     partner8_1<>+0(SB), Y2, Y4
@@ -3665,7 +3767,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPMAXSD      Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -3687,10 +3789,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMAXSD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -3711,7 +3813,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMAXSD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -3732,11 +3834,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VPMAXSD      Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -3757,7 +3860,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPMAXSD      Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -3775,9 +3878,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -3991,14 +4094,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanSumFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VBROADCASTSS high+76(FP), Y1
 	VBROADCASTSS low+80(FP), Y2
 	VADDPS       Y0, Y2, Y3
@@ -4042,6 +4147,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y3
 	VPSHUFD     $0xa0, Y3, Y4
 	VADDPS      Y3, Y4, Y4
@@ -4111,6 +4217,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y4
 	VPSHUFD     $0xa0, Y4, Y5
 	VADDPS      Y4, Y5, Y5
@@ -4142,29 +4249,31 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X1, highOut+100(FP)
-	VMOVSS X2, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X1, highOut+108(FP)
+	VMOVSS X2, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsSumFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VBROADCASTSS high+76(FP), Y1
 	VBROADCASTSS low+80(FP), Y2
 	VADDPS       Y0, Y2, Y3
 	VADDPS       Y3, Y1, Y3
 	VMOVDQU      Y3, Y3
 	VBROADCASTSS init+84(FP), Y4
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -4174,10 +4283,10 @@ TEXT ·scanSegmentsSumFloat32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPSHUFD      $0xa0, Y3, Y5
 	VADDPS       Y3, Y5, Y5
 	VPCMPGTD     partner8_1<>+0(SB), Y4, Y6
@@ -4197,7 +4306,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xff, Y3, Y6
 	VPERM2I128   $0x11, Y6, Y6, Y6
 	VADDPS       Y6, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y7
+	VPBROADCASTB 7(R9)(SI*8), Y7
 	VBLENDVPS    Y4, Y5, Y3, Y5
 	VBLENDVPS    Y7, Y0, Y6, Y0
 	VMOVDQU      splat32_80000000<>+0(SB), Y3
@@ -4216,11 +4325,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPSHUFD      $0xa0, Y3, Y5
 	VADDPS       Y3, Y5, Y5
 	VPCMPGTD     partner8_1<>+0(SB), Y4, Y6
@@ -4240,7 +4350,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xff, Y3, Y6
 	VPERM2I128   $0x11, Y6, Y6, Y6
 	VADDPS       Y6, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y7
+	VPBROADCASTB 7(R9)(R10*8), Y7
 	VBLENDVPS    Y4, Y5, Y3, Y5
 	VBLENDVPS    Y7, Y0, Y6, Y0
 	VMOVDQU      splat32_80000000<>+0(SB), Y3
@@ -4265,10 +4375,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y5
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y6
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y6
 	VPCMPEQD     lane8<>+0(SB), Y6, Y7
 	VADDPS       Y5, Y4, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
@@ -4291,7 +4401,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xff, Y5, Y9
 	VPERM2I128   $0x11, Y9, Y9, Y9
 	VADDPS       Y9, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y10
+	VPBROADCASTB 7(R9)(SI*8), Y10
 	VBLENDVPS    Y6, Y8, Y5, Y8
 	VBLENDVPS    Y10, Y0, Y9, Y0
 	VMOVDQU      splat32_80000000<>+0(SB), Y5
@@ -4315,11 +4425,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y5
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y6
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y6
 	VPCMPEQD     lane8<>+0(SB), Y6, Y7
 	VADDPS       Y5, Y4, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
@@ -4342,7 +4453,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xff, Y5, Y9
 	VPERM2I128   $0x11, Y9, Y9, Y9
 	VADDPS       Y9, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y10
+	VPBROADCASTB 7(R9)(R10*8), Y10
 	VBLENDVPS    Y6, Y8, Y5, Y8
 	VBLENDVPS    Y10, Y0, Y9, Y0
 	VMOVDQU      splat32_80000000<>+0(SB), Y5
@@ -4363,9 +4474,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X1, highOut+100(FP)
-	VMOVSS X2, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X1, highOut+108(FP)
+	VMOVSS X2, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -4692,14 +4803,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanMinFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -4747,6 +4860,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VMINPS      Y2, Y1, Y3
@@ -4832,6 +4946,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VMINPS      Y3, Y2, Y4
@@ -4871,25 +4986,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMinFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -4899,10 +5016,10 @@ TEXT ·scanSegmentsMinFloat32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VMINPS       Y3, Y1, Y4
 	VMINPS       Y1, Y3, Y3
@@ -4930,7 +5047,7 @@ exclusive_false_stream_false:
 	VMINPS       Y0, Y4, Y5
 	VMINPS       Y4, Y0, Y0
 	VORPS        Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -4946,11 +5063,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VMINPS       Y3, Y1, Y4
 	VMINPS       Y1, Y3, Y3
@@ -4978,7 +5096,7 @@ exclusive_false_stream_true:
 	VMINPS       Y0, Y4, Y5
 	VMINPS       Y4, Y0, Y0
 	VORPS        Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -5000,10 +5118,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VMINPS       Y2, Y3, Y6
 	VMINPS       Y3, Y2, Y7
@@ -5036,7 +5154,7 @@ exclusive_true_stream_false:
 	VMINPS       Y0, Y7, Y8
 	VMINPS       Y7, Y0, Y0
 	VORPS        Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -5057,11 +5175,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VMINPS       Y2, Y3, Y6
 	VMINPS       Y3, Y2, Y7
@@ -5094,7 +5213,7 @@ exclusive_true_stream_true:
 	VMINPS       Y0, Y7, Y8
 	VMINPS       Y7, Y0, Y0
 	VORPS        Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -5112,9 +5231,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -5537,14 +5656,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanMaxFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
@@ -5602,6 +5723,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y1
 	VPSHUFD     $0xa0, Y1, Y2
 	VMAXPS      Y2, Y1, Y3
@@ -5707,6 +5829,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*4)
 	VMOVDQU     (CX)(DX*4), Y2
 	VPSHUFD     $0xa0, Y2, Y3
 	VMAXPS      Y3, Y2, Y4
@@ -5756,25 +5879,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxFloat32(SB), NOSPLIT, $0-108
+TEXT ·scanSegmentsMaxFloat32(SB), NOSPLIT, $0-116
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSS acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+96(FP), SI
+	LEAQ         (CX)(SI*4), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSS init+84(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead8<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead8<>+0(SB), R9
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -5784,10 +5909,10 @@ TEXT ·scanSegmentsMaxFloat32(SB), NOSPLIT, $0-108
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VMAXPS       Y3, Y1, Y4
 	VMAXPS       Y1, Y3, Y5
@@ -5825,7 +5950,7 @@ exclusive_false_stream_false:
 	VORPS        Y5, Y6, Y0
 	VXORPS       Y5, Y6, Y5
 	VSUBPS       Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*4)
@@ -5841,11 +5966,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y1
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0xa0, Y1, Y3
 	VMAXPS       Y3, Y1, Y4
 	VMAXPS       Y1, Y3, Y5
@@ -5883,7 +6009,7 @@ exclusive_false_stream_true:
 	VORPS        Y5, Y6, Y0
 	VXORPS       Y5, Y6, Y5
 	VSUBPS       Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*4)
@@ -5905,10 +6031,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VMAXPS       Y2, Y3, Y7
 	VMAXPS       Y3, Y2, Y8
@@ -5953,7 +6079,7 @@ exclusive_true_stream_false:
 	VORPS        Y8, Y9, Y0
 	VXORPS       Y8, Y9, Y8
 	VSUBPS       Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -5974,11 +6100,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*4)
 	VMOVDQU      (CX)(DX*4), Y3
-	MOVQ         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVQ         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane8<>+0(SB), Y4, Y5
 	VMAXPS       Y2, Y3, Y7
 	VMAXPS       Y3, Y2, Y8
@@ -6023,7 +6150,7 @@ exclusive_true_stream_true:
 	VORPS        Y8, Y9, Y0
 	VXORPS       Y8, Y9, Y8
 	VSUBPS       Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate8<>+0(SB), Y3
@@ -6041,9 +6168,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+96(FP)
-	VMOVSS X0, highOut+100(FP)
-	VMOVSS X0, lowOut+104(FP)
+	VMOVSS X0, accOut+104(FP)
+	VMOVSS X0, highOut+108(FP)
+	VMOVSS X0, lowOut+112(FP)
 	VZEROUPPER
 	RET
 
@@ -6236,6 +6363,71 @@ vectors:
 vectors_done:
 	VZEROUPPER
 	RET
+
+// func classifyFloat32(ids []uint16, keys []float32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+// Requires: AVX, AVX2
+TEXT ·classifyFloat32(SB), NOSPLIT, $0-112
+	MOVQ         ids_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cells_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSD flip+72(FP), Y0
+	VPSHUFD      $0x00, Y0, Y0
+	VBROADCASTSD least+80(FP), Y1
+	VPSHUFD      $0x00, Y1, Y1
+	VBROADCASTSD greatest+88(FP), Y2
+	VPSHUFD      $0x00, Y2, Y2
+	VBROADCASTSD cellShift+96(FP), Y3
+	VPSHUFD      $0x00, Y3, Y3
+	VBROADCASTSD lastBucket+104(FP), Y4
+	VPSHUFD      $0x00, Y4, Y4
+	MOVQ         keys_len+32(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+
+vectors:
+	VMOVDQU      (CX)(BX*4), Y5
+	VMOVDQU      splat32_0<>+0(SB), Y6
+	VPCMPGTD     Y5, Y6, Y6
+	VCMPPS       $0x03, Y5, Y5, Y7
+	VPAND        splat32_7fffffff<>+0(SB), Y5, Y5
+	VPXOR        Y6, Y5, Y5
+	VPSUBD       Y6, Y5, Y5
+	VPXOR        splat32_80000000<>+0(SB), Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VPXOR        Y0, Y5, Y5
+	VPCMPGTD     Y2, Y5, Y6
+	VPCMPGTD     Y5, Y1, Y7
+	VPOR         Y6, Y7, Y7
+	VPSUBD       Y1, Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VMOVDQU      splat32_0<>+0(SB), Y10
+	VPSRLVD      Y3, Y5, Y8
+	VPCMPEQD     Y0, Y0, Y9
+	VPGATHERDD   Y9, (DX)(Y8*4), Y10
+	VPAND        splat32_3f<>+0(SB), Y10, Y9
+	VPSRLVD      Y9, Y5, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPAND        Y4, Y6, Y6
+	VPBLENDVB    Y7, Y6, Y5, Y5
+	VPSHUFB      lowWordsFloat32<>+0(SB), Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPUNPCKLQDQ  X6, X5, X6
+	VMOVDQU      X6, (AX)(BX*2)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA lowWordsFloat32<>+0(SB)/8, $0x0d0c090805040100
+DATA lowWordsFloat32<>+8(SB)/8, $0x0d0c090805040100
+DATA lowWordsFloat32<>+16(SB)/8, $0x0d0c090805040100
+DATA lowWordsFloat32<>+24(SB)/8, $0x0d0c090805040100
+GLOBL lowWordsFloat32<>(SB), RODATA|NOPTR, $32
 
 // func scanTotalFloat32(src []float32, acc float32) float32
 // Requires: AVX, AVX2
@@ -6470,14 +6662,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumUint64(SB), NOSPLIT, $0-136
+TEXT ·scanSumUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -6510,6 +6704,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1 (SI)(DX*8)
 	VMOVDQU    (CX)(DX*8), Y1
 	VPSLLDQ    $0x08, Y1, Y2
 	VPADDQ     Y2, Y1, Y1
@@ -6565,6 +6760,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1 (SI)(DX*8)
 	VMOVDQU    (CX)(DX*8), Y2
 	VPSLLDQ    $0x08, Y2, Y3
 	VPADDQ     Y3, Y2, Y2
@@ -6589,9 +6785,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -6601,19 +6797,21 @@ DATA rotate4<>+16(SB)/8, $0x0000000300000002
 DATA rotate4<>+24(SB)/8, $0x0000000500000004
 GLOBL rotate4<>(SB), RODATA|NOPTR, $32
 
-// func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumUint64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsSumUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -6623,10 +6821,10 @@ TEXT ·scanSegmentsSumUint64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPADDQ       Y1, Y3, Y3
 	VPCMPGTD     partner4_1<>+0(SB), Y2, Y4
@@ -6640,7 +6838,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xee, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -6656,11 +6854,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPADDQ       Y1, Y3, Y3
 	VPCMPGTD     partner4_1<>+0(SB), Y2, Y4
@@ -6674,7 +6873,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xee, Y1, Y4
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -6696,10 +6895,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPADDQ       Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -6716,7 +6915,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xee, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPADDQ       Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -6737,11 +6936,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPADDQ       Y3, Y2, Y6
 	VBLENDVPS    Y5, Y6, Y3, Y3
@@ -6758,7 +6958,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xee, Y3, Y7
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPADDQ       Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -6776,9 +6976,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -7185,14 +7385,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinUint64(SB), NOSPLIT, $0-136
+TEXT ·scanMinUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -7239,6 +7441,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VPXOR       splat64_8000000000000000<>+0(SB), Y2, Y3
@@ -7322,6 +7525,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VPXOR       splat64_8000000000000000<>+0(SB), Y3, Y4
@@ -7360,25 +7564,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinUint64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMinUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -7388,10 +7594,10 @@ TEXT ·scanSegmentsMinUint64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y4
 	VPXOR        splat64_8000000000000000<>+0(SB), Y1, Y5
@@ -7417,7 +7623,7 @@ exclusive_false_stream_false:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -7433,11 +7639,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y4
 	VPXOR        splat64_8000000000000000<>+0(SB), Y1, Y5
@@ -7463,7 +7670,7 @@ exclusive_false_stream_true:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -7485,10 +7692,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPXOR        splat64_8000000000000000<>+0(SB), Y2, Y6
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y7
@@ -7520,7 +7727,7 @@ exclusive_true_stream_false:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y7, Y9
 	VPCMPGTQ     Y9, Y8, Y8
 	VBLENDVPD    Y8, Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -7541,11 +7748,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPXOR        splat64_8000000000000000<>+0(SB), Y2, Y6
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y7
@@ -7577,7 +7785,7 @@ exclusive_true_stream_true:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y7, Y9
 	VPCMPGTQ     Y9, Y8, Y8
 	VBLENDVPD    Y8, Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -7595,9 +7803,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -7956,14 +8164,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxUint64(SB), NOSPLIT, $0-136
+TEXT ·scanMaxUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -8010,6 +8220,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VPXOR       splat64_8000000000000000<>+0(SB), Y2, Y3
@@ -8093,6 +8304,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VPXOR       splat64_8000000000000000<>+0(SB), Y3, Y4
@@ -8131,25 +8343,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxUint64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMaxUint64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -8159,10 +8373,10 @@ TEXT ·scanSegmentsMaxUint64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y4
 	VPXOR        splat64_8000000000000000<>+0(SB), Y1, Y5
@@ -8188,7 +8402,7 @@ exclusive_false_stream_false:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VBLENDVPD    Y5, Y0, Y4, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -8204,11 +8418,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y4
 	VPXOR        splat64_8000000000000000<>+0(SB), Y1, Y5
@@ -8234,7 +8449,7 @@ exclusive_false_stream_true:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VBLENDVPD    Y5, Y0, Y4, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -8256,10 +8471,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPXOR        splat64_8000000000000000<>+0(SB), Y2, Y6
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y7
@@ -8291,7 +8506,7 @@ exclusive_true_stream_false:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y7, Y9
 	VPCMPGTQ     Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y7, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -8312,11 +8527,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPXOR        splat64_8000000000000000<>+0(SB), Y2, Y6
 	VPXOR        splat64_8000000000000000<>+0(SB), Y3, Y7
@@ -8348,7 +8564,7 @@ exclusive_true_stream_true:
 	VPXOR        splat64_8000000000000000<>+0(SB), Y7, Y9
 	VPCMPGTQ     Y9, Y8, Y8
 	VBLENDVPD    Y8, Y0, Y7, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -8366,9 +8582,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -8711,6 +8927,64 @@ DATA unequal4<>+112(SB)/8, $0x0101010100000001
 DATA unequal4<>+120(SB)/8, $0x0101010100000000
 GLOBL unequal4<>(SB), RODATA|NOPTR, $128
 
+// func classifyUint64(ids []uint16, keys []uint64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+// Requires: AVX, AVX2
+TEXT ·classifyUint64(SB), NOSPLIT, $0-112
+	MOVQ         ids_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cells_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSD flip+72(FP), Y0
+	VBROADCASTSD least+80(FP), Y1
+	VBROADCASTSD greatest+88(FP), Y2
+	VBROADCASTSD cellShift+96(FP), Y3
+	VBROADCASTSD lastBucket+104(FP), Y4
+	MOVQ         keys_len+32(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+
+vectors:
+	VMOVDQU      (CX)(BX*8), Y5
+	VPXOR        Y0, Y5, Y5
+	VPCMPGTQ     Y2, Y5, Y6
+	VPCMPGTQ     Y5, Y1, Y7
+	VPOR         Y6, Y7, Y7
+	VPSUBQ       Y1, Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VMOVDQU      splat64_0<>+0(SB), Y10
+	VPSRLVQ      Y3, Y5, Y8
+	VPCMPEQD     Y0, Y0, Y9
+	VPGATHERQQ   Y9, (DX)(Y8*4), Y10
+	VPAND        splat64_3f<>+0(SB), Y10, Y9
+	VPSRLVQ      Y9, Y5, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPAND        Y4, Y6, Y6
+	VPBLENDVB    Y7, Y6, Y5, Y5
+	VPSHUFB      lowWordsUint64<>+0(SB), Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPUNPCKLDQ   X6, X5, X6
+	VMOVQ        X6, (AX)(BX*2)
+	ADDQ         $+4, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA splat64_3f<>+0(SB)/8, $0x000000000000003f
+DATA splat64_3f<>+8(SB)/8, $0x000000000000003f
+DATA splat64_3f<>+16(SB)/8, $0x000000000000003f
+DATA splat64_3f<>+24(SB)/8, $0x000000000000003f
+GLOBL splat64_3f<>(SB), RODATA|NOPTR, $32
+
+DATA lowWordsUint64<>+0(SB)/8, $0x0908010009080100
+DATA lowWordsUint64<>+8(SB)/8, $0x0908010009080100
+DATA lowWordsUint64<>+16(SB)/8, $0x0908010009080100
+DATA lowWordsUint64<>+24(SB)/8, $0x0908010009080100
+GLOBL lowWordsUint64<>(SB), RODATA|NOPTR, $32
+
 // func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·compressUint64(SB), NOSPLIT, $0-88
@@ -9034,14 +9308,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+// func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinInt64(SB), NOSPLIT, $0-136
+TEXT ·scanMinInt64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -9080,6 +9356,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VPCMPGTQ    Y1, Y2, Y3
@@ -9147,6 +9424,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VPCMPGTQ    Y2, Y3, Y4
@@ -9177,25 +9455,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+// func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinInt64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMinInt64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -9205,10 +9485,10 @@ TEXT ·scanSegmentsMinInt64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPCMPGTQ     Y1, Y3, Y4
 	VBLENDVPD    Y4, Y1, Y3, Y3
@@ -9226,7 +9506,7 @@ exclusive_false_stream_false:
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPCMPGTQ     Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -9242,11 +9522,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPCMPGTQ     Y1, Y3, Y4
 	VBLENDVPD    Y4, Y1, Y3, Y3
@@ -9264,7 +9545,7 @@ exclusive_false_stream_true:
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPCMPGTQ     Y4, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -9286,10 +9567,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPCMPGTQ     Y3, Y2, Y6
 	VBLENDVPD    Y6, Y3, Y2, Y6
@@ -9311,7 +9592,7 @@ exclusive_true_stream_false:
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPCMPGTQ     Y7, Y0, Y8
 	VBLENDVPD    Y8, Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -9332,11 +9613,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPCMPGTQ     Y3, Y2, Y6
 	VBLENDVPD    Y6, Y3, Y2, Y6
@@ -9358,7 +9640,7 @@ exclusive_true_stream_true:
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPCMPGTQ     Y7, Y0, Y8
 	VBLENDVPD    Y8, Y7, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -9376,9 +9658,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -9645,14 +9927,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+// func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxInt64(SB), NOSPLIT, $0-136
+TEXT ·scanMaxInt64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -9691,6 +9975,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VPCMPGTQ    Y1, Y2, Y3
@@ -9758,6 +10043,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VPCMPGTQ    Y2, Y3, Y4
@@ -9788,25 +10074,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool) (accOut int64, highOut int64, lowOut int64)
+// func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxInt64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMaxInt64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -9816,10 +10104,10 @@ TEXT ·scanSegmentsMaxInt64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPCMPGTQ     Y1, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y1, Y3
@@ -9837,7 +10125,7 @@ exclusive_false_stream_false:
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPCMPGTQ     Y4, Y0, Y5
 	VBLENDVPD    Y5, Y0, Y4, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -9853,11 +10141,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VPCMPGTQ     Y1, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y1, Y3
@@ -9875,7 +10164,7 @@ exclusive_false_stream_true:
 	VPERM2I128   $0x11, Y4, Y4, Y4
 	VPCMPGTQ     Y4, Y0, Y5
 	VBLENDVPD    Y5, Y0, Y4, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -9897,10 +10186,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPCMPGTQ     Y3, Y2, Y6
 	VBLENDVPD    Y6, Y2, Y3, Y6
@@ -9922,7 +10211,7 @@ exclusive_true_stream_false:
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPCMPGTQ     Y7, Y0, Y8
 	VBLENDVPD    Y8, Y0, Y7, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -9943,11 +10232,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VPCMPGTQ     Y3, Y2, Y6
 	VBLENDVPD    Y6, Y2, Y3, Y6
@@ -9969,7 +10259,7 @@ exclusive_true_stream_true:
 	VPERM2I128   $0x11, Y7, Y7, Y7
 	VPCMPGTQ     Y7, Y0, Y8
 	VBLENDVPD    Y8, Y0, Y7, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -9987,9 +10277,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -10199,14 +10489,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanSumFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VBROADCASTSD high+80(FP), Y1
 	VBROADCASTSD low+88(FP), Y2
 	VADDPD       Y0, Y2, Y3
@@ -10247,6 +10539,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y3
 	VPSHUFD     $0x44, Y3, Y4
 	VADDPD      Y3, Y4, Y4
@@ -10310,6 +10603,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y4
 	VPSHUFD     $0x44, Y4, Y5
 	VADDPD      Y4, Y5, Y5
@@ -10338,29 +10632,31 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X1, highOut+120(FP)
-	VMOVSD X2, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X1, highOut+128(FP)
+	VMOVSD X2, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsSumFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VBROADCASTSD high+80(FP), Y1
 	VBROADCASTSD low+88(FP), Y2
 	VADDPD       Y0, Y2, Y3
 	VADDPD       Y3, Y1, Y3
 	VMOVDQU      Y3, Y3
 	VBROADCASTSD init+96(FP), Y4
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -10370,10 +10666,10 @@ TEXT ·scanSegmentsSumFloat64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPSHUFD      $0x44, Y3, Y5
 	VADDPD       Y3, Y5, Y5
 	VPCMPGTD     partner4_1<>+0(SB), Y4, Y6
@@ -10389,7 +10685,7 @@ exclusive_false_stream_false:
 	VPSHUFD      $0xee, Y3, Y6
 	VPERM2I128   $0x11, Y6, Y6, Y6
 	VADDPD       Y6, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y7
+	VPBROADCASTB 7(R9)(SI*8), Y7
 	VBLENDVPS    Y4, Y5, Y3, Y5
 	VBLENDVPS    Y7, Y0, Y6, Y0
 	VMOVDQU      splat64_8000000000000000<>+0(SB), Y3
@@ -10408,11 +10704,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPSHUFD      $0x44, Y3, Y5
 	VADDPD       Y3, Y5, Y5
 	VPCMPGTD     partner4_1<>+0(SB), Y4, Y6
@@ -10428,7 +10725,7 @@ exclusive_false_stream_true:
 	VPSHUFD      $0xee, Y3, Y6
 	VPERM2I128   $0x11, Y6, Y6, Y6
 	VADDPD       Y6, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y7
+	VPBROADCASTB 7(R9)(R10*8), Y7
 	VBLENDVPS    Y4, Y5, Y3, Y5
 	VBLENDVPS    Y7, Y0, Y6, Y0
 	VMOVDQU      splat64_8000000000000000<>+0(SB), Y3
@@ -10453,10 +10750,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y5
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y6
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y6
 	VPCMPEQD     lane4<>+0(SB), Y6, Y7
 	VADDPD       Y5, Y4, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
@@ -10475,7 +10772,7 @@ exclusive_true_stream_false:
 	VPSHUFD      $0xee, Y5, Y9
 	VPERM2I128   $0x11, Y9, Y9, Y9
 	VADDPD       Y9, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y10
+	VPBROADCASTB 7(R9)(SI*8), Y10
 	VBLENDVPS    Y6, Y8, Y5, Y8
 	VBLENDVPS    Y10, Y0, Y9, Y0
 	VMOVDQU      splat64_8000000000000000<>+0(SB), Y5
@@ -10499,11 +10796,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y5
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y6
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y6
 	VPCMPEQD     lane4<>+0(SB), Y6, Y7
 	VADDPD       Y5, Y4, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
@@ -10522,7 +10820,7 @@ exclusive_true_stream_true:
 	VPSHUFD      $0xee, Y5, Y9
 	VPERM2I128   $0x11, Y9, Y9, Y9
 	VADDPD       Y9, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y10
+	VPBROADCASTB 7(R9)(R10*8), Y10
 	VBLENDVPS    Y6, Y8, Y5, Y8
 	VBLENDVPS    Y10, Y0, Y9, Y0
 	VMOVDQU      splat64_8000000000000000<>+0(SB), Y5
@@ -10543,9 +10841,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X1, highOut+120(FP)
-	VMOVSD X2, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X1, highOut+128(FP)
+	VMOVSD X2, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -10864,14 +11162,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanMinFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -10914,6 +11214,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VMINPD      Y2, Y1, Y3
@@ -10989,6 +11290,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VMINPD      Y3, Y2, Y4
@@ -11023,25 +11325,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMinFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -11051,10 +11355,10 @@ TEXT ·scanSegmentsMinFloat64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VMINPD       Y3, Y1, Y4
 	VMINPD       Y1, Y3, Y3
@@ -11076,7 +11380,7 @@ exclusive_false_stream_false:
 	VMINPD       Y0, Y4, Y5
 	VMINPD       Y4, Y0, Y0
 	VORPS        Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -11092,11 +11396,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VMINPD       Y3, Y1, Y4
 	VMINPD       Y1, Y3, Y3
@@ -11118,7 +11423,7 @@ exclusive_false_stream_true:
 	VMINPD       Y0, Y4, Y5
 	VMINPD       Y4, Y0, Y0
 	VORPS        Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -11140,10 +11445,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VMINPD       Y2, Y3, Y6
 	VMINPD       Y3, Y2, Y7
@@ -11170,7 +11475,7 @@ exclusive_true_stream_false:
 	VMINPD       Y0, Y7, Y8
 	VMINPD       Y7, Y0, Y0
 	VORPS        Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -11191,11 +11496,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VMINPD       Y2, Y3, Y6
 	VMINPD       Y3, Y2, Y7
@@ -11222,7 +11528,7 @@ exclusive_true_stream_true:
 	VMINPD       Y0, Y7, Y8
 	VMINPD       Y7, Y0, Y0
 	VORPS        Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -11240,9 +11546,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -11653,14 +11959,16 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanMaxFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
@@ -11711,6 +12019,7 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y1
 	VPSHUFD     $0x44, Y1, Y2
 	VMAXPD      Y2, Y1, Y3
@@ -11802,6 +12111,7 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1  (SI)(DX*8)
 	VMOVDQU     (CX)(DX*8), Y2
 	VPSHUFD     $0x44, Y2, Y3
 	VMAXPD      Y3, Y2, Y4
@@ -11844,25 +12154,27 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxFloat64(SB), NOSPLIT, $0-136
+TEXT ·scanSegmentsMaxFloat64(SB), NOSPLIT, $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
 	VBROADCASTSD acc+72(FP), Y0
 	MOVQ         src_len+32(FP), BX
+	MOVQ         ahead+112(FP), SI
+	LEAQ         (CX)(SI*8), SI
 	VMOVDQU      Y0, Y1
 	VBROADCASTSD init+96(FP), Y2
-	MOVQ         heads_base+48(FP), SI
-	MOVQ         $0x0102040810204080, DI
-	LEAQ         latestHead4<>+0(SB), R8
+	MOVQ         heads_base+48(FP), DI
+	MOVQ         $0x0102040810204080, R8
+	LEAQ         latestHead4<>+0(SB), R9
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -11872,10 +12184,10 @@ TEXT ·scanSegmentsMaxFloat64(SB), NOSPLIT, $0-136
 
 exclusive_false_stream_false:
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VMAXPD       Y3, Y1, Y4
 	VMAXPD       Y1, Y3, Y5
@@ -11905,7 +12217,7 @@ exclusive_false_stream_false:
 	VORPS        Y5, Y6, Y0
 	VXORPS       Y5, Y6, Y5
 	VSUBPD       Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(SI*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVDQU      Y3, (AX)(DX*8)
@@ -11921,11 +12233,12 @@ if_streamfalse:
 	JGE  exclusive_false_stream_true_done
 
 exclusive_false_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y1
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y2
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
 	VPSHUFD      $0x44, Y1, Y3
 	VMAXPD       Y3, Y1, Y4
 	VMAXPD       Y1, Y3, Y5
@@ -11955,7 +12268,7 @@ exclusive_false_stream_true:
 	VORPS        Y5, Y6, Y0
 	VXORPS       Y5, Y6, Y5
 	VSUBPD       Y5, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y5
+	VPBROADCASTB 7(R9)(R10*8), Y5
 	VBLENDVPS    Y2, Y3, Y1, Y3
 	VBLENDVPS    Y5, Y0, Y4, Y0
 	VMOVNTDQ     Y3, (AX)(DX*8)
@@ -11977,10 +12290,10 @@ if_exclusive:
 
 exclusive_true_stream_false:
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), SI
+	IMULQ        R8, SI
+	SHRQ         $0x38, SI
+	VPMOVSXBD    (R9)(SI*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VMAXPD       Y2, Y3, Y7
 	VMAXPD       Y3, Y2, Y8
@@ -12017,7 +12330,7 @@ exclusive_true_stream_false:
 	VORPS        Y8, Y9, Y0
 	VXORPS       Y8, Y9, Y8
 	VSUBPD       Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(SI*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -12038,11 +12351,12 @@ if_streamtrue:
 	JGE  exclusive_true_stream_true_done
 
 exclusive_true_stream_true:
+	PREFETCHT1   (SI)(DX*8)
 	VMOVDQU      (CX)(DX*8), Y3
-	MOVL         (SI)(DX*1), R9
-	IMULQ        DI, R9
-	SHRQ         $0x38, R9
-	VPMOVSXBD    (R8)(R9*8), Y4
+	MOVL         (DI)(DX*1), R10
+	IMULQ        R8, R10
+	SHRQ         $0x38, R10
+	VPMOVSXBD    (R9)(R10*8), Y4
 	VPCMPEQD     lane4<>+0(SB), Y4, Y5
 	VMAXPD       Y2, Y3, Y7
 	VMAXPD       Y3, Y2, Y8
@@ -12079,7 +12393,7 @@ exclusive_true_stream_true:
 	VORPS        Y8, Y9, Y0
 	VXORPS       Y8, Y9, Y8
 	VSUBPD       Y8, Y0, Y0
-	VPBROADCASTB 7(R8)(R9*8), Y8
+	VPBROADCASTB 7(R9)(R10*8), Y8
 	VBLENDVPS    Y4, Y6, Y3, Y6
 	VBLENDVPS    Y8, Y0, Y7, Y0
 	VMOVDQU      rotate4<>+0(SB), Y3
@@ -12097,9 +12411,9 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+112(FP)
-	VMOVSD X0, highOut+120(FP)
-	VMOVSD X0, lowOut+128(FP)
+	VMOVSD X0, accOut+120(FP)
+	VMOVSD X0, highOut+128(FP)
+	VMOVSD X0, lowOut+136(FP)
 	VZEROUPPER
 	RET
 
@@ -12290,6 +12604,66 @@ vectors:
 vectors_done:
 	VZEROUPPER
 	RET
+
+// func classifyFloat64(ids []uint16, keys []float64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
+// Requires: AVX, AVX2
+TEXT ·classifyFloat64(SB), NOSPLIT, $0-112
+	MOVQ         ids_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         cells_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSD flip+72(FP), Y0
+	VBROADCASTSD least+80(FP), Y1
+	VBROADCASTSD greatest+88(FP), Y2
+	VBROADCASTSD cellShift+96(FP), Y3
+	VBROADCASTSD lastBucket+104(FP), Y4
+	MOVQ         keys_len+32(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+
+vectors:
+	VMOVDQU      (CX)(BX*8), Y5
+	VMOVDQU      splat64_0<>+0(SB), Y6
+	VPCMPGTQ     Y5, Y6, Y6
+	VCMPPD       $0x03, Y5, Y5, Y7
+	VPAND        splat64_7fffffffffffffff<>+0(SB), Y5, Y5
+	VPXOR        Y6, Y5, Y5
+	VPSUBQ       Y6, Y5, Y5
+	VPXOR        splat64_8000000000000000<>+0(SB), Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VPXOR        Y0, Y5, Y5
+	VPCMPGTQ     Y2, Y5, Y6
+	VPCMPGTQ     Y5, Y1, Y7
+	VPOR         Y6, Y7, Y7
+	VPSUBQ       Y1, Y5, Y5
+	VPANDN       Y5, Y7, Y5
+	VMOVDQU      splat64_0<>+0(SB), Y10
+	VPSRLVQ      Y3, Y5, Y8
+	VPCMPEQD     Y0, Y0, Y9
+	VPGATHERQQ   Y9, (DX)(Y8*4), Y10
+	VPAND        splat64_3f<>+0(SB), Y10, Y9
+	VPSRLVQ      Y9, Y5, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VPAND        Y4, Y6, Y6
+	VPBLENDVB    Y7, Y6, Y5, Y5
+	VPSHUFB      lowWordsFloat64<>+0(SB), Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPUNPCKLDQ   X6, X5, X6
+	VMOVQ        X6, (AX)(BX*2)
+	ADDQ         $+4, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA lowWordsFloat64<>+0(SB)/8, $0x0908010009080100
+DATA lowWordsFloat64<>+8(SB)/8, $0x0908010009080100
+DATA lowWordsFloat64<>+16(SB)/8, $0x0908010009080100
+DATA lowWordsFloat64<>+24(SB)/8, $0x0908010009080100
+GLOBL lowWordsFloat64<>(SB), RODATA|NOPTR, $32
 
 // func scanTotalFloat64(src []float64, acc float64) float64
 // Requires: AVX, AVX2

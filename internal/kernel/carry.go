@@ -21,6 +21,9 @@ type ScanTile[T any] struct {
 	Init      T
 	// Stream allows Dst to be written past the cache.
 	Stream bool
+	// Ahead is how many elements on this worker's next tile is likely to start.
+	// A streaming scan prefetches it, so that reading overlaps writing.
+	Ahead int
 }
 
 // from returns the tile without its first i elements.

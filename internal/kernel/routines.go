@@ -29,7 +29,7 @@ func (maxLoops[T]) opcode() opcode { return maxOp }
 
 // A scanRoutine scans whole vectors from a cursor, and returns the cursor after
 // them. high and low are for float sums only; a streamed dst is aligned to a vector.
-type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool) (T, T, T)
+type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool, ahead int) (T, T, T)
 
 // operatorRoutines is the assembly for one operator on one type.
 type operatorRoutines[T any] struct {
@@ -44,6 +44,7 @@ type typeRoutines[T any] struct {
 	dot         func(x, y []T) T
 	axpy        func(y, x []T, a T)
 	markChanges func(flags []bool, keys []T)
+	classify    func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
 	scanTotal   func(src []T, acc T) T                          // floats only
 	compress    func(dst, src []T, flags []bool, want bool) int // unsigned only
 }
@@ -116,7 +117,7 @@ func (r *operatorRoutines[T]) scanVectors(t *ScanTile[T], c *cursor[T]) int {
 		routine = r.scanSegments
 	}
 	stream := t.Stream && raw.Address(t.Dst)%vectorBytes == 0
-	c.acc, c.high, c.low = routine(t.Dst[:n], t.Src[:n], t.Heads, c.acc, c.high, c.low, t.Init, t.Exclusive, stream)
+	c.acc, c.high, c.low = routine(t.Dst[:n], t.Src[:n], t.Heads, c.acc, c.high, c.low, t.Init, t.Exclusive, stream, t.Ahead)
 	return n
 }
 

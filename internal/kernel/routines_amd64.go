@@ -18,7 +18,8 @@ var avx2 = routineSet{
 			minOp: {foldMinUint32, foldRunsMinUint32, scanMinUint32, scanSegmentsMinUint32},
 			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
 		},
-		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32, compress: compressUint32,
+		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32,
+		classify: classifyUint32, compress: compressUint32,
 	},
 	uint64: typeRoutines[uint64]{
 		operators: [3]operatorRoutines[uint64]{
@@ -26,7 +27,8 @@ var avx2 = routineSet{
 			minOp: {foldMinUint64, foldRunsMinUint64, scanMinUint64, scanSegmentsMinUint64},
 			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
 		},
-		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64, compress: compressUint64,
+		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64,
+		classify: classifyUint64, compress: compressUint64,
 	},
 	int32: typeRoutines[int32]{
 		operators: [3]operatorRoutines[int32]{
@@ -46,7 +48,8 @@ var avx2 = routineSet{
 			minOp: {foldMinFloat32, foldRunsMinFloat32, scanMinFloat32, scanSegmentsMinFloat32},
 			maxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
 		},
-		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32, scanTotal: scanTotalFloat32,
+		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32,
+		classify: classifyFloat32, scanTotal: scanTotalFloat32,
 	},
 	float64: typeRoutines[float64]{
 		operators: [3]operatorRoutines[float64]{
@@ -54,7 +57,8 @@ var avx2 = routineSet{
 			minOp: {foldMinFloat64, foldRunsMinFloat64, scanMinFloat64, scanSegmentsMinFloat64},
 			maxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
 		},
-		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64, scanTotal: scanTotalFloat64,
+		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64,
+		classify: classifyFloat64, scanTotal: scanTotalFloat64,
 	},
 	positions:   positionsInt32,
 	streamLines: streamLines,

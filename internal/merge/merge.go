@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
 )
 
 // An Order compares elements, and has the inner loop that is built on that.
@@ -14,6 +15,8 @@ type Order[T any] interface {
 	Less(a, b T) bool
 	// Merge stably merges a and b into dst, which is as long as both.
 	Merge(dst, a, b []T)
+	// Insert stably sorts a few elements from src into dst.
+	Insert(dst, src []T)
 }
 
 // Path returns how many of the first n merged elements come from a.
@@ -24,14 +27,11 @@ func Path[T any](o Order[T], a, b []T, n int) int {
 
 // Sort stably sorts src into dst, overwriting spare. All are as long, and none overlap.
 func Sort[T any](o Order[T], dst, spare, src []T) {
-	if len(src) <= 2 {
-		if copy(dst, src) == 2 {
-			swap := kernel.Bit(o.Less(src[1], src[0]))
-			dst[0], dst[1] = src[swap], src[1-swap]
-		}
+	if len(src) <= insertionMax {
+		o.Insert(dst, src)
 		return
 	}
-	half := (len(src) + 2) / 4 * 2 // even, so that the halves end in pairs
+	half := len(src) / 2
 	Sort(o, spare[:half], dst[:half], src[:half])
 	Sort(o, spare[half:], dst[half:], src[half:])
 	o.Merge(dst, spare[:half], spare[half:])
@@ -50,8 +50,11 @@ func concatenate[T any](o Order[T], dst, a, b []T) bool {
 	return true
 }
 
-// concatenateMin is the length from which concatenate's comparisons are a small share of a merge's.
-const concatenateMin = 64
+const (
+	insertionMax = 12
+	// concatenateMin is the length from which concatenate's comparisons are a small share of a merge's.
+	concatenateMin = 64
+)
 
 // Func is the order of a comparison function.
 type Func[T any] func(a, b T) int
@@ -59,32 +62,40 @@ type Func[T any] func(a, b T) int
 // Less reports whether a goes before b.
 func (f Func[T]) Less(a, b T) bool { return f(a, b) < 0 }
 
-// Merge works from both ends at once, and picks elements without branching, so
-// that two comparisons are always in flight.
+// Insert is insertion sort.
+func (f Func[T]) Insert(dst, src []T) {
+	for i, x := range src {
+		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
+			dst[i] = dst[i-1]
+		}
+		dst[i] = x
+	}
+}
+
+// Merge branches on each comparison. A comparison function has mostly taken
+// the same branch already, so avoiding this one only lengthens the path.
+// The cursors are pointers because every live value is reloaded after each call:
+// with indices, a sort takes a fifth longer.
 func (f Func[T]) Merge(dst, a, b []T) {
-	if len(dst) >= concatenateMin && concatenate[T](f, dst, a, b) {
+	if raw.SizeOf[T]() == 0 || (len(dst) >= concatenateMin || len(a) == 0 || len(b) == 0) && concatenate[T](f, dst, a, b) {
 		return
 	}
-	for len(a) > 0 && len(b) > 0 {
-		steps := min(len(a), len(b))
-		i, lastA, lastB := 0, len(a)-1, len(b)-1
-		for k := range steps {
-			front := [2]*T{&a[i], &b[k-i]}
-			takeB := kernel.Bit(f(*front[1], *front[0]) < 0)
-			dst[k] = *front[takeB]
-			i += 1 - takeB
-
-			back := [2]*T{&b[lastB], &a[lastA]}
-			takeA := kernel.Bit(f(*back[0], *back[1]) < 0)
-			dst[lastA+lastB+1] = *back[takeA]
-			lastA, lastB = lastA-takeA, lastB-1+takeA
+	out, x, y := &dst[:len(a)+len(b)][0], &a[0], &b[0]
+	for lastA, lastB := &a[len(a)-1], &b[len(b)-1]; ; out = raw.Next(out) {
+		if f(*y, *x) < 0 {
+			if *out = *y; y == lastB {
+				copy(raw.From(dst, out)[1:], raw.From(a, x))
+				return
+			}
+			y = raw.Next(y)
+		} else {
+			if *out = *x; x == lastA {
+				copy(raw.From(dst, out)[1:], raw.From(b, y))
+				return
+			}
+			x = raw.Next(x)
 		}
-		if i > lastA+1 || steps-i > lastB+1 { // the ends took the same element: the order is inconsistent
-			break
-		}
-		dst, a, b = dst[steps:len(dst)-steps], a[i:lastA+1], b[steps-i:lastB+1]
 	}
-	copy(dst[copy(dst, a):], b)
 }
 
 // Ordered is the order of cmp.Compare.
@@ -93,7 +104,18 @@ type Ordered[K cmp.Ordered] struct{}
 // Less reports whether a goes before b.
 func (Ordered[K]) Less(a, b K) bool { return cmp.Less(a, b) }
 
-// Merge is Func's, with the comparison inlined.
+// Insert is insertion sort.
+func (Ordered[K]) Insert(dst, src []K) {
+	for i, x := range src {
+		for ; i > 0 && cmp.Less(x, dst[i-1]); i-- {
+			dst[i] = dst[i-1]
+		}
+		dst[i] = x
+	}
+}
+
+// Merge picks elements without branching, and works from both ends at once so
+// that two comparisons are always in flight.
 func (o Ordered[K]) Merge(dst, a, b []K) {
 	if len(dst) >= concatenateMin && concatenate[K](o, dst, a, b) {
 		return
@@ -121,7 +143,7 @@ func (o Ordered[K]) Merge(dst, a, b []K) {
 			dst[lastA+lastB+1] = back[takeA]
 			lastA, lastB = lastA-takeA, lastB-1+takeA
 		}
-		if i > lastA+1 || steps-i > lastB+1 {
+		if i > lastA+1 || steps-i > lastB+1 { // the ends took the same element: the input is not sorted
 			break
 		}
 		dst, a, b = dst[steps:len(dst)-steps], a[i:lastA+1], b[steps-i:lastB+1]

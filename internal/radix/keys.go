@@ -25,10 +25,7 @@ func SortKeys[K cmp.Ordered](dst, src, spare []K, descending, stream bool) {
 
 // sortKeysAs sorts the keys' own bits, mapped one to one onto words in the same order.
 func sortKeysAs[U word, K cmp.Ordered](dst, src, spare []K, descending, stream bool) {
-	words, flip := raw.Slice[U](src), allOnesIf[U](descending)
-	if isSigned[K]() {
-		flip ^= signBit[U]()
-	}
+	words, flip := raw.Slice[U](src), U(flipOf[K](Order{Descending: descending}))
 	if IsFloat[K]() {
 		encodeFloats(words, flip)
 		words = sortWords(words, raw.Slice[U](spare), 0)

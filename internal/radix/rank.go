@@ -50,34 +50,40 @@ func allOnesIf[U word](set bool) U {
 	return 0
 }
 
+// flipOf returns the bits of a rank to invert, for the direction and for a signed integer's sign.
+func flipOf[K any](o Order) uint64 {
+	flip := allOnesIf[uint64](o.Descending)
+	if isSigned[K]() {
+		flip ^= 1 << (8*raw.SizeOf[K]() - 1)
+	}
+	return flip
+}
+
 // Ranks sets ranks[i] to the rank of keys[i]. Numbers have equal ranks exactly
 // if they compare equal. A string is ranked by the bytes after prefix, which it
 // is expected to have at o.Depth; one that lacks it ranks first or last.
 func Ranks[K cmp.Ordered](ranks []uint64, keys []K, o Order, prefix string) {
 	ranks = ranks[:len(keys)]
-	reverse := allOnesIf[uint64](o.Descending)
+	flip := flipOf[K](o)
 	switch size := raw.SizeOf[K](); {
 	case isString[K]():
-		rankStrings(ranks, raw.Slice[string](keys), o.Depth, prefix, reverse)
+		rankStrings(ranks, raw.Slice[string](keys), o.Depth, prefix, flip)
 	case IsFloat[K]() && size == 4:
-		rankFloats(ranks, raw.Slice[uint32](keys), reverse)
+		rankFloats(ranks, raw.Slice[uint32](keys), flip)
 	case IsFloat[K]():
-		rankFloats(ranks, raw.Slice[uint64](keys), reverse)
+		rankFloats(ranks, raw.Slice[uint64](keys), flip)
 	case size == 1:
-		rankIntegers(ranks, raw.Slice[uint8](keys), isSigned[K](), reverse)
+		rankIntegers(ranks, raw.Slice[uint8](keys), flip)
 	case size == 2:
-		rankIntegers(ranks, raw.Slice[uint16](keys), isSigned[K](), reverse)
+		rankIntegers(ranks, raw.Slice[uint16](keys), flip)
 	case size == 4:
-		rankIntegers(ranks, raw.Slice[uint32](keys), isSigned[K](), reverse)
+		rankIntegers(ranks, raw.Slice[uint32](keys), flip)
 	default:
-		rankIntegers(ranks, raw.Slice[uint64](keys), isSigned[K](), reverse)
+		rankIntegers(ranks, raw.Slice[uint64](keys), flip)
 	}
 }
 
-func rankIntegers[U word](ranks []uint64, keys []U, signed bool, flip uint64) {
-	if signed {
-		flip ^= uint64(signBit[U]())
-	}
+func rankIntegers[U word](ranks []uint64, keys []U, flip uint64) {
 	ranks = ranks[:len(keys)]
 	for i, x := range keys {
 		ranks[i] = uint64(x) ^ flip
@@ -93,7 +99,7 @@ func infinity[U word]() U {
 }
 
 // rankFloats puts zero in the middle of the ranks, and each number its magnitude above or below.
-func rankFloats[U word](ranks []uint64, keys []U, reverse uint64) {
+func rankFloats[U word](ranks []uint64, keys []U, flip uint64) {
 	ranks = ranks[:len(keys)]
 	sign, inf := signBit[U](), infinity[U]()
 	for i, x := range keys {
@@ -102,7 +108,7 @@ func rankFloats[U word](ranks []uint64, keys []U, reverse uint64) {
 		if magnitude > inf {
 			rank = 0
 		}
-		ranks[i] = uint64(rank) ^ reverse
+		ranks[i] = uint64(rank) ^ flip
 	}
 }
 
@@ -113,9 +119,12 @@ const (
 	continues  = stringStep + 2
 )
 
-func rankStrings(ranks []uint64, keys []string, depth int, prefix string, reverse uint64) {
+func rankStrings(ranks []uint64, keys []string, depth int, prefix string, flip uint64) {
 	for i, key := range keys {
-		s, found := strings.CutPrefix(key[depth:], prefix)
+		s, found := key[depth:], true
+		if prefix != "" {
+			s, found = strings.CutPrefix(s, prefix)
+		}
 		var rank uint64
 		switch n := len(s); {
 		case !found:
@@ -129,7 +138,7 @@ func rankStrings(ranks []uint64, keys []string, depth int, prefix string, revers
 		default:
 			rank = 1
 		}
-		ranks[i] = rank ^ reverse
+		ranks[i] = rank ^ flip
 	}
 }
 

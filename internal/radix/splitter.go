@@ -1,6 +1,7 @@
 package radix
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/kernel"
@@ -19,7 +20,7 @@ type Splitter struct {
 	least, span uint64
 	cellShift   uint
 	// A rank at distance d from least is in bucket cell>>16 + d>>(cell&63), modulo 2^16.
-	cells [1 << maxCellBits]uint32
+	cells [1<<maxCellBits + 1]uint32
 }
 
 // Fit sets s to divide the sample into about the given number of buckets, from
@@ -50,8 +51,20 @@ func (s *Splitter) Fit(sample []uint64, buckets int) {
 	s.Buckets = bucket + 2
 }
 
-// Classify sets ids[i] to the bucket of ranks[i].
-func (s *Splitter) Classify(ids []uint16, ranks []uint64) {
+// Classify sets ids[i] to the bucket of keys[i], ranked as by Ranks. It may overwrite ranks, which is as long.
+func Classify[K cmp.Ordered](s *Splitter, ids []uint16, keys []K, ranks []uint64, o Order, prefix string) {
+	done := classifyVectors(s, ids, keys, flipOf[K](o))
+	ids, ranks = ids[done:len(keys)], ranks[done:len(keys)]
+	Ranks(ranks, keys[done:], o, prefix)
+	done = classifyVectors(s, ids, ranks, 0)
+	s.classify(ids[done:], ranks[done:])
+}
+
+func classifyVectors[K any](s *Splitter, ids []uint16, keys []K, flip uint64) int {
+	return kernel.Classify(ids, keys, s.cells[:], flip, s.least, s.least+s.span, uint64(s.cellShift), uint64(s.Buckets-1))
+}
+
+func (s *Splitter) classify(ids []uint16, ranks []uint64) {
 	ids = ids[:len(ranks)]
 	least, span, shift, cells := s.least, s.span, s.cellShift&63, &s.cells
 	for i, rank := range ranks {

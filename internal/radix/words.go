@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// MaxLeaf is the most elements that can be sorted in cache: their counts and indices take 16 bits.
+	// MaxLeaf is the most elements that can be sorted in cache: their indices take 16 bits.
 	MaxLeaf = 1<<16 - 1
 
 	maxDigitBits = 11
 	insertionMax = 24
 )
 
-type histogram [1 << maxDigitBits]uint16
+type histogram [1 << maxDigitBits]uint32
 
 // sortWords sorts words, which are in order already by their low bits wherever
 // the rest are equal. It returns the result, which is in words or in spare.
@@ -127,8 +127,8 @@ func countTwoDigits[U word](words []U, lower, upper *histogram, least U, shift, 
 	}
 }
 
-func toOffsets(counts []uint16) {
-	var sum uint16
+func toOffsets(counts []uint32) {
+	var sum uint32
 	for i, n := range counts {
 		counts[i] = sum
 		sum += n

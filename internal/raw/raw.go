@@ -100,6 +100,16 @@ func At[T any](s []T, i uint) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(i)*unsafe.Sizeof(x)))
 }
 
+// Next returns the element after *p, which must not be the last of its slice.
+func Next[T any](p *T) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p)))
+}
+
+// From returns s from its element *p on. T must have a size.
+func From[T any](s []T, p *T) []T {
+	return s[(uintptr(unsafe.Pointer(p))-Address(s))/unsafe.Sizeof(*p):]
+}
+
 // Address returns the address of the first element of s, to test alignment.
 func Address[T any](s []T) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(s)))

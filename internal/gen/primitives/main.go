@@ -27,6 +27,7 @@ func main() {
 		dot(e)
 		axpy(e)
 		markChanges(e)
+		classify(e)
 		if e.class == float {
 			scanTotal(operator{e, "Sum"})
 		} else {

@@ -26,9 +26,10 @@ func scan(o operator, segmented bool) {
 	if segmented {
 		name = "scanSegments"
 	}
-	function(name+o.op, o.element, "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool) (accOut, highOut, lowOut %[1]s)")
+	function(name+o.op, o.element, "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s)")
 	s := scanner{operator: o, segmented: segmented, dst: base("dst"), src: base("src"), index: zero(), acc: o.broadcast("acc")}
-	end := length("src")
+	end, ahead := length("src"), Load(Param("ahead"), GP64())
+	LEAQ(o.at(s.src, ahead), ahead)
 	if o.isFloatSum() {
 		s.high, s.low = o.broadcast("high"), o.broadcast("low")
 	}
@@ -49,6 +50,7 @@ func scan(o operator, segmented bool) {
 				store := VMOVDQU
 				if stream {
 					store = VMOVNTDQ
+					PREFETCHT1(o.at(ahead, s.index))
 				}
 				store(s.step(exclusive), o.at(s.dst, s.index))
 			})
