@@ -1,0 +1,31 @@
+// Package godpp is the map of a library of data-parallel algorithms on plain
+// slices. It holds no code itself.
+//
+// Every call takes a policy, then its outputs, its inputs and its operator:
+//
+//	err := scan.Inclusive(policy.Par, dst, src, op.Sum[int32]())
+//
+// The algorithms:
+//
+//   - [github.com/godpp/godpp/vector]: for-each, transform, fill, gather, scatter, and vectors on a device
+//   - [github.com/godpp/godpp/scan]: running results, plain, segmented and by key
+//   - [github.com/godpp/godpp/reduce]: sums, extremes, reduction by key and by segment, histograms
+//   - [github.com/godpp/godpp/compact]: filter, split, expand, unique
+//   - [github.com/godpp/godpp/sort]: radix sort, merge sort, merge
+//
+// What they are built on:
+//
+//   - [github.com/godpp/godpp/policy]: who runs a call, and the schedules for writing your own algorithm
+//   - [github.com/godpp/godpp/op]: associative operators
+//   - [github.com/godpp/godpp/device]: a virtual GPU of goroutines
+//
+// What holds for all of them:
+//
+//   - The answer has the same bits under every policy and worker count.
+//   - A bad argument gives an error that wraps policy.ErrInvalid, and nothing is written.
+//   - A callback's panic reaches the caller as a *policy.PanicError.
+//   - Calls are safe from many goroutines and from inside callbacks. When idle,
+//     the library has no goroutines.
+//
+// The details and the exceptions are in docs/contract.md.
+package godpp

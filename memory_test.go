@@ -1,0 +1,106 @@
+//go:build !race
+
+// Under the race detector sync.Pool drops items at random, so nothing here would hold.
+
+package godpp_test
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"weak"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/compact"
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/sort"
+)
+
+func TestSmallBuiltinCallsDoNotAllocate(t *testing.T) {
+	for name, call := range builtinCalls(1000) {
+		var err error
+		assert.Zero(t, testing.AllocsPerRun(20, func() { err = call(policy.Par) }), name)
+		require.NoError(t, err)
+	}
+}
+
+func allocatedBy(f func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func liveHeap() int {
+	for range 3 {
+		runtime.GC()
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
+	testkit.SkipIfShort(t)
+	const n, column, perWorker = 1 << 22, 4 << 22, 2 << 20
+	calls, p := builtinCalls(n), policy.Par.WithWorkers(2)
+	copies := map[string]int{"sort.Keys": 1, "sort.Pairs": 2, "sort.MergeSort": 1}
+	for name, call := range calls {
+		if strings.HasPrefix(name, "sort.") && copies[name] == 0 {
+			continue
+		}
+		idle := liveHeap()
+		run := func() { require.NoError(t, call(p)) }
+		assert.Less(t, allocatedBy(run), copies[name]*(column+2*perWorker)+column/16, "first %s", name)
+		assert.Less(t, allocatedBy(run), column/4, "second %s", name)
+		assert.Less(t, liveHeap(), idle+column/64, "after %s", name)
+	}
+	runtime.KeepAlive(calls)
+}
+
+func TestHeldScratchOutlivesCollections(t *testing.T) {
+	testkit.SkipIfShort(t)
+	var held policy.Scratch
+	call := builtinCalls(1 << 20)["sort.Pairs"]
+	run := func() { require.NoError(t, call(policy.Seq.WithScratch(&held))) }
+	run()
+	holding := liveHeap()
+	require.GreaterOrEqual(t, held.Bytes(), 8<<20)
+	require.Less(t, allocatedBy(run), 1<<20)
+	held.Release()
+	require.Zero(t, held.Bytes())
+	require.Less(t, liveHeap(), holding-8<<20)
+	runtime.KeepAlive(call)
+}
+
+func TestScratchKeepsNoElementAlive(t *testing.T) {
+	testkit.ShrinkTiles(t, 8)
+	type box struct{ _ [64]byte }
+	var held policy.Scratch
+	p := policy.Par.WithScratch(&held)
+	watch := func() []weak.Pointer[box] {
+		boxes := testkit.Make(3000, func(int) *box { return new(box) })
+		keys := testkit.Numbers[int](testkit.NewSource(1), len(boxes))
+		require.NoError(t, sort.Pairs(p, slices.Clone(keys), boxes))
+		require.NoError(t, sort.Func(p, boxes, func(*box, *box) int { return rand.IntN(3) - 1 }))
+		require.NoError(t, errorOf(compact.Unique(p, nil, boxes)))
+		_, _, err := reduce.ByKey(p, nil, nil, keys, boxes, op.Func(nil, func(a, _ *box) *box { return a }))
+		require.NoError(t, err)
+		return testkit.Make(len(boxes), func(i int) weak.Pointer[box] { return weak.Make(boxes[i]) })
+	}
+	watched := watch()
+	require.Eventually(t, func() bool { // a helper that came late may not have exited yet
+		runtime.GC()
+		return !slices.ContainsFunc(watched, func(w weak.Pointer[box]) bool { return w.Value() != nil })
+	}, time.Minute, time.Millisecond)
+	require.Positive(t, held.Bytes())
+}
