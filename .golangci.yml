@@ -15,7 +15,6 @@ linters:
     - nolintlint
     - revive
     - testifylint
-    - unconvert
     - unparam
     - usetesting
     - wastedassign
@@ -29,6 +28,10 @@ linters:
     testifylint:
       disable:
         - float-compare # results are promised bit for bit
+  exclusions:
+    rules:
+      - path: internal/gen/ # avo programs are meant to read like assembly
+        text: "dot.imports"
 
 formatters:
   enable:

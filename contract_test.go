@@ -173,10 +173,9 @@ func TestManyCallersAtOnce(t *testing.T) {
 		wg.Go(func() {
 			src := testkit.Make(700, func(i int) int { return i })
 			for name, call := range everyCall(len(src)) {
-				assert.NoError(t, call(named.Policy.WithScratch(&held)), name)
 				sum, err := reduce.Sum(named.Policy.WithScratch(&held), src)
-				assert.NoError(t, err)
 				assert.Equal(t, 699*700/2, sum)
+				assert.NoError(t, errors.Join(err, call(named.Policy.WithScratch(&held))), name)
 			}
 		})
 	}

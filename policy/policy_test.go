@@ -20,7 +20,7 @@ import (
 )
 
 func TestNamesAndFlag(t *testing.T) {
-	require.Equal(t, policy.Seq, policy.Policy{})
+	require.Zero(t, policy.Seq)
 	require.Same(t, device.ErrInvalid, policy.ErrInvalid)
 	require.Equal(t, "device", policy.On(device.Default()).String())
 

@@ -37,7 +37,8 @@ func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys 
 		defer t.release()
 		r.grow(t.boundaries)
 		r.write(&t, progress[T]{})
-		return r.finish(t.progress)
+		r.finish(t.progress)
+		return r.dstKeys, r.dstVals, nil
 	}
 	return r.chain(p, job)
 }
@@ -71,7 +72,8 @@ func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error
 	if err != nil {
 		return nil, nil, err
 	}
-	return r.finish(last)
+	r.finish(last)
+	return r.dstKeys, r.dstVals, nil
 }
 
 // A foldedTile holds all that a tile will write, so that it has finished
@@ -128,10 +130,11 @@ func (r *keyedRuns[K, T]) grow(runs int) {
 	r.dstKeys, r.dstVals = kernel.Grow(r.dstKeys, runs), kernel.Grow(r.dstVals, runs)
 }
 
-func (r *keyedRuns[K, T]) finish(last progress[T]) ([]K, []T, error) {
+// finish closes the last run, and cuts the outputs to length.
+func (r *keyedRuns[K, T]) finish(last progress[T]) {
 	runs := last.boundaries
 	if runs > 0 {
 		r.dstVals[runs-1] = last.open.Value
 	}
-	return r.dstKeys[:runs], r.dstVals[:runs], nil
+	r.dstKeys, r.dstVals = r.dstKeys[:runs], r.dstVals[:runs]
 }

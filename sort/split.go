@@ -14,7 +14,7 @@ const (
 	// as many take 1.4 times as long, and twice as many 1.1 times.
 	maxBuckets = 1024
 	// bucketsPerLeaf leaves room for buckets that the sample underrates.
-	bucketsPerLeaf = 4
+	bucketsPerLeaf   = 4
 	samplesPerBucket = 16
 	// chunkLen keeps a chunk's ranks and bucket numbers in L1.
 	chunkLen = 512

@@ -11,15 +11,13 @@ import (
 	"github.com/godpp/godpp/internal/tiling"
 )
 
-// The element types of the built-in operators.
 type (
+	// Integer is op.Integer.
 	Integer = constraints.Integer
-	Real    = interface {
-		constraints.Integer | constraints.Float
-	}
-	Number = interface {
-		constraints.Integer | constraints.Float | constraints.Complex
-	}
+	// Real is op.Real.
+	Real interface{ Integer | constraints.Float }
+	// Number is op.Number.
+	Number interface{ Real | constraints.Complex }
 )
 
 // An Operator is an associative operation with its tile kernels. The built-in

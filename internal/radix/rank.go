@@ -182,14 +182,14 @@ func InOrder[K cmp.Ordered](keys []K, descending, strict bool) bool {
 	high = high[:len(low)]
 	if strict {
 		for i, x := range low {
-			if !(x < high[i]) && !cmp.Less(x, high[i]) {
+			if !cmp.Less(x, high[i]) {
 				return false
 			}
 		}
 		return true
 	}
 	for i, x := range low {
-		if !(x <= high[i]) && x == x { // a NaN may precede anything
+		if inOrder := x <= high[i] || x != x; !inOrder { // a NaN may precede anything
 			return false
 		}
 	}

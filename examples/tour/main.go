@@ -1,0 +1,89 @@
+// Command tour counts the words in some files under each policy, checks the
+// counts against a plain Go map, and prints the commonest words and the times.
+//
+//	go run ./examples/tour [-top n] [file or folder ...]
+//
+// With no files it reads the Go source under GOROOT.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/sort"
+)
+
+func main() {
+	top := flag.Int("top", 10, "how many words to print")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: tour [-top n] [file or folder ...]")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if err := run(os.Stdout, flag.Args(), *top); err != nil {
+		fmt.Fprintln(os.Stderr, "tour:", err)
+		os.Exit(1)
+	}
+}
+
+func run(out io.Writer, paths []string, top int) error {
+	if top < 0 {
+		return fmt.Errorf("-top is %d, which is negative", top)
+	}
+	text, files, err := readText(paths)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(out, "Counting the words in %d files, %.1f MB, on %d cores.\n\n", files, float64(len(text))/1e6, runtime.GOMAXPROCS(0)); err != nil {
+		return err
+	}
+
+	times := []string{"policy\tfind ms\tsort ms\tcount ms\ttotal ms\t"}
+	want, plainTimes := countPlainly(text)
+	counter := newCounter(text)
+	var got tally
+	for _, p := range []policy.Policy{policy.Seq, policy.Par, policy.Device} {
+		if got, err = counter.count(p); err != nil {
+			return err
+		}
+		if err := got.check(want); err != nil {
+			return fmt.Errorf("under %v: %w", p, err)
+		}
+		times = append(times, timesRow(p.String(), got.times))
+	}
+	times = append(times, timesRow("Go map", plainTimes))
+
+	if err := sort.PairsDescending(policy.Par, got.counts, got.words); err != nil {
+		return err
+	}
+	commonest := []string{"count\t  word"}
+	for i := range min(top, len(got.words)) {
+		commonest = append(commonest, fmt.Sprintf("%d\t  %s", got.counts[i], got.words[i]))
+	}
+	_, err = fmt.Fprintf(out, "%s\n%s\n%d words, %d of them distinct. Every policy agrees with the map.\n",
+		table(commonest), table(times), got.total, len(got.words))
+	return err
+}
+
+func timesRow(name string, t stageTimes) string {
+	row := name + "\t"
+	for _, d := range []time.Duration{t.find, t.sort, t.count, t.find + t.sort + t.count} {
+		row += fmt.Sprintf("%.1f\t", d.Seconds()*1000)
+	}
+	return row
+}
+
+func table(rows []string) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	_, _ = fmt.Fprintln(w, strings.Join(rows, "\n")) // a Builder cannot fail
+	_ = w.Flush()
+	return text.String()
+}
