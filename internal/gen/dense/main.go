@@ -20,6 +20,7 @@ func main() {
 	transpose()
 	rowKernels()
 	elementwiseKernels()
+	solveLanes()
 	build.Generate()
 }
 

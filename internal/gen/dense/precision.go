@@ -39,15 +39,18 @@ func three(f form3) formN {
 }
 
 var (
-	move       = instruction{x86.VMOVUPS, x86.VMOVUPD, x86.VMOVSS, x86.VMOVSD}
-	add        = instruction{x86.VADDPS, x86.VADDPD, x86.VADDSS, x86.VADDSD}
-	multiply   = instruction{x86.VMULPS, x86.VMULPD, x86.VMULSS, x86.VMULSD}
-	divide     = instruction{x86.VDIVPS, x86.VDIVPD, x86.VDIVSS, x86.VDIVSD}
-	maximum    = instruction{x86.VMAXPS, x86.VMAXPD, x86.VMAXSS, x86.VMAXSD}
-	addProduct = instruction{x86.VFMADD231PS, x86.VFMADD231PD, x86.VFMADD231SS, x86.VFMADD231SD}
-	broadcast  = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}
-	moveMasked = instruction{three(x86.VMASKMOVPS), three(x86.VMASKMOVPD)}
-	signs      = instruction{two(x86.VMOVMSKPS), two(x86.VMOVMSKPD)}
+	move            = instruction{x86.VMOVUPS, x86.VMOVUPD, x86.VMOVSS, x86.VMOVSD}
+	add             = instruction{x86.VADDPS, x86.VADDPD, x86.VADDSS, x86.VADDSD}
+	multiply        = instruction{x86.VMULPS, x86.VMULPD, x86.VMULSS, x86.VMULSD}
+	divide          = instruction{x86.VDIVPS, x86.VDIVPD, x86.VDIVSS, x86.VDIVSD}
+	maximum         = instruction{x86.VMAXPS, x86.VMAXPD, x86.VMAXSS, x86.VMAXSD}
+	addProduct      = instruction{x86.VFMADD231PS, x86.VFMADD231PD, x86.VFMADD231SS, x86.VFMADD231SD}
+	subtractProduct = instruction{x86.VFNMADD231PS, x86.VFNMADD231PD}
+	minimum         = instruction{x86.VMINPS, x86.VMINPD}
+	compare         = instruction{x86.VCMPPS, x86.VCMPPD}
+	broadcast       = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}
+	moveMasked      = instruction{three(x86.VMASKMOVPS), three(x86.VMASKMOVPD)}
+	signs           = instruction{two(x86.VMOVMSKPS), two(x86.VMOVMSKPD)}
 )
 
 func emit(form formN, ops []operand.Op) {

@@ -7,7 +7,7 @@ import (
 
 // LU overwrites the square a with L and U, where P*a = L*U, by partial pivoting.
 // Step i exchanged rows i and pivots[i]. It returns Success, or the first column
-// whose pivot is zero or not finite.
+// whose pivot, which is left on the diagonal, is zero or not finite.
 func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 	g := grid{a.Rows, a.Cols, panelWidth(a.Rows)}
 	if failed := sweep(c, lu[T]{a, pivots}, a.Rows, g); failed != Success || c.Err() != nil {
@@ -75,10 +75,11 @@ func (s lu[T]) factor(c linalg.Call, lo, hi int) int {
 	panel, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
 	defer loan.Return()
 	linalg.Copy(&c, panel.T(), home)
-	if failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo); failed != Success {
+	failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo)
+	linalg.Copy(&c, home, panel.T())
+	if failed != Success {
 		return lo + failed
 	}
-	linalg.Copy(&c, home, panel.T())
 	for i := lo; i < hi; i++ {
 		s.pivots[i] += lo
 	}

@@ -77,3 +77,16 @@ func SetIdentity[T Float](a View[T]) {
 		a.Set(i, i, 1)
 	}
 }
+
+// Normalize multiplies a part of the row-major a by the power of two that brings
+// its largest magnitude near 1, and returns that power.
+func Normalize[T Float](part Part, a View[T]) T {
+	var largest T
+	for i := range a.Rows {
+		lo, hi := part.Span(i, a.Cols)
+		largest = max(largest, micro.MaxAbs(a.Row(i)[lo:hi]))
+	}
+	scale := micro.UnitScale(largest)
+	Scale(part, a, scale)
+	return scale
+}

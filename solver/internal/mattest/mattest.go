@@ -110,15 +110,13 @@ func Small[T micro.Float](t require.TestingT, what string, err, scale float64, n
 }
 
 // Rebuilds requires got to be a, to within rounding in T.
-func Rebuilds[T micro.Float](t *testing.T, a linalg.View[T], got linalg.View[float64]) {
-	t.Helper()
+func Rebuilds[T micro.Float](t require.TestingT, a linalg.View[T], got linalg.View[float64]) {
 	require.Equal(t, [2]int{a.Rows, a.Cols}, [2]int{got.Rows, got.Cols})
 	Small[T](t, "residual", Distance(a, got), Norm(a), max(a.Rows, a.Cols))
 }
 
 // Orthonormal requires the columns of q to be so, to within rounding in T.
-func Orthonormal[T micro.Float](t *testing.T, q linalg.View[T]) {
-	t.Helper()
+func Orthonormal[T micro.Float](t require.TestingT, q linalg.View[T]) {
 	gram := Product(q.T(), q)
 	for i := range gram.Rows {
 		gram.Set(i, i, gram.At(i, i)-1)

@@ -36,3 +36,6 @@ func maxAbsAVX2(wide bool, n int, x *byte) float64
 
 //go:noescape
 func addAbsAVX2(wide bool, n int, x *byte, y *byte) float64
+
+//go:noescape
+func solveLanesAVX2(wide bool, n int, a *byte, b *byte, tolerance float64) int

@@ -6495,3 +6495,304 @@ done_390:
 	VMOVSD X1, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func solveLanesAVX2(wide bool, n int, a *byte, b *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·solveLanesAVX2(SB), NOSPLIT, $0-48
+	MOVB     wide+0(FP), AL
+	TESTB    AL, AL
+	JNE      float64_391
+	VXORPS   Y0, Y0, Y0
+	VPCMPEQD Y0, Y0, Y0
+	VPSRLD   $0x01, Y0, Y0
+	MOVQ     a+16(FP), AX
+	MOVQ     b+24(FP), CX
+	MOVQ     n+8(FP), DX
+	SHLQ     $0x05, DX
+	MOVQ     DX, BX
+	CMPQ     BX, $0x00000020
+	JL       done_393
+
+loop_392:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ BX, R8
+	SUBQ $0x00000020, R8
+	JLE  done_395
+
+loop_394:
+	ADDQ      DX, SI
+	ADDQ      $0x00000020, DI
+	VMOVUPS   (AX), Y1
+	VANDPS    Y0, Y1, Y1
+	VMOVUPS   (SI), Y2
+	VANDPS    Y0, Y2, Y2
+	VCMPPS    $0x1e, Y1, Y2, Y1
+	VMOVUPS   (AX), Y2
+	VMOVUPS   (SI), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (AX)
+	VMOVUPS   Y3, (SI)
+	MOVQ      BX, R9
+	SUBQ      $0x00000020, R9
+	JLE       done_397
+
+loop_396:
+	VMOVUPS   (AX)(R9*1), Y2
+	VMOVUPS   (SI)(R9*1), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (AX)(R9*1)
+	VMOVUPS   Y3, (SI)(R9*1)
+	SUBQ      $0x00000020, R9
+	JG        loop_396
+
+done_397:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (DI), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (CX)
+	VMOVUPS   Y3, (DI)
+	SUBQ      $0x00000020, R8
+	JG        loop_394
+
+done_395:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ BX, R8
+	SUBQ $0x00000020, R8
+	JLE  done_399
+
+loop_398:
+	ADDQ    DX, SI
+	ADDQ    $0x00000020, DI
+	VMOVUPS (SI), Y1
+	VDIVPS  (AX), Y1, Y1
+	MOVQ    BX, R9
+	SUBQ    $0x00000020, R9
+	JLE     done_401
+
+loop_400:
+	VMOVUPS      (SI)(R9*1), Y2
+	VFNMADD231PS (AX)(R9*1), Y1, Y2
+	VMOVUPS      Y2, (SI)(R9*1)
+	SUBQ         $0x00000020, R9
+	JG           loop_400
+
+done_401:
+	VMOVUPS      (DI), Y2
+	VFNMADD231PS (CX), Y1, Y2
+	VMOVUPS      Y2, (DI)
+	SUBQ         $0x00000020, R8
+	JG           loop_398
+
+done_399:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	CMPQ BX, $0x00000020
+	JGE  loop_392
+
+done_393:
+	VXORPS       Y1, Y1, Y1
+	VMOVSD       tolerance+32(FP), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VXORPS       Y3, Y3, Y3
+	VDIVPS       Y1, Y2, Y2
+	MOVQ         n+8(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           done_403
+
+loop_402:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, BX
+	VMOVUPS (CX), Y4
+	VMOVUPS (AX), Y5
+	MOVQ    BX, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_405
+
+loop_404:
+	VMOVUPS      (AX)(DI*1), Y6
+	VFNMADD231PS (CX)(DI*1), Y6, Y4
+	VANDPS       Y0, Y6, Y6
+	VMAXPS       Y6, Y1, Y1
+	SUBQ         $0x00000020, DI
+	JG           loop_404
+
+done_405:
+	VDIVPS      Y5, Y4, Y4
+	VMOVUPS     Y4, (CX)
+	VXORPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y4, Y3
+	VANDPS      Y0, Y5, Y4
+	VMAXPS      Y4, Y1, Y1
+	VMINPS      Y4, Y2, Y2
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_402
+
+done_403:
+	VMOVSD       tolerance+32(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMULPS       Y0, Y1, Y1
+	VCMPPS       $0x1e, Y1, Y2, Y2
+	VCMPPS       $0x00, Y3, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVMSKPS    Y2, AX
+	MOVQ         AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+float64_391:
+	VXORPS   Y0, Y0, Y0
+	VPCMPEQD Y0, Y0, Y0
+	VPSRLQ   $0x01, Y0, Y0
+	MOVQ     a+16(FP), AX
+	MOVQ     b+24(FP), CX
+	MOVQ     n+8(FP), DX
+	SHLQ     $0x05, DX
+	MOVQ     DX, BX
+	CMPQ     BX, $0x00000020
+	JL       done_407
+
+loop_406:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ BX, R8
+	SUBQ $0x00000020, R8
+	JLE  done_409
+
+loop_408:
+	ADDQ      DX, SI
+	ADDQ      $0x00000020, DI
+	VMOVUPS   (AX), Y1
+	VANDPS    Y0, Y1, Y1
+	VMOVUPS   (SI), Y2
+	VANDPS    Y0, Y2, Y2
+	VCMPPD    $0x1e, Y1, Y2, Y1
+	VMOVUPS   (AX), Y2
+	VMOVUPS   (SI), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (AX)
+	VMOVUPS   Y3, (SI)
+	MOVQ      BX, R9
+	SUBQ      $0x00000020, R9
+	JLE       done_411
+
+loop_410:
+	VMOVUPS   (AX)(R9*1), Y2
+	VMOVUPS   (SI)(R9*1), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (AX)(R9*1)
+	VMOVUPS   Y3, (SI)(R9*1)
+	SUBQ      $0x00000020, R9
+	JG        loop_410
+
+done_411:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (DI), Y3
+	VBLENDVPS Y1, Y3, Y2, Y4
+	VBLENDVPS Y1, Y2, Y3, Y3
+	VMOVUPS   Y4, (CX)
+	VMOVUPS   Y3, (DI)
+	SUBQ      $0x00000020, R8
+	JG        loop_408
+
+done_409:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ BX, R8
+	SUBQ $0x00000020, R8
+	JLE  done_413
+
+loop_412:
+	ADDQ    DX, SI
+	ADDQ    $0x00000020, DI
+	VMOVUPS (SI), Y1
+	VDIVPD  (AX), Y1, Y1
+	MOVQ    BX, R9
+	SUBQ    $0x00000020, R9
+	JLE     done_415
+
+loop_414:
+	VMOVUPS      (SI)(R9*1), Y2
+	VFNMADD231PD (AX)(R9*1), Y1, Y2
+	VMOVUPS      Y2, (SI)(R9*1)
+	SUBQ         $0x00000020, R9
+	JG           loop_414
+
+done_415:
+	VMOVUPS      (DI), Y2
+	VFNMADD231PD (CX), Y1, Y2
+	VMOVUPS      Y2, (DI)
+	SUBQ         $0x00000020, R8
+	JG           loop_412
+
+done_413:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	CMPQ BX, $0x00000020
+	JGE  loop_406
+
+done_407:
+	VXORPS       Y1, Y1, Y1
+	VMOVSD       tolerance+32(FP), X2
+	VBROADCASTSD X2, Y2
+	VXORPS       Y3, Y3, Y3
+	VDIVPD       Y1, Y2, Y2
+	MOVQ         n+8(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           done_417
+
+loop_416:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, BX
+	VMOVUPS (CX), Y4
+	VMOVUPS (AX), Y5
+	MOVQ    BX, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_419
+
+loop_418:
+	VMOVUPS      (AX)(DI*1), Y6
+	VFNMADD231PD (CX)(DI*1), Y6, Y4
+	VANDPS       Y0, Y6, Y6
+	VMAXPD       Y6, Y1, Y1
+	SUBQ         $0x00000020, DI
+	JG           loop_418
+
+done_419:
+	VDIVPD      Y5, Y4, Y4
+	VMOVUPS     Y4, (CX)
+	VXORPS      Y6, Y6, Y6
+	VFMADD231PD Y6, Y4, Y3
+	VANDPS      Y0, Y5, Y4
+	VMAXPD      Y4, Y1, Y1
+	VMINPD      Y4, Y2, Y2
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_416
+
+done_417:
+	VMOVSD       tolerance+32(FP), X0
+	VBROADCASTSD X0, Y0
+	VMULPD       Y0, Y1, Y1
+	VCMPPD       $0x1e, Y1, Y2, Y2
+	VCMPPD       $0x00, Y3, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVMSKPD    Y2, AX
+	MOVQ         AX, ret+40(FP)
+	VZEROUPPER
+	RET

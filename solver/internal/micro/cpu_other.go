@@ -17,3 +17,4 @@ func divideAVX2(bool, int, float64, *byte)                                      
 func swapAVX2(bool, int, *byte, *byte)                                                              {}
 func maxAbsAVX2(bool, int, *byte) float64                                                           { return 0 }
 func addAbsAVX2(bool, int, *byte, *byte) float64                                                    { return 0 }
+func solveLanesAVX2(bool, int, *byte, *byte, float64) int                                           { return 0 }

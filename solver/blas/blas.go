@@ -1,0 +1,73 @@
+// Package blas speeds up programs that use gonum, with one line:
+//
+//	blas64.Use(blas.New(policy.Par))
+//
+// It replaces the routines in which gonum's matrix products and factorizations
+// spend their time: gemm, syrk, syr2k, trsm, trmm, gemv, ger and swap. The rest
+// are gonum's own, and so are the panics for bad arguments.
+package blas
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// Implementation is a BLAS for blas64.Use and blas32.Use. Each method has the
+// contract and cost of the standard routine of its name. The zero value runs
+// under policy.Seq.
+type Implementation struct {
+	fallback
+	policy policy.Policy
+}
+
+type fallback = gonum.Implementation
+
+var (
+	_ blas.Float64 = Implementation{}
+	_ blas.Float32 = Implementation{}
+)
+
+// New returns an implementation that runs under p. A BLAS cannot return an error,
+// so it ignores p's context, and panics if p's device has been closed.
+func New(p policy.Policy) Implementation {
+	return Implementation{policy: p.WithContext(context.Background())}
+}
+
+func finish(c *linalg.Call) {
+	if err := c.Err(); err != nil {
+		panic(err)
+	}
+}
+
+// operands turns the arguments of a routine into views. It marks as declined
+// those that are invalid, empty or run backwards, which are left to gonum.
+type operands[T linalg.Float] struct{ declined bool }
+
+func (o *operands[T]) require(ok bool) { o.declined = o.declined || !ok }
+
+// matrix returns a view that is rows×cols after the transposition.
+func (o *operands[T]) matrix(t blas.Transpose, rows, cols int, data []T, stride int) linalg.View[T] {
+	if t == blas.Trans || t == blas.ConjTrans {
+		return o.matrix(blas.NoTrans, cols, rows, data, stride).T()
+	}
+	o.require(t == blas.NoTrans && rows > 0 && cols > 0 && stride >= cols && len(data) >= cols && (len(data)-cols)/stride >= rows-1)
+	return linalg.RowMajor(rows, cols, data, stride)
+}
+
+// vector returns a view of one column.
+func (o *operands[T]) vector(n int, data []T, inc int) linalg.View[T] {
+	return o.matrix(blas.NoTrans, n, 1, data, inc)
+}
+
+func (o *operands[T]) part(uplo blas.Uplo) linalg.Part {
+	if uplo == blas.Upper {
+		return linalg.Upper
+	}
+	o.require(uplo == blas.Lower)
+	return linalg.Lower
+}

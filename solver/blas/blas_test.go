@@ -1,0 +1,175 @@
+package blas_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+	gonumblas "gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/blas/gonum"
+	"gonum.org/v1/gonum/blas/testblas"
+	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
+
+	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/blas"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/mattest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestGonumSuite(t *testing.T) {
+	for _, p := range mattest.Sizes([]policy.Policy{policy.Par}, policy.Seq, policy.Device) {
+		t.Run(p.String(), func(t *testing.T) {
+			impl := blas.New(p)
+			testblas.TestDgemm(t, impl)
+			testblas.DsyrkTest(t, impl)
+			testblas.Dsyr2kTest(t, impl)
+			testblas.DtrsmTest(t, impl)
+			testblas.DtrmmTest(t, impl)
+			testblas.DsymmTest(t, impl)
+			testblas.DgemvTest(t, impl)
+			testblas.DgerTest(t, impl)
+			testblas.DswapTest(t, impl)
+		})
+	}
+}
+
+// arguments serve any routine. Some draws are invalid.
+type arguments struct {
+	ta, tb              gonumblas.Transpose
+	uplo                gonumblas.Uplo
+	side                gonumblas.Side
+	diag                gonumblas.Diag
+	m, n, k, ld, ix, iy int
+	alpha, beta         float64
+}
+
+func drawArguments(t *rapid.T) arguments {
+	transpose := rapid.SampledFrom([]gonumblas.Transpose{gonumblas.NoTrans, gonumblas.Trans, gonumblas.NoTrans, gonumblas.ConjTrans, 0})
+	size, inc := rapid.SampledFrom([]int{7, 19, 2, 1, 24, 13, 0, -1}), rapid.SampledFrom([]int{1, 2, 1, -1, 0})
+	scalar := rapid.SampledFrom([]float64{-0.5, 1, 0})
+	return arguments{
+		transpose.Draw(t, "ta"), transpose.Draw(t, "tb"),
+		rapid.SampledFrom([]gonumblas.Uplo{gonumblas.Upper, gonumblas.Lower, gonumblas.All}).Draw(t, "uplo"),
+		rapid.SampledFrom([]gonumblas.Side{gonumblas.Left, gonumblas.Right, 0}).Draw(t, "side"),
+		rapid.SampledFrom([]gonumblas.Diag{gonumblas.NonUnit, gonumblas.Unit, 0}).Draw(t, "diag"),
+		size.Draw(t, "m"), size.Draw(t, "n"), size.Draw(t, "k"), rapid.SampledFrom([]int{24, 25, 19, 40}).Draw(t, "ld"),
+		inc.Draw(t, "ix"), inc.Draw(t, "iy"), scalar.Draw(t, "alpha"), scalar.Draw(t, "beta"),
+	}
+}
+
+func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
+	return []func(){
+		func() { impl.Dgemm(r.ta, r.tb, r.m, r.n, r.k, r.alpha, a, r.ld, b, r.ld, r.beta, c, r.ld) },
+		func() { impl.Dsyrk(r.uplo, r.ta, r.n, r.k, r.alpha, a, r.ld, r.beta, c, r.ld) },
+		func() { impl.Dsyr2k(r.uplo, r.ta, r.n, r.k, r.alpha, a, r.ld, b, r.ld, r.beta, c, r.ld) },
+		func() { impl.Dtrsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
+		func() { impl.Dtrmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
+		func() { impl.Dgemv(r.ta, r.m, r.n, r.alpha, a, r.ld, b, r.ix, r.beta, c, r.iy) },
+		func() { impl.Dger(r.m, r.n, r.alpha, a, r.ix, b, r.iy, c, r.ld) },
+		func() { impl.Dswap(r.n, b, r.ix, c, r.iy) },
+	}
+}
+
+func (r arguments) narrow(impl gonumblas.Float32, a, b, c []float32) []func() {
+	alpha, beta := float32(r.alpha), float32(r.beta)
+	y := c
+	if r.ta != gonumblas.NoTrans && r.iy == 1 && r.n > 0 && c != nil {
+		y = c[:r.n] // with a zero beta, gonum's Sgemv clears a longer slice to its end
+	}
+	return []func(){
+		func() { impl.Sgemm(r.ta, r.tb, r.m, r.n, r.k, alpha, a, r.ld, b, r.ld, beta, c, r.ld) },
+		func() { impl.Ssyrk(r.uplo, r.ta, r.n, r.k, alpha, a, r.ld, beta, c, r.ld) },
+		func() { impl.Ssyr2k(r.uplo, r.ta, r.n, r.k, alpha, a, r.ld, b, r.ld, beta, c, r.ld) },
+		func() { impl.Strsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
+		func() { impl.Strmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
+		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, y, r.iy) },
+		func() { impl.Sger(r.m, r.n, alpha, a, r.ix, b, r.iy, c, r.ld) },
+		func() { impl.Sswap(r.n, b, r.ix, c, r.iy) },
+	}
+}
+
+func panicOf(f func()) (value string) {
+	defer func() { value = fmt.Sprint(recover()) }()
+	f()
+	return ""
+}
+
+func requireAgreement[T linalg.Float, B any](t *testing.T, r arguments, ours, theirs B, routines func(B, []T, []T, []T) []func()) {
+	t.Helper()
+	numbers := func(seed uint64) []T { return mattest.Random[T](seed, 1, 24*25, false).Data }
+	a := numbers(1)
+	for i := 0; i < len(a); i += r.ld + 1 {
+		a[i] = 4
+	}
+	for i := range routines(ours, nil, nil, nil) {
+		want, got := numbers(2), numbers(2)
+		require.Equal(t, panicOf(routines(theirs, a, numbers(3), want)[i]), panicOf(routines(ours, slices.Clone(a), numbers(3), got)[i]))
+		row, gotRow := linalg.Column(want).T(), linalg.Column(got).T()
+		mattest.Small[T](t, fmt.Sprintf("routine %d on %+v", i, r), mattest.Distance(row, gotRow), mattest.Norm(row), 8)
+	}
+}
+
+func TestResultsAndPanicsAreGonums(t *testing.T) {
+	for seed := range slices.Max(mattest.Sizes([]int{10}, 400)) {
+		r := rapid.Custom(drawArguments).Example(seed)
+		requireAgreement[float64, gonumblas.Float64](t, r, blas.New(policy.Par), gonum.Implementation{}, r.wide)
+		requireAgreement[float32, gonumblas.Float32](t, r, blas.New(policy.Par), gonum.Implementation{}, r.narrow)
+	}
+}
+
+func TestGonumFactorizations(t *testing.T) {
+	n := slices.Max(mattest.Sizes([]int{12}, 170))
+	a := mat.NewDense(n, n, mattest.Random[float64](1, 1, n*n, false).Data)
+	results := func() []mat.Matrix {
+		var (
+			gram       mat.SymDense
+			cholesky   mat.Cholesky
+			qr         mat.QR
+			inverse, q mat.Dense
+		)
+		gram.SymOuterK(1, a)
+		require.True(t, cholesky.Factorize(&gram))
+		require.NoError(t, inverse.Inverse(a))
+		qr.Factorize(a)
+		qr.QTo(&q)
+		return []mat.Matrix{cholesky.RawU(), &inverse, &q}
+	}
+	want := results()
+	defer blas64.Use(blas64.Implementation())
+	blas64.Use(blas.New(policy.Par))
+	for i, got := range results() {
+		require.True(t, mat.EqualApprox(want[i], got, 1e-8), "result %d", i)
+	}
+}
+
+func TestContextIsIgnoredAndClosedDevicePanics(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	a := []float64{1}
+	blas.New(policy.Par.WithContext(ctx)).Dger(1, 1, 2, []float64{3}, 1, []float64{4}, 1, a, 1)
+	require.Equal(t, []float64{25}, a)
+
+	d, err := device.New(device.Config{})
+	require.NoError(t, err)
+	require.NoError(t, d.Close())
+	require.Contains(t, panicOf(func() { blas.New(policy.On(d)).Dger(1, 1, 2, []float64{3}, 1, []float64{4}, 1, a, 1) }), "closed")
+}
+
+func ExampleNew() {
+	defer blas64.Use(blas64.Implementation())
+	blas64.Use(blas.New(policy.Par))
+
+	var square mat.Dense
+	a := mat.NewDense(2, 2, []float64{1, 2, 3, 4})
+	square.Mul(a, a)
+	fmt.Println(square.RawMatrix().Data)
+	// Output: [7 10 15 22]
+}

@@ -1,0 +1,98 @@
+package blas
+
+import (
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// Each routine reports whether it did the work.
+
+func gemm[T linalg.Float](p policy.Policy, tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
+	var o operands[T]
+	x, y, z := o.matrix(tA, m, k, a, lda), o.matrix(tB, k, n, b, ldb), o.matrix(blas.NoTrans, m, n, c, ldc)
+	if !o.declined {
+		call := linalg.Begin(p, "blas.Gemm")
+		linalg.Mul(call, z, alpha, x, y, beta)
+		finish(call)
+	}
+	return !o.declined
+}
+
+// rankK is syrk, or with b, syr2k.
+func rankK[T linalg.Float](p policy.Policy, twice bool, uplo blas.Uplo, t blas.Transpose, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
+	var o operands[T]
+	part, x, y, z := o.part(uplo), o.matrix(t, n, k, a, lda), o.matrix(t, n, k, b, ldb), o.matrix(blas.NoTrans, n, n, c, ldc)
+	if !o.declined {
+		call := linalg.Begin(p, "blas.Syrk")
+		if linalg.MulPart(call, part, z, alpha, x, y.T(), beta); twice {
+			linalg.MulPart(call, part, z, alpha, y, x.T(), 1)
+		}
+		finish(call)
+	}
+	return !o.declined
+}
+
+// triangular is trsm, or trmm.
+func triangular[T linalg.Float](p policy.Policy, solve bool, side blas.Side, uplo blas.Uplo, tA blas.Transpose, diag blas.Diag, m, n int, alpha T, a []T, lda int, b []T, ldb int) bool {
+	var o operands[T]
+	o.require((side == blas.Left || side == blas.Right) && (diag == blas.Unit || diag == blas.NonUnit) && alpha != 0)
+	x, order := o.matrix(blas.NoTrans, m, n, b, ldb), m
+	if side == blas.Right {
+		x, order = x.T(), n
+	}
+	t := linalg.Triangle[T]{View: o.matrix(tA, order, order, a, lda), Part: o.part(uplo), Unit: diag == blas.Unit}
+	if o.declined {
+		return false
+	}
+	if tA != blas.NoTrans {
+		t.Part = t.Part.T()
+	}
+	if side == blas.Right {
+		t = t.T()
+	}
+	call := linalg.Begin(p, "blas.Triangular")
+	if linalg.Scale(linalg.Full, x, alpha); solve {
+		linalg.Solve(call, t, x)
+	} else {
+		linalg.MulTriangle(call, t, x)
+	}
+	finish(call)
+	return true
+}
+
+func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, incX int, beta T, y []T, incY int) bool {
+	var o operands[T]
+	if tA != blas.NoTrans {
+		m, n = n, m
+	}
+	matrix, in, out := o.matrix(tA, m, n, a, lda), o.vector(n, x, incX), o.vector(m, y, incY)
+	if !o.declined {
+		call := linalg.Begin(p, "blas.Gemv")
+		linalg.Mul(call, out, alpha, matrix, in, beta)
+		finish(call)
+	}
+	return !o.declined
+}
+
+func ger[T linalg.Float](p policy.Policy, m, n int, alpha T, x []T, incX int, y []T, incY int, a []T, lda int) bool {
+	var o operands[T]
+	matrix, left, right := o.matrix(blas.NoTrans, m, n, a, lda), o.vector(m, x, incX), o.vector(n, y, incY)
+	if !o.declined {
+		call := linalg.Begin(p, "blas.Ger")
+		linalg.Mul(call, matrix, alpha, left, right.T(), 1)
+		finish(call)
+	}
+	return !o.declined
+}
+
+func swap[T linalg.Float](n int, x []T, incX int, y []T, incY int) bool {
+	const longest = 1 << 20 // of one call of assembly, which cannot be preempted
+	ok := incX == 1 && incY == 1 && n > 0 && n <= min(len(x), len(y), longest)
+	if ok {
+		micro.Swap(x[:n], y)
+	}
+	return ok
+}

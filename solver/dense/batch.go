@@ -1,0 +1,221 @@
+package dense
+
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// A Batch is Count matrices of one shape, each row-major, one after another.
+type Batch[T Float] struct {
+	Count, Rows, Cols int
+	Data              []T // Count*Rows*Cols elements
+
+	_ struct{}
+}
+
+// At returns matrix k, without copying. It panics if k is out of range.
+func (a Batch[T]) At(k int) Matrix[T] {
+	return Matrix[T]{Rows: a.Rows, Cols: a.Cols, Data: piece(a.Data, k, a.Rows*a.Cols), Stride: a.Cols}
+}
+
+// piece returns the k-th run of n elements.
+func piece[T any](s []T, k, n int) []T { return s[k*n : (k+1)*n : len(s)][:n:n] }
+
+// holds refuses a slice whose length is not the product of the sizes.
+func holds[T any](fn, name string, s []T, count, rows, cols int) error {
+	if min(count, rows, cols) < 0 || float64(count)*float64(rows)*float64(cols) != float64(len(s)) {
+		return check.Invalid(fn, "len(%s) is %d, but there are %d systems with %dx%d elements each", name, len(s), count, rows, cols)
+	}
+	return nil
+}
+
+// A batch is the part of a batched solve that all methods share.
+type batch[T Float] struct {
+	count, rows, cols int
+	x, b              []T
+	status            []error
+
+	mu            sync.Mutex
+	failed, first int
+	firstErr      error
+}
+
+func (s *batch[T]) valid(fn string) error {
+	if s.status != nil && len(s.status) != s.count {
+		return check.Invalid(fn, "len(status) is %d, but there are %d systems", len(s.status), s.count)
+	}
+	overlap := check.Disjoint(fn, "x", s.x, "b", s.b)
+	if s.rows == s.cols {
+		overlap = check.InPlaceOrDisjoint(fn, "x", s.x, "b", s.b)
+	}
+	return check.First(holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
+}
+
+func newBatch[T Float](fn string, x []T, status []error, a Batch[T], b []T, mayBeTall bool) (*batch[T], error) {
+	if a.Rows < a.Cols || a.Rows > a.Cols && !mayBeTall {
+		return nil, check.Invalid(fn, "the matrices are %dx%d, which this method cannot solve", a.Rows, a.Cols)
+	}
+	s := &batch[T]{count: a.Count, rows: a.Rows, cols: a.Cols, x: x, b: b, status: status}
+	return s, check.First(holds(fn, "a.Data", a.Data, a.Count, a.Rows, a.Cols), s.valid(fn), check.Disjoint(fn, "x", x, "a.Data", a.Data))
+}
+
+// run calls solve on ranges of systems, each of which costs about work operations.
+func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *linalg.Call, lo, hi int)) error {
+	const tileWork = 1 << 18
+	c, lanes := linalg.Begin(p, fn), micro.Lanes[T]()
+	tile := int(tileWork/(work+64)) + 1
+	if tile > lanes {
+		tile -= tile % lanes
+	}
+	c.Each(s.count, tile, func(c *linalg.Call, lo, hi int) {
+		if s.status != nil {
+			clear(s.status[lo:hi])
+		}
+		if s.cols > 0 {
+			solve(c, lo, hi)
+		}
+	})
+	if c.Err() == nil && s.failed > 0 {
+		return fmt.Errorf("%d of %d systems failed; the first is system %d: %w", s.failed, s.count, s.first, s.firstErr)
+	}
+	return c.Err()
+}
+
+// solveOne runs method on a copy of b in y, with a call of its own, and records the outcome for system k.
+func (s *batch[T]) solveOne(c linalg.Call, k int, y []T, method func(c linalg.Call, y linalg.View[T]) error) {
+	copy(y, piece(s.b, k, s.rows))
+	if requireFinite(&c, "b", linalg.Column(y)); c.Err() == nil {
+		c.Fail(method(c, linalg.Column(y)))
+		requireNoOverflow(&c, linalg.Column(y))
+	}
+	x, err := piece(s.x, k, s.cols), c.Err()
+	if err == nil {
+		copy(x, y)
+		return
+	}
+	for i := range x {
+		x[i] = T(math.NaN())
+	}
+	if s.status != nil {
+		s.status[k] = err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failed++; s.failed == 1 || k < s.first {
+		s.first, s.firstErr = k, err
+	}
+}
+
+// solveByFactors solves system k of a by a method that factors work, whose last row is spare.
+func (s *batch[T]) solveByFactors(c *linalg.Call, k int, a Batch[T], part linalg.Part, work linalg.View[T], m method[T]) {
+	s.solveOne(*c, k, work.Row(a.Rows), func(c linalg.Call, y linalg.View[T]) error {
+		if rootNorm := admit(&c, "a", part, work, a.At(k).view()); c.Err() == nil {
+			c.Fail(m.factor(c, rootNorm))
+		}
+		if err := c.Err(); err != nil {
+			return err
+		}
+		return m.solve(c, y, false)
+	})
+}
+
+func cube(n int) float64 { return float64(n) * float64(n) * float64(n) }
+
+// maxLaneOrder keeps a vector's worth of systems within the L1 cache.
+const maxLaneOrder = 32
+
+// SolveBatchLU solves a.At(k)*x = b for each k, as [LU] does. x and b hold one
+// vector after another, and x may be b. Up to order 32, each vector instruction
+// works on 4 or 8 systems.
+//
+// A system that fails gets NaN for its solution and its error in status[k], and
+// spoils no other; the rest of status is set to nil. status itself may be nil. If
+// any system fails, the error that is returned counts them and wraps the first.
+func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
+	const fn = "dense.SolveBatchLU"
+	s, err := newBatch(fn, x, status, a, b, false)
+	if err != nil {
+		return err
+	}
+	n, lanes := a.Rows, micro.Lanes[T]()
+	return s.run(p, fn, cube(n), func(c *linalg.Call, lo, hi int) {
+		work, loan := linalg.Temp[T](c, n+1, n)
+		defer loan.Return()
+		var m method[T] = lu[T]{work.RowRange(0, n), make([]int, n)}
+		if n > maxLaneOrder {
+			for k := lo; k < hi; k++ {
+				s.solveByFactors(c, k, a, linalg.Full, work, m)
+			}
+			return
+		}
+		space := linalg.Borrow[T](c, (n*n+n)*lanes)
+		defer space.Return()
+		clear(space.Data)
+		matrices, vectors := space.Data[:n*n*lanes], space.Data[n*n*lanes:]
+		for k := lo; k < hi; k += lanes {
+			used := min(lanes, hi-k)
+			micro.Transpose(used, n*n, matrices, lanes, a.Data[k*n*n:], n*n)
+			micro.Transpose(used, n, vectors, lanes, b[k*n:], n)
+			// Any pivot that LU would call noise is under this tolerance.
+			sound := micro.SolveLanes(n, matrices, vectors, T(float64(noise*n)*micro.Epsilon[T]()))
+			if used == lanes && sound == 1<<lanes-1 {
+				micro.Transpose(n, lanes, x[k*n:], n, vectors, lanes)
+				continue
+			}
+			for lane := range used {
+				if sound>>lane&1 != 0 {
+					micro.Transpose(n, 1, x[(k+lane)*n:], n, vectors[lane:], lanes)
+				} else {
+					s.solveByFactors(c, k+lane, a, linalg.Full, work, m)
+				}
+			}
+		}
+	})
+}
+
+// SolveBatchCholesky is [SolveBatchLU] by [Cholesky], for the symmetric positive
+// definite matrices in the upper triangles of a.
+func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
+	const fn = "dense.SolveBatchCholesky"
+	s, err := newBatch(fn, x, status, a, b, false)
+	if err != nil {
+		return err
+	}
+	return s.run(p, fn, cube(a.Rows), func(c *linalg.Call, lo, hi int) {
+		work, loan := linalg.Temp[T](c, a.Rows+1, a.Rows)
+		defer loan.Return()
+		var m method[T] = cholesky[T]{work.RowRange(0, a.Rows)}
+		for k := lo; k < hi; k++ {
+			s.solveByFactors(c, k, a, linalg.Upper, work, m)
+		}
+	})
+}
+
+// SolveBatchQR is [SolveBatchLU] by [QR], for the least-squares solutions of square
+// or tall systems of full rank. x may be b only if they are square.
+func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
+	const fn = "dense.SolveBatchQR"
+	s, err := newBatch(fn, x, status, a, b, true)
+	if err != nil {
+		return err
+	}
+	return s.run(p, fn, float64(a.Rows)*float64(a.Cols)*float64(a.Cols), func(c *linalg.Call, lo, hi int) {
+		work, loan := linalg.Temp[T](c, a.Rows, a.Cols)
+		defer loan.Return()
+		f, y := blankQR(work), make([]T, a.Rows)
+		for k := lo; k < hi; k++ {
+			s.solveOne(*c, k, y, func(c linalg.Call, y linalg.View[T]) error {
+				admit(&c, "a", linalg.Full, work, a.At(k).view())
+				f.reduce(&c)
+				f.solveInPlace(&c, y)
+				return c.Err()
+			})
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package dense
+
+import (
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// CholeskyFactors holds A = Uᵀ*U, for an upper triangular U.
+type CholeskyFactors[T Float] struct{ square[T] }
+
+// Cholesky factors the symmetric positive definite matrix in the upper triangle
+// of a, in n³/3 operations. A pivot that is not positive, or is only rounding
+// error, gives [solver.ErrNotPositiveDefinite] with its column.
+func Cholesky[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
+	return newCholesky(p, "dense.Cholesky", a, false)
+}
+
+// CholeskyInPlace is [Cholesky], but overwrites the upper triangle of a with U,
+// which the result refers to. Its scratch is a few panels.
+func CholeskyInPlace[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
+	return newCholesky(p, "dense.CholeskyInPlace", a, true)
+}
+
+func newCholesky[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*CholeskyFactors[T], error) {
+	if err := a.validSquare(fn, "a"); err != nil {
+		return nil, err
+	}
+	u := storage(a, inPlace)
+	f := &CholeskyFactors[T]{square[T]{a: u, part: linalg.Upper, method: cholesky[T]{u}}}
+	if err := f.factor(p, fn, a); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// U returns a copy of the factor.
+func (f *CholeskyFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
+
+type cholesky[T Float] struct{ u linalg.View[T] }
+
+func (m cholesky[T]) factor(c linalg.Call, _ float64) error {
+	diagonal := linalg.Borrow[T](&c, m.u.Rows)
+	defer diagonal.Return()
+	for i := range diagonal.Data {
+		diagonal.Data[i] = m.u.At(i, i)
+	}
+	if failed := factor.Cholesky(&c, m.u); failed != factor.Success {
+		failAt(&c, failed, solver.ErrNotPositiveDefinite)
+	}
+	for i := 0; i < m.u.Rows && c.Err() == nil; i++ {
+		if root := m.u.At(i, i); isNoise(root, float64(diagonal.Data[i])/float64(root)) {
+			failAt(&c, i, solver.ErrNotPositiveDefinite)
+		}
+	}
+	return c.Err()
+}
+
+func (m cholesky[T]) solve(c linalg.Call, b linalg.View[T], _ bool) error {
+	factor.SolveCholesky(&c, m.u, b)
+	return c.Err()
+}
+
+func (m cholesky[T]) determinant(i int) (x, y T) { return m.u.At(i, i), m.u.At(i, i) }

@@ -1,0 +1,92 @@
+package dense
+
+import (
+	"fmt"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// householder is what QR has in common with and without pivoting.
+type householder[T Float] struct {
+	a   linalg.View[T] // R, with the reflectors below it
+	tau []T
+	err error // why the factors cannot be used
+}
+
+func (f *householder[T]) begin(p policy.Policy, fn string, badArgument error) linalg.Call {
+	c := linalg.Begin(p, fn)
+	if c.Fail(badArgument); f.err != nil {
+		c.Fail(fmt.Errorf("%s: the factorization failed: %w", fn, f.err))
+	}
+	return *c
+}
+
+// R returns a copy of the upper triangular factor, which has min(m, n) rows.
+func (f *householder[T]) R() Matrix[T] { return copyOf(linalg.Upper, f.a.RowRange(0, len(f.tau))) }
+
+// Q returns the first min(m, n) columns of Q, at the cost of the factorization.
+func (f *householder[T]) Q(p policy.Policy) (Matrix[T], error) {
+	return f.formQ(p, "dense.Q", len(f.tau))
+}
+
+// FullQ returns all of Q, which is m×m however few columns A has.
+func (f *householder[T]) FullQ(p policy.Policy) (Matrix[T], error) {
+	return f.formQ(p, "dense.FullQ", f.a.Rows)
+}
+
+func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T], error) {
+	c := f.begin(p, fn, allocatable[T](fn, f.a.Rows, cols))
+	if err := c.Err(); err != nil {
+		return Matrix[T]{}, err
+	}
+	q := linalg.New[T](f.a.Rows, cols)
+	factor.FormQ(&c, f.a, f.tau, q)
+	return result(&c, matrixOf(q))
+}
+
+// MulQInPlace overwrites b with Q*b or Qᵀ*b without forming Q, in at most 4mn
+// operations for each column of b.
+func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation) error {
+	const fn = "dense.MulQInPlace"
+	c := f.begin(p, fn, f.writable(fn, b))
+	factor.ApplyQ(&c, f.a, f.tau, bool(o), b.view())
+	return c.Err()
+}
+
+func (f *householder[T]) writable(fn string, b Matrix[T]) error {
+	if err := b.validShape(fn, "b", f.a.Rows, b.Cols); err != nil || !f.a.IsRowMajor() {
+		return err
+	}
+	return b.disjoint(fn, "b", "the factors", matrixOf(f.a))
+}
+
+// Condition estimates the 1-norm condition number of the leading square of R, in
+// O(n²) operations. Unless A is wide, that is within n times its own in the 2-norm.
+func (f *householder[T]) Condition(p policy.Policy) (float64, error) {
+	c := f.begin(p, "dense.Condition", nil)
+	return result(&c, triangleCondition(&c, f.triangle(len(f.tau)), false))
+}
+
+func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 0, order, order) }
+
+// project returns the first min(m, n) rows of Qᵀ*b.
+func (f *householder[T]) project(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
+	y := linalg.New[T](b.Rows, b.Cols)
+	linalg.Copy(c, y, b)
+	factor.ApplyQ(c, f.a, f.tau, true, y)
+	return y.RowRange(0, len(f.tau))
+}
+
+// solveWith checks b, and returns what solve makes of it.
+func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solve func(*linalg.Call, linalg.View[T]) linalg.View[T]) (Matrix[T], error) {
+	c := f.begin(p, fn, check.First(b.validShape(fn, "b", f.a.Rows, b.Cols), allocatable[T](fn, f.a.Cols, b.Cols)))
+	if requireFinite(&c, "b", b.view()); c.Err() != nil {
+		return Matrix[T]{}, c.Err()
+	}
+	x := solve(&c, b.view())
+	requireNoOverflow(&c, x)
+	return result(&c, matrixOf(x))
+}

@@ -1,0 +1,102 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// LUFactors holds P*A = L*U, for a unit lower triangular L and an upper triangular U.
+type LUFactors[T Float] struct {
+	square[T]
+	pivots []int
+}
+
+// LU factors the square a with partial pivoting, in 2n³/3 operations. A pivot
+// that is zero, or is only rounding error, gives [solver.ErrSingular] with its
+// column. A matrix can be near singular without one: Condition tells.
+func LU[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
+	return newLU(p, "dense.LU", a, false)
+}
+
+// LUInPlace is [LU], but overwrites a with L and U, which the result refers to.
+// Its scratch is a few panels.
+func LUInPlace[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
+	return newLU(p, "dense.LUInPlace", a, true)
+}
+
+func newLU[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUFactors[T], error) {
+	if err := a.validSquare(fn, "a"); err != nil {
+		return nil, err
+	}
+	m := lu[T]{storage(a, inPlace), make([]int, a.Rows)}
+	f := &LUFactors[T]{square[T]{a: m.a, method: m}, m.pivots}
+	if err := f.factor(p, fn, a); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// L returns a copy of the lower factor.
+func (f *LUFactors[T]) L() Matrix[T] { return unitLower(f.a) }
+
+// U returns a copy of the upper factor.
+func (f *LUFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
+
+// Permutation returns P as a list: row i of L*U is row Permutation()[i] of A.
+func (f *LUFactors[T]) Permutation() []int { return permutation(f.pivots) }
+
+type lu[T Float] struct {
+	a      linalg.View[T]
+	pivots []int
+}
+
+// eliminate fails only if a pivot is exactly zero or overflows.
+func (m lu[T]) eliminate(c *linalg.Call) {
+	switch failed := factor.LU(c, m.a, m.pivots); {
+	case failed == factor.Success:
+	case m.a.At(failed, failed) == 0:
+		failAt(c, failed, solver.ErrSingular)
+	default:
+		failAt(c, failed, errOverflow)
+	}
+}
+
+func (m lu[T]) factor(c linalg.Call, rootNorm float64) error {
+	m.eliminate(&c)
+	for k := 0; k < m.a.Rows && c.Err() == nil; k++ {
+		pivot := m.a.At(k, k)
+		if !isNoise(pivot, float64(k)*rootNorm*rootNorm) {
+			continue
+		}
+		terms := 0.0
+		for j, l := range m.a.Row(k)[:k] {
+			terms += math.Abs(float64(l) * float64(m.a.At(j, k)))
+		}
+		if isNoise(pivot, min(terms, math.MaxFloat64)) {
+			failAt(&c, k, solver.ErrSingular)
+		}
+	}
+	return c.Err()
+}
+
+func (m lu[T]) solve(c linalg.Call, b linalg.View[T], transposed bool) error {
+	if transposed {
+		linalg.Solve(&c, m.a.Upper().T(), b)
+		linalg.Solve(&c, m.a.UnitLower().T(), b)
+		factor.Restore(b, m.pivots)
+	} else {
+		factor.SolveLU(&c, m.a, m.pivots, b)
+	}
+	return c.Err()
+}
+
+func (m lu[T]) determinant(i int) (x, y T) {
+	if m.pivots[i] != i {
+		return m.a.At(i, i), -1
+	}
+	return m.a.At(i, i), 1
+}

@@ -1,0 +1,142 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// QRFactors holds A = Q*R, for an m×n A, an orthogonal Q and an upper triangular R.
+// Q is kept as Householder reflectors, in the memory of A.
+type QRFactors[T Float] struct {
+	householder[T]
+	dependent int // the first column that those before it span, or -1
+}
+
+// QR factors a, of any shape and rank, in 2mn² - 2n³/3 operations if it is tall.
+func QR[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
+	return newQR(p, "dense.QR", a, false)
+}
+
+// QRInPlace is [QR], but overwrites a with R and the reflectors, which the result
+// refers to. Its scratch is a few panels.
+func QRInPlace[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
+	return newQR(p, "dense.QRInPlace", a, true)
+}
+
+func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRFactors[T], error) {
+	if err := a.valid(fn, "a"); err != nil {
+		return nil, err
+	}
+	c, f := linalg.Begin(p, fn), blankQR(storage(a, inPlace))
+	admit(c, "a", linalg.Full, f.a, a.view())
+	f.reduce(c)
+	return result(c, f)
+}
+
+func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
+	return &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
+}
+
+// reduce factors the finite, row-major f.a.
+func (f *QRFactors[T]) reduce(c *linalg.Call) {
+	factor.QR(c, f.a, f.tau)
+	requireNoOverflow(c, f.a.RowRange(0, len(f.tau)))
+	requireNoOverflow(c, linalg.Column(f.tau))
+	sums := linalg.Borrow[T](c, len(f.tau))
+	defer sums.Return()
+	clear(sums.Data)
+	f.dependent = -1
+	for k := 0; k < len(f.tau) && f.dependent < 0; k++ {
+		if isNoise(f.a.At(k, k), min(float64(sums.Data[k]), math.MaxFloat64)) {
+			f.dependent = k
+		}
+		micro.AddAbs(sums.Data[k:], f.a.Row(k)[k:len(f.tau)])
+	}
+}
+
+// Refactor factors a new matrix of the same shape into the memory of f, and under
+// policy.Seq allocates nothing. It needs exclusive use of f. After it fails,
+// solves give an error until it succeeds.
+func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
+	const fn = "dense.Refactor"
+	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
+		return err
+	}
+	c := linalg.Begin(p, fn)
+	admit(c, "a", linalg.Full, f.a, a.view())
+	f.reduce(c)
+	f.err = c.Err()
+	return f.err
+}
+
+// Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
+// column that those before it span, to within rounding, gives [solver.ErrSingular].
+// So does a wide A: for these, see [LeastSquares] and [PivotedQR]. Solves may run concurrently.
+func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
+	x, err := f.solveWith(p, "dense.Solve", column(b), f.solve)
+	return x.Data, err
+}
+
+// SolveMatrix is Solve with a right-hand side in each column of b.
+func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
+	return f.solveWith(p, "dense.SolveMatrix", b, f.solve)
+}
+
+// SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
+// and under policy.Seq allocates nothing. The other rows have the residual's norm.
+func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
+	const fn = "dense.SolveInPlace"
+	c := f.begin(p, fn, f.writable(fn, b))
+	requireFinite(&c, "b", b.view())
+	f.solveInPlace(&c, b.view())
+	requireNoOverflow(&c, b.view())
+	return c.Err()
+}
+
+func (f *QRFactors[T]) solveInPlace(c *linalg.Call, b linalg.View[T]) {
+	if f.dependent >= 0 && f.dependent < len(f.tau) {
+		failAt(c, f.dependent, solver.ErrSingular)
+	} else if f.a.Cols > f.a.Rows {
+		failAt(c, f.a.Rows, solver.ErrSingular)
+	}
+	if c.Err() == nil {
+		factor.ApplyQ(c, f.a, f.tau, true, b)
+		linalg.Solve(c, f.triangle(f.a.Cols).Upper(), b.RowRange(0, f.a.Cols))
+	}
+}
+
+func (f *QRFactors[T]) solve(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
+	y := copyOf(linalg.Full, b).view()
+	f.solveInPlace(c, y)
+	return copyOf(linalg.Full, y.RowRange(0, len(f.tau))).view()
+}
+
+// Inverse returns the pseudoinverse of A, which is n×m, under the conditions of Solve.
+func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
+	c := f.begin(p, "dense.Inverse", nil)
+	f.solveInPlace(&c, linalg.New[T](f.a.Rows, 0))
+	q := linalg.New[T](f.a.Rows, len(f.tau))
+	factor.FormQ(&c, f.a, f.tau, q)
+	linalg.Solve(&c, f.triangle(len(f.tau)).Upper(), q.T())
+	requireNoOverflow(&c, q)
+	return result(&c, copyOf(linalg.Full, q.T()))
+}
+
+// Det returns the determinant, in n operations, or NaN if A is not square.
+func (f *QRFactors[T]) Det() T {
+	if f.a.Rows != f.a.Cols || f.err != nil {
+		return T(math.NaN())
+	}
+	return T(math.Ldexp(product(f.a.Rows, func(i int) (x, y T) {
+		if f.tau[i] != 0 {
+			return f.a.At(i, i), -1
+		}
+		return f.a.At(i, i), 1
+	})))
+}

@@ -1,0 +1,136 @@
+package dense
+
+import (
+	"errors"
+	"math"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// Solve returns x, where a*x = b for a square a, at the cost of one [LU].
+//
+// It scales the rows and columns, so their units do not matter, and checks its
+// work. A zero pivot gives [solver.ErrSingular]. If the condition number leaves no
+// correct digit, x comes with [solver.ErrIllConditioned]. In the rare case that
+// elimination is unstable, it solves again by QR.
+func Solve[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
+	x, err := solveSquare(p, "dense.Solve", a, column(b))
+	return x.Data, err
+}
+
+// SolveMatrix is [Solve] with a right-hand side in each column of b.
+func SolveMatrix[T Float](p policy.Policy, a, b Matrix[T]) (Matrix[T], error) {
+	return solveSquare(p, "dense.SolveMatrix", a, b)
+}
+
+func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
+	if err := check.First(a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols)); err != nil {
+		return Matrix[T]{}, err
+	}
+	c, n := linalg.Begin(p, fn), a.Rows
+	work, loan := linalg.Temp[T](c, n, n)
+	defer loan.Return()
+	s := system[T]{a.view(), make([]T, n), make([]T, n)}
+	requireFinite(c, "b", b.view())
+	if s.scaleInto(c, work); c.Err() != nil {
+		return Matrix[T]{}, c.Err()
+	}
+
+	x, elimination := linalg.New[T](n, b.Cols), lu[T]{work, make([]int, n)}
+	solve := func(c *linalg.Call, x linalg.View[T], transposed bool) { c.Fail(elimination.solve(*c, x, transposed)) }
+	attempt := *c
+	elimination.eliminate(&attempt)
+	overflowed := errors.Is(attempt.Err(), errOverflow)
+	if !overflowed {
+		if c.Fail(attempt.Err()); c.Err() != nil {
+			return Matrix[T]{}, c.Err()
+		}
+		s.scaleRows(c, x, b.view())
+		solve(c, x, false)
+	}
+	if overflowed || !s.satisfiedBy(c, x, b.view()) {
+		s.scaleInto(c, work)
+		solve = solverByQR(c, work)
+		s.scaleRows(c, x, b.view())
+		solve(c, x, false)
+	}
+	doubt := trust[T](fn, s.condition(c, solve))
+	if requireNoOverflow(c, x); c.Err() != nil {
+		return Matrix[T]{}, c.Err()
+	}
+	return matrixOf(x), doubt
+}
+
+// A solveFunc overwrites x with the solution of a system, or of its transpose.
+type solveFunc[T Float] func(c *linalg.Call, x linalg.View[T], transposed bool)
+
+func solverByQR[T Float](c *linalg.Call, a linalg.View[T]) solveFunc[T] {
+	tau := make([]T, a.Rows)
+	factor.QR(c, a, tau)
+	return func(c *linalg.Call, x linalg.View[T], transposed bool) {
+		if transposed {
+			linalg.Solve(c, a.Upper().T(), x)
+			factor.ApplyQ(c, a, tau, false, x)
+		} else {
+			factor.ApplyQ(c, a, tau, true, x)
+			linalg.Solve(c, a.Upper(), x)
+		}
+	}
+}
+
+// A system is a square matrix with its rows scaled by powers of two. Scaling the
+// columns would change no digit of a solution, so it is done only in the estimates.
+type system[T Float] struct {
+	a          linalg.View[T] // as given
+	rowScales  []T
+	columnSums []T // of the magnitudes, with the rows scaled
+}
+
+func (s system[T]) scaleInto(c *linalg.Call, dst linalg.View[T]) {
+	survey[T]{src: s.a, dst: dst, rowScales: s.rowScales}.run(c, s.columnSums)
+	if !allFinite(s.columnSums) {
+		failIfNotFinite(c, "a", linalg.Full, s.a)
+	}
+}
+
+func (s system[T]) scaleRows(c *linalg.Call, dst, b linalg.View[T]) {
+	linalg.Copy(c, dst, b)
+	for i, scale := range s.rowScales {
+		micro.Scale(dst.Row(i), scale)
+	}
+}
+
+// satisfiedBy reports whether each column of x has the residual of a stable method.
+func (s system[T]) satisfiedBy(c *linalg.Call, x, b linalg.View[T]) bool {
+	r := copyOf(linalg.Full, b).view()
+	linalg.Mul(c, r, -1, s.a, x, 1)
+	residuals, sizes := make([]float64, x.Cols), make([]float64, x.Cols)
+	for i := range x.Rows {
+		for j := range x.Cols {
+			residuals[j] += math.Abs(float64(r.At(i, j) * s.rowScales[i]))
+			sizes[j] += math.Abs(float64(x.At(i, j))) * float64(s.columnSums[i])
+		}
+	}
+	for j, residual := range residuals {
+		if !micro.IsFinite(residual) || residual > float64(x.Rows+noise)*micro.Epsilon[T]()*sizes[j] {
+			return false
+		}
+	}
+	return true
+}
+
+// condition estimates the condition number with every column scaled to a norm of 1.
+func (s system[T]) condition(c *linalg.Call, solve solveFunc[T]) float64 {
+	return condition(c, s.a.Rows, 1, func(x []T, transposed bool) {
+		if transposed {
+			multiplyEach(x, s.columnSums)
+		}
+		if solve(c, linalg.Column(x), transposed); !transposed {
+			multiplyEach(x, s.columnSums)
+		}
+	})
+}

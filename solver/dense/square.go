@@ -1,0 +1,203 @@
+package dense
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
+)
+
+// noise is how many rounding errors of the terms that cancelled in a pivot it
+// must exceed. A smaller pivot is zero for all that the arithmetic can tell.
+const noise = 4
+
+// A method is one way to factor a square matrix. It takes its call by value,
+// which keeps that off the heap.
+type method[T Float] interface {
+	factor(c linalg.Call, rootNorm float64) error
+	solve(c linalg.Call, b linalg.View[T], transposed bool) error
+	// determinant returns entry i of a list whose product is the determinant.
+	determinant(i int) (x, y T)
+}
+
+// square is what the factorizations of a square matrix have in common.
+type square[T Float] struct {
+	a        linalg.View[T] // the factors, row-major
+	part     linalg.Part    // of the input that is read
+	method   method[T]
+	rootNorm float64
+	err      error // why the factors cannot be used
+}
+
+// storage returns where to factor a valid a.
+func storage[T Float](a Matrix[T], inPlace bool) linalg.View[T] {
+	if inPlace {
+		return a.view()
+	}
+	return linalg.NewPadded[T](a.Rows, a.Cols)
+}
+
+func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
+	c := linalg.Begin(p, fn)
+	if f.rootNorm = admit(c, "a", f.part, f.a, a.view()); c.Err() == nil {
+		c.Fail(f.method.factor(*c, f.rootNorm))
+	}
+	f.err = c.Err()
+	return f.err
+}
+
+func (f *square[T]) initialized(fn string) error {
+	if f.method == nil {
+		return check.Invalid(fn, "the factors are a zero value")
+	}
+	return nil
+}
+
+// begin starts a call that uses the factors, unless an argument is bad.
+func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) linalg.Call {
+	c := linalg.Begin(p, fn)
+	c.Fail(check.First(f.initialized(fn), badArgument))
+	if f.err != nil {
+		c.Fail(fmt.Errorf("%s: the factorization failed: %w", fn, f.err))
+	}
+	return *c
+}
+
+// Refactor factors a new matrix of the same order into the memory of f, and
+// under policy.Seq allocates nothing. It needs exclusive use of f. After it
+// fails, solves give an error until it succeeds.
+//
+// If f was made in place, a may be that same matrix with new values.
+func (f *square[T]) Refactor(p policy.Policy, a Matrix[T]) error {
+	const fn = "dense.Refactor"
+	if err := check.First(f.initialized(fn), a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
+		return err
+	}
+	return f.factor(p, fn, a)
+}
+
+// reusable refuses an a that overlaps the factors without being them.
+func reusable[T Float](fn string, a Matrix[T], factors linalg.View[T]) error {
+	if a.valid(fn, "a") != nil || a.view().Empty() || factors.Empty() || &a.Data[0] == &factors.Data[0] && a.Stride == factors.RowStride {
+		return nil
+	}
+	return a.disjoint(fn, "a", "the factors", matrixOf(factors))
+}
+
+// Solve returns x, where A*x = b, in 2n² operations. Solves may run concurrently.
+func (f *square[T]) Solve(p policy.Policy, b []T) ([]T, error) {
+	x, err := f.solveCopy(p, "dense.Solve", column(b))
+	return x.Data, err
+}
+
+// SolveMatrix is Solve with a right-hand side in each column of b.
+func (f *square[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
+	return f.solveCopy(p, "dense.SolveMatrix", b)
+}
+
+func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T], error) {
+	c := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
+	if err := c.Err(); err != nil {
+		return Matrix[T]{}, err
+	}
+	x := linalg.New[T](b.Rows, b.Cols)
+	linalg.Copy(&c, x, b.view())
+	f.solve(&c, x)
+	return result(&c, matrixOf(x))
+}
+
+// SolveInPlace is SolveMatrix, but overwrites b, and under policy.Seq allocates
+// nothing. For a vector x, pass New(len(x), 1, x).
+func (f *square[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
+	const fn = "dense.SolveInPlace"
+	c := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
+	if c.Err() == nil {
+		c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
+		f.solve(&c, b.view())
+	}
+	return c.Err()
+}
+
+func (f *square[T]) solve(c *linalg.Call, b linalg.View[T]) {
+	if requireFinite(c, "b", b); c.Err() == nil && !b.Empty() {
+		c.Fail(f.method.solve(*c, b, false))
+		requireNoOverflow(c, b)
+	}
+}
+
+// Inverse returns A⁻¹, in 2n³ operations. To solve a system, Solve is faster and more accurate.
+func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
+	c := f.begin(p, "dense.Inverse", nil)
+	inverse := Identity[T](f.a.Rows)
+	f.solve(&c, inverse.view())
+	return result(&c, inverse)
+}
+
+// Condition estimates the condition number of A in the 1-norm, at the cost of
+// about five solves. It is a lower bound, and seldom off by more than 3 times.
+func (f *square[T]) Condition(p policy.Policy) (float64, error) {
+	c := f.begin(p, "dense.Condition", nil)
+	return result(&c, condition(&c, f.a.Rows, f.rootNorm, func(x []T, transposed bool) {
+		c.Fail(f.method.solve(c, linalg.Column(x), transposed))
+	}))
+}
+
+// Det returns the determinant, in n operations. It overflows or underflows only
+// if the result does; see LogDet. After a failed Refactor it is NaN.
+func (f *square[T]) Det() T {
+	fraction, exponent := f.determinant()
+	return T(math.Ldexp(fraction, exponent))
+}
+
+// LogDet returns the natural logarithm of the determinant's magnitude, and its sign.
+func (f *square[T]) LogDet() (log, sign T) {
+	fraction, exponent := f.determinant()
+	if fraction != 0 {
+		sign = T(fraction / math.Abs(fraction))
+	}
+	return T(math.Log(math.Abs(fraction)) + float64(exponent)*math.Ln2), sign
+}
+
+func (f *square[T]) determinant() (fraction float64, exponent int) {
+	if errors.Is(f.err, errZeroPivot) {
+		return 0, 0
+	}
+	if f.err != nil {
+		return math.NaN(), 0
+	}
+	return product(f.a.Rows, func(i int) (T, T) { return f.method.determinant(i) })
+}
+
+// product multiplies n pairs of terms, with an exponent that cannot overflow.
+func product[T Float](n int, terms func(i int) (x, y T)) (fraction float64, exponent int) {
+	fraction = 1
+	for i := range n {
+		x, y := terms(i)
+		fx, ex := math.Frexp(float64(x))
+		fy, ey := math.Frexp(float64(y))
+		f, e := math.Frexp(fraction * fx * fy)
+		fraction, exponent = f, exponent+e+ex+ey
+	}
+	return fraction, exponent
+}
+
+// isNoise reports whether a pivot is lost in the rounding of terms of the given total magnitude.
+func isNoise[T Float](pivot T, terms float64) bool {
+	return math.Abs(float64(pivot)) <= noise*micro.Epsilon[T]()*terms
+}
+
+// permutation turns a list of exchanges into the original index of each row.
+func permutation(pivots []int) []int {
+	order := make([]int, len(pivots))
+	for i := range order {
+		order[i] = i
+	}
+	for i, k := range pivots {
+		order[i], order[k] = order[k], order[i]
+	}
+	return order
+}

@@ -1,0 +1,59 @@
+package dense
+
+import (
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/spectral"
+)
+
+// SVDFactors holds A = U*diag(Values)*Vᵀ. U and V have orthonormal columns.
+type SVDFactors[T Float] struct {
+	U      Matrix[T]
+	Values []T // min(m, n) of them, descending
+	V      Matrix[T]
+
+	_ struct{}
+}
+
+// SVD returns the thin singular value decomposition of the m×n a: with
+// k = min(m, n), U is m×k and V is n×k. It takes O(mnk) operations, by divide and
+// conquer, and mn + 6k² elements of scratch. Each value's error is a small
+// multiple of the machine epsilon times the largest.
+func SVD[T Float](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
+	k := min(a.Rows, a.Cols)
+	return svd(p, "dense.SVD", a, true, k, k)
+}
+
+// FullSVD is [SVD] with U and V completed to squares, m×m and n×n.
+func FullSVD[T Float](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
+	return svd(p, "dense.FullSVD", a, true, a.Rows, a.Cols)
+}
+
+// SingularValues is [SVD] without the vectors, in 8n³/3 operations for a square a.
+func SingularValues[T Float](p policy.Policy, a Matrix[T]) ([]T, error) {
+	f, err := svd(p, "dense.SingularValues", a, false, 0, 0)
+	return f.Values, err
+}
+
+func svd[T Float](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, vCols int) (f SVDFactors[T], err error) {
+	c := linalg.Begin(p, fn)
+	c.Fail(a.valid(fn, "a"))
+	c.Fail(allocatable[T](fn, a.Rows, uCols))
+	c.Fail(allocatable[T](fn, a.Cols, vCols))
+	if requireFinite(c, "a", a.view()); c.Err() != nil {
+		return f, c.Err()
+	}
+	if f.Values = make([]T, min(a.Rows, a.Cols)); vectors {
+		f.U, f.V = New[T](a.Rows, uCols, nil), New[T](a.Cols, vCols, nil)
+	}
+	tall, long, short := a.view(), f.U.view(), f.V.view()
+	if a.Cols > a.Rows {
+		tall, long, short = tall.T(), short, long
+	}
+	work, loan := linalg.Temp[T](c, tall.Rows, tall.Cols)
+	defer loan.Return()
+	linalg.Copy(c, work, tall)
+	spectral.SVD(c, f.Values, long, short, work)
+	requireNoOverflow(c, linalg.Column(f.Values))
+	return result(c, f)
+}

@@ -1,0 +1,90 @@
+//go:build amd64 && !purego
+
+package micro
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// twins runs a kernel in assembly and in Go on the same three buffers, and
+// compares all of them, so a stray store shows. The buffers hold small integers,
+// for which arithmetic is exact in any order.
+func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x, y, z []T)) {
+	t.Helper()
+	const size = 1200
+	random, portable := rand.New(rand.NewPCG(1, 2)), make([]T, 3*size)
+	for i := range portable {
+		portable[i] = T(random.IntN(19) - 9)
+	}
+	assembly := slices.Clone(portable)
+	kernel(assembly[1:size], assembly[size+3:2*size], assembly[2*size+2:])
+	useAVX2 = false
+	defer func() { useAVX2 = true }()
+	kernel(portable[1:size], portable[size+3:2*size], portable[2*size+2:])
+	for i, want := range portable {
+		if !(math.Abs(float64(want-assembly[i])) <= tolerance) { // so that a NaN fails
+			require.Failf(t, name, "element %d is %v, not %v", i, assembly[i], want)
+		}
+	}
+}
+
+func TestAssemblyMatchesGo(t *testing.T) {
+	if !useAVX2 {
+		t.Skip("the processor lacks AVX2 or FMA")
+	}
+	t.Run("float32", testTwins[float32])
+	t.Run("float64", testTwins[float64])
+}
+
+func testTwins[T Float](t *testing.T) {
+	const stride = 73
+	w := TileCols[T]()
+	for n := 1; n <= 70; n++ {
+		twins(t, "elementwise", 0, func(x, y, z []T) {
+			Scale(x[:n], 3)
+			Swap(x[:n], y)
+			z[0] = AddAbs(y, x[:n])
+			Divide(y[:n], 7)
+			x[n/2], x[n-1] = T(math.NaN()), -T(n)
+			z[1], x[n/2] = MaxAbs(x[:n]), 0
+		})
+		for rows := 1; rows <= 9; rows++ {
+			twins(t, "rows", 0, func(x, y, z []T) {
+				DotRows(z[:rows], 2, x, stride, y[:n])
+				AddRows(z[100:100+n], 2, x, stride, y[:rows])
+				DotAddRows(z[200:200+rows], z[300:], x, stride, y[:n], y[100:])
+			})
+			twins(t, "copies", 0, func(x, y, z []T) {
+				Pack(rows, n, y, x, stride)
+				Transpose(rows, n, z, 11, x, stride)
+			})
+			twins(t, "strip", 0, func(x, y, z []T) {
+				k := 1 + (n+rows)%11
+				Strip(min(rows, StripRows), n, k, 2, x, stride, 1, y, stride, w, T(n%3), z, stride)
+				Strip(min(rows, StripRows), n, k, -1, x, 1, 7, y, w, k*w, 1, z[500:], stride)
+			})
+		}
+	}
+	for n := 1; n <= 12; n++ {
+		twins(t, "lanes", 1e5*Epsilon[T](), func(x, y, z []T) {
+			lanes := Lanes[T]()
+			for i := range n {
+				x[(i*n+n-1-i)*lanes] += 50
+				x[i*n*lanes+1] = 0
+			}
+			x[2], y[3] = T(math.Inf(1)), T(math.NaN())
+			z[0] = T(SolveLanes(n, x, y, 1e-6) & 15)
+			require.Equal(t, T(1), z[0])
+			for i := range n {
+				z[1+i] = y[i*lanes]
+			}
+			clear(x[:n*n*lanes])
+			clear(y[:n*lanes])
+		})
+	}
+}

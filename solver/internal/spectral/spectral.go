@@ -1,0 +1,131 @@
+// Package spectral solves the symmetric eigenproblem and the SVD. It reduces a
+// finite matrix to a band by reflectors, and solves the band in float64, by
+// divide and conquer if vectors are wanted. Arguments are not checked.
+package spectral
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// Float is float32 or float64.
+type Float = linalg.Float
+
+func require(c *linalg.Call, converged bool) {
+	if !converged {
+		c.Fail(fmt.Errorf("%s: %w", c.Name(), solver.ErrNoConvergence))
+	}
+}
+
+// Eigen sets values to the eigenvalues, ascending, of the symmetric matrix in the
+// upper triangle of the row-major a, which it destroys. Unless vectors is empty,
+// its columns are set to the eigenvectors.
+func Eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
+	n := a.Rows
+	if n == 0 {
+		return
+	}
+	scale := linalg.Normalize(linalg.Upper, a)
+	b, tau := tridiagonalize(c, a)
+	if c.Err() != nil {
+		return
+	}
+	if vectors.Empty() {
+		require(c, gonum.Implementation{}.Dsterf(n, b.d, b.e))
+		arrange(values, b.d, ascending(b.d), scale)
+		return
+	}
+	z, loan := linalg.Temp[float64](c, n, n)
+	defer loan.Return()
+	b.eigenvectors(c, z)
+	order := ascending(b.d)
+	arrange(values, b.d, order, scale)
+	toColumns(c, vectors, z, order)
+	factor.ApplyQ(c, a.T().From(1, 0), tau, false, vectors.From(1, 0))
+	c.Report("vectors", n, n)
+}
+
+// SVD sets values to the singular values, descending, of the row-major a, which
+// is not wide and which it destroys. Unless v is empty, the columns of u and v
+// are set to the vectors; u may have up to a.Rows of them.
+func SVD[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
+	m, n := a.Rows, a.Cols
+	linalg.SetIdentity(u)
+	if n == 0 {
+		return
+	}
+	scale := linalg.Normalize(linalg.Full, a)
+	if 2*m < 3*n {
+		reduceAndSolve(c, values, u, v, a, scale)
+		return
+	}
+	// QR runs at the speed of a product, and leaves a square to reduce (Chan, 1982).
+	tau := make([]T, n)
+	factor.QR(c, a, tau)
+	r := linalg.NewPadded[T](n, n)
+	linalg.CopyPart(linalg.Upper, r, a.RowRange(0, n))
+	reduceAndSolve(c, values, u.Sub(0, 0, v.Rows, v.Rows), v, r, scale)
+	factor.ApplyQ(c, a, tau, false, u)
+}
+
+// reduceAndSolve is SVD for a matrix that has been multiplied by scale, and a u that starts as the identity.
+func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T], scale T) {
+	n := a.Cols
+	b, tauLeft, tauRight := bidiagonalize(c, a)
+	if c.Err() != nil {
+		return
+	}
+	if v.Empty() {
+		require(c, gonum.Implementation{}.Dbdsqr(blas.Upper, n, 0, 0, 0, b.d, b.e, nil, 1, nil, 1, nil, 1, make([]float64, 4*n)))
+		arrange(values, b.d, descendingMagnitudes(b.d), scale)
+		return
+	}
+	space, loan := linalg.Temp[float64](c, 2*n+1, n+1)
+	defer loan.Return()
+	left, right := space.Sub(0, 0, n, n), space.From(n, 0)
+	b.singularVectors(c, left, right)
+	order := descendingMagnitudes(b.d)
+	arrange(values, b.d, order, scale)
+	toColumns(c, u, left, order)
+	toColumns(c, v, right, order)
+	factor.ApplyQ(c, a, tauLeft, false, u)
+	factor.ApplyQ(c, a.T().From(1, 0), tauRight, false, v.From(1, 0))
+	c.Report("vectors", n, n)
+}
+
+// descendingMagnitudes clears the signs in d, and returns its indices in falling order of value.
+func descendingMagnitudes(d []float64) []int {
+	for i := range d {
+		d[i] = math.Abs(d[i])
+	}
+	order := ascending(d)
+	slices.Reverse(order)
+	return order
+}
+
+func arrange[T Float](values []T, d []float64, order []int, scale T) {
+	for j, i := range order {
+		values[j] = T(d[i] / float64(scale))
+	}
+}
+
+// toColumns sets the leading square of the row-major dst to the rows of src in the given order, as columns.
+func toColumns[T Float](c *linalg.Call, dst linalg.View[T], src linalg.View[float64], order []int) {
+	n := len(order)
+	eachRange(c, n, func(lo, hi int) {
+		for i := range n {
+			row := dst.Row(i)[lo:hi]
+			for j, from := range order[lo:hi] {
+				row[j] = T(src.At(from, i))
+			}
+		}
+	})
+}
