@@ -91,7 +91,8 @@ func (r arguments) narrow(impl gonumblas.Float32, a, b, c []float32) []func() {
 		func() { impl.Strsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
 		func() { impl.Strmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
 		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, y, r.iy) },
-		func() { impl.Sger(r.m, r.n, alpha, a, r.ix, b, r.iy, c, r.ld) },
+		// gonum's Sger reads outside a vector that runs backwards.
+		func() { impl.Sger(r.m, r.n, alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Sswap(r.n, b, r.ix, c, r.iy) },
 	}
 }
