@@ -233,10 +233,10 @@ func BenchmarkDeviceTools(b *testing.B) {
 // off: a loop that does nothing but read shared memory.
 func BenchmarkDeviceArray(b *testing.B) {
 	const blocks, n, passes = 64, 1024, 64
-	d, shape, out := device.Default(), deviceShape(blocks, 1), make([]float32, blocks)
+	d, shape, out := device.Default(), deviceShape(blocks, 1), make([]int32, blocks)
 	deviceRun(b, "access=slice", blocks*n*passes, "read", func() error {
 		return d.Launch(shape, func(b *device.Block) {
-			s, sum := device.Shared[float32](b, 0, n).Slice(), float32(0)
+			s, sum := device.Shared[int32](b, 0, n).Slice(), int32(0)
 			for i := range n * passes {
 				sum += s[i&(n-1)]
 			}
@@ -245,7 +245,7 @@ func BenchmarkDeviceArray(b *testing.B) {
 	})
 	deviceRun(b, "access=array", blocks*n*passes, "read", func() error {
 		return d.Launch(shape, func(b *device.Block) {
-			s, sum := device.Shared[float32](b, 0, n), float32(0)
+			s, sum := device.Shared[int32](b, 0, n), int32(0)
 			for i := range n * passes {
 				sum += s.At(i & (n - 1))
 			}
