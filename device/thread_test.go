@@ -166,6 +166,7 @@ func TestThreadsThatNeverWaitCostNoAllocation(t *testing.T) {
 }
 
 func TestGoroutinesFollowResidentThreads(t *testing.T) {
+	const runtimes = 2 // goroutines that run cleanups count while they do
 	peak := func(wait func(*device.Thread)) (most int) {
 		before := runtime.NumGoroutine()
 		require.NoError(t, withSMs(t, 1).LaunchThreads(line(20, 256), func(th *device.Thread) {
@@ -174,9 +175,9 @@ func TestGoroutinesFollowResidentThreads(t *testing.T) {
 		}))
 		return most
 	}
-	require.LessOrEqual(t, peak(func(*device.Thread) {}), 0)
-	require.LessOrEqual(t, peak(func(th *device.Thread) { th.Warp(device.FullMask).Sync() }), 33)
-	require.LessOrEqual(t, peak((*device.Thread).Sync), 256)
+	require.LessOrEqual(t, peak(func(*device.Thread) {}), runtimes)
+	require.LessOrEqual(t, peak(func(th *device.Thread) { th.Warp(device.FullMask).Sync() }), 33+runtimes)
+	require.LessOrEqual(t, peak((*device.Thread).Sync), 256+runtimes)
 }
 
 func TestThreadPanicUnwindsItsBlock(t *testing.T) {
