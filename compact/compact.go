@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -26,20 +27,21 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 }
 
 // If returns the elements of src for which keep, called once for each, is true.
-// With src[:0] as dst it works in place. If cap(dst) < len(src), it takes a byte
-// of scratch memory for each element.
+// With src[:0] as dst it works in place. It takes at most a byte of scratch
+// memory for each element.
 func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	const fn = "compact.If"
 	if err := check.First(check.NotNil(fn, "keep", keep == nil), checkInPlace(fn, dst, src)); err != nil {
 		return nil, err
 	}
 	job := policy.Job{Name: fn, N: len(src)}
-	job.TileSize, _ = kernel.Tiling[T](job.N, false)
+	job.TileSize = tiling.CallbackSize[T](job.N)
 	selected := byPredicate[T]{src, keep}
-	if cap(dst) >= len(src) {
+	if cap(dst) >= len(src) && job.TileSize == tiling.SizeFor[T]() {
 		return compact(p, job, dst, src, selected, false)
 	}
-	// The result must be counted before it is written, so keep the answers.
+	// Keep the answers: the result must be counted before it is written, or the
+	// tiles are too short to be worth chaining.
 	flags := policy.Borrow[bool](p, len(src))
 	defer flags.Return()
 	if err := p.Run(job, func(t policy.Tile) { selected.flags(flags.Data[t.Lo:t.Hi], t.Lo) }); err != nil {

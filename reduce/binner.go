@@ -12,8 +12,9 @@ import (
 // point, and works harder only where the estimate is too near an edge to trust.
 type binner[T op.Real] struct {
 	lo, hi, bins float64
-	scale        float64 // bins/(hi-lo), or NaN where that is out of range
-	margin       float64 // more than the error of an estimate
+	// scale turns x-lo into bins, with fractionBits after the point. It is 0
+	// where that is out of range, and then every element is near an edge.
+	scale float64
 
 	// For integers: the least and greatest in range, and first-lo.
 	first, last T
@@ -22,11 +23,17 @@ type binner[T op.Real] struct {
 	whole bool
 }
 
+// An estimate is off by at most bins/2^50, far less than its last bit.
+const (
+	fractionBits = 12
+	oneBin       = 1 << fractionBits
+)
+
 func newBinner[T op.Real](lo, hi float64, bins int) binner[T] {
 	b := binner[T]{lo: lo, hi: hi, bins: float64(bins)}
-	b.scale, b.margin = b.bins/(hi-lo), b.bins*0x1p-49
+	b.scale = b.bins * oneBin / (hi - lo)
 	if !(b.scale > 0x1p-1000 && b.scale < 0x1p1000) {
-		b.scale = math.NaN()
+		b.scale = 0
 	}
 	if isFloat[T]() {
 		return b
@@ -51,36 +58,36 @@ func isFloat[T op.Real]() bool { return T(1)/2 != 0 }
 
 func (b binner[T]) count(bins []int, src []T) int {
 	var near nearEdges[T]
+	lo, hi, scale, first, last := b.lo, b.hi, b.scale, b.first, b.last
 	switch {
 	case isFloat[T]():
 		for _, x := range src {
-			if v := float64(x); v >= b.lo && v < b.hi {
-				estimate := (v - b.lo) * b.scale
-				bin := int(estimate)
-				if fraction := estimate - float64(bin); !(fraction > b.margin && fraction < 1-b.margin) {
-					bin = near.bin(&b, x, estimate)
+			if v := float64(x); v >= lo && v < hi {
+				if estimate := int64((v - lo) * scale); scale != 0 && (estimate+1)&(oneBin-1) > 1 {
+					bins[estimate>>fractionBits]++
+				} else {
+					bins[near.bin(&b, x, estimate)]++
 				}
-				bins[bin]++
 			}
 		}
 	case b.whole:
 		// An exact position is a multiple of 1/(hi-lo). Half of that, added,
 		// keeps the estimate away from every edge.
-		shift := b.offset*b.scale + 0.5/(b.hi-b.lo)
+		scale /= oneBin
+		shift := b.offset*scale + 0.5/(hi-lo)
 		for _, x := range src {
-			if x >= b.first && x <= b.last {
-				bins[int(float64(int64(x)-int64(b.first))*b.scale+shift)]++
+			if x >= first && x <= last {
+				bins[int(float64(int64(x)-int64(first))*scale+shift)]++
 			}
 		}
 	default:
 		for _, x := range src {
-			if x >= b.first && x <= b.last {
-				estimate := (float64(uint64(x)-uint64(b.first)) + b.offset) * b.scale
-				bin := int(estimate)
-				if fraction := estimate - float64(bin); !(fraction > b.margin && fraction < 1-b.margin) {
-					bin = near.bin(&b, x, estimate)
+			if x >= first && x <= last {
+				if estimate := int64((float64(uint64(x)-uint64(first)) + b.offset) * scale); (estimate+1)&(oneBin-1) > 1 {
+					bins[estimate>>fractionBits]++
+				} else {
+					bins[near.bin(&b, x, estimate)]++
 				}
-				bins[bin]++
 			}
 		}
 	}
@@ -91,8 +98,8 @@ func (b binner[T]) count(bins []int, src []T) int {
 // answers, since rounded data meets the same edges again and again.
 type nearEdges[T op.Real] struct{ known map[T]int }
 
-func (n *nearEdges[T]) bin(b *binner[T], x T, estimate float64) int {
-	if bin, ok := b.binByProducts(x, math.Round(estimate)); ok {
+func (n *nearEdges[T]) bin(b *binner[T], x T, estimate int64) int {
+	if bin, ok := b.binByProducts(x, float64((estimate+1)>>fractionBits)); ok {
 		return bin
 	}
 	bin, ok := n.known[x]
@@ -112,7 +119,7 @@ func (b *binner[T]) binByProducts(x T, edge float64) (bin int, ok bool) {
 	v := float64(x)
 	distance, exactDistance := subtract(v, b.lo)
 	width, exactWidth := subtract(b.hi, b.lo)
-	if !exactDistance || !exactWidth || edge != edge || width > 0x1p900 || !isFloat[T]() && math.Abs(v) >= 0x1p53 {
+	if !exactDistance || !exactWidth || b.scale == 0 || width > 0x1p900 || !isFloat[T]() && math.Abs(v) >= 0x1p53 {
 		return 0, false
 	}
 	left, right := float64(distance*b.bins), float64(edge*width)

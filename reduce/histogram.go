@@ -45,9 +45,21 @@ type counter[T any] interface {
 type byValue[T op.Integer] struct{}
 
 func (byValue[T]) count(bins []int, src []T) int {
-	for i, v := range src {
+	done := 0
+	for ; done+4 <= len(src); done += 4 {
+		four := (*[4]T)(src[done:])
+		a, b, c, d, n := uint64(four[0]), uint64(four[1]), uint64(four[2]), uint64(four[3]), uint64(len(bins))
+		if a >= n || b >= n || c >= n || d >= n {
+			break
+		}
+		bins[a]++
+		bins[b]++
+		bins[c]++
+		bins[d]++
+	}
+	for i, v := range src[done:] {
 		if uint64(v) >= uint64(len(bins)) {
-			return i
+			return done + i
 		}
 		bins[v]++
 	}
@@ -116,7 +128,7 @@ func tallyTiles[C op.Integer, T any, By counter[T]](p policy.Policy, job policy.
 }
 
 func checkCounts[C op.Integer](fn string, bins []int, elements int) error {
-	if elements == 0 {
+	if limit := kernel.Min[C]().Identity(); uint64(elements) <= uint64(limit) {
 		return nil
 	}
 	return check.Fits[C](fn, "counts", kernel.Greatest(bins))

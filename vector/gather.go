@@ -52,7 +52,7 @@ func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) erro
 		return nil
 	}
 	// Sharing pays only where the writes miss the cache.
-	const maxOwners, cachedTiles = 16, 256
+	const maxOwners, cachedTiles = 16, 1024
 	owners := min(p.Workers(), maxOwners, max(len(src)/tiling.MinPerWorker(), 1))
 	if used.hi-used.lo < cachedTiles*tiling.Size()/max(raw.SizeOf[T](), 1) {
 		owners = 1

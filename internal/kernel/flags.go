@@ -8,7 +8,10 @@ import (
 )
 
 // Bit returns 1 for true and 0 for false, without a branch.
-func Bit(b bool) int {
+//
+// It is generic only to be inlined. Generic code is compiled in the user's
+// package, which cannot inline a plain function from one that it does not import.
+func Bit[B ~bool](b B) int {
 	if b {
 		return 1
 	}

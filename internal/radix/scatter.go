@@ -59,8 +59,9 @@ func (s *Scatterer[T]) Scatter(src []T, ids []uint16) {
 	if len(s.buffer) == 0 {
 		dst, next := s.dst, s.next
 		for i, id := range ids {
-			dst[next[id]] = src[i]
-			next[id]++
+			at := next[id]
+			next[id] = at + 1
+			dst[at] = src[i]
 		}
 		return
 	}
