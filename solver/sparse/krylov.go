@@ -32,7 +32,10 @@ func CG[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOption
 				k.apply(k.a, product, direction)
 				curvature := k.dot(direction, product)
 				if k.err == nil && (rho <= 0 || curvature <= 0) {
-					culprit := map[bool]string{true: "the preconditioner", false: "A"}[rho <= 0]
+					culprit := "A"
+					if rho <= 0 {
+						culprit = "the preconditioner"
+					}
 					k.err = fmt.Errorf("%s: %w: %s, at iteration %d", k.fn, solver.ErrNotPositiveDefinite, culprit, k.state.Count+1)
 				}
 				k.advance(rho/curvature, direction)

@@ -5,13 +5,11 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/frontal"
 	"github.com/godpp/godpp/solver/internal/micro"
-	"github.com/godpp/godpp/solver/internal/ordering"
 )
 
 // QR factors a matrix of any shape and rank. It is [AnalyzeQR] with the default
@@ -38,14 +36,13 @@ func checkFinite[T Float](fn string, a *csr.Matrix[T]) error {
 
 // A QRAnalysis is an ordering and a tree of fronts, for any matrix of one pattern.
 type QRAnalysis[T Float] struct {
-	pattern  csr.Pattern
-	fronts   *frontal.Analysis
-	ordering Ordering
-	options  Options
+	pattern csr.Pattern
+	fronts  *frontal.Analysis
+	options Options
 }
 
-// AnalyzeQR orders a's pattern and plans its fronts, without reading its values
-// or forming AᵀA. A wide matrix is factored through its transpose, so there
+// AnalyzeQR orders a's pattern and plans its fronts, without forming AᵀA. Its
+// values only guide the choice of columns that need no work. A wide matrix is factored through its transpose, so there
 // [Options.Permutation] orders the rows. One dense row (or column, if wide) makes R dense.
 func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
@@ -60,22 +57,18 @@ func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options)
 	if err != nil {
 		return nil, err
 	}
-	tall := &a.Pattern
+	tall := a
 	if a.Rows < a.Cols {
-		tall = new(tall.Transpose())
+		tall = new(csr.Transpose(a))
 	}
 	meter := o.control(fn).Begin(p, "analyze", tall.Cols, 1)
-	tree, method, err := ordering.ForQR(p, tall, method, given)
-	if err != nil {
-		return nil, err
-	}
-	fronts, err := frontal.Analyze(p, tall, tree, raw.SizeOf[T](), o.control(fn))
+	fronts, err := frontal.Analyze(p, tall, method, given, o.control(fn))
 	if err != nil {
 		return nil, err
 	}
 	meter.Finish()
 	o.Permutation = nil
-	return &QRAnalysis[T]{a.Pattern, fronts, Ordering(method), o}, nil
+	return &QRAnalysis[T]{a.Pattern, fronts, o}, nil
 }
 
 // Factor factors a matrix of the analyzed pattern by multifrontal Householder
@@ -111,7 +104,7 @@ func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*Q
 		return nil, err
 	}
 	f := &QRFactors[T]{first: first, inverse: inverse[T]{rows: a.Rows, cols: a.Cols, stats: Stats{
-		Method: MethodQR, Ordering: s.ordering, Entries: first.Entries, Bytes: first.Bytes, Flops: first.Flops, Rank: first.Rank,
+		Method: MethodQR, Ordering: Ordering(first.Method), Entries: first.Entries, Bytes: first.Bytes, Flops: first.Flops, Rank: first.Rank,
 	}}}
 	if first.Rank < tall.Cols {
 		if err := f.complete(fn, p, s.options); err != nil {
@@ -131,11 +124,7 @@ func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*Q
 
 // complete factors the transpose of R·Pᵀ, whose columns are independent.
 func (f *QRFactors[T]) complete(fn string, p policy.Policy, o Options) error {
-	r := f.first.R()
-	for at, k := range r.Idx {
-		r.Idx[at] = f.first.Order[k]
-	}
-	rt := csr.Transpose(&r)
+	rt := f.first.RTransposed(true)
 	if o.MemoryLimit > 0 {
 		o.MemoryLimit = max(o.MemoryLimit-f.first.Bytes, 1)
 	}
@@ -203,7 +192,7 @@ func (f *QRFactors[T]) Stats() Stats { return f.inverse.stats }
 func (f *QRFactors[T]) Permutation() []int { return csr.Widen(f.first.Order) }
 
 // R returns a copy of R, which has Rank rows, without the entries that are zero.
-func (f *QRFactors[T]) R() *CSR[T] { return seal(f.first.R()) }
+func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.first.RTransposed(false)))) }
 
 // SolveBatch solves many least-squares problems of the analyzed pattern, in
 // parallel: system k has the values values[k], in the order of [CSR.Values], and

@@ -43,6 +43,7 @@ func (f *QR[T]) project(p policy.Policy, c, b []T) error {
 	defer loan.Return()
 	y, buffer := loan.Data[:f.rows], loan.Data[f.rows:]
 	copy(y, b)
+	c = c[len(gather(c, b, f.head.rows)):]
 	poll := csr.NewPoller(p)
 	for k := range f.fronts {
 		t := &f.fronts[k]
@@ -65,6 +66,7 @@ func (f *QR[T]) expand(p policy.Policy, x, c []T) error {
 	loan := policy.Borrow[T](p, f.maxHeight)
 	defer loan.Return()
 	clear(x)
+	scatter(x, f.head.rows, c)
 	poll := csr.NewPoller(p)
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t := &f.fronts[k]
@@ -105,18 +107,23 @@ func scatter[T any](dst []T, index []int32, src []T) {
 func (f *QR[T]) solveR(p policy.Policy, x, c []T) error {
 	loan := policy.Borrow[T](p, f.maxHeight)
 	defer loan.Return()
-	poll := csr.NewPoller(p)
+	poll, rest := csr.NewPoller(p), c[f.first.Rows:]
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
-		z, end := gather(loan.Data, c, columns), len(t.r)
+		z, end := gather(loan.Data, rest, columns), len(t.r)
 		for g := t.rank - 1; g >= 0; g-- {
 			row := t.r[end-(len(z)-g) : end]
 			z[g], end = (z[g]-micro.Dot(row[1:], z[g+1:]))/row[0], end-len(row)
 		}
-		scatter(c, columns[:t.rank], z)
+		scatter(rest, columns[:t.rank], z)
 		if err := poll.Spend(len(t.r)); err != nil {
 			return err
 		}
+	}
+	for k := f.first.Rows - 1; k >= 0; k-- {
+		v := c[k]
+		c[k] = 0 // which leaves the diagonal out of the product
+		c[k] = (v - csr.Dot(&f.first, k, c)) / f.first.RowValues(k)[0]
 	}
 	scatter(x, f.Order, c)
 	return nil
@@ -127,16 +134,23 @@ func (f *QR[T]) solveRTransposed(p policy.Policy, c, b []T) error {
 	loan := policy.Borrow[T](p, f.maxHeight)
 	defer loan.Return()
 	gather(c, b, f.Order)
-	poll := csr.NewPoller(p)
+	for k := range f.first.Rows {
+		row := f.first.RowValues(k)
+		c[k] /= row[0]
+		for at, j := range f.first.Row(k)[1:] {
+			c[j] -= row[at+1] * c[k]
+		}
+	}
+	poll, rest := csr.NewPoller(p), c[f.first.Rows:]
 	for k := range f.fronts {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
-		z, r := gather(loan.Data, c, columns), t.r
+		z, r := gather(loan.Data, rest, columns), t.r
 		for g := range t.rank {
 			z[g] /= r[0]
 			micro.AddScaled(z[g+1:], -z[g], r[1:])
 			r = r[len(z)-g:]
 		}
-		scatter(c, columns, z)
+		scatter(rest, columns, z)
 		if err := poll.Spend(len(t.r)); err != nil {
 			return err
 		}
@@ -144,9 +158,14 @@ func (f *QR[T]) solveRTransposed(p policy.Policy, c, b []T) error {
 	return nil
 }
 
-// R returns R, without the entries that are zero.
-func (f *QR[T]) R() csr.Matrix[T] {
+// RTransposed returns the transpose of R, without the entries that are zero.
+// With unpermuted, its rows are in the order of A's columns.
+func (f *QR[T]) RTransposed(unpermuted bool) csr.Matrix[T] {
 	m := csr.Empty[T](len(f.Order), int(f.Entries))
+	for k := range f.first.Rows {
+		csr.AppendRow(&m, f.first.Row(k), f.first.RowValues(k))
+	}
+	fromFronts := len(m.Idx)
 	for k := range f.fronts {
 		t := &f.fronts[k]
 		r := t.r
@@ -156,14 +175,22 @@ func (f *QR[T]) R() csr.Matrix[T] {
 			r = r[len(columns):]
 		}
 	}
-	return m
+	for at := range m.Idx {
+		if at >= fromFronts {
+			m.Idx[at] += int32(f.first.Rows)
+		}
+		if unpermuted {
+			m.Idx[at] = f.Order[m.Idx[at]]
+		}
+	}
+	return csr.Transpose(&m)
 }
 
 // Dependent returns the columns of A that have no row in R.
 func (f *QR[T]) Dependent() (columns []int32) {
 	for k := range f.fronts {
 		live := f.fronts[k].reflectors
-		for j, column := range f.Order[f.First[k]:f.First[k+1]] {
+		for j, column := range f.frontOrder[f.First[k]:f.First[k+1]] {
 			if len(live) > 0 && int(live[0].column) == j {
 				live = live[1:]
 			} else {

@@ -66,7 +66,7 @@ func (w *qrWorker[T]) factorFront(k int) error {
 // assemble stacks the rows of A that start in front k with its children's contributions.
 func (w *qrWorker[T]) assemble(k int) {
 	cols, first := int(w.Height[k]), int(w.First[k])
-	local := w.local.Get(w.p, len(w.Order))
+	local := w.local.Get(w.p, len(w.frontOrder))
 	w.Locate(k, local)
 	next := w.steps.Get(w.p, cols) // the next free row for each first column, and in the end the staircase
 	clear(next)
@@ -93,7 +93,7 @@ func (w *qrWorker[T]) assemble(k int) {
 			slots[row] = i
 			next[j]++
 			for at, column := range w.a.Row(int(i)) {
-				dense[int(local[w.Position[column]])*height+row] = values[at]
+				dense[int(local[int(w.position[column])-w.first.Rows])*height+row] = values[at]
 			}
 		}
 	}
@@ -143,7 +143,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 			continue
 		}
 		beta, tau := factor.Reflect(column[count:])
-		if column[count] = beta; j < w.Width(k) && micro.Abs(beta) <= w.floor[w.Order[int(w.First[k])+j]] {
+		if column[count] = beta; j < w.Width(k) && micro.Abs(beta) <= w.floor[w.frontOrder[int(w.First[k])+j]] {
 			continue
 		}
 		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), tau})

@@ -5,6 +5,7 @@ package frontal
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/raw"
@@ -22,31 +23,59 @@ func relax(width int, zeros, stored int64) bool {
 
 // An Analysis is the tree of fronts for the QR factorization of one pattern.
 type Analysis struct {
-	*etree.Supernodes
-	Order, Position []int32
+	*etree.Supernodes         // of the columns after the singletons, numbered from 0
+	Order             []int32 // of all the columns
+	Method            ordering.Method
 
-	rows     int
-	children csr.Pattern
-	entering csr.Pattern // for each column, the rows of A that start at it
-	work     []float64
-	late     []bool // fronts that run one at a time after the sweep, each in parallel
-	schedule *etree.Schedule
-	total    float64
+	head       singletons
+	position   []int32 // the inverse of Order
+	frontOrder []int32 // Order without the singletons
+	rows       int
+	children   csr.Pattern
+	entering   csr.Pattern // for each column, the rows of A that start at it
+	work       []float64
+	late       []bool // fronts that run one at a time after the sweep, each in parallel
+	schedule   *etree.Schedule
+	total      float64
 }
 
 // lateWork is the work of a front that repays a parallel job for each of its panels.
 const lateWork = 2e8
 
-// Analyze plans the factorization of a, given the tree of AᵀA, unless c cannot afford R alone.
-func Analyze(p policy.Policy, a *csr.Pattern, t *etree.Tree, valueBytes int, c csr.Control) (*Analysis, error) {
-	if err := c.Afford(t.Entries * int64(valueBytes)); err != nil {
+// Analyze plans the factorization of a, unless c cannot afford R alone. It orders
+// the columns by method after taking out the singletons, or keeps to given if that is not nil.
+func Analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
+	return analyze(p, a, nil, method, given, c)
+}
+
+func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
+	s := &Analysis{rows: a.Rows}
+	if method != ordering.Natural {
+		s.head = findSingletons(a, floor)
+	}
+	rest, columns := s.head.remainder(&a.Pattern)
+	t, method, err := ordering.ForQR(p, rest, method, given)
+	if err != nil {
 		return nil, err
 	}
-	s := &Analysis{Supernodes: t.Supernodes(relax, math.MaxInt32), Order: t.Order, Position: t.Position, rows: a.Rows}
+	if err := c.Afford(t.Entries * int64(raw.SizeOf[T]())); err != nil {
+		return nil, err
+	}
+	s.Supernodes, s.Method, s.Order = t.Supernodes(relax, math.MaxInt32), method, slices.Grow(s.head.columns, len(columns))
+	for _, j := range t.Order {
+		s.Order = append(s.Order, columns[j])
+	}
+	s.position, s.frontOrder = csr.Invert(s.Order), s.Order[len(s.head.rows):]
 	if err := s.ListRows(p, t); err != nil {
 		return nil, err
 	}
-	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(a, t.Position), a.Cols+1)
+	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(rest, t.Position), rest.Cols+1)
+	s.plan()
+	return s, nil
+}
+
+// plan estimates each front's work, as if the rank were full, and schedules them.
+func (s *Analysis) plan() {
 	s.work, s.late = make([]float64, s.Len()), make([]bool, s.Len())
 	early, height := make([]float64, s.Len()), make([]int, s.Len())
 	for k, up := range s.Parent {
@@ -63,7 +92,6 @@ func Analyze(p policy.Policy, a *csr.Pattern, t *etree.Tree, valueBytes int, c c
 		}
 	}
 	s.schedule = etree.NewSchedule(s.Parent, early)
-	return s, nil
 }
 
 // QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;
@@ -76,6 +104,7 @@ type QR[T csr.Float] struct {
 	Bytes   int64
 	Flops   float64
 
+	first     csr.Matrix[T] // the singletons' rows of R
 	fronts    []front[T]
 	maxHeight int
 }
@@ -102,7 +131,14 @@ type reflector[T csr.Float] struct {
 // Factor factors a, which is finite and has the analysis's pattern. Column j is
 // dependent if what is left of it has a norm of at most floor[j].
 func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
-	f := &QR[T]{Analysis: s, fronts: make([]front[T], s.Len())}
+	if !hold(s.head, a, floor) { // these values need an analysis of their own
+		var err error
+		if s, err = analyze(p, a, floor, s.Method, nil, c); err != nil {
+			return nil, err
+		}
+	}
+	f := &QR[T]{Analysis: s, first: headRows(s, a), fronts: make([]front[T], s.Len())}
+	f.Rank, f.Entries = f.first.Rows, int64(len(f.first.Val))
 	p = p.WithWorkers(p.Workers())
 	workers := make([]*qrWorker[T], p.Workers())
 	defer func() {
@@ -113,6 +149,9 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor [
 		}
 	}()
 	var bytes atomic.Int64
+	if err := c.Afford(bytes.Add(f.Entries * int64(4+raw.SizeOf[T]()))); err != nil {
+		return nil, err
+	}
 	meter := c.Begin(p, "factor", a.Cols, s.total)
 	visit := func(k int32, seat int) error {
 		if workers[seat] == nil {
@@ -123,7 +162,7 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor [
 		}
 		t := &f.fronts[k]
 		if csr.FiniteVector("", "", t.r) != nil {
-			return csr.AtColumn(c.Func, s.Order[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
+			return csr.AtColumn(c.Func, s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
 		}
 		meter.Add(s.work[k])
 		return c.Afford(bytes.Add(int64(len(t.r)+len(t.vectors)+2*len(t.reflectors))*int64(raw.SizeOf[T]()) + 4*int64(len(t.slots))))

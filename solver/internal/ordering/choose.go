@@ -31,7 +31,7 @@ type Result struct {
 // dissectionCost is the number of flops of a dense kernel that take as long
 // as nested dissection does for each entry of a graph, over the share of flops
 // that it tends to save.
-const dissectionCost = 40_000
+const dissectionCost = 24_000
 
 // OfGraph orders a graph by any method but Auto.
 func OfGraph(p policy.Policy, g *csr.Pattern, method Method) (r Result, err error) {

@@ -92,20 +92,30 @@ func ColumnMinimumDegree(p policy.Policy, a *csr.Pattern, rule Rule) (order []in
 		length := int32(len(q.members) - start)
 		q.elems = append(q.elems, element{start: start, length: length, weight: length, visitor: csr.None, parent: csr.None, pivot: csr.None})
 	}
+	poll, counted := csr.NewPoller(p), csr.Unset(a.Cols)
 	for j := range int32(a.Cols) {
 		if denseColumn[j] {
 			continue
 		}
-		start, degree := len(q.links), 0
+		start, degree := len(q.links), int32(0)
+		counted[j] = j
 		for _, i := range columns.Row(int(j)) {
-			if length := int(q.elems[i].length); length > 1 {
+			row := q.membersOf(i)
+			if len(row) > 1 {
 				q.links = append(q.links, i)
-				degree = min(degree+length-1, a.Cols-1)
+			}
+			for _, other := range row {
+				if counted[other] != j {
+					counted[other] = j
+					degree++
+				}
+			}
+			if err := poll.Spend(len(row)); err != nil {
+				return nil, 0, err
 			}
 		}
-		q.activate(j, start, int32(len(q.links)-start), int32(degree))
+		q.activate(j, start, int32(len(q.links)-start), degree)
 	}
-	poll := csr.NewPoller(p)
 	order, entries, err = q.eliminateAll(&poll)
 	return append(order, last...), entries, err
 }

@@ -1,6 +1,10 @@
 package ordering
 
-import "github.com/godpp/godpp/solver/internal/csr"
+import (
+	"slices"
+
+	"github.com/godpp/godpp/solver/internal/csr"
+)
 
 const (
 	coarsestSize = 80 // vertices at which coarsening stops
@@ -51,22 +55,30 @@ func (d *dissector) random(n int) int { return int(d.rng.Uint64() >> 32 * uint64
 
 // separate returns the side of each vertex, by the multilevel scheme of
 // Hendrickson and Rothberg (1998) and Karypis and Kumar (1998).
+//
+// A level of a breadth-first search across g competes with that. On regular
+// meshes it finds the diagonal cuts, which are smaller, and which coarsening hides.
 func (d *dissector) separate(g *weighted) ([]int32, error) {
-	grow := func(g *weighted) ([]int32, error) { return d.best(g, seedTrials, d.grow) }
-	once := func(g *weighted) ([]int32, error) { return d.multilevel(g, coarsestSize, grow) }
-	if g.Rows < retryFrom {
-		return once(g)
+	anywhere := func(g *weighted) ([]int32, error) { return d.grow(g, int32(d.random(g.Rows))) }
+	fromRim := func(g *weighted) ([]int32, error) { return d.grow(g, d.farthest(g, int32(d.random(g.Rows)))) }
+	grown := func(g *weighted) ([]int32, error) {
+		return d.best(g, slices.Repeat([]separatorFunc{anywhere}, seedTrials)...)
 	}
-	return d.multilevel(g, g.Rows/retryShrink, func(g *weighted) ([]int32, error) { return d.best(g, retries, once) })
+	once := func(g *weighted) ([]int32, error) { return d.multilevel(g, coarsestSize, grown) }
+	retried := func(g *weighted) ([]int32, error) { return d.best(g, slices.Repeat([]separatorFunc{once}, retries)...) }
+	if g.Rows < retryFrom {
+		return d.best(g, once, fromRim)
+	}
+	return d.best(g, func(g *weighted) ([]int32, error) { return d.multilevel(g, g.Rows/retryShrink, retried) }, fromRim)
 }
 
 // A separatorFunc returns the sides of g's vertices, and leaves their weights in d.cut.
 type separatorFunc func(g *weighted) ([]int32, error)
 
-func (d *dissector) best(g *weighted, trials int, try separatorFunc) (side []int32, err error) {
+func (d *dissector) best(g *weighted, trials ...separatorFunc) (side []int32, err error) {
 	var least float64
 	var sizes [3]int32
-	for range trials {
+	for _, try := range trials {
 		s, err := try(g)
 		if err != nil {
 			return nil, err
@@ -186,9 +198,24 @@ func (d *dissector) contract(g *weighted, mate, image []int32, n int) *weighted 
 	return coarse
 }
 
-// grow searches breadth first from a random vertex until it has covered about
+// farthest returns the last vertex that a breadth-first search from start reaches.
+func (d *dissector) farthest(g *weighted, start int32) int32 {
+	seen, queue := d.arena.take(g.Rows), append(d.arena.take(g.Rows)[:0], start)
+	clear(seen)
+	seen[start] = 1
+	for head := 0; head < len(queue); head++ {
+		for _, u := range g.Row(int(queue[head])) {
+			if seen[u] == 0 {
+				seen[u], queue = 1, append(queue, u)
+			}
+		}
+	}
+	return queue[len(queue)-1]
+}
+
+// grow searches breadth first from the seed until it has covered about
 // half of g. The frontier is the separator.
-func (d *dissector) grow(g *weighted) ([]int32, error) {
+func (d *dissector) grow(g *weighted, seed int32) ([]int32, error) {
 	side, queue := d.arena.take(g.Rows), d.arena.take(g.Rows)[:0]
 	for v := range side {
 		side[v] = right
@@ -198,13 +225,12 @@ func (d *dissector) grow(g *weighted) ([]int32, error) {
 		side[v], queue = between, append(queue, v)
 		size[right] -= g.weight[v]
 	}
-	seed := d.random(g.Rows)
 	for head := 0; size[left] < size[right]; head++ {
 		if head == len(queue) { // the component is used up
 			for side[seed] != right {
-				seed = (seed + 1) % g.Rows
+				seed = (seed + 1) % int32(g.Rows)
 			}
-			reach(int32(seed))
+			reach(seed)
 		}
 		v := queue[head]
 		side[v] = left

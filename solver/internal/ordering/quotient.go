@@ -50,18 +50,17 @@ type element struct {
 }
 
 func newQuotient(n, eligible, firstElements, links int) *quotient {
-	q := &quotient{
+	return &quotient{
 		vars:     make([]variable, n),
 		links:    make([]int32, 0, links),
 		elems:    make([]element, 0, firstElements+eligible),
 		members:  make([]int32, 0, links+2*n),
 		eligible: int32(eligible),
-		buckets:  csr.Unset(n + 1),
+		buckets:  csr.Unset(fillSteps*min(n, 512) + n + 1),
 		hashed:   csr.Unset(n),
 		follow:   csr.Identity(n),
 		seen:     make([]int, n+firstElements+eligible),
 	}
-	return q
 }
 
 // activate enters variable v, whose links were appended from start on.
@@ -241,9 +240,7 @@ func (q *quotient) updateLinks(e int32) (steps int) {
 			continue
 		}
 		// There is room, since the link that led here, to the pivot or an absorbed element, is gone.
-		links[kept] = links[keptElems]
-		links[keptElems] = links[0]
-		links[0] = e
+		links[kept], links[keptElems] = links[keptElems], e
 		x.elems, x.length = int32(keptElems+1), int32(kept+1)
 		x.degree = int32(min(int64(x.degree), degree))
 		if v < q.eligible {
@@ -293,7 +290,7 @@ func (q *quotient) mergeTwins(e int32) {
 func (q *quotient) markLinks(x *variable) {
 	q.tick++
 	links, seenElems := q.linksOf(x), q.seen[len(q.vars):]
-	for _, e := range links[1:x.elems] {
+	for _, e := range links[:x.elems-1] {
 		seenElems[e] = q.tick
 	}
 	for _, v := range links[x.elems:] {
@@ -303,7 +300,7 @@ func (q *quotient) markLinks(x *variable) {
 
 func (q *quotient) linksAreMarked(x *variable) bool {
 	links, seenElems := q.linksOf(x), q.seen[len(q.vars):]
-	for _, e := range links[1:x.elems] {
+	for _, e := range links[:x.elems-1] {
 		if seenElems[e] != q.tick {
 			return false
 		}
@@ -328,17 +325,25 @@ func (q *quotient) rerank(e int32) {
 		kept = append(kept, v)
 		inside := el.weight - x.weight
 		x.degree = int32(min(int64(x.degree)+int64(inside), int64(q.remaining-x.weight)))
-		rank := x.degree
-		if q.leastFill {
-			// Rothberg and Eisenstat (1998): the pairs inside e are joined already. The
-			// root of the fill for each original variable is on the scale of a degree.
-			d, c := float64(x.degree), float64(inside)
-			rank = int32(math.Sqrt((d*d - c*c) / float64(x.weight)))
-		}
-		q.enqueue(v, rank)
+		q.enqueue(v, q.rankOf(x, inside))
 	}
 	q.members = kept
 	el.length = int32(len(kept) - el.start)
+}
+
+// fillSteps is the number of buckets to a unit of the root of the fill. A variable
+// that no element has touched is ranked by its plain degree, so those go early:
+// that spreads the first pivots evenly, and on meshes saves 10-15% of the entries.
+const fillSteps = 8
+
+// rankOf returns the bucket of a variable that has the given weight of neighbours in its newest element.
+func (q *quotient) rankOf(x *variable, inside int32) int32 {
+	if !q.leastFill {
+		return x.degree
+	}
+	// Rothberg and Eisenstat (1998): the pairs inside the element are joined already.
+	d, c := float64(x.degree), float64(inside)
+	return int32(min(fillSteps*math.Sqrt((d*(d-1)-c*(c-1))/float64(x.weight)), float64(len(q.buckets)-1)))
 }
 
 // order lists the pivots with each subtree of elements together, which keeps
