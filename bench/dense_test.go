@@ -97,34 +97,60 @@ func BenchmarkMulSkinny(b *testing.B) {
 	}
 }
 
-// The library's factorizations allocate, check and copy. gonum's are its bare
-// LAPACK routines on a copy, without the condition estimate that package mat adds.
+// A denseFactorization has two forms in each library. The copying one is what
+// most programs call; gonum's also estimates the condition number.
+type denseFactorization struct {
+	flops            float64 // over n³
+	matrix           func(n int) dense.Matrix[float64]
+	copying, inPlace func(policy.Policy, dense.Matrix[float64]) error
+	mat, lapack      func(dense.Matrix[float64])
+}
 
-func BenchmarkCholesky(b *testing.B) {
+func (f denseFactorization) run(b *testing.B) {
 	denseOrders(b, denseSizes, func(b *testing.B, n int, cube float64) {
-		a := denseDefinite(n)
-		densePolicies(b, cube/3, func(p policy.Policy) error { return denseError(dense.Cholesky(p, a)) }, func() {
-			lapack64.Potrf(blas64.Symmetric{N: n, Stride: n, Uplo: gonumblas.Upper, Data: slices.Clone(a.Data)})
+		a := f.matrix(n)
+		b.Run("form=copy", func(b *testing.B) {
+			densePolicies(b, f.flops*cube, func(p policy.Policy) error { return f.copying(p, a) }, func() { f.mat(a) })
+		})
+		// The time includes restoring the matrix.
+		b.Run("form=inplace", func(b *testing.B) {
+			own := dense.New[float64](n, n, nil)
+			fresh := func() dense.Matrix[float64] { copy(own.Data, a.Data); return own }
+			densePolicies(b, f.flops*cube, func(p policy.Policy) error { return f.inPlace(p, fresh()) }, func() { f.lapack(fresh()) })
 		})
 	})
+}
+
+func denseSquare(n int) dense.Matrix[float64] { return denseRandom[float64](n, n) }
+
+func denseDiscard[F any](f func(policy.Policy, dense.Matrix[float64]) (F, error)) func(policy.Policy, dense.Matrix[float64]) error {
+	return func(p policy.Policy, a dense.Matrix[float64]) error { return denseError(f(p, a)) }
+}
+
+func BenchmarkCholesky(b *testing.B) {
+	denseFactorization{
+		1.0 / 3, denseDefinite, denseDiscard(dense.Cholesky[float64]), denseDiscard(dense.CholeskyInPlace[float64]),
+		func(a dense.Matrix[float64]) { new(mat.Cholesky).Factorize(mat.NewSymDense(a.Rows, a.Data)) },
+		func(a dense.Matrix[float64]) { lapack64.Potrf(mat.NewSymDense(a.Rows, a.Data).RawSymmetric()) },
+	}.run(b)
 }
 
 func BenchmarkLU(b *testing.B) {
-	denseOrders(b, denseSizes, func(b *testing.B, n int, cube float64) {
-		a, pivots := denseRandom[float64](n, n), make([]int, n)
-		densePolicies(b, 2*cube/3, func(p policy.Policy) error { return denseError(dense.LU(p, a)) }, func() {
-			lapack64.Getrf(blas64.General(dense.New(n, n, slices.Clone(a.Data))), pivots)
-		})
-	})
+	denseFactorization{
+		2.0 / 3, denseSquare, denseDiscard(dense.LU[float64]), denseDiscard(dense.LUInPlace[float64]),
+		func(a dense.Matrix[float64]) { new(mat.LU).Factorize(denseGonum(a)) },
+		func(a dense.Matrix[float64]) { lapack64.Getrf(blas64.General(a), make([]int, a.Rows)) },
+	}.run(b)
 }
 
 func BenchmarkQR(b *testing.B) {
-	denseOrders(b, denseSizes, func(b *testing.B, n int, cube float64) {
-		a, tau, work := denseRandom[float64](n, n), make([]float64, n), make([]float64, 64*n)
-		densePolicies(b, 4*cube/3, func(p policy.Policy) error { return denseError(dense.QR(p, a)) }, func() {
-			lapack64.Geqrf(blas64.General(dense.New(n, n, slices.Clone(a.Data))), tau, work, len(work))
-		})
-	})
+	denseFactorization{
+		4.0 / 3, denseSquare, denseDiscard(dense.QR[float64]), denseDiscard(dense.QRInPlace[float64]),
+		func(a dense.Matrix[float64]) { new(mat.QR).Factorize(denseGonum(a)) },
+		func(a dense.Matrix[float64]) {
+			lapack64.Geqrf(blas64.General(a), make([]float64, a.Rows), make([]float64, 64*a.Rows), 64*a.Rows)
+		},
+	}.run(b)
 }
 
 func BenchmarkPivotedQR(b *testing.B) {
@@ -210,18 +236,20 @@ func BenchmarkSolveBatch(b *testing.B) {
 	})
 }
 
-// BenchmarkGonum times gonum's own package mat, on its own BLAS and on the library's.
+// BenchmarkGonum times gonum's own routines, on its own BLAS and on the library's.
 func BenchmarkGonum(b *testing.B) {
-	const n = 2048
-	a, product := denseGonum(denseRandom[float64](n, n)), mat.NewDense(n, n, nil)
 	own := blas64.Implementation()
 	defer blas64.Use(own)
-	both := func(name string, flops float64, f func()) {
-		blas64.Use(blas.New(policy.Par))
-		denseTime(b, name+"/blas=godpp", flops, func() error { f(); return nil })
-		blas64.Use(own)
-		denseTime(b, name+"/blas=gonum", flops, func() error { f(); return nil })
-	}
-	both("work=Mul/n=2048", 2.0*n*n*n, func() { product.Mul(a, a) })
-	both("work=LU/n=2048", 2.0/3*n*n*n, func() { new(mat.LU).Factorize(a) })
+	denseOrders(b, []int{2000, 2048}, func(b *testing.B, n int, cube float64) {
+		a, out := denseGonum(denseSquare(n)), mat.NewDense(n, n, nil)
+		both := func(name string, flops float64, f func()) {
+			blas64.Use(blas.New(policy.Par))
+			denseTime(b, name+"/blas=godpp", flops, func() error { f(); return nil })
+			blas64.Use(own)
+			denseTime(b, name+"/blas=gonum", flops, func() error { f(); return nil })
+		}
+		both("work=Mul", 2*cube, func() { out.Mul(a, a) })
+		both("work=LU", 2*cube/3, func() { new(mat.LU).Factorize(a) })
+		both("work=Getrf", 2*cube/3, func() { out.Copy(a); lapack64.Getrf(out.RawMatrix(), make([]int, n)) })
+	})
 }

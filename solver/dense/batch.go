@@ -57,21 +57,13 @@ func (s *batch[T]) valid(fn string) error {
 	return check.First(holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
 }
 
-func newBatch[T Float](fn string, x []T, status []error, a Batch[T], b []T, mayBeTall bool) (*batch[T], error) {
-	if a.Rows < a.Cols || a.Rows > a.Cols && !mayBeTall {
-		return nil, check.Invalid(fn, "the matrices are %dx%d, which this method cannot solve", a.Rows, a.Cols)
-	}
-	s := &batch[T]{count: a.Count, rows: a.Rows, cols: a.Cols, x: x, b: b, status: status}
-	return s, check.First(holds(fn, "a.Data", a.Data, a.Count, a.Rows, a.Cols), s.valid(fn), check.Disjoint(fn, "x", x, "a.Data", a.Data))
-}
-
 // run calls solve on ranges of systems, each of which costs about work operations.
 func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *linalg.Call, lo, hi int)) error {
 	const tileWork = 1 << 18
 	c, lanes := linalg.Begin(p, fn), micro.Lanes[T]()
 	tile := int(tileWork/(work+64)) + 1
-	if tile > lanes {
-		tile -= tile % lanes
+	if tile > 1 {
+		tile += lanes - 1 - (tile-1)%lanes
 	}
 	c.Each(s.count, tile, func(c *linalg.Call, lo, hi int) {
 		if s.status != nil {
@@ -112,23 +104,74 @@ func (s *batch[T]) solveOne(c linalg.Call, k int, y []T, method func(c linalg.Ca
 	}
 }
 
-// solveByFactors solves system k of a by a method that factors work, whose last row is spare.
-func (s *batch[T]) solveByFactors(c *linalg.Call, k int, a Batch[T], part linalg.Part, work linalg.View[T], m method[T]) {
-	s.solveOne(*c, k, work.Row(a.Rows), func(c linalg.Call, y linalg.View[T]) error {
-		if rootNorm := admit(&c, "a", part, work, a.At(k).view()); c.Err() == nil {
+// A singleSolver overwrites y with the solution of one system.
+type singleSolver[T Float] func(c linalg.Call, a, y linalg.View[T]) error
+
+func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T]) singleSolver[T] {
+	return func(c linalg.Call, a, y linalg.View[T]) error {
+		if rootNorm := admit(&c, "a", part, work, a); c.Err() == nil {
 			c.Fail(m.factor(c, rootNorm))
 		}
 		if err := c.Err(); err != nil {
 			return err
 		}
 		return m.solve(c, y, false)
-	})
+	}
 }
 
-func cube(n int) float64 { return float64(n) * float64(n) * float64(n) }
+// maxLaneElements keeps a vector's worth of matrices within the L1 cache.
+const maxLaneElements = 32 * 32
 
-// maxLaneOrder keeps a vector's worth of systems within the L1 cache.
-const maxLaneOrder = 32
+// solveBatch solves small systems side by side in the lanes of vectors. Large ones,
+// and any that look doubtful in their lane, go through the full method.
+func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T, status []error, a Batch[T], b []T,
+	full func(work linalg.View[T]) singleSolver[T],
+) error {
+	m, n, lanes := a.Rows, a.Cols, micro.Lanes[T]()
+	if m < n || m > n && e != micro.QR {
+		return check.Invalid(fn, "the matrices are %dx%d, which this method cannot solve", m, n)
+	}
+	s := &batch[T]{count: a.Count, rows: m, cols: n, x: x, b: b, status: status}
+	if err := check.First(holds(fn, "a.Data", a.Data, a.Count, m, n), s.valid(fn), check.Disjoint(fn, "x", x, "a.Data", a.Data)); err != nil {
+		return err
+	}
+	return s.run(p, fn, float64(m)*float64(n)*float64(n), func(c *linalg.Call, lo, hi int) {
+		work, loan := linalg.Temp[T](c, m, n)
+		defer loan.Return()
+		method, y := full(work), make([]T, m)
+		solve := func(k int) {
+			s.solveOne(*c, k, y, func(c linalg.Call, y linalg.View[T]) error { return method(c, a.At(k).view(), y) })
+		}
+		if m*n > maxLaneElements {
+			for k := lo; k < hi; k++ {
+				solve(k)
+			}
+			return
+		}
+		space := linalg.Borrow[T](c, (m*n+m)*lanes)
+		defer space.Return()
+		clear(space.Data)
+		matrices, vectors := space.Data[:m*n*lanes], space.Data[m*n*lanes:]
+		for k := lo; k < hi; k += lanes {
+			used := min(lanes, hi-k)
+			micro.Transpose(used, m*n, matrices, lanes, a.Data[k*m*n:], m*n)
+			micro.Transpose(used, m, vectors, lanes, b[k*m:], m)
+			// Any pivot that the full method would call noise is under this tolerance.
+			sound := micro.SolveLanes(e, m, n, matrices, vectors, T(float64(noise*m)*micro.Epsilon[T]()))
+			if used == lanes && sound == 1<<lanes-1 {
+				micro.Transpose(n, lanes, x[k*n:], n, vectors, lanes)
+				continue
+			}
+			for lane := range used {
+				if sound>>lane&1 != 0 {
+					micro.Transpose(n, 1, x[(k+lane)*n:], n, vectors[lane:], lanes)
+				} else {
+					solve(k + lane)
+				}
+			}
+		}
+	})
+}
 
 // SolveBatchLU solves a.At(k)*x = b for each k, as [LU] does. x and b hold one
 // vector after another, and x may be b. Up to order 32, each vector instruction
@@ -138,84 +181,29 @@ const maxLaneOrder = 32
 // spoils no other; the rest of status is set to nil. status itself may be nil. If
 // any system fails, the error that is returned counts them and wraps the first.
 func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	const fn = "dense.SolveBatchLU"
-	s, err := newBatch(fn, x, status, a, b, false)
-	if err != nil {
-		return err
-	}
-	n, lanes := a.Rows, micro.Lanes[T]()
-	return s.run(p, fn, cube(n), func(c *linalg.Call, lo, hi int) {
-		work, loan := linalg.Temp[T](c, n+1, n)
-		defer loan.Return()
-		var m method[T] = lu[T]{work.RowRange(0, n), make([]int, n)}
-		if n > maxLaneOrder {
-			for k := lo; k < hi; k++ {
-				s.solveByFactors(c, k, a, linalg.Full, work, m)
-			}
-			return
-		}
-		space := linalg.Borrow[T](c, (n*n+n)*lanes)
-		defer space.Return()
-		clear(space.Data)
-		matrices, vectors := space.Data[:n*n*lanes], space.Data[n*n*lanes:]
-		for k := lo; k < hi; k += lanes {
-			used := min(lanes, hi-k)
-			micro.Transpose(used, n*n, matrices, lanes, a.Data[k*n*n:], n*n)
-			micro.Transpose(used, n, vectors, lanes, b[k*n:], n)
-			// Any pivot that LU would call noise is under this tolerance.
-			sound := micro.SolveLanes(n, matrices, vectors, T(float64(noise*n)*micro.Epsilon[T]()))
-			if used == lanes && sound == 1<<lanes-1 {
-				micro.Transpose(n, lanes, x[k*n:], n, vectors, lanes)
-				continue
-			}
-			for lane := range used {
-				if sound>>lane&1 != 0 {
-					micro.Transpose(n, 1, x[(k+lane)*n:], n, vectors[lane:], lanes)
-				} else {
-					s.solveByFactors(c, k+lane, a, linalg.Full, work, m)
-				}
-			}
-		}
+	return solveBatch(p, "dense.SolveBatchLU", micro.LU, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
+		return byMethod(linalg.Full, work, lu[T]{work, make([]int, work.Rows)})
 	})
 }
 
 // SolveBatchCholesky is [SolveBatchLU] by [Cholesky], for the symmetric positive
 // definite matrices in the upper triangles of a.
 func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	const fn = "dense.SolveBatchCholesky"
-	s, err := newBatch(fn, x, status, a, b, false)
-	if err != nil {
-		return err
-	}
-	return s.run(p, fn, cube(a.Rows), func(c *linalg.Call, lo, hi int) {
-		work, loan := linalg.Temp[T](c, a.Rows+1, a.Rows)
-		defer loan.Return()
-		var m method[T] = cholesky[T]{work.RowRange(0, a.Rows)}
-		for k := lo; k < hi; k++ {
-			s.solveByFactors(c, k, a, linalg.Upper, work, m)
-		}
+	return solveBatch(p, "dense.SolveBatchCholesky", micro.Cholesky, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
+		return byMethod(linalg.Upper, work, cholesky[T]{work})
 	})
 }
 
 // SolveBatchQR is [SolveBatchLU] by [QR], for the least-squares solutions of square
 // or tall systems of full rank. x may be b only if they are square.
 func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	const fn = "dense.SolveBatchQR"
-	s, err := newBatch(fn, x, status, a, b, true)
-	if err != nil {
-		return err
-	}
-	return s.run(p, fn, float64(a.Rows)*float64(a.Cols)*float64(a.Cols), func(c *linalg.Call, lo, hi int) {
-		work, loan := linalg.Temp[T](c, a.Rows, a.Cols)
-		defer loan.Return()
-		f, y := blankQR(work), make([]T, a.Rows)
-		for k := lo; k < hi; k++ {
-			s.solveOne(*c, k, y, func(c linalg.Call, y linalg.View[T]) error {
-				admit(&c, "a", linalg.Full, work, a.At(k).view())
-				f.reduce(&c)
-				f.solveInPlace(&c, y)
-				return c.Err()
-			})
+	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
+		f := blankQR(work)
+		return func(c linalg.Call, a, y linalg.View[T]) error {
+			admit(&c, "a", linalg.Full, work, a)
+			f.reduce(&c)
+			f.solveInPlace(&c, y)
+			return c.Err()
 		}
 	})
 }

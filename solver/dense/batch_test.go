@@ -90,6 +90,21 @@ func checkBatch[T dense.Float](t *testing.T, solve batchSolver[T], singular erro
 	require.ErrorIs(t, solve(par, clean, status, a, b[1:]), policy.ErrInvalid)
 }
 
+// Squares of these underflow or overflow, which the fast forms must notice.
+func TestBatchesOfExtremeScale(t *testing.T) {
+	for _, scale := range []float64{1e-300, 1e-160, 1e160, 1e300} {
+		a := dense.Batch[float64]{Count: 1, Rows: 3, Cols: 1, Data: []float64{scale, 2 * scale, 2 * scale}}
+		x := make([]float64, 1)
+		require.NoError(t, dense.SolveBatchQR(par, x, nil, a, []float64{9 * scale, 0, 0}))
+		require.InDelta(t, 1, x[0], 1e-14)
+	}
+}
+
+func TestBatchCholeskyRefusesIndefinite(t *testing.T) {
+	a := dense.Batch[float64]{Count: 1, Rows: 2, Cols: 2, Data: []float64{1, 2, math.NaN(), 1}}
+	requireColumn(t, dense.SolveBatchCholesky(par, make([]float64, 2), nil, a, []float64{1, 1}), solver.ErrNotPositiveDefinite, 1)
+}
+
 func TestSmallestBatches(t *testing.T) {
 	one := func(n int, data ...float64) dense.Batch[float64] {
 		return dense.Batch[float64]{Count: 1, Rows: n, Cols: n, Data: data}

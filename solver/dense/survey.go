@@ -86,8 +86,12 @@ func firstNotFinite[T Float](part linalg.Part, a linalg.View[T]) (row, col int) 
 
 // allFinite reports whether x holds no NaN or infinity.
 func allFinite[T Float](x []T) bool {
-	_, col := firstNotFinite(linalg.Full, linalg.Column(x).T())
-	return col < 0
+	for _, v := range x {
+		if !micro.IsFinite(v) {
+			return false
+		}
+	}
+	return true
 }
 
 // failIfNotFinite looks for the NaN or infinity that spoiled a survey of the argument called name.

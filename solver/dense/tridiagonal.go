@@ -34,12 +34,17 @@ func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a Tr
 		return err
 	}
 	return s.run(p, fn, workPerRow*float64(n), func(c *linalg.Call, lo, hi int) {
-		y, u := linalg.Borrow[T](c, n), linalg.Borrow[[3]T](c, n)
+		y, u := linalg.Borrow[T](c, n), linalg.Borrow[bandRow[T]](c, n)
 		defer y.Return()
 		defer u.Return()
 		for k := lo; k < hi; k++ {
+			t := tridiagonal[T]{piece(a.Lower, k, short), piece(a.Diagonal, k, n), piece(a.Upper, k, short)}
+			copy(y.Data, piece(b, k, n))
+			if _, err := t.solve(y.Data, u.Data); err == nil && allFinite(y.Data) {
+				copy(x[k*n:], y.Data)
+				continue
+			}
 			s.solveOne(*c, k, y.Data, func(c linalg.Call, y linalg.View[T]) error {
-				t := tridiagonal[T]{piece(a.Lower, k, short), piece(a.Diagonal, k, n), piece(a.Upper, k, short)}
 				if column, err := t.solve(y.Data, u.Data); err != nil {
 					failAt(&c, column, err)
 				}
@@ -51,52 +56,48 @@ func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a Tr
 
 type tridiagonal[T Float] struct{ lower, diagonal, upper []T }
 
-// row returns the three elements of row i around the diagonal.
-func (t tridiagonal[T]) row(i int) (r [3]T) {
-	if r[1] = t.diagonal[i]; i > 0 {
-		r[0] = t.lower[i-1]
+// A bandRow is three elements of a row, from the column that is being cleared.
+type bandRow[T Float] struct{ first, second, third T }
+
+// at returns x[i], or zero past its end.
+func at[T Float](x []T, i int) T {
+	if i < len(x) {
+		return x[i]
 	}
-	if i < len(t.upper) {
-		r[2] = t.upper[i]
-	}
-	return r
+	return 0
 }
 
 // solve overwrites y with the solution, and u with the rows of U from the diagonal on.
-func (t tridiagonal[T]) solve(y []T, u [][3]T) (column int, err error) {
+func (t tridiagonal[T]) solve(y []T, u []bandRow[T]) (column int, err error) {
 	n := len(y)
 	for j, d := range t.diagonal {
 		if !micro.IsFinite(d) || j > 0 && !micro.IsFinite(t.upper[j-1]) || j < n-1 && !micro.IsFinite(t.lower[j]) {
 			return j, solver.ErrNotFinite
 		}
 	}
-	first := t.row(0)
-	top, subtracted := [3]T{first[1], first[2]}, T(0)
+	top, subtracted := bandRow[T]{t.diagonal[0], at(t.upper, 0), 0}, T(0)
 	for i := range n {
-		var next [3]T
-		if i+1 < n {
-			next = t.row(i + 1)
-		}
-		if micro.Abs(next[0]) > micro.Abs(top[0]) {
+		next := bandRow[T]{at(t.lower, i), at(t.diagonal, i+1), at(t.upper, i+1)}
+		if micro.Abs(next.first) > micro.Abs(top.first) {
 			top, next, subtracted = next, top, 0
 			y[i], y[i+1] = y[i+1], y[i]
 		}
-		if !micro.IsFinite(top[0]) {
+		if !micro.IsFinite(top.first) {
 			return i, errOverflow
 		}
-		if isNoise(top[0], float64(micro.Abs(subtracted))) {
+		if isNoise(top.first, float64(micro.Abs(subtracted))) {
 			return i, solver.ErrSingular
 		}
 		if u[i] = top; i+1 < n {
-			multiplier := next[0] / top[0]
-			subtracted = multiplier * top[1]
-			top = [3]T{next[1] - subtracted, next[2] - multiplier*top[2]}
+			multiplier := next.first / top.first
+			subtracted = multiplier * top.second
+			top = bandRow[T]{next.second - subtracted, next.third - multiplier*top.third, 0}
 			y[i+1] -= multiplier * y[i]
 		}
 	}
 	var after, afterNext T
 	for i := n - 1; i >= 0; i-- {
-		y[i] = (y[i] - u[i][2]*afterNext - u[i][1]*after) / u[i][0]
+		y[i] = (y[i] - u[i].third*afterNext - u[i].second*after) / u[i].first
 		after, afterNext = y[i], after
 	}
 	return 0, nil

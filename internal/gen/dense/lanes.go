@@ -12,35 +12,54 @@ const (
 	isGreater = operand.U8(0x1e)
 )
 
-// solveLanes emits Gaussian elimination with one system in each lane, so that
-// every element of A and b is a vector.
-func solveLanes() {
-	kernel("solveLanesAVX2", "n int, a, b *byte, tolerance float64) int", func(p precision) {
-		l := lanes{precision: p, magnitude: p.magnitudeMask(), diagonal: arg("a"), b: arg("b"), rowBytes: arg("n")}
+// laneKernels emits solvers with one system in each lane, so that every element
+// of A and b is a vector. They differ in how they clear a column.
+func laneKernels() {
+	laneKernel("luLanesAVX2", false, func(l lanes) { l.pivot(); l.eliminate() })
+	laneKernel("choleskyLanesAVX2", true, lanes.eliminateSymmetric)
+	laneKernel("qrLanesAVX2", false, lanes.rotate)
+}
+
+func laneKernel(name string, definite bool, clearColumn func(lanes)) {
+	kernel(name, "m, n int, a, b *byte, tolerance float64) int", func(p precision) {
+		l := lanes{
+			precision: p, diagonal: arg("a"), b: arg("b"), rowBytes: arg("n"), height: arg("m"),
+			magnitude: p.magnitudeMask(), tolerance: p.splat("tolerance"), largest: zero(), poison: zero(),
+		}
 		build.SHLQ(operand.U8(5), l.rowBytes)
+		build.SHLQ(operand.U8(5), l.height)
 		l.width = clone(l.rowBytes)
 		countDown(l.width, vectorBytes, func() {
-			l.pivot()
-			l.eliminate()
+			clearColumn(l)
 			build.LEAQ(operand.Mem{Base: l.diagonal, Index: l.rowBytes, Scale: 1, Disp: vectorBytes}, l.diagonal)
 			build.ADDQ(imm(vectorBytes), l.b)
+			build.SUBQ(imm(vectorBytes), l.height)
 		})
-		l.substitute()
+		l.substitute(definite)
 	})
 }
 
-// lanes is the state at one step of the elimination.
+// lanes is the state at one step of a solve.
 type lanes struct {
 	precision
-	magnitude   reg.VecVirtual
-	diagonal, b reg.Register // the pivot row's elements
-	rowBytes    reg.Register
-	width       reg.Register // bytes from the diagonal to the end of its row
+	diagonal, b          reg.Register // the pivot row's elements
+	rowBytes             reg.Register
+	width, height        reg.Register // what remains from the pivot on, times vectorBytes
+	magnitude, tolerance reg.VecVirtual
+	largest              reg.VecVirtual // of the magnitudes that pivots are measured against
+	poison               reg.VecVirtual // NaN where something was not finite
 }
 
-func (l lanes) load(from operand.Mem) reg.VecVirtual {
+func (l lanes) load(from operand.Op) reg.VecVirtual {
 	v := build.YMM()
 	build.VMOVUPS(from, v)
+	return v
+}
+
+// of returns x op y in a new register.
+func (l lanes) of(x reg.VecVirtual, op instruction, y operand.Op) reg.VecVirtual {
+	v := build.YMM()
+	l.packed(op, y, x, v)
 	return v
 }
 
@@ -50,9 +69,11 @@ func (l lanes) abs(v reg.VecVirtual) reg.VecVirtual {
 	return magnitude
 }
 
-// afterFirst repeats body for each vector's offset in width but the first.
-func (l lanes) afterFirst(body func(offset reg.Register)) {
-	offset, loop, done := clone(l.width), newLabel("loop"), newLabel("done")
+func (l lanes) requireFinite(v reg.VecVirtual) { l.packed(addProduct, zero(), v, l.poison) }
+
+// afterFirst repeats body for each vector's offset in extent but the first, from the last.
+func afterFirst(extent reg.Register, body func(offset reg.Register)) {
+	offset, loop, done := clone(extent), newLabel("loop"), newLabel("done")
 	build.SUBQ(imm(vectorBytes), offset)
 	build.JLE(done.ref())
 	loop.here()
@@ -66,22 +87,25 @@ func indexed(base, offset reg.Register) operand.Mem {
 	return operand.Mem{Base: base, Index: offset, Scale: 1}
 }
 
-// eachLaterRow gives start the first element of each row below the pivot's. The
-// function that start returns gets the other elements, b's too, beside the pivot row's.
-func (l lanes) eachLaterRow(start func(head operand.Mem) func(top, own operand.Mem)) {
+// A rowOperation acts on an element of the pivot row and the one below it in another.
+type rowOperation func(top, own operand.Mem)
+
+// eachLaterRow gives start the first element of each row below the pivot's, and
+// applies the operation that it returns to the other elements, b's too.
+func (l lanes) eachLaterRow(start func(head operand.Mem) rowOperation) {
 	row, b := clone(l.diagonal), clone(l.b)
-	l.afterFirst(func(reg.Register) {
+	afterFirst(l.height, func(reg.Register) {
 		build.ADDQ(l.rowBytes, row)
 		build.ADDQ(imm(vectorBytes), b)
 		combine := start(at(row, 0))
-		l.afterFirst(func(offset reg.Register) { combine(indexed(l.diagonal, offset), indexed(row, offset)) })
+		afterFirst(l.width, func(offset reg.Register) { combine(indexed(l.diagonal, offset), indexed(row, offset)) })
 		combine(at(l.b, 0), at(b, 0))
 	})
 }
 
 // pivot exchanges the top row with each row that leads with a larger magnitude.
 func (l lanes) pivot() {
-	l.eachLaterRow(func(head operand.Mem) func(top, own operand.Mem) {
+	l.eachLaterRow(func(head operand.Mem) rowOperation {
 		larger := build.YMM()
 		l.packed(compare, isGreater, l.abs(l.load(at(l.diagonal, 0))), l.abs(l.load(head)), larger)
 		exchange := func(top, own operand.Mem) {
@@ -96,44 +120,84 @@ func (l lanes) pivot() {
 	})
 }
 
+func (l lanes) subtract(multiplier reg.VecVirtual) rowOperation {
+	return func(top, own operand.Mem) {
+		v := l.load(own)
+		l.packed(subtractProduct, top, multiplier, v)
+		build.VMOVUPS(v, own)
+	}
+}
+
 func (l lanes) eliminate() {
-	l.eachLaterRow(func(head operand.Mem) func(top, own operand.Mem) {
-		multiplier := l.load(head)
-		l.packed(divide, at(l.diagonal, 0), multiplier, multiplier)
+	l.eachLaterRow(func(head operand.Mem) rowOperation {
+		return l.subtract(l.of(l.load(head), divide, at(l.diagonal, 0)))
+	})
+}
+
+// eliminateSymmetric works on the upper triangle alone.
+func (l lanes) eliminateSymmetric() {
+	top, row, b := clone(l.diagonal), clone(l.diagonal), clone(l.b)
+	afterFirst(l.width, func(rest reg.Register) {
+		build.ADDQ(imm(vectorBytes), top)
+		build.LEAQ(operand.Mem{Base: row, Index: l.rowBytes, Scale: 1, Disp: vectorBytes}, row)
+		build.ADDQ(imm(vectorBytes), b)
+		multiplier := l.of(l.load(at(top, 0)), divide, at(l.diagonal, 0))
+		l.packed(maximum, l.of(multiplier, multiply, at(top, 0)), l.largest, l.largest)
+		subtract := l.subtract(multiplier)
+		subtract(at(top, 0), at(row, 0))
+		afterFirst(rest, func(offset reg.Register) { subtract(indexed(top, offset), indexed(row, offset)) })
+		subtract(at(l.b, 0), at(b, 0))
+	})
+}
+
+// rotate clears the column by Givens rotations.
+func (l lanes) rotate() {
+	l.eachLaterRow(func(head operand.Mem) rowOperation {
+		x, y, length := l.load(at(l.diagonal, 0)), l.load(head), build.YMM()
+		square := l.of(x, multiply, x)
+		l.packed(addProduct, y, y, square)
+		l.packed(squareRoot, square, length)
+		build.VMOVUPS(length, at(l.diagonal, 0))
+		cos, sin := l.of(x, divide, length), l.of(y, divide, length)
+		// This overflows just where the square has lost digits to underflow.
+		l.requireFinite(l.of(l.of(l.tolerance, divide, square), divide, l.of(l.tolerance, multiply, l.tolerance)))
 		return func(top, own operand.Mem) {
-			v := l.load(own)
-			l.packed(subtractProduct, top, multiplier, v)
-			build.VMOVUPS(v, own)
+			x, y := l.load(top), l.load(own)
+			up, down := l.of(cos, multiply, x), l.of(cos, multiply, y)
+			l.packed(addProduct, sin, y, up)
+			l.packed(subtractProduct, sin, x, down)
+			build.VMOVUPS(up, top)
+			build.VMOVUPS(down, own)
 		}
 	})
 }
 
 // substitute solves upwards, and returns a bit for each lane that is sound.
-func (l lanes) substitute() {
-	largest, smallest, poison := zero(), l.splat("tolerance"), zero()
-	l.packed(divide, largest, smallest, smallest) // infinity
+func (l lanes) substitute(definite bool) {
+	smallest := l.of(l.tolerance, divide, zero())
 	countDown(arg("n"), 1, func() {
 		build.SUBQ(l.rowBytes, l.diagonal)
 		build.SUBQ(imm(vectorBytes), l.diagonal)
 		build.SUBQ(imm(vectorBytes), l.b)
 		build.ADDQ(imm(vectorBytes), l.width)
 		x, pivot := l.load(at(l.b, 0)), l.load(at(l.diagonal, 0))
-		l.afterFirst(func(offset reg.Register) {
+		afterFirst(l.width, func(offset reg.Register) {
 			u := l.load(indexed(l.diagonal, offset))
 			l.packed(subtractProduct, indexed(l.b, offset), u, x)
-			l.packed(maximum, l.abs(u), largest, largest)
+			l.packed(maximum, l.abs(u), l.largest, l.largest)
 		})
 		l.packed(divide, pivot, x, x)
 		build.VMOVUPS(x, at(l.b, 0))
-		l.packed(addProduct, zero(), x, poison)
-		pivot = l.abs(pivot)
-		l.packed(maximum, pivot, largest, largest)
+		l.requireFinite(x)
+		if !definite {
+			pivot = l.abs(pivot)
+		}
+		l.packed(maximum, pivot, l.largest, l.largest)
 		l.packed(minimum, pivot, smallest, smallest)
 	})
-	l.packed(multiply, l.splat("tolerance"), largest, largest)
-	l.packed(compare, isGreater, largest, smallest, smallest)
-	l.packed(compare, isEqual, poison, poison, poison)
-	build.VANDPS(poison, smallest, smallest)
+	l.packed(compare, isGreater, l.of(l.largest, multiply, l.tolerance), smallest, smallest)
+	l.packed(compare, isEqual, l.poison, l.poison, l.poison)
+	build.VANDPS(l.poison, smallest, smallest)
 	sound := build.GP64()
 	l.packed(signs, smallest, sound.As32())
 	build.Store(sound, build.ReturnIndex(0))

@@ -20,7 +20,7 @@ func main() {
 	transpose()
 	rowKernels()
 	elementwiseKernels()
-	solveLanes()
+	laneKernels()
 	build.Generate()
 }
 

@@ -46,6 +46,7 @@ var (
 	maximum         = instruction{x86.VMAXPS, x86.VMAXPD, x86.VMAXSS, x86.VMAXSD}
 	addProduct      = instruction{x86.VFMADD231PS, x86.VFMADD231PD, x86.VFMADD231SS, x86.VFMADD231SD}
 	subtractProduct = instruction{x86.VFNMADD231PS, x86.VFNMADD231PD}
+	squareRoot      = instruction{x86.VSQRTPS, x86.VSQRTPD}
 	minimum         = instruction{x86.VMINPS, x86.VMINPD}
 	compare         = instruction{x86.VCMPPS, x86.VCMPPD}
 	broadcast       = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}

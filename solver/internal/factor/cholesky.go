@@ -11,6 +11,9 @@ import (
 //
 // If a is wide, the columns past its leading square are multiplied by U⁻ᵀ.
 func Cholesky[T Float](c *linalg.Call, a linalg.View[T]) int {
+	if isSmall(a) {
+		return reportSmall(c, a.Rows, choleskyBlock(a))
+	}
 	return sweep(c, cholesky[T]{a}, a.Cols, grid{a.Rows, a.Rows, panelWidth(a.Rows)})
 }
 
@@ -40,9 +43,9 @@ func choleskyBlock[T Float](u linalg.View[T]) int {
 	var column [widestPanel]T
 	for i := range u.Rows {
 		for k := range i {
-			column[k] = u.At(k, i)
+			column[k] = u.Data[k*u.RowStride+i]
 		}
-		row := u.Row(i)[i:]
+		row := u.Data[i*u.RowStride:][i:u.Rows]
 		micro.AddRows(row, -1, u.Data[i:], u.RowStride, column[:i])
 		if row[0] <= 0 || !micro.IsFinite(row[0]) {
 			return i

@@ -9,6 +9,9 @@ import (
 // Step i exchanged rows i and pivots[i]. It returns Success, or the first column
 // whose pivot, which is left on the diagonal, is zero or not finite.
 func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
+	if isSmall(a) {
+		return reportSmall(c, a.Rows, luBlock(a, pivots))
+	}
 	g := grid{a.Rows, a.Cols, panelWidth(a.Rows)}
 	if failed := sweep(c, lu[T]{a, pivots}, a.Rows, g); failed != Success || c.Err() != nil {
 		return failed
@@ -20,6 +23,37 @@ func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 	}
 	for k := range g.panels() {
 		finishPanel(a, pivots, g, k)
+	}
+	return Success
+}
+
+// luBlock factors a small row-major block by Crout's method.
+func luBlock[T Float](a linalg.View[T], pivots []int) int {
+	var above, below [narrowestPanel]T
+	n, stride, data := a.Rows, a.RowStride, a.Data
+	for j := range n {
+		column := below[j:n]
+		for i := range j {
+			above[i] = data[i*stride+j]
+		}
+		for i := range column {
+			column[i] = data[(j+i)*stride+j]
+		}
+		micro.DotRows(column, -1, data[j*stride:], stride, above[:j])
+		best := micro.IndexMaxAbs(column)
+		row, pivot := data[j*stride:][:n], column[best]
+		if pivots[j] = j + best; best > 0 {
+			micro.Swap(row, data[(j+best)*stride:])
+			column[best] = column[0]
+		}
+		if row[j] = pivot; pivot == 0 || !micro.IsFinite(pivot) {
+			return j
+		}
+		micro.Divide(column, pivot)
+		for i := 1; i < len(column); i++ {
+			data[(j+i)*stride+j] = column[i]
+		}
+		micro.AddRows(row[j+1:], -1, data[j+1:], stride, row[:j])
 	}
 	return Success
 }

@@ -17,19 +17,33 @@ type Float = linalg.Float
 // Success stands in for the column at which a factorization failed.
 const Success = -1
 
-const widestPanel = 256
+const narrowestPanel, widestPanel = 64, 256
 
 // panelWidth returns how many of n columns are factored at once. Wide panels
 // make for faster updates, and narrow ones for less serial work.
 func panelWidth(n int) int {
 	switch {
 	case n <= 512:
-		return 64
+		return narrowestPanel
+	case n <= 1536:
+		return 96
 	case n <= 3072:
-		return 128
+		return 192
 	default:
 		return widestPanel
 	}
+}
+
+// isSmall reports whether a is best factored where it lies, with no panels.
+func isSmall[T Float](a linalg.View[T]) bool {
+	return a.Rows == a.Cols && a.Rows <= narrowestPanel && a.IsRowMajor()
+}
+
+func reportSmall(c *linalg.Call, n, failed int) int {
+	if failed == Success {
+		c.Report("factor", n, n)
+	}
+	return failed
 }
 
 // steps is a right-looking factorization. Its methods take their call by value,

@@ -34,7 +34,7 @@ func TestMul(t *testing.T) {
 
 func testMul[T linalg.Float](t *testing.T) {
 	shapes := mattest.Sizes([][3]int{{0, 3, 2}, {3, 2, 0}, {1, 1, 1}, {1, 9, 5}, {9, 1, 5}, {5, 7, 1}, {6, 8, 4}, {13, 17, 9}, {25, 33, 35}},
-		[3]int{140, 131, 257}, [3]int{1033, 37, 70}, [3]int{20, 513, 260}, [3]int{1100, 1, 600})
+		[3]int{140, 131, 257}, [3]int{1033, 37, 70}, [3]int{20, 513, 260}, [3]int{1100, 1, 600}, [3]int{13, 11, 17000})
 	for _, s := range shapes {
 		m, n, k := s[0], s[1], s[2]
 		for layout := range 8 {

@@ -9,11 +9,13 @@ import (
 // packed block of B stays in L2 while strips of A, six rows each, sweep over it.
 // A row-major A is read where it lies, so tiles of C share nothing.
 const (
-	depth       = 256       // of one pass; the only size that affects rounding
+	depth       = 256       // of one pass
 	packedBytes = 256 << 10 // half the L2 of a Zen 3
 	directBytes = 32 << 10  // a block of B that lies within this much needs no packing
 	tileRows    = 1032      // packing B costs about 1% at this height
 	tileCols    = 512       // packing a column-major A costs about 2% at this width
+	smallOrder  = 32        // up to here, choosing blocks takes longer than the product
+	sliceDepth  = 4096
 )
 
 // Mul sets dst = alpha*a*b + beta*dst. If beta is zero, dst is not read.
@@ -30,18 +32,60 @@ func RankK[T Float](c *Call, part Part, dst View[T], alpha T, a View[T], beta T)
 // is neither read nor written.
 func MulPart[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
 	switch {
-	case dst.Empty():
+	case dst.Rows == 0 || dst.Cols == 0:
 	case a.Cols == 0 || alpha == 0:
 		Scale(part, dst, beta)
+	case part == Full && dst.ColStride == 1 && b.ColStride == 1 && dst.Cols > 1 && max(dst.Rows, dst.Cols, a.Cols) <= smallOrder:
+		for i := 0; i < dst.Rows; i += micro.StripRows {
+			micro.Strip(min(micro.StripRows, dst.Rows-i), dst.Cols, a.Cols, alpha, a.Data[i*a.RowStride:], a.RowStride, a.ColStride,
+				b.Data, b.RowStride, micro.TileCols[T](), beta, dst.Data[i*dst.RowStride:], dst.RowStride)
+		}
 	case part == Full && dst.Cols == 1:
 		mulColumn(c, dst, alpha, a, b, beta)
 	case part == Full && dst.Rows == 1:
 		mulColumn(c, dst.T(), alpha, b.T(), a.T(), beta)
+	case a.Cols >= 4*sliceDepth && max(dst.Rows, dst.Cols) <= 2*smallOrder:
+		mulInSlices(c, part, dst, alpha, a, b, beta)
 	case dst.IsRowMajor():
 		product[T]{dst, a, b, alpha, beta, part, 0}.run(c)
 	default:
 		product[T]{dst.T(), b.T(), a.T(), alpha, beta, part.T(), 0}.run(c)
 	}
+}
+
+// mulInSlices cuts the inner dimension of a product whose result is too small to share out.
+func mulInSlices[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
+	const maxSlices = 64
+	m, k := dst.Rows, a.Cols
+	size := max(sliceDepth, ceilDiv(k, maxSlices))
+	sums, loan := Temp[T](c, ceilDiv(k, size)*m, dst.Cols)
+	defer loan.Return()
+	whole := product[T]{sums, a, b, alpha, 0, part, 0}
+	if c.Parallel(m, dst.Cols, k) {
+		whole.slicesInParallel(c, size)
+	} else {
+		for lo := 0; lo < k; lo += size {
+			whole.slice(c, lo, size)
+		}
+	}
+	Scale(part, dst, beta)
+	for row := range sums.Rows {
+		i := row % m
+		for j, hi := part.Span(i, dst.Cols); j < hi; j++ {
+			dst.Set(i, j, dst.At(i, j)+sums.At(row, j))
+		}
+	}
+}
+
+func (p product[T]) slicesInParallel(c *Call, size int) {
+	c.Each(p.a.Cols, size, func(c *Call, lo, _ int) { p.slice(c, lo, size) })
+}
+
+// slice puts the product over size inner indices from lo in its own rows of dst.
+func (p product[T]) slice(c *Call, lo, size int) {
+	m, hi := p.a.Rows, min(lo+size, p.a.Cols)
+	p.dst, p.a, p.b = p.dst.Sub(lo/size*m, 0, m, p.dst.Cols), p.a.ColRange(lo, hi), p.b.RowRange(lo, hi)
+	p.run(c)
 }
 
 // A product is the work for a row-major block of the result.

@@ -38,4 +38,10 @@ func maxAbsAVX2(wide bool, n int, x *byte) float64
 func addAbsAVX2(wide bool, n int, x *byte, y *byte) float64
 
 //go:noescape
-func solveLanesAVX2(wide bool, n int, a *byte, b *byte, tolerance float64) int
+func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+
+//go:noescape
+func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+
+//go:noescape
+func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int

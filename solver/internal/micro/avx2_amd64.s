@@ -6496,303 +6496,788 @@ done_390:
 	VZEROUPPER
 	RET
 
-// func solveLanesAVX2(wide bool, n int, a *byte, b *byte, tolerance float64) int
+// func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
 // Requires: AVX, AVX2, FMA3
-TEXT ·solveLanesAVX2(SB), NOSPLIT, $0-48
-	MOVB     wide+0(FP), AL
-	TESTB    AL, AL
-	JNE      float64_391
-	VXORPS   Y0, Y0, Y0
-	VPCMPEQD Y0, Y0, Y0
-	VPSRLD   $0x01, Y0, Y0
-	MOVQ     a+16(FP), AX
-	MOVQ     b+24(FP), CX
-	MOVQ     n+8(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     DX, BX
-	CMPQ     BX, $0x00000020
-	JL       done_393
+TEXT ·luLanesAVX2(SB), NOSPLIT, $0-56
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_391
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLD       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_393
 
 loop_392:
-	MOVQ AX, SI
-	MOVQ CX, DI
-	MOVQ BX, R8
-	SUBQ $0x00000020, R8
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
 	JLE  done_395
 
 loop_394:
-	ADDQ      DX, SI
-	ADDQ      $0x00000020, DI
-	VMOVUPS   (AX), Y1
-	VANDPS    Y0, Y1, Y1
-	VMOVUPS   (SI), Y2
-	VANDPS    Y0, Y2, Y2
-	VCMPPS    $0x1e, Y1, Y2, Y1
-	VMOVUPS   (AX), Y2
-	VMOVUPS   (SI), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (AX)
-	VMOVUPS   Y3, (SI)
-	MOVQ      BX, R9
-	SUBQ      $0x00000020, R9
+	ADDQ      DX, DI
+	ADDQ      $0x00000020, R8
+	VMOVUPS   (AX), Y4
+	VANDPS    Y0, Y4, Y4
+	VMOVUPS   (DI), Y5
+	VANDPS    Y0, Y5, Y5
+	VCMPPS    $0x1e, Y4, Y5, Y4
+	VMOVUPS   (AX), Y5
+	VMOVUPS   (DI), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (AX)
+	VMOVUPS   Y6, (DI)
+	MOVQ      SI, R10
+	SUBQ      $0x00000020, R10
 	JLE       done_397
 
 loop_396:
-	VMOVUPS   (AX)(R9*1), Y2
-	VMOVUPS   (SI)(R9*1), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (AX)(R9*1)
-	VMOVUPS   Y3, (SI)(R9*1)
-	SUBQ      $0x00000020, R9
+	VMOVUPS   (AX)(R10*1), Y5
+	VMOVUPS   (DI)(R10*1), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (AX)(R10*1)
+	VMOVUPS   Y6, (DI)(R10*1)
+	SUBQ      $0x00000020, R10
 	JG        loop_396
 
 done_397:
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (DI), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (CX)
-	VMOVUPS   Y3, (DI)
-	SUBQ      $0x00000020, R8
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (R8), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (CX)
+	VMOVUPS   Y6, (R8)
+	SUBQ      $0x00000020, R9
 	JG        loop_394
 
 done_395:
-	MOVQ AX, SI
-	MOVQ CX, DI
-	MOVQ BX, R8
-	SUBQ $0x00000020, R8
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
 	JLE  done_399
 
 loop_398:
-	ADDQ    DX, SI
-	ADDQ    $0x00000020, DI
-	VMOVUPS (SI), Y1
-	VDIVPS  (AX), Y1, Y1
-	MOVQ    BX, R9
-	SUBQ    $0x00000020, R9
+	ADDQ    DX, DI
+	ADDQ    $0x00000020, R8
+	VMOVUPS (DI), Y4
+	VDIVPS  (AX), Y4, Y4
+	MOVQ    SI, R10
+	SUBQ    $0x00000020, R10
 	JLE     done_401
 
 loop_400:
-	VMOVUPS      (SI)(R9*1), Y2
-	VFNMADD231PS (AX)(R9*1), Y1, Y2
-	VMOVUPS      Y2, (SI)(R9*1)
-	SUBQ         $0x00000020, R9
+	VMOVUPS      (DI)(R10*1), Y5
+	VFNMADD231PS (AX)(R10*1), Y4, Y5
+	VMOVUPS      Y5, (DI)(R10*1)
+	SUBQ         $0x00000020, R10
 	JG           loop_400
 
 done_401:
-	VMOVUPS      (DI), Y2
-	VFNMADD231PS (CX), Y1, Y2
-	VMOVUPS      Y2, (DI)
-	SUBQ         $0x00000020, R8
+	VMOVUPS      (R8), Y5
+	VFNMADD231PS (CX), Y4, Y5
+	VMOVUPS      Y5, (R8)
+	SUBQ         $0x00000020, R9
 	JG           loop_398
 
 done_399:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
-	CMPQ BX, $0x00000020
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
 	JGE  loop_392
 
 done_393:
-	VXORPS       Y1, Y1, Y1
-	VMOVSD       tolerance+32(FP), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	VXORPS       Y3, Y3, Y3
-	VDIVPS       Y1, Y2, Y2
-	MOVQ         n+8(FP), SI
-	CMPQ         SI, $0x00000001
-	JL           done_403
+	VXORPS Y4, Y4, Y4
+	VDIVPS Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_403
 
 loop_402:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, BX
-	VMOVUPS (CX), Y4
-	VMOVUPS (AX), Y5
-	MOVQ    BX, DI
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
 	JLE     done_405
 
 loop_404:
-	VMOVUPS      (AX)(DI*1), Y6
-	VFNMADD231PS (CX)(DI*1), Y6, Y4
-	VANDPS       Y0, Y6, Y6
-	VMAXPS       Y6, Y1, Y1
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PS (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPS       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
 	JG           loop_404
 
 done_405:
-	VDIVPS      Y5, Y4, Y4
-	VMOVUPS     Y4, (CX)
-	VXORPS      Y6, Y6, Y6
-	VFMADD231PS Y6, Y4, Y3
-	VANDPS      Y0, Y5, Y4
-	VMAXPS      Y4, Y1, Y1
-	VMINPS      Y4, Y2, Y2
-	SUBQ        $0x00000001, SI
-	CMPQ        SI, $0x00000001
+	VDIVPS      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VANDPS      Y0, Y6, Y5
+	VMAXPS      Y5, Y2, Y2
+	VMINPS      Y5, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
 	JGE         loop_402
 
 done_403:
-	VMOVSD       tolerance+32(FP), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Y0
-	VMULPS       Y0, Y1, Y1
-	VCMPPS       $0x1e, Y1, Y2, Y2
-	VCMPPS       $0x00, Y3, Y3, Y3
-	VANDPS       Y3, Y2, Y2
-	VMOVMSKPS    Y2, AX
-	MOVQ         AX, ret+40(FP)
+	VMULPS    Y1, Y2, Y0
+	VCMPPS    $0x1e, Y0, Y4, Y4
+	VCMPPS    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPS Y4, AX
+	MOVQ      AX, ret+48(FP)
 	VZEROUPPER
 	RET
 
 float64_391:
-	VXORPS   Y0, Y0, Y0
-	VPCMPEQD Y0, Y0, Y0
-	VPSRLQ   $0x01, Y0, Y0
-	MOVQ     a+16(FP), AX
-	MOVQ     b+24(FP), CX
-	MOVQ     n+8(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     DX, BX
-	CMPQ     BX, $0x00000020
-	JL       done_407
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_407
 
 loop_406:
-	MOVQ AX, SI
-	MOVQ CX, DI
-	MOVQ BX, R8
-	SUBQ $0x00000020, R8
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
 	JLE  done_409
 
 loop_408:
-	ADDQ      DX, SI
-	ADDQ      $0x00000020, DI
-	VMOVUPS   (AX), Y1
-	VANDPS    Y0, Y1, Y1
-	VMOVUPS   (SI), Y2
-	VANDPS    Y0, Y2, Y2
-	VCMPPD    $0x1e, Y1, Y2, Y1
-	VMOVUPS   (AX), Y2
-	VMOVUPS   (SI), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (AX)
-	VMOVUPS   Y3, (SI)
-	MOVQ      BX, R9
-	SUBQ      $0x00000020, R9
+	ADDQ      DX, DI
+	ADDQ      $0x00000020, R8
+	VMOVUPS   (AX), Y4
+	VANDPS    Y0, Y4, Y4
+	VMOVUPS   (DI), Y5
+	VANDPS    Y0, Y5, Y5
+	VCMPPD    $0x1e, Y4, Y5, Y4
+	VMOVUPS   (AX), Y5
+	VMOVUPS   (DI), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (AX)
+	VMOVUPS   Y6, (DI)
+	MOVQ      SI, R10
+	SUBQ      $0x00000020, R10
 	JLE       done_411
 
 loop_410:
-	VMOVUPS   (AX)(R9*1), Y2
-	VMOVUPS   (SI)(R9*1), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (AX)(R9*1)
-	VMOVUPS   Y3, (SI)(R9*1)
-	SUBQ      $0x00000020, R9
+	VMOVUPS   (AX)(R10*1), Y5
+	VMOVUPS   (DI)(R10*1), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (AX)(R10*1)
+	VMOVUPS   Y6, (DI)(R10*1)
+	SUBQ      $0x00000020, R10
 	JG        loop_410
 
 done_411:
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (DI), Y3
-	VBLENDVPS Y1, Y3, Y2, Y4
-	VBLENDVPS Y1, Y2, Y3, Y3
-	VMOVUPS   Y4, (CX)
-	VMOVUPS   Y3, (DI)
-	SUBQ      $0x00000020, R8
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (R8), Y6
+	VBLENDVPS Y4, Y6, Y5, Y7
+	VBLENDVPS Y4, Y5, Y6, Y6
+	VMOVUPS   Y7, (CX)
+	VMOVUPS   Y6, (R8)
+	SUBQ      $0x00000020, R9
 	JG        loop_408
 
 done_409:
-	MOVQ AX, SI
-	MOVQ CX, DI
-	MOVQ BX, R8
-	SUBQ $0x00000020, R8
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
 	JLE  done_413
 
 loop_412:
-	ADDQ    DX, SI
-	ADDQ    $0x00000020, DI
-	VMOVUPS (SI), Y1
-	VDIVPD  (AX), Y1, Y1
-	MOVQ    BX, R9
-	SUBQ    $0x00000020, R9
+	ADDQ    DX, DI
+	ADDQ    $0x00000020, R8
+	VMOVUPS (DI), Y4
+	VDIVPD  (AX), Y4, Y4
+	MOVQ    SI, R10
+	SUBQ    $0x00000020, R10
 	JLE     done_415
 
 loop_414:
-	VMOVUPS      (SI)(R9*1), Y2
-	VFNMADD231PD (AX)(R9*1), Y1, Y2
-	VMOVUPS      Y2, (SI)(R9*1)
-	SUBQ         $0x00000020, R9
+	VMOVUPS      (DI)(R10*1), Y5
+	VFNMADD231PD (AX)(R10*1), Y4, Y5
+	VMOVUPS      Y5, (DI)(R10*1)
+	SUBQ         $0x00000020, R10
 	JG           loop_414
 
 done_415:
-	VMOVUPS      (DI), Y2
-	VFNMADD231PD (CX), Y1, Y2
-	VMOVUPS      Y2, (DI)
-	SUBQ         $0x00000020, R8
+	VMOVUPS      (R8), Y5
+	VFNMADD231PD (CX), Y4, Y5
+	VMOVUPS      Y5, (R8)
+	SUBQ         $0x00000020, R9
 	JG           loop_412
 
 done_413:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
-	CMPQ BX, $0x00000020
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
 	JGE  loop_406
 
 done_407:
-	VXORPS       Y1, Y1, Y1
-	VMOVSD       tolerance+32(FP), X2
-	VBROADCASTSD X2, Y2
-	VXORPS       Y3, Y3, Y3
-	VDIVPD       Y1, Y2, Y2
-	MOVQ         n+8(FP), SI
-	CMPQ         SI, $0x00000001
-	JL           done_417
+	VXORPS Y4, Y4, Y4
+	VDIVPD Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_417
 
 loop_416:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, BX
-	VMOVUPS (CX), Y4
-	VMOVUPS (AX), Y5
-	MOVQ    BX, DI
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
 	JLE     done_419
 
 loop_418:
-	VMOVUPS      (AX)(DI*1), Y6
-	VFNMADD231PD (CX)(DI*1), Y6, Y4
-	VANDPS       Y0, Y6, Y6
-	VMAXPD       Y6, Y1, Y1
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PD (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPD       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
 	JG           loop_418
 
 done_419:
-	VDIVPD      Y5, Y4, Y4
-	VMOVUPS     Y4, (CX)
-	VXORPS      Y6, Y6, Y6
-	VFMADD231PD Y6, Y4, Y3
-	VANDPS      Y0, Y5, Y4
-	VMAXPD      Y4, Y1, Y1
-	VMINPD      Y4, Y2, Y2
-	SUBQ        $0x00000001, SI
-	CMPQ        SI, $0x00000001
+	VDIVPD      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y5, Y3
+	VANDPS      Y0, Y6, Y5
+	VMAXPD      Y5, Y2, Y2
+	VMINPD      Y5, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
 	JGE         loop_416
 
 done_417:
-	VMOVSD       tolerance+32(FP), X0
-	VBROADCASTSD X0, Y0
-	VMULPD       Y0, Y1, Y1
-	VCMPPD       $0x1e, Y1, Y2, Y2
-	VCMPPD       $0x00, Y3, Y3, Y3
-	VANDPS       Y3, Y2, Y2
-	VMOVMSKPD    Y2, AX
-	MOVQ         AX, ret+40(FP)
+	VMULPD    Y1, Y2, Y0
+	VCMPPD    $0x1e, Y0, Y4, Y4
+	VCMPPD    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPD Y4, AX
+	MOVQ      AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-56
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_420
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLD       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_422
+
+loop_421:
+	MOVQ AX, DI
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ SI, R10
+	SUBQ $0x00000020, R10
+	JLE  done_424
+
+loop_423:
+	ADDQ         $0x00000020, DI
+	LEAQ         32(R8)(DX*1), R8
+	ADDQ         $0x00000020, R9
+	VMOVUPS      (DI), Y4
+	VDIVPS       (AX), Y4, Y4
+	VMULPS       (DI), Y4, Y5
+	VMAXPS       Y5, Y2, Y2
+	VMOVUPS      (R8), Y5
+	VFNMADD231PS (DI), Y4, Y5
+	VMOVUPS      Y5, (R8)
+	MOVQ         R10, R11
+	SUBQ         $0x00000020, R11
+	JLE          done_426
+
+loop_425:
+	VMOVUPS      (R8)(R11*1), Y5
+	VFNMADD231PS (DI)(R11*1), Y4, Y5
+	VMOVUPS      Y5, (R8)(R11*1)
+	SUBQ         $0x00000020, R11
+	JG           loop_425
+
+done_426:
+	VMOVUPS      (R9), Y5
+	VFNMADD231PS (CX), Y4, Y5
+	VMOVUPS      Y5, (R9)
+	SUBQ         $0x00000020, R10
+	JG           loop_423
+
+done_424:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
+	JGE  loop_421
+
+done_422:
+	VXORPS Y4, Y4, Y4
+	VDIVPS Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_428
+
+loop_427:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_430
+
+loop_429:
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PS (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPS       Y7, Y2, Y2
+	SUBQ         $0x00000020, DI
+	JG           loop_429
+
+done_430:
+	VDIVPS      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VMAXPS      Y6, Y2, Y2
+	VMINPS      Y6, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_427
+
+done_428:
+	VMULPS    Y1, Y2, Y0
+	VCMPPS    $0x1e, Y0, Y4, Y4
+	VCMPPS    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPS Y4, AX
+	MOVQ      AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+float64_420:
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_432
+
+loop_431:
+	MOVQ AX, DI
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ SI, R10
+	SUBQ $0x00000020, R10
+	JLE  done_434
+
+loop_433:
+	ADDQ         $0x00000020, DI
+	LEAQ         32(R8)(DX*1), R8
+	ADDQ         $0x00000020, R9
+	VMOVUPS      (DI), Y4
+	VDIVPD       (AX), Y4, Y4
+	VMULPD       (DI), Y4, Y5
+	VMAXPD       Y5, Y2, Y2
+	VMOVUPS      (R8), Y5
+	VFNMADD231PD (DI), Y4, Y5
+	VMOVUPS      Y5, (R8)
+	MOVQ         R10, R11
+	SUBQ         $0x00000020, R11
+	JLE          done_436
+
+loop_435:
+	VMOVUPS      (R8)(R11*1), Y5
+	VFNMADD231PD (DI)(R11*1), Y4, Y5
+	VMOVUPS      Y5, (R8)(R11*1)
+	SUBQ         $0x00000020, R11
+	JG           loop_435
+
+done_436:
+	VMOVUPS      (R9), Y5
+	VFNMADD231PD (CX), Y4, Y5
+	VMOVUPS      Y5, (R9)
+	SUBQ         $0x00000020, R10
+	JG           loop_433
+
+done_434:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
+	JGE  loop_431
+
+done_432:
+	VXORPS Y4, Y4, Y4
+	VDIVPD Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_438
+
+loop_437:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_440
+
+loop_439:
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PD (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPD       Y7, Y2, Y2
+	SUBQ         $0x00000020, DI
+	JG           loop_439
+
+done_440:
+	VDIVPD      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y5, Y3
+	VMAXPD      Y6, Y2, Y2
+	VMINPD      Y6, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_437
+
+done_438:
+	VMULPD    Y1, Y2, Y0
+	VCMPPD    $0x1e, Y0, Y4, Y4
+	VCMPPD    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPD Y4, AX
+	MOVQ      AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-56
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_441
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLD       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_443
+
+loop_442:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
+	JLE  done_445
+
+loop_444:
+	ADDQ        DX, DI
+	ADDQ        $0x00000020, R8
+	VMOVUPS     (AX), Y4
+	VMOVUPS     (DI), Y5
+	VMULPS      Y4, Y4, Y7
+	VFMADD231PS Y5, Y5, Y7
+	VSQRTPS     Y7, Y6
+	VMOVUPS     Y6, (AX)
+	VDIVPS      Y6, Y4, Y4
+	VDIVPS      Y6, Y5, Y5
+	VDIVPS      Y7, Y1, Y6
+	VMULPS      Y1, Y1, Y7
+	VDIVPS      Y7, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y6, Y3
+	MOVQ        SI, R10
+	SUBQ        $0x00000020, R10
+	JLE         done_447
+
+loop_446:
+	VMOVUPS      (AX)(R10*1), Y6
+	VMOVUPS      (DI)(R10*1), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y7, Y4, Y9
+	VFMADD231PS  Y5, Y7, Y8
+	VFNMADD231PS Y5, Y6, Y9
+	VMOVUPS      Y8, (AX)(R10*1)
+	VMOVUPS      Y9, (DI)(R10*1)
+	SUBQ         $0x00000020, R10
+	JG           loop_446
+
+done_447:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (R8), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y7, Y4, Y4
+	VFMADD231PS  Y5, Y7, Y8
+	VFNMADD231PS Y5, Y6, Y4
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y4, (R8)
+	SUBQ         $0x00000020, R9
+	JG           loop_444
+
+done_445:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
+	JGE  loop_442
+
+done_443:
+	VXORPS Y4, Y4, Y4
+	VDIVPS Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_449
+
+loop_448:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_451
+
+loop_450:
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PS (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPS       Y7, Y2, Y2
+	SUBQ         $0x00000020, DI
+	JG           loop_450
+
+done_451:
+	VDIVPS      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VANDPS      Y0, Y6, Y5
+	VMAXPS      Y5, Y2, Y2
+	VMINPS      Y5, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_448
+
+done_449:
+	VMULPS    Y1, Y2, Y0
+	VCMPPS    $0x1e, Y0, Y4, Y4
+	VCMPPS    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPS Y4, AX
+	MOVQ      AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+float64_441:
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         m+8(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VMOVSD       tolerance+40(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, DX
+	SHLQ         $0x05, BX
+	MOVQ         DX, SI
+	CMPQ         SI, $0x00000020
+	JL           done_453
+
+loop_452:
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ BX, R9
+	SUBQ $0x00000020, R9
+	JLE  done_455
+
+loop_454:
+	ADDQ        DX, DI
+	ADDQ        $0x00000020, R8
+	VMOVUPS     (AX), Y4
+	VMOVUPS     (DI), Y5
+	VMULPD      Y4, Y4, Y7
+	VFMADD231PD Y5, Y5, Y7
+	VSQRTPD     Y7, Y6
+	VMOVUPS     Y6, (AX)
+	VDIVPD      Y6, Y4, Y4
+	VDIVPD      Y6, Y5, Y5
+	VDIVPD      Y7, Y1, Y6
+	VMULPD      Y1, Y1, Y7
+	VDIVPD      Y7, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y6, Y3
+	MOVQ        SI, R10
+	SUBQ        $0x00000020, R10
+	JLE         done_457
+
+loop_456:
+	VMOVUPS      (AX)(R10*1), Y6
+	VMOVUPS      (DI)(R10*1), Y7
+	VMULPD       Y6, Y4, Y8
+	VMULPD       Y7, Y4, Y9
+	VFMADD231PD  Y5, Y7, Y8
+	VFNMADD231PD Y5, Y6, Y9
+	VMOVUPS      Y8, (AX)(R10*1)
+	VMOVUPS      Y9, (DI)(R10*1)
+	SUBQ         $0x00000020, R10
+	JG           loop_456
+
+done_457:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (R8), Y7
+	VMULPD       Y6, Y4, Y8
+	VMULPD       Y7, Y4, Y4
+	VFMADD231PD  Y5, Y7, Y8
+	VFNMADD231PD Y5, Y6, Y4
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y4, (R8)
+	SUBQ         $0x00000020, R9
+	JG           loop_454
+
+done_455:
+	LEAQ 32(AX)(DX*1), AX
+	ADDQ $0x00000020, CX
+	SUBQ $0x00000020, BX
+	SUBQ $0x00000020, SI
+	CMPQ SI, $0x00000020
+	JGE  loop_452
+
+done_453:
+	VXORPS Y4, Y4, Y4
+	VDIVPD Y4, Y1, Y4
+	MOVQ   n+16(FP), BX
+	CMPQ   BX, $0x00000001
+	JL     done_459
+
+loop_458:
+	SUBQ    DX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	ADDQ    $0x00000020, SI
+	VMOVUPS (CX), Y5
+	VMOVUPS (AX), Y6
+	MOVQ    SI, DI
+	SUBQ    $0x00000020, DI
+	JLE     done_461
+
+loop_460:
+	VMOVUPS      (AX)(DI*1), Y7
+	VFNMADD231PD (CX)(DI*1), Y7, Y5
+	VANDPS       Y0, Y7, Y7
+	VMAXPD       Y7, Y2, Y2
+	SUBQ         $0x00000020, DI
+	JG           loop_460
+
+done_461:
+	VDIVPD      Y6, Y5, Y5
+	VMOVUPS     Y5, (CX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y5, Y3
+	VANDPS      Y0, Y6, Y5
+	VMAXPD      Y5, Y2, Y2
+	VMINPD      Y5, Y4, Y4
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_458
+
+done_459:
+	VMULPD    Y1, Y2, Y0
+	VCMPPD    $0x1e, Y0, Y4, Y4
+	VCMPPD    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y4, Y4
+	VMOVMSKPD Y4, AX
+	MOVQ      AX, ret+48(FP)
 	VZEROUPPER
 	RET

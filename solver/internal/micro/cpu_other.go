@@ -17,4 +17,6 @@ func divideAVX2(bool, int, float64, *byte)                                      
 func swapAVX2(bool, int, *byte, *byte)                                                              {}
 func maxAbsAVX2(bool, int, *byte) float64                                                           { return 0 }
 func addAbsAVX2(bool, int, *byte, *byte) float64                                                    { return 0 }
-func solveLanesAVX2(bool, int, *byte, *byte, float64) int                                           { return 0 }
+func luLanesAVX2(bool, int, int, *byte, *byte, float64) int                                         { return 0 }
+func choleskyLanesAVX2(bool, int, int, *byte, *byte, float64) int                                   { return 0 }
+func qrLanesAVX2(bool, int, int, *byte, *byte, float64) int                                         { return 0 }

@@ -16,7 +16,7 @@ import (
 // for which arithmetic is exact in any order.
 func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x, y, z []T)) {
 	t.Helper()
-	const size = 1200
+	const size = 1300
 	random, portable := rand.New(rand.NewPCG(1, 2)), make([]T, 3*size)
 	for i := range portable {
 		portable[i] = T(random.IntN(19) - 9)
@@ -70,21 +70,30 @@ func testTwins[T Float](t *testing.T) {
 			})
 		}
 	}
-	for n := 1; n <= 12; n++ {
+	for variant := range 36 {
+		e, n := Elimination(variant%3), 1+variant/3
+		m := n
+		if e == QR {
+			m += n % 3
+		}
 		twins(t, "lanes", 1e5*Epsilon[T](), func(x, y, z []T) {
 			lanes := Lanes[T]()
-			for i := range n {
-				x[(i*n+n-1-i)*lanes] += 50
+			for i := range m {
+				large := n - 1 - i%n
+				if e != LU {
+					large = i % n
+				}
+				x[(i*n+large)*lanes] += 100
 				x[i*n*lanes+1] = 0
 			}
 			x[2], y[3] = T(math.Inf(1)), T(math.NaN())
-			z[0] = T(SolveLanes(n, x, y, 1e-6) & 15)
+			z[0] = T(SolveLanes(e, m, n, x, y, 1e-6) & 15)
 			require.Equal(t, T(1), z[0])
 			for i := range n {
 				z[1+i] = y[i*lanes]
 			}
-			clear(x[:n*n*lanes])
-			clear(y[:n*lanes])
+			clear(x[:m*n*lanes])
+			clear(y[:m*lanes])
 		})
 	}
 }
