@@ -10,8 +10,9 @@ import (
 // A Batch holds the factors of many matrices of one pattern, and works on them
 // in parallel. Each system pivots afresh by itself if it must.
 //
-// One bad system does not spoil the rest: a method's status has nil or an error
-// for each. Its own error is for a bad argument or a cancelled context.
+// A system that fails gets its error in status[k], and spoils no other; the rest
+// of status is set to nil. status itself may be nil. If any system fails, the
+// error that a method returns counts them and wraps the first.
 type Batch[T sparse.Float] struct {
 	pattern csr.Pattern
 	systems []*Solver[T]
@@ -24,7 +25,7 @@ func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], 
 		return nil, err
 	}
 	b := &Batch[T]{s.factors.Pattern, make([]*Solver[T], n)}
-	_, err := csr.EachSystem(fn, p, n, func(_ policy.Policy, k int) error {
+	err := csr.EachSystem(fn, p, n, nil, func(_ policy.Policy, k int) error {
 		b.systems[k] = s.Clone()
 		return nil
 	})
@@ -42,26 +43,26 @@ func (b *Batch[T]) System(k int) *Solver[T] { return b.systems[k] }
 
 // Refactor is [Solver.Refactor] for each system k, with the values values[k],
 // which are in the order of [sparse.CSR.Values].
-func (b *Batch[T]) Refactor(p policy.Policy, values [][]T) (status []error, err error) {
+func (b *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error {
 	const fn = "refactor.Batch.Refactor"
-	err = csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx))
+	err := csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx))
 	for _, s := range b.systems {
 		s.failure = errInterrupted // for those that the call does not reach
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return csr.EachSystem(fn, p, b.Len(), func(p policy.Policy, k int) error { return b.systems[k].refactor(fn, p, values[k]) })
+	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error { return b.systems[k].refactor(fn, p, values[k]) })
 }
 
-// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k].
-func (b *Batch[T]) SolveInto(p policy.Policy, x, rhs [][]T) (status []error, err error) {
+// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k]. One that fails gets NaN.
+func (b *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, rhs [][]T) error {
 	const fn = "refactor.Batch.SolveInto"
 	if err := check.First(csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {
-		return nil, err
+		return err
 	}
-	return csr.EachSystem(fn, p, b.Len(), func(p policy.Policy, k int) error {
+	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error {
 		s := b.systems[k]
-		return s.solve(fn, p, x[k], rhs[k], s.factors.Solve)
+		return csr.Spoil(x[k], s.solve(fn, p, x[k], rhs[k], s.factors.Solve))
 	})
 }

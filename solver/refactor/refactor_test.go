@@ -190,7 +190,10 @@ func TestBatch(t *testing.T) {
 	testkit.EachPolicy(t, func(t *testing.T, p policy.Policy) {
 		batch := must(refactor.NewBatch(p, s, len(values)))
 		x := testkit.Make(len(values), func(k int) []float64 { return []float64{values[k][0] + values[k][1], values[k][2] + values[k][3]} })
-		factored, solved := must(batch.Refactor(p, values)), must(batch.SolveInto(p, x, x))
+		factored, solved := make([]error, batch.Len()), make([]error, batch.Len())
+		require.ErrorContains(t, batch.Refactor(p, factored, values), "1 of 40 systems failed, and the first is number 9")
+		require.ErrorIs(t, batch.SolveInto(p, x, solved, x), solver.ErrSingular)
+		require.True(t, math.IsNaN(x[9][0]))
 		for k := range batch.Len() {
 			if k == 9 {
 				require.ErrorIs(t, factored[k], solver.ErrSingular)
@@ -202,8 +205,7 @@ func TestBatch(t *testing.T) {
 			require.InDeltaSlice(t, []float64{1, 1}, x[k], 1e-15)
 			require.Equal(t, k == 7, batch.System(k).Repivots() == 1)
 		}
-		_, err := batch.Refactor(p, slices.Concat(values[1:], x[:1]))
-		testkit.Invalid(t, err, "len(values[39]) is 2")
+		testkit.Invalid(t, batch.Refactor(p, nil, slices.Concat(values[1:], x[:1])), "len(values[39]) is 2")
 	})
 	requireSolves(t, s, full(2, 1, 1, 3), 1e-16)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/micro"
 	"github.com/godpp/godpp/solver/internal/ordering"
@@ -112,6 +113,11 @@ func (f *CholeskyFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.CholeskyFactors.Solve", p, b)
 }
 
+// SolveMatrix is Solve for each column of b, in parallel.
+func (f *CholeskyFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Matrix[T], error) {
+	return f.inverse.solveMatrix("sparse.CholeskyFactors.SolveMatrix", p, b)
+}
+
 // SolveInto is Solve into x, which may be b, without allocating.
 func (f *CholeskyFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 	return csr.Solve("sparse.CholeskyFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
@@ -122,8 +128,8 @@ func (f *CholeskyFactors[T]) Condition(p policy.Policy) (float64, error) {
 	return f.inverse.condition(p)
 }
 
-// LogDet returns the logarithm of A's determinant.
-func (f *CholeskyFactors[T]) LogDet() float64 { return f.factors.LogDet() }
+// LogDet returns the logarithm of A's determinant, and its sign, which is 1.
+func (f *CholeskyFactors[T]) LogDet() (log, sign T) { return T(f.factors.LogDet()), 1 }
 
 // Stats describes the factorization.
 func (f *CholeskyFactors[T]) Stats() Stats { return f.inverse.stats }

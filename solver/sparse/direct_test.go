@@ -16,6 +16,7 @@ import (
 	"github.com/godpp/godpp/internal/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -40,7 +41,8 @@ func choleskyRebuilds[T sparse.Float](t *testing.T) {
 		l := f.L().Mat()
 		requireClose(t, must(sparse.Permute(par, a, f.Permutation(), f.Permutation())).Mat(), product(l, l.T()), 30*eps[T]())
 		logDet, _ := mat.LogDet(a.Mat())
-		require.InDelta(t, logDet, f.LogDet(), 30*float64(n)*eps[T]())
+		got, sign := f.LogDet()
+		require.InDelta(t, logDet, float64(sign*got), 30*float64(n)*eps[T]())
 		b := random[T](1, n)
 		require.Less(t, backwardError(a, must(f.Solve(par, b)), b), 30*eps[T]())
 	})
@@ -121,7 +123,9 @@ func TestQRBatch(t *testing.T) {
 	b := testkit.Make(9, func(k int) []float64 { return random[float64](uint64(k), 4) })
 	testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
 		x := testkit.Make(9, func(int) []float64 { return make([]float64, 3) })
-		for k, err := range must(analysis.SolveBatch(p, x, values, b)) {
+		status := make([]error, 9)
+		require.ErrorIs(t, analysis.SolveBatch(p, x, status, values, b), solver.ErrNotFinite)
+		for k, err := range status {
 			if k == 3 {
 				require.ErrorIs(t, err, solver.ErrNotFinite)
 				continue
@@ -130,7 +134,7 @@ func TestQRBatch(t *testing.T) {
 			want, _ := pseudoinverse(t, must(a.WithValues(values[k])).Mat(), b[k])
 			requireClose(t, want, column(x[k]), 1e-12)
 		}
-		testkit.Invalid(t, errOf(analysis.SolveBatch(p, b, values, b)), "len(x[0]) is 4")
+		testkit.Invalid(t, analysis.SolveBatch(p, b, status, values, b), "len(x[0]) is 4")
 	})
 }
 
@@ -161,6 +165,7 @@ func TestSameBitsUnderEveryPolicy(t *testing.T) {
 type factors interface {
 	Solve(policy.Policy, []float64) ([]float64, error)
 	SolveInto(p policy.Policy, x, b []float64) error
+	SolveMatrix(policy.Policy, dense.Matrix[float64]) (dense.Matrix[float64], error)
 	Condition(policy.Policy) (float64, error)
 }
 
@@ -181,8 +186,9 @@ func TestFactorsAreReusable(t *testing.T) {
 			for range 4 {
 				group.Go(func() {
 					x := slices.Clone(b)
-					assert.NoError(t, f.SolveInto(par, x, x))
-					assert.Equal(t, want, x)
+					if assert.NoError(t, f.SolveInto(par, x, x)) {
+						assert.Equal(t, want, x)
+					}
 				})
 			}
 			group.Wait()

@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/sparselu"
 )
@@ -103,6 +104,11 @@ type LUFactors[T Float] struct {
 // Solve returns the solution of A·x = b, in one pass over the factors.
 func (f *LUFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.LUFactors.Solve", p, b)
+}
+
+// SolveMatrix is Solve for each column of b, in parallel.
+func (f *LUFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Matrix[T], error) {
+	return f.inverse.solveMatrix("sparse.LUFactors.SolveMatrix", p, b)
 }
 
 // SolveInto is Solve into x, which may be b, without allocating.

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/frontal"
 	"github.com/godpp/godpp/solver/internal/micro"
@@ -165,6 +166,11 @@ func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.QRFactors.Solve", p, b)
 }
 
+// SolveMatrix is Solve for each column of b, in parallel.
+func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Matrix[T], error) {
+	return f.inverse.solveMatrix("sparse.QRFactors.SolveMatrix", p, b)
+}
+
 // SolveInto is Solve into x, which may start where b does, without allocating.
 func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 	return csr.Solve("sparse.QRFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
@@ -199,24 +205,28 @@ func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.first.RTran
 // the right-hand side b[k], and its solution goes to x[k]. No factor outlives
 // its system.
 //
-// One bad system does not spoil the rest: status[k] is nil or its error. The
-// function's own error is for a bad argument or a cancelled context.
-func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x, values, b [][]T) (status []error, err error) {
+// A system that fails gets NaN for its solution and its error in status[k], and
+// spoils no other; the rest of status is set to nil. status itself may be nil. If
+// any system fails, the error that is returned counts them and wraps the first.
+func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x [][]T, status []error, values, b [][]T) error {
 	const fn = "sparse.QRAnalysis.SolveBatch"
 	n := len(values)
 	if err := check.First(csr.Batch(fn, "values", values, n, len(s.pattern.Idx)),
 		csr.Batch(fn, "b", b, n, s.pattern.Rows), csr.Batch(fn, "x", x, n, s.pattern.Cols)); err != nil {
-		return nil, err
+		return err
 	}
-	return csr.EachSystem(fn, p, n, func(p policy.Policy, k int) error {
-		a := &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}
-		if err := csr.Finite(fn, a); err != nil {
-			return err
-		}
-		f, err := s.factor(fn, p, a)
-		if err != nil {
-			return err
-		}
-		return csr.Solve(fn, p, x[k], a.Cols, b[k], a.Rows, f.inverse.solve)
+	return csr.EachSystem(fn, p, n, status, func(p policy.Policy, k int) error {
+		return csr.Spoil(x[k], s.solveOnce(fn, p, x[k], &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}, b[k]))
 	})
+}
+
+func (s *QRAnalysis[T]) solveOnce(fn string, p policy.Policy, x []T, a *csr.Matrix[T], b []T) error {
+	if err := csr.Finite(fn, a); err != nil {
+		return err
+	}
+	f, err := s.factor(fn, p, a)
+	if err != nil {
+		return err
+	}
+	return csr.Solve(fn, p, x, a.Cols, b, a.Rows, f.inverse.solve)
 }

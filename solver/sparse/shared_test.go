@@ -3,14 +3,13 @@ package sparse_test
 import (
 	"errors"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/internal/testmatrix"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/mtx"
 	"github.com/godpp/godpp/solver/sparse"
 )
@@ -31,15 +30,11 @@ func TestRealMatrices(t *testing.T) {
 			case rows != cols:
 				require.NoError(t, err)
 				other := random[float64](1, rows) // unlike b, outside the range of a tall matrix
-				var want mat.Dense
-				require.NoError(t, want.Solve(mat.DenseCopyOf(a.Mat()), mat.NewDense(2, rows, append(b, other...)).T()))
-				requireClose(t, want.ColView(0), column(x), 1e-10)
-				requireClose(t, want.ColView(1), column(must(sparse.LeastSquares(par, a, other))), 1e-10)
+				full := must(sparse.ToDense(par, a))
+				requireNear(t, must(dense.LeastSquares(par, full, b)), x, 1e-10)
+				requireNear(t, must(dense.LeastSquares(par, full, other)), must(sparse.LeastSquares(par, a, other)), 1e-10)
 			default:
-				if err != nil {
-					require.ErrorIs(t, err, solver.ErrIllConditioned)
-					require.Greater(t, must(strconv.ParseFloat(reference["condition"], 64)), 1/eps[float64]())
-				}
+				require.NoError(t, err)
 				require.LessOrEqual(t, backwardError(a, x, b), 1e-14)
 				require.Equal(t, reference["spd"] == "yes", report.Method == sparse.MethodCholesky)
 			}

@@ -200,9 +200,9 @@ func (d *dissector) contract(g *weighted, mate, image []int32, n int) *weighted 
 
 // farthest returns the last vertex that a breadth-first search from start reaches.
 func (d *dissector) farthest(g *weighted, start int32) int32 {
-	seen, queue := d.arena.take(g.Rows), append(d.arena.take(g.Rows)[:0], start)
+	seen, queue := d.arena.take(g.Rows), d.arena.take(g.Rows)[:1]
 	clear(seen)
-	seen[start] = 1
+	seen[start], queue[0] = 1, start
 	for head := 0; head < len(queue); head++ {
 		for _, u := range g.Row(int(queue[head])) {
 			if seen[u] == 0 {

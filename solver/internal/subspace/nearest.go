@@ -99,13 +99,9 @@ func (s *search) extend(fresh matrix) error {
 		}
 		s.size++
 	}
-	status, err := csr.EachSystem(s.Func, s.call.Policy(), s.size-first, func(p policy.Policy, k int) error {
+	s.call.Fail(csr.EachSystem(s.Func, s.call.Policy(), s.size-first, nil, func(p policy.Policy, k int) error {
 		return csr.Solve(s.Func, p, s.images.Row(first+k), s.N, s.basis.Row(first+k), s.N, s.Solve)
-	})
-	s.call.Fail(err)
-	for _, err := range status {
-		s.call.Fail(err)
-	}
+	}))
 	return s.call.Err()
 }
 
