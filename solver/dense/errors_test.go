@@ -215,6 +215,15 @@ func TestClosedDevice(t *testing.T) {
 	mattest.SameBits(t, dominant[float64](1, 2).Data, own.Data)
 }
 
+func TestDeviceClosedMidway(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the matrix must be large enough to be shared out")
+	}
+	d := must(device.New(device.Config{SMs: 2}))
+	ctx := solver.WithProgress(t.Context(), func(solver.Progress) { assert.NoError(t, d.Close()) })
+	require.ErrorIs(t, failure(dense.QR(policy.On(d).WithContext(ctx), random[float64](1, 5000, 128))), policy.ErrInvalid)
+}
+
 func TestConcurrentSolves(t *testing.T) {
 	a, b := dominant[float64](1, 40), randomVector[float64](2, 40)
 	for _, f := range []squareFactors[float64]{must(dense.LU(par, a)), must(dense.QR(par, a)), must(dense.BunchKaufman(par, a))} {

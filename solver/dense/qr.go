@@ -52,8 +52,10 @@ func (f *QRFactors[T]) reduce(c *linalg.Call) {
 	defer sums.Return()
 	clear(sums.Data)
 	f.dependent = -1
+	// The rounding error in R grows with the length of the columns.
+	growth := min(1+float64(f.a.Rows-len(f.tau))/64, 1/(noise*math.Sqrt(micro.Epsilon[T]())))
 	for k := 0; k < len(f.tau) && f.dependent < 0; k++ {
-		if isNoise(f.a.At(k, k), min(float64(sums.Data[k]), math.MaxFloat64)) {
+		if isNoise(f.a.At(k, k)/T(growth), min(float64(sums.Data[k]), math.MaxFloat64)) {
 			f.dependent = k
 		}
 		micro.AddAbs(sums.Data[k:], f.a.Row(k)[k:len(f.tau)])

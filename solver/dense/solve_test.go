@@ -136,6 +136,19 @@ func TestLeastSquaresTolerance(t *testing.T) {
 	require.ErrorIs(t, err, solver.ErrIllConditioned)
 }
 
+func TestLongDependentColumns(t *testing.T) {
+	bothTypes(t, testLongDependentColumns[float32], testLongDependentColumns[float64])
+}
+
+func testLongDependentColumns[T dense.Float](t *testing.T) {
+	m := slices.Max(mattest.Sizes([]int{5000}, 200_000))
+	a, b := fill[T](m, 3, func(i, j int) float64 { return [...]float64{0.1, 0.3, float64(i % 7)}[j] }), random[T](1, m, 1)
+	requireColumn(t, failure(must(dense.QR(par, a)).SolveMatrix(par, b)), solver.ErrSingular, 1)
+	_, rank, err := dense.LeastSquaresMatrix(par, a, b, 0)
+	require.NoError(t, err)
+	require.Equal(t, 2, rank)
+}
+
 func allocatedBy(f func()) uint64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -106,6 +106,11 @@ func TestBandsOfMixedMagnitudes(t *testing.T) {
 	}
 }
 
+func TestBandWhoseSquaresUnderflow(t *testing.T) {
+	d, e := []float64{1e-161, 1e-161, 0, 1e-200}, []float64{0, 1e-158, 1, 1e-158}
+	requireBand(t, 4, func(i int) float64 { return d[i] }, func(i int) float64 { return e[i] })
+}
+
 func TestRepeatedEigenvaluesOfACycle(t *testing.T) {
 	const n = 20
 	laplacian := dense.Identity[float64](n)

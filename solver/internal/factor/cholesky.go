@@ -20,22 +20,23 @@ func Cholesky[T Float](c *linalg.Call, a linalg.View[T]) int {
 // cholesky sweeps over the columns of Uᵀ.
 type cholesky[T Float] struct{ a linalg.View[T] }
 
-func (s cholesky[T]) factor(c linalg.Call, lo, hi int) int {
+func (s cholesky[T]) factor(c linalg.Call, lo, hi int) (int, error) {
 	diagonal := s.a.Sub(lo, lo, hi-lo, hi-lo)
 	u, loan := linalg.Temp[T](&c, hi-lo, hi-lo)
 	defer loan.Return()
 	linalg.CopyPart(linalg.Upper, u, diagonal)
 	if failed := choleskyBlock(u); failed != Success {
-		return lo + failed
+		return lo + failed, c.Err()
 	}
 	linalg.CopyPart(linalg.Upper, diagonal, u)
 	linalg.Solve(&c, u.Upper().T(), s.a.Sub(lo, hi, hi-lo, s.a.Cols-hi))
-	return Success
+	return Success, c.Err()
 }
 
-func (s cholesky[T]) update(c linalg.Call, lo, hi, from, to int) {
+func (s cholesky[T]) update(c linalg.Call, lo, hi, from, to int) error {
 	u := s.a.Sub(lo, from, hi-lo, s.a.Cols-from)
 	linalg.MulPart(&c, linalg.Upper, s.a.Sub(from, from, to-from, u.Cols), -1, u.ColRange(0, to-from).T(), u, 1)
+	return c.Err()
 }
 
 // choleskyBlock factors a row-major block that fits in cache, a row at a time.

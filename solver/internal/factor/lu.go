@@ -104,7 +104,7 @@ type lu[T Float] struct {
 	pivots []int
 }
 
-func (s lu[T]) factor(c linalg.Call, lo, hi int) int {
+func (s lu[T]) factor(c linalg.Call, lo, hi int) (int, error) {
 	home := s.a.Sub(lo, lo, s.a.Rows-lo, hi-lo)
 	panel, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
 	defer loan.Return()
@@ -112,16 +112,17 @@ func (s lu[T]) factor(c linalg.Call, lo, hi int) int {
 	failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo)
 	linalg.Copy(&c, home, panel.T())
 	if failed != Success {
-		return lo + failed
+		return lo + failed, c.Err()
 	}
 	for i := lo; i < hi; i++ {
 		s.pivots[i] += lo
 	}
-	return Success
+	return Success, c.Err()
 }
 
-func (s lu[T]) update(c linalg.Call, lo, hi, from, to int) {
+func (s lu[T]) update(c linalg.Call, lo, hi, from, to int) error {
 	eliminate(&c, s.a, s.pivots, lo, hi, from, to)
+	return c.Err()
 }
 
 // eliminate applies the factored columns [lo, hi) of a to the columns [from, to).

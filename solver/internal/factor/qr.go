@@ -35,7 +35,7 @@ type qr[T Float] struct {
 
 func (s qr[T]) block(lo, hi int) Block[T] { return s.blocks[lo/s.width%2].fit(s.a.Rows-lo, hi-lo) }
 
-func (s qr[T]) factor(c linalg.Call, lo, hi int) int {
+func (s qr[T]) factor(c linalg.Call, lo, hi int) (int, error) {
 	n, b := hi-lo, s.block(lo, hi)
 	home := s.a.Sub(lo, lo, b.V.Rows, n)
 	r, loan := linalg.Temp[T](&c, n, n)
@@ -45,11 +45,12 @@ func (s qr[T]) factor(c linalg.Call, lo, hi int) int {
 	qrPanel(&c, b, r.T(), s.tau[lo:hi])
 	linalg.Copy(&c, home, b.V)
 	linalg.CopyPart(linalg.Upper, home.RowRange(0, n), r.T())
-	return Success
+	return Success, c.Err()
 }
 
-func (s qr[T]) update(c linalg.Call, lo, hi, from, to int) {
+func (s qr[T]) update(c linalg.Call, lo, hi, from, to int) error {
 	s.block(lo, hi).Apply(&c, true, s.a.Sub(lo, from, s.a.Rows-lo, to-from))
+	return c.Err()
 }
 
 // qrPanel turns the columns in b.V into reflectors by recursion (Elmroth and

@@ -47,12 +47,12 @@ func reportSmall(c *linalg.Call, n, failed int) int {
 }
 
 // steps is a right-looking factorization. Its methods take their call by value,
-// which keeps it off the heap.
+// which keeps it off the heap, and so hand back its error.
 type steps interface {
 	// factor factors the panel of columns [lo, hi), and returns Success or the column that stops the sweep.
-	factor(c linalg.Call, lo, hi int) int
+	factor(c linalg.Call, lo, hi int) (int, error)
 	// update applies the panel [lo, hi) to the columns [from, to).
-	update(c linalg.Call, lo, hi, from, to int)
+	update(c linalg.Call, lo, hi, from, to int) error
 }
 
 // A grid cuts cols columns into blocks, of which those within the first pivots are panels.
@@ -76,12 +76,13 @@ func sweep[S steps](c *linalg.Call, s S, rows int, g grid) int {
 	}
 	for k := 0; k < g.panels() && c.Err() == nil; k++ {
 		lo, hi := g.block(k)
-		if failed := s.factor(*c, lo, hi); failed != Success {
+		failed, err := s.factor(*c, lo, hi)
+		if c.Fail(err); failed != Success {
 			return failed
 		}
 		for j := k + 1; j < g.blocks(); j++ {
 			from, to := g.block(j)
-			s.update(*c, lo, hi, from, to)
+			c.Fail(s.update(*c, lo, hi, from, to))
 		}
 		c.Report("factor", hi, g.pivots)
 	}
@@ -117,7 +118,7 @@ func lookAhead(c *linalg.Call, s steps, g grid) int {
 				return false
 			}
 			lo, hi := g.block(k)
-			s.update(*c, lo, hi, from, to)
+			c.Fail(s.update(*c, lo, hi, from, to))
 			applied[j].Add(1)
 			gate.Wake()
 		}
@@ -129,7 +130,8 @@ func lookAhead(c *linalg.Call, s steps, g grid) int {
 				return false
 			}
 		}
-		if failed = s.factor(*c, from, to); failed != Success || c.Err() != nil {
+		var err error
+		if failed, err = s.factor(*c, from, to); failed != Success || err != nil {
 			return false
 		}
 		c.Report("factor", to, g.pivots)

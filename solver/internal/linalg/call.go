@@ -89,7 +89,7 @@ func (c *Call) Each(n, tileSize int, f func(c *Call, lo, hi int)) {
 
 // Report passes progress to the callback in the context, if there is one.
 func (c *Call) Report(stage string, done, total int) {
-	if report, name := progress.From(c.policy.Context()), c.name; report != nil {
+	if report, name := progress.From(c.policy.Context()), c.name; report != nil && c.Err() == nil {
 		// As a tile, a callback that panics is reported like any other.
 		c.Fail(policy.Seq.Run(policy.Job{Name: name, N: 1}, func(policy.Tile) { report(name, stage, done, total) }))
 	}

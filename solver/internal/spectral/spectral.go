@@ -39,6 +39,7 @@ func Eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
 		return
 	}
 	if vectors.Empty() {
+		b.dropNegligible()
 		require(c, gonum.Implementation{}.Dsterf(n, b.d, b.e))
 		arrange(values, b.d, ascending(b.d), scale)
 		return
@@ -84,6 +85,7 @@ func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T],
 		return
 	}
 	if v.Empty() {
+		b.dropNegligible()
 		require(c, gonum.Implementation{}.Dbdsqr(blas.Upper, n, 0, 0, 0, b.d, b.e, nil, 1, nil, 1, nil, 1, make([]float64, 4*n)))
 		arrange(values, b.d, descendingMagnitudes(b.d), scale)
 		return
@@ -99,6 +101,18 @@ func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T],
 	factor.ApplyQ(c, a, tauLeft, false, u)
 	factor.ApplyQ(c, a.T().From(1, 0), tauRight, false, v.From(1, 0))
 	c.Report("vectors", n, n)
+}
+
+// dropNegligible zeroes what is far below the rounding error of a band whose norm
+// is near 1. The iterations for values alone go wrong when squares underflow.
+func (b band) dropNegligible() {
+	for _, diagonal := range [][]float64{b.d, b.e} {
+		for i, v := range diagonal {
+			if math.Abs(v) < 0x1p-200 {
+				diagonal[i] = 0
+			}
+		}
+	}
 }
 
 // descendingMagnitudes clears the signs in d, and returns its indices in falling order of value.
