@@ -30,7 +30,7 @@ type Options struct {
 	Permutation []int
 	// PivotThreshold, in (0, 1], is how small LU's diagonal entry may be, beside the
 	// largest in its column, and still be the pivot. 1 is partial pivoting. With
-	// zero, LU tries 0.001, and then 0.1 and 1 if the entries of U grow large.
+	// zero, LU tries 0.01, 0.1 and 1 in turn until the entries of U stay small.
 	PivotThreshold float64
 	// RankTolerance makes QR drop a column when the part of it outside the span
 	// of those before is at most this share of its norm. With zero it is

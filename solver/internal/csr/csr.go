@@ -55,8 +55,21 @@ func (a *Matrix[T]) RowValues(i int) []T { return a.Val[a.Ptr[i]:a.Ptr[i+1]] }
 
 // Find returns the position of entry (i, j), or where it would be.
 func (a *Pattern) Find(i, j int) (at int, found bool) {
-	k, found := slices.BinarySearch(a.Row(i), int32(j))
-	return a.Ptr[i] + k, found
+	const scanned = 16 // a run this short is faster to scan than to bisect
+	lo, hi, column := a.Ptr[i], a.Ptr[i+1], int32(j)
+	for hi-lo > scanned {
+		if mid := lo + (hi-lo)/2; a.Idx[mid] <= column {
+			lo = mid
+		} else {
+			hi = mid
+		}
+	}
+	for k, other := range a.Idx[lo:hi] {
+		if other >= column {
+			return lo + k, other == column
+		}
+	}
+	return hi, false
 }
 
 // At returns entry (i, j), or zero if it is not stored.

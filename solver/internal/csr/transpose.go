@@ -97,33 +97,31 @@ func (a *Pattern) Transpose() Pattern {
 }
 
 // Symmetric reports whether a equals its transpose.
-func (a *Pattern) Symmetric() bool {
-	return a.mirrors(func(int, int) bool { return true })
-}
+func (a *Pattern) Symmetric() bool { return mirrors(a, make([]struct{}, len(a.Idx))) }
 
-// mirrors reports whether the pattern is symmetric, and agree accepts the
-// positions of each entry below the diagonal and of its mirror image.
-func (a *Pattern) mirrors(agree func(lower, upper int) bool) bool {
+// mirrors reports whether a matrix equals its transpose, in pattern and values.
+func mirrors[T comparable](a *Pattern, val []T) bool {
 	if a.Rows != a.Cols {
 		return false
 	}
+	ends, idx := a.Ptr[1:], a.Idx
 	next := make([]int, a.Rows) // in each row, the first upper entry that is not matched yet
-	for i := range a.Rows {
-		k, end := a.Ptr[i], a.Ptr[i+1]
-		for ; k < end && int(a.Idx[k]) < i; k++ {
-			j := a.Idx[k]
+	for i, end := range ends {
+		k := a.Ptr[i]
+		for ; k < end && int(idx[k]) < i; k++ {
+			j := idx[k]
 			upper := next[j]
-			if upper == a.Ptr[j+1] || int(a.Idx[upper]) != i || !agree(k, upper) {
+			if upper == ends[j] || int(idx[upper]) != i || val[k] != val[upper] {
 				return false
 			}
 			next[j]++
 		}
-		if k < end && int(a.Idx[k]) == i {
+		if k < end && int(idx[k]) == i {
 			k++
 		}
 		next[i] = k
 	}
-	return slices.Equal(next, a.Ptr[1:])
+	return slices.Equal(next, ends)
 }
 
 // Graph returns the pattern of A + Aᵀ for a square A, whose rows need not be

@@ -105,7 +105,7 @@ const symmetrySlack = 16
 // Symmetric refuses a square matrix that differs from its transpose by more
 // than rounding. An entry that is not stored counts as zero.
 func Symmetric[T Float](fn string, a *Matrix[T]) error {
-	if a.mirrors(func(lower, upper int) bool { return a.Val[lower] == a.Val[upper] }) {
+	if mirrors(&a.Pattern, a.Val) {
 		return nil
 	}
 	slack := symmetrySlack * micro.Epsilon[T]()

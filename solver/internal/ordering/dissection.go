@@ -35,7 +35,7 @@ func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
 		halves := make([]region, 2*len(regions))
 		err := p.Run(policy.Job{Name: "sparse.NestedDissection", N: len(regions), TileSize: 1}, func(t policy.Tile) {
 			if workers[t.Worker] == nil {
-				workers[t.Worker] = &dissector{g: g, dense: dense, local: csr.Unset(g.Rows), poll: csr.NewPoller(p)}
+				workers[t.Worker] = &dissector{p: p, g: g, dense: dense, local: csr.Unset(g.Rows), poll: csr.NewPoller(p)}
 			}
 			r := regions[t.Index]
 			// An error here is the context's, which Run returns too.
@@ -55,6 +55,7 @@ func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
 
 // A dissector is one worker's state.
 type dissector struct {
+	p     policy.Policy
 	g     *csr.Pattern
 	dense []bool
 	local []int32 // each vertex's number in the subgraph being built, or csr.None
@@ -155,7 +156,7 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 	edges(func(from, to int32) { b.Add(from, to) })
 	leaf := b.Pattern()
 
-	order, _, err := greedy(&d.poll, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
+	order, _, err := greedy(d.p, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
 	for k, l := range order {
 		vertices[k] = all[l]
 	}

@@ -1,6 +1,8 @@
 package ordering
 
 import (
+	"slices"
+
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
@@ -8,31 +10,36 @@ import (
 // Match pairs as many rows as it can with columns in which they have an entry,
 // and returns the row of each column, or csr.None.
 //
-// A diagonal with no zero is kept. Otherwise rows first take their largest entry
-// if it is free, since that makes a good pivot, and augmenting paths do the rest.
+// The diagonal is kept, unless it is nearly empty. The other rows first take their
+// largest entry that is free, which makes a good pivot, and augmenting paths do the rest.
 func Match[T csr.Float](p policy.Policy, a *csr.Matrix[T]) ([]int32, error) {
 	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(a.Cols), poll: csr.NewPoller(p)}
-	full := a.Rows == a.Cols
-	for i := 0; full && i < a.Rows; i++ {
-		full = a.At(i, i) != 0
-	}
-	if full {
-		return csr.Identity(a.Rows), m.poll.Spend(0)
-	}
 	var free []int32
-	for i := range int32(a.Rows) {
+	for i := range a.Rows {
+		if i < a.Cols && a.At(i, i) != 0 {
+			m.rowOf[i] = int32(i)
+		} else {
+			free = append(free, int32(i))
+		}
+	}
+	if len(free) > a.Rows-a.Rows/4 { // what there is of it is chance
+		m.rowOf, free = csr.Unset(a.Cols), csr.Identity(a.Rows)
+	}
+	free = slices.DeleteFunc(free, func(i int32) bool {
 		best, largest := int32(csr.None), 0.0
 		values := a.RowValues(int(i))
 		for k, j := range a.Row(int(i)) {
-			if size := csr.Abs(values[k]); size > largest || size == largest && j == i {
+			if size := csr.Abs(values[k]); size > largest && m.rowOf[j] == csr.None {
 				best, largest = j, size
 			}
 		}
-		if best != csr.None && m.rowOf[best] == csr.None {
+		if best != csr.None {
 			m.rowOf[best] = i
-		} else {
-			free = append(free, i)
 		}
+		return best != csr.None
+	})
+	if err := m.poll.Spend(0); err != nil || len(free) == 0 {
+		return m.rowOf, err
 	}
 	return m.rowOf, m.complete(free)
 }
@@ -119,7 +126,7 @@ func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int
 		next            int
 	}
 	const closed = csr.MaxDim + 1
-	n := a.Cols
+	n, idx := a.Cols, a.Idx
 	low := make([]int32, n) // 0 until visited
 	component := make([]int32, n)
 	open := make([]int32, 0, n)
@@ -141,11 +148,12 @@ func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int
 			}
 			top := &calls[len(calls)-1]
 			j, end := top.column, a.Ptr[rowOf[top.column]+1]
-			for ; top.next < end && low[a.Idx[top.next]] != 0; top.next++ {
-				low[j] = min(low[j], low[a.Idx[top.next]])
+			next, least := top.next, low[j]
+			for ; next < end && low[idx[next]] != 0; next++ {
+				least = min(least, low[idx[next]])
 			}
-			if top.next < end {
-				enter(a.Idx[top.next])
+			if top.next, low[j] = next, least; next < end {
+				enter(idx[next])
 				continue
 			}
 			if low[j] == top.entered {
@@ -165,8 +173,9 @@ func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int
 		component[j] = components - 1 - c
 	}
 	blocks := csr.Group(component, int(components))
-	for _, bound := range blocks.Ptr {
-		bounds = append(bounds, int32(bound))
+	bounds = make([]int32, len(blocks.Ptr))
+	for k, bound := range blocks.Ptr {
+		bounds[k] = int32(bound)
 	}
 	return blocks.Idx, bounds, nil
 }

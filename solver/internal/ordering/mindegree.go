@@ -42,8 +42,7 @@ func denseRows(a *csr.Pattern, limit int) (rows []int32, dense []bool) {
 // returns an estimate of the entries below the diagonal of the Cholesky factor.
 func MinimumDegree(p policy.Policy, g *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
 	last, dense := denseRows(g, denseLimit(g.Rows))
-	poll := csr.NewPoller(p)
-	order, entries, err = greedy(&poll, g, g.Rows, dense, rule)
+	order, entries, err = greedy(p, g, g.Rows, dense, rule)
 	for _, v := range last {
 		entries += int64(len(g.Row(int(v))))
 	}
@@ -51,22 +50,25 @@ func MinimumDegree(p policy.Policy, g *csr.Pattern, rule Rule) (order []int32, e
 }
 
 // greedy orders the first eligible vertices of g, but for those to skip.
-func greedy(poll *csr.Poller, g *csr.Pattern, eligible int, skip []bool, rule Rule) ([]int32, int64, error) {
-	q := newQuotient(g.Rows, eligible, 0, len(g.Idx))
-	q.leastFill = rule == LeastFill
-	for v := range int32(g.Rows) {
-		if skip[v] {
-			continue
-		}
-		start := len(q.links)
-		for _, u := range g.Row(int(v)) {
-			if u != v && !skip[u] {
-				q.links = append(q.links, u)
+func greedy(p policy.Policy, g *csr.Pattern, eligible int, skip []bool, rule Rule) (order []int32, entries int64, err error) {
+	withQuotient(p, g.Rows, eligible, 0, len(g.Idx), func(q *quotient) {
+		q.leastFill = rule == LeastFill
+		for v := range int32(g.Rows) {
+			if skip[v] {
+				continue
 			}
+			start, links := len(q.links), q.links
+			for _, u := range g.Row(int(v)) {
+				if u != v && !skip[u] {
+					links = append(links, u)
+				}
+			}
+			q.links = q.links[:len(links)]
+			q.activate(v, start, 0, int32(len(links)-start))
 		}
-		q.activate(v, start, 0, int32(len(q.links)-start))
-	}
-	return q.eliminateAll(poll)
+		order, entries, err = q.eliminateAll(p)
+	})
+	return order, entries, err
 }
 
 // ColumnMinimumDegree orders the columns of A for little fill in the factor of
@@ -76,8 +78,17 @@ func greedy(poll *csr.Poller, g *csr.Pattern, eligible int, skip []bool, rule Ru
 func ColumnMinimumDegree(p policy.Policy, a *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
 	columns := a.Transpose()
 	last, denseColumn := denseRows(&columns, denseLimit(a.Rows))
-	q := newQuotient(a.Cols, a.Cols, a.Rows, len(a.Idx))
-	q.leastFill = rule == LeastFill
+	withQuotient(p, a.Cols, a.Cols, a.Rows, len(a.Idx), func(q *quotient) {
+		q.leastFill = rule == LeastFill
+		if err = q.addCliques(p, a, &columns, denseColumn); err == nil {
+			order, entries, err = q.eliminateAll(p)
+		}
+	})
+	return append(order, last...), entries, err
+}
+
+// addCliques makes an element of each row of a, and a variable of each column.
+func (q *quotient) addCliques(p policy.Policy, a, columns *csr.Pattern, denseColumn []bool) error {
 	limit := denseLimit(a.Cols)
 	for i := range a.Rows {
 		start := len(q.members)
@@ -111,11 +122,10 @@ func ColumnMinimumDegree(p policy.Policy, a *csr.Pattern, rule Rule) (order []in
 				}
 			}
 			if err := poll.Spend(len(row)); err != nil {
-				return nil, 0, err
+				return err
 			}
 		}
 		q.activate(j, start, int32(len(q.links)-start), degree)
 	}
-	order, entries, err = q.eliminateAll(&poll)
-	return append(order, last...), entries, err
+	return nil
 }

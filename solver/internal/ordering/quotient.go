@@ -3,6 +3,8 @@ package ordering
 import (
 	"math"
 
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/etree"
 )
@@ -49,18 +51,29 @@ type element struct {
 	pivot   int32 // csr.None for an element that was there from the start
 }
 
-func newQuotient(n, eligible, firstElements, links int) *quotient {
-	return &quotient{
-		vars:     make([]variable, n),
-		links:    make([]int32, 0, links),
-		elems:    make([]element, 0, firstElements+eligible),
-		members:  make([]int32, 0, links+2*n),
-		eligible: int32(eligible),
-		buckets:  csr.Unset(fillSteps*min(n, 512) + n + 1),
-		hashed:   csr.Unset(n),
-		follow:   csr.Identity(n),
-		seen:     make([]int, n+firstElements+eligible),
+// withQuotient calls f with an empty graph of n variables, in borrowed memory.
+func withQuotient(p policy.Policy, n, eligible, firstElements, links int, f func(q *quotient)) {
+	elements, buckets := firstElements+eligible, fillSteps*min(n, 512)+n+1
+	vars, elems := policy.Borrow[variable](p, n), policy.Borrow[element](p, elements)
+	indices, seen := policy.Borrow[int32](p, 2*links+4*n+buckets), policy.Borrow[int](p, n+elements)
+	defer vars.Return()
+	defer elems.Return()
+	defer indices.Return()
+	defer seen.Return()
+	clear(vars.Data)
+	clear(seen.Data)
+	a := arena{narrow: indices.Data[:0]}
+	q := &quotient{
+		vars: vars.Data, elems: elems.Data[:0], seen: seen.Data, eligible: int32(eligible),
+		links: a.take(links)[:0], members: a.take(links + 2*n)[:0], buckets: a.take(buckets), hashed: a.take(n), follow: a.take(n),
 	}
+	for v := range q.follow {
+		q.follow[v], q.hashed[v] = int32(v), csr.None
+	}
+	for rank := range q.buckets {
+		q.buckets[rank] = csr.None
+	}
+	f(q)
 }
 
 // activate enters variable v, whose links were appended from start on.
@@ -100,7 +113,8 @@ func (q *quotient) dequeue(v int32) {
 
 // eliminateAll returns the active variables outside the halo in a fill-reducing
 // order, and a bound on the entries below the factor's diagonal.
-func (q *quotient) eliminateAll(poll *csr.Poller) (order []int32, entries int64, err error) {
+func (q *quotient) eliminateAll(p policy.Policy) (order []int32, entries int64, err error) {
+	poll := csr.NewPoller(p)
 	for {
 		for int(q.lowest) < len(q.buckets) && q.buckets[q.lowest] == csr.None {
 			q.lowest++
@@ -158,15 +172,16 @@ func (q *quotient) formElement(pivot int32) int32 {
 
 // join adds to element e those of the variables that it lacks, and returns their weight.
 func (q *quotient) join(e int32, variables []int32) (weight int32) {
-	vars := q.vars
+	vars, members := q.vars, q.members
 	for _, v := range variables {
-		if x := &vars[v]; x.weight > 0 && x.newest != e {
+		if x := raw.At(vars, uint(v)); x.weight > 0 && x.newest != e {
 			x.newest = e
 			weight += x.weight
-			q.members = append(q.members, v)
+			members = append(members, v)
 			q.dequeue(v)
 		}
 	}
+	q.members = q.members[:len(members)]
 	return weight
 }
 
@@ -190,7 +205,7 @@ func (q *quotient) measureOverlaps(e int32) {
 		x := &vars[v]
 		weight := x.weight
 		for _, other := range links[x.start : x.start+int(x.elems)] {
-			el := &elems[other]
+			el := raw.At(elems, uint(other))
 			outside := el.outside
 			if el.visitor != e {
 				outside = el.weight
@@ -210,7 +225,7 @@ func (q *quotient) updateLinks(e int32) (steps int) {
 		steps += len(links)
 		kept, degree, hash := 0, int64(0), uint32(0)
 		for _, other := range links[:x.elems] {
-			el := &elems[other]
+			el := raw.At(elems, uint(other))
 			if el.parent != csr.None {
 				continue
 			}
@@ -225,7 +240,7 @@ func (q *quotient) updateLinks(e int32) (steps int) {
 		}
 		keptElems := kept
 		for _, u := range links[x.elems:] {
-			if y := &vars[u]; y.weight > 0 && y.newest != e {
+			if y := raw.At(vars, uint(u)); y.weight > 0 && y.newest != e {
 				degree += int64(y.weight)
 				hash += uint32(u)
 				links[kept] = u
@@ -244,7 +259,7 @@ func (q *quotient) updateLinks(e int32) (steps int) {
 		x.elems, x.length = int32(keptElems+1), int32(kept+1)
 		x.degree = int32(min(int64(x.degree), degree))
 		if v < q.eligible {
-			x.rank = int32(hash % uint32(len(vars)))
+			x.rank = int32(uint64(hash*0x9e3779b1) * uint64(len(vars)) >> 32)
 			x.next, q.hashed[x.rank] = q.hashed[x.rank], v
 		}
 	}
@@ -327,7 +342,7 @@ func (q *quotient) rerank(e int32) {
 		x.degree = int32(min(int64(x.degree)+int64(inside), int64(q.remaining-x.weight)))
 		q.enqueue(v, q.rankOf(x, inside))
 	}
-	q.members = kept
+	q.members = q.members[:len(kept)]
 	el.length = int32(len(kept) - el.start)
 }
 

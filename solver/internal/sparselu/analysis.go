@@ -76,6 +76,9 @@ func Analyze[T csr.Float](fn string, p policy.Policy, a *csr.Matrix[T], method o
 // independent parts of one matrix, so one call of the ordering serves them all.
 func (s *Analysis) orderBlocks(p policy.Policy, rowOf, blockOf []int32) ([]int32, error) {
 	a := &s.Pattern
+	if len(s.Bounds) == 2 && a.Rows > smallBlock && slices.IsSorted(rowOf) {
+		return s.order(p, a)
+	}
 	var columns []int32
 	renamed := make([]int32, a.Cols)
 	entries := 0
@@ -94,44 +97,55 @@ func (s *Analysis) orderBlocks(p policy.Policy, rowOf, blockOf []int32) ([]int32
 		}
 		blocks.Ptr[k+1] = len(blocks.Idx)
 	}
-	result, err := ordering.ForLU(p, &blocks, s.Method)
-	if err != nil {
-		return nil, err
+	order, err := s.order(p, &blocks)
+	for k, j := range order {
+		order[k] = columns[j]
 	}
-	s.Method, s.estimate = result.Method, result.Entries
-	for k, j := range result.Order {
-		result.Order[k] = columns[j]
-	}
-	return result.Order, nil
+	return order, err
 }
 
+func (s *Analysis) order(p policy.Policy, blocks *csr.Pattern) ([]int32, error) {
+	result, err := ordering.ForLU(p, blocks, s.Method)
+	s.Method, s.estimate = result.Method, result.Entries
+	return result.Order, err
+}
+
+// listEntries sorts A's entries by step, by counting. Those above the blocks count as columns n and up.
 func (s *Analysis) listEntries() {
-	a, n := &s.Pattern, s.Pattern.Rows
-	step := csr.Invert(s.ColOrder)
-	inside, above := csr.NewBuilder(n, n), csr.NewBuilder(n, n)
+	ptr, idx, n := s.Pattern.Ptr, s.Pattern.Idx, s.Pattern.Rows
+	step, next := csr.Invert(s.ColOrder), make([]int, 2*n+2)
+	list := func(j, blockEnd int32) int {
+		k := int(step[j])
+		if k >= int(blockEnd) {
+			k += n
+		}
+		return k
+	}
 	for b, end := range s.Bounds[1:] {
 		for _, i := range s.rowInSlot[s.Bounds[b]:end] {
-			for _, j := range a.Row(int(i)) {
-				if k := step[j]; k < end {
-					inside.Count(k)
-				} else {
-					above.Count(k)
-				}
+			for _, j := range idx[ptr[i]:ptr[i+1]] {
+				next[list(j, end)+2]++
 			}
 		}
 	}
-	s.inside.Val, s.above.Val = make([]int, inside.Start()), make([]int, above.Start())
+	for k := 2; k < len(next); k++ {
+		next[k] += next[k-1]
+	}
+	slots, sources := make([]int32, len(idx)), make([]int, len(idx))
 	for b, end := range s.Bounds[1:] {
 		for slot := s.Bounds[b]; slot < end; slot++ {
 			i := s.rowInSlot[slot]
-			for at := a.Ptr[i]; at < a.Ptr[i+1]; at++ {
-				if k := step[a.Idx[at]]; k < end {
-					s.inside.Val[inside.Add(k, slot)] = at
-				} else {
-					s.above.Val[above.Add(k, slot)] = at
-				}
+			for at := ptr[i]; at < ptr[i+1]; at++ {
+				to := &next[list(idx[at], end)+1]
+				slots[*to], sources[*to] = slot, at
+				*to++
 			}
 		}
 	}
-	s.inside.Pattern, s.above.Pattern = inside.Pattern(), above.Pattern()
+	inside := next[n]
+	s.inside = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: slices.Clone(next[:n+1]), Idx: slots[:inside]}, Val: sources[:inside]}
+	s.above = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: next[n : 2*n+1], Idx: slots[inside:]}, Val: sources[inside:]}
+	for k := range s.above.Ptr {
+		s.above.Ptr[k] -= inside
+	}
 }

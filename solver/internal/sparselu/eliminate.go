@@ -75,8 +75,9 @@ func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold float
 		if err := e.findPattern(k); err != nil {
 			return err
 		}
+		x, sources := e.x, e.inside.RowValues(int(k))
 		for at, slot := range e.inside.Row(int(k)) {
-			e.x[slot] = values[e.inside.RowValues(int(k))[at]] * scale[slot]
+			x[slot] = values[sources[at]] * scale[slot]
 		}
 		work := e.substitute(k)
 		if err := e.pivot(k, threshold); err != nil {
@@ -105,9 +106,9 @@ func (e *elimination[T]) findPattern(k int32) error {
 		}
 		for v := e.startVisit(root); ; {
 			for v.next < v.end {
-				slot := idx[v.next]
+				slot := *raw.At(idx, uint(v.next))
 				v.next++
-				if s := &slots[slot]; s.seenAt != k {
+				if s := raw.At(slots, uint(slot)); s.seenAt != k {
 					if s.seenAt = k; s.step >= k {
 						idx = append(idx, slot)
 					} else {
@@ -162,7 +163,7 @@ func (e *elimination[T]) substitute(k int32) (work int) {
 		v := x[slot]
 		values[at], x[slot] = v, 0
 		if lo, hi := l.Ptr[step], l.Ptr[step+1]; v != 0 {
-			subtract(x, v, l.Idx[lo:hi], l.Val[lo:hi])
+			subtract(x, v, l, uint(lo), uint(hi))
 			work += hi - lo
 		}
 	}
@@ -173,30 +174,20 @@ func (e *elimination[T]) substitute(k int32) (work int) {
 	return work + len(values)
 }
 
-// subtract takes factor times a sparse column from x. The indices must be distinct and within x.
-func subtract[T scalar](x []T, factor T, idx []int32, val []T) {
-	n, k := uint(len(idx)), uint(0)
-	for ; k+1 < n; k += 2 {
-		first, second := raw.At(x, uint(*raw.At(idx, k))), raw.At(x, uint(*raw.At(idx, k+1)))
-		*first, *second = *first-factor**raw.At(val, k), *second-factor**raw.At(val, k+1)
-	}
-	if k < n {
-		*raw.At(x, uint(*raw.At(idx, k))) -= factor * *raw.At(val, k)
-	}
-}
-
 // pivot takes the preferred slot if its entry is at least threshold times the largest, and else the largest.
 func (e *elimination[T]) pivot(k int32, threshold float64) error {
 	candidates, values := e.l.Row(int(k)), e.l.RowValues(int(k))
 	best, size := e.largest(values)
 	_, above := e.largest(e.u.RowValues(int(k)))
-	switch e.growth = max(e.growth, size, above); {
-	case !(e.growth <= math.MaxFloat64):
-		return solver.ErrNotFinite
-	case size == 0:
+	if !(size <= e.growth && above <= e.growth) {
+		if e.growth = max(e.growth, size, above); !(e.growth <= math.MaxFloat64) {
+			return solver.ErrNotFinite
+		}
+	}
+	if size == 0 {
 		return solver.ErrSingular
 	}
-	if at := slices.Index(candidates, e.inPlace[k]); at >= 0 {
+	if at := slices.Index(candidates, e.inPlace[k]); at >= 0 && at != best {
 		if _, preferred := e.largest(values[at : at+1]); preferred > 0 && preferred >= threshold*size {
 			best = at
 		}
@@ -247,15 +238,4 @@ func (e *elimination[T]) prune(k int32) {
 		}
 		s.pruned = int32(front)
 	}
-}
-
-// largestReal returns the position and magnitude of the largest of v. A NaN is larger than any number.
-func largestReal[T csr.Float](v []T) (at int, size float64) {
-	var most uint64
-	for k, x := range v {
-		if bits := math.Float64bits(float64(x)) &^ (1 << 63); bits > most {
-			at, most = k, bits
-		}
-	}
-	return at, math.Float64frombits(most)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/ordering"
 )
 
 // Factors is a finished factorization. Clones share all but the values.
@@ -25,8 +26,9 @@ type Factors[T csr.Float] struct {
 	firstThreshold float64
 }
 
-// defaultThreshold keeps to the diagonal, and so to the predicted fill, unless that is plainly unsafe.
-const defaultThreshold = 0.001
+// thresholds are tried in turn until the entries stay small. The first keeps to
+// the diagonal, and so to the predicted fill, unless that is plainly unsafe.
+var thresholds = []float64{0.01, 0.1, 1}
 
 // safeGrowth is how much larger than the entries of S·A those of U may be: a third of the digits.
 func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()) }
@@ -36,14 +38,16 @@ func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()
 func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], threshold float64, c csr.Control) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, scale: make([]T, a.Rows), firstThreshold: threshold}
 	f.scaleRows(a.Val)
-	thresholds := []float64{threshold}
-	if threshold == 0 {
-		thresholds = []float64{defaultThreshold, 0.1, 1}
+	tries := thresholds
+	if threshold != 0 {
+		tries = []float64{threshold}
+	} else if s.Method == ordering.ColumnAMD { // which bounds the fill whatever the pivots
+		tries = thresholds[1:]
 	}
 	meter := c.Begin(p, "factor", a.Rows, float64(a.Rows))
 	var e *elimination[T]
 	var err error
-	for _, threshold = range thresholds {
+	for _, threshold = range tries {
 		e = newElimination(s, c, largestReal[T])
 		err = e.run(p, a.Val, f.scale, threshold, meter)
 		if e.growth <= safeGrowth[T]() || err != nil && !errors.Is(err, solver.ErrNotFinite) && !errors.Is(err, solver.ErrSingular) {
@@ -96,22 +100,25 @@ func trimmed[T any](m csr.Matrix[T]) csr.Matrix[T] {
 }
 
 func (f *Factors[T]) copyAbove(values []T) {
+	out, slots, scale := f.Above.Val, f.above.Idx, f.scale
 	for at, from := range f.above.Val {
-		f.Above.Val[at] = values[from] * f.scale[f.above.Idx[at]]
+		out[at] = values[from] * scale[slots[at]]
 	}
 }
 
 // scaleRows brings each row's largest entry near 1, by a power of two so that
 // nothing is rounded. It reports whether all the values are finite.
 func (f *Factors[T]) scaleRows(values []T) (finite bool) {
-	ptr := f.Pattern.Ptr
-	finite = true
+	ptr, scale := f.Pattern.Ptr, f.scale
+	var overall magnitude
 	for slot, i := range f.rowInSlot {
-		_, size := largestReal(values[ptr[i]:ptr[i+1]])
-		finite = finite && size <= math.MaxFloat64
-		f.scale[slot] = csr.Reciprocal[T](size)
+		var largest magnitude
+		for _, v := range values[ptr[i]:ptr[i+1]] {
+			largest = max(largest, magnitudeOf(v))
+		}
+		scale[slot], overall = csr.Reciprocal[T](largest.float()), max(overall, largest)
 	}
-	return finite
+	return overall.float() <= math.MaxFloat64
 }
 
 // RowScale returns the diagonal of S, by A's rows.
@@ -152,49 +159,4 @@ func (f *Factors[T]) Clone() *Factors[T] {
 // Repivot returns new factors of a, under the analysis and threshold that made f.
 func (f *Factors[T]) Repivot(p policy.Policy, a *csr.Matrix[T], c csr.Control) (*Factors[T], error) {
 	return Factor(p, f.Analysis, a, f.firstThreshold, c)
-}
-
-// Refactor overwrites f with the factors of new values under the same pivots.
-// x is scratch of one element a row. If the pivots no longer serve, or a value
-// is not finite, it reports false and f is spoiled until a call succeeds.
-func (f *Factors[T]) Refactor(p policy.Policy, values, x []T) (ok bool, err error) {
-	if !f.scaleRows(values) {
-		return false, nil
-	}
-	f.copyAbove(values)
-	clear(x)
-	poll := csr.NewPoller(p)
-	l, u, in := &f.L, &f.U, &f.inside
-	for k := range f.Diagonal {
-		for at := in.Ptr[k]; at < in.Ptr[k+1]; at++ {
-			slot := in.Idx[at]
-			x[f.stepOf[slot]] = values[in.Val[at]] * f.scale[slot]
-		}
-		work, bounded := 0, true
-		column := u.RowValues(k)
-		for at, j := range u.Row(k) {
-			v := x[j]
-			column[at], x[j] = v, 0
-			if lo, hi := l.Ptr[j], l.Ptr[j+1]; v != 0 {
-				subtract(x, v, l.Idx[lo:hi], l.Val[lo:hi])
-				work += hi - lo
-				bounded = bounded && csr.Abs(v) <= f.maxGrowth
-			}
-		}
-		pivot := x[k]
-		f.Diagonal[k], x[k] = pivot, 0
-		column = l.RowValues(k)
-		for at, i := range l.Row(k) {
-			v := x[i] / pivot
-			column[at], x[i] = v, 0
-			bounded = bounded && csr.Abs(v) <= f.maxMultiplier
-		}
-		if pivot == 0 || !bounded || !(csr.Abs(pivot) <= f.maxGrowth) {
-			return false, nil
-		}
-		if err := poll.Spend(work); err != nil {
-			return false, err
-		}
-	}
-	return true, nil
 }

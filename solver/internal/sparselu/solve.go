@@ -1,8 +1,6 @@
 package sparselu
 
 import (
-	"slices"
-
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
@@ -12,21 +10,32 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 	loan := policy.Borrow[T](p, len(b))
 	defer loan.Return()
 	y := loan.Data
+	stepOf, scale := f.stepOf, f.scale
 	for slot, i := range f.rowInSlot {
-		y[f.stepOf[slot]] = b[i] * f.scale[slot]
+		y[stepOf[slot]] = b[i] * scale[slot]
 	}
 	poll := csr.NewPoller(p)
-	for block, end := range slices.Backward(f.Bounds[1:]) {
-		start := int(f.Bounds[block])
-		for k := start; k < int(end)-1; k++ {
-			if err := poll.Spend(subtractColumn(y, &f.L, k)); err != nil {
+	for block := len(f.Bounds) - 1; block > 0; block-- {
+		start, end := uint(f.Bounds[block-1]), uint(f.Bounds[block])
+		for k := start; k+1 < end; k++ {
+			lo, hi := span(f.L.Ptr, k)
+			subtract(y, y[k], &f.L, lo, hi)
+			if err := poll.Spend(int(hi - lo)); err != nil {
 				return err
 			}
 		}
-		for k := int(end) - 1; k >= start; k-- {
-			y[k] /= f.Diagonal[k]
-			if err := poll.Spend(subtractColumn(y, &f.U, k) + subtractColumn(y, &f.Above, k)); err != nil {
-				return err
+		for k := end; k > start; {
+			k--
+			v := y[k] / f.Diagonal[k]
+			y[k] = v
+			if lo, hi := span(f.Above.Ptr, k); lo < hi {
+				subtract(y, v, &f.Above, lo, hi)
+			}
+			if lo, hi := span(f.U.Ptr, k); lo < hi {
+				subtract(y, v, &f.U, lo, hi)
+				if err := poll.Spend(int(hi - lo)); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -34,14 +43,6 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 		x[j] = y[k]
 	}
 	return nil
-}
-
-func subtractColumn[T csr.Float](y []T, m *csr.Matrix[T], k int) (work int) {
-	lo, hi := m.Ptr[k], m.Ptr[k+1]
-	if lo < hi {
-		subtract(y, y[k], m.Idx[lo:hi], m.Val[lo:hi])
-	}
-	return hi - lo
 }
 
 // SolveTransposed sets x to the solution of Aᵀ·x = b. x may be b.

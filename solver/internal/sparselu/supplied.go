@@ -9,6 +9,9 @@ import (
 	"github.com/godpp/godpp/solver/internal/ordering"
 )
 
+// suppliedThreshold is the laxest in common use, so that the caller's pivots are not found stale at once.
+const suppliedThreshold = 0.001
+
 // FromFactors takes over a factorization A(rows, cols) = L·U, where L has a unit
 // diagonal, with no arithmetic. The patterns are found afresh from A's, because
 // factors from elsewhere often lack entries that cancelled, which new values need.
@@ -39,7 +42,7 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 		}
 	}
 	f := &Factors[T]{Analysis: s, scale: slices.Repeat([]T{1}, a.Rows)}
-	f.adopt(e, a.Val, defaultThreshold)
+	f.adopt(e, a.Val, suppliedThreshold)
 	return f, nil
 }
 

@@ -104,12 +104,13 @@ func newWorker[T csr.Float](p policy.Policy, f *Factors[T]) *worker[T] {
 
 // assemble copies a's entries into the panel, which is zero.
 func (w *worker[T]) assemble(target panel[T], a *csr.Matrix[T]) {
+	position, local := w.position, w.local
 	for r, k := range target.rows[:target.width] {
 		row, i := target.values[r*len(target.rows):], int(w.order[k])
 		values := a.RowValues(i)
 		for at, j := range a.Row(i) {
-			if column := w.position[j]; column >= k {
-				row[w.local[column]] = values[at]
+			if column := position[j]; column >= k {
+				row[local[column]] = values[at]
 			}
 		}
 	}
