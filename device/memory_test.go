@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
 func alloc[T any](t *testing.T, d *device.Device, n int) *device.Buffer[T] {
@@ -111,7 +112,7 @@ func TestPeerCopies(t *testing.T) {
 
 	requireInvalid(t, device.CopyPeer(alloc[int32](t, far, 2), a), "len(dst) is 2")
 	requireInvalid(t, device.CopyPeer(nil, a), "dst is nil")
-	resume := stall(t, s)
+	resume := testkit.Stall(t, s)
 	require.NoError(t, device.CopyPeerAsync(s, b, a))
 	a.Free()
 	resume()

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
 func stream(t *testing.T, d *device.Device) *device.Stream {
@@ -20,19 +21,6 @@ func stream(t *testing.T, d *device.Device) *device.Stream {
 	s, err := d.NewStream()
 	require.NoError(t, err)
 	return s
-}
-
-// stall holds a stream up until the result is called.
-func stall(t *testing.T, s *device.Stream) (resume func()) {
-	t.Helper()
-	gate := make(chan struct{})
-	require.NoError(t, s.Call("gate", func() error {
-		<-gate
-		return nil
-	}))
-	resume = sync.OnceFunc(func() { close(gate) })
-	t.Cleanup(resume)
-	return resume
 }
 
 func do(f func()) func() error {
@@ -46,7 +34,7 @@ func TestStreamRunsLaterAndInOrder(t *testing.T) {
 	d := withSMs(t, 2)
 	s := stream(t, d)
 	x, y, sum := make([]int, 3000), make([]int, 3000), 0
-	resume := stall(t, s)
+	resume := testkit.Stall(t, s)
 	require.NoError(t, device.FillAsync(s, x, 1))
 	require.NoError(t, s.Launch(line(3000, 1), func(b *device.Block) { x[b.ID()] += 2 }))
 	require.NoError(t, s.LaunchThreads(line(30, 100), func(th *device.Thread) { x[th.GlobalID()] *= 5 }))
@@ -115,7 +103,7 @@ func TestFailureSurfacesAtSynchronize(t *testing.T) {
 	require.NoError(t, s.Call("", func() error { panic("on the host") }))
 	require.Equal(t, "on the host", raised(t, func() { _ = s.Device().Synchronize() }).Value)
 
-	resume := stall(t, s)
+	resume := testkit.Stall(t, s)
 	require.NoError(t, s.Launch(line(2, 1), func(*device.Block) { runtime.Goexit() }))
 	skipped()
 	resume()
@@ -178,14 +166,14 @@ func TestEventOrdersStreamsOfTwoDevices(t *testing.T) {
 	require.NoError(t, e.Synchronize())
 
 	made, seen := 0, 0
-	resume := stall(t, producer)
+	resume := testkit.Stall(t, producer)
 	require.NoError(t, producer.Call("", do(func() { made = 7 })))
 	require.NoError(t, producer.Record(&e))
 	require.NoError(t, consumer.Wait(&e))
 	require.NoError(t, consumer.Call("", do(func() { seen = made })))
 	require.False(t, e.Done())
 
-	stall(t, producer) // recording again must not extend the earlier wait
+	testkit.Stall(t, producer) // recording again must not extend the earlier wait
 	require.NoError(t, producer.Record(&e))
 	resume()
 	require.NoError(t, consumer.Synchronize())

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"
@@ -27,19 +28,6 @@ func newStream(t *testing.T) *device.Stream {
 	return s
 }
 
-// holdStream keeps a stream busy until the result is called.
-func holdStream(t *testing.T, s *device.Stream) (resume func()) {
-	t.Helper()
-	gate := make(chan struct{})
-	require.NoError(t, s.Call("gate", func() error {
-		<-gate
-		return nil
-	}))
-	resume = sync.OnceFunc(func() { close(gate) })
-	t.Cleanup(resume)
-	return resume
-}
-
 // appendDigit is an algorithm whose result shows the order of its calls.
 func appendDigit(p policy.Policy, x []int, digit int) error {
 	return p.Run(policy.Job{Name: "appendDigit", N: len(x), TileSize: 1}, func(t policy.Tile) { x[t.Lo] = 10*x[t.Lo] + digit })
@@ -48,7 +36,7 @@ func appendDigit(p policy.Policy, x []int, digit int) error {
 func TestEnqueueAndOnKeepStreamOrder(t *testing.T) {
 	s, x := newStream(t), make([]int, 3)
 	require.NoError(t, appendDigit(policy.On(s), x, 1))
-	resume := holdStream(t, s)
+	resume := testkit.Stall(t, s)
 	require.NoError(t, policy.Enqueue(s, func(p policy.Policy) error {
 		assert.Equal(t, "device", p.String())
 		assert.NoError(t, appendDigit(p, x, 2))
@@ -91,7 +79,7 @@ func TestEnqueuedFailureSurfacesAtTheNextBlockingCall(t *testing.T) {
 
 func TestCancelStopsTheWaitForAStream(t *testing.T) {
 	s, x := newStream(t), make([]int, 1)
-	resume := holdStream(t, s)
+	resume := testkit.Stall(t, s)
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
 	require.ErrorIs(t, appendDigit(policy.On(s).WithContext(ctx), x, 1), context.Canceled)
