@@ -33,6 +33,7 @@ type crew struct {
 	polling []*Thread // that wait for something outside the block
 	stores  []any     // a *store[T] for each type that threads have exchanged
 	yields  int       // since the goroutine last gave up its core
+	rounds  int       // of yields
 
 	unwinding  bool // the block has failed, and its threads are being ended
 	disbanding bool
@@ -122,7 +123,7 @@ func (c *crew) holdNew(t *Thread) {
 		c.warps = make([]warp, (c.size+WarpSize-1)/WarpSize)
 		c.ready.init(c.size)
 	}
-	t.held, c.threads[t.id], c.next = true, t, t.id+1
+	t.held, t.looks, c.threads[t.id], c.next = true, 0, t, t.id+1
 	c.warps[t.WarpID()].held |= 1 << t.Lane()
 	c.held++
 }

@@ -21,10 +21,23 @@ type Mutex struct {
 // holds, before it pays for a coroutine switch.
 const lockSpins = 256
 
+// looksPerTurn is how often a thread may find a Mutex free, or a Flag set, before
+// it yields all the same. It may be in a loop that waits for another thread.
+const looksPerTurn = 64
+
+// look must begin every operation on a Mutex or Flag that a loop can poll.
+func (t *Thread) look() {
+	t.crew.hold(t)
+	if t.looks++; t.looks == looksPerTurn {
+		t.looks = 0
+		t.Yield()
+	}
+}
+
 // Lock waits until t holds m.
 func (m *Mutex) Lock(t *Thread) {
 	c := t.crew
-	c.hold(t)
+	t.look()
 	for spin := 0; !m.take(t); spin++ {
 		if holder := m.holder.Load(); holder != nil && (holder.crew == c || spin >= lockSpins) {
 			c.await(t, opLock, outside{mutex: m})
@@ -36,7 +49,7 @@ func (m *Mutex) Lock(t *Thread) {
 
 // TryLock reports whether it could lock m without waiting. If not, it yields.
 func (m *Mutex) TryLock(t *Thread) bool {
-	t.crew.hold(t)
+	t.look()
 	if !m.take(t) {
 		t.Yield()
 		return false
@@ -101,6 +114,7 @@ func (f *Flag) Wait(t *Thread) {
 
 // IsSet reports whether the flag is set. If it is not, t yields.
 func (f *Flag) IsSet(t *Thread) bool {
+	t.look()
 	if !f.set.Load() {
 		t.Yield()
 		return false
@@ -114,7 +128,8 @@ func (f *Flag) Clear() { f.set.Store(false) }
 
 // Yield lets the block's other threads run. It belongs in any loop that polls
 // an atomic variable. The device cannot tell whether such a loop will end, so
-// prefer a [Flag] or a [Mutex]; a cancelled context does stop it.
+// prefer a [Flag] or a [Mutex]; a cancelled context does stop it. The loop may
+// wait for the same blocks as a Flag may.
 func (t *Thread) Yield() {
 	c := t.crew
 	c.hold(t)
@@ -127,6 +142,9 @@ func (t *Thread) Yield() {
 	} else {
 		if c.yields++; c.yields >= c.ready.len() { // once a round, let other blocks have the core
 			c.yields = 0
+			if c.rounds++; c.rounds%stallSpins == 0 {
+				c.block.launch.residents.recruitForPoller()
+			}
 			runtime.Gosched()
 		}
 		c.handOver(t)

@@ -1,6 +1,7 @@
 package device_test
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"testing"
@@ -254,5 +255,64 @@ func TestBlocksOfALargeGridWaitForEarlierOnes(t *testing.T) {
 				flags[0].Wait(th)
 			}
 		}), device.ErrDeadlock)
+	}
+}
+
+// bounded gives a launch that would hang a deadline, so that its test fails instead.
+func bounded(t *testing.T, s device.Shape) device.Shape {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	t.Cleanup(cancel)
+	s.Context = ctx
+	return s
+}
+
+func TestLoopThatPollsUnderAMutexLetsOthersRun(t *testing.T) {
+	var mu device.Mutex
+	for _, lock := range []func(*device.Thread){
+		mu.Lock,
+		func(th *device.Thread) {
+			for !mu.TryLock(th) { //nolint:revive // TryLock yields
+			}
+		},
+	} {
+		turn := 3*8 - 1
+		require.NoError(t, withSMs(t, 1).LaunchThreads(bounded(t, line(3, 8)), func(th *device.Thread) {
+			for mine := false; !mine; mu.Unlock(th) {
+				lock(th)
+				if mine = turn == th.GlobalID(); mine {
+					turn--
+				}
+			}
+		}))
+		require.Equal(t, -1, turn)
+	}
+}
+
+func TestLoopThatPollsASetFlagLetsOthersRun(t *testing.T) {
+	var busy device.Flag
+	require.NoError(t, withSMs(t, 1).LaunchThreads(bounded(t, line(1, 2)), func(th *device.Thread) {
+		if th.ID() == 1 {
+			busy.Clear()
+			return
+		}
+		for busy.Set(th); busy.IsSet(th); { //nolint:revive // IsSet yields
+		}
+	}))
+}
+
+func TestGridBarrierOfAtomics(t *testing.T) {
+	d := withSMs(t, 2)
+	for _, launch := range []func(device.Shape, func(*device.Thread)) error{d.LaunchThreads, d.LaunchCooperative} {
+		const blocks = 2 * device.MaxBlocksPerSM
+		var arrived int32
+		require.NoError(t, launch(bounded(t, line(blocks, 3)), func(th *device.Thread) {
+			if th.ID() == 0 {
+				for device.AtomicAdd(&arrived, 1); device.AtomicLoad(&arrived) < blocks; {
+					th.Yield()
+				}
+			}
+			th.Sync()
+			assert.EqualValues(t, blocks, device.AtomicLoad(&arrived))
+		}))
 	}
 }

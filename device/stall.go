@@ -209,8 +209,24 @@ func (r *residents) canGoOn(c *crew) bool {
 
 // recruit starts a crew in place of one that sleeps.
 func (r *residents) recruit() {
+	if len(r.crews)-len(r.asleep) < r.width {
+		r.startCrew()
+	}
+}
+
+// recruitForPoller starts a crew beside one that keeps yielding, if its threads
+// have the right to wait for a block that has not started.
+func (r *residents) recruitForPoller() {
+	if l := r.launch; l.run.Open() && l.shape.Grid.volume() <= l.residentLimit() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.startCrew()
+	}
+}
+
+func (r *residents) startCrew() {
 	l := r.launch
-	if l.run.Open() && len(r.crews)-len(r.asleep) < r.width && len(r.crews) < l.residentLimit() {
+	if l.run.Open() && len(r.crews) < l.residentLimit() {
 		sms := l.device.pool.sms
 		b := new(Block)
 		l.prepare(b, &sms[len(r.crews)%len(sms)])

@@ -16,6 +16,7 @@ type Thread struct {
 
 	parkedIn *cell
 	held     bool     // whether the crew has a record of this id
+	looks    uint8    // at a Mutex or Flag since it was first held
 	leads    uint32   // if not 0, the lanes for which it is to finish an operation
 	waitsIn  meeting  // its latest wait
 	waitsFor outside  // if that is for something outside the block
