@@ -35,9 +35,24 @@ func (x *GraphExec) draw(text *strings.Builder, prefix, indent string) {
 	}
 	for i, s := range x.steps {
 		for _, next := range s.next {
-			fmt.Fprintf(text, "%s%s%d -> %s%d;\n", indent, prefix, i, prefix, next)
+			for _, last := range s.task.lastNodes(fmt.Sprint(prefix, i)) {
+				fmt.Fprintf(text, "%s%s -> %s%d;\n", indent, last, prefix, next)
+			}
 		}
 	}
+}
+
+// lastNodes returns the nodes with which the task drawn as id ends: itself, or those of its child graph.
+func (t *task) lastNodes(id string) (ids []string) {
+	if t.child == nil || len(t.child.steps) == 0 {
+		return []string{id}
+	}
+	for i, s := range t.child.steps {
+		if len(s.next) == 0 {
+			ids = append(ids, s.task.lastNodes(fmt.Sprint(id, "_", i))...)
+		}
+	}
+	return ids
 }
 
 func (t *task) label() string {

@@ -1,6 +1,7 @@
 package device_test
 
 import (
+	"errors"
 	"io"
 	"math/rand/v2"
 	"runtime"
@@ -150,7 +151,7 @@ func TestDOT(t *testing.T) {
 	child, g := d.NewGraph(), d.NewGraph()
 	device.AddFill(child, make([]int32, 3), 1)
 	kernel := g.AddKernel(named(`say "hi"`, 2, 32), func(*device.Block) {})
-	g.AddChild(child, kernel, kernel)
+	g.AddChild(d.NewGraph(), g.AddChild(child, kernel, kernel))
 	require.Equal(t, `digraph {
 	node [shape=box];
 	n0 [label="say \"hi\"\ngrid (2, 1, 1), block (32, 1, 1)"];
@@ -159,7 +160,11 @@ func TestDOT(t *testing.T) {
 		n1_0 [label="fill\n12 bytes"];
 		n1 -> n1_0 [style=dashed];
 	}
+	subgraph cluster_n2 {
+		n2 [label="graph"];
+	}
 	n0 -> n1;
+	n1_0 -> n2;
 }
 `, dot(t, g))
 }
@@ -217,4 +222,21 @@ func TestCaptureRefusesLooseEnds(t *testing.T) {
 	requireInvalid(t, err, `has not waited for node 0 (host "stray")`)
 	require.NoError(t, main.Synchronize())
 	require.NoError(t, side.Synchronize())
+}
+
+func TestClosingAJoinedStreamKeepsTheCapture(t *testing.T) {
+	d := withSMs(t, 1)
+	main, side, calls := stream(t, d), stream(t, d), 0
+	var fork, join device.Event
+	require.NoError(t, errors.Join(
+		main.BeginCapture(), main.Record(&fork),
+		side.Wait(&fork), side.Call("", do(func() { calls++ })), side.Record(&join), side.Close(),
+		main.Wait(&join), main.Call("", do(func() { calls++ })),
+	))
+	g, err := main.EndCapture()
+	require.NoError(t, err)
+	require.NoError(t, d.Synchronize())
+	require.Zero(t, calls)
+	require.NoError(t, d.LaunchGraph(instantiate(t, g)))
+	require.Equal(t, 2, calls)
 }

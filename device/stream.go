@@ -120,7 +120,8 @@ func (s *Stream) Synchronize() error {
 	return s.settle().raise()
 }
 
-// Close refuses new work, and then is [Stream.Synchronize]. Closing twice is harmless.
+// Close refuses new work, and then is [Stream.Synchronize]. It discards a
+// capture that the stream began, but not one that it joined. Closing twice is harmless.
 func (s *Stream) Close() error {
 	const fn = "device.Stream.Close"
 	if err := s.checkMade(fn); err != nil {
@@ -128,7 +129,7 @@ func (s *Stream) Close() error {
 	}
 	s.mu.Lock()
 	s.closed = true
-	if c := s.capturing(); c != nil {
+	if c := s.capturing(); c != nil && c.origin == s {
 		c.abandon()
 	}
 	s.mu.Unlock()
