@@ -58,22 +58,22 @@ func (p *Profiler) summary() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	const columns = "kind\tcount\ttotal\tmean\tlongest\tblocks\tbytes\tlanes\n"
-	rows := "name\t" + columns
+	var text strings.Builder // which cannot fail
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	add := func(row string) { _, _ = io.WriteString(table, row) }
+	add("name\t" + columns)
 	for _, key := range slices.SortedFunc(maps.Keys(p.byName), func(a, b totalKey) int {
 		return cmp.Or(cmp.Compare(p.byName[b].Duration, p.byName[a].Duration), compareKeys(a, b))
 	}) {
-		rows += p.byName[key].row(key.name, key.kind)
+		add(p.byName[key].row(key.name, key.kind))
 	}
-	rows += "\ntrack\t" + columns
+	add("\ntrack\t" + columns)
 	for _, key := range slices.SortedFunc(maps.Keys(p.byTrack), compareKeys) {
-		rows += p.byTrack[key].row(fmt.Sprintf("device %d, %s", key.device, key.name), key.kind)
+		add(p.byTrack[key].row(fmt.Sprintf("device %d, %s", key.device, key.name), key.kind))
 	}
 	if p.dropped > 0 {
-		rows += fmt.Sprintf("\n%d spans are counted here but left off the timeline\n", p.dropped)
+		add(fmt.Sprintf("\n%d spans are counted here but left off the timeline\n", p.dropped))
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = table.Write([]byte(rows)) // a Builder cannot fail
 	_ = table.Flush()
 	return text.String()
 }
