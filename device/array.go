@@ -1,10 +1,6 @@
 package device
 
-import (
-	"slices"
-
-	"github.com/godpp/godpp/internal/raw"
-)
+import "slices"
 
 // An Array is memory as a kernel sees it, from [Shared], [Global] or
 // [Buffer.Array]. It is valid until its block ends. The sanitizer sees At, Set
@@ -51,12 +47,13 @@ func (a Array[T]) Slice() []T {
 	return a.data
 }
 
-// Global returns data as an Array, so that the sanitizer can report accesses
+// Global returns data as an Array, so that the sanitizer can report races among
+// a block's threads, use of a freed [Buffer] or vector of the device, and accesses
 // that a GPU would not coalesce. Kernels may also use any slice directly.
 func Global[T any](s Scope, data []T) Array[T] {
 	a := Array[T]{data: data}
 	if c := s.block().checker; c != nil {
-		a.watch = c.watchGlobal(len(data), raw.SizeOf[T](), nil)
+		a.watch = watchGlobal(c, data, nil)
 	}
 	return a
 }

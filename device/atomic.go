@@ -31,6 +31,7 @@ func AtomicStore[T AtomicNumber](p *T, v T) { AtomicExchange(p, v) }
 
 // AtomicExchange sets *p to v and returns the old value.
 func AtomicExchange[T AtomicNumber](p *T, v T) (old T) {
+	noteStore(p)
 	if raw.SizeOf[T]() == 4 {
 		return fromBits[T](atomic.SwapUint32(raw.Pointer[uint32](p), toBits[uint32](v)))
 	}

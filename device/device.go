@@ -78,6 +78,7 @@ type Device struct {
 	peerBytes   atomic.Int64
 	profiler    atomic.Pointer[Profiler]
 	findings    findings
+	allocations allocations
 }
 
 // New returns a device.

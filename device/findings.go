@@ -13,7 +13,7 @@ type FindingKind string
 
 // The kinds of bug.
 const (
-	Race          FindingKind = "race"           // on shared memory, with no synchronisation between
+	Race          FindingKind = "race"           // between threads of a block, with no synchronisation between
 	UnwrittenRead FindingKind = "unwritten read" // of shared memory
 	UseAfterFree  FindingKind = "use after free" // of a buffer, or of shared memory whose block has ended
 	WrongMask     FindingKind = "wrong mask"     // it leaves out the caller, or a shuffle's source

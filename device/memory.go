@@ -18,11 +18,19 @@ type Buffer[T any] struct {
 	bytes   int64
 	reuse   []T // all the memory, if it is for the cache
 	cleanup runtime.Cleanup
-	life    lifetime
+	life    *lifetime // nil unless the sanitizer is on
 }
 
 // A lifetime tells the sanitizer whether memory has been freed, and where.
 type lifetime struct{ freedAt atomic.Pointer[site] }
+
+// freedSite returns nil if the memory is live, or if l is nil.
+func (l *lifetime) freedSite() *site {
+	if l == nil {
+		return nil
+	}
+	return l.freedAt.Load()
+}
 
 // Alloc allocates n zero elements on d. To stay within the device's limit it
 // empties the cache and evicts managed pages, and failing that returns an error
@@ -67,6 +75,10 @@ func allocate[T any](fn string, d *Device, n int) ([]T, error) {
 func newBuffer[T any](d *Device, memory []T, n int) *Buffer[T] {
 	b := &Buffer[T]{device: d, bytes: bytesOf(memory)}
 	b.data.Store(new(memory[:n:n]))
+	if d.config.Sanitize {
+		b.life = new(lifetime)
+		addAllocation(&d.allocations, memory, b.life)
+	}
 	b.cleanup = runtime.AddCleanup(b, d.memory.Release, b.bytes)
 	return b
 }
@@ -87,23 +99,25 @@ func (b *Buffer[T]) Array(s Scope) Array[T] {
 	data, block := b.data.Load(), s.block()
 	if data == nil {
 		if block.checker != nil {
-			block.checker.reportFreed(&b.life, callerSite())
+			block.checker.reportFreed(b.life, callerSite())
 		}
 		block.refuse("device.Buffer.Array", "the buffer is used after it is freed, at %v", callerSite())
 	}
 	a := Array[T]{data: *data}
 	if block.checker != nil {
-		a.watch = block.checker.watchGlobal(len(a.data), raw.SizeOf[T](), &b.life)
+		a.watch = watchGlobal(block.checker, a.data, b.life)
 	}
 	return a
 }
 
-// Free gives the memory back to the device. Freeing twice is harmless.
+// Free gives the memory back to the device. Unlike cudaFree it waits for no
+// stream: to free after queued work, call it from [Stream.Call]. Freeing twice,
+// or freeing nil, is harmless.
 func (b *Buffer[T]) Free() {
-	if b.data.Swap(nil) == nil {
+	if b == nil || b.data.Swap(nil) == nil {
 		return
 	}
-	if b.device.config.Sanitize {
+	if b.life != nil {
 		b.life.freedAt.Store(new(callerSite()))
 	}
 	b.cleanup.Stop()

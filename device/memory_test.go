@@ -31,8 +31,9 @@ func TestMemoryLimit(t *testing.T) {
 	require.ErrorContains(t, err, "800 of 1000 bytes")
 	_, err = device.Alloc[int64](d, math.MaxInt)
 	require.ErrorIs(t, err, device.ErrOutOfMemory)
-	_, err = device.Alloc[int32](d, -1)
+	none, err := device.Alloc[int32](d, -1)
 	requireInvalid(t, err, "n is -1")
+	none.Free()
 
 	b.Free()
 	b.Free()
@@ -43,13 +44,15 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestGarbageBufferIsReleased(t *testing.T) {
-	d := open(t, device.Config{})
-	_, err := device.Alloc[byte](d, 4096)
-	require.NoError(t, err)
-	require.Eventually(t, func() bool {
-		runtime.GC()
-		return d.Counters().MemoryInUse == 0
-	}, 30*time.Second, time.Millisecond)
+	for _, sanitize := range []bool{false, true} {
+		d := open(t, device.Config{Sanitize: sanitize})
+		_, err := device.Alloc[byte](d, 4096)
+		require.NoError(t, err)
+		require.Eventually(t, func() bool {
+			runtime.GC()
+			return d.Counters().MemoryInUse == 0
+		}, 30*time.Second, time.Millisecond)
+	}
 }
 
 func TestCacheReusesMemory(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/raw"
 )
 
 // A checker is the sanitizer's record of one block.
@@ -16,6 +18,8 @@ type checker struct {
 	ended    bool
 	order    order
 	requests map[requestKey]*requests
+	global   map[any]*history // by pointer, since the last barrier
+	doubted  []*watch
 	found    []*Finding
 	sites    map[uintptr]site
 }
@@ -64,7 +68,7 @@ func (c *checker) newFinding(kind FindingKind, at site, detail string) Finding {
 
 func (c *checker) reportFreed(life *lifetime, at site) {
 	detail := "the buffer is freed"
-	if freedAt := life.freedAt.Load(); freedAt != nil {
+	if freedAt := life.freedSite(); freedAt != nil {
 		detail = "the buffer was freed at " + freedAt.String()
 	}
 	c.report(UseAfterFree, at, c.thread(), "%s", detail)
@@ -72,6 +76,7 @@ func (c *checker) reportFreed(life *lifetime, at site) {
 
 func (c *checker) passBarrier() {
 	c.order.barrier()
+	clear(c.global)
 	c.judgeRequests()
 }
 
@@ -79,6 +84,7 @@ func (c *checker) endBlock() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.judgeRequests()
+	c.resolveDoubts()
 	c.ended = true
 	for _, f := range c.found {
 		c.block.launch.findings.add(*f, true)
@@ -91,10 +97,12 @@ type watch struct {
 	name     string
 	length   int
 	elemSize int
+	address  func(i int) any // a *T
 
 	life    *lifetime   // of a buffer
 	history []history   // of each element of shared memory
 	exposed atomic.Bool // whether Slice has been called
+	doubted bool        // whether the checker lists it
 }
 
 // A history is the accesses to an element that a later one could race with.
@@ -103,6 +111,9 @@ type history struct {
 	written bool
 	since   []access // reads and atomic operations
 	kinds   uint8    // a bit for each kind in since
+
+	doubt  *doubt
+	stored bool // whether an atomic store has given it a value
 }
 
 type accessKind uint8
@@ -121,16 +132,20 @@ type access struct {
 	pc   uintptr
 }
 
-func (c *checker) watchShared(name string, length, elemSize int) *watch {
-	w := &watch{checker: c, name: name, length: length, elemSize: elemSize}
-	if elemSize > 0 {
-		w.history = make([]history, length)
-	}
-	return w
+func newWatch[T any](c *checker, name string, data []T) *watch {
+	return &watch{checker: c, name: name, length: len(data), elemSize: raw.SizeOf[T](), address: func(i int) any { return &data[i] }}
 }
 
-func (c *checker) watchGlobal(length, elemSize int, life *lifetime) *watch {
-	return &watch{checker: c, name: "a global array", length: length, elemSize: elemSize, life: life}
+func watchShared[T any](c *checker, slot int, data []T) *watch {
+	w := newWatch(c, fmt.Sprintf("shared slot %d", slot), data)
+	if w.elemSize > 0 {
+		w.history = make([]history, len(data))
+	}
+	switch any(data).(type) {
+	case []Mutex, []Flag: // whose zero values are meant for use
+		w.exposed.Store(true)
+	}
+	return w
 }
 
 // The three hooks are kept out of line, so that Array's methods can be inlined.
@@ -157,12 +172,16 @@ func (w *watch) see(i int, kind accessKind) {
 		w.seeAfterBlock(siteOf(pc[0]))
 		return
 	}
-	if w.life != nil && w.life.freedAt.Load() != nil {
+	if w.life.freedSite() != nil {
 		c.reportFreed(w.life, c.siteOf(pc[0]))
 	}
 	now := access{stamp{c.thread(), c.order.now}, kind, pc[0]}
 	if w.history != nil {
-		w.seeShared(i, now)
+		w.checkWritten(i, now)
+		w.checkRaces(&w.history[i], i, now)
+		w.history[i].record(now)
+	} else if c.block.crew != nil {
+		w.seeGlobal(i, now)
 	}
 	if c.block.crew != nil && kind != updates {
 		c.addRequest(w, now, i)
@@ -181,14 +200,11 @@ func (w *watch) seeAfterBlock(at site) {
 	}
 }
 
-func (w *watch) seeShared(i int, now access) {
-	c, h := w.checker, &w.history[i]
+func (w *watch) checkRaces(h *history, i int, now access) {
 	if h.written {
 		w.checkOrder(i, h.write, now)
-	} else if now.kind != writes && !w.exposed.Load() {
-		c.report(UnwrittenRead, c.siteOf(now.pc), now.thread, "no thread has written element %d of %s", i, w.name)
 	}
-	if len(h.since) > 0 && h.since[len(h.since)-1].time < c.order.lastBarrier {
+	if len(h.since) > 0 && h.since[len(h.since)-1].time < w.checker.order.lastBarrier {
 		h.since, h.kinds = h.since[:0], 0
 	}
 	if h.kinds&^(1<<now.kind) != 0 {
@@ -198,6 +214,9 @@ func (w *watch) seeShared(i int, now access) {
 			}
 		}
 	}
+}
+
+func (h *history) record(now access) {
 	switch last := len(h.since) - 1; {
 	case now.kind == writes:
 		*h = history{write: now, written: true, since: h.since[:0]}

@@ -28,6 +28,7 @@ type request struct {
 type requestKey struct {
 	pc   uintptr
 	warp int
+	slot *watch // of shared memory; nil for global
 }
 
 type requests struct {
@@ -37,7 +38,10 @@ type requests struct {
 }
 
 func (c *checker) addRequest(w *watch, a access, index int) {
-	key, lane := requestKey{a.pc, a.thread / WarpSize}, a.thread%WarpSize
+	key, lane := requestKey{pc: a.pc, warp: a.thread / WarpSize}, a.thread%WarpSize
+	if w.history != nil {
+		key.slot = w
+	}
 	rs := c.requests[key]
 	if rs == nil {
 		if c.requests == nil {
@@ -60,7 +64,7 @@ func (c *checker) addRequest(w *watch, a access, index int) {
 
 func (c *checker) judgeRequests() {
 	for _, key := range slices.SortedFunc(maps.Keys(c.requests), func(a, b requestKey) int {
-		return cmp.Or(a.warp-b.warp, cmp.Compare(a.pc, b.pc))
+		return cmp.Or(a.warp-b.warp, cmp.Compare(a.pc, b.pc), cmp.Compare(c.requests[a].array.name, c.requests[b].array.name))
 	}) {
 		rs := c.requests[key]
 		for i := range rs.list {

@@ -122,6 +122,35 @@ var sanitizerCases = map[string]struct {
 	}},
 	"unwritten":        {device.UnwrittenRead, func(th *device.Thread, _ device.Array[int32]) { device.Shared[int32](th, 1, 1).At(0) }},
 	"unwritten atomic": {device.UnwrittenRead, func(th *device.Thread, _ device.Array[int32]) { device.Shared[int32](th, 1, 1).Addr(0) }},
+	"atomic stores write": {"", func(th *device.Thread, _ device.Array[int32]) {
+		s := device.Shared[int32](th, 1, 128)
+		device.AtomicStore(s.Addr(th.ID()), 1)
+		device.AtomicExchange(s.Addr(64+th.ID()), 1)
+		th.Sync()
+		s.At(63 - th.ID())
+		device.AtomicAdd(s.Addr(127-th.ID()), 1)
+	}},
+	"atomic store after an unwritten atomic": {device.UnwrittenRead, func(th *device.Thread, _ device.Array[int32]) {
+		s := device.Shared[int32](th, 1, 64)
+		device.AtomicAdd(s.Addr(th.ID()), 1)
+		device.AtomicStore(s.Addr(th.ID()), 1)
+	}},
+	"write after an unwritten atomic": {device.UnwrittenRead, func(th *device.Thread, _ device.Array[int32]) {
+		s := device.Shared[int32](th, 1, 64)
+		device.AtomicAdd(s.Addr(th.ID()), 1)
+		s.Set(th.ID(), 1)
+	}},
+	"locks need no write": {"", func(th *device.Thread, _ device.Array[int32]) {
+		mu := device.Shared[device.Mutex](th, 1, 1).Addr(0)
+		mu.Lock(th)
+		mu.Unlock(th)
+		device.Shared[device.Flag](th, 2, 1).Addr(0).Set(th)
+	}},
+	"one line for global and shared memory": {"", func(th *device.Thread, _ device.Array[int32]) {
+		for k, a := range []device.Array[int32]{device.Global(th, make([]int32, 64)), device.Shared[int32](th, 1, 64*33)} {
+			a.Set(th.ID()*(1+32*k), 1)
+		}
+	}},
 	"written through Slice": {"", func(th *device.Thread, _ device.Array[int32]) {
 		s := device.Shared[int32](th, 1, 64)
 		s.Slice()[th.ID()] = 1
@@ -258,4 +287,86 @@ func TestArrayInANestedLaunchCountsAsTheCallersThread(t *testing.T) {
 		s.At(499)
 	}))
 	require.Empty(t, d.Findings())
+}
+
+func TestRacesOnGlobalMemory(t *testing.T) {
+	d := sanitized(t)
+	var mu device.Mutex
+	for name, c := range map[string]struct {
+		races  bool
+		kernel func(th *device.Thread, x []int32)
+	}{
+		"sum with no atomic": {true, func(th *device.Thread, x []int32) {
+			a := device.Global(th, x)
+			a.Set(0, a.At(0)+1)
+		}},
+		"shift through two views": {true, func(th *device.Thread, x []int32) {
+			device.Global(th, x).Set(th.ID(), device.Global(th, x[1:]).At(th.ID()))
+		}},
+		"last reader writes": {true, func(th *device.Thread, x []int32) {
+			if a := device.Global(th, x); a.At(0) == 0 && th.ID() == 63 {
+				a.Set(0, 1)
+			}
+		}},
+		"shift with a barrier": {false, func(th *device.Thread, x []int32) {
+			v := device.Global(th, x[1:]).At(th.ID())
+			th.Sync()
+			device.Global(th, x).Set(th.ID(), v)
+		}},
+		"sum under a mutex": {false, func(th *device.Thread, x []int32) {
+			a := device.Global(th, x)
+			mu.Lock(th)
+			a.Set(0, a.At(0)+1)
+			mu.Unlock(th)
+		}},
+		"atomic sum":       {false, func(th *device.Thread, x []int32) { device.AtomicAdd(device.Global(th, x).Addr(0), 1) }},
+		"a row for each":   {false, func(th *device.Thread, x []int32) { device.Global(th, x[th.ID():]).Set(0, 1) }},
+		"an array of each": {false, func(th *device.Thread, _ []int32) { device.Global(th, make([]int32, 1)).Set(0, 1) }},
+	} {
+		x := make([]int32, 65)
+		err := d.LaunchThreads(line(1, 64), func(th *device.Thread) { c.kernel(th, x) })
+		if c.races {
+			require.ErrorIs(t, err, device.ErrSanitizer, name)
+			require.ErrorContains(t, err, "of a global array races with", name)
+		} else {
+			require.NoError(t, err, name)
+		}
+	}
+}
+
+func TestGlobalOfAFreedBuffer(t *testing.T) {
+	d := sanitized(t)
+	read := func(x []int) error {
+		return d.Launch(line(1, 1), func(b *device.Block) { device.Global(b, x).At(0) })
+	}
+	buffers := table(100, func(i int) *device.Buffer[int] { return alloc[int](t, d, 2+i%3) })
+	views := table(100, func(i int) []int { return buffers[i].Slice()[i%2:] })
+	first := thisLine()
+	for i := 0; i < 100; i += 3 {
+		buffers[i].Free()
+	}
+	for i, x := range views {
+		if i%3 == 0 {
+			require.ErrorContains(t, read(x), fmt.Sprintf("freed at sanitizer_test.go:%d", first+2))
+		} else {
+			require.NoError(t, read(x))
+		}
+	}
+
+	for range 2 { // the second takes the first's memory
+		b, err := device.AllocCached[int](d, 100)
+		require.NoError(t, err)
+		x := b.Slice()
+		require.NoError(t, read(x))
+		b.Free()
+		require.ErrorIs(t, read(x), device.ErrSanitizer)
+	}
+
+	for range 20 { // new slices take the addresses of buffers that are collected
+		b, err := device.Alloc[int](d, 1000)
+		require.NoError(t, err)
+		b.Free()
+		runtime.GC()
+		require.NoError(t, read(make([]int, 1000)))
+	}
 }

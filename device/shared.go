@@ -1,8 +1,6 @@
 package device
 
 import (
-	"fmt"
-
 	"github.com/godpp/godpp/internal/raw"
 )
 
@@ -74,7 +72,7 @@ func Shared[T any](s Scope, slot, n int) Array[T] {
 	}
 	*entry = sharedSlot{array: array, epoch: m.epoch}
 	if b.checker != nil {
-		entry.watch = b.checker.watchShared(fmt.Sprintf("shared slot %d", slot), n, size)
+		entry.watch = watchShared(b.checker, slot, *array)
 	}
 	return Array[T]{(*array)[:n:n], entry.watch}
 }

@@ -217,7 +217,7 @@ func (m *Managed[T]) Stats() ManagedStats {
 // Free gives the vector's pages back to their devices, as collecting it as
 // garbage also does. Freeing twice is harmless.
 func (m *Managed[T]) Free() {
-	if m.data.Swap(nil) != nil {
+	if m != nil && m.data.Swap(nil) != nil {
 		m.pages.Free()
 	}
 }

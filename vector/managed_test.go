@@ -190,7 +190,8 @@ func TestGarbageManagedVectorIsReleased(t *testing.T) {
 
 func TestManagedRefusesBadArguments(t *testing.T) {
 	d, m := deviceOfPages(t, 1), managedBytes(t, 10)
-	_, err := vector.NewManaged[int](-1)
+	none, err := vector.NewManaged[int](-1)
+	none.Free()
 	testkit.Invalid(t, err, "n is -1")
 	_, err = m.Acquire(vector.Host, 0, 1, 2)
 	testkit.Invalid(t, err, "access is 2")
