@@ -7,6 +7,7 @@ package compact
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
@@ -23,7 +24,7 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 	); err != nil {
 		return nil, err
 	}
-	return compact(p, newJob[T](fn, len(src)), dst, src, byFlags(keep), true)
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(keep), true)
 }
 
 // If returns the elements of src for which keep, called once for each, is true.
@@ -34,8 +35,7 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	if err := check.First(check.NotNil(fn, "keep", keep == nil), checkInPlace(fn, dst, src)); err != nil {
 		return nil, err
 	}
-	job := policy.Job{Name: fn, N: len(src)}
-	job.TileSize = tiling.CallbackSize[T](job.N)
+	job := jobs.Callback[T](fn, len(src))
 	selected := byPredicate[T]{src, keep}
 	if cap(dst) >= len(src) && job.TileSize == tiling.SizeFor[T]() {
 		return compact(p, job, dst, src, selected, false)
@@ -47,13 +47,13 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	if err := p.Run(job, func(t policy.Tile) { selected.flags(flags.Data[t.Lo:t.Hi], t.Lo) }); err != nil {
 		return nil, err
 	}
-	return compact(p, newJob[T](fn, len(src)), dst, src, byFlags(flags.Data), true)
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(flags.Data), true)
 }
 
 // Unique returns the first element of each run of neighbours that are ==. With
 // src[:0] as dst it works in place. If cap(dst) < len(src), it counts the runs first.
 func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
-	return compact(p, newJob[T]("compact.Unique", len(src)), dst, src, byRuns[T](src), raw.IsPlainComparable[T]())
+	return compact(p, jobs.Builtin[T]("compact.Unique", len(src)), dst, src, byRuns[T](src), raw.IsPlainComparable[T]())
 }
 
 func checkInPlace[T any](fn string, dst, src []T) error {

@@ -1,8 +1,7 @@
 package compact
 
 import (
-	"sync/atomic"
-
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/policy"
 )
@@ -34,8 +33,7 @@ func compact[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s
 // back for the number kept before it, and only then writes. By that time every
 // earlier tile has read its input, so dst may be src.
 func chain[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s S) ([]T, error) {
-	add := func(a, b int) int { return a + b }
-	total, err := policy.Chain(p, job, 0, add, func(t policy.Tile, link policy.Link[int]) {
+	total, err := jobs.Append(p, job, func(t policy.Tile, link policy.Link[int]) {
 		buffer := policy.Borrow[T](p, t.Hi-t.Lo)
 		defer buffer.Return()
 		kept := pack(p, buffer.Data, src, s, t.Lo)
@@ -56,18 +54,9 @@ func pack[T any, S selector](p policy.Policy, buffer, src []T, s S, lo int) []T 
 
 // count returns the number of selected elements.
 func count[S selector](p policy.Policy, job policy.Job, s S) (int, error) {
-	var total atomic.Int64
-	err := p.Run(job, func(t policy.Tile) {
-		flags := policy.Borrow[bool](p, t.Hi-t.Lo)
+	return jobs.Count(p, job, func(lo, hi int) int {
+		flags := policy.Borrow[bool](p, hi-lo)
 		defer flags.Return()
-		total.Add(int64(kernel.CountTrue(s.flags(flags.Data, t.Lo))))
+		return kernel.CountTrue(s.flags(flags.Data, lo))
 	})
-	return int(total.Load()), err
-}
-
-// newJob returns the job for n elements of built-in work.
-func newJob[T any](fn string, n int) policy.Job {
-	job := policy.Job{Name: fn, N: n}
-	job.TileSize, job.MinPerWorker = kernel.Tiling[T](n, true)
-	return job
 }

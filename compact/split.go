@@ -2,6 +2,7 @@ package compact
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -20,8 +21,8 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 	); err != nil {
 		return 0, err
 	}
-	job := newJob[T](fn, len(src))
-	if job.N <= job.TileSize && p.Inline() {
+	job := jobs.Builtin[T](fn, len(src))
+	if jobs.FitsInline(p, job) {
 		trues = kernel.CountTrue(flags)
 		splitTile(p, dst, dst[trues:], src, flags, false)
 		return trues, nil

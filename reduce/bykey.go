@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
@@ -30,9 +31,9 @@ func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys 
 	); err != nil {
 		return nil, nil, err
 	}
-	job := newJob[T](fn, n, r.op.Builtin())
+	job := jobs.For[T](fn, n, r.op.Builtin())
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
-	if n > 0 && r.op.Builtin() && raw.IsPlainComparable[K]() && fitsInline(p, job) {
+	if n > 0 && r.op.Builtin() && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job) {
 		t := r.fold(p, 0, n)
 		defer t.release()
 		r.grow(t.boundaries)
@@ -53,7 +54,7 @@ type keyedRuns[K comparable, T any] struct {
 
 func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error) {
 	if min(len(r.dstKeys), len(r.dstVals)) < job.N {
-		runs, err := foldTiles(p, job, kernel.Sum[int](), func(lo, hi int) int {
+		runs, err := jobs.Count(p, job, func(lo, hi int) int {
 			heads := policy.Borrow[bool](p, hi-lo)
 			defer heads.Return()
 			kernel.MarkHeads(heads.Data, r.keys, lo)

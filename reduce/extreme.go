@@ -3,6 +3,7 @@ package reduce
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/policy"
 )
@@ -22,8 +23,8 @@ func ArgMax[T cmp.Ordered](p policy.Policy, src []T) (int, error) {
 // argExtreme finds each tile's winning value with the vector kernels, and
 // searches for an index in the winning tile alone.
 func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
-	job := newJob[T](fn, len(src), true)
-	if fitsInline(p, job) {
+	job := jobs.Builtin[T](fn, len(src))
+	if jobs.FitsInline(p, job) {
 		return indexOfExtreme(src, greatest), nil
 	}
 	winners := policy.Borrow[T](p, job.Tiles())

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
@@ -71,8 +72,8 @@ func tally[C op.Integer, T any, By counter[T]](p policy.Policy, fn string, count
 	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
 		return err
 	}
-	job := newJob[T](fn, len(src), true)
-	if len(counts) > job.TileSize || !fitsInline(p, job) {
+	job := jobs.Builtin[T](fn, len(src))
+	if len(counts) > job.TileSize || !jobs.FitsInline(p, job) {
 		return tallyTiles(p, job, counts, src, by)
 	}
 	bins := policy.Borrow[int](p, len(counts))
@@ -96,7 +97,7 @@ func tallyTiles[C op.Integer, T any, By counter[T]](p policy.Policy, job policy.
 	defer private.Return()
 	binsOf := func(worker int) []int { return private.Data[worker*stride:][:len(counts)] }
 
-	err := p.Run(newJob[int](job.Name, len(private.Data), true), func(t policy.Tile) { clear(private.Data[t.Lo:t.Hi]) })
+	err := p.Run(jobs.Builtin[int](job.Name, len(private.Data)), func(t policy.Tile) { clear(private.Data[t.Lo:t.Hi]) })
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ package reduce
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -26,8 +27,8 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	if err := kernel.CheckOperator(fn, o); err != nil {
 		return result, err
 	}
-	job := newJob[T](fn, len(src), o.Builtin())
-	if o.Builtin() && fitsInline(p, job) {
+	job := jobs.For[T](fn, len(src), o.Builtin())
+	if o.Builtin() && jobs.FitsInline(p, job) {
 		return o.Fold(src), nil
 	}
 	return foldTiles(p, job, o, func(lo, hi int) T { return o.Fold(src[lo:hi]) })
@@ -41,7 +42,7 @@ func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (res
 	if err := check.First(check.NotNil(fn, "f", f == nil), kernel.CheckOperator(fn, operator)); err != nil {
 		return result, err
 	}
-	return foldTiles(p, newJob[U](fn, len(src), false), operator, func(lo, hi int) U {
+	return foldTiles(p, jobs.Callback[U](fn, len(src)), operator, func(lo, hi int) U {
 		mapped := policy.Borrow[U](p, hi-lo)
 		defer mapped.Return()
 		for i, x := range src[lo:hi] {
@@ -57,7 +58,7 @@ func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
 	}
-	return foldTiles(p, newJob[T](fn, len(src), false), kernel.Sum[int](), func(lo, hi int) int {
+	return jobs.Count(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int {
 		count := 0
 		for _, x := range src[lo:hi] {
 			count += kernel.Bit(pred(x))
@@ -72,8 +73,8 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 	if err := check.SameLen(fn, "x", x, "y", y); err != nil {
 		return 0, err
 	}
-	job := newJob[T](fn, len(x), true)
-	if fitsInline(p, job) {
+	job := jobs.Builtin[T](fn, len(x))
+	if jobs.FitsInline(p, job) {
 		return kernel.Dot(x, y), nil
 	}
 	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) T { return kernel.Dot(x[lo:hi], y[lo:hi]) })

@@ -7,17 +7,6 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-func newJob[T any](fn string, n int, builtin bool) policy.Job {
-	job := policy.Job{Name: fn, N: n}
-	job.TileSize, job.MinPerWorker = kernel.Tiling[T](n, builtin)
-	return job
-}
-
-// fitsInline reports whether a job that cannot panic can skip the scheduler.
-func fitsInline(p policy.Policy, job policy.Job) bool {
-	return job.N <= job.TileSize && p.Inline()
-}
-
 // foldTiles reduces each tile by partial, then joins the results from left to right.
 func foldTiles[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], partial func(lo, hi int) T) (result T, err error) {
 	partials := policy.Borrow[T](p, job.Tiles())

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
@@ -67,10 +68,9 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 	if err := kernel.CheckOperator(s.name, s.op); err != nil {
 		return total, err
 	}
-	job := policy.Job{Name: s.name, N: len(s.src)}
 	builtin := s.op.Builtin() && s.fill == nil
-	job.TileSize, job.MinPerWorker = kernel.Tiling[T](job.N, builtin)
-	if 0 < job.N && job.N <= job.TileSize && builtin && raw.IsPlainComparable[K]() && p.Inline() {
+	job := jobs.For[T](s.name, len(s.src), builtin)
+	if job.N > 0 && builtin && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job) {
 		tile, heads := s.load(p, 0, job.N)
 		defer heads.Return()
 		return s.op.Scan(tile, s.first()).Value, nil

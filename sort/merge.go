@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/merge"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -17,8 +18,8 @@ func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 	if err := checkMerge(fn, dst, a, b); err != nil {
 		return err
 	}
-	job := builtinJob[K](fn, len(dst))
-	if job.N <= job.TileSize && p.Inline() {
+	job := jobs.Builtin[K](fn, len(dst))
+	if jobs.FitsInline(p, job) {
 		merge.Ordered[K]{}.Merge(dst, a, b)
 		return nil
 	}

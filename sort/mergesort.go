@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/merge"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -53,7 +55,7 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	}
 	loan := policy.Borrow[row](p, len(keys))
 	defer loan.Return()
-	rows, job := loan.Data, builtinJob[row](fn, len(keys))
+	rows, job := loan.Data, jobs.Builtin[row](fn, len(keys))
 	if err := p.Run(job, func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
 			rows[i] = row{vals[i], keys[i]}
@@ -65,16 +67,11 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	if err := mergeSort(p, fn, rows, byKey, job.TileSize); err != nil {
 		return err
 	}
-	store := func(t policy.Tile) {
+	return jobs.Commit(p, job, func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
 			keys[i], vals[i] = rows[i].key, rows[i].val
 		}
-	}
-	err := p.Run(job, store)
-	if err != nil { // half stored, some rows would be lost
-		store(policy.Tile{Hi: len(rows)})
-	}
-	return err
+	})
 }
 
 // mergeSort sorts a power of two of equal blocks in cache, then merges them in
@@ -139,7 +136,7 @@ func finishPresorted[T any](p policy.Policy, job policy.Job, xs []T, order merge
 			return true
 		})
 		if done && reversed {
-			err = p.Run(builtinJob[T](job.Name, len(xs)/2), func(t policy.Tile) { mirrorColumn(xs, t.Lo, t.Hi) })
+			err = p.Run(jobs.Builtin[T](job.Name, len(xs)/2), func(t policy.Tile) { kernel.Mirror(xs, t.Lo, t.Hi) })
 		}
 		if done || err != nil {
 			break

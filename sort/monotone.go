@@ -1,8 +1,8 @@
 package sort
 
 import (
-	"sync/atomic"
-
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
@@ -25,7 +25,7 @@ func (pt *part[K, V]) stable(r request) bool {
 // finishMonotone finishes a part that is all in order or all in reverse, as its sample is.
 func (pt *part[K, V]) finishMonotone(p policy.Policy, r request, sample trend) (done bool, err error) {
 	from, _ := pt.sides()
-	reversed, job := sample == backward, builtinJob[K](r.name, pt.len())
+	reversed, job := sample == backward, jobs.Builtin[K](r.name, pt.len())
 	descending, strict := r.descending != reversed, reversed && pt.stable(r)
 	done, err = holdsThroughout(p, job, func(lo, hi int) bool { return radix.InOrder(from.Keys[lo:hi], descending, strict) })
 	if done && pt.isAway {
@@ -40,27 +40,12 @@ func (pt *part[K, V]) finishMonotone(p policy.Policy, r request, sample trend) (
 
 // holdsThroughout reports whether inOrder holds for every tile, each taken with its left neighbour.
 func holdsThroughout(p policy.Policy, job policy.Job, inOrder func(lo, hi int) bool) (bool, error) {
-	var broken atomic.Bool
-	err := p.Run(job, func(t policy.Tile) {
-		if !broken.Load() && !inOrder(max(t.Lo-1, 0), t.Hi) {
-			broken.Store(true)
-		}
-	})
-	return err == nil && !broken.Load(), err
+	broken, err := jobs.Find(p, job, func(lo, hi int) int { return -kernel.Bit(inOrder(max(lo-1, 0), hi)) })
+	return err == nil && broken < 0, err
 }
 
 // mirror swaps the rows [lo, hi) with those as far from the end.
 func mirror[K, V any](c radix.Columns[K, V], lo, hi int) {
-	mirrorColumn(c.Keys, lo, hi)
-	mirrorColumn(c.Vals, lo, hi)
-}
-
-func mirrorColumn[T any](s []T, lo, hi int) {
-	if raw.SizeOf[T]() == 0 {
-		return
-	}
-	front, back := s[lo:hi], s[len(s)-hi:len(s)-lo]
-	for i, j := 0, len(back)-1; i < len(front) && j >= 0; i, j = i+1, j-1 {
-		front[i], back[j] = back[j], front[i]
-	}
+	kernel.Mirror(c.Keys, lo, hi)
+	kernel.Mirror(c.Vals, lo, hi)
 }

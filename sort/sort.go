@@ -14,8 +14,7 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -101,7 +100,7 @@ func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T
 	}
 	keys := policy.Borrow[K](p, len(xs))
 	defer keys.Return()
-	job := policy.Job{Name: r.name, N: len(xs), TileSize: tiling.CallbackSize[T](len(xs))}
+	job := jobs.Callback[T](r.name, len(xs))
 	if err := p.Run(job, func(t policy.Tile) {
 		out := keys.Data[t.Lo:t.Hi]
 		for i, x := range xs[t.Lo:t.Hi] {
@@ -124,7 +123,7 @@ func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []
 	loan := policy.Borrow[K](p, len(keys))
 	defer loan.Return()
 	copied := loan.Data
-	if job := builtinJob[K](r.name, len(keys)); job.N <= job.TileSize && p.Inline() {
+	if job := jobs.Builtin[K](r.name, len(keys)); jobs.FitsInline(p, job) {
 		numberKeys(dst, copied, keys, 0, len(keys))
 	} else if err := p.Run(job, func(t policy.Tile) { numberKeys(dst, copied, keys, t.Lo, t.Hi) }); err != nil {
 		return err
@@ -137,10 +136,4 @@ func numberKeys[I op.Integer, K any](indices []I, copied, keys []K, lo, hi int) 
 	for i := lo; i < hi; i++ {
 		indices[i] = I(i)
 	}
-}
-
-func builtinJob[T any](fn string, n int) policy.Job {
-	job := policy.Job{Name: fn, N: n}
-	job.TileSize, job.MinPerWorker = kernel.Tiling[T](n, true)
-	return job
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math/rand/v2"
 
+	"github.com/godpp/godpp/internal/multisplit"
 	"github.com/godpp/godpp/internal/radix"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -16,8 +16,6 @@ const (
 	// bucketsPerLeaf leaves room for buckets that the sample underrates.
 	bucketsPerLeaf   = 4
 	samplesPerBucket = 16
-	// chunkLen keeps a chunk's ranks and bucket numbers in L1.
-	chunkLen = 512
 )
 
 // A split is one stable pass that moves a part's rows to the other side, in buckets.
@@ -59,68 +57,26 @@ func (s *split[K, V]) fit(p policy.Policy) (t trend, err error) {
 	return t, err
 }
 
-// run counts each stripe's rows by bucket, turns the counts into places, and
-// moves the rows there. It only reads the side that the rows start on.
+// run moves the rows and returns the buckets. It only reads the side that the rows start on.
 func (s *split[K, V]) run(p policy.Policy) ([]part[K, V], error) {
-	stripes := policy.Job{Name: s.name, N: s.len(), TileSize: s.stripeLen(p.Workers())}
-	buckets := s.splitter.Buckets
-	table := policy.Borrow[int](p, stripes.Tiles()*buckets)
-	defer table.Return()
-	row := func(stripe int) []int { return table.Data[stripe*buckets:][:buckets] }
-
-	if err := p.Run(stripes, func(t policy.Tile) {
-		counts := row(t.Index)
-		clear(counts)
-		s.classify(p, t, func(_ radix.Columns[K, V], ids []uint16) { radix.Count(counts, ids) })
-	}); err != nil {
+	from, to := s.sides()
+	plan, err := multisplit.Count(p, s.name, s.len(), s.splitter.Buckets, func(ids []uint16, lo int) []uint16 {
+		ranks := policy.Borrow[uint64](p, len(ids))
+		defer ranks.Return()
+		radix.Classify(s.splitter, ids, from.Keys[lo:][:len(ids)], ranks.Data, s.order, s.prefix)
+		return ids
+	})
+	defer plan.Release()
+	if err != nil {
 		return nil, err
 	}
-	parts := make([]part[K, V], 0, buckets)
-	place := 0
-	for id := range buckets {
-		start := place
-		for stripe := range stripes.Tiles() {
-			row(stripe)[id], place = place, place+row(stripe)[id]
-		}
-		if place > start {
-			parts = append(parts, s.bucket(id, start, place))
+	parts := make([]part[K, V], 0, s.splitter.Buckets)
+	for id := range s.splitter.Buckets {
+		if lo, hi := plan.Offsets[id], plan.Offsets[id+1]; lo < hi {
+			parts = append(parts, s.bucket(id, lo, hi))
 		}
 	}
-	_, to := s.sides()
-	return parts, p.Run(stripes, func(t policy.Tile) {
-		keys, vals := borrowScatterer(p, to.Keys, row(t.Index), s.stream), borrowScatterer(p, to.Vals, row(t.Index), s.stream)
-		defer keys.finish()
-		defer vals.finish()
-		s.classify(p, t, func(rows radix.Columns[K, V], ids []uint16) {
-			keys.Scatter(rows.Keys, ids)
-			vals.Scatter(rows.Vals, ids)
-		})
-	})
-}
-
-// stripeLen gives each worker a few stripes to even out their pace, but no
-// more, since each stripe ends by flushing every bucket.
-func (s *split[K, V]) stripeLen(workers int) int {
-	if workers == 1 {
-		return s.len()
-	}
-	stripes := workers * min(max(s.len()/workers/(32*tiling.Size()), 1), 8)
-	return max(tiling.Count(s.len(), stripes), 2*tiling.Size())
-}
-
-// classify hands a stripe to use in chunks, each with its bucket numbers. A
-// stripe is many tiles long, so it stops early if the context is cancelled.
-func (s *split[K, V]) classify(p policy.Policy, stripe policy.Tile, use func(rows radix.Columns[K, V], ids []uint16)) {
-	from, _ := s.sides()
-	ranks, ids := policy.Borrow[uint64](p, chunkLen), policy.Borrow[uint16](p, chunkLen)
-	defer ranks.Return()
-	defer ids.Return()
-	for lo, ctx := stripe.Lo, p.Context(); lo < stripe.Hi && ctx.Err() == nil; lo += chunkLen {
-		n := min(chunkLen, stripe.Hi-lo)
-		rows := from.Slice(lo, lo+n)
-		radix.Classify(s.splitter, ids.Data, rows.Keys, ranks.Data, s.order, s.prefix)
-		use(rows, ids.Data[:n])
-	}
+	return parts, multisplit.Move(p, plan, to, from, s.stream)
 }
 
 func (s *split[K, V]) bucket(id, lo, hi int) part[K, V] {
@@ -129,29 +85,4 @@ func (s *split[K, V]) bucket(id, lo, hi int) part[K, V] {
 		b.order.Depth += len(s.prefix)
 	}
 	return b
-}
-
-// A scatterer is a radix.Scatterer on borrowed memory.
-type scatterer[T any] struct {
-	radix.Scatterer[T]
-	next   policy.Loan[int]
-	buffer policy.Loan[T]
-	fill   policy.Loan[uint32]
-}
-
-func borrowScatterer[T any](p policy.Policy, dst []T, places []int, combine bool) *scatterer[T] {
-	s := &scatterer[T]{next: policy.Borrow[int](p, len(places))}
-	copy(s.next.Data, places)
-	if combine {
-		s.buffer, s.fill = policy.Borrow[T](p, len(places)*radix.BufferLen[T]()), policy.Borrow[uint32](p, len(places))
-	}
-	s.Scatterer = radix.NewScatterer(dst, s.next.Data, s.buffer.Data, s.fill.Data)
-	return s
-}
-
-func (s *scatterer[T]) finish() {
-	s.Finish()
-	s.next.Return()
-	s.buffer.Return()
-	s.fill.Return()
 }

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
@@ -19,7 +20,7 @@ func Fill[T any](p policy.Policy, dst []T, value T) error {
 
 // fillTiles stands apart so that a large value escapes only here.
 func fillTiles[T any](p policy.Policy, dst []T, value T) error {
-	return p.Run(builtinJob[T]("vector.Fill", len(dst)), func(t policy.Tile) { kernel.Fill(dst[t.Lo:t.Hi], value) })
+	return p.Run(jobs.Builtin[T]("vector.Fill", len(dst)), func(t policy.Tile) { kernel.Fill(dst[t.Lo:t.Hi], value) })
 }
 
 // Sequence sets dst[i] to first + step*T(i). Integers wrap.
@@ -28,7 +29,7 @@ func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
 		sequence(dst, 0, first, step)
 		return nil
 	}
-	return p.Run(builtinJob[T]("vector.Sequence", len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
+	return p.Run(jobs.Builtin[T]("vector.Sequence", len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
 }
 
 func sequence[T op.Real](dst []T, lo int, first, step T) {
@@ -48,7 +49,7 @@ func Copy[T any](p policy.Policy, dst, src []T) error {
 		return nil
 	}
 	stream := tiling.Streams[T](len(dst))
-	return p.Run(builtinJob[T](fn, len(dst)), func(t policy.Tile) { kernel.Copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi], stream) })
+	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { kernel.Copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi], stream) })
 }
 
 // Axpy adds a*x[i] to y[i]. The product is rounded first, on every platform. y may be x.
@@ -61,14 +62,10 @@ func Axpy[T op.Number](p policy.Policy, y []T, a T, x []T) error {
 		kernel.Axpy(y, x, a)
 		return nil
 	}
-	return p.Run(builtinJob[T](fn, len(y)), func(t policy.Tile) { kernel.Axpy(y[t.Lo:t.Hi], x[t.Lo:t.Hi], a) })
-}
-
-func builtinJob[T any](fn string, n int) policy.Job {
-	return policy.Job{Name: fn, N: n, TileSize: tiling.SizeFor[T](), MinPerWorker: tiling.MinPerWorker()}
+	return p.Run(jobs.Builtin[T](fn, len(y)), func(t policy.Tile) { kernel.Axpy(y[t.Lo:t.Hi], x[t.Lo:t.Hi], a) })
 }
 
 // fitsInline reports whether built-in work on n elements can skip the scheduler.
 func fitsInline[T any](p policy.Policy, n int) bool {
-	return n <= tiling.SizeFor[T]() && p.Inline()
+	return jobs.FitsInline(p, jobs.Builtin[T]("", n))
 }

@@ -2,7 +2,7 @@ package vector
 
 import (
 	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -12,7 +12,7 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return p.Run(callbackJob[byte](fn, n), func(t policy.Tile) {
+	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
 			f(i)
 		}
@@ -27,7 +27,7 @@ func ForEachRange(p policy.Policy, n int, f func(lo, hi int)) error {
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return p.Run(callbackJob[byte](fn, n), func(t policy.Tile) { f(t.Lo, t.Hi) })
+	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) { f(t.Lo, t.Hi) })
 }
 
 // Tabulate sets dst[i] to f(i).
@@ -36,7 +36,7 @@ func Tabulate[T any](p policy.Policy, dst []T, f func(i int) T) error {
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
-	return p.Run(callbackJob[T](fn, len(dst)), func(t policy.Tile) {
+	return p.Run(jobs.Callback[T](fn, len(dst)), func(t policy.Tile) {
 		out := dst[t.Lo:t.Hi]
 		for i := range out {
 			out[i] = f(t.Lo + i)
@@ -50,7 +50,7 @@ func Transform[T, U any](p policy.Policy, dst []U, src []T, f func(T) U) error {
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return p.Run(callbackJob[U](fn, len(dst)), func(t policy.Tile) {
+	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) {
 		out := dst[t.Lo:t.Hi]
 		for i, x := range src[t.Lo:t.Hi] {
 			out[i] = f(x)
@@ -68,14 +68,10 @@ func Transform2[A, B, U any](p policy.Policy, dst []U, a []A, b []B, f func(A, B
 	); err != nil {
 		return err
 	}
-	return p.Run(callbackJob[U](fn, len(dst)), func(t policy.Tile) {
+	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) {
 		out, second := dst[t.Lo:t.Hi], b[t.Lo:t.Hi]
 		for i, x := range a[t.Lo:t.Hi] {
 			out[i] = f(x, second[i])
 		}
 	})
-}
-
-func callbackJob[T any](fn string, n int) policy.Job {
-	return policy.Job{Name: fn, N: n, TileSize: tiling.CallbackSize[T](n)}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
@@ -25,7 +26,7 @@ func Gather[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error
 		gather(dst, src, index)
 		return nil
 	}
-	return p.Run(builtinJob[T](fn, len(dst)), func(t policy.Tile) { gather(dst[t.Lo:t.Hi], src, index[t.Lo:t.Hi]) })
+	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { gather(dst[t.Lo:t.Hi], src, index[t.Lo:t.Hi]) })
 }
 
 func gather[T any, I op.Integer](dst, src []T, index []I) {
@@ -96,7 +97,7 @@ func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I
 		scatter(dst, src, index)
 		return nil
 	}
-	return p.Run(builtinJob[T](fn, len(src)), func(t policy.Tile) { scatter(dst, src[t.Lo:t.Hi], index[t.Lo:t.Hi]) })
+	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) { scatter(dst, src[t.Lo:t.Hi], index[t.Lo:t.Hi]) })
 }
 
 func scatter[T any, I op.Integer](dst, src []T, index []I) {
@@ -122,7 +123,7 @@ type span struct{ lo, hi int }
 
 // checkIndices refuses an index outside [0, n), and returns a span that holds them all.
 func checkIndices[I op.Integer](p policy.Policy, fn string, index []I, name string, n int) (used span, err error) {
-	job := builtinJob[I](fn, len(index))
+	job := jobs.Builtin[I](fn, len(index))
 	loan := policy.Borrow[I](p, 2*job.Tiles())
 	defer loan.Return()
 	extremes := loan.Data // of each tile

@@ -50,10 +50,16 @@ func axpyUint32(y []uint32, x []uint32, a uint32)
 func markChangesUint32(flags []bool, keys []uint32)
 
 //go:noescape
+func markRangeUint32(flags []bool, keys []uint32, lo uint32, hi uint32, want bool)
+
+//go:noescape
 func classifyUint32(ids []uint16, keys []uint32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
 func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
+
+//go:noescape
+func reverseUint32(dst []uint32, src []uint32)
 
 //go:noescape
 func foldMinInt32(src []int32) int32
@@ -125,6 +131,9 @@ func axpyFloat32(y []float32, x []float32, a float32)
 func markChangesFloat32(flags []bool, keys []float32)
 
 //go:noescape
+func markRangeFloat32(flags []bool, keys []float32, lo float32, hi float32, want bool)
+
+//go:noescape
 func classifyFloat32(ids []uint16, keys []float32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
@@ -176,10 +185,16 @@ func axpyUint64(y []uint64, x []uint64, a uint64)
 func markChangesUint64(flags []bool, keys []uint64)
 
 //go:noescape
+func markRangeUint64(flags []bool, keys []uint64, lo uint64, hi uint64, want bool)
+
+//go:noescape
 func classifyUint64(ids []uint16, keys []uint64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
 func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
+
+//go:noescape
+func reverseUint64(dst []uint64, src []uint64)
 
 //go:noescape
 func foldMinInt64(src []int64) int64
@@ -249,6 +264,9 @@ func axpyFloat64(y []float64, x []float64, a float64)
 
 //go:noescape
 func markChangesFloat64(flags []bool, keys []float64)
+
+//go:noescape
+func markRangeFloat64(flags []bool, keys []float64, lo float64, hi float64, want bool)
 
 //go:noescape
 func classifyFloat64(ids []uint16, keys []float64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)

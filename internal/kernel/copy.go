@@ -78,3 +78,32 @@ func Place[T any](dst []T, at int, kept, src []T, hi int) {
 	}
 	Copy(dst[at:], kept, !inPlace && tiling.Streams[T](len(src)))
 }
+
+// Reverse copies src to dst, which is as long and does not overlap it, in reverse order.
+func Reverse[T any](dst, src []T) {
+	dst = dst[:len(src)]
+	done := 0
+	switch size := raw.SizeOf[T](); {
+	case assembly == nil || raw.HasPointers[T]():
+	case size == 4:
+		done = wholeVectors[uint32](len(src))
+		assembly.uint32.reverse(raw.Slice[uint32](dst[len(dst)-done:]), raw.Slice[uint32](src[:done]))
+	case size == 8:
+		done = wholeVectors[uint64](len(src))
+		assembly.uint64.reverse(raw.Slice[uint64](dst[len(dst)-done:]), raw.Slice[uint64](src[:done]))
+	}
+	for i, x := range src[done:] {
+		dst[len(dst)-done-1-i] = x
+	}
+}
+
+// Mirror swaps s[lo:hi], which is in the first half, with the elements as far from the end.
+func Mirror[T any](s []T, lo, hi int) {
+	if raw.SizeOf[T]() == 0 {
+		return
+	}
+	front, back := s[lo:hi], s[len(s)-hi:len(s)-lo]
+	for i, j := 0, len(back)-1; i < len(front) && j >= 0; i, j = i+1, j-1 {
+		front[i], back[j] = back[j], front[i]
+	}
+}

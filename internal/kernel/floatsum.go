@@ -60,6 +60,23 @@ func (floatSum[T]) FoldRuns(dst, src []T, bounds []int32) {
 	}
 }
 
+// Accumulate is Kahan's summation in float32, where a plain sum would stall.
+func (floatSum[T]) Accumulate(totals, residues []T, groups []int32, src []T) {
+	if raw.SizeOf[T]() > 4 {
+		sumLoops[T]{}.Accumulate(totals, nil, groups, src)
+		return
+	}
+	for i, g := range groups {
+		x := src[i] + residues[g]
+		sum := totals[g] + x
+		residue := x - (sum - totals[g])
+		if residue-residue != 0 { // the sum is not finite
+			residue = 0
+		}
+		totals[g], residues[g] = sum, residue
+	}
+}
+
 func (floatSum[T]) Join(left, right Carry[T]) Carry[T] {
 	switch {
 	case !right.Valid:

@@ -27,6 +27,13 @@ func (o sumLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	}
 }
 
+func (o sumLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = *total + x
+	}
+}
+
 func (o sumLoops[T]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 
 func (o sumLoops[T]) Total(t ScanTile[T]) Carry[T] { return total[T](o, t) }
@@ -87,6 +94,13 @@ func (o prodLoops[T]) Fold(src []T) T {
 func (o prodLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
+	}
+}
+
+func (o prodLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = *total * x
 	}
 }
 
@@ -153,6 +167,13 @@ func (o minLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	}
 }
 
+func (o minLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = min(*total, x)
+	}
+}
+
 func (o minLoops[T]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 
 func (o minLoops[T]) Total(t ScanTile[T]) Carry[T] { return total[T](o, t) }
@@ -213,6 +234,13 @@ func (o maxLoops[T]) Fold(src []T) T {
 func (o maxLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
+	}
+}
+
+func (o maxLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = max(*total, x)
 	}
 }
 
@@ -279,6 +307,13 @@ func (o andLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	}
 }
 
+func (o andLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = *total & x
+	}
+}
+
 func (o andLoops[T]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 
 func (o andLoops[T]) Total(t ScanTile[T]) Carry[T] { return total[T](o, t) }
@@ -339,6 +374,13 @@ func (o orLoops[T]) Fold(src []T) T {
 func (o orLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
+	}
+}
+
+func (o orLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = *total | x
 	}
 }
 
@@ -405,6 +447,13 @@ func (o xorLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	}
 }
 
+func (o xorLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = *total ^ x
+	}
+}
+
 func (o xorLoops[T]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 
 func (o xorLoops[T]) Total(t ScanTile[T]) Carry[T] { return total[T](o, t) }
@@ -468,6 +517,13 @@ func (o *funcLoops[T]) Fold(src []T) T {
 func (o *funcLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
+	}
+}
+
+func (o *funcLoops[T]) Accumulate(totals, _ []T, groups []int32, src []T) {
+	for i, x := range src[:len(groups)] {
+		total := &totals[groups[i]]
+		*total = o.f(*total, x)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/tiling"
 )
 
 type (
@@ -32,6 +31,9 @@ type Operator[T any] interface {
 	Fold(src []T) T
 	// FoldRuns sets dst[i] to the Fold of src[bounds[i]:bounds[i+1]].
 	FoldRuns(dst, src []T, bounds []int32)
+	// Accumulate combines src[i] into totals[groups[i]]. residues, which starts as
+	// zeros, keeps what rounding takes from each total.
+	Accumulate(totals, residues []T, groups []int32, src []T)
 
 	// Join extends a running result by the tile that follows it.
 	Join(left, right Carry[T]) Carry[T]
@@ -57,15 +59,6 @@ func CheckOperator[T any](fn string, o Operator[T]) error {
 		return check.Invalid(fn, "o is the zero Op, or was made from a nil function")
 	}
 	return nil
-}
-
-// Tiling returns the tile size for n elements, and how many justify a worker.
-// builtin says that no callback is involved.
-func Tiling[T any](n int, builtin bool) (tileSize, minPerWorker int) {
-	if builtin {
-		return tiling.SizeFor[T](), tiling.MinPerWorker()
-	}
-	return tiling.CallbackSize[T](n), 0
 }
 
 // Sum returns the addition operator.

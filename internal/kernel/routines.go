@@ -44,6 +44,8 @@ type typeRoutines[T any] struct {
 	dot         func(x, y []T) T
 	axpy        func(y, x []T, a T)
 	markChanges func(flags []bool, keys []T)
+	markRange   func(flags []bool, keys []T, lo, hi T, want bool)
+	reverse     func(dst, src []T) // unsigned only
 	classify    func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
 	scanTotal   func(src []T, acc T) T                          // floats only
 	compress    func(dst, src []T, flags []bool, want bool) int // unsigned only
@@ -146,6 +148,10 @@ func (o vectorized[T, Twin]) Total(t ScanTile[T]) Carry[T]       { return total[
 
 func (o vectorized[T, Twin]) FoldRuns(dst, src []T, bounds []int32) {
 	o.routines().foldRuns(dst, src, bounds[:len(dst)+1])
+}
+
+func (o vectorized[T, Twin]) Accumulate(totals, residues []T, groups []int32, src []T) {
+	o.twin.Accumulate(totals, residues, groups, src)
 }
 
 func (o vectorized[T, Twin]) Scan(t ScanTile[T], in Carry[T]) Carry[T] {

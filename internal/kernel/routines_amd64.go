@@ -19,7 +19,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
 		},
 		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32,
-		classify: classifyUint32, compress: compressUint32,
+		markRange: markRangeUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32,
 	},
 	uint64: typeRoutines[uint64]{
 		operators: [3]operatorRoutines[uint64]{
@@ -28,7 +28,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
 		},
 		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64,
-		classify: classifyUint64, compress: compressUint64,
+		markRange: markRangeUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64,
 	},
 	int32: typeRoutines[int32]{
 		operators: [3]operatorRoutines[int32]{
@@ -49,7 +49,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
 		},
 		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32,
-		classify: classifyFloat32, scanTotal: scanTotalFloat32,
+		markRange: markRangeFloat32, classify: classifyFloat32, scanTotal: scanTotalFloat32,
 	},
 	float64: typeRoutines[float64]{
 		operators: [3]operatorRoutines[float64]{
@@ -58,7 +58,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
 		},
 		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64,
-		classify: classifyFloat64, scanTotal: scanTotalFloat64,
+		markRange: markRangeFloat64, classify: classifyFloat64, scanTotal: scanTotalFloat64,
 	},
 	positions:   positionsInt32,
 	streamLines: streamLines,

@@ -12,7 +12,6 @@ const (
 	MaxLeaf = 1<<16 - 1
 
 	maxDigitBits = 11
-	insertionMax = 24
 )
 
 type histogram [1 << maxDigitBits]uint32
@@ -25,8 +24,8 @@ type histogram [1 << maxDigitBits]uint32
 // few ties are left, and those are sorted in the same way.
 func sortWords[U word](words, spare []U, low int) []U {
 	n := len(words)
-	if n <= insertionMax {
-		insertWords(words)
+	if n <= networkMax {
+		sortByNetwork(words)
 		return words
 	}
 	least := kernel.Least(words) >> low << low
@@ -85,19 +84,6 @@ func tieLen[U word](words []U, least U, shift int) int {
 		}
 	}
 	return len(words)
-}
-
-// insertWords is insertion sort without a branch on the data.
-func insertWords[U word](words []U) {
-	for i := 1; i < len(words); i++ {
-		x, above := words[i], ^U(0)
-		for j := i; j > 0; j-- {
-			below := words[j-1]
-			words[j] = max(below, min(x, above))
-			above = below
-		}
-		words[0] = min(x, words[0])
-	}
 }
 
 func sortByDigit[U word](dst, src []U, least U, shift, digit int) {

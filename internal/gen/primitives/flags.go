@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/attr"
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -43,10 +42,7 @@ func appendSelected(e element, invert reg.Register, pack func(list reg.VecVirtua
 
 func compress(e element) {
 	function("compress", e, "func(dst, src []%[1]s, flags []bool, want bool) int")
-	src, invert := base("src"), GP64()
-	MOVBQZX(address(Param("want")), invert)
-	DECQ(invert)
-	ANDQ(I32(1<<e.lanes()-1), invert)
+	src, invert := base("src"), maskUnless(e, "want")
 	appendSelected(e, invert, func(list reg.VecVirtual, index reg.Register) {
 		VPERMD(e.at(src, index), list, list)
 	})
@@ -62,24 +58,23 @@ func positions() {
 	})
 }
 
-// markChanges emits flags[i] = keys[i+1] != keys[i].
-func markChanges(e element) {
-	function("markChanges", e, "func(flags []bool, keys []%[1]s)")
+// markLanes emits a loop that sets a flag for each lane of keys: to whether test
+// leaves the lane clear, or set where the bit of invert, if not nil, is 1.
+func markLanes(e element, invert reg.Register, test func(v reg.VecVirtual, from Mem)) {
 	flags, keys, index := base("flags"), base("keys"), zero()
-	table := maskTable("unequal", e, func(equal int) (bools [8]byte) {
+	table := maskTable("clearBits", e, func(mask int) (bools [8]byte) {
 		for i := range bools {
-			bools[i] = byte(^equal >> i & 1)
+			bools[i] = byte(^mask >> i & 1)
 		}
 		return bools
 	})
 	loop("vectors", index, length("flags"), e.lanes(), func() {
-		v, next, mask := load(e.at(keys, index)), e.at(keys, index).Offset(e.size), GP64()
-		if e.class == float {
-			bySize(e, VCMPPS, VCMPPD)(U8(0), next, v, v)
-		} else {
-			bySize(e, VPCMPEQD, VPCMPEQQ)(next, v, v)
-		}
+		v, mask := load(e.at(keys, index)), GP64()
+		test(v, e.at(keys, index))
 		bySize(e, VMOVMSKPS, VMOVMSKPD)(v, mask.As32())
+		if invert != nil {
+			XORQ(invert, mask)
+		}
 		MOVQ(row(table, mask), mask)
 		if to := (Mem{Base: flags, Index: index, Scale: 1}); e.lanes() == 8 {
 			MOVQ(mask, to)
@@ -90,19 +85,47 @@ func markChanges(e element) {
 	finish()
 }
 
-// streamCopy emits a copy of whole cache lines that bypasses the cache, and the fence that must follow it.
-func streamCopy() {
-	TEXT("streamLines", attr.NOSPLIT, "func(dst, src []byte)")
-	Pragma("noescape")
-	dst, src, index := base("dst"), base("src"), zero()
-	loop("lines", index, length("src"), 2*vectorBytes, func() {
-		for _, offset := range []int{0, vectorBytes} {
-			VMOVNTDQ(load(Mem{Base: src, Index: index, Scale: 1, Disp: offset}), Mem{Base: dst, Index: index, Scale: 1, Disp: offset})
+// markChanges emits flags[i] = keys[i+1] != keys[i].
+func markChanges(e element) {
+	function("markChanges", e, "func(flags []bool, keys []%[1]s)")
+	markLanes(e, nil, func(v reg.VecVirtual, from Mem) {
+		if next := from.Offset(e.size); e.class == float {
+			bySize(e, VCMPPS, VCMPPD)(U8(0), next, v, v)
+		} else {
+			bySize(e, VPCMPEQD, VPCMPEQQ)(next, v, v)
 		}
 	})
-	finish()
-
-	TEXT("fence", attr.NOSPLIT, "func()")
-	SFENCE()
-	RET()
 }
+
+// markRange emits flags[i] = (lo <= keys[i] && keys[i] <= hi) == want. Integers
+// of either sign are tested by their distance from lo, which must not exceed hi.
+func markRange(e element) {
+	function("markRange", e, "func(flags []bool, keys []%[1]s, lo, hi %[1]s, want bool)")
+	lo, hi, subtract := e.broadcast("lo"), e.broadcast("hi"), bySize(e, VPSUBD, VPSUBQ)
+	if e.class != float {
+		VPXOR(splat(e, e.signBit()), lo, lo)
+		subtract(lo, hi, hi)
+	}
+	markLanes(e, maskUnless(e, "want"), func(v reg.VecVirtual, _ Mem) {
+		if e.class != float {
+			subtract(lo, v, v)
+			bySize(e, VPCMPGTD, VPCMPGTQ)(hi, v, v)
+			return
+		}
+		const notGreaterOrEqual, notLessOrEqual = 0x19, 0x16
+		below := YMM()
+		bySize(e, VCMPPS, VCMPPD)(U8(notGreaterOrEqual), lo, v, below)
+		bySize(e, VCMPPS, VCMPPD)(U8(notLessOrEqual), hi, v, v)
+		VPOR(below, v, v)
+	})
+}
+
+// maskUnless returns a bit for each lane if the parameter is false, and otherwise 0.
+func maskUnless(e element, param string) reg.Register {
+	mask := GP64()
+	MOVBQZX(address(Param(param)), mask)
+	DECQ(mask)
+	ANDQ(I32(1<<e.lanes()-1), mask)
+	return mask
+}
+

@@ -27,11 +27,13 @@ func main() {
 		dot(e)
 		axpy(e)
 		markChanges(e)
+		markRange(e)
 		classify(e)
 		if e.class == float {
 			scanTotal(operator{e, "Sum"})
 		} else {
 			compress(e)
+			reverse(e)
 		}
 	}
 	positions()

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+// streamCopy emits a copy of whole cache lines that bypasses the cache, and the fence that must follow it.
+func streamCopy() {
+	TEXT("streamLines", attr.NOSPLIT, "func(dst, src []byte)")
+	Pragma("noescape")
+	dst, src, index := base("dst"), base("src"), zero()
+	loop("lines", index, length("src"), 2*vectorBytes, func() {
+		for _, offset := range []int{0, vectorBytes} {
+			VMOVNTDQ(load(Mem{Base: src, Index: index, Scale: 1, Disp: offset}), Mem{Base: dst, Index: index, Scale: 1, Disp: offset})
+		}
+	})
+	finish()
+
+	TEXT("fence", attr.NOSPLIT, "func()")
+	SFENCE()
+	RET()
+}
+
+// reverse emits a copy of src into dst in reverse order.
+func reverse(e element) {
+	function("reverse", e, "func(dst, src []%[1]s)")
+	dst, src, index, back := base("dst"), base("src"), zero(), length("src")
+	perLane := e.size / 4
+	order := load(dwords(fmt.Sprint("reversed", e.lanes()), 8, func(i int) int { return (e.lanes()-1-i/perLane)*perLane + i%perLane }))
+	loop("vectors", index, length("src"), e.lanes(), func() {
+		v := YMM()
+		SUBQ(I32(e.lanes()), back)
+		VPERMD(e.at(src, index), order, v)
+		VMOVDQU(v, e.at(dst, back))
+	})
+	finish()
+}

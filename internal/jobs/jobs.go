@@ -1,0 +1,78 @@
+// Package jobs holds the small schedules that the algorithm packages share.
+package jobs
+
+import (
+	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/policy"
+)
+
+// Builtin returns the job for n elements of T, with no callback.
+func Builtin[T any](fn string, n int) policy.Job {
+	return policy.Job{Name: fn, N: n, TileSize: tiling.SizeFor[T](), MinPerWorker: tiling.MinPerWorker()}
+}
+
+// Callback returns the job for n elements of T that each cost a call.
+func Callback[T any](fn string, n int) policy.Job {
+	return policy.Job{Name: fn, N: n, TileSize: tiling.CallbackSize[T](n)}
+}
+
+// For returns a Builtin or a Callback job.
+func For[T any](fn string, n int, builtin bool) policy.Job {
+	if builtin {
+		return Builtin[T](fn, n)
+	}
+	return Callback[T](fn, n)
+}
+
+// FitsInline reports whether a job that cannot panic can skip the scheduler.
+func FitsInline(p policy.Policy, job policy.Job) bool {
+	return job.N <= job.TileSize && p.Inline()
+}
+
+// Find returns the first index that search finds, or -1. search returns a
+// place counted from lo, or -1, and is not called on tiles after a find.
+func Find(p policy.Policy, job policy.Job, search func(lo, hi int) int) (int, error) {
+	var first atomic.Int64
+	first.Store(int64(job.N))
+	err := p.Run(job, func(t policy.Tile) {
+		if int64(t.Lo) > first.Load() {
+			return
+		}
+		if i := search(t.Lo, t.Hi); i >= 0 {
+			for found, known := int64(t.Lo+i), first.Load(); found < known && !first.CompareAndSwap(known, found); {
+				known = first.Load()
+			}
+		}
+	})
+	if found := int(first.Load()); err == nil && found < job.N {
+		return found, nil
+	}
+	return -1, err
+}
+
+// Count returns the sum of count over the tiles.
+func Count(p policy.Policy, job policy.Job, count func(lo, hi int) int) (int, error) {
+	var total atomic.Int64
+	if err := p.Run(job, func(t policy.Tile) { total.Add(int64(count(t.Lo, t.Hi))) }); err != nil {
+		return 0, err
+	}
+	return int(total.Load()), nil
+}
+
+// Append is a Chain whose state is the number of outputs so far: a tile looks
+// back with the number that it has, to learn where they start.
+func Append(p policy.Policy, job policy.Job, f func(policy.Tile, policy.Link[int])) (outputs int, err error) {
+	return policy.Chain(p, job, 0, func(a, b int) int { return a + b }, f)
+}
+
+// Commit is Run for a copy back that would lose elements if it stopped half
+// way. On an error it does every tile again itself, so f must allow that.
+func Commit(p policy.Policy, job policy.Job, f func(policy.Tile)) error {
+	err := p.Run(job, f)
+	if err != nil {
+		_ = policy.Seq.Run(job, f) // with no context and no device, nothing stops it
+	}
+	return err
+}

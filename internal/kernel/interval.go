@@ -1,0 +1,49 @@
+package kernel
+
+import (
+	"cmp"
+
+	"github.com/godpp/godpp/internal/check"
+)
+
+// An Interval is the test (lo <= x && x <= hi) == inside. op.Test is defined as one.
+type Interval[T cmp.Ordered] struct {
+	lo, hi  T
+	inside  bool
+	defined bool
+}
+
+// NewInterval returns the test for being inside or outside [lo, hi], which may be empty.
+func NewInterval[T cmp.Ordered](lo, hi T, inside bool) Interval[T] {
+	return Interval[T]{lo, hi, inside, true}
+}
+
+// Check refuses the zero Interval.
+func (in Interval[T]) Check(fn string) error {
+	if !in.defined {
+		return check.Invalid(fn, "test is the zero Test")
+	}
+	return nil
+}
+
+// Not returns the opposite test.
+func (in Interval[T]) Not() Interval[T] {
+	in.inside = !in.inside
+	return in
+}
+
+// Holds reports whether x passes the test.
+func (in Interval[T]) Holds(x T) bool { return (in.lo <= x && x <= in.hi) == in.inside }
+
+// Mark sets flags[i] to whether src[i] passes the test.
+func (in Interval[T]) Mark(flags []bool, src []T) {
+	flags = flags[:len(src)]
+	done := 0
+	if r := routinesOf[T](false); r != nil && in.lo <= in.hi {
+		done = wholeVectors[T](len(src))
+		r.markRange(flags[:done], src, in.lo, in.hi, in.inside)
+	}
+	for i := done; i < len(src); i++ {
+		flags[i] = Bit(in.lo <= src[i])&Bit(src[i] <= in.hi) == Bit(in.inside)
+	}
+}
