@@ -208,6 +208,7 @@ func TestFewSlowItemsUseEveryWorker(t *testing.T) {
 		for _, name := range []string{"vector.ForEach", "vector.Transform", "reduce.Transform", "reduce.CountIf", "compact.If", "sort.By"} {
 			require.NoError(t, calls[name](p, meet(t, 8)), name)
 		}
+		require.NoError(t, callbackCalls(16)["reduce.Reduce"](p, meet(t, 8)))
 	}
 }
 

@@ -104,3 +104,12 @@ func TestScratchKeepsNoElementAlive(t *testing.T) {
 	}, time.Minute, time.Millisecond)
 	require.Positive(t, held.Bytes())
 }
+
+func TestHeldScratchDropsWhatIsOutgrown(t *testing.T) {
+	var held policy.Scratch
+	const step = 1 << 17
+	for n := 9 * step; n <= 40*step; n += step {
+		policy.Borrow[byte](policy.Seq.WithScratch(&held), n).Return()
+	}
+	require.Equal(t, 40*step, held.Bytes())
+}

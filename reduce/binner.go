@@ -3,6 +3,7 @@ package reduce
 import (
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
@@ -14,7 +15,8 @@ type binner[T op.Real] struct {
 	lo, hi, bins float64
 	// scale turns x-lo into bins, with fractionBits after the point. It is 0
 	// where that is out of range, and then every element is near an edge.
-	scale float64
+	scale        float64
+	fractionBits uint
 
 	// For integers: the least and greatest in range, and first-lo.
 	first, last T
@@ -23,16 +25,12 @@ type binner[T op.Real] struct {
 	whole bool
 }
 
-// An estimate is off by at most bins/2^50, far less than its last bit.
-const (
-	fractionBits = 12
-	oneBin       = 1 << fractionBits
-)
-
 func newBinner[T op.Real](lo, hi float64, bins int) binner[T] {
 	b := binner[T]{lo: lo, hi: hi, bins: float64(bins)}
-	b.scale = b.bins * oneBin / (hi - lo)
-	if !(b.scale > 0x1p-1000 && b.scale < 0x1p1000) {
+	// An estimate is off by less than bins/2^50, which is an eighth of its last bit.
+	b.fractionBits = uint(47 - bits.Len(uint(bins)))
+	b.scale = math.Ldexp(b.bins, int(b.fractionBits)) / (hi - lo)
+	if max(-lo, hi) > 0x1p960 || b.scale > 0x1p1000 {
 		b.scale = 0
 	}
 	if isFloat[T]() {
@@ -57,23 +55,24 @@ func newBinner[T op.Real](lo, hi float64, bins int) binner[T] {
 func isFloat[T op.Real]() bool { return T(1)/2 != 0 }
 
 func (b binner[T]) count(bins []int, src []T) int {
-	var near nearEdges[T]
+	point := b.fractionBits & 63
+	fraction := int64(1)<<point - 1
 	lo, hi, scale, first, last := b.lo, b.hi, b.scale, b.first, b.last
 	switch {
 	case isFloat[T]():
 		for _, x := range src {
 			if v := float64(x); v >= lo && v < hi {
-				if estimate := int64((v - lo) * scale); scale != 0 && (estimate+1)&(oneBin-1) > 1 {
-					bins[estimate>>fractionBits]++
+				if estimate := int64((v - lo) * scale); scale != 0 && (estimate+1)&fraction > 1 {
+					bins[estimate>>point]++
 				} else {
-					bins[near.bin(&b, x, estimate)]++
+					bins[b.nearEdge(x, estimate)]++
 				}
 			}
 		}
 	case b.whole:
 		// An exact position is a multiple of 1/(hi-lo). Half of that, added,
 		// keeps the estimate away from every edge.
-		scale /= oneBin
+		scale = b.bins / (hi - lo)
 		shift := b.offset*scale + 0.5/(hi-lo)
 		for _, x := range src {
 			if x >= first && x <= last {
@@ -83,10 +82,10 @@ func (b binner[T]) count(bins []int, src []T) int {
 	default:
 		for _, x := range src {
 			if x >= first && x <= last {
-				if estimate := int64((float64(uint64(x)-uint64(first)) + b.offset) * scale); (estimate+1)&(oneBin-1) > 1 {
-					bins[estimate>>fractionBits]++
+				if estimate := int64((float64(uint64(x)-uint64(first)) + b.offset) * scale); (estimate+1)&fraction > 1 {
+					bins[estimate>>point]++
 				} else {
-					bins[near.bin(&b, x, estimate)]++
+					bins[b.nearEdge(x, estimate)]++
 				}
 			}
 		}
@@ -94,47 +93,54 @@ func (b binner[T]) count(bins []int, src []T) int {
 	return -1
 }
 
-// nearEdges settles elements on or beside an edge. It remembers the slow
-// answers, since rounded data meets the same edges again and again.
-type nearEdges[T op.Real] struct{ known map[T]int }
-
-func (n *nearEdges[T]) bin(b *binner[T], x T, estimate int64) int {
-	if bin, ok := b.binByProducts(x, float64((estimate+1)>>fractionBits)); ok {
-		return bin
+// nearEdge settles an element on or beside edge k by the sign of
+// x*bins - lo*(bins-k) - hi*k, worked out without rounding.
+func (b *binner[T]) nearEdge(x T, estimate int64) int {
+	if b.scale == 0 {
+		return b.binByFractions(x)
 	}
-	bin, ok := n.known[x]
-	if !ok {
-		if n.known == nil {
-			n.known = make(map[T]int)
-		}
-		bin = b.binByFractions(x)
-		n.known[x] = bin
+	edge := (estimate + 1) >> b.fractionBits
+	var sum exactSum
+	sum.addProduct(-b.lo, b.bins-float64(edge))
+	sum.addProduct(-b.hi, float64(edge))
+	if !isFloat[T]() { // which may have more bits than a float64
+		low := T(uint64(x) & 0x3F_FFFF)
+		sum.addProduct(float64(low), b.bins)
+		x -= low
 	}
-	return bin
+	sum.addProduct(float64(x), b.bins)
+	return int(edge) - kernel.Bit(sum.n > 0 && sum.terms[sum.n-1] < 0)
 }
 
-// binByProducts compares (x-lo)*bins with edge*(hi-lo), each as a rounded
-// product and its exact error. It fails if either difference rounds.
-func (b *binner[T]) binByProducts(x T, edge float64) (bin int, ok bool) {
-	v := float64(x)
-	distance, exactDistance := subtract(v, b.lo)
-	width, exactWidth := subtract(b.hi, b.lo)
-	if !exactDistance || !exactWidth || b.scale == 0 || width > 0x1p900 || !isFloat[T]() && math.Abs(v) >= 0x1p53 {
-		return 0, false
-	}
-	left, right := float64(distance*b.bins), float64(edge*width)
-	if left == right {
-		left, right = math.FMA(distance, b.bins, -left), math.FMA(edge, width, -right)
-	}
-	return int(edge) - kernel.Bit(left < right), true
+// An exactSum is a sum kept as terms that do not overlap, the largest last (Shewchuk, 1997).
+type exactSum struct {
+	terms [8]float64
+	n     int
 }
 
-// subtract returns a-b, and whether that is exact.
-func subtract(a, b float64) (difference float64, exact bool) {
-	difference = a - b
-	return difference, difference+b == a && a-difference == b
+// addProduct adds x times a whole number.
+func (s *exactSum) addProduct(x, whole float64) {
+	product := float64(x * whole)
+	s.add(product)
+	s.add(math.FMA(x, whole, -product))
 }
 
+func (s *exactSum) add(x float64) {
+	if x == 0 {
+		return
+	}
+	kept := 0
+	for _, term := range s.terms[:s.n] {
+		sum := x + term
+		rounded := sum - x
+		s.terms[kept] = (x - (sum - rounded)) + (term - rounded)
+		kept, x = kept+kernel.Bit(s.terms[kept] != 0), sum
+	}
+	s.terms[kept] = x
+	s.n = kept + kernel.Bit(x != 0)
+}
+
+// binByFractions is for bounds so far apart, or so close, that products would overflow.
 func (b *binner[T]) binByFractions(x T) int {
 	position := new(big.Rat)
 	switch {

@@ -31,7 +31,7 @@ func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys 
 	); err != nil {
 		return nil, nil, err
 	}
-	job := jobs.For[T](fn, n, r.op.Builtin())
+	job := jobs.Chained[T](fn, n, r.op.Builtin())
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
 	if n > 0 && r.op.Builtin() && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job) {
 		t := r.fold(p, 0, n)

@@ -29,7 +29,7 @@ func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, 
 	); err != nil {
 		return err
 	}
-	job := jobs.For[T](fn, len(src)+len(dst), s.op.Builtin())
+	job := jobs.Chained[T](fn, len(src)+len(dst), s.op.Builtin())
 	if s.op.Builtin() && jobs.FitsInline(p, job) {
 		s.foldWhole(p, 0, len(dst), 0)
 		return nil

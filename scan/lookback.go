@@ -69,7 +69,10 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 		return total, err
 	}
 	builtin := s.op.Builtin() && s.fill == nil
-	job := jobs.For[T](s.name, len(s.src), builtin)
+	job := jobs.Chained[T](s.name, len(s.src), s.op.Builtin())
+	if s.op.Builtin() && !builtin {
+		job = jobs.Callback[T](s.name, len(s.src))
+	}
 	if job.N > 0 && builtin && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job) {
 		tile, heads := s.load(p, 0, job.N)
 		defer heads.Return()

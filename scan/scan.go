@@ -2,7 +2,7 @@
 //
 // In every function dst has the length of src, and may be src itself; any other
 // overlap is refused. The work is O(n), and scratch memory is a few elements for
-// each tile. An [op.Func] is called up to twice for each element.
+// each tile. An [op.Func] is called about twice for each element.
 //
 // A running float sum of non-negative elements never decreases, and in float32
 // is within 1e-4 of the exact sum at any length.

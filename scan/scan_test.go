@@ -2,6 +2,7 @@ package scan_test
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -211,4 +212,12 @@ func TestLengthPast32Bits(t *testing.T) {
 			require.FailNow(t, "wrong sum", "at %d: %d", i, x)
 		}
 	}
+}
+
+func TestOperatorIsCalledAboutTwiceAnElement(t *testing.T) {
+	const n = 200
+	var calls atomic.Int64
+	slow := op.Func(0, func(a, b int) int { calls.Add(1); runtime.Gosched(); return a + b })
+	require.NoError(t, scan.Inclusive(policy.Par.WithWorkers(64), make([]int, n), make([]int, n), slow))
+	require.Less(t, calls.Load(), int64(3*n))
 }

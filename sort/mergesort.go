@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
@@ -49,6 +50,14 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	if err := checkPairs(fn, keys, vals); err != nil {
 		return err
 	}
+	return mergeSortPairs(p, request{name: fn}, keys, vals)
+}
+
+func mergeSortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
+	fn, sign := r.name, 1-2*kernel.Bit(r.descending)
+	if raw.SizeOf[V]() == 0 {
+		return mergeSort(p, fn, keys, merge.Func[K](func(a, b K) int { return sign * cmp.Compare(a, b) }), tiling.SizeFor[K]())
+	}
 	type row struct {
 		val V
 		key K
@@ -63,7 +72,7 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	}); err != nil {
 		return err
 	}
-	byKey := merge.Func[row](func(a, b row) int { return cmp.Compare(a.key, b.key) })
+	byKey := merge.Func[row](func(a, b row) int { return sign * cmp.Compare(a.key, b.key) })
 	if err := mergeSort(p, fn, rows, byKey, job.TileSize); err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func radixSort[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals 
 	whole := part[K, V]{home: radix.Columns[K, V]{Keys: keys, Vals: vals}, order: radix.Order{Descending: r.descending}}
 	if len(keys) <= leafLen() && p.Inline() {
 		whole.sortLeaf(p, r, false)
-		return nil
+		return p.Context().Err()
 	}
 	return whole.sort(p, r, tiling.Streams[K](len(keys)))
 }
@@ -52,6 +52,10 @@ func radixSort[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals 
 func (pt part[K, V]) sort(p policy.Policy, r request, stream bool) error {
 	if pt.len() <= leafLen() {
 		return p.Run(policy.Job{Name: r.name, N: min(pt.len(), 1)}, func(policy.Tile) { pt.sortLeaf(p, r, stream) })
+	}
+	if radix.Stalled[K](pt.order) {
+		pt.abandon()
+		return mergeSortPairs(p, r, pt.home.Keys, pt.home.Vals)
 	}
 	plan := policy.Borrow[radix.Splitter](p, 1)
 	defer plan.Return()

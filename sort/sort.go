@@ -4,8 +4,8 @@
 // every element keeps its bits. Descending is the reverse of that order, and is
 // stable wherever the ascending form is.
 //
-// Numbers and strings are sorted by radix sort, and anything else by merge
-// sort. A sort takes scratch memory for one more copy of its data unless it says
+// Numbers and strings are sorted by radix sort, and anything else by merge sort,
+// as are strings that are mostly prefixes of each other. A sort takes scratch memory for one more copy of its data unless it says
 // otherwise. After a panic or a cancellation the slice still holds all its
 // elements, with pairs still paired.
 package sort

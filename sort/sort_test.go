@@ -257,3 +257,10 @@ func TestLengthPast32Bits(t *testing.T) {
 	require.True(t, slices.IsSorted(keys))
 	require.Equal(t, want, count())
 }
+
+func TestStringsThatArePrefixesOfEachOther(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		long := strings.Repeat("a", 600) + "b" + strings.Repeat("a", 50)
+		checkEverySort(c, testkit.Make(c.N%900, func(int) string { return testkit.Pick(c.Source, long[:c.IntN(600)], long[c.IntN(600):]) }))
+	})
+}

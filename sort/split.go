@@ -80,7 +80,7 @@ func (s *split[K, V]) run(p policy.Policy) ([]part[K, V], error) {
 }
 
 func (s *split[K, V]) bucket(id, lo, hi int) part[K, V] {
-	b := part[K, V]{home: s.home.Slice(lo, hi), away: s.away.Slice(lo, hi), isAway: !s.isAway, order: s.order}
+	b := part[K, V]{home: s.home.Slice(lo, hi), away: s.away.Slice(lo, hi), isAway: !s.isAway, order: s.order.Within(hi-lo, s.len())}
 	if outlier := id == 0 || id == s.splitter.Buckets-1; !outlier {
 		b.order.Depth += len(s.prefix)
 	}

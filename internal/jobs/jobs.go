@@ -2,6 +2,7 @@
 package jobs
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/tiling"
@@ -10,7 +11,8 @@ import (
 
 // Builtin returns the job for n elements of T, with no callback.
 func Builtin[T any](fn string, n int) policy.Job {
-	return policy.Job{Name: fn, N: n, TileSize: tiling.SizeFor[T](), MinPerWorker: tiling.MinPerWorker()}
+	size := tiling.SizeFor[T]()
+	return policy.Job{Name: fn, N: n, TileSize: size, MinPerWorker: tiling.TilesPerWorker * size}
 }
 
 // Callback returns the job for n elements of T that each cost a call.
@@ -24,6 +26,16 @@ func For[T any](fn string, n int, builtin bool) policy.Job {
 		return Builtin[T](fn, n)
 	}
 	return Callback[T](fn, n)
+}
+
+// Chained is For, for a chain that is joined by an operator. A tile may join the
+// aggregates of all before it, so there are no more tiles than elements in one.
+func Chained[T any](fn string, n int, builtin bool) policy.Job {
+	job := For[T](fn, n, builtin)
+	if !builtin {
+		job.TileSize = min(max(job.TileSize, int(math.Sqrt(float64(n)))), tiling.SizeFor[T]())
+	}
+	return job
 }
 
 // FitsInline reports whether a job that cannot panic can skip the scheduler.

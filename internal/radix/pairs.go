@@ -3,6 +3,8 @@ package radix
 import (
 	"cmp"
 	"math/bits"
+	"slices"
+	"strings"
 
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
@@ -38,6 +40,12 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 		insertRows(dst, o.Descending)
 		return
 	}
+	if Stalled[K](o) {
+		orderByComparison(words, raw.Slice[string](src.Keys), o)
+		gatherRows(dst.Keys, src.Keys, words)
+		gatherRows(dst.Vals, src.Vals, words)
+		return
+	}
 	o.Depth += len(CommonPrefix(src.Keys, o.Depth))
 	Ranks(words, src.Keys, o, "")
 	least := kernel.Least(words)
@@ -61,10 +69,21 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 		hi := lo + tieLen(words[lo:], 0, indexBits)
 		if run := dst.Slice(lo, hi); !InOrder(run.Keys, o.Descending, false) {
 			src.Slice(lo, hi).CopyFrom(run)
-			SortPairs(run, src.Slice(lo, hi), words[lo:hi], spare[lo:hi], o)
+			SortPairs(run, src.Slice(lo, hi), words[lo:hi], spare[lo:hi], o.Within(hi-lo, len(words)))
 		}
 		lo = hi
 	}
+}
+
+// orderByComparison sets indices to the stably sorted order of keys.
+func orderByComparison(indices []uint64, keys []string, o Order) {
+	for i := range indices {
+		indices[i] = uint64(i)
+	}
+	sign := 1 - 2*kernel.Bit(o.Descending)
+	slices.SortFunc(indices, func(a, b uint64) int {
+		return cmp.Or(sign*strings.Compare(keys[a][o.Depth:], keys[b][o.Depth:]), int(a)-int(b))
+	})
 }
 
 func gatherRows[T any](dst, src []T, words []uint64) {

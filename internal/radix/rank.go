@@ -21,7 +21,24 @@ type Order struct {
 	Descending bool
 	// Depth is the number of leading bytes in which all the strings are known to agree.
 	Depth int
+
+	stalls int
 }
+
+// maxStalls bounds the passes that fail to halve a group. Strings that are
+// prefixes of each other lose only a few to each pass, and are better compared.
+const maxStalls = 4
+
+// Within returns the order for a group of the given size that a pass over n keys has left.
+func (o Order) Within(group, n int) Order {
+	if group > n/2 {
+		o.stalls++
+	}
+	return o
+}
+
+// Stalled reports whether keys of type K should now be sorted by comparison.
+func Stalled[K any](o Order) bool { return isString[K]() && o.stalls >= maxStalls }
 
 type word interface {
 	uint8 | uint16 | uint32 | uint64
@@ -160,6 +177,9 @@ func CommonPrefix[K cmp.Ordered](keys []K, depth int) string {
 		}
 		if key = key[depth:]; !strings.HasPrefix(key, prefix) {
 			n := 0
+			for block := 256; n+block <= min(len(key), len(prefix)) && key[n:n+block] == prefix[n:n+block]; {
+				n += block
+			}
 			for n < len(key) && key[n] == prefix[n] {
 				n++
 			}

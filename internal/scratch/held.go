@@ -20,7 +20,10 @@ func (h *Held) take(want shelf) *block {
 			best = i
 		}
 	}
-	if best < 0 {
+	if best < 0 { // the new block replaces the large ones that have been outgrown
+		h.free = slices.DeleteFunc(h.free, func(b *block) bool {
+			return b.shelf.elem == want.elem && largeBytes < b.shelf.bytes && b.shelf.bytes < want.bytes
+		})
 		return nil
 	}
 	b := h.free[best]

@@ -11,8 +11,8 @@ const (
 	// roundings of 2^-24 are just under the promised 1e-4.
 	defaultSize = 12288
 
-	// tilesPerWorker is how many tiles of built-in work take as long as waking a core.
-	tilesPerWorker = 6
+	// TilesPerWorker is how many tiles of built-in work take as long as waking a core.
+	TilesPerWorker = 6
 
 	// callbackTiles is the least number of tiles for work of unknown cost.
 	callbackTiles = 128
@@ -35,7 +35,7 @@ func CallbackSize[T any](n int) int {
 }
 
 // MinPerWorker returns how many elements of built-in work justify a worker.
-func MinPerWorker() int { return tilesPerWorker * size }
+func MinPerWorker() int { return TilesPerWorker * size }
 
 // Count returns how many tiles of the given size cover n elements.
 func Count(n, tileSize int) int {
