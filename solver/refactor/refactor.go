@@ -46,7 +46,7 @@ func NewWith[T sparse.Float](p policy.Policy, a *sparse.CSR[T], o sparse.Options
 }
 
 func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o sparse.Options) (*Solver[T], error) {
-	if err := csr.FiniteSquare(fn, a); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a)); err != nil {
 		return nil, err
 	}
 	method, given, err := ordering.Settings{
@@ -75,7 +75,7 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, cols []int) (*Solver[T], error) {
 	const fn = "refactor.FromFactors"
 	m := open(a)
-	if err := csr.FiniteSquare(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
 		return nil, err
 	}
 	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
@@ -138,7 +138,7 @@ func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, uni
 func (s *Solver[T]) Refactor(p policy.Policy, a *sparse.CSR[T]) error {
 	const fn = "refactor.Solver.Refactor"
 	m := open(a)
-	if s.failure = csr.SamePattern(fn, m, &s.factors.Pattern); s.failure != nil {
+	if s.failure = check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.factors.Pattern)); s.failure != nil {
 		return s.failure
 	}
 	return s.refactor(fn, p, m.Val)

@@ -16,7 +16,7 @@ import (
 func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.Cholesky"
 	m := a.open()
-	if err := checkSymmetric(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, m)); err != nil {
 		return nil, err
 	}
 	s, err := analyzeCholesky(fn, p, m, Options{})
@@ -45,7 +45,7 @@ type CholeskyAnalysis[T Float] struct {
 // before anything of the factor's size is allocated.
 func AnalyzeCholesky[T Float](p policy.Policy, a *CSR[T], o Options) (*CholeskyAnalysis[T], error) {
 	const fn = "sparse.AnalyzeCholesky"
-	if err := csr.Square(fn, a.open()); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {
 		return nil, err
 	}
 	return analyzeCholesky(fn, p, a.open(), o)
@@ -82,7 +82,7 @@ func (s *CholeskyAnalysis[T]) Stats() Stats { return s.stats }
 func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.CholeskyAnalysis.Factor"
 	m := a.open()
-	if err := check.First(csr.SamePattern(fn, m, &s.pattern), checkSymmetric(fn, m)); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.pattern), checkSymmetric(fn, m)); err != nil {
 		return nil, err
 	}
 	return s.factor(fn, p, m)

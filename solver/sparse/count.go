@@ -21,17 +21,17 @@ import (
 // options it uses Ordering and MemoryLimit.
 //
 // For a symmetric matrix it takes two L·D·Lᵀ factorizations and reads their
-// inertia. The box is widened by 1e-13·‖A‖, so that rounding loses no eigenvalue on its edge.
+// inertia. The box is widened by 1e-14·‖A‖, so that rounding loses no eigenvalue on its edge.
 //
 // For any other it follows the phase of det(A - z·I) round the box, which is
-// widened by a further 1e-8 of its size. That takes tens to thousands of complex
-// LU factorizations, more as more eigenvalues lie near the edge. If they are too
+// widened by 1e-12·‖A‖ and 1e-8 of its own size. That takes tens to thousands of
+// complex LU factorizations, more as more eigenvalues lie near the edge. If they are too
 // sensitive to be placed, the error is solver.ErrNoConvergence.
 func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o EigenOptions) (int, error) {
 	const fn = "sparse.CountEigenvalues"
 	options := Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
 	method, _, err := options.resolve(fn, 0)
-	if err := check.First(err, csr.FiniteSquare(fn, a.open()), p.Context().Err()); err != nil {
+	if err := check.First(err, csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
 		return 0, err
 	}
 	if !(real(lo) <= real(hi) && imag(lo) <= imag(hi)) {
@@ -41,10 +41,10 @@ func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o 
 	norm := max(csr.NormInf(wide.open()), 1) // no eigenvalue is larger
 	clip := func(x float64) float64 { return min(max(x*scale, -2*norm), 2*norm) }
 	lo, hi = complex(clip(real(lo)), clip(imag(lo))), complex(clip(real(hi)), clip(imag(hi)))
-	margin := 1e-13 * norm
+	margin := 1e-14 * norm
 
-	if csr.Symmetric(fn, wide.open()) != nil {
-		margin += 1e-8 * cmplx.Abs(hi-lo)
+	if csr.Symmetric(fn, a.open()) != nil {
+		margin = 100*margin + 1e-8*cmplx.Abs(hi-lo)
 		return countByWinding(p, wide, lo, hi, margin, method, options.control(fn))
 	}
 	if imag(lo) > 0 || imag(hi) < 0 {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"golang.org/x/exp/constraints"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/internal/check"
@@ -11,7 +12,7 @@ import (
 )
 
 // Float is the element type of a matrix: float32 or float64.
-type Float = csr.Float
+type Float = constraints.Float
 
 // MaxDim is the most rows or columns that a matrix can have. The number of entries has no such limit.
 const MaxDim = csr.MaxDim

@@ -3,6 +3,7 @@ package sparse_test
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -292,7 +293,9 @@ func TestTallLeastSquaresStaysSmall(t *testing.T) {
 }
 
 func TestMillionUnknowns(t *testing.T) {
-	testkit.SkipUnlessHuge(t)
+	if os.Getenv("GODPP_HUGE") == "" {
+		t.Skip("needs about 1 GiB: set GODPP_HUGE=1")
+	}
 	a := build[float64](testmatrix.Laplacian(1000, 1000))
 	requireNear(t, ones(1e6), must(sparse.Solve(par, a, times(a, ones(1e6)))), 1e-9)
 }

@@ -38,7 +38,7 @@ type EigenOptions struct {
 // [ErrNotSymmetric] and solver.ErrNoConvergence.
 func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []T, vectors [][]T, err error) {
 	const fn = "sparse.SymmetricEigenNear"
-	if err := checkSymmetric(fn, a.open()); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, a.open())); err != nil {
 		return nil, nil, err
 	}
 	pairs, err := eigenNear(fn, p, a, shift, k, o, true)
@@ -56,7 +56,7 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 // eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
 func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
 	const fn = "sparse.EigenNear"
-	if err := csr.FiniteSquare(fn, a.open()); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
 		return nil, nil, err
 	}
 	pairs, err := eigenNear(fn, p, a, shift, k, o, false)

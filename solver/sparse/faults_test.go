@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testmatrix"
 	"github.com/godpp/godpp/policy"
@@ -56,7 +57,10 @@ func TestBadArguments(t *testing.T) {
 	} {
 		testkit.Invalid(t, err, words)
 	}
+	closed := must(device.New(device.Config{}))
+	require.NoError(t, closed.Close())
 	for _, call := range everyCall(v) {
+		testkit.Invalid(t, call(policy.On(closed), a), "closed")
 		testkit.Invalid(t, call(par, none), "is nil")
 	}
 }

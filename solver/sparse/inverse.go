@@ -51,8 +51,8 @@ func (f *inverse[T]) measure(a *csr.Matrix[T], rowSize, colSize []T) {
 // condition estimates the scaled matrix's condition number in the 1-norm, by
 // the method of Hager (1984) and Higham (1988). It is +Inf if a solve overflows.
 func (f *inverse[T]) condition(p policy.Policy) (float64, error) {
-	if f.stats.Rank == 0 {
-		return 1, p.Context().Err()
+	if err := csr.Enter("sparse.Condition", p); err != nil || f.stats.Rank == 0 {
+		return 1, err
 	}
 	x, y := make([]T, f.rows), make([]T, f.cols)
 	norm, overflowed := 0.0, false

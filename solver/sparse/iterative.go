@@ -75,7 +75,7 @@ type krylov[T Float] struct {
 func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T],
 	checkMatrix func(string, *csr.Matrix[T]) error, method func(*krylov[T]) (cycle func()),
 ) (Iteration, error) {
-	if err := checkIterative(fn, x, a, b, o, checkMatrix); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkIterative(fn, x, a, b, o, checkMatrix)); err != nil {
 		return Iteration{}, err
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, math.Sqrt(micro.Epsilon[T]()))

@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
@@ -11,7 +12,7 @@ import (
 func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LU"
 	m := a.open()
-	if err := csr.FiniteSquare(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
 		return nil, err
 	}
 	s, err := analyzeLU(fn, p, m, Options{})
@@ -33,7 +34,7 @@ type LUAnalysis[T Float] struct {
 // singular whatever its values, and the error is solver.ErrSingular.
 func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
 	const fn = "sparse.AnalyzeLU"
-	if err := csr.Square(fn, a.open()); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {
 		return nil, err
 	}
 	return analyzeLU(fn, p, a.open(), o)
@@ -65,7 +66,7 @@ func (s *LUAnalysis[T]) Blocks() int { return len(s.blocks.Bounds) - 1 }
 func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LUAnalysis.Factor"
 	m := a.open()
-	if err := csr.Refilled(fn, m, &s.blocks.Pattern); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Refilled(fn, m, &s.blocks.Pattern)); err != nil {
 		return nil, err
 	}
 	return s.factor(fn, p, m)

@@ -42,7 +42,7 @@ func (o Ordering) String() string {
 func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
 	method, _, err := Options{Ordering: o}.resolve(fn, 0)
-	if err := check.First(err, check.NotNil(fn, "a", a == nil), p.Context().Err()); err != nil {
+	if err := check.First(err, check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, err
 	}
 	pattern, automatic, named := &a.open().Pattern, ordering.ForQR, ordering.OfColumns
@@ -68,7 +68,8 @@ func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 // the number paired, which is the structural rank. If all are, Permute(p, a, rows, nil)
 // has an entry at every place on the diagonal. It usually takes linear time.
 func Match[T Float](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
-	if err := check.First(check.NotNil("sparse.Match", "a", a == nil), p.Context().Err()); err != nil {
+	const fn = "sparse.Match"
+	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, 0, err
 	}
 	rowOf, err := ordering.Match(p, a.open())

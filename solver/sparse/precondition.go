@@ -16,7 +16,7 @@ import (
 func Jacobi[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.Jacobi"
 	m := a.open()
-	if err := check.First(csr.FiniteSquare(fn, m), p.Context().Err()); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
 		return nil, err
 	}
 	diagonal := make([]T, m.Rows)
@@ -63,7 +63,7 @@ func twoSolves[T Float](fn string, s substitution[T], first, second Triangle) Op
 // that is missing or zero gives solver.ErrSingular; [Match] can cure the first.
 func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.ILU0"
-	if err := csr.FiniteSquare(fn, a.open()); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
 		return nil, err
 	}
 	m := a.Clone().open()
@@ -110,7 +110,7 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.IC0"
 	m := a.open()
-	if err := checkSymmetric(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, m)); err != nil {
 		return nil, err
 	}
 	l := csr.Empty[T](m.Cols, (len(m.Val)+m.Rows)/2)

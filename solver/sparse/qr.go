@@ -18,7 +18,7 @@ import (
 func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QR"
 	m := a.open()
-	if err := checkFinite(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkFinite(fn, m)); err != nil {
 		return nil, err
 	}
 	s, err := analyzeQR(fn, p, m, Options{})
@@ -47,7 +47,7 @@ type QRAnalysis[T Float] struct {
 // [Options.Permutation] orders the rows. One dense row (or column, if wide) makes R dense.
 func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
+	if err := check.First(csr.Enter(fn, p), check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, err
 	}
 	return analyzeQR(fn, p, a.open(), o)
@@ -80,7 +80,7 @@ func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options)
 func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QRAnalysis.Factor"
 	m := a.open()
-	if err := csr.Refilled(fn, m, &s.pattern); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Refilled(fn, m, &s.pattern)); err != nil {
 		return nil, err
 	}
 	return s.factor(fn, p, m)

@@ -12,7 +12,7 @@ func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
 }
 
 func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
-	if err := check.First(check.NotNil(fn, "a", a == nil), p.Context().Err()); err != nil {
+	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, err
 	}
 	return seal(csr.Transpose(a.open())), nil
@@ -28,7 +28,7 @@ func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], er
 	m := a.open()
 	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
 	colOrder, errCols := csr.Permutation(fn, "cols", cols, m.Cols)
-	if err := check.First(errRows, errCols, p.Context().Err()); err != nil {
+	if err := check.First(errRows, errCols, csr.Enter(fn, p)); err != nil {
 		return nil, err
 	}
 	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(colOrder))

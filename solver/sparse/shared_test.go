@@ -2,6 +2,7 @@ package sparse_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"path/filepath"
 	"testing"
 
@@ -36,6 +37,12 @@ func TestRealMatrices(t *testing.T) {
 			default:
 				require.NoError(t, err)
 				require.LessOrEqual(t, backwardError(a, x, b), 1e-14)
+				shuffled := must(sparse.Permute(par, a, rand.New(rand.NewPCG(1, 1)).Perm(rows), rand.New(rand.NewPCG(2, 2)).Perm(cols)))
+				if rows < 20_000 { // LU of the largest takes seconds
+					x, err = sparse.Solve(par, shuffled, b)
+					require.NotErrorIs(t, err, solver.ErrSingular)
+					require.LessOrEqual(t, backwardError(shuffled, x, b), 1e-14)
+				}
 				require.Equal(t, reference["spd"] == "yes", report.Method == sparse.MethodCholesky)
 			}
 		})

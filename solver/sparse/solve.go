@@ -75,7 +75,7 @@ func (s *system[T]) lap(phase *time.Duration) {
 const unstable = 1000
 
 func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Options, needInverse bool) ([]T, Report, error) {
-	if err := checkFinite(fn, a); err != nil {
+	if err := check.First(csr.Enter(fn, p), checkFinite(fn, a)); err != nil {
 		return nil, Report{}, err
 	}
 	if err := check.First(csr.Length(fn, "b", b, a.Rows), csr.FiniteVector(fn, "b", b)); err != nil {
@@ -293,7 +293,7 @@ func BackwardError[T Float](p policy.Policy, a *CSR[T], x, b []T) (float64, erro
 		return 0, err
 	}
 	m := a.open()
-	if err := check.First(csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows), p.Context().Err()); err != nil {
+	if err := check.First(csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows), csr.Enter(fn, p)); err != nil {
 		return 0, err
 	}
 	r := policy.Borrow[T](p, len(b))

@@ -23,7 +23,7 @@ type Triangle struct {
 func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangle) error {
 	const fn = "sparse.SolveTriangular"
 	m := a.open()
-	if err := csr.Square(fn, m); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Square(fn, m)); err != nil {
 		return err
 	}
 	if err := check.Disjoint(fn, "x", x, "the values of a", m.Val); err != nil {

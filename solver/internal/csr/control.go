@@ -6,8 +6,13 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/progress"
 )
+
+// Enter starts a call whose work may all be on the caller. It waits its turn on a
+// stream, and fails if the context is cancelled or the target cannot run Go code.
+func Enter(fn string, p policy.Policy) error { return linalg.Begin(p, fn).Err() }
 
 // A Poller lets a serial loop notice cancellation at little cost.
 type Poller struct {

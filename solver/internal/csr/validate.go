@@ -124,8 +124,8 @@ func Symmetric[T Float](fn string, a *Matrix[T]) error {
 // Solve calls solve with a solution x and a right-hand side b. It refuses the
 // wrong lengths, an overlap other than x being b, and a b or x that is not finite.
 func Solve[T Float](fn string, p policy.Policy, x []T, unknowns int, b []T, equations int, solve func(p policy.Policy, x, b []T) error) error {
-	err := check.First(Length(fn, "b", b, equations), Length(fn, "x", x, unknowns),
-		check.InPlaceOrDisjoint(fn, "x", x, "b", b), FiniteVector(fn, "b", b), p.Context().Err())
+	err := check.First(Enter(fn, p), Length(fn, "b", b, equations), Length(fn, "x", x, unknowns),
+		check.InPlaceOrDisjoint(fn, "x", x, "b", b), FiniteVector(fn, "b", b))
 	if err == nil {
 		err = solve(p, x, b)
 	}

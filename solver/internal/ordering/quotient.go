@@ -353,7 +353,8 @@ const fillSteps = 8
 
 // rankOf returns the bucket of a variable that has the given weight of neighbours in its newest element.
 func (q *quotient) rankOf(x *variable, inside int32) int32 {
-	if !q.leastFill {
+	const harmless = 3 // a degree that cannot add more edges than it removes
+	if !q.leastFill || x.degree <= harmless {
 		return x.degree
 	}
 	// Rothberg and Eisenstat (1998): the pairs inside the element are joined already.

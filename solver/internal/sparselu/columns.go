@@ -1,0 +1,47 @@
+package sparselu
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/solver/internal/csr"
+)
+
+// span returns the positions of column k's entries, with no bounds check.
+func span(ptr []int, k uint) (lo, hi uint) { return uint(*raw.At(ptr, k)), uint(*raw.At(ptr, k+1)) }
+
+// index returns idx[at], with no bounds check.
+func index(idx []int32, at uint) uint { return uint(*raw.At(idx, at)) }
+
+// subtract takes factor times the entries [lo, hi) of m from x. Their indices must be distinct and within x.
+func subtract[T scalar](x []T, factor T, m *csr.Matrix[T], lo, hi uint) {
+	idx, val := m.Idx, m.Val
+	for ; lo+1 < hi; lo += 2 {
+		first, second := raw.At(x, index(idx, lo)), raw.At(x, index(idx, lo+1))
+		*first, *second = *first-factor**raw.At(val, lo), *second-factor**raw.At(val, lo+1)
+	}
+	if lo < hi {
+		*raw.At(x, index(idx, lo)) -= factor * *raw.At(val, lo)
+	}
+}
+
+// A magnitude is the bits of an absolute value. They compare as the numbers do,
+// without a branch, and with NaN above everything.
+type magnitude uint64
+
+func magnitudeOf[T csr.Float](x T) magnitude {
+	return magnitude(math.Float64bits(float64(x)) &^ (1 << 63))
+}
+
+func (m magnitude) float() float64 { return math.Float64frombits(uint64(m)) }
+
+// largestReal returns the position and size of the largest of v.
+func largestReal[T csr.Float](v []T) (at int, size float64) {
+	var most magnitude
+	for k, x := range v {
+		if m := magnitudeOf(x); m > most {
+			at, most = k, m
+		}
+	}
+	return at, most.float()
+}
