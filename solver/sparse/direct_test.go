@@ -36,7 +36,7 @@ func TestCholeskyRebuilds(t *testing.T) {
 
 func choleskyRebuilds[T sparse.Float](t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.IntRange(1, size(12, 70)).Draw(t, "n")
+		n := rapid.IntRange(1, serialSize(12, 70)).Draw(t, "n")
 		a := build[T](drawRandom(t, n, n).Symmetrized().Dominant())
 		f := must(must(sparse.AnalyzeCholesky(par, a, drawOptions(t))).Factor(par, a))
 		l := f.L().Mat()
@@ -56,7 +56,7 @@ func TestLURebuilds(t *testing.T) {
 
 func luRebuilds[T sparse.Float](t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.IntRange(1, size(12, 70)).Draw(t, "n")
+		n := rapid.IntRange(1, serialSize(12, 70)).Draw(t, "n")
 		a, o := build[T](drawRandom(t, n, n).Shifted(0.3).Shuffled(1, 2)), drawOptions(t)
 		o.PivotThreshold = rapid.SampledFrom([]float64{0.3, 1}).Draw(t, "threshold")
 		f := must(must(sparse.AnalyzeLU(par, a, o)).Factor(par, a))
@@ -93,7 +93,7 @@ func TestLUFactorsOnlyTheBlocks(t *testing.T) {
 // Sparse random matrices are often rank-deficient, in every way that a pattern can be.
 func TestLeastSquaresAgreesWithSVD(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m, n := rapid.IntRange(1, size(10, 50)).Draw(t, "m"), rapid.IntRange(1, size(10, 50)).Draw(t, "n")
+		m, n := rapid.IntRange(1, serialSize(10, 50)).Draw(t, "m"), rapid.IntRange(1, serialSize(10, 50)).Draw(t, "n")
 		triplets := drawRandom(t, m, n)
 		for k, v := range triplets.V {
 			triplets.V[k] = math.Round(v) // so that values cancel too, and some stored ones are zero
@@ -285,7 +285,7 @@ func TestSmallestSizes(t *testing.T) {
 }
 
 func TestTallLeastSquaresStaysSmall(t *testing.T) {
-	a := build[float64](testmatrix.Random(1, size(500, 200_000), 3, 3))
+	a := build[float64](testmatrix.Random(1, serialSize(500, 200_000), 3, 3))
 	x, report, err := sparse.SolveWith(par, a, times(a, ones(3)), sparse.Options{})
 	require.NoError(t, err)
 	requireNear(t, ones(3), x, 1e-14)

@@ -16,6 +16,7 @@ import (
 	"github.com/godpp/godpp/internal/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -50,7 +51,7 @@ func requireSymmetricPairs[T sparse.Float](t *testing.T, a *sparse.CSR[T], spect
 }
 
 func TestSymmetricEigenNear(t *testing.T) {
-	side := size(4, 8)
+	side := serialSize(4, 8)
 	spectrum, grid := gridSpectrum(side), testmatrix.Laplacian(side, side, side)
 	for _, shift := range []float64{0, -3, 3.3, 13, spectrum[0], spectrum[side+2] + 1e-13} {
 		requireSymmetricPairs(t, build[float64](grid), spectrum, shift, 9, 1e-10)
@@ -74,7 +75,7 @@ func denseSpectrum(t require.TestingT, a *sparse.CSR[float64]) []complex128 {
 
 func TestEigenNear(t *testing.T) {
 	n := size(40, 120)
-	for seed := range uint64(size(1, 4)) {
+	for seed := range uint64(serialSize(1, 4)) {
 		a := build[float64](testmatrix.Random(seed, n, n, 8))
 		spectrum := denseSpectrum(t, a)
 		onAxis := real(spectrum[slices.IndexFunc(spectrum, func(z complex128) bool { return imag(z) == 0 })])
@@ -112,7 +113,7 @@ func inBox(spectrum []complex128, lo, hi complex128) (count int) {
 
 func TestCountAgreesWithDense(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.IntRange(1, size(6, 40)).Draw(t, "n")
+		n := rapid.IntRange(1, serialSize(6, 40)).Draw(t, "n")
 		triplets := drawRandom(t, n, n) // with mostly zeros on the diagonal, which need 2x2 and delayed pivots
 		if rapid.IntRange(0, 2).Draw(t, "kind") > 0 {
 			triplets = triplets.Symmetrized()
@@ -138,6 +139,16 @@ func TestCountOnGrids(t *testing.T) {
 	require.Equal(t, len(spectrum), must(sparse.CountEigenvalues(par, a, complex(-inf, -inf), complex(inf, inf), sparse.EigenOptions{})))
 	require.Zero(t, must(sparse.CountEigenvalues(par, a, 1i, 12+2i, sparse.EigenOptions{})))
 	require.Equal(t, 1, must(sparse.CountEigenvalues(par, cycle(20), 0, 0, sparse.EigenOptions{})), "the box is closed")
+
+	// Rounding alone moves the eigenvalues of a rotated Jordan block by 1e-4, so a smaller box cannot be judged.
+	var q mat.Dense
+	var qr mat.QR
+	qr.Factorize(mat.NewDense(4, 4, random[float64](1, 16)))
+	qr.QTo(&q)
+	jordan := literal([]float64{0, 1, 0, 0}, []float64{0, 0, 1, 0}, []float64{0, 0, 0, 1}, make([]float64, 4))
+	blurred := must(sparse.FromDense(par, dense.FromGonum(product(&q, product(jordan.Mat(), q.T())))))
+	require.Equal(t, 4, must(sparse.CountEigenvalues(par, blurred, -0.1-0.1i, 0.1+0.1i, sparse.EigenOptions{})))
+	require.ErrorIs(t, errOf(sparse.CountEigenvalues(par, blurred, -5e-5-5e-5i, 5e-5+5e-5i, sparse.EigenOptions{})), solver.ErrNoConvergence)
 
 	// The eigenvalues are 2 ± i·√8·cos(jπ/(n+1)), so a box can be flat, or have them all on one edge.
 	n := size(5, 21)

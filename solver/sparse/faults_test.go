@@ -120,7 +120,7 @@ func (f *fuse) Err() error {
 
 // Each function is cancelled at points spread over its whole run, and so in every phase.
 func TestCancellation(t *testing.T) {
-	side := size(4, 30)
+	side := serialSize(4, 30)
 	a := build[float64](testmatrix.Laplacian(side, side))
 	for name, call := range everyCall(ones(side * side)) {
 		whole := &fuse{Context: t.Context(), after: math.MaxInt64}
@@ -173,8 +173,8 @@ func TestSingular(t *testing.T) {
 	requireColumn(t, errOf(sparse.Solve(par, literal([]float64{1, 0, 1}, []float64{1, 0, 2}, []float64{3, 0, 1}), ones(3))), solver.ErrSingular, 1)
 
 	// Rounding hides these. A skew-symmetric matrix of odd order is singular, and so is one whose rows sum to zero.
-	for seed := range uint64(size(2, 20)) {
-		n := size(21, 201)
+	for seed := range uint64(serialSize(2, 20)) {
+		n := serialSize(21, 201)
 		b := build[float64](testmatrix.Random(seed, n, n, 4))
 		skew := must(sparse.Add(par, 1, b, -1, must(sparse.Transpose(par, b))))
 		graph := &testmatrix.Triplets{Rows: n, Cols: n}
@@ -247,7 +247,7 @@ func TestMemoryLimit(t *testing.T) {
 		}
 	}
 
-	testkit.SkipIfShort(t)
+	skipIfSlow(t)
 	full := build[float64](arrow(600_000)) // in its own order, its factor would take 1.4 TB
 	require.ErrorIs(t, errOf(sparse.AnalyzeCholesky(par, full, sparse.Options{Ordering: sparse.OrderNatural})), sparse.ErrMemoryLimit)
 }

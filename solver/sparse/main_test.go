@@ -3,6 +3,7 @@ package sparse_test
 import (
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -36,6 +37,28 @@ func size(small, large int) int {
 		return small
 	}
 	return large
+}
+
+// racing is set under the race detector, which makes these loops twenty times slower.
+var racing = func() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}()
+
+// serialSize is size for a test whose point is not concurrency, and is small under the race detector too.
+func serialSize(small, large int) int {
+	if racing {
+		return small
+	}
+	return size(small, large)
+}
+
+// skipIfSlow skips a large test whose point is not concurrency, if the run is short or under the race detector.
+func skipIfSlow(t *testing.T) {
+	t.Helper()
+	if racing || testing.Short() {
+		t.Skip("too large for a short run or the race detector")
+	}
 }
 
 func build[T sparse.Float](t *testmatrix.Triplets) *sparse.CSR[T] {

@@ -66,7 +66,7 @@ func TestPredictedFill(t *testing.T) {
 }
 
 func TestFill(t *testing.T) {
-	testkit.SkipIfShort(t)
+	skipIfSlow(t)
 	// The bounds are 1.1 times the entries that CHOLMOD has with AMD, and 1.25 times those with METIS.
 	square, cube := build[float64](testmatrix.Laplacian(200, 200)), build[float64](testmatrix.Laplacian(20, 20, 20))
 	require.Less(t, analyzed(square, sparse.OrderAMD).Entries, int64(1_081_911*11/10))

@@ -16,6 +16,7 @@ import (
 )
 
 func TestRealMatrices(t *testing.T) {
+	skipIfSlow(t)
 	folder := testmatrix.Folder(t, "matrices")
 	for _, reference := range testmatrix.Reference(t, folder) {
 		name := reference["file"]

@@ -1,3 +1,5 @@
+//go:build suitesparse
+
 package main
 
 /*
