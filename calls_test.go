@@ -2,6 +2,8 @@ package godpp_test
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/internal/testkit"
@@ -19,8 +21,6 @@ type (
 	call         = func(p policy.Policy) error
 	callWithHook = func(p policy.Policy, hook func()) error // its callback calls hook
 )
-
-func errorOf[T any](_ T, err error) error { return err }
 
 // data is the arguments for calls on n elements.
 type data struct {
@@ -54,18 +54,20 @@ func builtinCalls(n int) map[string]call {
 		"vector.Scatter":       func(p policy.Policy) error { return vector.Scatter(p, d.dst, d.src, d.order) },
 		"vector.ScatterUnique": func(p policy.Policy) error { return vector.ScatterUnique(p, d.dst, d.src, d.order) },
 
-		"scan.Inclusive":          func(p policy.Policy) error { return scan.Inclusive(p, d.dst, d.src, sum()) },
-		"scan.Exclusive":          func(p policy.Policy) error { return errorOf(scan.Exclusive(p, d.dst, d.src, 0, op.Max[int32]())) },
+		"scan.Inclusive": func(p policy.Policy) error { return scan.Inclusive(p, d.dst, d.src, sum()) },
+		"scan.Exclusive": func(p policy.Policy) error {
+			return testkit.ErrorOf(scan.Exclusive(p, d.dst, d.src, 0, op.Max[int32]()))
+		},
 		"scan.SegmentedInclusive": func(p policy.Policy) error { return scan.SegmentedInclusive(p, d.dst, d.src, d.flags, sum()) },
 		"scan.SegmentedExclusive": func(p policy.Policy) error { return scan.SegmentedExclusive(p, d.dst, d.src, d.flags, 0, sum()) },
 		"scan.InclusiveByKey":     func(p policy.Policy) error { return scan.InclusiveByKey(p, d.dst, d.keys, d.src, sum()) },
 		"scan.ExclusiveByKey":     func(p policy.Policy) error { return scan.ExclusiveByKey(p, d.dst, d.keys, d.src, 0, sum()) },
 
-		"reduce.Reduce":    func(p policy.Policy) error { return errorOf(reduce.Reduce(p, d.src, op.Xor[int32]())) },
-		"reduce.Sum":       func(p policy.Policy) error { return errorOf(reduce.Sum(p, d.src)) },
-		"reduce.Dot":       func(p policy.Policy) error { return errorOf(reduce.Dot(p, d.src, d.keys)) },
-		"reduce.ArgMin":    func(p policy.Policy) error { return errorOf(reduce.ArgMin(p, d.src)) },
-		"reduce.ArgMax":    func(p policy.Policy) error { return errorOf(reduce.ArgMax(p, d.src)) },
+		"reduce.Reduce":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Reduce(p, d.src, op.Xor[int32]())) },
+		"reduce.Sum":       func(p policy.Policy) error { return testkit.ErrorOf(reduce.Sum(p, d.src)) },
+		"reduce.Dot":       func(p policy.Policy) error { return testkit.ErrorOf(reduce.Dot(p, d.src, d.keys)) },
+		"reduce.ArgMin":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.ArgMin(p, d.src)) },
+		"reduce.ArgMax":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.ArgMax(p, d.src)) },
 		"reduce.Segmented": func(p policy.Policy) error { return reduce.Segmented(p, d.bins, d.src, d.offsets, sum()) },
 		"reduce.Histogram": func(p policy.Policy) error { return reduce.Histogram(p, d.bins, d.src, -1e9, 1e9) },
 		"reduce.Bincount":  func(p policy.Policy) error { return reduce.Bincount(p, d.bins, d.keys) },
@@ -74,10 +76,10 @@ func builtinCalls(n int) map[string]call {
 			return err
 		},
 
-		"compact.Flagged": func(p policy.Policy) error { return errorOf(compact.Flagged(p, d.dst, d.src, d.flags)) },
-		"compact.Unique":  func(p policy.Policy) error { return errorOf(compact.Unique(p, d.dst, d.keys)) },
-		"compact.Split":   func(p policy.Policy) error { return errorOf(compact.Split(p, d.dst, d.src, d.flags)) },
-		"compact.Expand":  func(p policy.Policy) error { return errorOf(compact.Expand(p, d.dst, d.src, d.ones)) },
+		"compact.Flagged": func(p policy.Policy) error { return testkit.ErrorOf(compact.Flagged(p, d.dst, d.src, d.flags)) },
+		"compact.Unique":  func(p policy.Policy) error { return testkit.ErrorOf(compact.Unique(p, d.dst, d.keys)) },
+		"compact.Split":   func(p policy.Policy) error { return testkit.ErrorOf(compact.Split(p, d.dst, d.src, d.flags)) },
+		"compact.Expand":  func(p policy.Policy) error { return testkit.ErrorOf(compact.Expand(p, d.dst, d.src, d.ones)) },
 
 		"sort.Keys":              func(p policy.Policy) error { return sort.Keys(p, d.unsorted()) },
 		"sort.KeysDescending":    func(p policy.Policy) error { return sort.KeysDescending(p, d.unsorted()) },
@@ -100,6 +102,17 @@ func callbackCalls(n int) map[string]callWithHook {
 	compare := func(hook func()) func(a, b int32) int {
 		return func(a, b int32) int { hook(); return cmp.Compare(a, b) }
 	}
+	equal := func(hook func()) func(a, b int32) bool { return func(a, b int32) bool { hook(); return a == b } }
+	index := func(hook func()) func(int) int32 { return func(i int) int32 { hook(); return int32(i) } }
+	low := func(hook func()) func(int32) int { return func(x int32) int { hook(); return int(x & 1) } }
+	fill := func(hook func()) func([]int32, int) { return func(tile []int32, _ int) { hook(); clear(tile) } }
+	column := func(values []int32, hook func()) []vector.Column[int32] {
+		return []vector.Column[int32]{vector.Field(values, func(x *int32) *int32 { hook(); return x })}
+	}
+	setCall := func(f func(p policy.Policy, dst, a, b []int32, cmp func(a, b int32) int) ([]int32, error)) callWithHook {
+		return func(p policy.Policy, h func()) error { return testkit.ErrorOf(f(p, nil, d.ones, d.ones, compare(h))) }
+	}
+	sum, zeros := op.Sum[int32](), make([]int32, n)
 	return map[string]callWithHook{
 		"vector.ForEach":      func(p policy.Policy, h func()) error { return vector.ForEach(p, n, func(int) { h() }) },
 		"vector.ForEachRange": func(p policy.Policy, h func()) error { return vector.ForEachRange(p, n, func(int, int) { h() }) },
@@ -117,14 +130,16 @@ func callbackCalls(n int) map[string]callWithHook {
 			return scan.TransformInclusive(p, d.dst, d.src, same(h), op.Sum[int32]())
 		},
 		"scan.TransformExclusive": func(p policy.Policy, h func()) error {
-			return errorOf(scan.TransformExclusive(p, d.dst, d.src, same(h), 0, op.Sum[int32]()))
+			return testkit.ErrorOf(scan.TransformExclusive(p, d.dst, d.src, same(h), 0, op.Sum[int32]()))
 		},
 
-		"reduce.Reduce": func(p policy.Policy, h func()) error { return errorOf(reduce.Reduce(p, d.src, op.Func(0, add(h)))) },
-		"reduce.Transform": func(p policy.Policy, h func()) error {
-			return errorOf(reduce.Transform(p, d.src, same(h), op.Sum[int32]()))
+		"reduce.Reduce": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(reduce.Reduce(p, d.src, op.Func(0, add(h))))
 		},
-		"reduce.CountIf": func(p policy.Policy, h func()) error { return errorOf(reduce.CountIf(p, d.src, odd(h))) },
+		"reduce.Transform": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(reduce.Transform(p, d.src, same(h), op.Sum[int32]()))
+		},
+		"reduce.CountIf": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.CountIf(p, d.src, odd(h))) },
 		"reduce.Segmented": func(p policy.Policy, h func()) error {
 			return reduce.Segmented(p, d.bins[:1], d.src, []int{0, n}, op.Func(0, add(h)))
 		},
@@ -133,12 +148,108 @@ func callbackCalls(n int) map[string]callWithHook {
 			return err
 		},
 
-		"compact.If": func(p policy.Policy, h func()) error { return errorOf(compact.If(p, d.dst, d.src, odd(h))) },
+		"compact.If": func(p policy.Policy, h func()) error { return testkit.ErrorOf(compact.If(p, d.dst, d.src, odd(h))) },
 
-		"sort.By":           func(p policy.Policy, h func()) error { return sort.By(p, d.unsorted(), same(h)) },
-		"sort.ByDescending": func(p policy.Policy, h func()) error { return sort.ByDescending(p, d.unsorted(), same(h)) },
-		"sort.Func":         func(p policy.Policy, h func()) error { return sort.Func(p, d.unsorted(), compare(h)) },
-		"sort.StableFunc":   func(p policy.Policy, h func()) error { return sort.StableFunc(p, d.unsorted(), compare(h)) },
+		"vector.TryForEach": func(p policy.Policy, h func()) error {
+			return vector.TryForEach(p, n, func(int) error { h(); return nil })
+		},
+		"vector.ReplaceIf":   func(p policy.Policy, h func()) error { return vector.ReplaceIf(p, d.dst, d.src, odd(h), 0) },
+		"vector.TransformIf": func(p policy.Policy, h func()) error { return vector.TransformIf(p, d.dst, d.src, odd(h), same(h)) },
+		"vector.TransformFlagged": func(p policy.Policy, h func()) error {
+			return vector.TransformFlagged(p, d.dst, d.src, d.flags, same(h))
+		},
+		"vector.AdjacentDifferenceFunc": func(p policy.Policy, h func()) error { return vector.AdjacentDifferenceFunc(p, d.dst, d.src, add(h)) },
+		"vector.ToColumns":              func(p policy.Policy, h func()) error { return vector.ToColumns(p, column(d.dst, h), d.src) },
+		"vector.FromColumns":            func(p policy.Policy, h func()) error { return vector.FromColumns(p, d.dst, column(d.src, h)) },
+
+		"scan.InclusiveBackward": func(p policy.Policy, h func()) error {
+			return scan.InclusiveBackward(p, d.dst, d.src, op.Func(0, add(h)))
+		},
+		"scan.InclusiveFromIndex": func(p policy.Policy, h func()) error { return scan.InclusiveFromIndex(p, d.dst, index(h), sum) },
+		"scan.ExclusiveFromIndex": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(scan.ExclusiveFromIndex(p, d.dst, index(h), 0, sum))
+		},
+		"scan.InclusiveFromTiles": func(p policy.Policy, h func()) error { return scan.InclusiveFromTiles(p, d.dst, fill(h), sum) },
+		"scan.ExclusiveFromTiles": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(scan.ExclusiveFromTiles(p, d.dst, fill(h), 0, sum))
+		},
+
+		"reduce.FromIndex": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FromIndex(p, n, index(h), sum)) },
+		"reduce.FromTiles": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FromTiles(p, n, fill(h), sum)) },
+		"reduce.FindIf":    func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FindIf(p, zeros, odd(h))) },
+		"reduce.All":       func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.All(p, d.ones, odd(h))) },
+		"reduce.Any":       func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.Any(p, zeros, odd(h))) },
+		"reduce.None":      func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.None(p, zeros, odd(h))) },
+		"reduce.EqualFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(reduce.EqualFunc(p, d.src, d.src, equal(h)))
+		},
+		"reduce.MismatchFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(reduce.MismatchFunc(p, d.src, d.src, equal(h)))
+		},
+		"reduce.ArgMinFunc": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.ArgMinFunc(p, d.src, compare(h))) },
+		"reduce.ArgMaxFunc": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.ArgMaxFunc(p, d.src, compare(h))) },
+		"reduce.ArgMinMaxFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(reduce.ArgMinMaxFunc(p, d.src, compare(h)))
+		},
+		"reduce.ByKeyFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(reduce.ByKeyFunc(p, nil, nil, d.keys, d.src, equal(h), sum))
+		},
+		"reduce.GroupBy": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(reduce.GroupBy(p, nil, nil, d.ones, d.src, op.Func(0, add(h))))
+		},
+
+		"compact.RemoveIf": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.RemoveIf(p, d.dst, d.src, odd(h)))
+		},
+		"compact.UniqueFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.UniqueFunc(p, d.dst, d.keys, equal(h)))
+		},
+		"compact.IndicesIf": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.IndicesIf(p, d.dst, d.src, odd(h)))
+		},
+		"compact.Partition": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.Partition(p, d.unsorted(), odd(h)))
+		},
+		"compact.Split3": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(compact.Split3(p, d.dst, d.src, low(h)))
+		},
+		"compact.SplitBy": func(p policy.Policy, h func()) error { return compact.SplitBy(p, d.dst, d.bins, d.src, low(h)) },
+		"compact.LoadBalance": func(p policy.Policy, h func()) error {
+			return compact.LoadBalance(p, d.offsets, func(int, int, int) { h() })
+		},
+		"compact.Generate": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.Generate(p, d.dst, n, func(int) int { return 1 }, func(int, []int32) { h() }))
+		},
+		"compact.FromIndex": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.FromIndex(p, d.dst, n, func(int) (int32, bool) { h(); return 0, true }))
+		},
+		"compact.FromTiles": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.FromTiles(p, d.dst, n, func(out []int32, _, _ int) []int32 { h(); return out }))
+		},
+
+		"sort.IsSortedFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(sort.IsSortedFunc(p, d.ones, compare(h)))
+		},
+		"sort.IsSortedUntilFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(sort.IsSortedUntilFunc(p, d.ones, compare(h)))
+		},
+		"sort.LowerBoundFunc": func(p policy.Policy, h func()) error {
+			return sort.LowerBoundFunc(p, d.dst, []int32{0}, d.src, compare(h))
+		},
+		"sort.UpperBoundFunc": func(p policy.Policy, h func()) error {
+			return sort.UpperBoundFunc(p, d.dst, []int32{0}, d.src, compare(h))
+		},
+		"sort.ContainsFunc": func(p policy.Policy, h func()) error {
+			return sort.ContainsFunc(p, make([]bool, n), []int32{0}, d.src, compare(h))
+		},
+		"sort.UnionFunc":               setCall(sort.UnionFunc[int32]),
+		"sort.IntersectionFunc":        setCall(sort.IntersectionFunc[int32]),
+		"sort.DifferenceFunc":          setCall(sort.DifferenceFunc[int32]),
+		"sort.SymmetricDifferenceFunc": setCall(sort.SymmetricDifferenceFunc[int32]),
+		"sort.By":                      func(p policy.Policy, h func()) error { return sort.By(p, d.unsorted(), same(h)) },
+		"sort.ByDescending":            func(p policy.Policy, h func()) error { return sort.ByDescending(p, d.unsorted(), same(h)) },
+		"sort.Func":                    func(p policy.Policy, h func()) error { return sort.Func(p, d.unsorted(), compare(h)) },
+		"sort.StableFunc":              func(p policy.Policy, h func()) error { return sort.StableFunc(p, d.unsorted(), compare(h)) },
 		"sort.MergeFunc": func(p policy.Policy, h func()) error {
 			return sort.MergeFunc(p, d.dst, d.ones[:n/2], d.ones[n/2:], compare(h))
 		},
@@ -148,10 +259,101 @@ func callbackCalls(n int) map[string]callWithHook {
 func everyCall(n int) map[string]call {
 	calls, d := builtinCalls(n), newData(n)
 	calls["sort.MergeSortPairs"] = func(p policy.Policy) error { return sort.MergeSortPairs(p, d.unsorted(), d.more) }
+	maps.Copy(calls, composedCalls(n))
 	for name, call := range callbackCalls(n) {
 		if calls[name] == nil {
 			calls[name] = func(p policy.Policy) error { return call(p, func() {}) }
 		}
 	}
 	return calls
+}
+
+// composedCalls are the calls with no callback that may allocate a little at any size.
+func composedCalls(n int) map[string]call {
+	d, sum, test := newData(n), op.Sum[int32](), op.Less[int32](0)
+	marks, floats, some := make([]bool, n), make([]float32, n), append(slices.Clone(d.src), 0)
+	rising, next := testkit.Make(n, func(i int) int32 { return int32(i % (n/2 + 1)) }), testkit.Make(n, func(i int) int32 { return int32(min(i+1, n-1)) })
+	a, b := rising[:min(n/2+1, n)], rising[min(n/2+1, n):]
+	return map[string]call{
+		"vector.Mark":                     func(p policy.Policy) error { return vector.Mark(p, marks, d.src, test) },
+		"vector.Replace":                  func(p policy.Policy) error { return vector.Replace(p, d.dst, d.src, 0, 1) },
+		"vector.GatherFlagged":            func(p policy.Policy) error { return vector.GatherFlagged(p, d.dst, d.src, d.order, d.flags) },
+		"vector.ScatterFlagged":           func(p policy.Policy) error { return vector.ScatterFlagged(p, d.dst, d.src, d.order, d.flags) },
+		"vector.Reverse":                  func(p policy.Policy) error { return vector.Reverse(p, d.dst, d.src) },
+		"vector.Rotate":                   func(p policy.Policy) error { return vector.Rotate(p, d.dst, d.src, n/3) },
+		"vector.Swap":                     func(p policy.Policy) error { return vector.Swap(p, d.dst, d.more) },
+		"vector.Transpose":                func(p policy.Policy) error { return vector.Transpose(p, d.dst, d.src, n, 1) },
+		"vector.AdjacentDifference":       func(p policy.Policy) error { return vector.AdjacentDifference(p, d.dst, d.src) },
+		"vector.CopyStrided":              func(p policy.Policy) error { return vector.CopyStrided(p, d.dst, 2, d.src, 1, n/2) },
+		"vector.CopyBatch":                func(p policy.Policy) error { return vector.CopyBatch(p, [][]int32{d.dst}, [][]int32{d.src}) },
+		"vector.FillUniform":              func(p policy.Policy) error { return vector.FillUniform(p, d.dst, 0, 9, 1) },
+		"vector.FillNormal":               func(p policy.Policy) error { return vector.FillNormal(p, floats, 0, 1, 1) },
+		"vector.Shuffle":                  func(p policy.Policy) error { return vector.Shuffle(p, d.dst, d.dst, 1) },
+		"scan.ExclusiveBackward":          func(p policy.Policy) error { return testkit.ErrorOf(scan.ExclusiveBackward(p, d.dst, d.src, 0, sum)) },
+		"scan.SegmentedInclusiveBackward": func(p policy.Policy) error { return scan.SegmentedInclusiveBackward(p, d.dst, d.src, d.flags, sum) },
+		"scan.SegmentedExclusiveBackward": func(p policy.Policy) error { return scan.SegmentedExclusiveBackward(p, d.dst, d.src, d.flags, 0, sum) },
+		"scan.InclusiveRows":              func(p policy.Policy) error { return scan.InclusiveRows(p, d.dst, d.src, n, sum) },
+		"scan.ExclusiveRows":              func(p policy.Policy) error { return scan.ExclusiveRows(p, d.dst, d.src, n, 0, sum) },
+		"scan.InclusiveByOffsets":         func(p policy.Policy) error { return scan.InclusiveByOffsets(p, d.dst, d.src, d.offsets, sum) },
+		"scan.ExclusiveByOffsets":         func(p policy.Policy) error { return scan.ExclusiveByOffsets(p, d.dst, d.src, d.offsets, 0, sum) },
+		"scan.SummedArea":                 func(p policy.Policy) error { return scan.SummedArea(p, d.dst, d.src, 1) },
+		"scan.LinearRecurrence":           func(p policy.Policy) error { return scan.LinearRecurrence(p, d.dst, d.src, d.ones, 0) },
+		"scan.Polynomial":                 func(p policy.Policy) error { return testkit.ErrorOf(scan.Polynomial(p, d.src, 3)) },
+		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, next, 0) },
+		"reduce.MinMax":                   func(p policy.Policy) error { return testkit.ErrorOf2(reduce.MinMax(p, d.src)) },
+		"reduce.Find":                     func(p policy.Policy) error { return testkit.ErrorOf(reduce.Find(p, d.src, 0)) },
+		"reduce.Count":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Count(p, d.src, 0)) },
+		"reduce.CountWhere":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountWhere(p, d.src, test)) },
+		"reduce.Equal":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Equal(p, d.src, d.src)) },
+		"reduce.Mismatch":                 func(p policy.Policy) error { return testkit.ErrorOf(reduce.Mismatch(p, d.src, d.src)) },
+		"reduce.SumAs":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.SumAs[int64](p, d.src)) },
+		"reduce.HistogramEdges":           func(p policy.Policy) error { return reduce.HistogramEdges(p, d.bins, d.src, []int32{0, 1, 5, 9}) },
+		"reduce.RunOffsets":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.RunOffsets(p, d.dst, reduce.Key(d.keys))) },
+		"compact.Where":                   func(p policy.Policy) error { return testkit.ErrorOf(compact.Where(p, d.dst, d.src, test)) },
+		"compact.Remove":                  func(p policy.Policy) error { return testkit.ErrorOf(compact.Remove(p, d.dst, d.keys, 0)) },
+		"compact.RemoveFlagged":           func(p policy.Policy) error { return testkit.ErrorOf(compact.RemoveFlagged(p, d.dst, d.src, d.flags)) },
+		"compact.Indices":                 func(p policy.Policy) error { return testkit.ErrorOf(compact.Indices(p, d.dst, d.flags)) },
+		"compact.IndicesWhere":            func(p policy.Policy) error { return testkit.ErrorOf(compact.IndicesWhere(p, d.dst, d.src, test)) },
+		"compact.UniqueByKey": func(p policy.Policy) error {
+			return testkit.ErrorOf2(compact.UniqueByKey(p, d.dst, d.more, d.keys, d.src))
+		},
+		"compact.RunLengthEncode": func(p policy.Policy) error {
+			return testkit.ErrorOf2(compact.RunLengthEncode(p, d.dst, d.more, d.keys))
+		},
+		"compact.RunLengthDecode":       func(p policy.Policy) error { return testkit.ErrorOf(compact.RunLengthDecode(p, d.dst, d.src, d.ones)) },
+		"compact.SegmentIDs":            func(p policy.Policy) error { return compact.SegmentIDs(p, d.dst, d.offsets) },
+		"sort.Segmented":                func(p policy.Policy) error { return sort.Segmented(p, d.unsorted(), d.offsets) },
+		"sort.SegmentedDescending":      func(p policy.Policy) error { return sort.SegmentedDescending(p, d.unsorted(), d.offsets) },
+		"sort.SegmentedPairs":           func(p policy.Policy) error { return sort.SegmentedPairs(p, d.unsorted(), d.more, d.offsets) },
+		"sort.SegmentedPairsDescending": func(p policy.Policy) error { return sort.SegmentedPairsDescending(p, d.unsorted(), d.more, d.offsets) },
+		"sort.QuickSort":                func(p policy.Policy) error { return sort.QuickSort(p, d.unsorted()) },
+		"sort.TopK":                     func(p policy.Policy) error { return sort.TopK(p, d.dst[:n/2], d.src) },
+		"sort.BottomK":                  func(p policy.Policy) error { return sort.BottomK(p, d.dst[:n/2], d.src) },
+		"sort.TopKIndices":              func(p policy.Policy) error { return sort.TopKIndices(p, d.dst[:n/9], d.src) },
+		"sort.BottomKIndices":           func(p policy.Policy) error { return sort.BottomKIndices(p, d.dst[:n/9], d.src) },
+		"sort.Partial":                  func(p policy.Policy) error { return sort.Partial(p, d.unsorted(), n/50) },
+		"sort.Kth":                      func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, some, n/2)) },
+		"sort.IsSorted":                 func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSorted(p, rising)) },
+		"sort.IsSortedUntil":            func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSortedUntil(p, rising)) },
+		"sort.LowerBound":               func(p policy.Policy) error { return sort.LowerBound(p, d.dst, rising, d.src) },
+		"sort.UpperBound":               func(p policy.Policy) error { return sort.UpperBound(p, d.dst, rising, d.src) },
+		"sort.Contains":                 func(p policy.Policy) error { return sort.Contains(p, marks, rising, d.src) },
+		"sort.MergePairs":               func(p policy.Policy) error { return sort.MergePairs(p, d.dst, d.more, a, a, b, b) },
+		"sort.MergeMany":                func(p policy.Policy) error { return sort.MergeMany(p, d.dst, a, b[:len(b)/2], b[len(b)/2:]) },
+		"sort.Join":                     func(p policy.Policy) error { return testkit.ErrorOf2(sort.Join(p, d.dst, d.more, a, b)) },
+		"sort.Union":                    func(p policy.Policy) error { return testkit.ErrorOf(sort.Union(p, d.dst, a, b)) },
+		"sort.UnionPairs":               func(p policy.Policy) error { return testkit.ErrorOf2(sort.UnionPairs(p, d.dst, d.more, a, a, b, b)) },
+		"sort.Intersection":             func(p policy.Policy) error { return testkit.ErrorOf(sort.Intersection(p, d.dst, a, b)) },
+		"sort.IntersectionPairs": func(p policy.Policy) error {
+			return testkit.ErrorOf2(sort.IntersectionPairs(p, d.dst, d.more, a, a, b, b))
+		},
+		"sort.Difference": func(p policy.Policy) error { return testkit.ErrorOf(sort.Difference(p, d.dst, a, b)) },
+		"sort.DifferencePairs": func(p policy.Policy) error {
+			return testkit.ErrorOf2(sort.DifferencePairs(p, d.dst, d.more, a, a, b, b))
+		},
+		"sort.SymmetricDifference": func(p policy.Policy) error { return testkit.ErrorOf(sort.SymmetricDifference(p, d.dst, a, b)) },
+		"sort.SymmetricDifferencePairs": func(p policy.Policy) error {
+			return testkit.ErrorOf2(sort.SymmetricDifferencePairs(p, d.dst, d.more, a, a, b, b))
+		},
+	}
 }

@@ -140,7 +140,8 @@ func TestCancellationStopsWithinATile(t *testing.T) {
 			})
 			cancel()
 			require.ErrorIs(t, err, context.Canceled, name)
-			require.Less(t, late.Load(), int64(p.Workers()*(4*tile+p.Workers())), name)
+			// A tile of a set operation also makes five binary searches.
+			require.Less(t, late.Load(), int64(p.Workers()*(10*tile+p.Workers())), name)
 		}
 	})
 }

@@ -67,6 +67,27 @@ func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
 	runtime.KeepAlive(calls)
 }
 
+func TestNothingTakesMuchMoreThanOneCopy(t *testing.T) {
+	testkit.SkipIfShort(t)
+	const n, column, workers = 1 << 21, 4 << 21, 4 << 20
+	for name, call := range everyCall(n) {
+		columns := 1
+		switch {
+		case strings.HasSuffix(name, "Func"):
+			continue // slow, and no different
+		case name == "sort.MergeSortPairs":
+			columns = 4
+		case strings.HasPrefix(name, "sort.By"), strings.HasPrefix(name, "sort.Indices"):
+			columns = 3
+		case strings.Contains(name, "Pairs"), name == "reduce.GroupBy", name == "compact.Generate":
+			columns = 2
+		}
+		var held policy.Scratch
+		require.NoError(t, call(policy.Par.WithWorkers(2).WithScratch(&held)))
+		assert.Less(t, held.Bytes(), columns*column+workers, name)
+	}
+}
+
 func TestHeldScratchOutlivesCollections(t *testing.T) {
 	testkit.SkipIfShort(t)
 	var held policy.Scratch
@@ -92,7 +113,7 @@ func TestScratchKeepsNoElementAlive(t *testing.T) {
 		keys := testkit.Numbers[int](testkit.NewSource(1), len(boxes))
 		require.NoError(t, sort.Pairs(p, slices.Clone(keys), boxes))
 		require.NoError(t, sort.Func(p, boxes, func(*box, *box) int { return rand.IntN(3) - 1 }))
-		require.NoError(t, errorOf(compact.Unique(p, nil, boxes)))
+		require.NoError(t, testkit.ErrorOf(compact.Unique(p, nil, boxes)))
 		_, _, err := reduce.ByKey(p, nil, nil, keys, boxes, op.Func(nil, func(a, _ *box) *box { return a }))
 		require.NoError(t, err)
 		return testkit.Make(len(boxes), func(i int) weak.Pointer[box] { return weak.Make(boxes[i]) })

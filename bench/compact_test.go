@@ -8,13 +8,11 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-func errorOf[T any](_ T, err error) error { return err }
-
 func BenchmarkFlagged(b *testing.B) {
 	compete(b, "type=int32", sizes, func(s *testkit.Source, n int) contest {
 		src, dst, keep := testkit.Numbers[int32](s, n), make([]int32, n), runsOf(s, n, 2)
 		return contest{bytes: 7,
-			library: func(p policy.Policy) error { return errorOf(compact.Flagged(p, dst, src, keep)) },
+			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.Flagged(p, dst, src, keep)) },
 			plain: func() {
 				out := dst[:0]
 				for i, x := range src {
@@ -34,7 +32,7 @@ func BenchmarkIf(b *testing.B) {
 	compete(b, "type=int32", sizes, func(s *testkit.Source, n int) contest {
 		src, dst := testkit.Numbers[int32](s, n), make([]int32, n)
 		return contest{bytes: 6,
-			library: func(p policy.Policy) error { return errorOf(compact.If(p, dst, src, negative)) },
+			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.If(p, dst, src, negative)) },
 			plain: func() {
 				out := dst[:0]
 				for _, x := range src {
@@ -51,7 +49,7 @@ func BenchmarkUnique(b *testing.B) {
 	compete(b, "type=int32", sizes, func(s *testkit.Source, n int) contest {
 		src, dst := testkit.RunKeys[int32](runsOf(s, n, 4)), make([]int32, n)
 		return contest{bytes: 5,
-			library: func(p policy.Policy) error { return errorOf(compact.Unique(p, dst, src)) },
+			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.Unique(p, dst, src)) },
 			plain: func() {
 				out := dst[:0]
 				for i, x := range src {
@@ -68,7 +66,7 @@ func BenchmarkSplit(b *testing.B) {
 	compete(b, "type=int32", sizes, func(s *testkit.Source, n int) contest {
 		src, dst, flags := testkit.Numbers[int32](s, n), make([]int32, n), runsOf(s, n, 2)
 		return contest{bytes: 9,
-			library: func(p policy.Policy) error { return errorOf(compact.Split(p, dst, src, flags)) },
+			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.Split(p, dst, src, flags)) },
 			plain: func() {
 				out := dst[:0]
 				for _, side := range []bool{true, false} {
@@ -87,7 +85,7 @@ func BenchmarkExpand(b *testing.B) {
 	compete(b, "type=int32", sizes, func(s *testkit.Source, n int) contest {
 		src, dst, counts := testkit.Numbers[int32](s, n), make([]int32, 3*n), testkit.Small[int32](s, n, 4)
 		return contest{bytes: 14,
-			library: func(p policy.Policy) error { return errorOf(compact.Expand(p, dst, src, counts)) },
+			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.Expand(p, dst, src, counts)) },
 			plain: func() {
 				out := dst[:0]
 				for i, x := range src {

@@ -11,6 +11,7 @@ import (
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -18,10 +19,7 @@ import (
 // dst it works in place. If cap(dst) < len(src), it counts the flags first.
 func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 	const fn = "compact.Flagged"
-	if err := check.First(
-		check.SameLen(fn, "keep", keep, "src", src),
-		check.Disjoint(fn, "dst", check.Room(dst, len(src)), "keep", keep),
-	); err != nil {
+	if err := checkFlags(fn, dst, src, "keep", keep); err != nil {
 		return nil, err
 	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(keep), true)
@@ -32,59 +30,90 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 // memory for each element.
 func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	const fn = "compact.If"
-	if err := check.First(check.NotNil(fn, "keep", keep == nil), checkInPlace(fn, dst, src)); err != nil {
+	if err := check.NotNil(fn, "keep", keep == nil); err != nil {
 		return nil, err
 	}
-	job := jobs.Callback[T](fn, len(src))
-	selected := byPredicate[T]{src, keep}
-	if cap(dst) >= len(src) && job.TileSize == tiling.SizeFor[T]() {
-		return compact(p, job, dst, src, selected, false)
-	}
-	// Keep the answers: the result must be counted before it is written, or the
-	// tiles are too short to be worth chaining.
-	flags := policy.Borrow[bool](p, len(src))
-	defer flags.Return()
-	if err := p.Run(job, func(t policy.Tile) { selected.flags(flags.Data[t.Lo:t.Hi], t.Lo) }); err != nil {
+	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, keep, true})
+}
+
+// Where is [If] for a built-in comparison, which is several times faster than a callback.
+func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, error) {
+	const fn = "compact.Where"
+	selected := byTest[T]{src, kernel.Interval[T](test)}
+	if err := selected.test.Check(fn); err != nil {
 		return nil, err
 	}
-	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(flags.Data), true)
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, selected, true)
+}
+
+// Remove returns the elements of src that are not == value. With src[:0] as dst it works in place.
+func Remove[T comparable](p policy.Policy, dst, src []T, value T) ([]T, error) {
+	return compact(p, jobs.Builtin[T]("compact.Remove", len(src)), dst, src, allBut[T]{src, value}, raw.IsPlainComparable[T]())
+}
+
+// RemoveIf is [If] for the elements that drop is false for.
+func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, error) {
+	const fn = "compact.RemoveIf"
+	if err := check.NotNil(fn, "drop", drop == nil); err != nil {
+		return nil, err
+	}
+	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, drop, false})
+}
+
+// RemoveFlagged is [Flagged] for the elements that drop is false for.
+func RemoveFlagged[T any](p policy.Policy, dst, src []T, drop []bool) ([]T, error) {
+	const fn = "compact.RemoveFlagged"
+	if err := checkFlags(fn, dst, src, "drop", drop); err != nil {
+		return nil, err
+	}
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFalseFlags(drop), true)
 }
 
 // Unique returns the first element of each run of neighbours that are ==. With
 // src[:0] as dst it works in place. If cap(dst) < len(src), it counts the runs first.
 func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
-	return compact(p, jobs.Builtin[T]("compact.Unique", len(src)), dst, src, byRuns[T](src), raw.IsPlainComparable[T]())
+	return compact(p, jobs.Builtin[T]("compact.Unique", len(src)), dst, src, byRuns[T]{src, kernel.EqualRuns[T]{}}, raw.IsPlainComparable[T]())
+}
+
+// UniqueFunc is [Unique] with runs of neighbours for which equal, given the
+// earlier one first and called once for each pair, is true.
+func UniqueFunc[T any](p policy.Policy, dst, src []T, equal func(a, b T) bool) ([]T, error) {
+	const fn = "compact.UniqueFunc"
+	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
+		return nil, err
+	}
+	return compactByCallback(p, fn, dst, src, byRuns[T]{src, kernel.FuncRuns[T](equal)})
+}
+
+// compactByCallback asks the selector once for each element.
+func compactByCallback[T any, S selector](p policy.Policy, fn string, dst, src []T, s S) ([]T, error) {
+	if err := checkInPlace(fn, dst, src); err != nil {
+		return nil, err
+	}
+	job := jobs.Callback[T](fn, len(src))
+	if cap(dst) >= len(src) && job.TileSize == tiling.SizeFor[T]() {
+		return compact(p, job, dst, src, s, false)
+	}
+	// Keep the answers: the result must be counted before it is written, or the
+	// tiles are too short to be worth chaining.
+	flags, err := answers(p, job, s)
+	defer flags.Return()
+	if err != nil {
+		return nil, err
+	}
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(flags.Data), true)
+}
+
+// answers returns all the flags of a selector that builds them. The caller must return the loan.
+func answers[S selector](p policy.Policy, job policy.Job, s S) (policy.Loan[bool], error) {
+	flags := policy.Borrow[bool](p, job.N)
+	return flags, p.Run(job, func(t policy.Tile) { s.flags(flags.Data[t.Lo:t.Hi], t.Lo) })
 }
 
 func checkInPlace[T any](fn string, dst, src []T) error {
 	return check.InPlaceOrDisjoint(fn, "dst", check.Room(dst, len(src)), "src", src)
 }
 
-// A selector says which elements to keep.
-type selector interface {
-	// flags returns the flags of len(buffer) elements from lo on. It may build them in buffer.
-	flags(buffer []bool, lo int) []bool
-}
-
-type byFlags []bool
-
-func (s byFlags) flags(buffer []bool, lo int) []bool { return s[lo:][:len(buffer)] }
-
-type byRuns[T comparable] []T
-
-func (s byRuns[T]) flags(buffer []bool, lo int) []bool {
-	kernel.MarkHeads(buffer, s, lo)
-	return buffer
-}
-
-type byPredicate[T any] struct {
-	src  []T
-	keep func(T) bool
-}
-
-func (s byPredicate[T]) flags(buffer []bool, lo int) []bool {
-	for i, x := range s.src[lo:][:len(buffer)] {
-		buffer[i] = s.keep(x)
-	}
-	return buffer
+func checkFlags[T any](fn string, dst, src []T, name string, flags []bool) error {
+	return check.First(check.SameLen(fn, name, flags, "src", src), check.Disjoint(fn, "dst", check.Room(dst, len(src)), name, flags))
 }

@@ -17,6 +17,11 @@ func Expand[T any, I op.Integer](p policy.Policy, dst, src []T, counts []I) ([]T
 	return expand(p, "compact.Expand", dst, src, counts)
 }
 
+// RunLengthDecode is [Expand], under the name that undoes [RunLengthEncode].
+func RunLengthDecode[T any, I op.Integer](p policy.Policy, dst, src []T, counts []I) ([]T, error) {
+	return expand(p, "compact.RunLengthDecode", dst, src, counts)
+}
+
 func expand[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, counts []I) ([]T, error) {
 	if err := check.SameLen(fn, "counts", counts, "src", src); err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func compact[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s
 	length := job.N
 	if cap(dst) < length {
 		var err error
-		if length, err = count(p, job, s); err != nil {
+		if length, err = jobs.CountFlags(p, job, s.flags); err != nil {
 			return nil, err
 		}
 	}
@@ -50,13 +50,4 @@ func pack[T any, S selector](p policy.Policy, buffer, src []T, s S, lo int) []T 
 	flags := policy.Borrow[bool](p, len(buffer))
 	defer flags.Return()
 	return buffer[:kernel.Compress(buffer, src[lo:][:len(buffer)], s.flags(flags.Data, lo), true)]
-}
-
-// count returns the number of selected elements.
-func count[S selector](p policy.Policy, job policy.Job, s S) (int, error) {
-	return jobs.Count(p, job, func(lo, hi int) int {
-		flags := policy.Borrow[bool](p, hi-lo)
-		defer flags.Return()
-		return kernel.CountTrue(s.flags(flags.Data, lo))
-	})
 }

@@ -21,6 +21,10 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 	); err != nil {
 		return 0, err
 	}
+	return split(p, fn, dst, src, flags)
+}
+
+func split[T any](p policy.Policy, fn string, dst, src []T, flags []bool) (trues int, err error) {
 	job := jobs.Builtin[T](fn, len(src))
 	if jobs.FitsInline(p, job) {
 		trues = kernel.CountTrue(flags)

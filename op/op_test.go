@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 )
 
@@ -42,4 +43,28 @@ func TestExtremesOfEachKind(t *testing.T) {
 	require.True(t, math.Signbit(op.Min[float64]().Apply(0, negativeZero)))
 	require.False(t, math.Signbit(op.Max[float64]().Apply(negativeZero, 0)))
 	require.True(t, math.IsNaN(op.Max[float64]().Apply(1, math.NaN())))
+}
+
+func TestComparisonsFollowGo(t *testing.T) {
+	testComparisons(t, []int8{-128, -127, -1, 0, 1, 126, 127})
+	testComparisons(t, []uint64{0, 1, 1 << 63, math.MaxUint64 - 1, math.MaxUint64})
+	floats := []float64{math.NaN(), math.Inf(-1), -math.MaxFloat32, -1, math.Copysign(0, -1), 0, 1e-45, 1, math.MaxFloat32, math.Inf(1)}
+	testComparisons(t, floats)
+	testComparisons(t, testkit.Make(len(floats), func(i int) float32 { return float32(floats[i]) }))
+}
+
+func testComparisons[T op.Real](t *testing.T, values []T) {
+	for _, x := range values {
+		for _, c := range values {
+			tests := []op.Test[T]{op.Equal(c), op.NotEqual(c), op.Less(c), op.LessOrEqual(c), op.Greater(c), op.GreaterOrEqual(c)}
+			want := []bool{x == c, x != c, x < c, x <= c, x > c, x >= c}
+			for _, hi := range values {
+				tests, want = append(tests, op.InRange(c, hi)), append(want, c <= x && x < hi)
+			}
+			for i, test := range tests {
+				require.Equal(t, want[i], test.Holds(x), "test %d of %v with %v", i, x, c)
+				require.Equal(t, !want[i], test.Not().Holds(x))
+			}
+		}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -17,23 +16,27 @@ import (
 // so nil works, and keys[:0] and vals[:0] work in place. Capacity for len(keys)
 // results saves a pass over the keys.
 func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
-	const fn = "reduce.ByKey"
-	n := len(keys)
-	r := keyedRuns[K, T]{check.Room(dstKeys, n), check.Room(dstVals, n), keys, vals, kernel.Handle[T](o).Operator()}
-	if err := check.First(
-		check.SameLen(fn, "keys", keys, "vals", vals),
-		kernel.CheckOperator(fn, r.op),
-		check.InPlaceOrDisjoint(fn, "dstKeys", r.dstKeys, "keys", keys),
-		check.InPlaceOrDisjoint(fn, "dstVals", r.dstVals, "vals", vals),
-		check.Disjoint(fn, "dstKeys", r.dstKeys, "vals", vals),
-		check.Disjoint(fn, "dstVals", r.dstVals, "keys", keys),
-		check.Disjoint(fn, "dstKeys", r.dstKeys, "dstVals", r.dstVals),
-	); err != nil {
+	return byKey(p, "reduce.ByKey", dstKeys, dstVals, keys, vals, kernel.EqualRuns[K]{}, o)
+}
+
+// ByKeyFunc is [ByKey] with runs of neighbours for which equal, given the earlier key first, is true.
+func ByKeyFunc[K, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, equal func(a, b K) bool, o op.Op[T]) ([]K, []T, error) {
+	const fn = "reduce.ByKeyFunc"
+	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return nil, nil, err
 	}
-	job := jobs.Chained[T](fn, n, r.op.Builtin())
+	return byKey(p, fn, dstKeys, dstVals, keys, vals, kernel.FuncRuns[K](equal), o)
+}
+
+func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, runs kernel.Runs[K], o op.Op[T]) ([]K, []T, error) {
+	n := len(keys)
+	r := keyedRuns[K, T]{check.Room(dstKeys, n), check.Room(dstVals, n), keys, vals, runs, kernel.Handle[T](o).Operator()}
+	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, r.op)); err != nil {
+		return nil, nil, err
+	}
+	job := jobs.Chained[T](fn, n, r.op.Builtin() && runs.Builtin())
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
-	if n > 0 && r.op.Builtin() && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job) {
+	if n > 0 && r.op.Builtin() && runs.CannotPanic() && jobs.FitsInline(p, job) {
 		t := r.fold(p, 0, n)
 		defer t.release()
 		r.grow(t.boundaries)
@@ -44,11 +47,12 @@ func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys 
 	return r.chain(p, job)
 }
 
-type keyedRuns[K comparable, T any] struct {
+type keyedRuns[K, T any] struct {
 	dstKeys []K
 	dstVals []T
 	keys    []K
 	vals    []T
+	runs    kernel.Runs[K]
 	op      kernel.Operator[T]
 }
 
@@ -57,7 +61,7 @@ func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error
 		runs, err := jobs.Count(p, job, func(lo, hi int) int {
 			heads := policy.Borrow[bool](p, hi-lo)
 			defer heads.Return()
-			kernel.MarkHeads(heads.Data, r.keys, lo)
+			r.runs.MarkHeads(heads.Data, r.keys, lo)
 			return kernel.CountTrue(heads.Data)
 		})
 		if err != nil {
@@ -96,7 +100,7 @@ func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi int) (t foldedTile[K, T])
 	heads, positions := policy.Borrow[bool](p, hi-lo), policy.Borrow[int32](p, hi-lo)
 	defer heads.Return()
 	defer positions.Return()
-	kernel.MarkHeads(heads.Data, r.keys, lo)
+	r.runs.MarkHeads(heads.Data, r.keys, lo)
 	starts := positions.Data[:kernel.Positions(positions.Data, heads.Data)]
 	keys, vals := r.keys[lo:hi], r.vals[lo:hi]
 

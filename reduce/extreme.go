@@ -3,8 +3,10 @@ package reduce
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -29,7 +31,7 @@ func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest boo
 	}
 	winners := policy.Borrow[T](p, job.Tiles())
 	defer winners.Return()
-	err := p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = extreme(src[t.Lo:t.Hi], greatest) })
+	err := p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = kernel.Extreme(src[t.Lo:t.Hi], greatest) })
 	if err != nil || len(src) == 0 {
 		return -1, err
 	}
@@ -38,16 +40,77 @@ func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest boo
 	return lo + kernel.Index(src[lo:], winners.Data[tile]), nil
 }
 
-func extreme[T cmp.Ordered](src []T, greatest bool) T {
-	if greatest {
-		return kernel.Greatest(src)
-	}
-	return kernel.Least(src)
-}
-
 func indexOfExtreme[T cmp.Ordered](src []T, greatest bool) int {
 	if len(src) == 0 {
 		return -1
 	}
-	return kernel.Index(src, extreme(src, greatest))
+	return kernel.Index(src, kernel.Extreme(src, greatest))
+}
+
+// MinMax returns the results of [op.Min] and [op.Max] on src, in one pass over memory.
+func MinMax[T op.Real](p policy.Policy, src []T) (least, greatest T, err error) {
+	job := jobs.Builtin[T]("reduce.MinMax", len(src))
+	loan := policy.Borrow[T](p, 2*job.Tiles())
+	defer loan.Return()
+	lows, highs, minimum, maximum := loan.Data[:job.Tiles()], loan.Data[job.Tiles():], kernel.Min[T](), kernel.Max[T]()
+	if err := p.Run(job, func(t policy.Tile) {
+		lows[t.Index], highs[t.Index] = minimum.Fold(src[t.Lo:t.Hi]), maximum.Fold(src[t.Lo:t.Hi])
+	}); err != nil {
+		return 0, 0, err
+	}
+	return minimum.Fold(lows), maximum.Fold(highs), nil
+}
+
+// ArgMinFunc is [ArgMin] in the order of cmp.
+func ArgMinFunc[T any](p policy.Policy, src []T, cmp func(a, b T) int) (int, error) {
+	winners, err := argExtremesFunc(p, "reduce.ArgMinFunc", src, cmp, true, false)
+	return winners.least, err
+}
+
+// ArgMaxFunc is [ArgMax] in the order of cmp.
+func ArgMaxFunc[T any](p policy.Policy, src []T, cmp func(a, b T) int) (int, error) {
+	winners, err := argExtremesFunc(p, "reduce.ArgMaxFunc", src, cmp, false, true)
+	return winners.greatest, err
+}
+
+// ArgMinMaxFunc is [ArgMinFunc] and [ArgMaxFunc] in one pass.
+func ArgMinMaxFunc[T any](p policy.Policy, src []T, cmp func(a, b T) int) (least, greatest int, err error) {
+	winners, err := argExtremesFunc(p, "reduce.ArgMinMaxFunc", src, cmp, true, true)
+	return winners.least, winners.greatest, err
+}
+
+type winners struct{ least, greatest int }
+
+func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T) int, wantLeast, wantGreatest bool) (winners, error) {
+	none := winners{-1, -1}
+	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
+		return none, err
+	}
+	better := kernel.Func(none, func(left, right winners) winners {
+		if wantLeast && cmp(src[right.least], src[left.least]) < 0 {
+			left.least = right.least
+		}
+		if wantGreatest && cmp(src[right.greatest], src[left.greatest]) > 0 {
+			left.greatest = right.greatest
+		}
+		return left
+	})
+	best, err := foldTiles(p, jobs.Callback[T](fn, len(src)), better, func(lo, hi int) winners {
+		best := winners{lo, lo}
+		for i := lo + 1; i < hi && wantLeast; i++ {
+			if cmp(src[i], src[best.least]) < 0 {
+				best.least = i
+			}
+		}
+		for i := lo + 1; i < hi && wantGreatest; i++ {
+			if cmp(src[i], src[best.greatest]) > 0 {
+				best.greatest = i
+			}
+		}
+		return best
+	})
+	if err != nil {
+		return none, err
+	}
+	return best, nil
 }

@@ -30,6 +30,30 @@ func Histogram[C op.Integer, T op.Real](p policy.Policy, counts []C, src []T, lo
 	return tally(p, fn, counts, src, newBinner[T](lo, hi, len(counts)))
 }
 
+// HistogramEdges is [Histogram] on the bins [edges[i], edges[i+1]). edges has
+// len(counts)+1 entries, which rise strictly. The work is O(n log len(edges)).
+func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, edges []T) error {
+	const fn = "reduce.HistogramEdges"
+	if len(counts) == 0 || len(edges) != len(counts)+1 {
+		return check.Invalid(fn, "len(edges) is %d but len(counts) is %d; there must be a bin, and one more edge than bins", len(edges), len(counts))
+	}
+	fall, err := jobs.Find(p, jobs.Builtin[T](fn, len(counts)), func(lo, hi int) int {
+		for i := lo; i < hi; i++ {
+			if rises := edges[i] < edges[i+1]; !rises {
+				return i - lo
+			}
+		}
+		return -1
+	})
+	if fall >= 0 {
+		return check.Invalid(fn, "edges[%d] is %v and edges[%d] is %v, which is no rise", fall, edges[fall], fall+1, edges[fall+1])
+	}
+	if err = check.First(err, check.Disjoint(fn, "counts", counts, "edges", edges)); err != nil {
+		return err
+	}
+	return tally(p, fn, counts, src, byEdges[T](edges))
+}
+
 // Bincount overwrites counts[v] with the number of elements equal to v. An
 // element outside [0, len(counts)), or a count that C cannot hold, is an error.
 // Scratch memory is as for [Histogram].
@@ -41,6 +65,21 @@ func Bincount[C, T op.Integer](p policy.Policy, counts []C, src []T) error {
 type counter[T any] interface {
 	// count adds src to bins. It returns the index of the first element that it refuses, or -1.
 	count(bins []int, src []T) int
+}
+
+type byEdges[T op.Real] []T
+
+func (edges byEdges[T]) count(bins []int, src []T) int {
+	var places [kernel.SearchBatch]int
+	for batch := range slices.Chunk(src, len(places)) {
+		kernel.Search(places[:], edges, batch, true)
+		for _, place := range places[:len(batch)] {
+			if bin := uint(place - 1); bin < uint(len(bins)) {
+				bins[bin]++
+			}
+		}
+	}
+	return -1
 }
 
 type byValue[T op.Integer] struct{}

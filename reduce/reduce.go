@@ -38,18 +38,14 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 // called once for each element.
 func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (result U, err error) {
 	const fn = "reduce.Transform"
-	operator := kernel.Handle[U](o).Operator()
-	if err := check.First(check.NotNil(fn, "f", f == nil), kernel.CheckOperator(fn, operator)); err != nil {
+	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return result, err
 	}
-	return foldTiles(p, jobs.Callback[U](fn, len(src)), operator, func(lo, hi int) U {
-		mapped := policy.Borrow[U](p, hi-lo)
-		defer mapped.Return()
-		for i, x := range src[lo:hi] {
-			mapped.Data[i] = f(x)
+	return reduceFilled(p, fn, len(src), "f", func(tile []U, lo int) {
+		for i, x := range src[lo:][:len(tile)] {
+			tile[i] = f(x)
 		}
-		return operator.Fold(mapped.Data)
-	})
+	}, o)
 }
 
 // CountIf returns the number of elements for which pred, called once for each, is true.

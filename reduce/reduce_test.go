@@ -27,21 +27,6 @@ func serial[T any](src []T, o op.Op[T]) T {
 	return acc
 }
 
-// offsetsOf returns the bounds of the runs that heads start, with empty segments among them.
-func offsetsOf(c testkit.Case, heads []bool) []uint32 {
-	offsets := []uint32{0}
-	for i := 1; i <= len(heads); i++ {
-		if i == len(heads) || heads[i] {
-			offsets = append(offsets, uint32(i))
-		}
-	}
-	for range c.IntN(4) {
-		at := c.IntN(len(offsets))
-		offsets = slices.Insert(offsets, at, slices.Repeat(offsets[at:at+1], c.IntN(100))...)
-	}
-	return offsets
-}
-
 // checkEveryForm compares each reduction of src with the serial loop.
 func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	whole, err := reduce.Reduce(c.Policy, src, o)
@@ -50,8 +35,12 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	require.NoError(c, err)
 	testkit.Same(c, []T{serial(src, o), serial(src, o)}, []T{whole, mapped})
 
+	testkit.Gives(c, whole)(reduce.FromIndex(c.Policy, len(src), func(i int) T { return src[i] }, o))
+	testkit.Gives(c, whole)(reduce.FromTiles(c.Policy, len(src), func(tile []T, lo int) { copy(tile, src[lo:]) }, o))
+	checkGroupBy(c, src, o)
+
 	heads := c.Flags(len(src))
-	keys, offsets := testkit.RunKeys[int64](heads), offsetsOf(c, heads)
+	keys, offsets := testkit.RunKeys[int64](heads), c.Offsets(heads)
 	var wantSegments, wantVals []T
 	var wantKeys []int64
 	for i, lo := range offsets[:len(offsets)-1] {
@@ -68,6 +57,10 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	require.NoError(c, reduce.Segmented(c.Policy, dst, src, offsets, o))
 	testkit.Same(c, wantSegments, dst)
 	intact(len(dst))
+
+	byFuncKeys, byFuncVals, err := reduce.ByKeyFunc(c.Policy, nil, nil, keys, src, func(a, b int64) bool { return a == b }, o)
+	testkit.Yields(c, wantKeys)(byFuncKeys, err)
+	testkit.Same(c, wantVals, byFuncVals)
 
 	runs, vals := len(wantKeys), slices.Clone(src)
 	dstKeys, keysIntact := testkit.Guarded(c, testkit.Pick(c.Source, runs, len(src)), int64(-1))
@@ -147,12 +140,17 @@ func checkExtremes[T cmp.Ordered](c testkit.Case, src []T) {
 	gotMax, err := reduce.ArgMax(c.Policy, src)
 	require.NoError(c, err)
 	require.Equal(c, []int{wantMin, wantMax}, []int{gotMin, gotMax})
+
+	testkit.Gives(c, wantMin)(reduce.ArgMinFunc(c.Policy, src, cmp.Compare))
+	testkit.Gives(c, wantMax)(reduce.ArgMaxFunc(c.Policy, src, cmp.Compare))
+	gotMin, gotMax, err = reduce.ArgMinMaxFunc(c.Policy, src, cmp.Compare)
+	testkit.Yields(c, []int{wantMin, wantMax})([]int{gotMin, gotMax}, err)
 }
 
 func TestSameBitsEverywhere(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
 		src, heads := testkit.Numbers[float32](c.Source, c.N), c.Flags(c.N)
-		keys, offsets := testkit.RunKeys[uint8](heads), offsetsOf(c, heads)
+		keys, offsets := testkit.RunKeys[uint8](heads), c.Offsets(heads)
 		reductions := func(p policy.Policy) (out []float32) {
 			keep := func(x float32, err error) {
 				require.NoError(c, err)
@@ -166,7 +164,9 @@ func TestSameBitsEverywhere(t *testing.T) {
 			keep(reduce.Transform(p, src, func(x float32) float32 { return x / 3 }, op.Sum[float32]()))
 			_, sums, err := reduce.ByKey(p, nil, nil, keys, src, op.Sum[float32]())
 			require.NoError(c, err)
-			return append(out, sums...)
+			_, groups, err := reduce.GroupBy(p, nil, nil, keys, src, op.Sum[float32]())
+			require.NoError(c, err)
+			return slices.Concat(out, sums, groups)
 		}
 		got := reductions(c.Policy)
 		defer kernel.UsePortable()()
@@ -191,7 +191,9 @@ func TestFloat32Accuracy(t *testing.T) {
 			require.NoError(t, err)
 			segment := []float32{0}
 			require.NoError(t, reduce.Segmented(policy.Par, segment, src, []int{0, n}, op.Sum[float32]()))
-			for _, got := range []float32{sum, byKey[0], segment[0]} {
+			_, group, err := reduce.GroupBy(policy.Par, nil, nil, make([]int32, n), src, op.Sum[float32]())
+			require.NoError(t, err)
+			for _, got := range []float32{sum, byKey[0], segment[0], group[0]} {
 				require.InEpsilon(t, exact, got, 1e-5)
 			}
 		}

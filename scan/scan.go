@@ -54,13 +54,12 @@ func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U
 	return s.from(init).run(p)
 }
 
-// transformed returns a scan that fills each tile of dst, then scans it while it is in cache.
+// transformed returns the scan of f of each element.
 func transformed[T, U any](fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
-	s := plain(fn, dst, dst, o)
-	s.fill = func(tile []U, lo int) {
+	fill := func(tile []U, lo int) {
 		for i, x := range src[lo:][:len(tile)] {
 			tile[i] = f(x)
 		}
 	}
-	return s, check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
+	return filled(fn, dst, fill, o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
 }

@@ -73,6 +73,36 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T], f func(a,
 	try(heads, &init, func(dst, src []T) error { return scan.SegmentedExclusive(p, dst, src, heads, init, o) })
 	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKey(p, dst, names, src, o) })
 	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByKey(p, dst, keys, src, init, o) })
+
+	at, fill := func(i int) T { return src[i] }, func(tile []T, lo int) { copy(tile, src[lo:]) }
+	try(nil, nil, func(dst, _ []T) error { return scan.InclusiveFromIndex(p, dst, at, o) })
+	try(nil, nil, func(dst, _ []T) error { return scan.InclusiveFromTiles(p, dst, fill, o) })
+	try(nil, &init, func(dst, _ []T) error { return withTotal(scan.ExclusiveFromIndex(p, dst, at, init, o)) })
+	try(nil, &init, func(dst, _ []T) error { return withTotal(scan.ExclusiveFromTiles(p, dst, fill, init, o)) })
+	offsets := c.Offsets(heads)
+	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByOffsets(p, dst, src, offsets, o) })
+	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByOffsets(p, dst, src, offsets, init, o) })
+
+	// A backward scan is the forward scan of everything reversed, operands included.
+	tails := testkit.Make(len(src), func(i int) bool { return i == 0 || heads[len(src)-i] })
+	tryBackward := func(tails []bool, init *T, call func(dst []T) error) {
+		want, dst := slices.Clone(src), slices.Clone(src)
+		slices.Reverse(want)
+		want, _ = serial(want, tails, init, func(a, b T) T { return f(b, a) })
+		slices.Reverse(want)
+		require.NoError(c, call(dst))
+		testkit.Same(c, want, dst)
+	}
+	tryBackward(nil, nil, func(dst []T) error { return scan.InclusiveBackward(p, dst, dst, o) })
+	tryBackward(nil, &init, func(dst []T) error { return testkit.ErrorOf(scan.ExclusiveBackward(p, dst, src, init, o)) })
+	tryBackward(tails, nil, func(dst []T) error { return scan.SegmentedInclusiveBackward(p, dst, src, heads, o) })
+	tryBackward(tails, &init, func(dst []T) error { return scan.SegmentedExclusiveBackward(p, dst, dst, heads, init, o) })
+
+	cols := testkit.Pick(c.Source, 1, 7, 100)
+	src = src[:len(src)/cols*cols]
+	heads = testkit.Make(len(src), func(i int) bool { return i%cols == 0 })
+	try(heads, nil, func(dst, src []T) error { return scan.InclusiveRows(p, dst, src, cols, o) })
+	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveRows(p, dst, src, cols, init, o) })
 }
 
 type id uint32

@@ -2,10 +2,12 @@ package sort
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
@@ -32,8 +34,80 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 	if err := check.First(checkMerge(fn, dst, a, b), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
-	job := policy.Job{Name: fn, N: len(dst), TileSize: max(tiling.CallbackSize[T](len(dst)), min(16, tiling.Size()))}
-	return mergeTiles(p, job, dst, a, b, merge.Func[T](cmp))
+	order := merge.Func[T](cmp)
+	return mergeTiles(p, mergeJob[T](fn, len(dst), order), dst, a, b, order)
+}
+
+// MergePairs is [Merge] with a value for each key.
+func MergePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) error {
+	const fn = "sort.MergePairs"
+	dst, a, b, order := rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Ordered[K]{}
+	if err := check.First(checkMergedPairs(fn, dst, a, b), check.SameLen(fn, "dstKeys", dstKeys, "dstVals", dstVals), checkMerge(fn, dstKeys, aKeys, bKeys)); err != nil {
+		return err
+	}
+	whole := func(t policy.Tile) piece[K] { return piece[K]{dstKeys, aKeys, bKeys, t.Lo, t.Hi} }
+	return eachPiece(p, jobs.Builtin[K](fn, len(dstKeys)), order, whole, func(pc piece[K], loA, hiA int) {
+		a, b := a.Slice(loA, hiA), b.Slice(pc.lo-loA, pc.hi-hiA)
+		picks := policy.Borrow[int32](p, pc.hi-pc.lo)
+		defer picks.Return()
+		order.PickMerge(picks.Data, a.Keys, b.Keys)
+		gatherPicks(p, dst.Slice(pc.lo, pc.hi), picks.Data, a, b)
+	})
+}
+
+// MergeMany is [Merge] for any number of sorted runs. Of equal keys, those of
+// an earlier run come first. It takes scratch memory for a copy of dst.
+func MergeMany[K cmp.Ordered](p policy.Policy, dst []K, runs ...[]K) error {
+	const fn, mostMerged = "sort.MergeMany", 32
+	offsets := make([]int, 1, len(runs)+1)
+	for i, run := range runs {
+		if raw.Overlap(dst, run) {
+			return check.Invalid(fn, "dst overlaps runs[%d]", i)
+		}
+		offsets = append(offsets, offsets[i]+len(run))
+	}
+	if total := offsets[len(runs)]; total != len(dst) {
+		return check.Invalid(fn, "len(dst) is %d but the runs have %d keys", len(dst), total)
+	}
+	if 2 <= len(runs) && len(runs) <= mostMerged {
+		spare := policy.Borrow[K](p, len(dst))
+		defer spare.Return()
+		_, err := mergeTree(p, fn, dst, spare.Data, runs, offsets)
+		return err
+	}
+	// Past five rounds of merging, a radix sort is faster.
+	if err := p.Run(jobs.Builtin[K](fn, len(dst)), func(t policy.Tile) {
+		run, _ := slices.BinarySearch(offsets, t.Lo+1)
+		for at := t.Lo; at < t.Hi; run++ {
+			at += copy(dst[at:t.Hi], runs[run-1][at-offsets[run-1]:])
+		}
+	}); err != nil {
+		return err
+	}
+	return sortKeys(p, request{name: fn}, dst)
+}
+
+// mergeTree returns the merged runs, which are in dst unless there is only one.
+func mergeTree[K cmp.Ordered](p policy.Policy, fn string, dst, spare []K, runs [][]K, offsets []int) ([]K, error) {
+	if len(runs) == 1 {
+		return runs[0], nil
+	}
+	half := len(runs) / 2
+	cut := offsets[half] - offsets[0]
+	a, errA := mergeTree(p, fn, spare[:cut], dst[:cut], runs[:half], offsets)
+	b, errB := mergeTree(p, fn, spare[cut:], dst[cut:], runs[half:], offsets[half:])
+	if err := check.First(errA, errB); err != nil {
+		return nil, err
+	}
+	return dst, mergeTiles(p, jobs.Builtin[K](fn, len(dst)), dst, a, b, merge.Ordered[K]{})
+}
+
+// mergeJob returns the job for n outputs. A tile starts with a binary search, so it is never tiny.
+func mergeJob[T any](fn string, n int, order merge.Order[T]) policy.Job {
+	_, callback := order.(merge.Func[T])
+	job := jobs.For[T](fn, n, !callback)
+	job.TileSize = max(job.TileSize, min(16, tiling.Size()))
+	return job
 }
 
 func checkMerge[T any](fn string, dst, a, b []T) error {
@@ -60,10 +134,16 @@ type cut struct {
 	first    bool // whether the piece starts a merge
 }
 
-// mergePieces does one piece a tile, by merge path (Odeh and others, 2012): a
-// binary search finds where the piece ends in a and b, and look-back tells it
-// where the piece before it ended.
 func mergePieces[T any](p policy.Policy, job policy.Job, order merge.Order[T], pieceOf func(policy.Tile) piece[T]) error {
+	return eachPiece(p, job, order, pieceOf, func(pc piece[T], loA, hiA int) {
+		order.Merge(pc.dst[pc.lo:pc.hi], pc.a[loA:hiA], pc.b[pc.lo-loA:pc.hi-hiA])
+	})
+}
+
+// eachPiece does one piece a tile, by merge path (Odeh and others, 2012): a
+// binary search finds where the piece ends in a and b, and look-back tells it
+// where the piece before it ended. The piece has a[loA:hiA], and the rest from b.
+func eachPiece[T any](p policy.Policy, job policy.Job, order merge.Order[T], pieceOf func(policy.Tile) piece[T], do func(pc piece[T], loA, hiA int)) error {
 	_, err := policy.Chain(p, job, cut{}, nextCut, func(t policy.Tile, link policy.Link[cut]) {
 		pc := pieceOf(t)
 		found := cut{merge.Path(order, pc.a, pc.b, pc.hi), pc.hi - pc.lo, pc.lo == 0}
@@ -72,7 +152,7 @@ func mergePieces[T any](p policy.Policy, job policy.Job, order merge.Order[T], p
 		if found.first {
 			start = cut{}
 		}
-		order.Merge(pc.dst[pc.lo:pc.hi], pc.a[start.fromA:end.fromA], pc.b[pc.lo-start.fromA:pc.hi-end.fromA])
+		do(pc, start.fromA, end.fromA)
 	})
 	return err
 }

@@ -37,13 +37,7 @@ func (s *split[K, V]) fit(p policy.Policy) (t trend, err error) {
 		sample, ranks := policy.Borrow[K](p, n), policy.Borrow[uint64](p, n)
 		defer sample.Return()
 		defer ranks.Return()
-		stride := s.len() / n
-		for i := range ranks.Data { // the places first, so that the cache misses overlap
-			ranks.Data[i] = uint64(i*stride + rand.IntN(stride))
-		}
-		for i, place := range ranks.Data {
-			sample.Data[i] = from.Keys[place]
-		}
+		drawSample(p, sample.Data, from.Keys, rand.New(rand.NewPCG(rand.Uint64(), 0)))
 		s.prefix = radix.CommonPrefix(sample.Data, s.order.Depth)
 		radix.Ranks(ranks.Data, sample.Data, s.order, s.prefix)
 		s.splitter.Fit(ranks.Data, buckets)
@@ -85,4 +79,17 @@ func (s *split[K, V]) bucket(id, lo, hi int) part[K, V] {
 		b.order.Depth += len(s.prefix)
 	}
 	return b
+}
+
+// drawSample takes one key from each of len(sample) equal stretches, in order.
+func drawSample[K any](p policy.Policy, sample, keys []K, random *rand.Rand) {
+	places := policy.Borrow[int](p, len(sample))
+	defer places.Return()
+	stride := len(keys) / len(sample)
+	for i := range places.Data { // the places first, so that the cache misses overlap
+		places.Data[i] = i*stride + min(i, len(keys)%len(sample)) + random.IntN(stride)
+	}
+	for i, place := range places.Data {
+		sample[i] = keys[place]
+	}
 }

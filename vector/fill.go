@@ -4,7 +4,6 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -36,20 +35,6 @@ func sequence[T op.Real](dst []T, lo int, first, step T) {
 	for i := range dst {
 		dst[i] = first + T(step*T(lo+i)) // the conversion forbids fused multiply-add
 	}
-}
-
-// Copy copies src to dst, which has the same length and does not overlap it.
-func Copy[T any](p policy.Policy, dst, src []T) error {
-	const fn = "vector.Copy"
-	if err := check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
-		return err
-	}
-	if fitsInline[T](p, len(dst)) {
-		copy(dst, src)
-		return nil
-	}
-	stream := tiling.Streams[T](len(dst))
-	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { kernel.Copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi], stream) })
 }
 
 // Axpy adds a*x[i] to y[i]. The product is rounded first, on every platform. y may be x.

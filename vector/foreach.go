@@ -19,6 +19,24 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 	})
 }
 
+// TryForEach is [ForEach] for an f that can fail. It returns the error of the
+// lowest index that fails. f is called for every index below that one, and
+// perhaps for a few above.
+func TryForEach(p policy.Policy, n int, f func(i int) error) error {
+	const fn = "vector.TryForEach"
+	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
+		return err
+	}
+	return jobs.Try(p, jobs.Callback[byte](fn, n), func(lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			if err := f(i); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // ForEachRange calls f on ranges [lo, hi) that together cover [0, n) once. The
 // loop is the caller's own, so it saves the call that [ForEach] makes for each
 // index. The ranges depend on n alone.

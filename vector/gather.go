@@ -52,6 +52,11 @@ func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) erro
 		scatter(dst, src, index)
 		return nil
 	}
+	return scatterInOrder(p, fn, dst, src, index, nil, used)
+}
+
+// scatterInOrder gives each worker a part of the span of dst that is used. flags may be nil.
+func scatterInOrder[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, index []I, flags []bool, used span) error {
 	// Sharing pays only where the writes miss the cache.
 	const maxOwners, cachedTiles = 16, 1024
 	owners := min(p.Workers(), maxOwners, max(len(src)/tiling.MinPerWorker(), 1))
@@ -64,26 +69,37 @@ func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) erro
 		defer mine.Return()
 		for lo := 0; lo < len(src) && ctx.Err() == nil; lo += tiling.Size() {
 			hi := min(lo+tiling.Size(), len(src))
-			if owners == 1 {
+			if owners == 1 && flags == nil {
 				scatter(dst, src[lo:hi], index[lo:hi])
-			} else {
-				scatterWithin(dst, src[lo:hi], index[lo:hi], span{used.lo + part.Lo, used.lo + part.Hi}, mine.Data)
+				continue
+			}
+			list := mine.Data[:hi-lo]
+			if flags != nil {
+				list = list[:kernel.Positions(list, flags[lo:hi])]
+			}
+			if owners > 1 {
+				list = within(list, flags != nil, index[lo:hi], span{used.lo + part.Lo, used.lo + part.Hi})
+			}
+			from, to := src[lo:hi], index[lo:hi]
+			for _, i := range list {
+				dst[to[i]] = from[i]
 			}
 		}
 	})
 }
 
-// scatterWithin scatters the elements that land in part. It lists them first,
-// since a branch on each index would be unpredictable.
-func scatterWithin[T any, I op.Integer](dst, src []T, index []I, part span, list []int32) {
+// within lists the places whose index is in part, out of all, or of those listed
+// already. A branch on each index would be unpredictable.
+func within[I op.Integer](list []int32, listed bool, index []I, part span) []int32 {
 	n := 0
-	for i, to := range index {
-		list[n] = int32(i)
-		n += kernel.Bit(uint(int(to)-part.lo) < uint(part.hi-part.lo))
+	for i, place := range list {
+		if !listed {
+			place = int32(i)
+		}
+		list[n] = place
+		n += kernel.Bit(uint(int(index[place])-part.lo) < uint(part.hi-part.lo))
 	}
-	for _, i := range list[:n] {
-		dst[index[i]] = src[i]
-	}
+	return list[:n]
 }
 
 // ScatterUnique is [Scatter] for indices that the caller promises are distinct.
@@ -139,11 +155,15 @@ func checkIndices[I op.Integer](p policy.Policy, fn string, index []I, name stri
 	if bad := slices.IndexFunc(extremes, outside); bad >= 0 {
 		at := bad / 2 * job.TileSize
 		at += slices.IndexFunc(index[at:], outside)
-		return used, check.Invalid(fn, "index[%d] is %d, outside [0, len(%s)), which is [0, %d)", at, index[at], name, n)
+		return used, errIndex(fn, index, at, name, n)
 	}
 	return span{int(slices.Min(extremes)), int(slices.Max(extremes)) + 1}, nil
 }
 
 func findExtremes[I op.Integer](extremes, index []I) {
 	extremes[0], extremes[1] = kernel.Least(index), kernel.Greatest(index)
+}
+
+func errIndex[I op.Integer](fn string, index []I, at int, name string, n int) error {
+	return check.Invalid(fn, "index[%d] is %d, outside [0, len(%s)), which is [0, %d)", at, index[at], name, n)
 }

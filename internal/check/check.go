@@ -82,6 +82,19 @@ func Room[T any](dst []T, n int) []T {
 	return dst[:min(n, cap(dst))]
 }
 
+// KeyedOutputs refuses outputs for keys and values that are neither in place nor apart.
+func KeyedOutputs[K, V any](fn string, dstKeys []K, dstVals []V, keys []K, vals []V) error {
+	dstKeys, dstVals = Room(dstKeys, len(keys)), Room(dstVals, len(keys))
+	return First(
+		SameLen(fn, "keys", keys, "vals", vals),
+		InPlaceOrDisjoint(fn, "dstKeys", dstKeys, "keys", keys),
+		InPlaceOrDisjoint(fn, "dstVals", dstVals, "vals", vals),
+		Disjoint(fn, "dstKeys", dstKeys, "vals", vals),
+		Disjoint(fn, "dstVals", dstVals, "keys", keys),
+		Disjoint(fn, "dstKeys", dstKeys, "dstVals", dstVals),
+	)
+}
+
 // Fits refuses an element type I that cannot hold the value n, which is not negative.
 func Fits[I constraints.Integer](fn, name string, n int) error {
 	if narrowed := I(n); narrowed < 0 || uint64(narrowed) != uint64(n) {

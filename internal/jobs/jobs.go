@@ -3,8 +3,10 @@ package jobs
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
@@ -62,6 +64,23 @@ func Find(p policy.Policy, job policy.Job, search func(lo, hi int) int) (int, er
 		return found, nil
 	}
 	return -1, err
+}
+
+// Try returns the error of the first tile that has one. f is not called on tiles after that is known.
+func Try(p policy.Policy, job policy.Job, f func(lo, hi int) error) error {
+	var mu sync.Mutex
+	failures := make(map[int]error)
+	first, err := Find(p, job, func(lo, hi int) int {
+		failure := f(lo, hi)
+		if failure == nil {
+			return -1
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		failures[lo] = failure
+		return 0
+	})
+	return check.First(err, failures[first])
 }
 
 // Count returns the sum of count over the tiles.

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"encoding/binary"
+
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/scratch"
 	"github.com/godpp/godpp/internal/tiling"
@@ -84,6 +86,11 @@ func Reverse[T any](dst, src []T) {
 	dst = dst[:len(src)]
 	done := 0
 	switch size := raw.SizeOf[T](); {
+	case size == 1:
+		to, from := raw.Slice[byte](dst), raw.Slice[byte](src)
+		for ; done+8 <= len(from); done += 8 {
+			binary.BigEndian.PutUint64(to[len(to)-done-8:], binary.LittleEndian.Uint64(from[done:]))
+		}
 	case assembly == nil || raw.HasPointers[T]():
 	case size == 4:
 		done = wholeVectors[uint32](len(src))
@@ -105,5 +112,17 @@ func Mirror[T any](s []T, lo, hi int) {
 	front, back := s[lo:hi], s[len(s)-hi:len(s)-lo]
 	for i, j := 0, len(back)-1; i < len(front) && j >= 0; i, j = i+1, j-1 {
 		front[i], back[j] = back[j], front[i]
+	}
+}
+
+// Tabulator returns the function that sets each tile[i] to f(lo+i), or nil if f is nil.
+func Tabulator[T any](f func(i int) T) func(tile []T, lo int) {
+	if f == nil {
+		return nil
+	}
+	return func(tile []T, lo int) {
+		for i := range tile {
+			tile[i] = f(lo + i)
+		}
 	}
 }

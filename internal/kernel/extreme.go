@@ -35,6 +35,14 @@ func Greatest[T cmp.Ordered](src []T) T {
 	return greatest
 }
 
+// Extreme is Greatest or Least.
+func Extreme[T cmp.Ordered](src []T, greatest bool) T {
+	if greatest {
+		return Greatest(src)
+	}
+	return Least(src)
+}
+
 // Index returns the first index of an element that compares equal to x, or -1.
 func Index[T cmp.Ordered](src []T, x T) int {
 	if x != x {

@@ -86,20 +86,13 @@ func Compress[T any](dst, src []T, flags []bool, want bool) int {
 	return n
 }
 
-// MarkHeads sets heads[i] to whether keys[lo+i] starts a run of equal keys.
-// heads is not empty.
-func MarkHeads[K comparable](heads []bool, keys []K, lo int) {
-	if lo == 0 {
-		heads[0] = true
-		heads, lo = heads[1:], 1
+// OrFlags sets each of flags that is set in more.
+func OrFlags(flags, more []bool) {
+	to, from := raw.Slice[byte](flags), raw.Slice[byte](more)
+	for order := binary.LittleEndian; len(to) >= 8; to, from = to[8:], from[8:] {
+		order.PutUint64(to, order.Uint64(to)|order.Uint64(from))
 	}
-	keys = keys[lo-1 : lo+len(heads)]
-	done := 0
-	if r := routinesOf[K](false); r != nil {
-		done = wholeVectors[K](len(heads))
-		r.markChanges(heads[:done], keys)
-	}
-	for i := done; i < len(heads); i++ {
-		heads[i] = keys[i+1] != keys[i]
+	for i := range to {
+		to[i] |= from[i]
 	}
 }

@@ -108,6 +108,12 @@ func Xor[T Integer]() Operator[T] { return xorLoops[T]{} }
 // Func returns the operator that calls f.
 func Func[T any](identity T, f func(a, b T) T) Operator[T] { return &funcLoops[T]{identity, f} }
 
+// Swapped returns an operator from Func with its operands the other way round.
+func Swapped[T any](o Operator[T]) Operator[T] {
+	f := o.(*funcLoops[T]).f
+	return Func(o.Identity(), func(a, b T) T { return f(b, a) })
+}
+
 // floatProd is a product that rounds. A scan's last element is grouped
 // differently from the tile's aggregate, so it cannot serve as the carry.
 type floatProd[T Number] struct{ prodLoops[T] }

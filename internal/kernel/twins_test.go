@@ -73,6 +73,14 @@ func testTwins[T kernel.Real](t *testing.T) {
 		}
 
 		twins(c, positions)
+		twins(c, output(func(dst []T) { kernel.Reverse(dst, src) }))
+		interval := kernel.NewInterval(src[0], src[n-1], c.IntN(2) == 0)
+		twins(c, func() []bool {
+			marks, intact := testkit.Guarded(c, n, true)
+			interval.Mark(marks, src)
+			intact(n)
+			return marks
+		})
 		twins(c, func() []T { return []T{kernel.Dot(src, other)} })
 		twins(c, output(func(dst []T) { kernel.Axpy(dst, src, other[0]) }))
 		twins(c, output(func(dst []T) { kernel.Copy(dst, src, true) }))

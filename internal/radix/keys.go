@@ -8,7 +8,7 @@ import (
 )
 
 // SortKeys sorts up to MaxLeaf numbers from src into dst, which may be src. It
-// overwrites src and spare, which is as long. Equal floats that differ in
+// overwrites src and spare, which is as long, or nil for up to NetworkMax. Equal floats that differ in
 // their bits do not keep their order. With stream, dst may be written past the cache.
 func SortKeys[K cmp.Ordered](dst, src, spare []K, descending, stream bool) {
 	switch raw.SizeOf[K]() {

@@ -7,16 +7,16 @@ import (
 	"github.com/godpp/godpp/internal/raw"
 )
 
-// networkMax is the length up to which a sorting network beats two radix passes.
-const networkMax = 48
+// NetworkMax is the length up to which a sorting network beats two radix passes.
+const NetworkMax = 48
 
 // A comparator orders two places.
 type comparator struct{ low, high uint8 }
 
 // networks holds Batcher's merge exchange for each length (Knuth, algorithm 5.2.2M).
-var networks = sync.OnceValue(func() *[networkMax + 1][]comparator {
-	all := new([networkMax + 1][]comparator)
-	for n := 2; n <= networkMax; n++ {
+var networks = sync.OnceValue(func() *[NetworkMax + 1][]comparator {
+	all := new([NetworkMax + 1][]comparator)
+	for n := 2; n <= NetworkMax; n++ {
 		top := 1 << (bits.Len(uint(n-1)) - 1)
 		for p := top; p > 0; p /= 2 {
 			for q, r, d := top, 0, p; d > 0; q, r, d = q/2, p, q-p {

@@ -24,7 +24,7 @@ type histogram [1 << maxDigitBits]uint32
 // few ties are left, and those are sorted in the same way.
 func sortWords[U word](words, spare []U, low int) []U {
 	n := len(words)
-	if n <= networkMax {
+	if n <= NetworkMax {
 		sortByNetwork(words)
 		return words
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 )
@@ -58,4 +59,35 @@ func Guarded[T comparable](c Case, n int, marker T) (s []T, intact func(used int
 		Identical(c, slices.Repeat([]T{marker}, before), whole[:before])
 		Identical(c, slices.Repeat([]T{marker}, n-used+after), whole[before+used:])
 	}
+}
+
+// ErrorOf drops a call's result.
+func ErrorOf[T any](_ T, err error) error { return err }
+
+// ErrorOf2 drops a call's two results.
+func ErrorOf2[A, B any](_ A, _ B, err error) error { return err }
+
+// Gives returns a function that requires a call to succeed with the given result.
+func Gives[T comparable](t require.TestingT, want T) func(T, error) {
+	return func(got T, err error) {
+		require.NoError(t, err)
+		Same(t, []T{want}, []T{got})
+	}
+}
+
+// Yields returns a function that requires a call to succeed with the given elements.
+func Yields[T comparable](t require.TestingT, want []T) func([]T, error) {
+	return func(got []T, err error) {
+		require.NoError(t, err)
+		Identical(t, want, got)
+	}
+}
+
+// Output returns a dst for a result of the given length, out of at most so
+// many: nil, too small, just right or ample. The test ends by requiring that
+// nothing past the result was touched.
+func Output[T comparable](c Case, length, most int, marker T) []T {
+	dst, intact := Guarded(c, Pick(c.Source, 0, max(length-1, 0), length, max(most, length)), marker)
+	c.Cleanup(func() { intact(length * kernel.Bit(len(dst) >= length)) })
+	return dst[:c.IntN(len(dst)+1)]
 }

@@ -3,6 +3,7 @@ package testkit
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/godpp/godpp/op"
 )
@@ -96,4 +97,19 @@ func Compose() op.Op[Affine] {
 // Affines returns operands for Compose.
 func (s *Source) Affines(n int) []Affine {
 	return Make(n, func(int) Affine { return Affine{s.Uint32() | 1, s.Uint32()} })
+}
+
+// Offsets returns the bounds of the runs that heads start, with empty segments among them.
+func (s *Source) Offsets(heads []bool) []uint32 {
+	offsets := []uint32{0}
+	for i := 1; i <= len(heads); i++ {
+		if i == len(heads) || heads[i] {
+			offsets = append(offsets, uint32(i))
+		}
+	}
+	for range s.IntN(4) {
+		at := s.IntN(len(offsets))
+		offsets = slices.Insert(offsets, at, slices.Repeat(offsets[at:at+1], s.IntN(100))...)
+	}
+	return offsets
 }

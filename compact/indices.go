@@ -1,0 +1,46 @@
+package compact
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Indices returns the indices of the true flags, in order. I must hold len(flags)-1.
+func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) {
+	const fn = "compact.Indices"
+	if err := checkIndices(fn, dst, "flags", flags); err != nil {
+		return nil, err
+	}
+	return jobs.Indices(p, jobs.Builtin[I](fn, len(flags)), dst, 0, byFlags(flags).flags)
+}
+
+// IndicesIf is [Indices] of the elements for which pred, called once for each, is true.
+func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func(T) bool) ([]I, error) {
+	const fn = "compact.IndicesIf"
+	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
+		return nil, err
+	}
+	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, pred, true})
+	defer flags.Return()
+	if err != nil {
+		return nil, err
+	}
+	return jobs.Indices(p, jobs.Builtin[I](fn, len(src)), dst, 0, byFlags(flags.Data).flags)
+}
+
+// IndicesWhere is [Indices] of the elements that pass test.
+func IndicesWhere[I op.Integer, T op.Real](p policy.Policy, dst []I, src []T, test op.Test[T]) ([]I, error) {
+	const fn = "compact.IndicesWhere"
+	selected := byTest[T]{src, kernel.Interval[T](test)}
+	if err := check.First(checkIndices(fn, dst, "src", src), selected.test.Check(fn)); err != nil {
+		return nil, err
+	}
+	return jobs.Indices(p, jobs.Builtin[T](fn, len(src)), dst, 0, selected.flags)
+}
+
+func checkIndices[I op.Integer, T any](fn string, dst []I, name string, src []T) error {
+	return check.First(check.Fits[I](fn, "dst", max(len(src)-1, 0)), check.Disjoint(fn, "dst", check.Room(dst, len(src)), name, src))
+}

@@ -1,0 +1,58 @@
+package kernel
+
+import "github.com/godpp/godpp/internal/raw"
+
+// Runs says where runs of equal keys start.
+type Runs[K any] interface {
+	// MarkHeads is as the function of that name.
+	MarkHeads(heads []bool, keys []K, lo int)
+	// Builtin reports whether no callback is involved.
+	Builtin() bool
+	CannotPanic() bool
+}
+
+// EqualRuns is runs by ==.
+type EqualRuns[K comparable] struct{}
+
+// MarkHeads implements Runs.
+func (EqualRuns[K]) MarkHeads(heads []bool, keys []K, lo int) { MarkHeads(heads, keys, lo) }
+
+// Builtin implements Runs.
+func (EqualRuns[K]) Builtin() bool { return true }
+
+// CannotPanic implements Runs.
+func (EqualRuns[K]) CannotPanic() bool { return raw.IsPlainComparable[K]() }
+
+// FuncRuns is runs by a function of two neighbours.
+type FuncRuns[K any] func(a, b K) bool
+
+// MarkHeads implements Runs.
+func (equal FuncRuns[K]) MarkHeads(heads []bool, keys []K, lo int) {
+	for i := range heads {
+		heads[i] = lo+i == 0 || !equal(keys[lo+i-1], keys[lo+i])
+	}
+}
+
+// Builtin implements Runs.
+func (FuncRuns[K]) Builtin() bool { return false }
+
+// CannotPanic implements Runs.
+func (FuncRuns[K]) CannotPanic() bool { return false }
+
+// MarkHeads sets heads[i] to whether keys[lo+i] starts a run of equal keys.
+// heads is not empty.
+func MarkHeads[K comparable](heads []bool, keys []K, lo int) {
+	if lo == 0 {
+		heads[0] = true
+		heads, lo = heads[1:], 1
+	}
+	keys = keys[lo-1 : lo+len(heads)]
+	done := 0
+	if r := routinesOf[K](false); r != nil {
+		done = wholeVectors[K](len(heads))
+		r.markChanges(heads[:done], keys)
+	}
+	for i := done; i < len(heads); i++ {
+		heads[i] = keys[i+1] != keys[i]
+	}
+}

@@ -1,0 +1,60 @@
+package reduce
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// A KeyColumn is a slice of keys of any comparable type. Make one with [Key].
+type KeyColumn struct {
+	memory    []byte // to find overlaps
+	length    int
+	markHeads func(heads []bool, lo int)
+}
+
+// Key returns keys as a column.
+func Key[K comparable](keys []K) KeyColumn {
+	return KeyColumn{raw.Slice[byte](keys), len(keys), func(heads []bool, lo int) { kernel.MarkHeads(heads, keys, lo) }}
+}
+
+// RunOffsets returns where each run of rows starts in which every column stays
+// ==, and then the number of rows. With these offsets [Segmented] reduces any
+// number of value columns. There is at least one column, and all are as long.
+//
+// The result is built as by append(dst[:0], ...). Capacity for one more than the rows saves a pass.
+func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([]I, error) {
+	const fn = "reduce.RunOffsets"
+	if len(columns) == 0 {
+		return nil, check.Invalid(fn, "there are no columns")
+	}
+	n := columns[0].length
+	for i, c := range columns {
+		switch {
+		case c.length != n:
+			return nil, check.Invalid(fn, "columns[%d] has %d keys but columns[0] has %d", i, c.length, n)
+		case raw.Overlap(check.Room(dst, n+1), c.memory):
+			return nil, check.Invalid(fn, "dst overlaps columns[%d]", i)
+		}
+	}
+	if err := check.Fits[I](fn, "dst", n); err != nil {
+		return nil, err
+	}
+	out, err := jobs.Indices(p, jobs.Builtin[I](fn, n), dst, 1, func(heads []bool, lo int) []bool {
+		columns[0].markHeads(heads, lo)
+		more := policy.Borrow[bool](p, len(heads))
+		defer more.Return()
+		for _, c := range columns[1:] {
+			c.markHeads(more.Data, lo)
+			kernel.OrFlags(heads, more.Data)
+		}
+		return heads
+	})
+	if err != nil {
+		return nil, err
+	}
+	return append(out, I(n)), nil
+}

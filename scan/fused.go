@@ -1,0 +1,41 @@
+package scan
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// InclusiveFromIndex is [Inclusive] on f(0) to f(len(dst)-1), with no temporary
+// slice. f is called once for each index.
+func InclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, o op.Op[T]) error {
+	_, err := runFilled(p, filled("scan.InclusiveFromIndex", dst, kernel.Tabulator(f), o), "f")
+	return err
+}
+
+// ExclusiveFromIndex is [Exclusive] on f(0) to f(len(dst)-1), with no temporary
+// slice. f is called once for each index.
+func ExclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, init T, o op.Op[T]) (total T, err error) {
+	return runFilled(p, filled("scan.ExclusiveFromIndex", dst, kernel.Tabulator(f), o).from(init), "f")
+}
+
+// InclusiveFromTiles is [Inclusive] on elements that fill makes a tile at a
+// time: it sets each tile[i] to element lo+i. The loop is the caller's own, so
+// its arithmetic is inlined.
+func InclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo int), o op.Op[T]) error {
+	_, err := runFilled(p, filled("scan.InclusiveFromTiles", dst, fill, o), "fill")
+	return err
+}
+
+// ExclusiveFromTiles is [Exclusive] on elements made as for [InclusiveFromTiles].
+func ExclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo int), init T, o op.Op[T]) (total T, err error) {
+	return runFilled(p, filled("scan.ExclusiveFromTiles", dst, fill, o).from(init), "fill")
+}
+
+func runFilled[T any](p policy.Policy, s scanner[noKey, T], callback string) (total T, err error) {
+	if err := check.NotNil(s.name, callback, s.fill == nil); err != nil {
+		return total, err
+	}
+	return s.run(p)
+}

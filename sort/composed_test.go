@@ -1,0 +1,204 @@
+package sort_test
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/compact"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/sort"
+)
+
+// eachKeyType tests a property on integers, floats with their special values, and strings.
+func eachKeyType(t *testing.T, ints func(testkit.Case, []int32), floats func(testkit.Case, []float64), texts func(testkit.Case, []name)) {
+	t.Run("int32", func(t *testing.T) {
+		testkit.Check(t, func(c testkit.Case) { ints(c, arrange(c.Source, numbers[int32](c.Source, c.N%5000))) })
+	})
+	t.Run("float64", func(t *testing.T) {
+		testkit.Check(t, func(c testkit.Case) { floats(c, arrange(c.Source, numbers[float64](c.Source, c.N%5000))) })
+	})
+	t.Run("string", func(t *testing.T) {
+		testkit.Check(t, func(c testkit.Case) { texts(c, arrange(c.Source, names(c.Source, c.N%2000))) })
+	})
+}
+
+func stablySorted[K cmp.Ordered](keys []K) []K { return permute(keys, stableOrder(keys, 1)) }
+
+func TestSelection(t *testing.T) { eachKeyType(t, checkSelection, checkSelection, checkSelection) }
+
+func checkSelection[K cmp.Ordered](c testkit.Case, keys []K) {
+	p, n, original := c.Policy, len(keys), slices.Clone(keys)
+	up, down, sorted := stableOrder(keys, 1), stableOrder(keys, -1), stablySorted(keys)
+	k := min(testkit.Pick(c.Source, 0, 1, 3, n/40, c.IntN(n+1), n), n)
+	best, places := make([]K, k), make([]int32, k)
+	testkit.Yields(c, permute(keys, down[:k]))(best, sort.TopK(p, best, keys))
+	testkit.Yields(c, sorted[:k])(best, sort.BottomK(p, best, keys))
+	testkit.Yields(c, down[:k])(places, sort.TopKIndices(p, places, keys))
+	testkit.Yields(c, up[:k])(places, sort.BottomKIndices(p, places, keys))
+	if at := min(k, n-1); n > 0 {
+		got, err := sort.Kth(p, keys, at)
+		require.NoError(c, err)
+		require.Zero(c, cmp.Compare(sorted[at], got))
+		restore := kernel.UsePortable()
+		testkit.Gives(c, got)(func() (K, error) { defer restore(); return sort.Kth(policy.Seq, keys, at) }())
+	}
+	testkit.Identical(c, original, keys)
+
+	until := 0
+	for until < n && slices.IsSorted(keys[max(until-1, 0):until+1]) {
+		until++
+	}
+	testkit.Gives(c, until)(sort.IsSortedUntil(p, keys))
+	testkit.Gives(c, until)(sort.IsSortedUntilFunc(p, keys, cmp.Compare))
+	testkit.Gives(c, until == n)(sort.IsSorted(p, keys))
+	testkit.Gives(c, until == n)(sort.IsSortedFunc(p, keys, cmp.Compare))
+
+	require.NoError(c, sort.Partial(p, keys, k))
+	require.Zero(c, slices.Compare(sorted[:k], keys[:k]))
+	sameKeys(c, sorted, stablySorted(keys))
+	require.NoError(c, sort.QuickSort(p, original))
+	sameKeys(c, sorted, original)
+}
+
+func TestSegments(t *testing.T) { eachKeyType(t, checkSegments, checkSegments, checkSegments) }
+
+func checkSegments[K cmp.Ordered](c testkit.Case, keys []K) {
+	offsets, sign := c.Offsets(c.Flags(len(keys))), testkit.Pick(c.Source, 1, -1)
+	var order []int32
+	var runs [][]K
+	for i, lo := range offsets[:len(offsets)-1] {
+		segment := keys[lo:offsets[i+1]]
+		runs = append(runs, stablySorted(segment))
+		for _, place := range stableOrder(segment, sign) {
+			order = append(order, place+int32(lo))
+		}
+	}
+	alone, paired := sort.Segmented[K, uint32], sort.SegmentedPairs[K, int32, uint32]
+	if sign < 0 {
+		alone, paired = sort.SegmentedDescending, sort.SegmentedPairsDescending
+	}
+	got, vals := slices.Clone(keys), iota32(len(keys))
+	testkit.Yields(c, permute(keys, order))(got, paired(c.Policy, got, vals, offsets))
+	testkit.Identical(c, order, vals)
+	require.NoError(c, alone(c.Policy, got[:copy(got, keys)], offsets))
+	sameKeys(c, permute(keys, order), got)
+	testkit.Yields(c, stablySorted(keys))(got, sort.MergeMany(c.Policy, got, runs...))
+}
+
+func TestSortedInputs(t *testing.T) {
+	eachKeyType(t, checkSortedInputs, checkSortedInputs, checkSortedInputs)
+}
+
+func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
+	p, cut := c.Policy, c.IntN(len(keys)+1)
+	a, b := stablySorted(keys[:cut]), stablySorted(keys[cut:])
+	both, tags := slices.Concat(a, b), iota32(len(keys))
+	bound := func(s []K, x K, sign int) int32 {
+		i, _ := slices.BinarySearchFunc(s, x, func(e, x K) int { return cmp.Or(cmp.Compare(e, x), -sign) })
+		return int32(i)
+	}
+
+	lower, upper := testkit.Make(len(keys), func(i int) int32 { return bound(b, keys[i], 0) }), testkit.Make(len(keys), func(i int) int32 { return bound(b, keys[i], 1) })
+	present := testkit.Make(len(keys), func(i int) bool { return lower[i] < upper[i] })
+	places, found := make([]int32, len(keys)), make([]bool, len(keys))
+	testkit.Yields(c, lower)(places, sort.LowerBound(p, places, b, keys))
+	testkit.Yields(c, upper)(places, sort.UpperBound(p, places, b, keys))
+	testkit.Yields(c, lower)(places, sort.LowerBoundFunc(p, places, b, keys, cmp.Compare))
+	testkit.Yields(c, upper)(places, sort.UpperBoundFunc(p, places, b, keys, cmp.Compare))
+	testkit.Yields(c, present)(found, sort.Contains(p, found, b, keys))
+	clear(found)
+	testkit.Yields(c, present)(found, sort.ContainsFunc(p, found, b, keys, cmp.Compare))
+
+	merged, order := make([]K, len(keys)), stableOrder(both, 1)
+	testkit.Yields(c, order)(places, sort.MergePairs(p, merged, places, a, tags[:cut], b, tags[cut:]))
+	testkit.Identical(c, permute(both, order), merged)
+
+	// An element is matched if the other side has at least as many copies as it has up to itself.
+	matched := testkit.Make(len(both), func(i int) bool {
+		own, other, place := a, b, i
+		if i >= cut {
+			own, other, place = b, a, i-cut
+		}
+		return int32(place)-bound(own, both[i], 0) < bound(other, both[i], 1)-bound(other, both[i], 0)
+	})
+	check := func(keep func(fromA, matched bool) bool,
+		plain func(p policy.Policy, dst, a, b []K) ([]K, error),
+		byFunc func(p policy.Policy, dst, a, b []K, cmp func(a, b K) int) ([]K, error),
+		pairs func(policy.Policy, []K, []int32, []K, []int32, []K, []int32) ([]K, []int32, error),
+	) {
+		picks := slices.DeleteFunc(slices.Clone(order), func(i int32) bool { return !keep(int(i) < cut, matched[i]) })
+		want, out := permute(both, picks), func() []K { return testkit.Output(c, len(picks), len(keys), *new(K)) }
+		testkit.Yields(c, want)(plain(p, out(), a, b))
+		testkit.Yields(c, want)(byFunc(p, out(), a, b, cmp.Compare))
+		gotKeys, gotTags, err := pairs(p, out(), nil, a, tags[:cut], b, tags[cut:])
+		testkit.Yields(c, want)(gotKeys, err)
+		testkit.Identical(c, picks, gotTags)
+
+		unsorted, err := plain(p, nil, keys[:cut], keys[cut:])
+		require.NoError(c, err)
+		require.LessOrEqual(c, len(unsorted), len(keys))
+		require.NoError(c, testkit.ErrorOf(byFunc(p, nil, a, b, func(K, K) int { return rand.IntN(3) - 1 })))
+	}
+	check(func(fromA, matched bool) bool { return fromA || !matched }, sort.Union, sort.UnionFunc, sort.UnionPairs)
+	check(func(fromA, matched bool) bool { return fromA && matched }, sort.Intersection, sort.IntersectionFunc, sort.IntersectionPairs)
+	check(func(fromA, matched bool) bool { return fromA && !matched }, sort.Difference, sort.DifferenceFunc, sort.DifferencePairs)
+	check(func(_, matched bool) bool { return !matched }, sort.SymmetricDifference, sort.SymmetricDifferenceFunc, sort.SymmetricDifferencePairs)
+
+	a, b = stablySorted(keys[:min(cut, 150)]), stablySorted(keys[max(cut, len(keys)-300):])
+	var wantA, wantB []int32
+	for i, x := range a {
+		for j := bound(b, x, 0); j < bound(b, x, 1); j++ {
+			wantA, wantB = append(wantA, int32(i)), append(wantB, j)
+		}
+	}
+	gotA, gotB, err := sort.Join(p, testkit.Output(c, len(wantA), len(wantA)+9, int32(-1)), nil, a, b)
+	testkit.Yields(c, wantA)(gotA, err)
+	testkit.Identical(c, wantB, gotB)
+	require.NoError(c, testkit.ErrorOf2(sort.Join[int](p, nil, nil, keys[:len(a)], keys[:len(b)])), "unsorted input")
+	require.NoError(c, sort.UpperBound(p, places, keys, both), "unsorted input")
+}
+
+func TestCancelledComposedSortsLoseNothing(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		source := numbers[int64](c.Source, c.N%3000)
+		offsets := c.Offsets(c.Flags(len(source)))
+		for _, f := range []func(policy.Policy, []int64) error{
+			sort.QuickSort[int64],
+			func(p policy.Policy, keys []int64) error { return sort.Segmented(p, keys, offsets) },
+			func(p policy.Policy, keys []int64) error { return sort.Partial(p, keys, len(keys)/40) },
+			func(p policy.Policy, keys []int64) error {
+				return testkit.ErrorOf(compact.Partition(p, keys, func(x int64) bool { return x%2 == 0 }))
+			},
+		} {
+			interruptAnywhere(c, func(left *atomic.Int64) {
+				keys := slices.Clone(source)
+				require.Equal(c, f(c.Policy.WithContext(countdown{t.Context(), left}), keys) != nil, left.Load() < 0)
+				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
+			})
+		}
+	})
+}
+
+func TestComposedRefuseBadArguments(t *testing.T) {
+	p, a, b := policy.Par, []int{3, 2, 1}, []int{4, 5, 6}
+	testkit.Invalid(t, testkit.ErrorOf(sort.Kth(p, a, 3)), "sort.Kth", "k is 3")
+	testkit.Invalid(t, sort.Partial(p, a, -1), "k is -1")
+	testkit.Invalid(t, sort.TopK(p, a, b[1:]), "len(dst) is 3, more than len(keys)")
+	testkit.Invalid(t, sort.BottomKIndices(p, a[:1], a), "overlaps keys")
+	testkit.Invalid(t, sort.Segmented(p, a, []int{0, 2}), "len(keys) is 3")
+	testkit.Invalid(t, sort.LowerBound(p, []uint8{0}, make([]int, 256), []int{1}), "too narrow for 256")
+	testkit.Invalid(t, sort.UpperBound(p, a, b, a), "overlaps queries")
+	testkit.Invalid(t, sort.MergeMany(p, a, b, b), "the runs have 6")
+	testkit.Invalid(t, sort.MergeMany(p, a, b[:2], a[:1]), "overlaps runs[1]")
+	testkit.Invalid(t, testkit.ErrorOf(sort.Union(p, a[:0], a, b)), "sort.Union", "overlaps a")
+	testkit.Invalid(t, testkit.ErrorOf2(sort.DifferencePairs(p, nil, nil, a, b[1:], b, b)), "len(aVals) is 2")
+	testkit.Invalid(t, testkit.ErrorOf2(sort.Join(p, a, a, b, b)), "dstA", "overlaps dstB")
+	require.Equal(t, []int{3, 2, 1, 4, 5, 6}, append(a, b...))
+}

@@ -1,0 +1,104 @@
+package sort
+
+import (
+	"cmp"
+	"sort"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/segments"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Join returns every pair of indices i and j at which the sorted slices a and b
+// have equal keys, in order of i and then j. The results are built as by
+// append(dstA[:0], ...) and append(dstB[:0], ...), and overlap nothing. I must
+// hold both lengths.
+//
+// Work is shared by inputs and pairs together, so one key with many copies uses
+// every core. It takes scratch memory for two I for each key of a.
+func Join[I op.Integer, K cmp.Ordered](p policy.Policy, dstA, dstB []I, a, b []K) ([]I, []I, error) {
+	const fn = "sort.Join"
+	if err := check.Fits[I](fn, "dstA", max(len(a), len(b))); err != nil {
+		return nil, nil, err
+	}
+	loan := policy.Borrow[I](p, 2*len(a))
+	defer loan.Return()
+	firsts, counts := loan.Data[:len(a)], loan.Data[len(a):]
+	whole := func(t policy.Tile) piece[K] { return piece[K]{nil, a, b, t.Lo, t.Hi} }
+	if err := eachPiece(p, jobs.Builtin[K](fn, len(a)+len(b)), merge.Ordered[K]{}, whole, func(pc piece[K], loA, hiA int) {
+		findFirsts(firsts[loA:hiA], a[loA:hiA], b[:pc.hi-hiA], pc.lo-loA)
+		countMatches(counts[loA:hiA], firsts[loA:hiA], a[loA:hiA], b)
+	}); err != nil {
+		return nil, nil, err
+	}
+	path, err := segments.Measure(p, fn, counts)
+	defer path.Release()
+	roomA, roomB := check.Room(dstA, path.Outputs), check.Room(dstB, path.Outputs)
+	if err := check.First(err,
+		check.Allocatable[I](fn, "the result", path.Outputs),
+		check.Disjoint(fn, "dstA", roomA, "a", a), check.Disjoint(fn, "dstA", roomA, "b", b),
+		check.Disjoint(fn, "dstB", roomB, "a", a), check.Disjoint(fn, "dstB", roomB, "b", b),
+		check.Disjoint(fn, "dstA", roomA, "dstB", roomB),
+	); err != nil {
+		return nil, nil, err
+	}
+	dstA, dstB = kernel.Grow(dstA, path.Outputs), kernel.Grow(dstB, path.Outputs)
+	if err := p.Run(jobs.Builtin[I](fn, path.Steps()), func(t policy.Tile) {
+		s := path.Stretch(t)
+		listPairs(dstA[s.Lo:s.Hi], dstB[s.Lo:s.Hi], firsts, counts, s.Input, s.Rank)
+	}); err != nil {
+		return nil, nil, err
+	}
+	return dstA, dstB, nil
+}
+
+// findFirsts sets firsts[i] to the lower bound of a[i] in b, which is at least j, by a merge without branches.
+func findFirsts[I op.Integer, K cmp.Ordered](firsts []I, a, b []K, j int) {
+	i := 0
+	for ; i < len(a) && a[i] != a[i]; i++ {
+		firsts[i] = I(j)
+	}
+	for i < len(a) && j < len(b) {
+		firsts[i] = I(j)
+		stepA := kernel.Bit(a[i] <= b[j])
+		i, j = i+stepA, j+1-stepA
+	}
+	kernel.Fill(firsts[i:], I(j))
+}
+
+// countMatches sets counts[i] to the number of copies of a[i] from b[firsts[i]] on.
+func countMatches[I op.Integer, K cmp.Ordered](counts, firsts []I, a, b []K) {
+	for i, x := range a {
+		switch rest := b[firsts[i]:]; {
+		case len(rest) > 2 && rest[2] > x: // at most two, counted without branching
+			counts[i] = I(kernel.Bit(rest[0] == x) + kernel.Bit(rest[1] == x))
+		case i > 0 && x == a[i-1] && firsts[i] == firsts[i-1]:
+			counts[i] = counts[i-1]
+		default:
+			reach := 4
+			for reach < len(rest) && !cmp.Less(x, rest[reach]) {
+				reach *= 2
+			}
+			counts[i] = I(sort.Search(min(reach, len(rest)), func(j int) bool { return cmp.Less(x, rest[j]) }))
+		}
+	}
+}
+
+// listPairs fills outA and outB, starting from match number rank of a[i].
+func listPairs[I op.Integer](outA, outB, firsts, counts []I, i, rank int) {
+	for at := 0; at < len(outA); i, rank = i+1, 0 {
+		n, first := min(int(counts[i])-rank, len(outA)-at), firsts[i]+I(rank)
+		if n <= 2 && at+2 <= len(outA) { // the next key overwrites what is too much
+			outA[at], outA[at+1], outB[at], outB[at+1] = I(i), I(i), first, first+1
+		} else {
+			for k := range n {
+				outA[at+k], outB[at+k] = I(i), first+I(k)
+			}
+		}
+		at += n
+	}
+}

@@ -1,0 +1,165 @@
+package sort
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// LowerBound sets dst[i] to the first place in sorted at which queries[i] could
+// be inserted. dst is as long as queries and overlaps neither input, and I must
+// hold len(sorted). The queries may be in any order.
+func LowerBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, queries []K) error {
+	return bounds(p, "sort.LowerBound", dst, sorted, queries, false)
+}
+
+// UpperBound is [LowerBound] for the last such place.
+func UpperBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, queries []K) error {
+	return bounds(p, "sort.UpperBound", dst, sorted, queries, true)
+}
+
+// Contains sets dst[i] to whether sorted has a key equal to queries[i].
+func Contains[K cmp.Ordered](p policy.Policy, dst []bool, sorted, queries []K) error {
+	return search(p, "sort.Contains", dst, sorted, queries, false, func(out []bool, batch []K, places []int) {
+		for i, place := range places {
+			out[i] = place < len(sorted) && cmp.Compare(sorted[place], batch[i]) == 0
+		}
+	})
+}
+
+func bounds[I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dst []I, sorted, queries []K, upper bool) error {
+	if err := check.Fits[I](fn, "dst", len(sorted)); err != nil {
+		return err
+	}
+	return search(p, fn, dst, sorted, queries, upper, func(out []I, _ []K, places []int) {
+		for i, place := range places {
+			out[i] = I(place)
+		}
+	})
+}
+
+func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, queries []K, upper bool, answer func(out []R, batch []K, places []int)) error {
+	if err := checkSearch(fn, dst, sorted, queries); err != nil {
+		return err
+	}
+	// A search costs as much as dozens of elements of streaming work.
+	job := policy.Job{Name: fn, N: len(queries), TileSize: tiling.Count(tiling.Size(), 16), MinPerWorker: tiling.MinPerWorker() / 32}
+	return p.Run(job, func(t policy.Tile) {
+		var places [kernel.SearchBatch]int
+		for lo := t.Lo; lo < t.Hi; lo += len(places) {
+			batch := queries[lo:min(lo+len(places), t.Hi)]
+			kernel.Search(places[:], sorted, batch, upper)
+			answer(dst[lo:], batch, places[:len(batch)])
+		}
+	})
+}
+
+// LowerBoundFunc is [LowerBound] in the order of cmp, which compares an element with a query.
+func LowerBoundFunc[I op.Integer, T, Q any](p policy.Policy, dst []I, sorted []T, queries []Q, cmp func(T, Q) int) error {
+	return boundsFunc(p, "sort.LowerBoundFunc", dst, sorted, queries, cmp, 0)
+}
+
+// UpperBoundFunc is [UpperBound] in the order of cmp, which compares an element with a query.
+func UpperBoundFunc[I op.Integer, T, Q any](p policy.Policy, dst []I, sorted []T, queries []Q, cmp func(T, Q) int) error {
+	return boundsFunc(p, "sort.UpperBoundFunc", dst, sorted, queries, cmp, 1)
+}
+
+// ContainsFunc is [Contains] in the order of cmp, which compares an element with a query.
+func ContainsFunc[T, Q any](p policy.Policy, dst []bool, sorted []T, queries []Q, cmp func(T, Q) int) error {
+	return searchFunc(p, "sort.ContainsFunc", dst, sorted, queries, cmp, func(query Q) bool {
+		_, found := slices.BinarySearchFunc(sorted, query, cmp)
+		return found
+	})
+}
+
+// boundsFunc finds the first element that compares with the query as at least the given sign.
+func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sorted []T, queries []Q, cmp func(T, Q) int, sign int) error {
+	if err := check.Fits[I](fn, "dst", len(sorted)); err != nil {
+		return err
+	}
+	return searchFunc(p, fn, dst, sorted, queries, cmp, func(query Q) I {
+		return I(sort.Search(len(sorted), func(i int) bool { return cmp(sorted[i], query) >= sign }))
+	})
+}
+
+func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, queries []Q, cmp func(T, Q) int, answer func(Q) R) error {
+	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
+		return err
+	}
+	return p.Run(jobs.Callback[Q](fn, len(queries)), func(t policy.Tile) {
+		for i := t.Lo; i < t.Hi; i++ {
+			dst[i] = answer(queries[i])
+		}
+	})
+}
+
+func checkSearch[R, T, Q any](fn string, dst []R, sorted []T, queries []Q) error {
+	return check.First(
+		check.SameLen(fn, "dst", dst, "queries", queries),
+		check.Disjoint(fn, "dst", dst, "sorted", sorted),
+		check.Disjoint(fn, "dst", dst, "queries", queries),
+	)
+}
+
+// IsSorted reports whether keys never fall. It stops early.
+func IsSorted[K cmp.Ordered](p policy.Policy, keys []K) (bool, error) {
+	n, err := sortedPrefix(p, "sort.IsSorted", keys)
+	return n == len(keys) && err == nil, err
+}
+
+// IsSortedUntil returns the length of the longest sorted prefix of keys.
+func IsSortedUntil[K cmp.Ordered](p policy.Policy, keys []K) (int, error) {
+	return sortedPrefix(p, "sort.IsSortedUntil", keys)
+}
+
+// IsSortedFunc is [IsSorted] in the order of cmp.
+func IsSortedFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) (bool, error) {
+	n, err := sortedPrefixFunc(p, "sort.IsSortedFunc", xs, cmp)
+	return n == len(xs) && err == nil, err
+}
+
+// IsSortedUntilFunc is [IsSortedUntil] in the order of cmp.
+func IsSortedUntilFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) (int, error) {
+	return sortedPrefixFunc(p, "sort.IsSortedUntilFunc", xs, cmp)
+}
+
+func sortedPrefix[K cmp.Ordered](p policy.Policy, fn string, keys []K) (int, error) {
+	return firstFall(p, jobs.Builtin[K](fn, len(keys)), func(lo, hi int) int {
+		for i := lo; i < hi; i++ {
+			if cmp.Less(keys[i], keys[i-1]) {
+				return i
+			}
+		}
+		return -1
+	})
+}
+
+func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) (int, error) {
+	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
+		return 0, err
+	}
+	return firstFall(p, jobs.Callback[T](fn, len(xs)), func(lo, hi int) int {
+		for i := lo; i < hi; i++ {
+			if cmp(xs[i], xs[i-1]) < 0 {
+				return i
+			}
+		}
+		return -1
+	})
+}
+
+// firstFall returns the first index that fall finds, or the length. fall is never given index 0.
+func firstFall(p policy.Policy, job policy.Job, fall func(lo, hi int) int) (int, error) {
+	i, err := jobs.Find(p, job, func(lo, hi int) int { return max(fall(max(lo, 1), hi)-lo, -1) })
+	if i < 0 && err == nil {
+		return job.N, nil
+	}
+	return max(i, 0), err
+}

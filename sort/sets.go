@@ -1,0 +1,87 @@
+package sort
+
+import (
+	"cmp"
+
+	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/policy"
+)
+
+// The multiset operations take sorted inputs and return a sorted result, built
+// as by append(dst[:0], ...). No output overlaps an input. The work is O(n); it
+// is done twice if an output lacks capacity for the largest possible result.
+
+const (
+	unionRule               = merge.Matched | merge.OnlyA | merge.OnlyB
+	intersectionRule        = merge.Matched
+	differenceRule          = merge.OnlyA
+	symmetricDifferenceRule = merge.OnlyA | merge.OnlyB
+)
+
+// Union returns the keys that are in a or b. With m copies of a key in a and n in
+// b, it has a's m and then the last n-m of b's.
+// a and b are sorted, and the result is built as by append(dst[:0], ...).
+func Union[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
+	return combineKeys(p, "sort.Union", dst, a, b, merge.Ordered[K]{}, unionRule)
+}
+
+// UnionFunc is [Union] in the order of cmp.
+func UnionFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
+	return combineFunc(p, "sort.UnionFunc", dst, a, b, cmp, unionRule)
+}
+
+// UnionPairs is [Union] with the value of each key that it keeps.
+func UnionPairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) ([]K, []V, error) {
+	return combinePairs(p, "sort.UnionPairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), unionRule)
+}
+
+// Intersection returns the keys that are in both a and b. With m copies of a key in
+// a and n in b, it has the first min(m, n) of a's.
+// a and b are sorted, and the result is built as by append(dst[:0], ...).
+func Intersection[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
+	return combineKeys(p, "sort.Intersection", dst, a, b, merge.Ordered[K]{}, intersectionRule)
+}
+
+// IntersectionFunc is [Intersection] in the order of cmp.
+func IntersectionFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
+	return combineFunc(p, "sort.IntersectionFunc", dst, a, b, cmp, intersectionRule)
+}
+
+// IntersectionPairs is [Intersection] with the value of each key that it keeps.
+func IntersectionPairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) ([]K, []V, error) {
+	return combinePairs(p, "sort.IntersectionPairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), intersectionRule)
+}
+
+// Difference returns the keys of a that are not in b. With m copies of a key in a
+// and n in b, it has the last m-n of a's.
+// a and b are sorted, and the result is built as by append(dst[:0], ...).
+func Difference[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
+	return combineKeys(p, "sort.Difference", dst, a, b, merge.Ordered[K]{}, differenceRule)
+}
+
+// DifferenceFunc is [Difference] in the order of cmp.
+func DifferenceFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
+	return combineFunc(p, "sort.DifferenceFunc", dst, a, b, cmp, differenceRule)
+}
+
+// DifferencePairs is [Difference] with the value of each key that it keeps.
+func DifferencePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) ([]K, []V, error) {
+	return combinePairs(p, "sort.DifferencePairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), differenceRule)
+}
+
+// SymmetricDifference returns the keys that are in only one of a and b. With m
+// copies of a key in a and n in b, it has the last |m-n| of the side with more.
+// a and b are sorted, and the result is built as by append(dst[:0], ...).
+func SymmetricDifference[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
+	return combineKeys(p, "sort.SymmetricDifference", dst, a, b, merge.Ordered[K]{}, symmetricDifferenceRule)
+}
+
+// SymmetricDifferenceFunc is [SymmetricDifference] in the order of cmp.
+func SymmetricDifferenceFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
+	return combineFunc(p, "sort.SymmetricDifferenceFunc", dst, a, b, cmp, symmetricDifferenceRule)
+}
+
+// SymmetricDifferencePairs is [SymmetricDifference] with the value of each key that it keeps.
+func SymmetricDifferencePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) ([]K, []V, error) {
+	return combinePairs(p, "sort.SymmetricDifferencePairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), symmetricDifferenceRule)
+}

@@ -1,0 +1,187 @@
+package sort
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// TopK sets dst to the len(dst) greatest of keys, greatest first, as a stable
+// descending sort would start. It leaves keys alone, which is at least as long
+// and does not overlap dst. For a small dst it is one pass over keys.
+func TopK[K cmp.Ordered](p policy.Policy, dst, keys []K) error {
+	return selectKeys(p, request{name: "sort.TopK", descending: true}, dst, keys)
+}
+
+// BottomK is [TopK] for the least keys, least first.
+func BottomK[K cmp.Ordered](p policy.Policy, dst, keys []K) error {
+	return selectKeys(p, request{name: "sort.BottomK"}, dst, keys)
+}
+
+// TopKIndices is [TopK] for the keys' indices.
+func TopKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
+	return selectIndices(p, request{name: "sort.TopKIndices", descending: true}, dst, keys)
+}
+
+// BottomKIndices is [BottomK] for the keys' indices.
+func BottomKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
+	return selectIndices(p, request{name: "sort.BottomKIndices"}, dst, keys)
+}
+
+// Partial moves the k least keys to the front, in order, and leaves the rest
+// after them in any order. k is from 0 to len(keys).
+func Partial[K cmp.Ordered](p policy.Policy, keys []K, k int) error {
+	r := request{name: "sort.Partial"}
+	if k < 0 || k > len(keys) {
+		return check.Invalid(r.name, "k is %d, outside 0 to len(keys), which is %d", k, len(keys))
+	}
+	if k > len(keys)/32 { // sorting them all is as fast
+		return sortKeys(p, r, keys)
+	}
+	return selectRows(p, r, nil, keys, k, asIndex[int], func(least []K, places []int) {
+		// Front keys that are not among the least go to the places that the least leave.
+		stays, displaced := make([]bool, k), 0
+		for _, place := range places {
+			if place < k {
+				stays[place] = true
+			}
+		}
+		for _, place := range places {
+			if place >= k {
+				displaced += slices.Index(stays[displaced:], false)
+				keys[place] = keys[displaced]
+				displaced++
+			}
+		}
+		copy(keys, least)
+	})
+}
+
+func selectKeys[K cmp.Ordered](p policy.Policy, r request, dst, keys []K) error {
+	if err := checkSelection(r.name, dst, keys); err != nil {
+		return err
+	}
+	return selectRows(p, r, dst, keys, len(dst), func(int) struct{} { return struct{}{} }, func(best []K, _ []struct{}) { copy(dst, best) })
+}
+
+func selectIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
+	if err := check.First(checkSelection(r.name, dst, keys), check.Fits[I](r.name, "dst", max(len(keys)-1, 0))); err != nil {
+		return err
+	}
+	return selectRows(p, r, nil, keys, len(dst), asIndex[I], func(_ []K, places []I) { copy(dst, places) })
+}
+
+func asIndex[I op.Integer](i int) I { return I(i) }
+
+func checkSelection[T, K any](fn string, dst []T, keys []K) error {
+	if len(dst) > len(keys) {
+		return check.Invalid(fn, "len(dst) is %d, more than len(keys), which is %d", len(dst), len(keys))
+	}
+	return check.Disjoint(fn, "dst", dst, "keys", keys)
+}
+
+// selectRows gives use the first k keys of the stable order, each with the tag of its index.
+// It sorts the keys that beat a threshold, and as few that equal it as make up k,
+// in room if they fit.
+func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, room, keys []K, k int, tag func(i int) V, use func([]K, []V)) error {
+	if k == 0 {
+		return p.Run(policy.Job{Name: r.name}, func(policy.Tile) {})
+	}
+	job := jobs.Builtin[K](r.name, len(keys))
+	winners, err := tileWinners(p, job, keys, r.descending)
+	defer winners.Return()
+	if err != nil {
+		return err
+	}
+	// The k-th best of the tiles' winners is a threshold too, and rules out most tiles.
+	pool := keys
+	if k <= job.Tiles()/4 {
+		pool = winners.Data
+	}
+	rank := k - 1
+	if r.descending {
+		rank = len(pool) - k
+	}
+	cutoff := threshold[K]{descending: r.descending}
+	if cutoff.key, err = kth(p, r.name, pool, rank); err != nil {
+		return err
+	}
+
+	type tally struct{ better, equal int }
+	tallies := make([]tally, job.Tiles()+1)
+	if err := p.Run(job, func(t policy.Tile) {
+		if cutoff.compare(winners.Data[t.Index]) <= 0 {
+			own := &tallies[t.Index+1]
+			own.better, own.equal = cutoff.count(keys[t.Lo:t.Hi])
+		}
+	}); err != nil {
+		return err
+	}
+	for i := range tallies[1:] {
+		tallies[i+1] = tally{tallies[i].better + tallies[i+1].better, tallies[i].equal + tallies[i+1].equal}
+	}
+	better := tallies[len(tallies)-1].better
+	best, tags := policy.Loan[K]{Data: room}, policy.Borrow[V](p, max(better, k))
+	defer tags.Return()
+	if len(room) < len(tags.Data) {
+		best = policy.Borrow[K](p, len(tags.Data))
+		defer best.Return()
+	}
+	if err := p.Run(job, func(t policy.Tile) {
+		next, end := tallies[t.Index], tallies[t.Index+1]
+		for i := t.Lo; next.better < end.better || next.equal < min(end.equal, k-better); i++ {
+			switch c := cutoff.compare(keys[i]); {
+			case c < 0:
+				best.Data[next.better], tags.Data[next.better] = keys[i], tag(i)
+				next.better++
+			case c == 0 && better+next.equal < k:
+				best.Data[better+next.equal], tags.Data[better+next.equal] = keys[i], tag(i)
+				next.equal++
+			}
+		}
+	}); err != nil {
+		return err
+	}
+	if err := radixSort(p, r, best.Data[:better], tags.Data[:better]); err != nil {
+		return err
+	}
+	use(best.Data[:k], tags.Data[:k])
+	return nil
+}
+
+type threshold[K cmp.Ordered] struct {
+	key        K
+	descending bool
+}
+
+// compare returns a negative number if x goes before the threshold.
+func (t threshold[K]) compare(x K) int {
+	if t.descending {
+		return cmp.Compare(t.key, x)
+	}
+	return cmp.Compare(x, t.key)
+}
+
+// count returns how many of keys go before the threshold, and how many equal it.
+func (t threshold[K]) count(keys []K) (better, equal int) {
+	above := 0
+	if key := t.key; key != key {
+		for _, x := range keys {
+			equal += kernel.Bit(x != x)
+		}
+		above = len(keys) - equal
+	} else {
+		for _, x := range keys {
+			above, equal = above+kernel.Bit(x > key), equal+kernel.Bit(x == key)
+		}
+	}
+	if t.descending {
+		return above, equal
+	}
+	return len(keys) - above - equal, equal
+}

@@ -1,0 +1,74 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+)
+
+// A Column ties a slice to one field of a row type. Make one with [Field].
+type Column[Row any] struct {
+	memory   []byte // of the slice, to find overlaps
+	length   int
+	fromRows func(rows []Row, lo int)
+	toRows   func(rows []Row, lo int)
+}
+
+// Field returns the column that keeps in values the field that field points to.
+func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
+	if field == nil {
+		return Column[Row]{}
+	}
+	return Column[Row]{
+		memory: raw.Slice[byte](values),
+		length: len(values),
+		fromRows: func(rows []Row, lo int) {
+			for i, out := 0, values[lo:][:len(rows)]; i < len(out); i++ {
+				out[i] = *field(&rows[i])
+			}
+		},
+		toRows: func(rows []Row, lo int) {
+			for i, x := range values[lo:][:len(rows)] {
+				*field(&rows[i]) = x
+			}
+		},
+	}
+}
+
+// ToColumns copies fields of an array of structs to one slice each, in one pass
+// over the rows. Every column is as long as rows, and none overlap.
+func ToColumns[Row any](p policy.Policy, columns []Column[Row], rows []Row) error {
+	const fn = "vector.ToColumns"
+	for i, c := range columns {
+		if j := slices.IndexFunc(columns[:i], func(other Column[Row]) bool { return raw.Overlap(other.memory, c.memory) }); j >= 0 {
+			return check.Invalid(fn, "columns[%d] overlaps columns[%d]", j, i)
+		}
+	}
+	return eachColumn(p, fn, rows, columns, func(c *Column[Row], tile []Row, lo int) { c.fromRows(tile, lo) })
+}
+
+// FromColumns is the reverse of [ToColumns]. Fields that have no column are left alone.
+func FromColumns[Row any](p policy.Policy, rows []Row, columns []Column[Row]) error {
+	return eachColumn(p, "vector.FromColumns", rows, columns, func(c *Column[Row], tile []Row, lo int) { c.toRows(tile, lo) })
+}
+
+func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Column[Row], move func(c *Column[Row], tile []Row, lo int)) error {
+	for i, c := range columns {
+		switch {
+		case c.toRows == nil:
+			return check.Invalid(fn, "columns[%d] is the zero Column, or was made from a nil function", i)
+		case c.length != len(rows):
+			return check.Invalid(fn, "columns[%d] has %d elements but len(rows) is %d", i, c.length, len(rows))
+		case raw.Overlap(c.memory, rows):
+			return check.Invalid(fn, "columns[%d] overlaps rows", i)
+		}
+	}
+	return p.Run(jobs.Callback[Row](fn, len(rows)), func(t policy.Tile) {
+		for i := range columns {
+			move(&columns[i], rows[t.Lo:t.Hi], t.Lo)
+		}
+	})
+}

@@ -1,0 +1,145 @@
+package vector
+
+import (
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// Mark sets dst[i] to whether src[i] passes test, for the functions that take flags.
+func Mark[T op.Real](p policy.Policy, dst []bool, src []T, test op.Test[T]) error {
+	const fn = "vector.Mark"
+	interval := kernel.Interval[T](test)
+	if err := check.First(check.Elementwise(fn, dst, "src", src), interval.Check(fn)); err != nil {
+		return err
+	}
+	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) { interval.Mark(dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
+}
+
+// Replace copies src to dst, with value in place of each element that is == old. dst may be src.
+func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
+	const fn = "vector.Replace"
+	if err := check.Elementwise(fn, dst, "src", src); err != nil {
+		return err
+	}
+	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) {
+		out, old, value := dst[t.Lo:t.Hi], old, value
+		for i, x := range src[t.Lo:t.Hi] {
+			if x == old {
+				x = value
+			}
+			out[i] = x
+		}
+	})
+}
+
+// ReplaceIf copies src to dst, with value in place of each element for which pred is true. dst may be src.
+func ReplaceIf[T any](p policy.Policy, dst, src []T, pred func(T) bool, value T) error {
+	const fn = "vector.ReplaceIf"
+	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
+		return err
+	}
+	return p.Run(jobs.Callback[T](fn, len(src)), func(t policy.Tile) {
+		out := dst[t.Lo:t.Hi]
+		for i, x := range src[t.Lo:t.Hi] {
+			if pred(x) {
+				x = value
+			}
+			out[i] = x
+		}
+	})
+}
+
+// TransformIf sets dst[i] to f(src[i]) where pred(src[i]) is true, and leaves the rest. dst may be src.
+func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool, f func(T) U) error {
+	const fn = "vector.TransformIf"
+	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), check.NotNil(fn, "f", f == nil)); err != nil {
+		return err
+	}
+	return p.Run(jobs.Callback[U](fn, len(src)), func(t policy.Tile) {
+		out := dst[t.Lo:t.Hi]
+		for i, x := range src[t.Lo:t.Hi] {
+			if pred(x) {
+				out[i] = f(x)
+			}
+		}
+	})
+}
+
+// TransformFlagged sets dst[i] to f(src[i]) where flags[i] is true, and leaves the rest. dst may be src.
+func TransformFlagged[T, U any](p policy.Policy, dst []U, src []T, flags []bool, f func(T) U) error {
+	const fn = "vector.TransformFlagged"
+	if err := check.First(check.Elementwise(fn, dst, "src", src), checkFlags(fn, dst, flags, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
+		return err
+	}
+	return eachFlagged(p, jobs.Callback[U](fn, len(src)), flags, func(lo int, places []int32) {
+		for _, i := range places {
+			dst[lo+int(i)] = f(src[lo+int(i)])
+		}
+	})
+}
+
+// GatherFlagged is [Gather] where flags[i] is true. The other elements of dst
+// are left alone, and their indices need not be in range.
+func GatherFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I, flags []bool) error {
+	const fn = "vector.GatherFlagged"
+	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
+		return err
+	}
+	if err := checkFlaggedIndices(p, fn, index, flags, "src", len(src)); err != nil {
+		return err
+	}
+	return eachFlagged(p, jobs.Builtin[T](fn, len(dst)), flags, func(lo int, places []int32) {
+		out, from := dst[lo:], index[lo:]
+		for _, i := range places {
+			out[i] = src[from[i]]
+		}
+	})
+}
+
+// ScatterFlagged is [Scatter] of the elements for which flags[i] is true. The
+// other indices need not be in range.
+func ScatterFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I, flags []bool) error {
+	const fn = "vector.ScatterFlagged"
+	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
+		return err
+	}
+	if err := checkFlaggedIndices(p, fn, index, flags, "dst", len(dst)); err != nil {
+		return err
+	}
+	return scatterInOrder(p, fn, dst, src, index, flags, span{0, len(dst)})
+}
+
+func checkFlags[T, U any](fn string, dst []T, flags []bool, name string, flagged []U) error {
+	return check.First(check.SameLen(fn, "flags", flags, name, flagged), check.Disjoint(fn, "dst", dst, "flags", flags))
+}
+
+func checkFlaggedIndices[I op.Integer](p policy.Policy, fn string, index []I, flags []bool, name string, n int) error {
+	at, err := jobs.Find(p, jobs.Builtin[I](fn, len(index)), func(lo, hi int) int {
+		tile := index[lo:hi]
+		if uint64(kernel.Least(tile)) < uint64(n) && uint64(kernel.Greatest(tile)) < uint64(n) {
+			return -1
+		}
+		for i, flag := range flags[lo:hi] {
+			if kernel.Bit(flag)&kernel.Bit(uint64(tile[i]) >= uint64(n)) != 0 {
+				return i
+			}
+		}
+		return -1
+	})
+	if at >= 0 {
+		return errIndex(fn, index, at, name, n)
+	}
+	return err
+}
+
+// eachFlagged hands out the places of each tile's true flags, counted from lo.
+func eachFlagged(p policy.Policy, job policy.Job, flags []bool, f func(lo int, places []int32)) error {
+	return p.Run(job, func(t policy.Tile) {
+		places := policy.Borrow[int32](p, t.Hi-t.Lo)
+		defer places.Return()
+		f(t.Lo, places.Data[:kernel.Positions(places.Data, flags[t.Lo:t.Hi])])
+	})
+}
