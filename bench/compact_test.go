@@ -33,15 +33,7 @@ func BenchmarkIf(b *testing.B) {
 		src, dst := testkit.Numbers[int32](s, n), make([]int32, n)
 		return contest{bytes: 6,
 			library: func(p policy.Policy) error { return testkit.ErrorOf(compact.If(p, dst, src, negative)) },
-			plain: func() {
-				out := dst[:0]
-				for _, x := range src {
-					if negative(x) {
-						out = append(out, x)
-					}
-				}
-				dst = out
-			}}
+			plain:   func() { dst = filterPlainly(dst, src, negative) }}
 	})
 }
 

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -14,10 +15,11 @@ var sizes = []int{1 << 10, 1 << 15, 1 << 20, 1 << 25}
 
 // A contest is one piece of work, done by the library and by plain Go.
 type contest struct {
-	bytes   int // read and written for each element, at the least
-	library func(p policy.Policy) error
-	plain   func()
-	prepare func(b *testing.B) // if not nil, runs before each call
+	bytes    int // read and written for each element, at the least
+	elements int // in one call, if that is not n
+	library  func(p policy.Policy) error
+	plain    func()
+	prepare  func(b *testing.B) // if not nil, runs before each call
 }
 
 func sizeName(n int) string {
@@ -59,7 +61,7 @@ func (c contest) measure(b *testing.B, n int, warmUp bool, call func() error) {
 	for b.Loop() {
 		step()
 	}
-	elements := float64(n) * float64(b.N) / b.Elapsed().Seconds()
+	elements := float64(cmp.Or(c.elements, n)) * float64(b.N) / b.Elapsed().Seconds()
 	b.ReportMetric(elements*float64(c.bytes)/1e9, "GB/s")
 	b.ReportMetric(elements, "elements/s")
 }

@@ -88,11 +88,7 @@ func BenchmarkSortStableFunc(b *testing.B) {
 
 func BenchmarkMerge(b *testing.B) {
 	compete(b, "type=uint32", sizes, func(s *testkit.Source, n int) contest {
-		rising := func() []uint32 {
-			key := uint32(0)
-			return testkit.Make(n/2, func(int) uint32 { key += s.Uint32N(200); return key })
-		}
-		x, y, dst := rising(), rising(), make([]uint32, n)
+		x, y, dst := rising(s, n/2, 200), rising(s, n/2, 200), make([]uint32, n)
 		return contest{bytes: 8,
 			library: func(p policy.Policy) error { return sort.Merge(p, dst, x, y) },
 			plain: func() {

@@ -1,8 +1,6 @@
 package reduce
 
 import (
-	"slices"
-
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
@@ -15,7 +13,7 @@ import (
 
 // Find returns the index of the first element that is == value, or -1.
 func Find[T comparable](p policy.Policy, src []T, value T) (int, error) {
-	return jobs.Find(p, jobs.Builtin[T]("reduce.Find", len(src)), func(lo, hi int) int { return slices.Index(src[lo:hi], value) })
+	return jobs.Find(p, jobs.Builtin[T]("reduce.Find", len(src)), func(lo, hi int) int { return kernel.IndexEqual(src[lo:hi], value) })
 }
 
 // FindIf returns the index of the first element for which pred is true, or -1. It stops early.

@@ -41,10 +41,7 @@ func CopyStrided[T any](p policy.Policy, dst []T, dstStride int, src []T, srcStr
 		return err
 	}
 	return p.Run(jobs.Builtin[T](fn, n), func(t policy.Tile) {
-		to, from := dst, src
-		for i := t.Lo; i < t.Hi; i++ {
-			to[i*dstStride] = from[i*srcStride]
-		}
+		kernel.CopyStrided(dst[t.Lo*dstStride:], dstStride, src[t.Lo*srcStride:], srcStride, t.Hi-t.Lo)
 	})
 }
 
@@ -116,7 +113,14 @@ func checkBatch[T any](fn string, dsts, srcs [][]T, lengths []int) error {
 			return check.Invalid(fn, "dsts[%d] overlaps dsts[%d]", a, b)
 		}
 	}
+	if len(written) == 0 {
+		return nil
+	}
+	first, last := dsts[written[0].index], dsts[written[len(written)-1].index]
 	for i, src := range srcs {
+		if len(src) == 0 || raw.Address(src[len(src)-1:]) < raw.Address(first) || raw.Address(src) > raw.Address(last[len(last)-1:]) {
+			continue
+		}
 		next, _ := slices.BinarySearchFunc(written, extent{start: raw.Address(src)}, byStart)
 		for _, near := range written[max(next-1, 0):min(next+1, len(written))] {
 			if raw.Overlap(dsts[near.index], src) {

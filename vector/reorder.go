@@ -80,14 +80,8 @@ func Transpose[T any](p policy.Policy, dst, src []T, rows, cols int) error {
 		top, left := t.Index/across*height, t.Index%across*width
 		for r, bottom := top, min(top+height, rows); r < bottom; r += band {
 			for c := left; c < min(left+width, cols); c++ {
-				gatherStrided(dst[c*rows+r:c*rows+min(r+band, bottom)], src[r*cols+c:], cols)
+				kernel.CopyStrided(dst[c*rows+r:], 1, src[r*cols+c:], cols, min(band, bottom-r))
 			}
 		}
 	})
-}
-
-func gatherStrided[T any](dst, src []T, stride int) {
-	for i := range dst {
-		dst[i] = src[i*stride]
-	}
 }

@@ -62,6 +62,9 @@ func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
 func reverseUint32(dst []uint32, src []uint32)
 
 //go:noescape
+func mirrorUint32(dst []uint32, src []uint32)
+
+//go:noescape
 func foldMinInt32(src []int32) int32
 
 //go:noescape
@@ -195,6 +198,9 @@ func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
 
 //go:noescape
 func reverseUint64(dst []uint64, src []uint64)
+
+//go:noescape
+func mirrorUint64(dst []uint64, src []uint64)
 
 //go:noescape
 func foldMinInt64(src []int64) int64

@@ -2836,6 +2836,32 @@ DATA reversed8<>+16(SB)/8, $0x0000000200000003
 DATA reversed8<>+24(SB)/8, $0x0000000000000001
 GLOBL reversed8<>(SB), RODATA|NOPTR, $32
 
+// func mirrorUint32(dst []uint32, src []uint32)
+// Requires: AVX, AVX2
+TEXT ·mirrorUint32(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	XORQ    DX, DX
+	MOVQ    src_len+32(FP), BX
+	VMOVDQU reversed8<>+0(SB), Y0
+	MOVQ    src_len+32(FP), SI
+	CMPQ    DX, SI
+	JGE     vectors_done
+
+vectors:
+	SUBQ    $+8, BX
+	VPERMD  (CX)(DX*4), Y0, Y1
+	VPERMD  (AX)(BX*4), Y0, Y2
+	VMOVDQU Y2, (CX)(DX*4)
+	VMOVDQU Y1, (AX)(BX*4)
+	ADDQ    $+8, DX
+	CMPQ    DX, SI
+	JL      vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
 // func foldMinInt32(src []int32) int32
 // Requires: AVX, AVX2
 TEXT ·foldMinInt32(SB), NOSPLIT, $0-28
@@ -9199,6 +9225,32 @@ DATA reversed4<>+8(SB)/8, $0x0000000500000004
 DATA reversed4<>+16(SB)/8, $0x0000000300000002
 DATA reversed4<>+24(SB)/8, $0x0000000100000000
 GLOBL reversed4<>(SB), RODATA|NOPTR, $32
+
+// func mirrorUint64(dst []uint64, src []uint64)
+// Requires: AVX, AVX2
+TEXT ·mirrorUint64(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	XORQ    DX, DX
+	MOVQ    src_len+32(FP), BX
+	VMOVDQU reversed4<>+0(SB), Y0
+	MOVQ    src_len+32(FP), SI
+	CMPQ    DX, SI
+	JGE     vectors_done
+
+vectors:
+	SUBQ    $+4, BX
+	VPERMD  (CX)(DX*8), Y0, Y1
+	VPERMD  (AX)(BX*8), Y0, Y2
+	VMOVDQU Y2, (CX)(DX*8)
+	VMOVDQU Y1, (AX)(BX*8)
+	ADDQ    $+4, DX
+	CMPQ    DX, SI
+	JL      vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
 
 // func foldMinInt64(src []int64) int64
 // Requires: AVX, AVX2

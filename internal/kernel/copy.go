@@ -1,20 +1,19 @@
 package kernel
 
 import (
-	"encoding/binary"
-
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/scratch"
 	"github.com/godpp/godpp/internal/tiling"
 )
 
-const cacheLine = 64
+// CacheLine is the size of a cache line in bytes.
+const CacheLine = 64
 
 // Copy copies src to the front of dst, which does not overlap it. With stream
 // it may write past the cache, which saves reading the lines that it replaces.
 func Copy[T any](dst, src []T, stream bool) {
 	const fewestLines = 16 // that are worth a fence
-	if !stream || len(src)*raw.SizeOf[T]() < fewestLines*cacheLine {
+	if !stream || len(src)*raw.SizeOf[T]() < fewestLines*CacheLine {
 		copy(dst[:len(src)], src)
 		return
 	}
@@ -25,13 +24,21 @@ func Copy[T any](dst, src []T, stream bool) {
 // CopyUnfenced is a streaming Copy that other goroutines may not see until after a Fence.
 func CopyUnfenced[T any](dst, src []T) {
 	dst = dst[:len(src)]
-	if assembly == nil || len(src)*raw.SizeOf[T]() < cacheLine || raw.HasPointers[T]() {
+	if raw.HasPointers[T]() {
 		copy(dst, src)
+	} else {
+		StreamBytes(raw.Slice[byte](dst), raw.Slice[byte](src))
+	}
+}
+
+// StreamBytes is CopyUnfenced for memory that holds no pointers.
+func StreamBytes(to, from []byte) {
+	if assembly == nil || len(from) < CacheLine {
+		copy(to, from)
 		return
 	}
-	to, from := raw.Slice[byte](dst), raw.Slice[byte](src)
-	lo := int(-raw.Address(to) % cacheLine)
-	hi := lo + (len(from)-lo)&^(cacheLine-1)
+	lo := int(-raw.Address(to) % CacheLine)
+	hi := lo + (len(from)-lo)&^(CacheLine-1)
 	assembly.streamLines(to[lo:hi], from[lo:hi])
 	if hi-lo < len(from) {
 		copy(to, from[:lo])
@@ -43,6 +50,18 @@ func CopyUnfenced[T any](dst, src []T) {
 func Fence() {
 	if assembly != nil {
 		assembly.fence()
+	}
+}
+
+// CopyStrided sets dst[i*dstStride] to src[i*srcStride] for each i below n, which is positive.
+func CopyStrided[T any](dst []T, dstStride int, src []T, srcStride, n int) {
+	_, _ = dst[(n-1)*dstStride], src[(n-1)*srcStride]
+	to, from, toStep, fromStep := uint(0), uint(0), uint(dstStride), uint(srcStride)
+	for ; n >= 2; n, to, from = n-2, to+2*toStep, from+2*fromStep {
+		*raw.At(dst, to), *raw.At(dst, to+toStep) = *raw.At(src, from), *raw.At(src, from+fromStep)
+	}
+	if n == 1 {
+		dst[to] = src[from]
 	}
 }
 
@@ -79,40 +98,6 @@ func Place[T any](dst []T, at int, kept, src []T, hi int) {
 		return
 	}
 	Copy(dst[at:], kept, !inPlace && tiling.Streams[T](len(src)))
-}
-
-// Reverse copies src to dst, which is as long and does not overlap it, in reverse order.
-func Reverse[T any](dst, src []T) {
-	dst = dst[:len(src)]
-	done := 0
-	switch size := raw.SizeOf[T](); {
-	case size == 1:
-		to, from := raw.Slice[byte](dst), raw.Slice[byte](src)
-		for ; done+8 <= len(from); done += 8 {
-			binary.BigEndian.PutUint64(to[len(to)-done-8:], binary.LittleEndian.Uint64(from[done:]))
-		}
-	case assembly == nil || raw.HasPointers[T]():
-	case size == 4:
-		done = wholeVectors[uint32](len(src))
-		assembly.uint32.reverse(raw.Slice[uint32](dst[len(dst)-done:]), raw.Slice[uint32](src[:done]))
-	case size == 8:
-		done = wholeVectors[uint64](len(src))
-		assembly.uint64.reverse(raw.Slice[uint64](dst[len(dst)-done:]), raw.Slice[uint64](src[:done]))
-	}
-	for i, x := range src[done:] {
-		dst[len(dst)-done-1-i] = x
-	}
-}
-
-// Mirror swaps s[lo:hi], which is in the first half, with the elements as far from the end.
-func Mirror[T any](s []T, lo, hi int) {
-	if raw.SizeOf[T]() == 0 {
-		return
-	}
-	front, back := s[lo:hi], s[len(s)-hi:len(s)-lo]
-	for i, j := 0, len(back)-1; i < len(front) && j >= 0; i, j = i+1, j-1 {
-		front[i], back[j] = back[j], front[i]
-	}
 }
 
 // Tabulator returns the function that sets each tile[i] to f(lo+i), or nil if f is nil.

@@ -48,5 +48,19 @@ func Index[T cmp.Ordered](src []T, x T) int {
 	if x != x {
 		return slices.IndexFunc(src, func(y T) bool { return y != y })
 	}
-	return slices.Index(src, x)
+	return IndexEqual(src, x)
+}
+
+// IndexEqual is slices.Index, unrolled.
+func IndexEqual[T comparable](src []T, x T) int {
+	done := 0
+	for ; done+4 <= len(src); done += 4 {
+		if four := (*[4]T)(src[done:]); four[0] == x || four[1] == x || four[2] == x || four[3] == x {
+			break
+		}
+	}
+	if i := slices.Index(src[done:], x); i >= 0 {
+		return done + i
+	}
+	return -1
 }

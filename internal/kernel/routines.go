@@ -40,15 +40,15 @@ type operatorRoutines[T any] struct {
 
 // typeRoutines is the assembly for one type. All but dot take whole vectors.
 type typeRoutines[T any] struct {
-	operators   [3]operatorRoutines[T] // by opcode
-	dot         func(x, y []T) T
-	axpy        func(y, x []T, a T)
-	markChanges func(flags []bool, keys []T)
-	markRange   func(flags []bool, keys []T, lo, hi T, want bool)
-	reverse     func(dst, src []T) // unsigned only
-	classify    func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
-	scanTotal   func(src []T, acc T) T                          // floats only
-	compress    func(dst, src []T, flags []bool, want bool) int // unsigned only
+	operators       [3]operatorRoutines[T] // by opcode
+	dot             func(x, y []T) T
+	axpy            func(y, x []T, a T)
+	markChanges     func(flags []bool, keys []T)
+	markRange       func(flags []bool, keys []T, lo, hi T, want bool)
+	reverse, mirror func(dst, src []T) // unsigned only
+	classify        func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
+	scanTotal       func(src []T, acc T) T                          // floats only
+	compress        func(dst, src []T, flags []bool, want bool) int // unsigned only
 }
 
 // routineSet is the assembly for one instruction set.

@@ -19,7 +19,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
 		},
 		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32,
-		markRange: markRangeUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32,
+		markRange: markRangeUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32, mirror: mirrorUint32,
 	},
 	uint64: typeRoutines[uint64]{
 		operators: [3]operatorRoutines[uint64]{
@@ -28,7 +28,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
 		},
 		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64,
-		markRange: markRangeUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64,
+		markRange: markRangeUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64, mirror: mirrorUint64,
 	},
 	int32: typeRoutines[int32]{
 		operators: [3]operatorRoutines[int32]{

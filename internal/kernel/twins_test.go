@@ -74,6 +74,7 @@ func testTwins[T kernel.Real](t *testing.T) {
 
 		twins(c, positions)
 		twins(c, output(func(dst []T) { kernel.Reverse(dst, src) }))
+		twins(c, output(func(dst []T) { kernel.Mirror(dst[:copy(dst, src)], n/8, n/2) }))
 		interval := kernel.NewInterval(src[0], src[n-1], c.IntN(2) == 0)
 		twins(c, func() []bool {
 			marks, intact := testkit.Guarded(c, n, true)

@@ -28,21 +28,26 @@ func BufferLen[T any]() int {
 // With a buffer it combines writes: a bucket's elements collect in cache and go
 // out as whole aligned lines, which need not be read first.
 type Scatterer[T any] struct {
-	dst    []T
-	next   []int // each bucket's first unwritten place in dst
-	buffer []T
-	fill   []uint32 // each bucket's next place in buffer
-	skew   int      // dst[i] has place i+skew in a buffer, modulo its length
+	dst      []T
+	next     []int // each bucket's first unwritten place in dst
+	buffer   []T
+	fill     []uint32 // each bucket's next place in buffer
+	skew     int      // dst[i] has place i+skew in a buffer, modulo its length
+	pointers bool
 }
 
 // NewScatterer returns a Scatterer whose bucket i starts at dst[next[i]]. It
 // takes over next. buffer is empty, or has BufferLen elements a bucket, and
 // then fill has one.
 func NewScatterer[T any](dst []T, next []int, buffer []T, fill []uint32) Scatterer[T] {
-	s := Scatterer[T]{dst: dst, next: next, buffer: buffer, fill: fill}
+	s := Scatterer[T]{dst: dst, next: next, buffer: buffer, fill: fill, pointers: raw.HasPointers[T]()}
 	if len(buffer) > 0 {
 		width := BufferLen[T]()
-		s.skew = int(raw.Address(dst) / uintptr(raw.SizeOf[T]()) % uintptr(width))
+		for i := range width { // a buffer starts at a cache line, if any element does
+			if (raw.Address(dst)+uintptr(i*raw.SizeOf[T]()))%kernel.CacheLine == 0 {
+				s.skew = width - i
+			}
+		}
 		for id, at := range next {
 			fill[id] = uint32(id*width + (at+s.skew)&(width-1))
 		}
@@ -94,7 +99,11 @@ func (s *Scatterer[T]) flush(id int) {
 	width := BufferLen[T]()
 	start := id*width + (s.next[id]+s.skew)&(width-1)
 	pending := s.buffer[start:s.fill[id]]
-	kernel.CopyUnfenced(s.dst[s.next[id]:], pending)
+	if to := s.dst[s.next[id]:][:len(pending)]; s.pointers {
+		copy(to, pending)
+	} else {
+		kernel.StreamBytes(raw.Slice[byte](to), raw.Slice[byte](pending))
+	}
 	s.next[id] += len(pending)
 	s.fill[id] = uint32(id * width)
 }

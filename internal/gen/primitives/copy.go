@@ -25,9 +25,9 @@ func streamCopy() {
 	RET()
 }
 
-// reverse emits a copy of src into dst in reverse order.
-func reverse(e element) {
-	function("reverse", e, "func(dst, src []%[1]s)")
+// reverse emits a copy of src into dst in reverse order, and if name is "mirror" of dst into src too.
+func reverse(name string, e element) {
+	function(name, e, "func(dst, src []%[1]s)")
 	dst, src, index, back := base("dst"), base("src"), zero(), length("src")
 	perLane := e.size / 4
 	order := load(dwords(fmt.Sprint("reversed", e.lanes()), 8, func(i int) int { return (e.lanes()-1-i/perLane)*perLane + i%perLane }))
@@ -35,6 +35,11 @@ func reverse(e element) {
 		v := YMM()
 		SUBQ(I32(e.lanes()), back)
 		VPERMD(e.at(src, index), order, v)
+		if name == "mirror" {
+			other := YMM()
+			VPERMD(e.at(dst, back), order, other)
+			VMOVDQU(other, e.at(src, index))
+		}
 		VMOVDQU(v, e.at(dst, back))
 	})
 	finish()

@@ -33,7 +33,8 @@ func main() {
 			scanTotal(operator{e, "Sum"})
 		} else {
 			compress(e)
-			reverse(e)
+			reverse("reverse", e)
+			reverse("mirror", e)
 		}
 	}
 	positions()
