@@ -88,6 +88,11 @@ func (b *body[T]) accept(c *piece[T]) error {
 	if b.array {
 		b.placeValues(c)
 	}
+	if len(c.entries) < len(c.loan.Data)/2 { // blank lines, comments and an array's zeros must not hold memory
+		c.entries = append([]entry[T](nil), c.entries...)
+		c.loan.Return()
+		c.loan = policy.Loan[entry[T]]{}
+	}
 	return nil
 }
 

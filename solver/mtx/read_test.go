@@ -208,6 +208,14 @@ func TestSizeLineIsNotTrusted(t *testing.T) {
 	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8<<20))
 }
 
+func TestBlankLinesHoldNoMemory(t *testing.T) {
+	testkit.SkipIfShort(t)
+	var scratch policy.Scratch // which ends up with all that was borrowed at one time
+	_, err := mtx.ReadWith[float64](policy.Seq.WithScratch(&scratch), strings.NewReader(clean+strings.Repeat("\n", 12<<20)), mtx.ReadOptions{})
+	require.NoError(t, err)
+	require.Less(t, scratch.Bytes(), 48<<20)
+}
+
 // A file of several blocks: lines are counted, and a CRLF is one ending, wherever the blocks are cut.
 func TestLargeFile(t *testing.T) {
 	testkit.SkipIfShort(t)

@@ -192,9 +192,19 @@ func (k *krylov[T]) dot(x, y []T) float64 {
 	return k.sweep(func(lo, hi int) T { return micro.Dot(x[lo:hi], y[lo:]) })
 }
 
+func (k *krylov[T]) norm(x []T) float64 { return root(x, k.dot(x, x)) }
+
+// root returns the norm of x from its square, unless that was out of the range of T.
+func root[T Float](x []T, square float64) float64 {
+	if square < micro.Tiny[T]()/micro.Epsilon[T]() || math.IsInf(square, 1) {
+		return float64(micro.Norm(x))
+	}
+	return math.Sqrt(square)
+}
+
 // update sets y = beta·y + alpha·x, and returns its norm.
 func (k *krylov[T]) update(y []T, beta, alpha float64, x []T) float64 {
-	return math.Sqrt(k.sweep(func(lo, hi int) T {
+	return root(y, k.sweep(func(lo, hi int) T {
 		if beta != 1 {
 			micro.Scale(y[lo:hi], T(beta))
 		}

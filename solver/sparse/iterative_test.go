@@ -91,6 +91,16 @@ func TestIterativeOnAFunction(t *testing.T) {
 	}
 }
 
+func TestIterativeAtExtremeScales(t *testing.T) {
+	for name, iterate := range iterativeMethods {
+		for _, scale := range []float64{1e-200, 1e200} {
+			a, x := scaled(build[float64](testmatrix.Laplacian(5, 5)), scale), make([]float64, 25)
+			require.NoError(t, errOf(iterate(par, x, a, times(a, ones(25)), sparse.IterativeOptions[float64]{})), name)
+			requireNear(t, ones(25), x, 1e-6)
+		}
+	}
+}
+
 // Without fill, an incomplete factorization is the complete one.
 func TestIncompleteFactorsAreExactOnABand(t *testing.T) {
 	band := testmatrix.Laplacian(40)

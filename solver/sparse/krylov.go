@@ -62,7 +62,7 @@ func BiCGStab[T Float](p policy.Policy, x []T, a Operator[T], b []T, o Iterative
 				z := k.precondition(buffer, direction)
 				k.apply(k.a, v, z)
 				slope := k.dot(shadow, v)
-				if normV := math.Sqrt(k.dot(v, v)); math.Abs(slope) <= eps*normV {
+				if normV := k.norm(v); math.Abs(slope) <= eps*normV {
 					if !first || normV == 0 {
 						return
 					}
@@ -78,7 +78,7 @@ func BiCGStab[T Float](p policy.Policy, x []T, a Operator[T], b []T, o Iterative
 				}
 				z = k.precondition(buffer, k.r)
 				k.apply(k.a, t, z)
-				omega := stabilizer(k.dot(t, k.r), math.Sqrt(k.dot(t, t)), norm)
+				omega := stabilizer(k.dot(t, k.r), k.norm(t), norm)
 				k.advance(omega, z)
 				norm = k.update(k.r, 1, -omega, t)
 				next := k.dot(shadow, k.r)
@@ -129,7 +129,7 @@ func (r rotation) apply(x, y float64) (float64, float64) {
 }
 
 func (g *arnoldi[T]) cycle() {
-	norm := math.Sqrt(g.dot(g.r, g.r))
+	norm := g.norm(g.r)
 	target := []float64{norm} // the right-hand side of the small problem, rotated
 	var triangle [][]float64  // its matrix, rotated, by columns
 	var rotations []rotation
@@ -143,9 +143,6 @@ func (g *arnoldi[T]) cycle() {
 		for i, v := range g.basis[:j+1] {
 			column[i] = g.dot(v, w)
 			norm = g.update(w, 1, -column[i], v)
-		}
-		if norm < math.Sqrt(micro.Tiny[T]()) || math.IsInf(norm, 1) { // its square was out of range
-			norm = float64(micro.Norm(w))
 		}
 		for i, r := range rotations {
 			column[i], column[i+1] = r.apply(column[i], column[i+1])
