@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,7 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/godpp/godpp/examples/internal/demo"
 )
 
 // maxText keeps positions within an int32, and memory within about 12 times itself.
@@ -84,7 +84,7 @@ func (r *reader) addFile(path string) (isText bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	switch data = toUTF8(data); {
+	switch data = demo.ToUTF8(data); {
 	case bytes.IndexByte(data, 0) >= 0:
 		return false, nil
 	case int64(len(data)) >= room:
@@ -94,18 +94,4 @@ func (r *reader) addFile(path string) (isText bool, err error) {
 	r.text.WriteByte('\n')
 	r.files++
 	return true, nil
-}
-
-// toUTF8 converts text that starts with a UTF-16 byte order mark.
-func toUTF8(data []byte) []byte {
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(data) >= 2 && order.Uint16(data) == 0xFEFF {
-			units := make([]uint16, len(data)/2)
-			for i := range units {
-				units[i] = order.Uint16(data[2*i:])
-			}
-			return []byte(string(utf16.Decode(units)))
-		}
-	}
-	return data
 }

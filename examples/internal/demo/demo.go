@@ -1,0 +1,58 @@
+// Package demo is the examples' command line and file reading. It has no algorithms.
+package demo
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/godpp/godpp/policy"
+)
+
+// Main parses the flags, adding -policy, and calls run with the file that the user named, or "".
+func Main(usage string, run func(p policy.Policy, file string) (report string, err error)) {
+	p := policy.Par
+	flag.Var(&p, "policy", "seq, par or device")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage:", usage)
+		flag.PrintDefaults()
+	}
+	if flag.Parse(); flag.NArg() > 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	report, err := run(p, flag.Arg(0))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	fmt.Println(report)
+}
+
+// Check panics on an error. It is for calls that only a bug could make fail.
+func Check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// Must is Check for a call with a result.
+func Must[T any](result T, err error) T {
+	Check(err)
+	return result
+}
+
+// Must2 is Check for a call with two results.
+func Must2[A, B any](a A, b B, err error) (A, B) {
+	Check(err)
+	return a, b
+}
+
+// Checked returns the report if the example agrees with its serial version, and otherwise an error.
+func Checked(agrees bool, format string, args ...any) (string, error) {
+	if !agrees {
+		return "", errors.New("the result differs from the serial version's")
+	}
+	return fmt.Sprintf(format, args...) + "\nThe serial version agrees.", nil
+}
