@@ -207,6 +207,9 @@ func callbackCalls(n int) map[string]callWithHook {
 		"compact.IndicesIf": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf(compact.IndicesIf(p, d.dst, d.src, odd(h)))
 		},
+		"compact.IsPartitioned": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.IsPartitioned(p, d.ones, odd(h)))
+		},
 		"compact.Partition": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf(compact.Partition(p, d.unsorted(), odd(h)))
 		},
@@ -301,6 +304,7 @@ func composedCalls(n int) map[string]call {
 		"scan.Polynomial":                 func(p policy.Policy) error { return testkit.ErrorOf(scan.Polynomial(p, d.src, 3)) },
 		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, next, 0) },
 		"reduce.MinMax":                   func(p policy.Policy) error { return testkit.ErrorOf2(reduce.MinMax(p, d.src)) },
+		"reduce.CountRuns":                func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountRuns(p, d.keys)) },
 		"reduce.Find":                     func(p policy.Policy) error { return testkit.ErrorOf(reduce.Find(p, d.src, 0)) },
 		"reduce.Count":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Count(p, d.src, 0)) },
 		"reduce.CountWhere":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountWhere(p, d.src, test)) },

@@ -160,3 +160,33 @@ func combinePlainly(out, a, b []uint32, both, onlyA, onlyB bool) []uint32 {
 	}
 	return out
 }
+
+// BenchmarkFusion finds a squared distance from a function of the index, and from a loop that fills a tile.
+func BenchmarkFusion(b *testing.B) {
+	for _, form := range []string{"index", "tiles"} {
+		compete(b, "form="+form, sizes, func(s *testkit.Source, n int) contest {
+			x, y, result := testkit.Small[float32](s, n, 100), testkit.Small[float32](s, n, 100), new(float32)
+			return contest{bytes: 8,
+				library: func(p policy.Policy) error {
+					if form == "index" {
+						return testkit.ErrorOf(reduce.FromIndex(p, n, func(i int) float32 { d := x[i] - y[i]; return d * d }, op.Sum[float32]()))
+					}
+					return testkit.ErrorOf(reduce.FromTiles(p, n, func(tile []float32, lo int) {
+						x, y := x[lo:][:len(tile)], y[lo:][:len(tile)]
+						for i := range tile {
+							d := x[i] - y[i]
+							tile[i] = d * d
+						}
+					}, op.Sum[float32]()))
+				},
+				plain: func() {
+					var sum float32
+					for i := range x {
+						d := x[i] - y[i]
+						sum += d * d
+					}
+					*result = sum
+				}}
+		})
+	}
+}

@@ -32,9 +32,11 @@ func TestFiltersAgainstSerial(t *testing.T) {
 		testkit.Yields(c, places)(compact.IndicesIf(p, out(), src, isKept))
 		testkit.Yields(c, places)(compact.IndicesWhere(p, out(), src, op.NotEqual[int32](0)))
 
-		split := append(places, filter(all, flags, false)...)
+		split := slices.Concat(places, filter(all, flags, false))
 		testkit.Gives(c, len(want))(compact.Partition(p, all, func(i int32) bool { return flags[i] }))
 		testkit.Identical(c, split, all)
+		testkit.Gives(c, true)(compact.IsPartitioned(p, all, func(i int32) bool { return flags[i] }))
+		testkit.Gives(c, slices.IsSorted(split))(compact.IsPartitioned(p, src, isKept))
 	})
 }
 

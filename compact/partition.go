@@ -102,3 +102,24 @@ func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets [
 	}
 	return multisplit.MoveSlice(p, plan, dst, src)
 }
+
+// IsPartitioned reports whether no element for which pred is true comes after
+// one for which it is false. It stops early, and may call pred twice on a few elements.
+func IsPartitioned[T any](p policy.Policy, xs []T, pred func(T) bool) (bool, error) {
+	const fn = "compact.IsPartitioned"
+	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
+		return false, err
+	}
+	rise, err := jobs.Find(p, jobs.Callback[T](fn, len(xs)), func(lo, hi int) int {
+		previous := lo == 0 || pred(xs[lo-1])
+		for i, x := range xs[lo:hi] {
+			current := pred(x)
+			if current && !previous {
+				return i
+			}
+			previous = current
+		}
+		return -1
+	})
+	return rise < 0 && err == nil, err
+}

@@ -50,7 +50,7 @@ var ErrInvalid = device.ErrInvalid
 // A PanicError carries a callback's panic to the caller.
 type PanicError = device.PanicError
 
-// A Target is a place to run, such as a [*device.Device].
+// A Target is a place to run, such as a [*device.Device] or a [*device.Stream].
 type Target interface {
 	sched.Target
 }

@@ -58,12 +58,7 @@ type keyedRuns[K, T any] struct {
 
 func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error) {
 	if min(len(r.dstKeys), len(r.dstVals)) < job.N {
-		runs, err := jobs.Count(p, job, func(lo, hi int) int {
-			heads := policy.Borrow[bool](p, hi-lo)
-			defer heads.Return()
-			r.runs.MarkHeads(heads.Data, r.keys, lo)
-			return kernel.CountTrue(heads.Data)
-		})
+		runs, err := countRuns(p, job, r.keys, r.runs)
 		if err != nil {
 			return nil, nil, err
 		}

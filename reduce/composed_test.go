@@ -123,6 +123,8 @@ func TestRunOffsets(t *testing.T) {
 				want = append(want, int32(i))
 			}
 		}
+		keys := testkit.RunKeys[int32](first)
+		testkit.Gives(c, len(slices.Compact(slices.Clone(keys))))(reduce.CountRuns(c.Policy, keys))
 		dst := testkit.Output(c, len(want), c.N+1, int32(-1))
 		testkit.Yields(c, want)(reduce.RunOffsets(c.Policy, dst, reduce.Key(testkit.RunKeys[uint8](first)), reduce.Key(testkit.RunKeys[float64](second))))
 	})

@@ -34,3 +34,21 @@ func ExampleHistogram() {
 	fmt.Println(counts)
 	// Output: [2 0 1 1]
 }
+
+// The loop is the caller's own, so its arithmetic is inlined, and no slice of squares is made.
+func ExampleFromTiles() {
+	x, y := []float32{1, 2, 3}, []float32{1, 5, 7}
+	fmt.Println(reduce.FromTiles(policy.Par, len(x), func(tile []float32, lo int) {
+		x, y := x[lo:][:len(tile)], y[lo:][:len(tile)]
+		for i := range tile {
+			d := x[i] - y[i]
+			tile[i] = d * d
+		}
+	}, op.Sum[float32]()))
+	// Output: 25 <nil>
+}
+
+func ExampleGroupBy() {
+	fmt.Println(reduce.GroupBy(policy.Par, nil, nil, []string{"tea", "rice", "tea"}, []int{2, 5, 4}, op.Sum[int]()))
+	// Output: [tea rice] [6 5] <nil>
+}

@@ -58,3 +58,15 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 	}
 	return append(out, I(n)), nil
 }
+
+// CountRuns returns the number of runs of neighbouring keys that are ==.
+func CountRuns[K comparable](p policy.Policy, keys []K) (int, error) {
+	return countRuns(p, jobs.Builtin[K]("reduce.CountRuns", len(keys)), keys, kernel.EqualRuns[K]{})
+}
+
+func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {
+	return jobs.CountFlags(p, job, func(heads []bool, lo int) []bool {
+		runs.MarkHeads(heads, keys, lo)
+		return heads
+	})
+}
