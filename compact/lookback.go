@@ -14,7 +14,7 @@ func compact[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s
 	if 0 < job.N && job.N <= job.TileSize && cannotPanic && p.Inline() {
 		buffer := policy.Borrow[T](p, job.N)
 		defer buffer.Return()
-		kept := pack(p, buffer.Data, src, s, 0)
+		kept := pack(p, buffer.Data, src, s, 0, 0)
 		out := kernel.Grow(dst, len(kept))
 		copy(out, kept)
 		return out, nil
@@ -33,10 +33,11 @@ func compact[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s
 // back for the number kept before it, and only then writes. By that time every
 // earlier tile has read its input, so dst may be src.
 func chain[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s S) ([]T, error) {
+	ahead := p.WorkersFor(job) * job.TileSize // where a worker's next tile is likely to be
 	total, err := jobs.Append(p, job, func(t policy.Tile, link policy.Link[int]) {
 		buffer := policy.Borrow[T](p, t.Hi-t.Lo)
 		defer buffer.Return()
-		kept := pack(p, buffer.Data, src, s, t.Lo)
+		kept := pack(p, buffer.Data, src, s, t.Lo, min(t.Lo+ahead, job.N-1))
 		kernel.Place(dst, link.LookBack(len(kept)), kept, src, t.Hi)
 	})
 	if err != nil {
@@ -46,8 +47,9 @@ func chain[T any, S selector](p policy.Policy, job policy.Job, dst, src []T, s S
 }
 
 // pack returns, in buffer, those selected of len(buffer) elements from src[lo] on.
-func pack[T any, S selector](p policy.Policy, buffer, src []T, s S, lo int) []T {
+// It prefetches from src[next].
+func pack[T any, S selector](p policy.Policy, buffer, src []T, s S, lo, next int) []T {
 	flags := policy.Borrow[bool](p, len(buffer))
 	defer flags.Return()
-	return buffer[:kernel.Compress(buffer, src[lo:][:len(buffer)], s.flags(flags.Data, lo), true)]
+	return buffer[:kernel.CompressWarming(buffer, src[lo:][:len(buffer)], s.flags(flags.Data, lo), true, src[next:])]
 }

@@ -37,7 +37,7 @@ func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys 
 	job := jobs.Chained[T](fn, n, r.op.Builtin() && runs.Builtin())
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
 	if n > 0 && r.op.Builtin() && runs.CannotPanic() && jobs.FitsInline(p, job) {
-		t := r.fold(p, 0, n)
+		t := r.fold(p, 0, n, 0)
 		defer t.release()
 		r.grow(t.boundaries)
 		r.write(&t, progress[T]{})
@@ -64,8 +64,9 @@ func (r keyedRuns[K, T]) chain(p policy.Policy, job policy.Job) ([]K, []T, error
 		}
 		r.grow(runs)
 	}
+	ahead := p.WorkersFor(job) * job.TileSize
 	last, err := policy.Chain(p, job, progress[T]{}, joinProgress(r.op), func(tile policy.Tile, link policy.Link[progress[T]]) {
-		t := r.fold(p, tile.Lo, tile.Hi)
+		t := r.fold(p, tile.Lo, tile.Hi, min(ahead, job.N-tile.Hi))
 		defer t.release()
 		r.write(&t, link.LookBack(t.progress))
 	})
@@ -91,13 +92,14 @@ func (t *foldedTile[K, T]) release() {
 	t.results.Return()
 }
 
-func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi int) (t foldedTile[K, T]) {
+// fold reduces a tile, and meanwhile prefetches the one that this worker is likely to take next.
+func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi, ahead int) (t foldedTile[K, T]) {
 	heads, positions := policy.Borrow[bool](p, hi-lo), policy.Borrow[int32](p, hi-lo)
 	defer heads.Return()
 	defer positions.Return()
 	r.runs.MarkHeads(heads.Data, r.keys, lo)
-	starts := positions.Data[:kernel.Positions(positions.Data, heads.Data)]
 	keys, vals := r.keys[lo:hi], r.vals[lo:hi]
+	starts := positions.Data[:kernel.PositionsWarming(positions.Data, heads.Data, r.keys[lo+ahead:])]
 
 	t.hi, t.boundaries = hi, len(starts)
 	if len(starts) == 0 {
@@ -109,7 +111,7 @@ func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi int) (t foldedTile[K, T])
 		t.firstKeys.Data[i] = keys[start]
 	}
 	t.lead = foldOpen(r.op, vals[:starts[0]])
-	r.op.FoldRuns(t.results.Data, vals, starts)
+	r.op.FoldRuns(t.results.Data, vals, starts, ahead)
 	t.open = foldOpen(r.op, vals[starts[len(starts)-1]:])
 	return t
 }

@@ -67,5 +67,5 @@ func (s *segmented[T, I]) foldWhole(p policy.Policy, first, last, lo int) {
 	for i, offset := range s.offsets[first : last+1] {
 		bounds.Data[i] = int32(int(offset) - lo)
 	}
-	s.op.FoldRuns(s.dst[first:last], s.src[lo:], bounds.Data)
+	s.op.FoldRuns(s.dst[first:last], s.src[lo:], bounds.Data, 0)
 }

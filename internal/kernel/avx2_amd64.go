@@ -8,7 +8,7 @@ package kernel
 func foldSumUint32(src []uint32) uint32
 
 //go:noescape
-func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32)
+func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
 func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
@@ -20,7 +20,7 @@ func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32,
 func foldMinUint32(src []uint32) uint32
 
 //go:noescape
-func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32)
+func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
@@ -32,7 +32,7 @@ func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32,
 func foldMaxUint32(src []uint32) uint32
 
 //go:noescape
-func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32)
+func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
@@ -56,7 +56,7 @@ func markRangeUint32(flags []bool, keys []uint32, lo uint32, hi uint32, want boo
 func classifyUint32(ids []uint16, keys []uint32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
+func compressUint32(dst []uint32, src []uint32, flags []bool, want bool, warm uintptr) int
 
 //go:noescape
 func reverseUint32(dst []uint32, src []uint32)
@@ -68,7 +68,7 @@ func mirrorUint32(dst []uint32, src []uint32)
 func foldMinInt32(src []int32) int32
 
 //go:noescape
-func foldRunsMinInt32(dst []int32, src []int32, bounds []int32)
+func foldRunsMinInt32(dst []int32, src []int32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
@@ -80,7 +80,7 @@ func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, hig
 func foldMaxInt32(src []int32) int32
 
 //go:noescape
-func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32)
+func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
@@ -92,7 +92,7 @@ func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, hig
 func foldSumFloat32(src []float32) float32
 
 //go:noescape
-func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32)
+func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
 func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
@@ -104,7 +104,7 @@ func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc floa
 func foldMinFloat32(src []float32) float32
 
 //go:noescape
-func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32)
+func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
@@ -116,7 +116,7 @@ func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc floa
 func foldMaxFloat32(src []float32) float32
 
 //go:noescape
-func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32)
+func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
@@ -146,7 +146,7 @@ func scanTotalFloat32(src []float32, acc float32) float32
 func foldSumUint64(src []uint64) uint64
 
 //go:noescape
-func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32)
+func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
 func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
@@ -158,7 +158,7 @@ func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64,
 func foldMinUint64(src []uint64) uint64
 
 //go:noescape
-func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32)
+func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
@@ -170,7 +170,7 @@ func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64,
 func foldMaxUint64(src []uint64) uint64
 
 //go:noescape
-func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32)
+func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
@@ -194,7 +194,7 @@ func markRangeUint64(flags []bool, keys []uint64, lo uint64, hi uint64, want boo
 func classifyUint64(ids []uint16, keys []uint64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
+func compressUint64(dst []uint64, src []uint64, flags []bool, want bool, warm uintptr) int
 
 //go:noescape
 func reverseUint64(dst []uint64, src []uint64)
@@ -206,7 +206,7 @@ func mirrorUint64(dst []uint64, src []uint64)
 func foldMinInt64(src []int64) int64
 
 //go:noescape
-func foldRunsMinInt64(dst []int64, src []int64, bounds []int32)
+func foldRunsMinInt64(dst []int64, src []int64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
@@ -218,7 +218,7 @@ func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, hig
 func foldMaxInt64(src []int64) int64
 
 //go:noescape
-func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32)
+func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
@@ -230,7 +230,7 @@ func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, hig
 func foldSumFloat64(src []float64) float64
 
 //go:noescape
-func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32)
+func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
 func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
@@ -242,7 +242,7 @@ func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc floa
 func foldMinFloat64(src []float64) float64
 
 //go:noescape
-func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32)
+func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
@@ -254,7 +254,7 @@ func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc floa
 func foldMaxFloat64(src []float64) float64
 
 //go:noescape
-func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32)
+func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
 func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
@@ -281,7 +281,7 @@ func classifyFloat64(ids []uint16, keys []float64, cells []uint32, flip uint64, 
 func scanTotalFloat64(src []float64, acc float64) float64
 
 //go:noescape
-func positionsInt32(dst []int32, flags []bool) int
+func positionsInt32(dst []int32, flags []bool, warm uintptr) int
 
 //go:noescape
 func streamLines(dst []byte, src []byte)

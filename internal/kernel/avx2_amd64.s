@@ -115,97 +115,100 @@ DATA firstLanes<>+48(SB)/8, $0x0000000000000000
 DATA firstLanes<>+56(SB)/8, $0x0000000000000000
 GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
 
-// func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsSumUint32(SB), NOSPLIT, $0-72
+// func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsSumUint32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_0<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VPADDD  (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VPADDD  (BX)(R12*4), Y5, Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VPADDD  (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y5
+	VPADDD  (BX)(R13*4), Y5, Y5
 	VPADDD  Y5, Y4, Y4
 	VPADDD  Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VPADDD  32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VPADDD  32(BX)(R12*4), Y5, Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VPADDD  32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y5
+	VPADDD  32(BX)(R13*4), Y5, Y5
 	VPADDD  Y5, Y4, Y4
 	VPADDD  Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VPADDD  64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VPADDD  64(BX)(R12*4), Y5, Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VPADDD  64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y5
+	VPADDD  64(BX)(R13*4), Y5, Y5
 	VPADDD  Y5, Y4, Y4
 	VPADDD  Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VPADDD  96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VPADDD  96(BX)(R12*4), Y5, Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VPADDD  96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y5
+	VPADDD  96(BX)(R13*4), Y5, Y5
 	VPADDD  Y5, Y4, Y4
 	VPADDD  Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VPADDD Y1, Y0, Y0
 	VPADDD Y3, Y2, Y1
 	VPADDD Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPADDD (BX)(DI*4), Y0, Y0
-	ADDQ   $+8, DI
-	CMPQ   DI, R8
-	JL     vectors
+	PREFETCHT1 (SI)(R8*4)
+	VPADDD     (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_0<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -216,7 +219,7 @@ vectors_done:
 	VPADDD     Y1, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -950,97 +953,100 @@ DATA splat32_ffffffff<>+16(SB)/8, $0xffffffffffffffff
 DATA splat32_ffffffff<>+24(SB)/8, $0xffffffffffffffff
 GLOBL splat32_ffffffff<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinUint32(SB), NOSPLIT, $0-72
+// func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinUint32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_ffffffff<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VPMINUD (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VPMINUD (BX)(R12*4), Y5, Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VPMINUD (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y5
+	VPMINUD (BX)(R13*4), Y5, Y5
 	VPMINUD Y5, Y4, Y4
 	VPMINUD Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VPMINUD 32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VPMINUD 32(BX)(R12*4), Y5, Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VPMINUD 32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y5
+	VPMINUD 32(BX)(R13*4), Y5, Y5
 	VPMINUD Y5, Y4, Y4
 	VPMINUD Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VPMINUD 64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VPMINUD 64(BX)(R12*4), Y5, Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VPMINUD 64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y5
+	VPMINUD 64(BX)(R13*4), Y5, Y5
 	VPMINUD Y5, Y4, Y4
 	VPMINUD Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VPMINUD 96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VPMINUD 96(BX)(R12*4), Y5, Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VPMINUD 96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y5
+	VPMINUD 96(BX)(R13*4), Y5, Y5
 	VPMINUD Y5, Y4, Y4
 	VPMINUD Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ    R12, DI
+	MOVQ    R13, R8
 	VPMINUD Y1, Y0, Y0
 	VPMINUD Y3, Y2, Y1
 	VPMINUD Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPMINUD (BX)(DI*4), Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VPMINUD    (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_ffffffff<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPMINUD    Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -1051,7 +1057,7 @@ vectors_done:
 	VPMINUD    Y1, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -1503,97 +1509,100 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxUint32(SB), NOSPLIT, $0-72
+// func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxUint32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_0<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VPMAXUD (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VPMAXUD (BX)(R12*4), Y5, Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VPMAXUD (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y5
+	VPMAXUD (BX)(R13*4), Y5, Y5
 	VPMAXUD Y5, Y4, Y4
 	VPMAXUD Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VPMAXUD 32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VPMAXUD 32(BX)(R12*4), Y5, Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VPMAXUD 32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y5
+	VPMAXUD 32(BX)(R13*4), Y5, Y5
 	VPMAXUD Y5, Y4, Y4
 	VPMAXUD Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VPMAXUD 64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VPMAXUD 64(BX)(R12*4), Y5, Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VPMAXUD 64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y5
+	VPMAXUD 64(BX)(R13*4), Y5, Y5
 	VPMAXUD Y5, Y4, Y4
 	VPMAXUD Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VPMAXUD 96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VPMAXUD 96(BX)(R12*4), Y5, Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VPMAXUD 96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y5
+	VPMAXUD 96(BX)(R13*4), Y5, Y5
 	VPMAXUD Y5, Y4, Y4
 	VPMAXUD Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ    R12, DI
+	MOVQ    R13, R8
 	VPMAXUD Y1, Y0, Y0
 	VPMAXUD Y3, Y2, Y1
 	VPMAXUD Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPMAXUD (BX)(DI*4), Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VPMAXUD    (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_0<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPMAXUD    Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -1604,7 +1613,7 @@ vectors_done:
 	VPMAXUD    Y1, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -2512,9 +2521,9 @@ DATA lowWordsUint32<>+16(SB)/8, $0x0d0c090805040100
 DATA lowWordsUint32<>+24(SB)/8, $0x0d0c090805040100
 GLOBL lowWordsUint32<>(SB), RODATA|NOPTR, $32
 
-// func compressUint32(dst []uint32, src []uint32, flags []bool, want bool) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·compressUint32(SB), NOSPLIT, $0-88
+// func compressUint32(dst []uint32, src []uint32, flags []bool, want bool, warm uintptr) int
+// Requires: AVX, AVX2, MMX+, POPCNT
+TEXT ·compressUint32(SB), NOSPLIT, $0-96
 	MOVQ    src_base+24(FP), AX
 	MOVBQZX want+72(FP), CX
 	DECQ    CX
@@ -2525,26 +2534,28 @@ TEXT ·compressUint32(SB), NOSPLIT, $0-88
 	LEAQ    selected8<>+0(SB), DI
 	XORQ    R8, R8
 	XORQ    R9, R9
-	MOVQ    flags_len+56(FP), R10
-	CMPQ    R8, R10
+	MOVQ    warm+80(FP), R10
+	MOVQ    flags_len+56(FP), R11
+	CMPQ    R8, R11
 	JGE     vectors_done
 
 vectors:
-	MOVQ      (BX)(R8*1), R11
-	IMULQ     SI, R11
-	SHRQ      $0x38, R11
-	XORQ      CX, R11
-	VPMOVZXBD (DI)(R11*8), Y0
-	VPERMD    (AX)(R8*4), Y0, Y0
-	VMOVDQU   Y0, (DX)(R9*4)
-	POPCNTQ   R11, R11
-	ADDQ      R11, R9
-	ADDQ      $+8, R8
-	CMPQ      R8, R10
-	JL        vectors
+	PREFETCHT1 (R10)(R8*4)
+	MOVQ       (BX)(R8*1), R12
+	IMULQ      SI, R12
+	SHRQ       $0x38, R12
+	XORQ       CX, R12
+	VPMOVZXBD  (DI)(R12*8), Y0
+	VPERMD     (AX)(R8*4), Y0, Y0
+	VMOVDQU    Y0, (DX)(R9*4)
+	POPCNTQ    R12, R12
+	ADDQ       R12, R9
+	ADDQ       $+8, R8
+	CMPQ       R8, R11
+	JL         vectors
 
 vectors_done:
-	MOVQ R9, ret+80(FP)
+	MOVQ R9, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -2963,97 +2974,100 @@ DATA splat32_7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
 DATA splat32_7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL splat32_7fffffff<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinInt32(dst []int32, src []int32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinInt32(SB), NOSPLIT, $0-72
+// func foldRunsMinInt32(dst []int32, src []int32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinInt32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_7fffffff<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VPMINSD (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VPMINSD (BX)(R12*4), Y5, Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VPMINSD (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y5
+	VPMINSD (BX)(R13*4), Y5, Y5
 	VPMINSD Y5, Y4, Y4
 	VPMINSD Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VPMINSD 32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VPMINSD 32(BX)(R12*4), Y5, Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VPMINSD 32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y5
+	VPMINSD 32(BX)(R13*4), Y5, Y5
 	VPMINSD Y5, Y4, Y4
 	VPMINSD Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VPMINSD 64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VPMINSD 64(BX)(R12*4), Y5, Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VPMINSD 64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y5
+	VPMINSD 64(BX)(R13*4), Y5, Y5
 	VPMINSD Y5, Y4, Y4
 	VPMINSD Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VPMINSD 96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VPMINSD 96(BX)(R12*4), Y5, Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VPMINSD 96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y5
+	VPMINSD 96(BX)(R13*4), Y5, Y5
 	VPMINSD Y5, Y4, Y4
 	VPMINSD Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ    R12, DI
+	MOVQ    R13, R8
 	VPMINSD Y1, Y0, Y0
 	VPMINSD Y3, Y2, Y1
 	VPMINSD Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPMINSD (BX)(DI*4), Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VPMINSD    (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_7fffffff<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPMINSD    Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -3064,7 +3078,7 @@ vectors_done:
 	VPMINSD    Y1, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -3516,97 +3530,100 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxInt32(SB), NOSPLIT, $0-72
+// func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxInt32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_80000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VPMAXSD (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VPMAXSD (BX)(R12*4), Y5, Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VPMAXSD (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y5
+	VPMAXSD (BX)(R13*4), Y5, Y5
 	VPMAXSD Y5, Y4, Y4
 	VPMAXSD Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VPMAXSD 32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VPMAXSD 32(BX)(R12*4), Y5, Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VPMAXSD 32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y5
+	VPMAXSD 32(BX)(R13*4), Y5, Y5
 	VPMAXSD Y5, Y4, Y4
 	VPMAXSD Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VPMAXSD 64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VPMAXSD 64(BX)(R12*4), Y5, Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VPMAXSD 64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y5
+	VPMAXSD 64(BX)(R13*4), Y5, Y5
 	VPMAXSD Y5, Y4, Y4
 	VPMAXSD Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VPMAXSD 96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VPMAXSD 96(BX)(R12*4), Y5, Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VPMAXSD 96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y5
+	VPMAXSD 96(BX)(R13*4), Y5, Y5
 	VPMAXSD Y5, Y4, Y4
 	VPMAXSD Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ    R12, DI
+	MOVQ    R13, R8
 	VPMAXSD Y1, Y0, Y0
 	VPMAXSD Y3, Y2, Y1
 	VPMAXSD Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPMAXSD (BX)(DI*4), Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VPMAXSD    (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_80000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPMAXSD    Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -3617,7 +3634,7 @@ vectors_done:
 	VPMAXSD    Y1, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -4069,97 +4086,100 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsSumFloat32(SB), NOSPLIT, $0-72
+// func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsSumFloat32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_80000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VADDPS  (BX)(R10*4), Y4, Y4
-	VMOVDQU (BX)(R11*4), Y6
-	VADDPS  (BX)(R12*4), Y6, Y6
+	VMOVDQU (BX)(R8*4), Y4
+	VADDPS  (BX)(R11*4), Y4, Y4
+	VMOVDQU (BX)(R12*4), Y6
+	VADDPS  (BX)(R13*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VADDPS  32(BX)(R10*4), Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y6
-	VADDPS  32(BX)(R12*4), Y6, Y6
+	VMOVDQU 32(BX)(R8*4), Y4
+	VADDPS  32(BX)(R11*4), Y4, Y4
+	VMOVDQU 32(BX)(R12*4), Y6
+	VADDPS  32(BX)(R13*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VADDPS  64(BX)(R10*4), Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y6
-	VADDPS  64(BX)(R12*4), Y6, Y6
+	VMOVDQU 64(BX)(R8*4), Y4
+	VADDPS  64(BX)(R11*4), Y4, Y4
+	VMOVDQU 64(BX)(R12*4), Y6
+	VADDPS  64(BX)(R13*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VADDPS  96(BX)(R10*4), Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y6
-	VADDPS  96(BX)(R12*4), Y6, Y6
+	VMOVDQU 96(BX)(R8*4), Y4
+	VADDPS  96(BX)(R11*4), Y4, Y4
+	VMOVDQU 96(BX)(R12*4), Y6
+	VADDPS  96(BX)(R13*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y4, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VADDPS Y1, Y0, Y0
 	VADDPS Y3, Y2, Y1
 	VADDPS Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R9
-	CMPQ DI, R9
+	LEAQ -8(R9), R10
+	CMPQ R8, R10
 	JGE  vectors_done
 
 vectors:
-	VADDPS (BX)(DI*4), Y0, Y0
-	ADDQ   $+8, DI
-	CMPQ   DI, R9
-	JL     vectors
+	PREFETCHT1 (SI)(R8*4)
+	VADDPS     (BX)(R8*4), Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R10
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R10
-	MOVQ       DI, R11
-	SUBQ       R9, R11
-	VMOVDQU    (R10)(R11*4), Y1
+	LEAQ       firstLanes<>+0(SB), R11
+	MOVQ       R8, R12
+	SUBQ       R10, R12
+	VMOVDQU    (R11)(R12*4), Y1
 	VMOVDQU    splat32_80000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VADDPS     Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -4170,14 +4190,14 @@ vectors_done:
 	VADDPS     Y1, Y0, Y0
 
 	// An empty run sums to +0, not -0.
-	XORQ   DI, DI
-	CMPL   (CX)(DX*4), R8
-	SBBQ   DI, DI
-	VMOVQ  DI, X5
+	XORQ   R8, R8
+	CMPL   (CX)(DX*4), R9
+	SBBQ   R8, R8
+	VMOVQ  R8, X5
 	VPAND  Y5, Y0, Y0
 	VMOVSS X0, (AX)(DX*4)
 	ADDQ   $+1, DX
-	CMPQ   DX, SI
+	CMPQ   DX, DI
 	JL     runs
 
 runs_done:
@@ -4728,48 +4748,50 @@ DATA splat32_7f800000<>+16(SB)/8, $0x7f8000007f800000
 DATA splat32_7f800000<>+24(SB)/8, $0x7f8000007f800000
 GLOBL splat32_7f800000<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinFloat32(SB), NOSPLIT, $0-72
+// func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinFloat32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_7f800000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VMOVDQU (BX)(R10*4), Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VMOVDQU (BX)(R11*4), Y5
 	VMINPS  Y4, Y5, Y6
 	VMINPS  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VMOVDQU (BX)(R12*4), Y6
+	VMOVDQU (BX)(R12*4), Y5
+	VMOVDQU (BX)(R13*4), Y6
 	VMINPS  Y5, Y6, Y7
 	VMINPS  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -4779,13 +4801,13 @@ streams:
 	VMINPS  Y0, Y4, Y5
 	VMINPS  Y4, Y0, Y0
 	VORPS   Y5, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VMOVDQU 32(BX)(R10*4), Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VMOVDQU 32(BX)(R11*4), Y5
 	VMINPS  Y4, Y5, Y6
 	VMINPS  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VMOVDQU 32(BX)(R12*4), Y6
+	VMOVDQU 32(BX)(R12*4), Y5
+	VMOVDQU 32(BX)(R13*4), Y6
 	VMINPS  Y5, Y6, Y7
 	VMINPS  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -4795,13 +4817,13 @@ streams:
 	VMINPS  Y1, Y4, Y5
 	VMINPS  Y4, Y1, Y1
 	VORPS   Y5, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VMOVDQU 64(BX)(R10*4), Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VMOVDQU 64(BX)(R11*4), Y5
 	VMINPS  Y4, Y5, Y6
 	VMINPS  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VMOVDQU 64(BX)(R12*4), Y6
+	VMOVDQU 64(BX)(R12*4), Y5
+	VMOVDQU 64(BX)(R13*4), Y6
 	VMINPS  Y5, Y6, Y7
 	VMINPS  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -4811,13 +4833,13 @@ streams:
 	VMINPS  Y2, Y4, Y5
 	VMINPS  Y4, Y2, Y2
 	VORPS   Y5, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VMOVDQU 96(BX)(R10*4), Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VMOVDQU 96(BX)(R11*4), Y5
 	VMINPS  Y4, Y5, Y6
 	VMINPS  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VMOVDQU 96(BX)(R12*4), Y6
+	VMOVDQU 96(BX)(R12*4), Y5
+	VMOVDQU 96(BX)(R13*4), Y6
 	VMINPS  Y5, Y6, Y7
 	VMINPS  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -4827,15 +4849,15 @@ streams:
 	VMINPS  Y3, Y4, Y5
 	VMINPS  Y4, Y3, Y3
 	VORPS   Y5, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VMINPS Y0, Y1, Y4
 	VMINPS Y1, Y0, Y0
 	VORPS  Y4, Y0, Y0
@@ -4847,27 +4869,28 @@ streams_done:
 	VORPS  Y2, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU (BX)(DI*4), Y1
-	VMINPS  Y0, Y1, Y2
-	VMINPS  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VMOVDQU    (BX)(R8*4), Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_7f800000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VMINPS     Y0, Y2, Y1
 	VMINPS     Y2, Y0, Y0
@@ -4886,7 +4909,7 @@ vectors_done:
 	VORPS      Y2, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -5533,50 +5556,52 @@ DATA splat32_ff800000<>+16(SB)/8, $0xff800000ff800000
 DATA splat32_ff800000<>+24(SB)/8, $0xff800000ff800000
 GLOBL splat32_ff800000<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxFloat32(SB), NOSPLIT, $0-72
+// func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxFloat32(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*4), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat32_ff800000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-32, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-32, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*4), Y4
-	VMOVDQU (BX)(R10*4), Y5
+	VMOVDQU (BX)(R8*4), Y4
+	VMOVDQU (BX)(R11*4), Y5
 	VMAXPS  Y4, Y5, Y6
 	VMAXPS  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y4, Y4
-	VMOVDQU (BX)(R11*4), Y5
-	VMOVDQU (BX)(R12*4), Y6
+	VMOVDQU (BX)(R12*4), Y5
+	VMOVDQU (BX)(R13*4), Y6
 	VMAXPS  Y5, Y6, Y7
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -5592,15 +5617,15 @@ streams:
 	VORPS   Y5, Y4, Y0
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y0, Y0
-	VMOVDQU 32(BX)(DI*4), Y4
-	VMOVDQU 32(BX)(R10*4), Y5
+	VMOVDQU 32(BX)(R8*4), Y4
+	VMOVDQU 32(BX)(R11*4), Y5
 	VMAXPS  Y4, Y5, Y6
 	VMAXPS  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y4, Y4
-	VMOVDQU 32(BX)(R11*4), Y5
-	VMOVDQU 32(BX)(R12*4), Y6
+	VMOVDQU 32(BX)(R12*4), Y5
+	VMOVDQU 32(BX)(R13*4), Y6
 	VMAXPS  Y5, Y6, Y7
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -5616,15 +5641,15 @@ streams:
 	VORPS   Y5, Y4, Y1
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y1, Y1
-	VMOVDQU 64(BX)(DI*4), Y4
-	VMOVDQU 64(BX)(R10*4), Y5
+	VMOVDQU 64(BX)(R8*4), Y4
+	VMOVDQU 64(BX)(R11*4), Y5
 	VMAXPS  Y4, Y5, Y6
 	VMAXPS  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y4, Y4
-	VMOVDQU 64(BX)(R11*4), Y5
-	VMOVDQU 64(BX)(R12*4), Y6
+	VMOVDQU 64(BX)(R12*4), Y5
+	VMOVDQU 64(BX)(R13*4), Y6
 	VMAXPS  Y5, Y6, Y7
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -5640,15 +5665,15 @@ streams:
 	VORPS   Y5, Y4, Y2
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y2, Y2
-	VMOVDQU 96(BX)(DI*4), Y4
-	VMOVDQU 96(BX)(R10*4), Y5
+	VMOVDQU 96(BX)(R8*4), Y4
+	VMOVDQU 96(BX)(R11*4), Y5
 	VMAXPS  Y4, Y5, Y6
 	VMAXPS  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y4, Y4
-	VMOVDQU 96(BX)(R11*4), Y5
-	VMOVDQU 96(BX)(R12*4), Y6
+	VMOVDQU 96(BX)(R12*4), Y5
+	VMOVDQU 96(BX)(R13*4), Y6
 	VMAXPS  Y5, Y6, Y7
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -5664,15 +5689,15 @@ streams:
 	VORPS   Y5, Y4, Y3
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y3, Y3
-	ADDQ    $+32, R10
 	ADDQ    $+32, R11
 	ADDQ    $+32, R12
-	ADDQ    $+32, DI
-	CMPQ    DI, R9
+	ADDQ    $+32, R13
+	ADDQ    $+32, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VMAXPS Y0, Y1, Y4
 	VMAXPS Y1, Y0, Y1
 	VORPS  Y4, Y1, Y0
@@ -5690,29 +5715,30 @@ streams_done:
 	VSUBPS Y1, Y0, Y0
 
 narrow:
-	LEAQ -8(R8), R8
-	CMPQ DI, R8
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU (BX)(DI*4), Y1
-	VMAXPS  Y0, Y1, Y2
-	VMAXPS  Y1, Y0, Y1
-	VORPS   Y2, Y1, Y0
-	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y0, Y0
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*4)
+	VMOVDQU    (BX)(R8*4), Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y1
+	VORPS      Y2, Y1, Y0
+	VXORPS     Y2, Y1, Y2
+	VSUBPS     Y2, Y0, Y0
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*4), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*4), Y1
 	VMOVDQU    splat32_ff800000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*4), Y1, Y3
+	VMASKMOVPS (BX)(R8*4), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VMAXPS     Y0, Y2, Y1
 	VMAXPS     Y2, Y0, Y2
@@ -5739,7 +5765,7 @@ vectors_done:
 	VSUBPS     Y2, Y0, Y0
 	VMOVSS     X0, (AX)(DX*4)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -6679,97 +6705,100 @@ DATA splat64_0<>+16(SB)/8, $0x0000000000000000
 DATA splat64_0<>+24(SB)/8, $0x0000000000000000
 GLOBL splat64_0<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsSumUint64(SB), NOSPLIT, $0-72
+// func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsSumUint64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_0<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*8), Y4
-	VPADDQ  (BX)(R10*8), Y4, Y4
-	VMOVDQU (BX)(R11*8), Y5
-	VPADDQ  (BX)(R12*8), Y5, Y5
+	VMOVDQU (BX)(R8*8), Y4
+	VPADDQ  (BX)(R11*8), Y4, Y4
+	VMOVDQU (BX)(R12*8), Y5
+	VPADDQ  (BX)(R13*8), Y5, Y5
 	VPADDQ  Y5, Y4, Y4
 	VPADDQ  Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*8), Y4
-	VPADDQ  32(BX)(R10*8), Y4, Y4
-	VMOVDQU 32(BX)(R11*8), Y5
-	VPADDQ  32(BX)(R12*8), Y5, Y5
+	VMOVDQU 32(BX)(R8*8), Y4
+	VPADDQ  32(BX)(R11*8), Y4, Y4
+	VMOVDQU 32(BX)(R12*8), Y5
+	VPADDQ  32(BX)(R13*8), Y5, Y5
 	VPADDQ  Y5, Y4, Y4
 	VPADDQ  Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*8), Y4
-	VPADDQ  64(BX)(R10*8), Y4, Y4
-	VMOVDQU 64(BX)(R11*8), Y5
-	VPADDQ  64(BX)(R12*8), Y5, Y5
+	VMOVDQU 64(BX)(R8*8), Y4
+	VPADDQ  64(BX)(R11*8), Y4, Y4
+	VMOVDQU 64(BX)(R12*8), Y5
+	VPADDQ  64(BX)(R13*8), Y5, Y5
 	VPADDQ  Y5, Y4, Y4
 	VPADDQ  Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*8), Y4
-	VPADDQ  96(BX)(R10*8), Y4, Y4
-	VMOVDQU 96(BX)(R11*8), Y5
-	VPADDQ  96(BX)(R12*8), Y5, Y5
+	VMOVDQU 96(BX)(R8*8), Y4
+	VPADDQ  96(BX)(R11*8), Y4, Y4
+	VMOVDQU 96(BX)(R12*8), Y5
+	VPADDQ  96(BX)(R13*8), Y5, Y5
 	VPADDQ  Y5, Y4, Y4
 	VPADDQ  Y4, Y3, Y3
-	ADDQ    $+16, R10
 	ADDQ    $+16, R11
 	ADDQ    $+16, R12
-	ADDQ    $+16, DI
-	CMPQ    DI, R9
+	ADDQ    $+16, R13
+	ADDQ    $+16, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VPADDQ Y1, Y0, Y0
 	VPADDQ Y3, Y2, Y1
 	VPADDQ Y1, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VPADDQ (BX)(DI*8), Y0, Y0
-	ADDQ   $+4, DI
-	CMPQ   DI, R8
-	JL     vectors
+	PREFETCHT1 (SI)(R8*8)
+	VPADDQ     (BX)(R8*8), Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_0<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPADDQ     Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -6778,7 +6807,7 @@ vectors_done:
 	VPADDQ     Y1, Y0, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -7324,49 +7353,51 @@ DATA splat64_8000000000000000<>+16(SB)/8, $0x8000000000000000
 DATA splat64_8000000000000000<>+24(SB)/8, $0x8000000000000000
 GLOBL splat64_8000000000000000<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinUint64(SB), NOSPLIT, $0-72
+// func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinUint64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_ffffffffffffffff<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU   (BX)(DI*8), Y4
-	VMOVDQU   (BX)(R10*8), Y5
+	VMOVDQU   (BX)(R8*8), Y4
+	VMOVDQU   (BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   (BX)(R11*8), Y5
-	VMOVDQU   (BX)(R12*8), Y6
+	VMOVDQU   (BX)(R12*8), Y5
+	VMOVDQU   (BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -7379,14 +7410,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y4, Y0, Y0
-	VMOVDQU   32(BX)(DI*8), Y4
-	VMOVDQU   32(BX)(R10*8), Y5
+	VMOVDQU   32(BX)(R8*8), Y4
+	VMOVDQU   32(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   32(BX)(R11*8), Y5
-	VMOVDQU   32(BX)(R12*8), Y6
+	VMOVDQU   32(BX)(R12*8), Y5
+	VMOVDQU   32(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -7399,14 +7430,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y4, Y1, Y1
-	VMOVDQU   64(BX)(DI*8), Y4
-	VMOVDQU   64(BX)(R10*8), Y5
+	VMOVDQU   64(BX)(R8*8), Y4
+	VMOVDQU   64(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   64(BX)(R11*8), Y5
-	VMOVDQU   64(BX)(R12*8), Y6
+	VMOVDQU   64(BX)(R12*8), Y5
+	VMOVDQU   64(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -7419,14 +7450,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y4, Y2, Y2
-	VMOVDQU   96(BX)(DI*8), Y4
-	VMOVDQU   96(BX)(R10*8), Y5
+	VMOVDQU   96(BX)(R8*8), Y4
+	VMOVDQU   96(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   96(BX)(R11*8), Y5
-	VMOVDQU   96(BX)(R12*8), Y6
+	VMOVDQU   96(BX)(R12*8), Y5
+	VMOVDQU   96(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -7439,15 +7470,15 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y4, Y3, Y3
-	ADDQ      $+16, R10
 	ADDQ      $+16, R11
 	ADDQ      $+16, R12
-	ADDQ      $+16, DI
-	CMPQ      DI, R9
+	ADDQ      $+16, R13
+	ADDQ      $+16, R8
+	CMPQ      R8, R10
 	JL        streams
 
 streams_done:
-	MOVQ      R12, DI
+	MOVQ      R13, R8
 	VPXOR     splat64_8000000000000000<>+0(SB), Y0, Y4
 	VPXOR     splat64_8000000000000000<>+0(SB), Y1, Y5
 	VPCMPGTQ  Y5, Y4, Y4
@@ -7462,28 +7493,29 @@ streams_done:
 	VBLENDVPD Y2, Y1, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU   (BX)(DI*8), Y1
-	VPXOR     splat64_8000000000000000<>+0(SB), Y0, Y2
-	VPXOR     splat64_8000000000000000<>+0(SB), Y1, Y3
-	VPCMPGTQ  Y3, Y2, Y2
-	VBLENDVPD Y2, Y1, Y0, Y0
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JL        vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VPXOR      splat64_8000000000000000<>+0(SB), Y0, Y2
+	VPXOR      splat64_8000000000000000<>+0(SB), Y1, Y3
+	VPCMPGTQ   Y3, Y2, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_ffffffffffffffff<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPXOR      splat64_8000000000000000<>+0(SB), Y0, Y1
 	VPXOR      splat64_8000000000000000<>+0(SB), Y2, Y3
@@ -7501,7 +7533,7 @@ vectors_done:
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -8103,49 +8135,51 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxUint64(SB), NOSPLIT, $0-72
+// func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxUint64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_0<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU   (BX)(DI*8), Y4
-	VMOVDQU   (BX)(R10*8), Y5
+	VMOVDQU   (BX)(R8*8), Y4
+	VMOVDQU   (BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   (BX)(R11*8), Y5
-	VMOVDQU   (BX)(R12*8), Y6
+	VMOVDQU   (BX)(R12*8), Y5
+	VMOVDQU   (BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -8158,14 +8192,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y0, Y4, Y0
-	VMOVDQU   32(BX)(DI*8), Y4
-	VMOVDQU   32(BX)(R10*8), Y5
+	VMOVDQU   32(BX)(R8*8), Y4
+	VMOVDQU   32(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   32(BX)(R11*8), Y5
-	VMOVDQU   32(BX)(R12*8), Y6
+	VMOVDQU   32(BX)(R12*8), Y5
+	VMOVDQU   32(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -8178,14 +8212,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y1, Y4, Y1
-	VMOVDQU   64(BX)(DI*8), Y4
-	VMOVDQU   64(BX)(R10*8), Y5
+	VMOVDQU   64(BX)(R8*8), Y4
+	VMOVDQU   64(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   64(BX)(R11*8), Y5
-	VMOVDQU   64(BX)(R12*8), Y6
+	VMOVDQU   64(BX)(R12*8), Y5
+	VMOVDQU   64(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -8198,14 +8232,14 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y2, Y4, Y2
-	VMOVDQU   96(BX)(DI*8), Y4
-	VMOVDQU   96(BX)(R10*8), Y5
+	VMOVDQU   96(BX)(R8*8), Y4
+	VMOVDQU   96(BX)(R11*8), Y5
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPCMPGTQ  Y7, Y6, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   96(BX)(R11*8), Y5
-	VMOVDQU   96(BX)(R12*8), Y6
+	VMOVDQU   96(BX)(R12*8), Y5
+	VMOVDQU   96(BX)(R13*8), Y6
 	VPXOR     splat64_8000000000000000<>+0(SB), Y5, Y7
 	VPXOR     splat64_8000000000000000<>+0(SB), Y6, Y8
 	VPCMPGTQ  Y8, Y7, Y7
@@ -8218,15 +8252,15 @@ streams:
 	VPXOR     splat64_8000000000000000<>+0(SB), Y4, Y6
 	VPCMPGTQ  Y6, Y5, Y5
 	VBLENDVPD Y5, Y3, Y4, Y3
-	ADDQ      $+16, R10
 	ADDQ      $+16, R11
 	ADDQ      $+16, R12
-	ADDQ      $+16, DI
-	CMPQ      DI, R9
+	ADDQ      $+16, R13
+	ADDQ      $+16, R8
+	CMPQ      R8, R10
 	JL        streams
 
 streams_done:
-	MOVQ      R12, DI
+	MOVQ      R13, R8
 	VPXOR     splat64_8000000000000000<>+0(SB), Y0, Y4
 	VPXOR     splat64_8000000000000000<>+0(SB), Y1, Y5
 	VPCMPGTQ  Y5, Y4, Y4
@@ -8241,28 +8275,29 @@ streams_done:
 	VBLENDVPD Y2, Y0, Y1, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU   (BX)(DI*8), Y1
-	VPXOR     splat64_8000000000000000<>+0(SB), Y0, Y2
-	VPXOR     splat64_8000000000000000<>+0(SB), Y1, Y3
-	VPCMPGTQ  Y3, Y2, Y2
-	VBLENDVPD Y2, Y0, Y1, Y0
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JL        vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VPXOR      splat64_8000000000000000<>+0(SB), Y0, Y2
+	VPXOR      splat64_8000000000000000<>+0(SB), Y1, Y3
+	VPCMPGTQ   Y3, Y2, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_0<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPXOR      splat64_8000000000000000<>+0(SB), Y0, Y1
 	VPXOR      splat64_8000000000000000<>+0(SB), Y2, Y3
@@ -8280,7 +8315,7 @@ vectors_done:
 	VBLENDVPD  Y2, Y0, Y1, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -9142,9 +9177,9 @@ DATA lowWordsUint64<>+16(SB)/8, $0x0908010009080100
 DATA lowWordsUint64<>+24(SB)/8, $0x0908010009080100
 GLOBL lowWordsUint64<>(SB), RODATA|NOPTR, $32
 
-// func compressUint64(dst []uint64, src []uint64, flags []bool, want bool) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·compressUint64(SB), NOSPLIT, $0-88
+// func compressUint64(dst []uint64, src []uint64, flags []bool, want bool, warm uintptr) int
+// Requires: AVX, AVX2, MMX+, POPCNT
+TEXT ·compressUint64(SB), NOSPLIT, $0-96
 	MOVQ    src_base+24(FP), AX
 	MOVBQZX want+72(FP), CX
 	DECQ    CX
@@ -9155,26 +9190,28 @@ TEXT ·compressUint64(SB), NOSPLIT, $0-88
 	LEAQ    selected4<>+0(SB), DI
 	XORQ    R8, R8
 	XORQ    R9, R9
-	MOVQ    flags_len+56(FP), R10
-	CMPQ    R8, R10
+	MOVQ    warm+80(FP), R10
+	MOVQ    flags_len+56(FP), R11
+	CMPQ    R8, R11
 	JGE     vectors_done
 
 vectors:
-	MOVL      (BX)(R8*1), R11
-	IMULQ     SI, R11
-	SHRQ      $0x38, R11
-	XORQ      CX, R11
-	VPMOVZXBD (DI)(R11*8), Y0
-	VPERMD    (AX)(R8*8), Y0, Y0
-	VMOVDQU   Y0, (DX)(R9*8)
-	POPCNTQ   R11, R11
-	ADDQ      R11, R9
-	ADDQ      $+4, R8
-	CMPQ      R8, R10
-	JL        vectors
+	PREFETCHT1 (R10)(R8*8)
+	MOVL       (BX)(R8*1), R12
+	IMULQ      SI, R12
+	SHRQ       $0x38, R12
+	XORQ       CX, R12
+	VPMOVZXBD  (DI)(R12*8), Y0
+	VPERMD     (AX)(R8*8), Y0, Y0
+	VMOVDQU    Y0, (DX)(R9*8)
+	POPCNTQ    R12, R12
+	ADDQ       R12, R9
+	ADDQ       $+4, R8
+	CMPQ       R8, R11
+	JL         vectors
 
 vectors_done:
-	MOVQ R9, ret+80(FP)
+	MOVQ R9, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -9383,98 +9420,100 @@ DATA splat64_7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
 DATA splat64_7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL splat64_7fffffffffffffff<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinInt64(dst []int64, src []int64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinInt64(SB), NOSPLIT, $0-72
+// func foldRunsMinInt64(dst []int64, src []int64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinInt64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_7fffffffffffffff<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU   (BX)(DI*8), Y4
-	VMOVDQU   (BX)(R10*8), Y5
+	VMOVDQU   (BX)(R8*8), Y4
+	VMOVDQU   (BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   (BX)(R11*8), Y5
-	VMOVDQU   (BX)(R12*8), Y6
+	VMOVDQU   (BX)(R12*8), Y5
+	VMOVDQU   (BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
 	VPCMPGTQ  Y4, Y0, Y5
 	VBLENDVPD Y5, Y4, Y0, Y0
-	VMOVDQU   32(BX)(DI*8), Y4
-	VMOVDQU   32(BX)(R10*8), Y5
+	VMOVDQU   32(BX)(R8*8), Y4
+	VMOVDQU   32(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   32(BX)(R11*8), Y5
-	VMOVDQU   32(BX)(R12*8), Y6
+	VMOVDQU   32(BX)(R12*8), Y5
+	VMOVDQU   32(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
 	VPCMPGTQ  Y4, Y1, Y5
 	VBLENDVPD Y5, Y4, Y1, Y1
-	VMOVDQU   64(BX)(DI*8), Y4
-	VMOVDQU   64(BX)(R10*8), Y5
+	VMOVDQU   64(BX)(R8*8), Y4
+	VMOVDQU   64(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   64(BX)(R11*8), Y5
-	VMOVDQU   64(BX)(R12*8), Y6
+	VMOVDQU   64(BX)(R12*8), Y5
+	VMOVDQU   64(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
 	VPCMPGTQ  Y4, Y2, Y5
 	VBLENDVPD Y5, Y4, Y2, Y2
-	VMOVDQU   96(BX)(DI*8), Y4
-	VMOVDQU   96(BX)(R10*8), Y5
+	VMOVDQU   96(BX)(R8*8), Y4
+	VMOVDQU   96(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVDQU   96(BX)(R11*8), Y5
-	VMOVDQU   96(BX)(R12*8), Y6
+	VMOVDQU   96(BX)(R12*8), Y5
+	VMOVDQU   96(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
 	VPCMPGTQ  Y4, Y3, Y5
 	VBLENDVPD Y5, Y4, Y3, Y3
-	ADDQ      $+16, R10
 	ADDQ      $+16, R11
 	ADDQ      $+16, R12
-	ADDQ      $+16, DI
-	CMPQ      DI, R9
+	ADDQ      $+16, R13
+	ADDQ      $+16, R8
+	CMPQ      R8, R10
 	JL        streams
 
 streams_done:
-	MOVQ      R12, DI
+	MOVQ      R13, R8
 	VPCMPGTQ  Y1, Y0, Y4
 	VBLENDVPD Y4, Y1, Y0, Y0
 	VPCMPGTQ  Y3, Y2, Y1
@@ -9483,26 +9522,27 @@ streams_done:
 	VBLENDVPD Y2, Y1, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU   (BX)(DI*8), Y1
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPD Y2, Y1, Y0, Y0
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JL        vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y1, Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_7fffffffffffffff<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPCMPGTQ   Y2, Y0, Y1
 	VBLENDVPD  Y1, Y2, Y0, Y0
@@ -9514,7 +9554,7 @@ vectors_done:
 	VBLENDVPD  Y2, Y1, Y0, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -10002,98 +10042,100 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxInt64(SB), NOSPLIT, $0-72
+// func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxInt64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_8000000000000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU   (BX)(DI*8), Y4
-	VMOVDQU   (BX)(R10*8), Y5
+	VMOVDQU   (BX)(R8*8), Y4
+	VMOVDQU   (BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   (BX)(R11*8), Y5
-	VMOVDQU   (BX)(R12*8), Y6
+	VMOVDQU   (BX)(R12*8), Y5
+	VMOVDQU   (BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y5, Y6, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
 	VPCMPGTQ  Y4, Y0, Y5
 	VBLENDVPD Y5, Y0, Y4, Y0
-	VMOVDQU   32(BX)(DI*8), Y4
-	VMOVDQU   32(BX)(R10*8), Y5
+	VMOVDQU   32(BX)(R8*8), Y4
+	VMOVDQU   32(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   32(BX)(R11*8), Y5
-	VMOVDQU   32(BX)(R12*8), Y6
+	VMOVDQU   32(BX)(R12*8), Y5
+	VMOVDQU   32(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y5, Y6, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
 	VPCMPGTQ  Y4, Y1, Y5
 	VBLENDVPD Y5, Y1, Y4, Y1
-	VMOVDQU   64(BX)(DI*8), Y4
-	VMOVDQU   64(BX)(R10*8), Y5
+	VMOVDQU   64(BX)(R8*8), Y4
+	VMOVDQU   64(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   64(BX)(R11*8), Y5
-	VMOVDQU   64(BX)(R12*8), Y6
+	VMOVDQU   64(BX)(R12*8), Y5
+	VMOVDQU   64(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y5, Y6, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
 	VPCMPGTQ  Y4, Y2, Y5
 	VBLENDVPD Y5, Y2, Y4, Y2
-	VMOVDQU   96(BX)(DI*8), Y4
-	VMOVDQU   96(BX)(R10*8), Y5
+	VMOVDQU   96(BX)(R8*8), Y4
+	VMOVDQU   96(BX)(R11*8), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   96(BX)(R11*8), Y5
-	VMOVDQU   96(BX)(R12*8), Y6
+	VMOVDQU   96(BX)(R12*8), Y5
+	VMOVDQU   96(BX)(R13*8), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y5, Y6, Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
 	VPCMPGTQ  Y4, Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y3
-	ADDQ      $+16, R10
 	ADDQ      $+16, R11
 	ADDQ      $+16, R12
-	ADDQ      $+16, DI
-	CMPQ      DI, R9
+	ADDQ      $+16, R13
+	ADDQ      $+16, R8
+	CMPQ      R8, R10
 	JL        streams
 
 streams_done:
-	MOVQ      R12, DI
+	MOVQ      R13, R8
 	VPCMPGTQ  Y1, Y0, Y4
 	VBLENDVPD Y4, Y0, Y1, Y0
 	VPCMPGTQ  Y3, Y2, Y1
@@ -10102,26 +10144,27 @@ streams_done:
 	VBLENDVPD Y2, Y0, Y1, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU   (BX)(DI*8), Y1
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPD Y2, Y0, Y1, Y0
-	ADDQ      $+4, DI
-	CMPQ      DI, R8
-	JL        vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_8000000000000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VPCMPGTQ   Y2, Y0, Y1
 	VBLENDVPD  Y1, Y0, Y2, Y0
@@ -10133,7 +10176,7 @@ vectors_done:
 	VBLENDVPD  Y2, Y0, Y1, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -10589,97 +10632,100 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsSumFloat64(SB), NOSPLIT, $0-72
+// func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsSumFloat64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_8000000000000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*8), Y4
-	VADDPD  (BX)(R10*8), Y4, Y4
-	VMOVDQU (BX)(R11*8), Y6
-	VADDPD  (BX)(R12*8), Y6, Y6
+	VMOVDQU (BX)(R8*8), Y4
+	VADDPD  (BX)(R11*8), Y4, Y4
+	VMOVDQU (BX)(R12*8), Y6
+	VADDPD  (BX)(R13*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVDQU 32(BX)(DI*8), Y4
-	VADDPD  32(BX)(R10*8), Y4, Y4
-	VMOVDQU 32(BX)(R11*8), Y6
-	VADDPD  32(BX)(R12*8), Y6, Y6
+	VMOVDQU 32(BX)(R8*8), Y4
+	VADDPD  32(BX)(R11*8), Y4, Y4
+	VMOVDQU 32(BX)(R12*8), Y6
+	VADDPD  32(BX)(R13*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVDQU 64(BX)(DI*8), Y4
-	VADDPD  64(BX)(R10*8), Y4, Y4
-	VMOVDQU 64(BX)(R11*8), Y6
-	VADDPD  64(BX)(R12*8), Y6, Y6
+	VMOVDQU 64(BX)(R8*8), Y4
+	VADDPD  64(BX)(R11*8), Y4, Y4
+	VMOVDQU 64(BX)(R12*8), Y6
+	VADDPD  64(BX)(R13*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVDQU 96(BX)(DI*8), Y4
-	VADDPD  96(BX)(R10*8), Y4, Y4
-	VMOVDQU 96(BX)(R11*8), Y6
-	VADDPD  96(BX)(R12*8), Y6, Y6
+	VMOVDQU 96(BX)(R8*8), Y4
+	VADDPD  96(BX)(R11*8), Y4, Y4
+	VMOVDQU 96(BX)(R12*8), Y6
+	VADDPD  96(BX)(R13*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y4, Y3, Y3
-	ADDQ    $+16, R10
 	ADDQ    $+16, R11
 	ADDQ    $+16, R12
-	ADDQ    $+16, DI
-	CMPQ    DI, R9
+	ADDQ    $+16, R13
+	ADDQ    $+16, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VADDPD Y1, Y0, Y0
 	VADDPD Y3, Y2, Y1
 	VADDPD Y1, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R9
-	CMPQ DI, R9
+	LEAQ -4(R9), R10
+	CMPQ R8, R10
 	JGE  vectors_done
 
 vectors:
-	VADDPD (BX)(DI*8), Y0, Y0
-	ADDQ   $+4, DI
-	CMPQ   DI, R9
-	JL     vectors
+	PREFETCHT1 (SI)(R8*8)
+	VADDPD     (BX)(R8*8), Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R10
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R10
-	MOVQ       DI, R11
-	SUBQ       R9, R11
-	VMOVDQU    (R10)(R11*8), Y1
+	LEAQ       firstLanes<>+0(SB), R11
+	MOVQ       R8, R12
+	SUBQ       R10, R12
+	VMOVDQU    (R11)(R12*8), Y1
 	VMOVDQU    splat64_8000000000000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VADDPD     Y2, Y0, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
@@ -10688,14 +10734,14 @@ vectors_done:
 	VADDPD     Y1, Y0, Y0
 
 	// An empty run sums to +0, not -0.
-	XORQ   DI, DI
-	CMPL   (CX)(DX*4), R8
-	SBBQ   DI, DI
-	VMOVQ  DI, X5
+	XORQ   R8, R8
+	CMPL   (CX)(DX*4), R9
+	SBBQ   R8, R8
+	VMOVQ  R8, X5
 	VPAND  Y5, Y0, Y0
 	VMOVSD X0, (AX)(DX*8)
 	ADDQ   $+1, DX
-	CMPQ   DX, SI
+	CMPQ   DX, DI
 	JL     runs
 
 runs_done:
@@ -11214,48 +11260,50 @@ DATA splat64_7ff0000000000000<>+16(SB)/8, $0x7ff0000000000000
 DATA splat64_7ff0000000000000<>+24(SB)/8, $0x7ff0000000000000
 GLOBL splat64_7ff0000000000000<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMinFloat64(SB), NOSPLIT, $0-72
+// func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMinFloat64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_7ff0000000000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*8), Y4
-	VMOVDQU (BX)(R10*8), Y5
+	VMOVDQU (BX)(R8*8), Y4
+	VMOVDQU (BX)(R11*8), Y5
 	VMINPD  Y4, Y5, Y6
 	VMINPD  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU (BX)(R11*8), Y5
-	VMOVDQU (BX)(R12*8), Y6
+	VMOVDQU (BX)(R12*8), Y5
+	VMOVDQU (BX)(R13*8), Y6
 	VMINPD  Y5, Y6, Y7
 	VMINPD  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -11265,13 +11313,13 @@ streams:
 	VMINPD  Y0, Y4, Y5
 	VMINPD  Y4, Y0, Y0
 	VORPS   Y5, Y0, Y0
-	VMOVDQU 32(BX)(DI*8), Y4
-	VMOVDQU 32(BX)(R10*8), Y5
+	VMOVDQU 32(BX)(R8*8), Y4
+	VMOVDQU 32(BX)(R11*8), Y5
 	VMINPD  Y4, Y5, Y6
 	VMINPD  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 32(BX)(R11*8), Y5
-	VMOVDQU 32(BX)(R12*8), Y6
+	VMOVDQU 32(BX)(R12*8), Y5
+	VMOVDQU 32(BX)(R13*8), Y6
 	VMINPD  Y5, Y6, Y7
 	VMINPD  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -11281,13 +11329,13 @@ streams:
 	VMINPD  Y1, Y4, Y5
 	VMINPD  Y4, Y1, Y1
 	VORPS   Y5, Y1, Y1
-	VMOVDQU 64(BX)(DI*8), Y4
-	VMOVDQU 64(BX)(R10*8), Y5
+	VMOVDQU 64(BX)(R8*8), Y4
+	VMOVDQU 64(BX)(R11*8), Y5
 	VMINPD  Y4, Y5, Y6
 	VMINPD  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 64(BX)(R11*8), Y5
-	VMOVDQU 64(BX)(R12*8), Y6
+	VMOVDQU 64(BX)(R12*8), Y5
+	VMOVDQU 64(BX)(R13*8), Y6
 	VMINPD  Y5, Y6, Y7
 	VMINPD  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -11297,13 +11345,13 @@ streams:
 	VMINPD  Y2, Y4, Y5
 	VMINPD  Y4, Y2, Y2
 	VORPS   Y5, Y2, Y2
-	VMOVDQU 96(BX)(DI*8), Y4
-	VMOVDQU 96(BX)(R10*8), Y5
+	VMOVDQU 96(BX)(R8*8), Y4
+	VMOVDQU 96(BX)(R11*8), Y5
 	VMINPD  Y4, Y5, Y6
 	VMINPD  Y5, Y4, Y4
 	VORPS   Y6, Y4, Y4
-	VMOVDQU 96(BX)(R11*8), Y5
-	VMOVDQU 96(BX)(R12*8), Y6
+	VMOVDQU 96(BX)(R12*8), Y5
+	VMOVDQU 96(BX)(R13*8), Y6
 	VMINPD  Y5, Y6, Y7
 	VMINPD  Y6, Y5, Y5
 	VORPS   Y7, Y5, Y5
@@ -11313,15 +11361,15 @@ streams:
 	VMINPD  Y3, Y4, Y5
 	VMINPD  Y4, Y3, Y3
 	VORPS   Y5, Y3, Y3
-	ADDQ    $+16, R10
 	ADDQ    $+16, R11
 	ADDQ    $+16, R12
-	ADDQ    $+16, DI
-	CMPQ    DI, R9
+	ADDQ    $+16, R13
+	ADDQ    $+16, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VMINPD Y0, Y1, Y4
 	VMINPD Y1, Y0, Y0
 	VORPS  Y4, Y0, Y0
@@ -11333,27 +11381,28 @@ streams_done:
 	VORPS  Y2, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU (BX)(DI*8), Y1
-	VMINPD  Y0, Y1, Y2
-	VMINPD  Y1, Y0, Y0
-	VORPS   Y2, Y0, Y0
-	ADDQ    $+4, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_7ff0000000000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VMINPD     Y0, Y2, Y1
 	VMINPD     Y2, Y0, Y0
@@ -11368,7 +11417,7 @@ vectors_done:
 	VORPS      Y2, Y0, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -11965,50 +12014,52 @@ DATA splat64_fff0000000000000<>+16(SB)/8, $0xfff0000000000000
 DATA splat64_fff0000000000000<>+24(SB)/8, $0xfff0000000000000
 GLOBL splat64_fff0000000000000<>(SB), RODATA|NOPTR, $32
 
-// func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32)
-// Requires: AVX, AVX2
-TEXT ·foldRunsMaxFloat64(SB), NOSPLIT, $0-72
+// func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldRunsMaxFloat64(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ bounds_base+48(FP), CX
 	XORQ DX, DX
 	MOVQ src_base+24(FP), BX
-	MOVQ dst_len+8(FP), SI
-	CMPQ DX, SI
+	MOVQ ahead+72(FP), SI
+	LEAQ (BX)(SI*8), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DX, DI
 	JGE  runs_done
 
 runs:
-	MOVLQSX (CX)(DX*4), DI
-	MOVLQSX 4(CX)(DX*4), R8
+	MOVLQSX (CX)(DX*4), R8
+	MOVLQSX 4(CX)(DX*4), R9
 	VMOVDQU splat64_fff0000000000000<>+0(SB), Y0
-	MOVQ    R8, R9
-	SUBQ    DI, R9
-	CMPQ    R9, $+512
+	MOVQ    R9, R10
+	SUBQ    R8, R10
+	CMPQ    R10, $+512
 	JL      narrow
-	SHRQ    $0x02, R9
-	ANDQ    $-16, R9
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	ADDQ    R9, R11
+	SHRQ    $0x02, R10
+	ANDQ    $-16, R10
+	MOVQ    R8, R11
+	ADDQ    R10, R11
 	MOVQ    R11, R12
-	ADDQ    R9, R12
+	ADDQ    R10, R12
+	MOVQ    R12, R13
+	ADDQ    R10, R13
 	VMOVDQU Y0, Y1
 	VMOVDQU Y0, Y2
 	VMOVDQU Y0, Y3
-	MOVQ    R10, R9
-	CMPQ    DI, R9
+	MOVQ    R11, R10
+	CMPQ    R8, R10
 	JGE     streams_done
 
 streams:
-	VMOVDQU (BX)(DI*8), Y4
-	VMOVDQU (BX)(R10*8), Y5
+	VMOVDQU (BX)(R8*8), Y4
+	VMOVDQU (BX)(R11*8), Y5
 	VMAXPD  Y4, Y5, Y6
 	VMAXPD  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y4, Y4
-	VMOVDQU (BX)(R11*8), Y5
-	VMOVDQU (BX)(R12*8), Y6
+	VMOVDQU (BX)(R12*8), Y5
+	VMOVDQU (BX)(R13*8), Y6
 	VMAXPD  Y5, Y6, Y7
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -12024,15 +12075,15 @@ streams:
 	VORPS   Y5, Y4, Y0
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y0, Y0
-	VMOVDQU 32(BX)(DI*8), Y4
-	VMOVDQU 32(BX)(R10*8), Y5
+	VMOVDQU 32(BX)(R8*8), Y4
+	VMOVDQU 32(BX)(R11*8), Y5
 	VMAXPD  Y4, Y5, Y6
 	VMAXPD  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y4, Y4
-	VMOVDQU 32(BX)(R11*8), Y5
-	VMOVDQU 32(BX)(R12*8), Y6
+	VMOVDQU 32(BX)(R12*8), Y5
+	VMOVDQU 32(BX)(R13*8), Y6
 	VMAXPD  Y5, Y6, Y7
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -12048,15 +12099,15 @@ streams:
 	VORPS   Y5, Y4, Y1
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y1, Y1
-	VMOVDQU 64(BX)(DI*8), Y4
-	VMOVDQU 64(BX)(R10*8), Y5
+	VMOVDQU 64(BX)(R8*8), Y4
+	VMOVDQU 64(BX)(R11*8), Y5
 	VMAXPD  Y4, Y5, Y6
 	VMAXPD  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y4, Y4
-	VMOVDQU 64(BX)(R11*8), Y5
-	VMOVDQU 64(BX)(R12*8), Y6
+	VMOVDQU 64(BX)(R12*8), Y5
+	VMOVDQU 64(BX)(R13*8), Y6
 	VMAXPD  Y5, Y6, Y7
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -12072,15 +12123,15 @@ streams:
 	VORPS   Y5, Y4, Y2
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y2, Y2
-	VMOVDQU 96(BX)(DI*8), Y4
-	VMOVDQU 96(BX)(R10*8), Y5
+	VMOVDQU 96(BX)(R8*8), Y4
+	VMOVDQU 96(BX)(R11*8), Y5
 	VMAXPD  Y4, Y5, Y6
 	VMAXPD  Y5, Y4, Y5
 	VORPS   Y6, Y5, Y4
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y4, Y4
-	VMOVDQU 96(BX)(R11*8), Y5
-	VMOVDQU 96(BX)(R12*8), Y6
+	VMOVDQU 96(BX)(R12*8), Y5
+	VMOVDQU 96(BX)(R13*8), Y6
 	VMAXPD  Y5, Y6, Y7
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
@@ -12096,15 +12147,15 @@ streams:
 	VORPS   Y5, Y4, Y3
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y3, Y3
-	ADDQ    $+16, R10
 	ADDQ    $+16, R11
 	ADDQ    $+16, R12
-	ADDQ    $+16, DI
-	CMPQ    DI, R9
+	ADDQ    $+16, R13
+	ADDQ    $+16, R8
+	CMPQ    R8, R10
 	JL      streams
 
 streams_done:
-	MOVQ   R12, DI
+	MOVQ   R13, R8
 	VMAXPD Y0, Y1, Y4
 	VMAXPD Y1, Y0, Y1
 	VORPS  Y4, Y1, Y0
@@ -12122,29 +12173,30 @@ streams_done:
 	VSUBPD Y1, Y0, Y0
 
 narrow:
-	LEAQ -4(R8), R8
-	CMPQ DI, R8
+	LEAQ -4(R9), R9
+	CMPQ R8, R9
 	JGE  vectors_done
 
 vectors:
-	VMOVDQU (BX)(DI*8), Y1
-	VMAXPD  Y0, Y1, Y2
-	VMAXPD  Y1, Y0, Y1
-	VORPS   Y2, Y1, Y0
-	VXORPS  Y2, Y1, Y2
-	VSUBPD  Y2, Y0, Y0
-	ADDQ    $+4, DI
-	CMPQ    DI, R8
-	JL      vectors
+	PREFETCHT1 (SI)(R8*8)
+	VMOVDQU    (BX)(R8*8), Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y1
+	VORPS      Y2, Y1, Y0
+	VXORPS     Y2, Y1, Y2
+	VSUBPD     Y2, Y0, Y0
+	ADDQ       $+4, R8
+	CMPQ       R8, R9
+	JL         vectors
 
 vectors_done:
 	// The last vector, which may be partial or empty.
-	LEAQ       firstLanes<>+0(SB), R9
-	MOVQ       DI, R10
-	SUBQ       R8, R10
-	VMOVDQU    (R9)(R10*8), Y1
+	LEAQ       firstLanes<>+0(SB), R10
+	MOVQ       R8, R11
+	SUBQ       R9, R11
+	VMOVDQU    (R10)(R11*8), Y1
 	VMOVDQU    splat64_fff0000000000000<>+0(SB), Y2
-	VMASKMOVPS (BX)(DI*8), Y1, Y3
+	VMASKMOVPS (BX)(R8*8), Y1, Y3
 	VBLENDVPS  Y1, Y3, Y2, Y2
 	VMAXPD     Y0, Y2, Y1
 	VMAXPD     Y2, Y0, Y2
@@ -12165,7 +12217,7 @@ vectors_done:
 	VSUBPD     Y2, Y0, Y0
 	VMOVSD     X0, (AX)(DX*8)
 	ADDQ       $+1, DX
-	CMPQ       DX, SI
+	CMPQ       DX, DI
 	JL         runs
 
 runs_done:
@@ -12937,9 +12989,9 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func positionsInt32(dst []int32, flags []bool) int
-// Requires: AVX, AVX2, POPCNT
-TEXT ·positionsInt32(SB), NOSPLIT, $0-56
+// func positionsInt32(dst []int32, flags []bool, warm uintptr) int
+// Requires: AVX, AVX2, MMX+, POPCNT
+TEXT ·positionsInt32(SB), NOSPLIT, $0-64
 	VMOVDQU splat32_0<>+0(SB), Y0
 	VMOVDQU splat32_8<>+0(SB), Y1
 	MOVQ    dst_base+0(FP), AX
@@ -12948,26 +13000,28 @@ TEXT ·positionsInt32(SB), NOSPLIT, $0-56
 	LEAQ    selected8<>+0(SB), BX
 	XORQ    SI, SI
 	XORQ    DI, DI
-	MOVQ    flags_len+32(FP), R8
-	CMPQ    SI, R8
+	MOVQ    warm+48(FP), R8
+	MOVQ    flags_len+32(FP), R9
+	CMPQ    SI, R9
 	JGE     vectors_done
 
 vectors:
-	MOVQ      (CX)(SI*1), R9
-	IMULQ     DX, R9
-	SHRQ      $0x38, R9
-	VPMOVZXBD (BX)(R9*8), Y2
-	VPADDD    Y0, Y2, Y2
-	VPADDD    Y1, Y0, Y0
-	VMOVDQU   Y2, (AX)(DI*4)
-	POPCNTQ   R9, R9
-	ADDQ      R9, DI
-	ADDQ      $+8, SI
-	CMPQ      SI, R8
-	JL        vectors
+	PREFETCHT1 (R8)(SI*4)
+	MOVQ       (CX)(SI*1), R10
+	IMULQ      DX, R10
+	SHRQ       $0x38, R10
+	VPMOVZXBD  (BX)(R10*8), Y2
+	VPADDD     Y0, Y2, Y2
+	VPADDD     Y1, Y0, Y0
+	VMOVDQU    Y2, (AX)(DI*4)
+	POPCNTQ    R10, R10
+	ADDQ       R10, DI
+	ADDQ       $+8, SI
+	CMPQ       SI, R9
+	JL         vectors
 
 vectors_done:
-	MOVQ DI, ret+48(FP)
+	MOVQ DI, ret+56(FP)
 	VZEROUPPER
 	RET
 

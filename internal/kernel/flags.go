@@ -44,12 +44,15 @@ func LastTrue(flags []bool) int {
 
 // Positions lists the indices of the true flags in dst, and returns how many
 // there are. It may write to all of dst[:len(flags)].
-func Positions(dst []int32, flags []bool) int {
+func Positions(dst []int32, flags []bool) int { return PositionsWarming(dst, flags, dst) }
+
+// PositionsWarming is Positions, which meanwhile starts to bring next into cache.
+func PositionsWarming[T any](dst []int32, flags []bool, next []T) int {
 	dst = dst[:len(flags)]
 	n, done := 0, 0
 	if assembly != nil {
 		done = wholeVectors[int32](len(flags))
-		n = assembly.positions(dst, flags[:done])
+		n = assembly.positions(dst, flags[:done], raw.Address(next))
 	}
 	for i := done; i < len(flags); i++ {
 		dst[n] = int32(i)
@@ -61,6 +64,11 @@ func Positions(dst []int32, flags []bool) int {
 // Compress copies the elements whose flag is want to the front of dst, and
 // returns how many there are. It may write to all of dst[:len(src)].
 func Compress[T any](dst, src []T, flags []bool, want bool) int {
+	return CompressWarming(dst, src, flags, want, src)
+}
+
+// CompressWarming is Compress, which meanwhile starts to bring next into cache.
+func CompressWarming[T any](dst, src []T, flags []bool, want bool, next []T) int {
 	dst, flags = dst[:len(src)], flags[:len(src)]
 	n, done := 0, 0
 	switch size := raw.SizeOf[T](); {
@@ -74,10 +82,10 @@ func Compress[T any](dst, src []T, flags []bool, want bool) int {
 		return n
 	case assembly != nil && size == 4:
 		done = wholeVectors[uint32](len(src))
-		n = assembly.uint32.compress(raw.Slice[uint32](dst), raw.Slice[uint32](src), flags[:done], want)
+		n = assembly.uint32.compress(raw.Slice[uint32](dst), raw.Slice[uint32](src), flags[:done], want, raw.Address(next))
 	case assembly != nil && size == 8:
 		done = wholeVectors[uint64](len(src))
-		n = assembly.uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want)
+		n = assembly.uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want, raw.Address(next))
 	}
 	for i := done; i < len(src); i++ {
 		dst[n] = src[i]

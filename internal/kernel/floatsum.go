@@ -43,9 +43,9 @@ func (floatSum[T]) Fold(src []T) T {
 	return foldFloats(src, nil)
 }
 
-func (floatSum[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (floatSum[T]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
 	if r := routinesFor[T](sumOp); r != nil {
-		r.foldRuns(dst, src, bounds[:len(dst)+1])
+		r.foldRuns(dst, src, bounds[:len(dst)+1], ahead)
 		return
 	}
 	for i := range dst {

@@ -21,7 +21,7 @@ func (o sumLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o sumLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o sumLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -91,7 +91,7 @@ func (o prodLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o prodLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o prodLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -161,7 +161,7 @@ func (o minLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o minLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o minLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -231,7 +231,7 @@ func (o maxLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o maxLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o maxLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -301,7 +301,7 @@ func (o andLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o andLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o andLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -371,7 +371,7 @@ func (o orLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o orLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o orLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -441,7 +441,7 @@ func (o xorLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o xorLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o xorLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}
@@ -514,7 +514,7 @@ func (o *funcLoops[T]) Fold(src []T) T {
 	return acc
 }
 
-func (o *funcLoops[T]) FoldRuns(dst, src []T, bounds []int32) {
+func (o *funcLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
 	}

@@ -29,8 +29,9 @@ type Operator[T any] interface {
 
 	// Fold combines the elements of src, or returns the identity for none.
 	Fold(src []T) T
-	// FoldRuns sets dst[i] to the Fold of src[bounds[i]:bounds[i+1]].
-	FoldRuns(dst, src []T, bounds []int32)
+	// FoldRuns sets dst[i] to the Fold of src[bounds[i]:bounds[i+1]]. It may
+	// prefetch the elements that lie the given number further on.
+	FoldRuns(dst, src []T, bounds []int32, ahead int)
 	// Accumulate combines src[i] into totals[groups[i]]. residues, which starts as
 	// zeros, keeps what rounding takes from each total.
 	Accumulate(totals, residues []T, groups []int32, src []T)

@@ -34,7 +34,7 @@ type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T,
 // operatorRoutines is the assembly for one operator on one type.
 type operatorRoutines[T any] struct {
 	fold               func(src []T) T
-	foldRuns           func(dst, src []T, bounds []int32)
+	foldRuns           func(dst, src []T, bounds []int32, ahead int)
 	scan, scanSegments scanRoutine[T]
 }
 
@@ -48,7 +48,7 @@ type typeRoutines[T any] struct {
 	reverse, mirror func(dst, src []T) // unsigned only
 	classify        func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
 	scanTotal       func(src []T, acc T) T                          // floats only
-	compress        func(dst, src []T, flags []bool, want bool) int // unsigned only
+	compress        func(dst, src []T, flags []bool, want bool, warm uintptr) int // unsigned only
 }
 
 // routineSet is the assembly for one instruction set.
@@ -60,7 +60,7 @@ type routineSet struct {
 	float32 typeRoutines[float32]
 	float64 typeRoutines[float64]
 
-	positions   func(dst []int32, flags []bool) int
+	positions   func(dst []int32, flags []bool, warm uintptr) int
 	streamLines func(dst, src []byte)
 	fence       func()
 }
@@ -146,8 +146,8 @@ func (o vectorized[T, Twin]) Fold(src []T) T                     { return o.rout
 func (o vectorized[T, Twin]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 func (o vectorized[T, Twin]) Total(t ScanTile[T]) Carry[T]       { return total[T](o, t) }
 
-func (o vectorized[T, Twin]) FoldRuns(dst, src []T, bounds []int32) {
-	o.routines().foldRuns(dst, src, bounds[:len(dst)+1])
+func (o vectorized[T, Twin]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
+	o.routines().foldRuns(dst, src, bounds[:len(dst)+1], ahead)
 }
 
 func (o vectorized[T, Twin]) Accumulate(totals, residues []T, groups []int32, src []T) {

@@ -54,7 +54,7 @@ func testTwins[T kernel.Real](t *testing.T) {
 			twins(c, func() []T { return []T{newOp().Fold(src), newOp().Fold(src[:0])} })
 			twins(c, func() []T {
 				dst := make([]T, len(bounds)-1)
-				newOp().FoldRuns(dst, src, bounds)
+				newOp().FoldRuns(dst, src, bounds, n)
 				return dst
 			})
 			for _, heads := range [][]bool{nil, flags} {

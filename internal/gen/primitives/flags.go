@@ -22,10 +22,12 @@ func selectedDwords(e element) reg.Register {
 
 // appendSelected emits a routine's loop over flags. For each vector it stores
 // what pack makes of the list of selected parts, and advances by their number.
+// The loop waits on no memory, so it prefetches as much again from the address warm.
 func appendSelected(e element, invert reg.Register, pack func(list reg.VecVirtual, index reg.Register)) {
 	dst, flags, table := base("dst"), newFlagPacker(e, "flags"), selectedDwords(e)
-	index, kept := zero(), zero()
+	index, kept, warm := zero(), zero(), Load(Param("warm"), GP64())
 	loop("vectors", index, length("flags"), e.lanes(), func() {
+		PREFETCHT1(e.at(warm, index))
 		mask, list := flags.mask(index), YMM()
 		if invert != nil {
 			XORQ(invert, mask)
@@ -41,7 +43,7 @@ func appendSelected(e element, invert reg.Register, pack func(list reg.VecVirtua
 }
 
 func compress(e element) {
-	function("compress", e, "func(dst, src []%[1]s, flags []bool, want bool) int")
+	function("compress", e, "func(dst, src []%[1]s, flags []bool, want bool, warm uintptr) int")
 	src, invert := base("src"), maskUnless(e, "want")
 	appendSelected(e, invert, func(list reg.VecVirtual, index reg.Register) {
 		VPERMD(e.at(src, index), list, list)
@@ -50,7 +52,7 @@ func compress(e element) {
 
 func positions() {
 	e := elements[1]
-	function("positions", e, "func(dst []%[1]s, flags []bool) int")
+	function("positions", e, "func(dst []%[1]s, flags []bool, warm uintptr) int")
 	first, step := load(splat(e, 0)), load(splat(e, 8))
 	appendSelected(e, nil, func(list reg.VecVirtual, _ reg.Register) {
 		VPADDD(first, list, list)

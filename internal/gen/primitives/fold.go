@@ -17,6 +17,7 @@ const (
 type source struct {
 	element
 	x, y reg.Register // y is nil for one array
+	warm reg.Register // if not nil, an array to prefetch at the same pace
 }
 
 func (s source) vector(index reg.Register, offset int) Op {
@@ -53,7 +54,12 @@ func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 	Label("narrow")
 	limit := GP64()
 	LEAQ(Mem{Base: end, Disp: -o.lanes()}, limit)
-	loop("vectors", index, limit, o.lanes(), func() { o.applyTo(acc, s.vector(index, 0), acc) })
+	loop("vectors", index, limit, o.lanes(), func() {
+		if s.warm != nil {
+			PREFETCHT1(o.at(s.warm, index))
+		}
+		o.applyTo(acc, s.vector(index, 0), acc)
+	})
 
 	Comment("The last vector, which may be partial or empty.")
 	window := GP64()
@@ -108,22 +114,23 @@ func foldStreams(o operator, s source, index reg.Register, count reg.GPVirtual, 
 
 func fold(o operator) {
 	function("fold"+o.op, o.element, "func(src []%[1]s) %[1]s")
-	acc := foldRange(o, source{o.element, base("src"), nil}, zero(), length("src"))
+	acc := foldRange(o, source{element: o.element, x: base("src")}, zero(), length("src"))
 	o.storeFirstLane(acc, address(ReturnIndex(0)))
 	finish()
 }
 
 func dot(e element) {
 	function("dot", e, "func(x, y []%[1]s) %[1]s")
-	acc := foldRange(operator{e, "Sum"}, source{e, base("x"), base("y")}, zero(), length("x"))
+	acc := foldRange(operator{e, "Sum"}, source{element: e, x: base("x"), y: base("y")}, zero(), length("x"))
 	e.storeFirstLane(acc, address(ReturnIndex(0)))
 	finish()
 }
 
 func foldRuns(o operator) {
-	function("foldRuns"+o.op, o.element, "func(dst, src []%[1]s, bounds []int32)")
+	function("foldRuns"+o.op, o.element, "func(dst, src []%[1]s, bounds []int32, ahead int)")
 	dst, bounds, run := base("dst"), base("bounds"), zero()
-	s := source{o.element, base("src"), nil}
+	s := source{element: o.element, x: base("src"), warm: Load(Param("ahead"), GP64())}
+	LEAQ(o.at(s.x, s.warm), s.warm)
 	loop("runs", run, length("dst"), 1, func() {
 		bound := Mem{Base: bounds, Index: run, Scale: 4}
 		index, end := GP64(), GP64()
