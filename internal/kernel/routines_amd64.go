@@ -2,10 +2,10 @@
 
 package kernel
 
-import "github.com/klauspost/cpuid/v2"
+import "github.com/godpp/godpp/internal/isa"
 
 func hostRoutines() *routineSet {
-	if !cpuid.CPU.Supports(cpuid.AVX2, cpuid.POPCNT) {
+	if !isa.AVX2 {
 		return nil
 	}
 	return &avx2

@@ -2,6 +2,6 @@
 
 package micro
 
-import "github.com/klauspost/cpuid/v2"
+import "github.com/godpp/godpp/internal/isa"
 
-var useAVX2 = cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3)
+var useAVX2 = isa.AVX2
