@@ -13,6 +13,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -52,7 +53,7 @@ func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
 // WriteWith writes a, each value in the fewest digits that read back to the same T.
 func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
 	const fn = "mtx.WriteWith"
-	if err := check.First(check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
+	if err := check.First(check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return err
 	}
 	entries, err := countWritten(fn, a, o.Symmetry)

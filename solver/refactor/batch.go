@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparselu"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -24,7 +25,7 @@ func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], 
 	if err := check.First(check.NotNil(fn, "s", s == nil), check.Allocatable[Solver[T]](fn, "n", n)); err != nil {
 		return nil, err
 	}
-	b := &Batch[T]{s.factors.Pattern, make([]*Solver[T], n)}
+	b := &Batch[T]{s.pattern, make([]*Solver[T], n)}
 	err := csr.EachSystem(fn, p, n, nil, func(_ policy.Policy, k int) error {
 		b.systems[k] = s.Clone()
 		return nil
@@ -45,7 +46,7 @@ func (b *Batch[T]) System(k int) *Solver[T] { return b.systems[k] }
 // which are in the order of [sparse.CSR.Values].
 func (b *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error {
 	const fn = "refactor.Batch.Refactor"
-	err := csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx))
+	err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx)))
 	for _, s := range b.systems {
 		s.failure = errInterrupted // for those that the call does not reach
 	}
@@ -58,11 +59,10 @@ func (b *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error
 // SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k]. One that fails gets NaN.
 func (b *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, rhs [][]T) error {
 	const fn = "refactor.Batch.SolveInto"
-	if err := check.First(csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {
 		return err
 	}
 	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error {
-		s := b.systems[k]
-		return csr.Spoil(x[k], s.solve(fn, p, x[k], rhs[k], s.factors.Solve))
+		return csr.Spoil(x[k], b.systems[k].solve(fn, p, x[k], rhs[k], (*sparselu.Factors[T]).Solve))
 	})
 }

@@ -26,6 +26,7 @@ var ErrNotFactored = errors.New("the last refactorization failed")
 // A Solver holds the LU factors of the latest matrix. Solves may run
 // concurrently, but [Solver.Refactor] needs exclusive use.
 type Solver[T sparse.Float] struct {
+	pattern     csr.Pattern
 	factors     *sparselu.Factors[T]
 	work        []T
 	memoryLimit int64
@@ -63,7 +64,7 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 	if err != nil {
 		return nil, err
 	}
-	return &Solver[T]{factors: factors, work: make([]T, a.Rows), memoryLimit: o.MemoryLimit}, nil
+	return &Solver[T]{pattern: a.Pattern, factors: factors, work: make([]T, a.Rows), memoryLimit: o.MemoryLimit}, nil
 }
 
 // FromFactors returns a solver that starts from a factorization made elsewhere,
@@ -102,7 +103,7 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	if !(backward <= math.Sqrt(micro.Epsilon[T]())) {
 		return nil, check.Invalid(fn, "l and u are not the factors of a under rows and cols: a solve has a backward error of %.1e", backward)
 	}
-	return &Solver[T]{factors: factors, work: x}, nil
+	return &Solver[T]{pattern: m.Pattern, factors: factors, work: x}, nil
 }
 
 func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, unitLower bool) error {
@@ -138,7 +139,7 @@ func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, uni
 func (s *Solver[T]) Refactor(p policy.Policy, a *sparse.CSR[T]) error {
 	const fn = "refactor.Solver.Refactor"
 	m := open(a)
-	if s.failure = check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.factors.Pattern)); s.failure != nil {
+	if s.failure = check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.pattern)); s.failure != nil {
 		return s.failure
 	}
 	return s.refactor(fn, p, m.Val)
@@ -157,7 +158,7 @@ func (s *Solver[T]) refactor(fn string, p policy.Policy, values []T) error {
 }
 
 func (s *Solver[T]) repivot(fn string, p policy.Policy, values []T) error {
-	a := &csr.Matrix[T]{Pattern: s.factors.Pattern, Val: values}
+	a := &csr.Matrix[T]{Pattern: s.pattern, Val: values}
 	if err := csr.Finite(fn, a); err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func (s *Solver[T]) Entries() int64 { return s.factors.Entries() }
 // Solve returns the solution of A·x = b for the latest matrix, in one pass over the factors.
 func (s *Solver[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x := make([]T, len(s.work))
-	if err := s.solve("refactor.Solver.Solve", p, x, b, s.factors.Solve); err != nil {
+	if err := s.solve("refactor.Solver.Solve", p, x, b, (*sparselu.Factors[T]).Solve); err != nil {
 		return nil, err
 	}
 	return x, nil
@@ -187,19 +188,24 @@ func (s *Solver[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (s *Solver[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return s.solve("refactor.Solver.SolveInto", p, x, b, s.factors.Solve)
+	return s.solve("refactor.Solver.SolveInto", p, x, b, (*sparselu.Factors[T]).Solve)
 }
 
 // SolveTransposedInto is SolveInto for Aᵀ·x = b.
 func (s *Solver[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
-	return s.solve("refactor.Solver.SolveTransposedInto", p, x, b, s.factors.SolveTransposed)
+	return s.solve("refactor.Solver.SolveTransposedInto", p, x, b, (*sparselu.Factors[T]).SolveTransposed)
 }
 
-func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve func(policy.Policy, []T, []T) error) error {
+func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve func(*sparselu.Factors[T], policy.Policy, []T, []T) error) error {
+	if err := csr.Enter(fn, p); err != nil { // earlier work on a stream may replace the factors
+		return err
+	}
 	if s.failure != nil {
 		return fmt.Errorf("%s: %w: %w", fn, ErrNotFactored, s.failure)
 	}
-	return csr.Solve(fn, p, x, len(s.work), b, len(s.work), solve)
+	return csr.Solve(fn, p.Sequential(), x, len(s.work), b, len(s.work), func(p policy.Policy, x, b []T) error {
+		return solve(s.factors, p, x, b)
+	})
 }
 
 // Clone returns an independent solver in the same state. The two share the

@@ -50,6 +50,9 @@ func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFu
 // twoSolves returns the preconditioner that solves with two triangles of s in turn.
 func twoSolves[T Float](fn string, s substitution[T], first, second Triangle) Operator[T] {
 	return preconditioner(fn, s.Rows, func(p policy.Policy, y, x []T) error {
+		if err := csr.Enter(fn, p); err != nil {
+			return err
+		}
 		copy(y, x)
 		if err := s.solve(p, y, first); err != nil {
 			return err

@@ -211,7 +211,7 @@ func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.first.RTran
 func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x [][]T, status []error, values, b [][]T) error {
 	const fn = "sparse.QRAnalysis.SolveBatch"
 	n := len(values)
-	if err := check.First(csr.Batch(fn, "values", values, n, len(s.pattern.Idx)),
+	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, n, len(s.pattern.Idx)),
 		csr.Batch(fn, "b", b, n, s.pattern.Rows), csr.Batch(fn, "x", x, n, s.pattern.Cols)); err != nil {
 		return err
 	}

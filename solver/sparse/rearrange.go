@@ -22,13 +22,13 @@ func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) 
 // a, in linear time. A nil permutation leaves that order as it is.
 func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Permute"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
+	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, err
 	}
 	m := a.open()
 	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
 	colOrder, errCols := csr.Permutation(fn, "cols", cols, m.Cols)
-	if err := check.First(errRows, errCols, csr.Enter(fn, p)); err != nil {
+	if err := check.First(errRows, errCols); err != nil {
 		return nil, err
 	}
 	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(colOrder))

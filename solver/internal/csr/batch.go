@@ -20,8 +20,8 @@ func Batch[T any](fn, name string, vectors [][]T, count, n int) error {
 	return Length(fn, name, vectors, count)
 }
 
-// EachSystem calls f for each of n systems, in parallel, with a policy that has
-// one worker and reports no progress. Their errors go to status, unless that is
+// EachSystem calls f for each of n systems, in parallel, with a policy that is
+// sequential and reports no progress. Their errors go to status, unless that is
 // nil, and the result counts them and wraps the first.
 func EachSystem(fn string, p policy.Policy, n int, status []error, f func(p policy.Policy, k int) error) error {
 	if status == nil {
@@ -29,7 +29,7 @@ func EachSystem(fn string, p policy.Policy, n int, status []error, f func(p poli
 	} else if err := Length(fn, "status", status, n); err != nil {
 		return err
 	}
-	inner := p.WithWorkers(1)
+	inner := p.Sequential()
 	if progress.From(p.Context()) != nil {
 		inner = inner.WithContext(progress.With(p.Context(), nil))
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/progress"
 )
 
-// Enter starts a call whose work may all be on the caller. It waits its turn on a
+// Enter comes before the caller itself touches any data. It waits its turn on a
 // stream, and fails if the context is cancelled or the target cannot run Go code.
 func Enter(fn string, p policy.Policy) error { return linalg.Begin(p, fn).Err() }
 

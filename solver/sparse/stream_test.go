@@ -1,0 +1,123 @@
+package sparse_test
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/dense"
+	"github.com/godpp/godpp/solver/mtx"
+	"github.com/godpp/godpp/solver/refactor"
+	"github.com/godpp/godpp/solver/sparse"
+)
+
+// A late is inputs that hold rubbish until they arrive. The matrix is (1e-20, 1), (1, 3), and b is its product with ones.
+type late struct {
+	a, spd                  *sparse.CSR[float64]
+	offsets, rows, cols, pi []int
+	b, y                    []float64
+	text                    bytes.Buffer
+	solver                  *refactor.Solver[float64]
+	batch                   *refactor.Batch[float64]
+}
+
+func newLate() *late {
+	good := literal([]float64{2, 1}, []float64{1, 3})
+	l := &late{
+		a: scaled(good, math.NaN()), spd: scaled(good, math.NaN()), b: slices.Repeat([]float64{math.NaN()}, 2), y: make([]float64, 2),
+		offsets: []int{9, 9, 9}, rows: []int{9, 9, 9, 9}, cols: []int{9, 9, 9, 9}, pi: []int{9, 9}, solver: must(refactor.New(par, good)),
+	}
+	l.batch = must(refactor.NewBatch(par, l.solver, 1))
+	return l
+}
+
+func (l *late) arrive(p policy.Policy) error {
+	copy(l.a.Values(), []float64{1e-20, 1, 1, 3})
+	copy(l.spd.Values(), []float64{2, 1, 1, 3})
+	copy(l.offsets, []int{0, 2, 4})
+	copy(l.rows, []int{0, 0, 1, 1})
+	copy(l.cols, []int{0, 1, 0, 1})
+	copy(l.pi, []int{1, 0})
+	copy(l.b, []float64{1, 4})
+	copy(l.y, []float64{7, 7})
+	l.text.WriteString("%%MatrixMarket matrix array real general\n1 1\n5\n")
+	if err := l.solver.Refactor(p, l.a); err != nil { // which pivots afresh
+		return err
+	}
+	return l.batch.Refactor(p, nil, [][]float64{l.a.Values()})
+}
+
+func valuesOf(a *sparse.CSR[float64], err error) ([]float64, error) {
+	if err != nil {
+		return nil, err
+	}
+	return a.Values(), nil
+}
+
+func lateCalls() map[string]func(policy.Policy, *late) ([]float64, error) {
+	type vector = []float64
+	good := literal([]float64{2, 1}, []float64{1, 3})
+	lu, qr, ilu := must(sparse.LU(par, good)), must(sparse.AnalyzeQR(par, good, sparse.Options{})), must(sparse.ILU0(par, good))
+	calls := map[string]func(policy.Policy, *late) (vector, error){
+		"FromTriplets": func(p policy.Policy, l *late) (vector, error) {
+			return valuesOf(sparse.FromTriplets(p, 2, 2, l.rows, l.cols, l.a.Values()))
+		},
+		"Wrap": func(p policy.Policy, l *late) (vector, error) {
+			return valuesOf(sparse.Wrap(p, 2, 2, l.offsets, l.cols, l.a.Values()))
+		},
+		"Permute by":   func(p policy.Policy, l *late) (vector, error) { return valuesOf(sparse.Permute(p, l.a, l.pi, l.pi)) },
+		"transposed y": func(p policy.Policy, l *late) (vector, error) { return l.y, sparse.MulVecTransposed(p, l.y, l.a, l.b) },
+		"ILU0 applied": func(p policy.Policy, l *late) (vector, error) { return l.y, ilu.Apply(p, l.y, l.b) },
+		"refactor":     func(p policy.Policy, l *late) (vector, error) { return l.solver.Solve(p, l.b) },
+		"refactor many": func(p policy.Policy, l *late) (vector, error) {
+			return l.y, l.batch.SolveInto(p, []vector{l.y}, nil, []vector{l.b})
+		},
+		"SolveMatrix": func(p policy.Policy, l *late) (vector, error) {
+			x, err := lu.SolveMatrix(p, dense.New(2, 1, l.b))
+			return x.Data, err
+		},
+		"SolveBatch": func(p policy.Policy, l *late) (vector, error) {
+			return l.y, qr.SolveBatch(p, []vector{l.y}, nil, []vector{l.a.Values()}, []vector{l.b})
+		},
+		"mtx.ReadWith": func(p policy.Policy, l *late) (vector, error) {
+			return valuesOf(mtx.ReadWith[float64](p, &l.text, mtx.ReadOptions{}))
+		},
+		"mtx.WriteWith": func(p policy.Policy, l *late) (vector, error) {
+			var out bytes.Buffer
+			if err := mtx.WriteWith(p, &out, l.a, mtx.WriteOptions{}); err != nil {
+				return nil, err
+			}
+			return valuesOf(mtx.Read(&out))
+		},
+	}
+	for name := range everyCall(nil) {
+		calls[name] = func(p policy.Policy, l *late) (vector, error) { return nil, everyCall(l.b)[name](p, l.spd) }
+	}
+	return calls
+}
+
+// A call on a stream sees what earlier work there wrote, and does not wait for itself.
+func TestStreamOrder(t *testing.T) {
+	d := must(device.New(device.Config{}))
+	defer func() { require.NoError(t, d.Close()) }()
+	stream := must(d.NewStream())
+	for name, call := range lateCalls() {
+		ready, l := newLate(), newLate()
+		require.NoError(t, ready.arrive(policy.Seq))
+		want := must(call(policy.Seq, ready))
+
+		require.NoError(t, policy.Enqueue(stream, func(p policy.Policy) error {
+			time.Sleep(time.Millisecond) // time for a call that does not wait to go wrong
+			return l.arrive(p)
+		}))
+		got, err := call(policy.On(stream), l)
+		require.NoError(t, err, name)
+		require.Equal(t, want, got, name)
+	}
+}
