@@ -145,7 +145,9 @@ func (e *edge) measure(s *sample, step complex128) (err error) {
 	} else if s.spacing < cmplx.Abs(step)/64 {
 		return nil
 	}
-	beside := s.z + step/8192
+	// Rounding the diagonal blurs z, so a short step takes a difference over more of its length.
+	share := min(max(8*e.shortest/cmplx.Abs(step), 1.0/8192), 1.0/128)
+	beside := s.z + step*complex(share, 0)
 	log, err := e.logDet(beside)
 	s.slope, s.spacing = withinHalfTurn(log-s.log)/(beside-s.z), cmplx.Abs(beside-s.z)
 	return err

@@ -54,12 +54,16 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 
 // EigenNear is [SymmetricEigenNear] for any square matrix. The vectors are right
 // eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
+//
+// If a is reducible, the values come from the blocks of its triangular form, and
+// each vector costs one more factorization. Within a block that is far from
+// normal, a small residual does not mean an accurate value; [CountEigenvalues] can check one.
 func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
 	const fn = "sparse.EigenNear"
 	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
 		return nil, nil, err
 	}
-	pairs, err := eigenNear(fn, p, a, shift, k, o, false)
+	pairs, err := generalNear(fn, p, a, shift, k, o)
 	for _, pair := range pairs {
 		vector := make([]complex128, len(pair.Real))
 		for i, v := range pair.Real {

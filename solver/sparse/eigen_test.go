@@ -85,21 +85,57 @@ func TestEigenNear(t *testing.T) {
 			values, vectors, err := sparse.EigenNear(par, a, shift, k, sparse.EigenOptions{})
 			require.NoError(t, err)
 			require.Len(t, values, k)
-			for j, v := range vectors {
-				require.Less(t, cmplx.Abs(values[j]-spectrum[j]), 1e-7)
-				norm := 0.0
-				for i := range n {
-					r := -values[j] * v[i]
-					for column, entry := range a.Row(i) {
-						r += complex(entry, 0) * v[column]
-					}
-					require.Less(t, cmplx.Abs(r), 1e-8)
-					norm = math.Hypot(norm, cmplx.Abs(v[i]))
-				}
-				require.InDelta(t, 1, norm, 1e-12)
-			}
+			requirePairs(t, a, spectrum, values, vectors)
 		}
 	}
+}
+
+func requirePairs(t *testing.T, a *sparse.CSR[float64], want, values []complex128, vectors [][]complex128) {
+	t.Helper()
+	for j, v := range vectors {
+		require.Less(t, cmplx.Abs(values[j]-want[j]), 1e-7)
+		norm := 0.0
+		for i := range v {
+			r := -values[j] * v[i]
+			for column, entry := range a.Row(i) {
+				r += complex(entry, 0) * v[column]
+			}
+			require.Less(t, cmplx.Abs(r), 1e-8)
+			norm = math.Hypot(norm, cmplx.Abs(v[i]))
+		}
+		require.InDelta(t, 1, norm, 1e-12)
+	}
+}
+
+// Rounding errors grow tenfold at each block of these chains, so that any number nearby is almost an eigenvalue.
+func TestEigenNearOfReducible(t *testing.T) {
+	const n = 60
+	rotations, jordan := &testmatrix.Triplets{Rows: n, Cols: n}, &testmatrix.Triplets{Rows: n, Cols: n}
+	for i := range n {
+		rotations.Add(i, i, 1+float64(i/2)/8)
+		rotations.Add(i, i^1, float64(2*(i%2)-1)/4)
+		jordan.Add(i, i, 1)
+		if i+2 < n {
+			rotations.Add(i+2, i, 10)
+			jordan.Add(i, i+1, 10)
+			jordan.Add(i+1, i, 0)
+		}
+	}
+	for triplets, want := range map[*testmatrix.Triplets][]complex128{
+		rotations: {1 + 0.25i, 1 - 0.25i, 1.125 + 0.25i},
+		jordan:    {1, 1, 1},
+	} {
+		a := build[float64](triplets.Shuffled(1, 1))
+		values, vectors, err := sparse.EigenNear(par, a, 0.5, len(want), sparse.EigenOptions{})
+		require.NoError(t, err)
+		require.Len(t, values, len(want))
+		requirePairs(t, a, want, values, vectors)
+	}
+
+	// A repeated eigenvalue that is not defective has independent vectors.
+	_, v, err := sparse.EigenNear(par, literal([]float64{1, 0, 0}, []float64{0, 1, 0}, []float64{1, 1, 3}), 0, 2, sparse.EigenOptions{})
+	require.NoError(t, err)
+	require.Greater(t, cmplx.Abs(v[0][0]*v[1][1]-v[0][1]*v[1][0]), 0.5)
 }
 
 func inBox(spectrum []complex128, lo, hi complex128) (count int) {

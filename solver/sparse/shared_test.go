@@ -49,3 +49,17 @@ func TestRealMatrices(t *testing.T) {
 		})
 	}
 }
+
+func TestRealSpectra(t *testing.T) {
+	skipIfSlow(t)
+	folder := testmatrix.Folder(t, "matrices")
+	a := must(mtx.ReadFile(filepath.Join(folder, "Pd.mtx")))
+	for _, shift := range []float64{0, 0.2} {
+		values, vectors, err := sparse.EigenNear(par, a, shift, 2, sparse.EigenOptions{})
+		require.NoError(t, err)
+		require.InDelta(t, 0.27899, real(values[0]), 1e-5) // from its blocks, by a dense method
+		requirePairs(t, a, []complex128{values[0], values[0]}, values, vectors)
+	}
+	a = must(mtx.ReadFile(filepath.Join(folder, "cryg2500.mtx"))) // the nearest eigenvalue is 3.9e-7
+	require.Zero(t, must(sparse.CountEigenvalues(par, a, -1e-7-1e-7i, 1e-7+1e-7i, sparse.EigenOptions{})))
+}

@@ -45,7 +45,8 @@ type Report struct {
 	// BackwardError is ‖b - A·x‖ / (‖A‖·‖x‖ + ‖b‖) in the infinity norm. For least
 	// squares it is ‖Aᵀ·r‖ / (‖Aᵀ‖·‖r‖), where r is the residual, if that is less.
 	BackwardError float64
-	// Condition is the factors' estimate. The relative error of x is at most about BackwardError times it.
+	// Condition is the factors' estimate. It is of the scaled matrix, and bounds the error of
+	// x in the same scaling: an unknown whose column is tiny can be less accurate.
 	Condition   float64
 	Refinements int
 	// The time in each phase, with that of methods that were tried and given up.
@@ -117,6 +118,7 @@ func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Optio
 // The estimate is of the matrix that was factored, which rounding may have moved
 // well away from a singular one. So where it is large, judge also solves for an
 // arbitrary right-hand side: if A is singular, refining that gets nowhere.
+// That trial lets the limit be the full 2/ε, where dense.Solve, which has none, stops at 1/ε.
 func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 	defer s.lap(&s.report.ConditionTime)
 	roundoff := micro.Epsilon[T]() / 2
