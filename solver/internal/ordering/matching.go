@@ -122,49 +122,53 @@ func (m *matcher) augment(start, phase int32) (found bool, err error) {
 // the strong components of the matrix's graph (Tarjan 1972).
 func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int32, err error) {
 	type frame struct {
-		column, entered int32
-		next            int
+		column, entered, least int32
+		next                   int
 	}
 	const closed = csr.MaxDim + 1
 	n, idx := a.Cols, a.Idx
 	low := make([]int32, n) // 0 until visited
 	component := make([]int32, n)
-	open := make([]int32, 0, n)
+	var open []int32 // visited to the end, but in a component that is not closed yet
 	var calls []frame
 	clock, components := int32(0), int32(0)
-	enter := func(j int32) {
-		clock++
-		low[j], open = clock, append(open, j)
-		calls = append(calls, frame{j, clock, a.Ptr[rowOf[j]]})
-	}
 	poll := csr.NewPoller(p)
 	for root := range int32(n) {
-		if low[root] == 0 {
-			enter(root)
+		if low[root] != 0 {
+			continue
 		}
-		for len(calls) > 0 {
+		clock++
+		low[root] = clock
+		for top := (frame{root, clock, clock, a.Ptr[rowOf[root]]}); ; {
+			for end := a.Ptr[rowOf[top.column]+1]; top.next < end; {
+				j := idx[top.next]
+				top.next++
+				if low[j] != 0 {
+					top.least = min(top.least, low[j])
+					continue
+				}
+				clock++
+				low[j], calls = clock, append(calls, top)
+				top, end = frame{j, clock, clock, a.Ptr[rowOf[j]]}, a.Ptr[rowOf[j]+1]
+			}
+			if top.least < top.entered {
+				low[top.column], open = top.least, append(open, top.column)
+			} else {
+				for ; len(open) > 0 && low[open[len(open)-1]] >= top.entered; open = open[:len(open)-1] {
+					low[open[len(open)-1]], component[open[len(open)-1]] = closed, components
+				}
+				low[top.column], component[top.column] = closed, components
+				components++
+			}
 			if err := poll.Spend(1); err != nil {
 				return nil, nil, err
 			}
-			top := &calls[len(calls)-1]
-			j, end := top.column, a.Ptr[rowOf[top.column]+1]
-			next, least := top.next, low[j]
-			for ; next < end && low[idx[next]] != 0; next++ {
-				least = min(least, low[idx[next]])
+			if len(calls) == 0 {
+				break
 			}
-			if top.next, low[j] = next, least; next < end {
-				enter(idx[next])
-				continue
-			}
-			if low[j] == top.entered {
-				for low[j] != closed {
-					member := open[len(open)-1]
-					open = open[:len(open)-1]
-					low[member], component[member] = closed, components
-				}
-				components++
-			}
-			calls = calls[:len(calls)-1]
+			least := low[top.column]
+			top, calls = calls[len(calls)-1], calls[:len(calls)-1]
+			top.least = min(top.least, least)
 		}
 	}
 

@@ -79,8 +79,7 @@ func (s *Analysis) orderBlocks(p policy.Policy, rowOf, blockOf []int32) ([]int32
 	if len(s.Bounds) == 2 && a.Rows > smallBlock && slices.IsSorted(rowOf) {
 		return s.order(p, a)
 	}
-	var columns []int32
-	renamed := make([]int32, a.Cols)
+	columns, renamed := make([]int32, 0, a.Cols), make([]int32, a.Cols)
 	entries := 0
 	for j, b := range blockOf {
 		if s.Bounds[b+1]-s.Bounds[b] > smallBlock {
@@ -113,34 +112,34 @@ func (s *Analysis) order(p policy.Policy, blocks *csr.Pattern) ([]int32, error) 
 // listEntries sorts A's entries by step, by counting. Those above the blocks count as columns n and up.
 func (s *Analysis) listEntries() {
 	ptr, idx, n := s.Pattern.Ptr, s.Pattern.Idx, s.Pattern.Rows
-	step, next := csr.Invert(s.ColOrder), make([]int, 2*n+2)
-	list := func(j, blockEnd int32) int {
-		k := int(step[j])
-		if k >= int(blockEnd) {
-			k += n
-		}
-		return k
-	}
+	step, blockEnd, next := csr.Invert(s.ColOrder), make([]int32, n), make([]int, 2*n+2)
 	for b, end := range s.Bounds[1:] {
 		for _, i := range s.rowInSlot[s.Bounds[b]:end] {
-			for _, j := range idx[ptr[i]:ptr[i+1]] {
-				next[list(j, end)+2]++
-			}
+			blockEnd[i] = end
 		}
+	}
+	slotOf := csr.Invert(s.rowInSlot)
+	rows := make([]int32, len(idx)+1) // each entry's row, since short loops over rows are slow
+	for _, start := range ptr[1:] {
+		rows[start]++
+	}
+	list := func(at int) int {
+		k := step[idx[at]]
+		above := int((blockEnd[rows[at]] - 1 - k) >> 31) // all ones or zero
+		return int(k) + n&above
+	}
+	for at := range idx {
+		rows[at+1] += rows[at]
+		next[list(at)+2]++
 	}
 	for k := 2; k < len(next); k++ {
 		next[k] += next[k-1]
 	}
 	slots, sources := make([]int32, len(idx)), make([]int, len(idx))
-	for b, end := range s.Bounds[1:] {
-		for slot := s.Bounds[b]; slot < end; slot++ {
-			i := s.rowInSlot[slot]
-			for at := ptr[i]; at < ptr[i+1]; at++ {
-				to := &next[list(idx[at], end)+1]
-				slots[*to], sources[*to] = slot, at
-				*to++
-			}
-		}
+	for at := range idx {
+		to := &next[list(at)+1]
+		slots[*to], sources[*to] = slotOf[rows[at]], at
+		*to++
 	}
 	inside := next[n]
 	s.inside = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: slices.Clone(next[:n+1]), Idx: slots[:inside]}, Val: sources[:inside]}

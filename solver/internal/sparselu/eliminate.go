@@ -70,8 +70,11 @@ func (e *elimination[T]) afford(entries int64) error {
 
 // run factors the matrix with the given values, whose rows scale multiplies.
 func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold float64, meter *csr.Meter) error {
-	poll := csr.NewPoller(p)
+	poll, metered := csr.NewPoller(p), int32(0)
 	for k := range int32(len(e.x)) {
+		if e.takeLone(k, values, scale) {
+			continue
+		}
 		if err := e.findPattern(k); err != nil {
 			return err
 		}
@@ -87,9 +90,25 @@ func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold float
 		if err := poll.Spend(work); err != nil {
 			return err
 		}
-		meter.Add(1)
+		meter.Add(float64(k + 1 - metered))
+		metered = k + 1
 	}
 	return nil
+}
+
+// takeLone does step k if its column is one entry, which is a usable pivot in the
+// preferred slot. Most columns of a matrix with many blocks are so.
+func (e *elimination[T]) takeLone(k int32, values, scale []T) bool {
+	at, slot := e.inside.Ptr[k], e.inPlace[k]
+	if e.inside.Ptr[k+1] != at+1 || e.inside.Idx[at] != slot {
+		return false
+	}
+	pivot := values[e.inside.Val[at]] * scale[slot]
+	if pivot == 0 || pivot-pivot != 0 {
+		return false
+	}
+	e.diagonal[k], e.l.Ptr[k+1], e.u.Ptr[k+1] = pivot, e.l.Ptr[k], e.u.Ptr[k]
+	return true
 }
 
 // findPattern appends the patterns of column k to U and, pivot included, to L:
