@@ -1,0 +1,157 @@
+package cuda
+
+import (
+	"context"
+
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/sched"
+)
+
+// An executor is what policy.On holds.
+type executor struct {
+	gpu    *GPU
+	stream *Stream // nil for a queue of the call's own
+}
+
+func (executor) Name() string { return "gpu" }
+
+func (executor) Workers(int) int { return 1 }
+
+// Execute refuses tiles, so every function without a GPU form refuses before it writes.
+func (executor) Execute(w sched.Work) error {
+	return offload.Unsupported(w.Name, "it runs Go code: use policy.Par, or a function of package cuda, which can take a CUDA expression")
+}
+
+func (e executor) Begin(ctx context.Context, fn string) offload.Backend { return backend{e, ctx, fn} }
+
+// A backend runs the algorithms on slices.
+type backend struct {
+	executor
+	ctx context.Context
+	fn  string
+}
+
+func (b backend) do(fn string, f func(*call)) error {
+	whole := func(c *call) {
+		if c.notCapturing("works on slices") {
+			f(c)
+			c.wait()
+		}
+	}
+	if b.stream != nil {
+		return b.stream.doContext(b.ctx, fn, whole)
+	}
+	return b.gpu.do(b.ctx, fn, whole)
+}
+
+func (b backend) Reduce(src offload.Array, o offload.Op) (uint64, error) {
+	return returning(b.do, b.fn, func(c *call) uint64 { return c.reduce(host("src", src), o) })
+}
+
+func (b backend) Dot(x, y offload.Array) (uint64, error) {
+	return returning(b.do, b.fn, func(c *call) uint64 { return c.dot(host("x", x), host("y", y)) })
+}
+
+func (b backend) ArgExtreme(src offload.Array, greatest bool) (int, error) {
+	return returning(b.do, b.fn, func(c *call) int { return c.argExtreme(host("src", src), greatest) })
+}
+
+func (b backend) Histogram(counts []int64, src offload.Array, lo, hi float64) error {
+	return b.do(b.fn, func(c *call) { c.histogram(host("counts", offload.Of(counts)), host("src", src), lo, hi) })
+}
+
+func (b backend) Bincount(counts []int64, src offload.Array) error {
+	return b.do(b.fn, func(c *call) { c.bincount(host("counts", offload.Of(counts)), host("src", src)) })
+}
+
+func (b backend) Scan(dst, src, segments offload.Array, init *uint64, o offload.Op) (uint64, error) {
+	return returning(b.do, b.fn, func(c *call) uint64 {
+		c.scan(host("dst", dst), host("src", src), operand{Array: segments, onHost: segments.Size > 0}, init, o, c.resultPtr())
+		if src.Len == 0 && init != nil {
+			return *init
+		}
+		return c.result()
+	})
+}
+
+// roomLike returns an output as long as src, whose slice is not known yet.
+func roomLike(src offload.Array) *operand {
+	return &operand{Array: offload.Array{Elem: src.Elem, Len: src.Len}, onHost: true}
+}
+
+// deliver downloads the first n elements of room.
+func (c *call) deliver(dst offload.Grow, room *operand, n int) {
+	if c.err == nil {
+		room.Array = dst(n)
+		c.download(room)
+	}
+}
+
+func (b backend) ReduceByKey(dstKeys, dstVals offload.Grow, keys, vals offload.Array, o offload.Op) error {
+	return b.do(b.fn, func(c *call) {
+		outKeys, outVals := roomLike(keys), roomLike(vals)
+		runs := c.reduceByKey(outKeys, outVals, host("keys", keys), host("vals", vals), o)
+		c.deliver(dstKeys, outKeys, runs)
+		c.deliver(dstVals, outVals, runs)
+	})
+}
+
+func (b backend) Flagged(dst offload.Grow, src, keep offload.Array) error {
+	return b.do(b.fn, func(c *call) {
+		out := roomLike(src)
+		c.deliver(dst, out, c.pack(out, host("src", src), host("keep", keep), 0))
+	})
+}
+
+func (b backend) Unique(dst offload.Grow, src offload.Array) error {
+	return b.do(b.fn, func(c *call) {
+		out := roomLike(src)
+		c.deliver(dst, out, c.unique(out, host("src", src)))
+	})
+}
+
+func (b backend) Split(dst, src, flags offload.Array) (int, error) {
+	return returning(b.do, b.fn, func(c *call) int { return c.split(host("dst", dst), host("src", src), host("flags", flags)) })
+}
+
+func (b backend) Sort(keys, vals offload.Array, descending bool) error {
+	return b.do(b.fn, func(c *call) {
+		c.sort(host("keys", keys), operand{Array: vals, name: "vals", onHost: vals.Size > 0}, descending)
+	})
+}
+
+func (b backend) SortIndices(dst, keys offload.Array, descending bool) error {
+	return b.do(b.fn, func(c *call) {
+		indices, copied := host("dst", dst), host("keys", keys)
+		if !c.numbers(indices, copied) {
+			return
+		}
+		c.place(&indices)
+		c.upload(&copied)
+		numbered := indices
+		numbered.onHost, copied.onHost = false, false
+		c.sequence(numbered, 0, 1)
+		c.sort(copied, numbered, descending)
+		c.download(&indices)
+	})
+}
+
+func (b backend) Fill(dst offload.Array, value uint64) error {
+	return b.do(b.fn, func(c *call) { c.fill(host("dst", dst), value) })
+}
+
+func (b backend) Sequence(dst offload.Array, first, step uint64) error {
+	return b.do(b.fn, func(c *call) { c.sequence(host("dst", dst), first, step) })
+}
+
+func (b backend) Axpy(y offload.Array, a uint64, x offload.Array) error {
+	return b.do(b.fn, func(c *call) { c.axpy(host("y", y), a, host("x", x)) })
+}
+
+func (b backend) Gather(dst, src, index offload.Array) error {
+	return b.do(b.fn, func(c *call) { c.gather(host("dst", dst), host("src", src), host("index", index)) })
+}
+
+func (b backend) Scatter(dst, src, index offload.Array, unique bool) error {
+	return b.do(b.fn, func(c *call) { c.scatter(host("dst", dst), host("src", src), host("index", index), unique) })
+}

@@ -1,0 +1,96 @@
+package cuda
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/cuda/internal/rtc"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/op"
+)
+
+// Op is op.Func with a twin for the GPU: expression is the same operator in CUDA
+// C++, on operands a and b of type T, such as "a > b ? a : b". So the result works
+// under every policy. It need not commute, but on a GPU it is also applied to
+// identity, which must leave the other operand unchanged.
+//
+// The expression is compiled at its first use, as by [GPU.Compile]. With a nil f or
+// an empty expression the result is the zero Op.
+func Op[T op.Real](identity T, f func(a, b T) T, expression string) op.Op[T] {
+	if f == nil || expression == "" {
+		return op.Op[T]{}
+	}
+	return op.Op[T](kernel.NewHandle[T](&offload.Compiled[T]{Operator: kernel.Func(identity, f), Expression: expression}))
+}
+
+// Transform is vector.Transform on vectors. expression is CUDA C++ in an element x
+// and its index i, such as "sqrtf(x) + i", and is converted to U, which is a number
+// or bool. It is compiled at its first use, as by [GPU.Compile].
+func Transform[T op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], src *Vector[T], expression string) error {
+	return s.do("cuda.Transform", func(c *call) { c.transform(dst.use(c, "dst"), src.use(c, "src"), expression) })
+}
+
+// If is compact.If on vectors, with a predicate written as for [Transform]. dst and
+// the result are as for [Flagged]. It takes a byte of scratch for each element, and waits.
+func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T], error) {
+	return returning(s.do, "cuda.If", func(c *call) *Vector[T] {
+		in := src.use(c, "src")
+		out := c.roomFor(in, dst.use(c, "dst"))
+		flags := operand{Array: offload.Array{Elem: offload.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
+		c.transform(flags, in, predicate)
+		return dst.View(0, c.pack(&out, in, flags, 0))
+	})
+}
+
+// The #line directives make the compiler's log point into the user's own text.
+const (
+	operatorSource = `#include "scan.cuh"
+using T = %s;
+struct User : Operator<T, false> {
+  DEVICE T operator()(T a, T b) const { return (
+#line 1 "expression"
+%s
+  ); }
+};
+%s_KERNEL(user, User, T)
+`
+	transformSource = `#include "base.cuh"
+using T = %s;
+using U = %s;
+DEVICE U apply(T x, i64 i) { return U(
+#line 1 "expression"
+%s
+); }
+KERNEL(threads) transform(U* dst, const T* src, i64 n) { FOR_EACH(i, n) dst[i] = apply(src[i], i); }
+`
+)
+
+func (c *call) compileOperator(kind, expression string, src operand) driver.Handle {
+	return c.compileKernel(fmt.Sprintf(operatorSource, src.exactType(), expression, strings.ToUpper(kind)), kind+"_user")
+}
+
+func (c *call) transform(dst, src operand, expression string) {
+	result := "bool"
+	if dst.Kind != offload.ElemOf[bool]().Kind && c.numbers(dst) {
+		result = dst.exactType()
+	}
+	if c.numbers(src) && c.elementwise(dst, src) {
+		f := c.compileKernel(fmt.Sprintf(transformSource, src.exactType(), result, expression), "transform")
+		c.launch(f, c.blocksFor(src.Len), dst.ptr, src.ptr, word(src.Len))
+	}
+}
+
+func (c *call) compileKernel(source, name string) driver.Handle {
+	return c.function(source, func() (driver.Handle, error) {
+		cubin, err := rtc.Compile(source, c.capability(), kernels.Flags...)
+		if err != nil {
+			return 0, err
+		}
+		return c.loadKernel(cubin, name)
+	})
+}
+
+func (g *GPU) capability() int { return 10*g.properties.Major + g.properties.Minor }

@@ -1,0 +1,221 @@
+// Package cuda runs algorithms on an NVIDIA GPU. It needs no cgo and no toolkit,
+// only the driver, on linux/amd64. Elsewhere it builds, and [Open] fails.
+//
+// There are two ways in. policy.On(gpu) makes the ordinary packages copy their
+// slices to the card and back. The functions here have the same contracts, but
+// work on a [Vector], which stays on the card, and are many times faster for it.
+//
+// A function here queues its work on a [Stream] and returns at once, unless it
+// says that it waits. Everything is safe to use from many goroutines.
+//
+// Arithmetic takes integers and floats of 32 or 64 bits, and moving data takes any
+// type of 4 or 8 bytes with no pointers. Anything else, and any Go callback, gives
+// an error that wraps errors.ErrUnsupported: nothing falls back to the CPU. Float
+// results have the same bits on every run, though not always the CPU's.
+package cuda
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/sched"
+)
+
+var (
+	// ErrNoGPU is wrapped by the error for no driver or no card, or one that is too old.
+	ErrNoGPU = driver.ErrNoGPU
+	// ErrNoLibrary is wrapped by the error for a missing NVRTC, cuBLAS or cuSOLVER.
+	ErrNoLibrary = driver.ErrNoLibrary
+	// ErrOutOfMemory is wrapped by the error for a full card. It is the same value as [device.ErrOutOfMemory].
+	ErrOutOfMemory = device.ErrOutOfMemory
+)
+
+// Properties describes a card.
+type Properties struct {
+	Ordinal      int // for [Open]
+	Name         string
+	Major, Minor int // the compute capability
+	SMs          int
+	Memory       int64 // in bytes
+
+	_ struct{}
+}
+
+// List returns the cards that the driver sees. With no driver its error wraps [ErrNoGPU].
+func List() ([]Properties, error) {
+	_, cards, err := list()
+	return cards, named("cuda.List", err)
+}
+
+func list() (*driver.API, []Properties, error) {
+	api, err := driver.Load()
+	if err != nil {
+		return nil, nil, err
+	}
+	var count int32
+	result := api.DeviceGetCount(&count)
+	cards := make([]Properties, count)
+	for i := range cards {
+		var dev, major, minor, sms int32
+		var memory uint64
+		name := make([]byte, 256)
+		result = cmp.Or(result, api.DeviceGet(&dev, int32(i)))
+		result = cmp.Or(result, api.DeviceGetName(name, int32(len(name)), dev), api.DeviceTotalMem(&memory, dev),
+			api.DeviceAttribute(&major, driver.AttributeMajor, dev), api.DeviceAttribute(&minor, driver.AttributeMinor, dev),
+			api.DeviceAttribute(&sms, driver.AttributeMultiprocessors, dev))
+		name, _, _ = bytes.Cut(name, []byte{0})
+		cards[i] = Properties{Ordinal: i, Name: string(name), Major: int(major), Minor: int(minor), SMs: int(sms), Memory: int64(memory)}
+	}
+	if result != 0 {
+		return nil, nil, api.Err(result)
+	}
+	return api, cards, nil
+}
+
+// target makes the type that embeds it a policy.Target.
+type target = sched.Handle
+
+// A GPU is an open card. Calls under policy.On(gpu) run independently of each
+// other and of every [Stream].
+type GPU struct {
+	target
+	api        *driver.API
+	context    driver.Handle
+	properties Properties
+	stream     *Stream
+
+	mu     sync.Mutex
+	closed bool
+	active sync.WaitGroup // threads that have the context
+	pinned map[*pinning]bool
+
+	queues, captures idleQueues
+	copiers          chan *copier // each is nil until it is first needed
+	memory           allocator
+	functions        sync.Map // of a kernel's name or source to a func() (driver.Handle, error)
+	libraries        libraries
+}
+
+// opened keeps the collector from memory that the driver may still write to.
+var opened sync.Map
+
+// Open opens the card with the given ordinal, from 0, in a CUDA context of its
+// own. That takes some tenths of a second, so keep the result. Where there is no
+// driver, no such card, or one below compute capability 7.5, the error wraps [ErrNoGPU].
+func Open(ordinal int) (*GPU, error) {
+	const fn = "cuda.Open"
+	if err := check.NotNegative(fn, "ordinal", ordinal); err != nil {
+		return nil, err
+	}
+	api, cards, err := list()
+	if err != nil {
+		return nil, named(fn, err)
+	}
+	if ordinal >= len(cards) {
+		return nil, fmt.Errorf("%s: %w: ordinal is %d, and the number of cards is %d", fn, ErrNoGPU, ordinal, len(cards))
+	}
+	card := cards[ordinal]
+	if 10*card.Major+card.Minor < 75 {
+		return nil, fmt.Errorf("%s: %w: the %s has compute capability %d.%d, and 7.5 is needed", fn, ErrNoGPU, card.Name, card.Major, card.Minor)
+	}
+
+	g := &GPU{api: api, properties: card, pinned: map[*pinning]bool{}, copiers: make(chan *copier, maxCopiers)}
+	g.target = sched.NewHandle(executor{gpu: g})
+	for range maxCopiers {
+		g.copiers <- nil
+	}
+	if err := g.createContext(); err != nil {
+		return nil, named(fn, err)
+	}
+	opened.Store(g, true)
+	if g.stream, err = g.NewStream(); err != nil {
+		return nil, cmp.Or(err, g.Close())
+	}
+	return g, nil
+}
+
+func (g *GPU) createContext() error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var dev int32
+	if result := g.api.DeviceGet(&dev, int32(g.properties.Ordinal)); result != 0 {
+		return g.api.Err(result)
+	}
+	if result := g.api.CtxCreate(&g.context, 0, dev); result != 0 {
+		return g.api.Err(result)
+	}
+	return g.api.Err(g.api.CtxPop(new(driver.Handle)))
+}
+
+// Properties describes the card.
+func (g *GPU) Properties() Properties { return g.properties }
+
+// Stream returns a stream that lives as long as g, for programs that need only one.
+func (g *GPU) Stream() *Stream { return g.stream }
+
+// Close waits for g's work, and frees all that was made on it. Closing twice is harmless.
+func (g *GPU) Close() error {
+	if g == nil || g.api == nil {
+		return nil
+	}
+	g.mu.Lock()
+	again := g.closed
+	g.closed = true
+	g.mu.Unlock()
+	if again {
+		return nil
+	}
+	g.active.Wait()
+	err := g.withContext(func() error {
+		result := g.api.CtxSynchronize()
+		g.libraries.close()
+		for p := range g.pinned {
+			g.unpin(p)
+		}
+		return g.api.Err(result)
+	})
+	err = cmp.Or(err, g.api.Err(g.api.CtxDestroy(g.context)))
+	opened.Delete(g)
+	return named("cuda.GPU.Close", err)
+}
+
+// enter runs f with g's context, unless g is closed.
+func (g *GPU) enter(fn string, f func() error) error {
+	if g == nil || g.api == nil {
+		return check.Invalid(fn, "the GPU is nil, or was not made by Open")
+	}
+	g.mu.Lock()
+	if g.closed {
+		g.mu.Unlock()
+		return check.Invalid(fn, "the GPU is closed")
+	}
+	g.active.Add(1)
+	g.mu.Unlock()
+	defer g.active.Done()
+	return g.withContext(f)
+}
+
+// withContext holds the goroutine on its thread, since a context belongs to a thread.
+func (g *GPU) withContext(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if result := g.api.CtxPush(g.context); result != 0 {
+		return g.api.Err(result)
+	}
+	defer g.api.CtxPop(new(driver.Handle))
+	return f()
+}
+
+// named puts a public function's name before an error, if there is one.
+func named(fn string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", fn, err)
+}

@@ -1,0 +1,127 @@
+package cuda
+
+import (
+	"math"
+	"math/big"
+	"reflect"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/op"
+)
+
+// Histogram is reduce.Histogram on vectors. It works out the bins' edges exactly
+// on the host, and waits for them to be uploaded.
+func Histogram[T op.Real](s *Stream, counts *Vector[int64], src *Vector[T], lo, hi float64) error {
+	return s.do("cuda.Histogram", func(c *call) { c.histogram(counts.use(c, "counts"), src.use(c, "src"), lo, hi) })
+}
+
+// Bincount is reduce.Bincount on vectors. It waits for the elements to be checked.
+func Bincount[T op.Integer](s *Stream, counts *Vector[int64], src *Vector[T]) error {
+	return s.do("cuda.Bincount", func(c *call) { c.bincount(counts.use(c, "counts"), src.use(c, "src")) })
+}
+
+func (c *call) histogram(counts, src operand, lo, hi float64) {
+	switch {
+	case math.IsInf(lo, 0) || math.IsInf(hi, 0) || !(lo < hi):
+		c.require(check.Invalid(c.fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi))
+	case counts.Len == 0:
+		c.require(check.Invalid(c.fn, "len(counts) is 0, so there are no bins"))
+	}
+	if !c.numbers(src) || !c.disjoint(counts, src) {
+		return
+	}
+	edges := host("edges", edgesFor(src.Kind, lo, hi, counts.Len))
+	if c.upload(&edges); edges.Len == 0 {
+		src.Len, src.onHost = 0, false // every T is below lo
+	}
+	scale := float64(counts.Len) / (hi - lo)
+	c.tally(counts, src, edges.ptr, word(edges.Len), word(math.Float64bits(lo)), word(math.Float64bits(scale)))
+}
+
+func (c *call) bincount(counts, src operand) {
+	if c.disjoint(counts, src) && c.inRange(&src, counts) {
+		src.onHost = false
+		c.tally(counts, src, 0, 0, 0, 0)
+	}
+}
+
+// tally takes the fields of an Edges in elements.cuh.
+func (c *call) tally(counts, src operand, edges ...word) {
+	f := c.kernel("histogram_" + src.exactType())
+	c.place(&counts)
+	c.input(&src)
+	c.set(counts.ptr, 0, counts.bytes())
+	c.sweep(src.Len, func(lo, hi int) {
+		c.launch(f, c.blocksFor(ceilDiv(hi-lo, 16)), append([]word{counts.ptr, word(counts.Len), src.at(lo), word(hi - lo)}, edges...)...)
+	})
+	c.download(&counts)
+}
+
+func edgesFor(kind reflect.Kind, lo, hi float64, bins int) offload.Array {
+	switch kind {
+	case reflect.Int32:
+		return offload.Of(edges[int32](lo, hi, bins))
+	case reflect.Uint32:
+		return offload.Of(edges[uint32](lo, hi, bins))
+	case reflect.Int64:
+		return offload.Of(edges[int64](lo, hi, bins))
+	case reflect.Uint64:
+		return offload.Of(edges[uint64](lo, hi, bins))
+	case reflect.Float32:
+		return offload.Of(edges[float32](lo, hi, bins))
+	default:
+		return offload.Of(edges[float64](lo, hi, bins))
+	}
+}
+
+// edges returns, for each k up to bins, the least T that is at least lo + k*(hi-lo)/bins, while there is one.
+func edges[T op.Real](lo, hi float64, bins int) (least []T) {
+	const exact = 2200 // bits, which hold any sum of float64s times a count
+	count := new(big.Float).SetInt64(int64(bins))
+	width := new(big.Float).SetPrec(exact).Sub(big.NewFloat(hi), big.NewFloat(lo))
+	scaled := new(big.Float).SetPrec(exact).Mul(big.NewFloat(lo), count)
+	// Every T fits in 64 bits, so rounding up to those first passes none.
+	edge := new(big.Float).SetPrec(64).SetMode(big.ToPositiveInf)
+	for range bins + 1 {
+		x, exists := ceiling[T](edge.Quo(scaled, count))
+		if !exists {
+			break
+		}
+		least = append(least, x)
+		scaled.Add(scaled, width)
+	}
+	return least
+}
+
+func ceiling[T op.Real](x *big.Float) (_ T, exists bool) {
+	switch e := offload.ElemOf[T](); {
+	case e.Kind == reflect.Float32:
+		f, accuracy := x.Float32()
+		if accuracy == big.Below {
+			f = math.Nextafter32(f, float32(math.Inf(1)))
+		}
+		return T(f), true
+	case e.Kind == reflect.Float64:
+		f, accuracy := x.Float64()
+		if accuracy == big.Below {
+			f = math.Nextafter(f, math.Inf(1))
+		}
+		return T(f), true
+	}
+	least, greatest := op.Max[T]().Identity(), op.Min[T]().Identity()
+	switch {
+	case x.Cmp(new(big.Float).SetUint64(uint64(greatest))) > 0:
+		return 0, false
+	case x.Cmp(new(big.Float).SetInt64(int64(least))) <= 0:
+		return least, true
+	}
+	whole, accuracy := x.Int(nil)
+	if accuracy == big.Below {
+		whole.Add(whole, big.NewInt(1))
+	}
+	if whole.Sign() < 0 {
+		return T(whole.Int64()), true
+	}
+	return T(whole.Uint64()), true
+}

@@ -1,0 +1,96 @@
+package driver
+
+import (
+	"fmt"
+	"sync"
+)
+
+// A Status is the result of a call to NVRTC, cuBLAS or cuSOLVER. Zero is success.
+type Status int32
+
+// The constants of cublas_api.h and cusolver_common.h.
+const (
+	AsIs, Transposed = 0, 1
+	Lower, Upper     = 0, 1
+	Left             = 0
+	NonUnit          = 0
+
+	BLASAllocFailed   = 3
+	SolverAllocFailed = 2
+)
+
+// NVRTC is the run-time compiler.
+type NVRTC struct {
+	CreateProgram  func(program *Handle, source, name string, count int32, headers, names []*byte) Status `c:"nvrtcCreateProgram"`
+	DestroyProgram func(program *Handle) Status                                                           `c:"nvrtcDestroyProgram"`
+	CompileProgram func(program Handle, count int32, options []*byte) Status                              `c:"nvrtcCompileProgram"`
+	LogSize        func(program Handle, size *uint64) Status                                              `c:"nvrtcGetProgramLogSize"`
+	Log            func(program Handle, log []byte) Status                                                `c:"nvrtcGetProgramLog"`
+	CubinSize      func(program Handle, size *uint64) Status                                              `c:"nvrtcGetCUBINSize"`
+	Cubin          func(program Handle, cubin []byte) Status                                              `c:"nvrtcGetCUBIN"`
+	Version        func(major, minor *int32) Status                                                       `c:"nvrtcVersion"`
+}
+
+// BLAS is cuBLAS in one precision, whose letter replaces the ? in a symbol. A scalar is passed as its bytes.
+type BLAS struct {
+	Create    func(h *Handle) Status        `c:"cublasCreate_v2"`
+	Destroy   func(h Handle) Status         `c:"cublasDestroy_v2"`
+	SetStream func(h, stream Handle) Status `c:"cublasSetStream_v2"`
+
+	Gemm func(h Handle, opA, opB, m, n, k int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32, beta []byte, c Ptr, ldc int32) Status `c:"cublas?gemm_v2"`
+	Trsm func(h Handle, side, part, op, diagonal, m, n int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32) Status                   `c:"cublas?trsm_v2"`
+}
+
+// Solver is cuSOLVER in one precision.
+type Solver struct {
+	Create    func(h *Handle) Status        `c:"cusolverDnCreate"`
+	Destroy   func(h Handle) Status         `c:"cusolverDnDestroy"`
+	SetStream func(h, stream Handle) Status `c:"cusolverDnSetStream"`
+
+	PotrfSize func(h Handle, part, n int32, a Ptr, lda int32, size *int32) Status                                                     `c:"cusolverDn?potrf_bufferSize"`
+	Potrf     func(h Handle, part, n int32, a Ptr, lda int32, work Ptr, size int32, info Ptr) Status                                  `c:"cusolverDn?potrf"`
+	Potrs     func(h Handle, part, n, nrhs int32, a Ptr, lda int32, b Ptr, ldb int32, info Ptr) Status                                `c:"cusolverDn?potrs"`
+	GetrfSize func(h Handle, m, n int32, a Ptr, lda int32, size *int32) Status                                                        `c:"cusolverDn?getrf_bufferSize"`
+	Getrf     func(h Handle, m, n int32, a Ptr, lda int32, work, pivots, info Ptr) Status                                             `c:"cusolverDn?getrf"`
+	Getrs     func(h Handle, op, n, nrhs int32, a Ptr, lda int32, pivots, b Ptr, ldb int32, info Ptr) Status                          `c:"cusolverDn?getrs"`
+	GeqrfSize func(h Handle, m, n int32, a Ptr, lda int32, size *int32) Status                                                        `c:"cusolverDn?geqrf_bufferSize"`
+	Geqrf     func(h Handle, m, n int32, a Ptr, lda int32, tau, work Ptr, size int32, info Ptr) Status                                `c:"cusolverDn?geqrf"`
+	OrmqrSize func(h Handle, side, op, m, n, k int32, a Ptr, lda int32, tau, c Ptr, ldc int32, size *int32) Status                    `c:"cusolverDn?ormqr_bufferSize"`
+	Ormqr     func(h Handle, side, op, m, n, k int32, a Ptr, lda int32, tau, c Ptr, ldc int32, work Ptr, size int32, info Ptr) Status `c:"cusolverDn?ormqr"`
+}
+
+// Precisions is a library for float32 and for float64.
+type Precisions[L any] struct {
+	Single L `letter:"S"`
+	Double L `letter:"D"`
+}
+
+// For returns the library for floats of the given size.
+func (p *Precisions[L]) For(bytes int) *L {
+	if bytes == 4 {
+		return &p.Single
+	}
+	return &p.Double
+}
+
+// These load a library of CUDA 13 or 12. Their errors wrap ErrNoLibrary.
+var (
+	LoadNVRTC  = library[NVRTC]("NVRTC", "libnvrtc.so.%d", 13, 12)
+	LoadBLAS   = library[Precisions[BLAS]]("cuBLAS", "libcublas.so.%d", 13, 12)
+	LoadSolver = library[Precisions[Solver]]("cuSOLVER", "libcusolver.so.%d", 12, 11)
+)
+
+func library[L any](name, file string, forCUDA13, forCUDA12 int) func() (*L, error) {
+	return sync.OnceValues(func() (*L, error) {
+		files := []string{fmt.Sprintf(file, forCUDA13), fmt.Sprintf(file, forCUDA12)}
+		var version int32
+		if api, err := Load(); err == nil && api.DriverGetVersion(&version) == 0 && version < 13000 {
+			files = files[1:] // the newer one would load, and then fail
+		}
+		lib, err := bind[L](files...)
+		if err != nil {
+			return nil, fmt.Errorf("%w: install %s, or add its folder to LD_LIBRARY_PATH: %w", ErrNoLibrary, name, err)
+		}
+		return lib, nil
+	})
+}

@@ -1,0 +1,153 @@
+// The kernels that need no look-back.
+#pragma once
+#include "scan.cuh"
+
+#define FILL_KERNEL(T) \
+  KERNEL(threads) fill_##T(T* dst, i64 n, T value) { FOR_EACH(i, n) dst[i] = value; }
+
+#define SEQUENCE_KERNEL(T) \
+  KERNEL(threads) sequence_##T(T* dst, i64 n, i64 lo, T first, T step) { FOR_EACH(i, n) dst[i] = first + step * T(lo + i); }
+
+#define AXPY_KERNEL(T) \
+  KERNEL(threads) axpy_##T(T* y, const T* x, i64 n, T a) { FOR_EACH(i, n) y[i] += a * x[i]; }
+
+// dotTiles sets dst[t] to the dot product of tile t.
+template <class T> DEVICE void dotTiles(T* dst, const T* x, const T* y, i64 n, T zero) {
+  const i64 first = i64(blockIdx.x) * Strip<T>::tile + threadIdx.x;
+  T total = zero;
+#pragma unroll 16
+  for (int item = 0; item < Strip<T>::items; item++) {
+    const i64 i = first + item * threads;
+    total += (i < n ? x[i] : zero) * (i < n ? y[i] : 1);
+  }
+  foldBlock(dst + blockIdx.x, Sum<T>{{zero}}, total);
+}
+
+#define DOT_KERNEL(T) \
+  KERNEL(threads) dot_##T(T* dst, const T* x, const T* y, i64 n, T zero) { dotTiles(dst, x, y, n, zero); }
+
+KERNEL(threads) count_flags(u64* count, const u8* flags, i64 n) {
+  u64 mine = 0;
+  for (i64 lo = (i64(blockIdx.x) * warps + warp()) * 1024; lo < n; lo += i64(gridDim.x) * warps * 1024)
+    mine += __popc(Marks::flags<32>(flags + lo, remaining(lo, n, 1024)));
+  mine = warpSum(mine);
+  if (lane() == 0) atomicAdd(count, mine);
+}
+
+// Indices are integers of 4 or 8 bytes, known to be in range.
+struct Indices {
+  const void* data;
+  int width;
+  DEVICE u64 operator[](i64 i) const { return width == 4 ? ((const u32*)data)[i] : ((const u64*)data)[i]; }
+};
+
+// find_outside lowers first to the position of each index that is not below limit.
+KERNEL(threads) find_outside(u64* first, const void* index, int width, i64 n, u64 limit) {
+  u64 mine = ~0ull;
+  FOR_EACH(i, n) if (Indices{index, width}[i] >= limit) mine = min(mine, u64(i));
+  if (mine != ~0ull) atomicMin(first, mine);
+}
+
+// find_last raises last[j] to each position whose index is j.
+KERNEL(threads) find_last(u64* last, const void* index, int width, i64 n) {
+  FOR_EACH(i, n) atomicMax(&last[Indices{index, width}[i]], u64(i));
+}
+
+#define GATHER_KERNEL(T)                                                                \
+  KERNEL(threads) gather_##T(T* dst, const T* src, const void* index, int width, i64 n) { \
+    FOR_EACH(i, n) dst[i] = src[Indices{index, width}[i]];                              \
+  }
+
+#define SCATTER_KERNEL(T)                                                                                   \
+  KERNEL(threads) scatter_##T(T* dst, const T* src, const void* index, int width, i64 n, const u64* last) { \
+    FOR_EACH(i, n) {                                                                                        \
+      const u64 to = Indices{index, width}[i];                                                              \
+      if (!last || last[to] == i) dst[to] = src[i];                                                         \
+    }                                                                                                       \
+  }
+
+// findLeast writes each block's least ordered key, and then the first position that has it.
+template <class K> DEVICE void findLeast(u64* winners, const K* src, i64 n, bool isFloat, K flip) {
+  __shared__ u64 least, position;
+  if (threadIdx.x == 0) least = position = ~0ull;
+  __syncthreads();
+  K best = ~K(0);
+  u64 at = ~0ull;
+#pragma unroll 4
+  FOR_EACH(i, n) {
+    const K key = ordered(src[i], isFloat, flip);
+    if (key < best || at == ~0ull) best = key, at = i;
+  }
+  atomicMin(&least, u64(best));
+  __syncthreads();
+  if (best == least) atomicMin(&position, at);
+  __syncthreads();
+  if (threadIdx.x == 0) winners[2 * blockIdx.x] = least, winners[2 * blockIdx.x + 1] = position;
+}
+
+#define LEAST_KERNEL(K) \
+  KERNEL(threads) least_##K(u64* winners, const K* src, i64 n, int isFloat, K flip) { findLeast(winners, src, n, isFloat, flip); }
+
+// Edges holds the least T of each bin, and then the least past the last bin, for
+// as many of those as T has. The host works them out exactly.
+template <class T> struct Edges {
+  const T* edges;
+  i64 count;
+  f64 lo, scale;  // for a first guess
+
+  // binOf returns the last edge that is at most x, or -1.
+  DEVICE i64 binOf(T x) const {
+    if (!(x >= edges[0])) return -1;
+    if (x >= edges[count - 1]) return count - 1;
+    const i64 guess = max(min(i64((f64(x) - lo) * scale), count - 2), 0ll);
+    if (edges[guess] <= x && x < edges[guess + 1]) return guess;
+    i64 below = 0, above = count - 1;
+    while (above - below > 1) {
+      const i64 middle = (below + above) / 2;
+      if (edges[middle] <= x) below = middle;
+      else above = middle;
+    }
+    return below;
+  }
+};
+
+// countBins adds src to counts. With no edges an element is its own bin. A block sees fewer than 2^32 elements.
+template <class T> DEVICE void countBins(u64* counts, i64 bins, const T* src, i64 n, Edges<T> edges) {
+  constexpr int mostLocal = 8192;
+  __shared__ u32 local[mostLocal];
+  const int localBins = bins <= mostLocal ? bins : 0;
+  for (int b = threadIdx.x; b < localBins; b += threads) local[b] = 0;
+  __syncthreads();
+  FOR_EACH(i, n) {
+    const u64 bin = edges.edges ? edges.binOf(src[i]) : i64(src[i]);
+    if (bin >= bins) continue;
+    if (localBins > 0) atomicAdd(&local[bin], 1);
+    else atomicAdd(&counts[bin], 1ull);
+  }
+  __syncthreads();
+  for (int b = threadIdx.x; b < localBins; b += threads)
+    if (local[b] > 0) atomicAdd(&counts[b], u64(local[b]));
+}
+
+#define HISTOGRAM_KERNEL(T)                                                                                           \
+  KERNEL(threads) histogram_##T(u64* counts, i64 bins, const T* src, i64 n, const T* edges, i64 count, f64 lo, f64 scale) { \
+    countBins(counts, bins, src, n, Edges<T>{edges, count, lo, scale});                                               \
+  }
+
+// multiplyRows gives each row a team of 2^logTeam lanes.
+template <class T> DEVICE void multiplyRows(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logTeam) {
+  const i64 thread = i64(blockIdx.x) * threads + threadIdx.x, row = thread >> logTeam;
+  const int team = 1 << logTeam, member = thread & (team - 1);
+  T sum = 0;
+  if (row < rows) {
+#pragma unroll 2
+    for (i64 k = offsets[row] + member; k < offsets[row + 1]; k += team) sum += values[k] * x[columns[k]];
+  }
+  for (int step = team / 2; step > 0; step /= 2) sum += __shfl_xor_sync(allLanes, sum, step);
+  if (row < rows && member == 0) y[row] = sum;
+}
+
+#define MULVEC_KERNEL(T)                                                                                                   \
+  KERNEL(threads) mulvec_##T(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logTeam) { \
+    multiplyRows(y, rows, offsets, columns, values, x, logTeam);                                                           \
+  }

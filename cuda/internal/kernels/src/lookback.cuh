@@ -1,0 +1,103 @@
+// Decoupled look-back (Merrill and Garland, 2016), with a result whose bits do
+// not depend on which tiles had finished.
+#pragma once
+#include "base.cuh"
+
+// A Running covers some elements: how many are marked, and their value since the last mark.
+template <class C> struct Running {
+  C value;
+  u64 marks;
+};
+
+enum Status : u32 { pending, aggregate, inclusive };
+
+// A Link is what a tile publishes. Each word has the status and half of each
+// field, so a torn read shows, and no fence is needed.
+struct alignas(16) Link {
+  u64 low, high;
+
+  template <class C> DEVICE void publish(Status status, Running<C> r) {
+    const u64 value = bitCast<Word<C>>(r.value), tag = u64(status) << 62;
+    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(tag | r.marks % (1 << 30) << 32 | u32(value)),
+                 "l"(tag | r.marks >> 30 << 32 | value >> 32)
+                 : "memory");
+  }
+
+  DEVICE Link read() const {
+    Link seen;
+    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(seen.low), "=l"(seen.high) : "l"(this) : "memory");
+    return seen;
+  }
+
+  DEVICE Status status() const { return low >> 62 == high >> 62 ? Status(low >> 62) : pending; }
+  DEVICE u64 marks() const { return high << 2 >> 34 << 30 | low << 2 >> 34; }
+  template <class C> DEVICE C value() const { return bitCast<C>(Word<C>(high << 32 | u32(low))); }
+};
+
+// A Chain starts as zeros.
+struct Chain {
+  u32 tickets;
+  Link links[1];  // one for each tile
+};
+
+// lookBack publishes a tile's aggregate, and returns all that precedes the tile,
+// from start on. One whole warp calls it. Unless counted, marks only restart the value.
+template <bool counted, class Op, class C = typename Op::Carry>
+DEVICE Running<C> lookBack(Chain* chain, u32 tile, Op op, C start, Running<C> own) {
+  constexpr int windows = 2;  // of 32 links; on an H200 a scan takes 0.65, 0.62 and 0.67 ms with 1, 2 and 4
+  Link* const link = chain->links + tile;
+  const bool complete = !counted && own.marks > 0;
+  if (lane() == 0) link->publish(complete ? inclusive : aggregate, own);
+
+  // Wait until the windows hold an inclusive result with only aggregates after it.
+  Link seen[windows];
+  int from;
+  for (;;) {
+#pragma unroll
+    for (int w = 0; w < windows; w++) {
+      const int back = 32 * (windows - w) - lane();
+      seen[w] = back <= tile ? link[-back].read() : Link{u64(inclusive) << 62, u64(inclusive) << 62};
+    }
+    int lastPending = from = -1;
+#pragma unroll
+    for (int w = 0; w < windows; w++) {
+      if (u32 b = __ballot_sync(allLanes, seen[w].status() == inclusive)) from = 32 * w + 31 - __clz(b);
+      if (u32 b = __ballot_sync(allLanes, seen[w].status() == pending)) lastPending = 32 * w + 31 - __clz(b);
+    }
+    if (from > lastPending) break;
+    __nanosleep(100);
+  }
+
+  Running<C> before{C(op.neutral), 0};
+  if constexpr (counted) {
+    int restart = from;
+#pragma unroll
+    for (int w = 0; w < windows; w++) {
+      const u64 marks = 32 * w + lane() >= from ? seen[w].marks() : 0;
+      if (u32 b = __ballot_sync(allLanes, marks > 0)) restart = 32 * w + 31 - __clz(b);
+      before.marks += marks;
+    }
+    before.marks = warpSum(before.marks);
+    from = restart;
+  }
+#pragma unroll
+  for (int w = 0; w < windows; w++) {
+    const int back = 32 * (windows - w) - lane();
+    const C value = 32 * w + lane() < from ? C(op.neutral) : back <= tile ? seen[w].template value<C>() : start;
+    if constexpr (Op::exact) {
+      before.value = op(before.value, value);
+    } else {  // left to right, as the tiles themselves would have
+#pragma unroll 1
+      for (int eight = max(from - 32 * w, 0) & ~7; eight < 32; eight += 8)
+#pragma unroll
+        for (int l = 0; l < 8; l++) before.value = op(before.value, __shfl_sync(allLanes, value, eight + l));
+    }
+  }
+  if constexpr (Op::exact) {
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) before.value = op(before.value, __shfl_xor_sync(allLanes, before.value, step));
+  }
+  if (lane() == 0 && !complete)
+    link->publish(inclusive, Running<C>{own.marks > 0 ? own.value : op(before.value, own.value), before.marks + own.marks});
+  return before;
+}

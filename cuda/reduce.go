@@ -1,0 +1,151 @@
+package cuda
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/op"
+)
+
+// Reduce is reduce.Reduce on a vector. It waits.
+func Reduce[T op.Real](s *Stream, src *Vector[T], o op.Op[T]) (T, error) {
+	return reduceVector(s, "cuda.Reduce", src, o)
+}
+
+// Sum is reduce.Sum on a vector. It waits.
+func Sum[T op.Real](s *Stream, src *Vector[T]) (T, error) {
+	return reduceVector(s, "cuda.Sum", src, op.Sum[T]())
+}
+
+func reduceVector[T any](s *Stream, fn string, src *Vector[T], o op.Op[T]) (T, error) {
+	bits, err := returning(s.do, fn, func(c *call) uint64 { return c.reduce(src.use(c, "src"), describe(c, o)) })
+	return offload.FromBits[T](bits), err
+}
+
+// ReduceInto is [Reduce] into the one element of dst. It does not wait, so it can be captured.
+func ReduceInto[T op.Real](s *Stream, dst, src *Vector[T], o op.Op[T]) error {
+	return s.do("cuda.ReduceInto", func(c *call) {
+		out, in, operator := dst.use(c, "dst"), src.use(c, "src"), describe(c, o)
+		if out.Len != 1 {
+			c.require(check.Invalid(c.fn, "len(dst) is %d, but must be 1", out.Len))
+		}
+		if c.disjoint(out, in) {
+			c.reduceInto(out.ptr, in, operator)
+		}
+	})
+}
+
+// Dot is reduce.Dot on vectors. It waits.
+func Dot[T op.Real](s *Stream, x, y *Vector[T]) (T, error) {
+	bits, err := returning(s.do, "cuda.Dot", func(c *call) uint64 { return c.dot(x.use(c, "x"), y.use(c, "y")) })
+	return offload.FromBits[T](bits), err
+}
+
+// ArgMin is reduce.ArgMin on a vector. It waits.
+func ArgMin[T op.Real](s *Stream, src *Vector[T]) (int, error) {
+	return returning(s.do, "cuda.ArgMin", func(c *call) int { return c.argExtreme(src.use(c, "src"), false) })
+}
+
+// ArgMax is reduce.ArgMax on a vector. It waits.
+func ArgMax[T op.Real](s *Stream, src *Vector[T]) (int, error) {
+	return returning(s.do, "cuda.ArgMax", func(c *call) int { return c.argExtreme(src.use(c, "src"), true) })
+}
+
+// returning makes a call that has a result, which is zero on an error.
+func returning[R any](do func(string, func(*call)) error, fn string, f func(*call) R) (R, error) {
+	var result, none R
+	if err := do(fn, func(c *call) { result = f(c) }); err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
+func describe[T any](c *call, o op.Op[T]) offload.Op {
+	operator := kernel.Handle[T](o).Operator()
+	if !c.require(kernel.CheckOperator(c.fn, operator)) {
+		return offload.Op{}
+	}
+	return offload.OpOf(operator)
+}
+
+// operatorKernel returns the kernel of one of scan.cuh's kinds for o on src, and o's neutral element.
+func (c *call) operatorKernel(kind string, o offload.Op, src operand) (f driver.Handle, neutral word) {
+	switch {
+	case !c.numbers(src):
+	case o.Expression != "":
+		f = c.compileOperator(kind, o.Expression, src)
+	case o.Family == "":
+		c.require(offload.Unsupported(c.fn, "o is a Go function: use a built-in operator, cuda.Op, or policy.Par"))
+	default:
+		f = c.kernel(kind + "_" + o.Family + "_" + src.wrappingType())
+	}
+	if o.Family == "Sum" && src.IsFloat() {
+		return f, word(signBit(src.Size)) // adding +0 would lose a -0
+	}
+	return f, word(o.Identity)
+}
+
+func (c *call) reduce(src operand, o offload.Op) uint64 {
+	c.reduceInto(c.resultPtr(), src, o)
+	return c.result()
+}
+
+func (c *call) reduceInto(dst driver.Ptr, src operand, o offload.Op) {
+	f, neutral := c.operatorKernel("reduce", o, src)
+	if c.err != nil {
+		return
+	}
+	if src.Len == 0 {
+		c.launch(c.kernel("fill_"+src.wordType()), 1, dst, 1, word(o.Identity))
+		return
+	}
+	c.input(&src)
+	totals := c.totalsOf(src, dst)
+	c.sweep(src.Len, func(lo, hi int) {
+		c.launch(f, src.tiles(hi-lo), totals.at(src.tiles(lo)), src.at(lo), word(hi-lo), neutral)
+	})
+	if totals.Len > 1 {
+		c.reduceInto(dst, totals, o)
+	}
+}
+
+// totalsOf returns room for the total of each of src's tiles, which for one tile is dst.
+func (c *call) totalsOf(src operand, dst driver.Ptr) operand {
+	totals := operand{Array: offload.Array{Elem: src.Elem, Len: src.tiles(src.Len)}, ptr: dst}
+	if totals.Len > 1 {
+		totals.ptr = c.borrow(totals.bytes())
+	}
+	return totals
+}
+
+func (c *call) dot(x, y operand) uint64 {
+	sum := offload.Op{Family: "Sum"}
+	if !c.numbers(x) || !c.sameLen(x, y) || x.Len == 0 {
+		return 0
+	}
+	f := c.kernel("dot_" + x.wrappingType())
+	_, zero := c.operatorKernel("reduce", sum, x)
+	c.input(&x, &y)
+	totals := c.totalsOf(x, c.borrow(x.Size))
+	c.sweep(x.Len, func(lo, hi int) {
+		c.launch(f, x.tiles(hi-lo), totals.at(x.tiles(lo)), x.at(lo), y.at(lo), word(hi-lo), zero)
+	})
+	return c.reduce(totals, sum)
+}
+
+func (c *call) argExtreme(src operand, greatest bool) int {
+	if !c.numbers(src) || src.Len == 0 {
+		return -1
+	}
+	const position = 1 // after the key
+	winners := make([][2]uint64, c.blocksFor(src.Len))
+	out := host("winners", offload.Of(winners))
+	c.place(&out)
+	c.upload(&src)
+	c.launch(c.kernel("least_"+src.wordType()), len(winners), out.ptr, src.ptr, word(src.Len), flag(src.IsFloat()), src.flip(greatest))
+	c.download(&out)
+	return int(slices.MinFunc(winners, func(a, b [2]uint64) int { return slices.Compare(a[:], b[:]) })[position])
+}

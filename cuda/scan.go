@@ -1,0 +1,78 @@
+package cuda
+
+import (
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/op"
+)
+
+// Inclusive is scan.Inclusive on vectors. Like every scan, it takes 16 bytes of scratch for each 32 KiB.
+func Inclusive[T op.Real](s *Stream, dst, src *Vector[T], o op.Op[T]) error {
+	return s.do("cuda.Inclusive", func(c *call) { c.scan(dst.use(c, "dst"), src.use(c, "src"), operand{}, nil, describe(c, o), 0) })
+}
+
+// Exclusive is scan.Exclusive on vectors. It returns no total, so it need not wait.
+func Exclusive[T op.Real](s *Stream, dst, src *Vector[T], init T, o op.Op[T]) error {
+	return s.do("cuda.Exclusive", func(c *call) {
+		c.scan(dst.use(c, "dst"), src.use(c, "src"), operand{}, new(offload.Bits(init)), describe(c, o), 0)
+	})
+}
+
+// SegmentedInclusive is scan.SegmentedInclusive on vectors.
+func SegmentedInclusive[T op.Real](s *Stream, dst, src *Vector[T], heads *Vector[bool], o op.Op[T]) error {
+	return scanSegments(s, "cuda.SegmentedInclusive", dst, src, "heads", heads, nil, o)
+}
+
+// SegmentedExclusive is scan.SegmentedExclusive on vectors.
+func SegmentedExclusive[T op.Real](s *Stream, dst, src *Vector[T], heads *Vector[bool], init T, o op.Op[T]) error {
+	return scanSegments(s, "cuda.SegmentedExclusive", dst, src, "heads", heads, new(offload.Bits(init)), o)
+}
+
+// InclusiveByKey is scan.InclusiveByKey on vectors.
+func InclusiveByKey[K, T op.Real](s *Stream, dst *Vector[T], keys *Vector[K], src *Vector[T], o op.Op[T]) error {
+	return scanSegments(s, "cuda.InclusiveByKey", dst, src, "keys", keys, nil, o)
+}
+
+// ExclusiveByKey is scan.ExclusiveByKey on vectors.
+func ExclusiveByKey[K, T op.Real](s *Stream, dst *Vector[T], keys *Vector[K], src *Vector[T], init T, o op.Op[T]) error {
+	return scanSegments(s, "cuda.ExclusiveByKey", dst, src, "keys", keys, new(offload.Bits(init)), o)
+}
+
+func scanSegments[T, M any](s *Stream, fn string, dst, src *Vector[T], name string, marks *Vector[M], init *uint64, o op.Op[T]) error {
+	return s.do(fn, func(c *call) {
+		out, in, segments := dst.use(c, "dst"), src.use(c, "src"), marks.use(c, name)
+		if (name == "heads" || c.numbers(segments)) && c.sameLen(segments, in) && c.disjoint(out, segments) {
+			c.scan(out, in, segments, init, describe(c, o), 0)
+		}
+	})
+}
+
+// newChain returns the state of a look-back over src's tiles. It carries on from
+// one launch to the next, so a sweep in pieces gives the same bits as one launch.
+func (c *call) newChain(src operand) driver.Ptr {
+	return c.zeros((src.tiles(src.Len) + 1) * kernels.LinkBytes)
+}
+
+// scan is plain if segments is zero, and then writes its last result to total, unless that is 0.
+func (c *call) scan(dst, src, segments operand, init *uint64, o offload.Op, total driver.Ptr) {
+	kind := "scan"
+	if segments.Size > 0 {
+		kind = "segments"
+	}
+	f, neutral := c.operatorKernel(kind, o, src)
+	if !c.elementwise(dst, src) {
+		return
+	}
+	c.input(&src, &segments)
+	c.output(&dst)
+	start := neutral
+	if init != nil {
+		start = word(*init)
+	}
+	args := []word{c.newChain(src), dst.ptr, src.ptr, word(src.Len), neutral, start, flag(init != nil), total}
+	if segments.Size > 0 {
+		args = append(args[:len(args)-1], segments.ptr, word(segments.Size), flag(segments.IsFloat()))
+	}
+	c.sweep(src.Len, func(lo, hi int) { c.launch(f, src.tiles(hi-lo), args...) })
+}

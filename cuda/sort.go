@@ -1,0 +1,94 @@
+package cuda
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/op"
+)
+
+// SortKeys is sort.Keys on a vector, and is stable. It makes one pass for each
+// byte of a key, and takes scratch for one more copy of the data and a few percent.
+func SortKeys[K op.Real](s *Stream, keys *Vector[K]) error {
+	return s.do("cuda.SortKeys", func(c *call) { c.sort(keys.use(c, "keys"), operand{}, false) })
+}
+
+// SortKeysDescending is [SortKeys] with the greatest first.
+func SortKeysDescending[K op.Real](s *Stream, keys *Vector[K]) error {
+	return s.do("cuda.SortKeysDescending", func(c *call) { c.sort(keys.use(c, "keys"), operand{}, true) })
+}
+
+// SortPairs is sort.Pairs on vectors, at the cost of [SortKeys].
+func SortPairs[K op.Real, V any](s *Stream, keys *Vector[K], vals *Vector[V]) error {
+	return s.do("cuda.SortPairs", func(c *call) { c.sort(keys.use(c, "keys"), vals.use(c, "vals"), false) })
+}
+
+// SortPairsDescending is [SortPairs] with the greatest key first.
+func SortPairsDescending[K op.Real, V any](s *Stream, keys *Vector[K], vals *Vector[V]) error {
+	return s.do("cuda.SortPairsDescending", func(c *call) { c.sort(keys.use(c, "keys"), vals.use(c, "vals"), true) })
+}
+
+// portionTiles keeps one launch under the 2^30 keys that a DigitChain can count. Tests shrink it.
+var portionTiles = 1 << 16
+
+// sort takes all its memory before it writes. The number of passes is even, so the result ends up at home.
+func (c *call) sort(keys, vals operand, descending bool) {
+	if !c.numbers(keys) || vals.Size > 0 && !(c.words(vals) && c.sameLen(keys, vals) && c.disjoint(keys, vals)) || keys.Len == 0 {
+		return
+	}
+	const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits
+	n, places, shape := keys.Len, keys.Size, kernels.SweepFor(keys.Size, vals.Size)
+	tile := shape.Threads * shape.Items
+	portion, sharedBytes := portionTiles*tile, tile*max(keys.Size, vals.Size)
+	count, sweep := c.kernel("digits_"+keys.wordType()), c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
+	if c.err == nil {
+		c.check(c.api.FuncSetAttribute(sweep, driver.FuncMaxDynamicShared, int32(sharedBytes)))
+	}
+	c.input(&keys, &vals)
+	otherKeys, otherVals := keys, vals
+	if otherKeys.ptr = c.borrow(keys.bytes()); vals.Size > 0 {
+		otherVals.ptr = c.borrow(vals.bytes())
+	}
+	chain := c.borrow((ceilDiv(min(n, portion), tile) + 1) * linksBytes)
+	rows := c.zeros((places + 1) * rowBytes) // where each place's digits start, and a spare
+
+	flip := keys.flip(descending)
+	c.sweep(n, func(lo, hi int) {
+		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip)
+	})
+	c.launch(c.kernel("digit_starts"), places, rows)
+	for place := range places {
+		starts, nextStarts := rows+word(place*rowBytes), rows+word(places*rowBytes)
+		for lo := 0; lo < n; lo += portion {
+			tiles := ceilDiv(min(n-lo, portion), tile)
+			c.set(chain, 0, (tiles+1)*linksBytes)
+			c.launchShared(sweep, tiles, shape.Threads, sharedBytes, chain, otherKeys.ptr, keys.at(lo), otherVals.ptr, vals.at(lo),
+				word(min(n-lo, portion)), starts, nextStarts, word(8*place), flip, lastKey(keys, descending))
+			starts, nextStarts = nextStarts, starts
+		}
+		keys, otherKeys, vals, otherVals = otherKeys, keys, otherVals, vals
+	}
+
+	// Stopping halfway through the download would lose elements.
+	c.require(c.ctx.Err())
+	c.ctx = context.Background()
+	c.output(&keys, &vals)
+	c.sweep(n, nil)
+}
+
+// lastKey returns the bits of a key that sorts last.
+func lastKey(keys operand, descending bool) word {
+	switch {
+	case !keys.IsFloat():
+		return ^keys.flip(descending)
+	case descending:
+		return math.MaxUint64 // a NaN
+	case keys.Size == 4:
+		return word(math.Float32bits(float32(math.Inf(1))))
+	default:
+		return word(math.Float64bits(math.Inf(1)))
+	}
+}
