@@ -1,0 +1,111 @@
+package cuda_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/dense"
+)
+
+func denseGPU(t *testing.T) policy.Policy {
+	p := policy.On(gpu(t))
+	skipIfMissing(t, errOf(dense.LU(p, dense.Identity[float64](1))))
+	return p
+}
+
+func TestDense(t *testing.T) {
+	p := denseGPU(t)
+	for _, n := range []int{0, 1, 2, 67, 300} {
+		t.Run(fmt.Sprint("n=", n), func(t *testing.T) {
+			checkDense[float32](t, p, n, 1e-3)
+			checkDense[float64](t, p, n, 1e-11)
+		})
+	}
+}
+
+func checkDense[T dense.Float](t *testing.T, p policy.Policy, n int, tolerance float64) {
+	source := testkit.NewSource(uint64(n))
+	random := func(rows, cols int) dense.Matrix[T] { // with gaps between the rows
+		return dense.New(rows, cols+3, testkit.Make(rows*(cols+3), func(int) T { return T(source.NormFloat64()) })).Slice(0, rows, 0, cols)
+	}
+	agree := func(f func(p policy.Policy) (dense.Matrix[T], error)) {
+		t.Helper()
+		want, got := ok(f(policy.Par))(t), ok(f(p))(t)
+		require.Equal(t, []int{want.Rows, want.Cols}, []int{got.Rows, got.Cols})
+		var distance, norm float64
+		for i := range want.Rows {
+			for j, x := range want.Row(i) {
+				distance, norm = math.Hypot(distance, float64(x-got.At(i, j))), math.Hypot(norm, float64(x))
+			}
+		}
+		require.LessOrEqual(t, distance, tolerance*norm)
+	}
+
+	tall, b, tallB, square, spd := random(2*n, n), random(n, 5), random(2*n, 3), random(n, n), dense.Identity[T](n)
+	require.NoError(t, dense.RankK(policy.Par, spd, 1, tall, dense.Transposed, 1))
+	for i := range n {
+		square.Set(i, n-1-i, T(3*math.Sqrt(float64(n))+4)) // well conditioned, and in need of pivoting
+		copy(spd.Row(i), slices.Repeat([]T{T(math.NaN())}, i))
+	}
+	agree(func(p policy.Policy) (dense.Matrix[T], error) {
+		c := dense.New(2*n, 5, slices.Repeat([]T{T(math.NaN())}, 10*n))
+		return c, dense.Mul(p, c, tall, b)
+	})
+	agree(func(p policy.Policy) (dense.Matrix[T], error) {
+		c := dense.New(n, 4, slices.Repeat([]T{7}, 4*n)).Slice(0, n, 0, 3)
+		return c, dense.MulAdd(p, c, 2, tall, dense.Transposed, tallB, dense.AsIs, -1)
+	})
+	x := testkit.Numbers[T](source, n)
+	agree(func(p policy.Policy) (dense.Matrix[T], error) {
+		y := make([]T, 2*n)
+		return dense.New(2*n, 1, y), dense.MulVec(p, y, tall, x)
+	})
+	agree(func(p policy.Policy) (dense.Matrix[T], error) { return dense.SolveMatrix(p, square, b) })
+	for _, solveOn := range []policy.Policy{p, policy.Seq} { // factors work under any policy
+		agree(func(p policy.Policy) (dense.Matrix[T], error) {
+			return ok(dense.Cholesky(p, spd))(t).SolveMatrix(solveOn, b)
+		})
+		agree(func(p policy.Policy) (dense.Matrix[T], error) {
+			return ok(dense.LU(p, square))(t).SolveMatrix(solveOn, b)
+		})
+		agree(func(p policy.Policy) (dense.Matrix[T], error) {
+			return ok(dense.QR(p, tall))(t).SolveMatrix(solveOn, tallB)
+		})
+	}
+	cholesky, lu, qr := ok(dense.Cholesky(policy.Seq, spd))(t), ok(dense.LU(policy.Seq, square))(t), ok(dense.QR(policy.Seq, tall))(t)
+	agree(cholesky.Inverse)
+	agree(lu.Inverse)
+	agree(func(p policy.Policy) (dense.Matrix[T], error) { return qr.SolveMatrix(p, tallB) })
+	require.InEpsilon(t, ok(lu.Condition(policy.Seq))(t), ok(lu.Condition(p))(t), 0.01)
+}
+
+func TestDenseErrors(t *testing.T) {
+	p := denseGPU(t)
+	failsAt := func(column int, cause, err error) {
+		t.Helper()
+		var at *solver.ColumnError
+		require.ErrorIs(t, err, cause)
+		require.ErrorAs(t, err, &at)
+		require.Equal(t, column, at.Column)
+	}
+	of := func(data ...float64) dense.Matrix[float64] { return dense.New(2, 2, data) }
+	failsAt(1, solver.ErrNotPositiveDefinite, errOf(dense.Cholesky(p, of(1, 2, 2, 1))))
+	failsAt(1, solver.ErrNotFinite, errOf(dense.Cholesky(p, of(1, 0, 0, math.NaN()))))
+	failsAt(1, solver.ErrSingular, errOf(dense.LU(p, of(2, 2, 2, 2))))
+	failsAt(1, solver.ErrSingular, errOf(dense.Solve(p, of(2, 2, 2, 2), []float64{1, 1})))
+	failsAt(1, solver.ErrSingular, errOf(ok(dense.QR(p, of(1, 2, 1, 2)))(t).Solve(p, []float64{1, 1})))
+
+	a := of(4, 2, -7, 5)
+	require.NoError(t, errOf(dense.CholeskyInPlace(p, a)))
+	require.Equal(t, []float64{2, 1, -7, 2}, a.Data, "the lower triangle is left alone")
+	require.ErrorIs(t, errOf(dense.BunchKaufman(p, a)), errors.ErrUnsupported)
+	require.ErrorIs(t, errOf(dense.SingularValues(p, a)), errors.ErrUnsupported)
+}

@@ -1,0 +1,197 @@
+package cuda_test
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/cuda"
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/scan"
+	"github.com/godpp/godpp/solver/sparse"
+	"github.com/godpp/godpp/sort"
+)
+
+func TestFloatsRepeatTheirBits(t *testing.T) {
+	g, source := gpu(t), testkit.NewSource(1)
+	testkit.SkipIfShort(t)
+	const n = 1<<23 + 77
+	s, sum, src := g.Stream(), op.Sum[float64](), testkit.Numbers[float64](source, n)
+	keys := testkit.RunKeys[int32](testkit.Make(n, func(int) bool { return source.IntN(300_000) == 0 }))
+	plain, keyed := make([]float64, n), make([]float64, n)
+	require.NoError(t, scan.Inclusive(policy.On(g), plain, src, sum))
+	require.NoError(t, scan.InclusiveByKey(policy.On(g), keyed, keys, src, sum))
+	_, runs, err := reduce.ByKey(policy.On(g), nil, nil, keys, src, sum)
+	require.NoError(t, err)
+	total := ok(reduce.Sum(policy.On(g), src))(t)
+
+	vKeys, dstKeys, dst := upload(t, keys), upload(t, keys), upload(t, src)
+	for range 8 {
+		v := guarded(t, source, src)
+		require.NoError(t, cuda.Inclusive(s, dst, v, sum))
+		testkit.Identical(t, plain, download(t, dst))
+		require.NoError(t, cuda.InclusiveByKey(s, dst, vKeys, v, sum))
+		testkit.Identical(t, keyed, download(t, dst))
+		_, vRuns, err := cuda.ReduceByKey(s, dstKeys, dst, vKeys, v, sum)
+		require.NoError(t, err)
+		testkit.Identical(t, runs, download(t, vRuns))
+		require.Equal(t, total, ok(cuda.Sum(s, v))(t))
+	}
+}
+
+func TestFloatSumsAreAccurateAndMonotone(t *testing.T) {
+	p, source := policy.On(gpu(t)), testkit.NewSource(2)
+	testkit.SkipIfShort(t)
+	const n = 1 << 25
+	heads := testkit.Make(n, func(int) bool { return source.IntN(50_000) == 0 })
+	for _, element := range []func(int) float32{
+		func(int) float32 { return 1 },
+		func(int) float32 { return 0.1 },
+		func(int) float32 {
+			return float32(math.Ldexp(source.Float64(), source.IntN(40)-20)) * float32(source.IntN(2))
+		},
+	} {
+		src, plain, segmented := testkit.Make(n, element), make([]float32, n), make([]float32, n)
+		require.NoError(t, scan.Inclusive(p, plain, src, op.Sum[float32]()))
+		require.NoError(t, scan.SegmentedInclusive(p, segmented, src, heads, op.Sum[float32]()))
+		exact := 0.0
+		for i, x := range src {
+			exact += float64(x)
+			if math.Abs(float64(plain[i])-exact) > 1e-4*exact || i > 0 && (plain[i] < plain[i-1] || !heads[i] && segmented[i] < segmented[i-1]) {
+				require.FailNow(t, "a running sum is off, or fell", "at %d", i)
+			}
+		}
+		require.InEpsilon(t, exact, ok(reduce.Sum(p, src))(t), 1e-5)
+	}
+}
+
+func TestNegativeZeroSurvivesASum(t *testing.T) {
+	p, zeros := policy.On(gpu(t)), slices.Repeat([]float64{math.Copysign(0, -1)}, 9000)
+	dst := make([]float64, len(zeros))
+	require.NoError(t, scan.Inclusive(p, dst, zeros, op.Sum[float64]()))
+	testkit.Identical(t, zeros, dst)
+	testkit.Identical(t, []float64{zeros[0], 0}, []float64{ok(reduce.Sum(p, zeros))(t), ok(reduce.Sum(p, zeros[:0]))(t)})
+}
+
+func TestSortInPortions(t *testing.T) {
+	g := gpu(t)
+	cuda.ShrinkPortions(t, 3)
+	c := trial[int32, int32]{t, testkit.NewSource(3), 200_001, policy.On(g), g.Stream()}
+	c.sorting()
+}
+
+func TestManyPieces(t *testing.T) {
+	g := gpu(t)
+	testkit.SkipIfShort(t)
+	c := trial[uint64, int32]{t, testkit.NewSource(4), 9_000_001, policy.On(g), g.Stream()}
+	c.operator(op.Sum[uint64](), c.addends())
+	c.compaction()
+	c.arithmetic()
+	sortsPairs(c, c.addends(), sort.Pairs[uint64, uint32], cuda.SortPairs[uint64, uint32])
+}
+
+func TestSixtyFourGoroutines(t *testing.T) {
+	g := gpu(t)
+	var wg sync.WaitGroup
+	for worker := range 64 {
+		p := policy.On(g)
+		if worker%4 == 0 {
+			p = policy.On(g.Stream())
+		}
+		wg.Go(func() {
+			source := testkit.NewSource(uint64(worker))
+			for range 4 {
+				keys := testkit.Numbers[int64](source, source.IntN(150_000))
+				want := slices.Sorted(slices.Values(keys))
+				assert.NoError(t, sort.Keys(p, keys))
+				runtime.Gosched()
+				v, err := cuda.FromSlice(g, keys)
+				assert.NoError(t, err)
+				assert.NoError(t, cuda.Inclusive(g.Stream(), v, v, op.Sum[int64]()))
+				runtime.Gosched()
+				assert.NoError(t, v.Download(g.Stream(), keys))
+				v.Free()
+				assert.NoError(t, scan.Inclusive(policy.Seq, want, want, op.Sum[int64]()))
+				assert.True(t, slices.Equal(want, keys))
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestPast32Bits(t *testing.T) {
+	g := gpu(t)
+	testkit.SkipUnlessHuge(t)
+	if g.Properties().Memory < 60<<30 {
+		t.Skip("needs 60 GiB on the card")
+	}
+	past := int64(1)<<32 + 5
+	n, s, sum := int(past), g.Stream(), op.Sum[uint32]()
+	v, w, flags := ok(cuda.NewVector[uint32](g, n))(t), ok(cuda.NewVector[uint32](g, n))(t), ok(cuda.NewVector[bool](g, n))(t)
+	defer func() { v.Free(); w.Free(); flags.Free(); require.NoError(t, g.Trim()) }()
+	// holds checks every element on the card, through a count of the wrong ones.
+	holds := func(v *cuda.Vector[uint32], expression string) {
+		t.Helper()
+		wrong := w.View(0, v.Len())
+		require.NoError(t, cuda.Transform(s, wrong, v, "x != ("+expression+")"))
+		require.Zero(t, ok(cuda.Reduce(s, wrong, op.Max[uint32]()))(t), expression)
+	}
+
+	require.NoError(t, cuda.Fill(s, v, 1))
+	require.Equal(t, uint32(5), ok(cuda.Sum(s, v))(t))
+	counts := upload(t, []int64{9, 9})
+	require.NoError(t, cuda.Bincount(s, counts, v))
+	require.Equal(t, []int64{0, past}, download(t, counts))
+	require.NoError(t, cuda.Fill(s, v.View(n-2, n), 2))
+	require.Equal(t, n-2, ok(cuda.ArgMax(s, v))(t))
+	require.NoError(t, cuda.Fill(s, v, 1))
+	require.NoError(t, cuda.Inclusive(s, v, v, sum))
+	holds(v, "unsigned(i + 1)")
+	require.Equal(t, n, ok(cuda.Unique(s, v, v))(t).Len())
+
+	require.NoError(t, cuda.Transform(s, flags, v, "i != 1"))
+	kept := ok(cuda.Flagged(s, v, v, flags))(t)
+	require.Equal(t, n-1, kept.Len())
+	holds(kept, "unsigned(i + 1 + (i > 0))")
+
+	require.NoError(t, cuda.Sequence(s, v, 0, 1))
+	require.NoError(t, cuda.Fill(s, w, 3))
+	keys, totals, err := cuda.ReduceByKey(s, v, w, v, w, sum)
+	require.NoError(t, err)
+	require.Equal(t, n, keys.Len())
+	holds(totals, "3")
+	holds(keys, "unsigned(i)")
+
+	require.NoError(t, cuda.Transform(s, v, v, "i < 1ll << 32 ? x * 2654435761u : 0")) // every uint32, and five more zeros
+	require.NoError(t, cuda.SortKeys(s, v))
+	holds(v, "i < 5 ? 0 : i - 5")
+}
+
+func TestMulVec(t *testing.T) {
+	g, source := gpu(t), testkit.NewSource(5)
+	for _, perRow := range []int{0, 3, 20, 300} {
+		const rows, cols = 1001, 777
+		entries := rows * perRow
+		a := ok(sparse.FromTriplets(policy.Seq, rows, cols, testkit.Small[int](source, entries, rows), testkit.Small[int](source, entries, cols),
+			testkit.Small[float32](source, entries, 9)))(t)
+		x, want := testkit.Small[float32](source, cols, 9), make([]float32, rows)
+		require.NoError(t, sparse.MulVec(policy.Seq, want, a, x))
+		offsets, columns, values := a.Arrays()
+		onCard, y := ok(cuda.NewCSR(g, rows, cols, offsets, columns, values))(t), guarded(t, source, testkit.Numbers[float32](source, rows))
+		require.NoError(t, cuda.MulVec(g.Stream(), y, onCard, upload(t, x)))
+		require.Equal(t, want, download(t, y))
+		testkit.Invalid(t, cuda.MulVec(g.Stream(), y, onCard, y), "1001x777", "len(x) is 1001")
+		onCard.Free()
+	}
+	y := upload(t, []float64{0, 0})
+	require.NoError(t, cuda.MulVec(g.Stream(), y, ok(cuda.NewCSR(g, 2, 2, []int{0, 2, 3}, []int{0, 1, 1}, []float64{1, 2, 3}))(t), upload(t, []float64{10, 1})))
+	require.Equal(t, []float64{12, 3}, download(t, y))
+}

@@ -1,0 +1,180 @@
+package dense
+
+import (
+	"context"
+
+	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/factor"
+	"github.com/godpp/godpp/solver/internal/linalg"
+)
+
+// On a GPU, cuBLAS and cuSOLVER multiply, factor and solve. The passes that copy
+// and check a matrix stay on the host, so the errors are the same as under Par.
+
+type gpuKey struct{}
+
+// checksOnHost returns p, or for a GPU a policy for those passes that remembers it.
+func checksOnHost(p policy.Policy) policy.Policy {
+	if !p.IsGPU() {
+		return p
+	}
+	return policy.Par.WithContext(context.WithValue(p.Context(), gpuKey{}, p))
+}
+
+// checksOnHost leaves a GPU to refuse a method that it does not have.
+func (f *square[T]) checksOnHost(p policy.Policy) policy.Policy {
+	switch f.method.(type) {
+	case cholesky[T], lu[T]:
+		return checksOnHost(p)
+	default:
+		return p
+	}
+}
+
+// gpuOf returns the GPU of a call that began with checksOnHost, or nil.
+func gpuOf(c *linalg.Call) offload.Dense {
+	if p, ok := c.Policy().Context().Value(gpuKey{}).(offload.Policy); ok {
+		return offload.To(p, c.Name())
+	}
+	return nil
+}
+
+// A packed is a matrix in the layout of a GPU, which is a copy unless home has that layout.
+type packed[T Float] struct {
+	offload.Matrix
+	home, view linalg.View[T]
+	loan       *policy.Loan[T]
+}
+
+// room is pack without the elements.
+func room[T Float](c *linalg.Call, v linalg.View[T], copied bool) packed[T] {
+	m := packed[T]{home: v, view: v}
+	if copied || v.RowStride != 1 && v.Rows > 1 || v.ColStride != v.Rows && v.Cols > 1 {
+		m.loan = new(linalg.Borrow[T](c, v.Rows*v.Cols))
+		m.view = linalg.ColMajor(v.Rows, v.Cols, m.loan.Data, v.Rows)
+	}
+	m.Matrix = offload.Matrix{Array: offload.Of(m.view.Data[:v.Rows*v.Cols]), Rows: v.Rows, Cols: v.Cols}
+	return m
+}
+
+func pack[T Float](c *linalg.Call, v linalg.View[T]) packed[T] {
+	m := room(c, v, false)
+	if m.loan != nil {
+		linalg.Copy(c, m.view, v)
+	}
+	return m
+}
+
+// unpack brings a result home, unless the call has failed, and releases m.
+func (m packed[T]) unpack(c *linalg.Call) {
+	if m.loan != nil && c.Err() == nil {
+		linalg.Copy(c, m.home, m.view)
+	}
+	m.release()
+}
+
+func (m packed[T]) release() {
+	if m.loan != nil {
+		m.loan.Return()
+	}
+}
+
+// mulOnGPU works on the transposes, for which row-major matrices need no copy.
+func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, a, b linalg.View[T], beta T) error {
+	c := linalg.Begin(checksOnHost(p), fn)
+	switch {
+	case c.Err() != nil || dst.Empty():
+	case a.Cols == 0 || alpha == 0:
+		linalg.Scale(linalg.Full, dst, beta)
+	default:
+		z, x, y := pack(c, dst.T()), pack(c, b.T()), pack(c, a.T())
+		c.Fail(gpuOf(c).Mul(z.Matrix, offload.Bits(alpha), x.Matrix, y.Matrix, offload.Bits(beta)))
+		x.release()
+		y.release()
+		z.unpack(c)
+	}
+	return c.Err()
+}
+
+// factorCholesky, factorLU and factorQR are those of package factor, on the call's GPU if it has one.
+func factorCholesky[T Float](c *linalg.Call, u linalg.View[T]) int {
+	gpu := gpuOf(c)
+	if gpu == nil || u.Empty() {
+		return factor.Cholesky(c, u)
+	}
+	l := room(c, u.T(), true) // cuSOLVER may overwrite the other triangle
+	defer l.release()
+	linalg.CopyPart(linalg.Lower, l.view, l.home)
+	failed, err := gpu.Cholesky(l.Matrix)
+	if c.Fail(err); c.Err() != nil {
+		return factor.Success
+	}
+	linalg.CopyPart(linalg.Lower, l.home, l.view)
+	for i := range u.Rows {
+		if i == failed || !allFinite(u.Row(i)[i:i+1]) {
+			return i
+		}
+	}
+	return factor.Success
+}
+
+func factorLU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
+	gpu := gpuOf(c)
+	if gpu == nil || a.Empty() {
+		return factor.LU(c, a, pivots)
+	}
+	m, fromOne := pack(c, a), make([]int32, len(pivots))
+	c.Fail(gpu.LU(m.Matrix, fromOne))
+	m.unpack(c)
+	for k := 0; k < len(pivots) && c.Err() == nil; k++ {
+		if pivots[k] = int(fromOne[k]) - 1; a.At(k, k) == 0 || !allFinite(a.Row(k)[k:k+1]) {
+			return k
+		}
+	}
+	return factor.Success
+}
+
+func factorQR[T Float](c *linalg.Call, a linalg.View[T], tau []T) {
+	gpu := gpuOf(c)
+	if gpu == nil || a.Empty() {
+		factor.QR(c, a, tau)
+	} else if c.Err() == nil {
+		m := pack(c, a)
+		c.Fail(gpu.QR(m.Matrix, offload.Of(tau)))
+		m.unpack(c)
+	}
+}
+
+// solveOnGPU overwrites b by one of a GPU's solves with the factors a.
+func solveOnGPU[T Float](c *linalg.Call, a, b linalg.View[T], solve func(a, b offload.Matrix) error) error {
+	if c.Err() == nil && !a.Empty() && !b.Empty() {
+		factors, x := pack(c, a), pack(c, b)
+		c.Fail(solve(factors.Matrix, x.Matrix))
+		factors.release()
+		x.unpack(c)
+	}
+	return c.Err()
+}
+
+func (m cholesky[T]) solveOn(gpu offload.Dense, c *linalg.Call, b linalg.View[T]) error {
+	return solveOnGPU(c, m.u.T(), b, gpu.SolveCholesky)
+}
+
+func (m lu[T]) solveOn(gpu offload.Dense, c *linalg.Call, b linalg.View[T], transposed bool) error {
+	fromOne := make([]int32, len(m.pivots))
+	for k, row := range m.pivots {
+		fromOne[k] = int32(row + 1)
+	}
+	return solveOnGPU(c, m.a, b, func(a, b offload.Matrix) error { return gpu.SolveLU(a, fromOne, b, transposed) })
+}
+
+// solveQR multiplies b by Qᵀ, and then its first rows by R⁻¹, on the call's GPU if it has one.
+func solveQR[T Float](c *linalg.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
+	if gpu := gpuOf(c); gpu != nil {
+		c.Fail(solveOnGPU(c, a, b, func(a, b offload.Matrix) error { return gpu.SolveQR(a, offload.Of(tau), b) }))
+		return
+	}
+	factor.ApplyQ(c, a, tau, true, b)
+	linalg.Solve(c, a.Sub(0, 0, a.Cols, a.Cols).Upper(), b.RowRange(0, a.Cols))
+}
