@@ -54,6 +54,9 @@ func tallyOnGPU[C op.Integer, T any](fn string, counts []C, src []T, count func(
 }
 
 func byKeyOnGPU[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, o kernel.Operator[T]) ([]K, []T, error) {
+	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, o)); err != nil {
+		return nil, nil, err
+	}
 	err := offload.To(p, fn).ReduceByKey(offload.Into(&dstKeys), offload.Into(&dstVals), offload.Of(keys), offload.Of(vals), offload.OpOf(o))
 	if err != nil {
 		return nil, nil, err

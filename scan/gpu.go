@@ -5,10 +5,10 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
+// hasGPUForm reports whether s scans forwards, with its elements and segments in slices.
+func (s scanner[K, T]) hasGPUForm() bool { return s.fill == nil && s.mark == nil && !s.backward }
+
 func (s scanner[K, T]) runOnGPU(p policy.Policy) (total T, err error) {
-	if s.fill != nil {
-		return total, offload.Unsupported(s.name, "f is a Go function: use cuda.Transform and then a scan, or policy.Par")
-	}
 	var segments offload.Array
 	switch {
 	case s.heads != nil:
