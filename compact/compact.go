@@ -22,6 +22,9 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 	if err := checkFlags(fn, dst, src, "keep", keep); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return flaggedOnGPU(p, fn, dst, src, keep)
+	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(keep), true)
 }
 
@@ -72,6 +75,9 @@ func RemoveFlagged[T any](p policy.Policy, dst, src []T, drop []bool) ([]T, erro
 // Unique returns the first element of each run of neighbours that are ==. With
 // src[:0] as dst it works in place. If cap(dst) < len(src), it counts the runs first.
 func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
+	if p.IsGPU() {
+		return uniqueOnGPU(p, "compact.Unique", dst, src)
+	}
 	return compact(p, jobs.Builtin[T]("compact.Unique", len(src)), dst, src, byRuns[T]{src, kernel.EqualRuns[T]{}}, raw.IsPlainComparable[T]())
 }
 

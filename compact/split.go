@@ -21,6 +21,9 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 	); err != nil {
 		return 0, err
 	}
+	if p.IsGPU() {
+		return splitOnGPU(p, fn, dst, src, flags)
+	}
 	return split(p, fn, dst, src, flags)
 }
 

@@ -16,6 +16,9 @@ import (
 // so nil works, and keys[:0] and vals[:0] work in place. Capacity for len(keys)
 // results saves a pass over the keys.
 func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
+	if p.IsGPU() {
+		return byKeyOnGPU(p, "reduce.ByKey", dstKeys, dstVals, keys, vals, kernel.Handle[T](o).Operator())
+	}
 	return byKey(p, "reduce.ByKey", dstKeys, dstVals, keys, vals, kernel.EqualRuns[K]{}, o)
 }
 

@@ -29,6 +29,9 @@ func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest boo
 	if jobs.FitsInline(p, job) {
 		return indexOfExtreme(src, greatest), nil
 	}
+	if p.IsGPU() {
+		return argExtremeOnGPU(p, fn, src, greatest)
+	}
 	winners := policy.Borrow[T](p, job.Tiles())
 	defer winners.Return()
 	err := p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = kernel.Extreme(src[t.Lo:t.Hi], greatest) })

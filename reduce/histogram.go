@@ -27,6 +27,9 @@ func Histogram[C op.Integer, T op.Real](p policy.Policy, counts []C, src []T, lo
 	case len(counts) == 0:
 		return check.Invalid(fn, "len(counts) is 0, so there are no bins")
 	}
+	if p.IsGPU() {
+		return histogramOnGPU(p, fn, counts, src, lo, hi)
+	}
 	return tally(p, fn, counts, src, newBinner[T](lo, hi, len(counts)))
 }
 
@@ -58,6 +61,9 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 // element outside [0, len(counts)), or a count that C cannot hold, is an error.
 // Scratch memory is as for [Histogram].
 func Bincount[C, T op.Integer](p policy.Policy, counts []C, src []T) error {
+	if p.IsGPU() {
+		return bincountOnGPU(p, "reduce.Bincount", counts, src)
+	}
 	return tally(p, "reduce.Bincount", counts, src, byValue[T]{})
 }
 

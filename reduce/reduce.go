@@ -31,6 +31,9 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	if o.Builtin() && jobs.FitsInline(p, job) {
 		return o.Fold(src), nil
 	}
+	if p.IsGPU() {
+		return reduceOnGPU(p, fn, src, o)
+	}
 	return foldTiles(p, job, o, func(lo, hi int) T { return o.Fold(src[lo:hi]) })
 }
 
@@ -72,6 +75,9 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 	job := jobs.Builtin[T](fn, len(x))
 	if jobs.FitsInline(p, job) {
 		return kernel.Dot(x, y), nil
+	}
+	if p.IsGPU() {
+		return dotOnGPU(p, fn, x, y)
 	}
 	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) T { return kernel.Dot(x[lo:hi], y[lo:hi]) })
 }

@@ -70,6 +70,9 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 		s.store(tile.Dst, 0)
 		return total, nil
 	}
+	if p.IsGPU() && s.hasGPUForm() {
+		return s.runOnGPU(p)
+	}
 	last, err := s.chain(p, job)
 	return last.Value, err
 }

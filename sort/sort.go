@@ -80,12 +80,18 @@ func RadixSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 }
 
 func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
+	if p.IsGPU() {
+		return sortOnGPU(p, r, keys, []struct{}(nil))
+	}
 	return radixSort(p, r, keys, make([]struct{}, len(keys)))
 }
 
 func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
 	if err := checkPairs(r.name, keys, vals); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return sortOnGPU(p, r, keys, vals)
 	}
 	return radixSort(p, r, keys, vals)
 }
@@ -119,6 +125,9 @@ func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []
 		check.Fits[I](r.name, "dst", max(len(keys)-1, 0)),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return indicesOnGPU(p, r, dst, keys)
 	}
 	loan := policy.Borrow[K](p, len(keys))
 	defer loan.Return()

@@ -14,6 +14,9 @@ func Fill[T any](p policy.Policy, dst []T, value T) error {
 		kernel.Fill(dst, value)
 		return nil
 	}
+	if p.IsGPU() {
+		return fillOnGPU(p, dst, value)
+	}
 	return fillTiles(p, dst, value)
 }
 
@@ -27,6 +30,9 @@ func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
 	if fitsInline[T](p, len(dst)) {
 		sequence(dst, 0, first, step)
 		return nil
+	}
+	if p.IsGPU() {
+		return sequenceOnGPU(p, dst, first, step)
 	}
 	return p.Run(jobs.Builtin[T]("vector.Sequence", len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
 }
@@ -46,6 +52,9 @@ func Axpy[T op.Number](p policy.Policy, y []T, a T, x []T) error {
 	if fitsInline[T](p, len(y)) {
 		kernel.Axpy(y, x, a)
 		return nil
+	}
+	if p.IsGPU() {
+		return axpyOnGPU(p, fn, y, a, x)
 	}
 	return p.Run(jobs.Builtin[T](fn, len(y)), func(t policy.Tile) { kernel.Axpy(y[t.Lo:t.Hi], x[t.Lo:t.Hi], a) })
 }

@@ -19,6 +19,9 @@ func Gather[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error
 	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return gatherOnGPU(p, fn, dst, src, index)
+	}
 	if _, err := checkIndices(p, fn, index, "src", len(src)); err != nil {
 		return err
 	}
@@ -44,6 +47,9 @@ func gather[T any, I op.Integer](dst, src []T, index []I) {
 // If they are distinct, [ScatterUnique] scales better.
 func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.Scatter"
+	if p.IsGPU() {
+		return scatterOnGPU(p, fn, dst, src, index, false)
+	}
 	used, err := checkScatter(p, fn, dst, src, index)
 	if err != nil {
 		return err
@@ -106,6 +112,9 @@ func within[I op.Integer](list []int32, listed bool, index []I, part span) []int
 // Equal indices are a data race.
 func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.ScatterUnique"
+	if p.IsGPU() {
+		return scatterOnGPU(p, fn, dst, src, index, true)
+	}
 	if _, err := checkScatter(p, fn, dst, src, index); err != nil {
 		return err
 	}
