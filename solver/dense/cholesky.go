@@ -46,7 +46,7 @@ func (m cholesky[T]) factor(c linalg.Call, _ float64) error {
 	for i := range diagonal.Data {
 		diagonal.Data[i] = m.u.At(i, i)
 	}
-	if failed := factor.Cholesky(&c, m.u); failed != factor.Success {
+	if failed := factorCholesky(&c, m.u); failed != factor.Success {
 		failAt(&c, failed, solver.ErrNotPositiveDefinite)
 	}
 	for i := 0; i < m.u.Rows && c.Err() == nil; i++ {
@@ -58,6 +58,9 @@ func (m cholesky[T]) factor(c linalg.Call, _ float64) error {
 }
 
 func (m cholesky[T]) solve(c linalg.Call, b linalg.View[T], _ bool) error {
+	if gpu := gpuOf(&c); gpu != nil {
+		return m.solveOn(gpu, &c, b)
+	}
 	factor.SolveCholesky(&c, m.u, b)
 	return c.Err()
 }

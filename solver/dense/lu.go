@@ -56,7 +56,7 @@ type lu[T Float] struct {
 
 // eliminate fails only if a pivot is exactly zero or overflows.
 func (m lu[T]) eliminate(c *linalg.Call) {
-	switch failed := factor.LU(c, m.a, m.pivots); {
+	switch failed := factorLU(c, m.a, m.pivots); {
 	case failed == factor.Success:
 	case m.a.At(failed, failed) == 0:
 		failAt(c, failed, solver.ErrSingular)
@@ -84,6 +84,9 @@ func (m lu[T]) factor(c linalg.Call, rootNorm float64) error {
 }
 
 func (m lu[T]) solve(c linalg.Call, b linalg.View[T], transposed bool) error {
+	if gpu := gpuOf(&c); gpu != nil {
+		return m.solveOn(gpu, &c, b, transposed)
+	}
 	if transposed {
 		linalg.Solve(&c, m.a.Upper().T(), b)
 		linalg.Solve(&c, m.a.UnitLower().T(), b)

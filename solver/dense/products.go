@@ -67,6 +67,9 @@ func multiply[T Float](p policy.Policy, fn string, part linalg.Part, dstName str
 	if err := check.First(dst.disjoint(fn, dstName, "a", a), dst.disjoint(fn, dstName, bName, b)); err != nil {
 		return err
 	}
+	if p.IsGPU() && part == linalg.Full {
+		return mulOnGPU(p, fn, dst.view(), alpha, x, y, beta)
+	}
 	c := linalg.Begin(p, fn)
 	if c.Err() == nil {
 		linalg.MulPart(c, part, dst.view(), alpha, x, y, beta)

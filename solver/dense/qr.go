@@ -33,7 +33,7 @@ func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRF
 	if err := a.valid(fn, "a"); err != nil {
 		return nil, err
 	}
-	c, f := linalg.Begin(p, fn), blankQR(storage(a, inPlace))
+	c, f := linalg.Begin(checksOnHost(p), fn), blankQR(storage(a, inPlace))
 	admit(c, "a", linalg.Full, f.a, a.view())
 	f.reduce(c)
 	return result(c, f)
@@ -45,7 +45,7 @@ func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
 
 // reduce factors the finite, row-major f.a.
 func (f *QRFactors[T]) reduce(c *linalg.Call) {
-	factor.QR(c, f.a, f.tau)
+	factorQR(c, f.a, f.tau)
 	requireNoOverflow(c, f.a.RowRange(0, len(f.tau)))
 	requireNoOverflow(c, linalg.Column(f.tau))
 	sums := linalg.Borrow[T](c, len(f.tau))
@@ -70,7 +70,7 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
 		return err
 	}
-	c := linalg.Begin(p, fn)
+	c := linalg.Begin(checksOnHost(p), fn)
 	admit(c, "a", linalg.Full, f.a, a.view())
 	f.reduce(c)
 	f.err = c.Err()
@@ -81,20 +81,20 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 // column that those before it span, to within rounding, gives [solver.ErrSingular].
 // So does a wide A: for these, see [LeastSquares] and [PivotedQR]. Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
-	x, err := f.solveWith(p, "dense.Solve", column(b), f.solve)
+	x, err := f.solveWith(checksOnHost(p), "dense.Solve", column(b), f.solve)
 	return x.Data, err
 }
 
 // SolveMatrix is Solve with a right-hand side in each column of b.
 func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
-	return f.solveWith(p, "dense.SolveMatrix", b, f.solve)
+	return f.solveWith(checksOnHost(p), "dense.SolveMatrix", b, f.solve)
 }
 
 // SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
 // and under policy.Seq allocates nothing. The other rows have the residual's norm.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
-	c := f.begin(p, fn, f.writable(fn, b))
+	c := f.begin(checksOnHost(p), fn, f.writable(fn, b))
 	requireFinite(&c, "b", b.view())
 	f.solveInPlace(&c, b.view())
 	requireNoOverflow(&c, b.view())
@@ -108,8 +108,7 @@ func (f *QRFactors[T]) solveInPlace(c *linalg.Call, b linalg.View[T]) {
 		failAt(c, f.a.Rows, solver.ErrSingular)
 	}
 	if c.Err() == nil {
-		factor.ApplyQ(c, f.a, f.tau, true, b)
-		linalg.Solve(c, f.triangle(f.a.Cols).Upper(), b.RowRange(0, f.a.Cols))
+		solveQR(c, f.a, f.tau, b)
 	}
 }
 

@@ -31,7 +31,7 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 	if err := check.First(a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols)); err != nil {
 		return Matrix[T]{}, err
 	}
-	c, n := linalg.Begin(p, fn), a.Rows
+	c, n := linalg.Begin(checksOnHost(p), fn), a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
 	s := system[T]{a.view(), make([]T, n), make([]T, n)}
@@ -70,14 +70,13 @@ type solveFunc[T Float] func(c *linalg.Call, x linalg.View[T], transposed bool)
 
 func solverByQR[T Float](c *linalg.Call, a linalg.View[T]) solveFunc[T] {
 	tau := make([]T, a.Rows)
-	factor.QR(c, a, tau)
+	factorQR(c, a, tau)
 	return func(c *linalg.Call, x linalg.View[T], transposed bool) {
 		if transposed {
 			linalg.Solve(c, a.Upper().T(), x)
 			factor.ApplyQ(c, a, tau, false, x)
 		} else {
-			factor.ApplyQ(c, a, tau, true, x)
-			linalg.Solve(c, a.Upper(), x)
+			solveQR(c, a, tau, x)
 		}
 	}
 }

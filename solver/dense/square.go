@@ -42,7 +42,7 @@ func storage[T Float](a Matrix[T], inPlace bool) linalg.View[T] {
 }
 
 func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
-	c := linalg.Begin(p, fn)
+	c := linalg.Begin(f.checksOnHost(p), fn)
 	if f.rootNorm = admit(c, "a", f.part, f.a, a.view()); c.Err() == nil {
 		c.Fail(f.method.factor(*c, f.rootNorm))
 	}
@@ -59,7 +59,7 @@ func (f *square[T]) initialized(fn string) error {
 
 // begin starts a call that uses the factors, unless an argument is bad.
 func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) linalg.Call {
-	c := linalg.Begin(p, fn)
+	c := linalg.Begin(f.checksOnHost(p), fn)
 	c.Fail(check.First(f.initialized(fn), badArgument))
 	if f.err != nil {
 		c.Fail(fmt.Errorf("%s: the factorization failed: %w", fn, f.err))
