@@ -153,7 +153,7 @@ func callbackCalls(n int) map[string]callWithHook {
 		"vector.TryForEach": func(p policy.Policy, h func()) error {
 			return vector.TryForEach(p, n, func(int) error { h(); return nil })
 		},
-		"vector.ReplaceIf":   func(p policy.Policy, h func()) error { return vector.ReplaceIf(p, d.dst, d.src, odd(h), 0) },
+		"vector.ReplaceIf":   func(p policy.Policy, h func()) error { return vector.ReplaceIf(p, d.dst, d.src, 0, odd(h)) },
 		"vector.TransformIf": func(p policy.Policy, h func()) error { return vector.TransformIf(p, d.dst, d.src, odd(h), same(h)) },
 		"vector.TransformFlagged": func(p policy.Policy, h func()) error {
 			return vector.TransformFlagged(p, d.dst, d.src, d.flags, same(h))

@@ -99,7 +99,7 @@ func TestSharedRefusesMisuse(t *testing.T) {
 	d := open(t, device.Config{SMs: 2, SharedMemoryPerBlock: 64})
 	for words, kernel := range map[string]func(*device.Block){
 		"slot is -1":   func(b *device.Block) { device.Shared[int32](b, -1, 1) },
-		"slot is 256":  func(b *device.Block) { device.Shared[int32](b, device.SharedSlots, 1) },
+		"slot is 256":  func(b *device.Block) { device.Shared[int32](b, device.MaxSharedSlots, 1) },
 		"n is -2":      func(b *device.Block) { device.Shared[int32](b, 0, -2) },
 		"the 64 bytes": func(b *device.Block) { device.Shared[int32](b, 0, 9); device.Shared[int32](b, 1, 8) },
 		"of float32":   func(b *device.Block) { device.Shared[int32](b, 0, 1); device.Shared[float32](b, 0, 1) },

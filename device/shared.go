@@ -4,8 +4,8 @@ import (
 	"github.com/godpp/godpp/internal/raw"
 )
 
-// SharedSlots is the number of shared arrays that a block may have.
-const SharedSlots = 256
+// MaxSharedSlots is the most shared arrays that a block may have.
+const MaxSharedSlots = 256
 
 // sharedMemory is reused from block to block of one launch.
 type sharedMemory struct {
@@ -26,7 +26,7 @@ func (m *sharedMemory) reset() {
 }
 
 // Shared returns the block's array of n elements in the given slot, which is
-// below [SharedSlots]. A slot is one array throughout a block, and starts as zeros.
+// below [MaxSharedSlots]. A slot is one array throughout a block, and starts as zeros.
 // CUDA's does not, so the sanitizer reports a read that comes before any write.
 //
 // Asking for a slot again with another type or length, or for more than the
@@ -35,8 +35,8 @@ func Shared[T any](s Scope, slot, n int) Array[T] {
 	const fn = "device.Shared"
 	b := s.block()
 	m := &b.shared
-	if slot < 0 || slot >= SharedSlots {
-		b.refuse(fn, "slot is %d, outside 0 to %d", slot, SharedSlots-1)
+	if slot < 0 || slot >= MaxSharedSlots {
+		b.refuse(fn, "slot is %d, outside 0 to %d", slot, MaxSharedSlots-1)
 	}
 	for len(m.slots) <= slot {
 		m.slots = append(m.slots, sharedSlot{})

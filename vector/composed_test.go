@@ -66,7 +66,7 @@ func testComposed[T op.Integer](t *testing.T) {
 		isThree, double := func(x T) bool { return x == 3 }, func(x T) T { return 2 * x }
 		threes, flagged := changed(func(i int) bool { return src[i] == 3 }, func(int) T { return 6 }), func(i int) bool { return flags[i] }
 		try(true, threes, func(dst, src []T) error { return vector.Replace(p, dst, src, 3, 6) })
-		try(true, threes, func(dst, src []T) error { return vector.ReplaceIf(p, dst, src, isThree, 6) })
+		try(true, threes, func(dst, src []T) error { return vector.ReplaceIf(p, dst, src, 6, isThree) })
 		try(true, threes, func(dst, src []T) error { return vector.TransformIf(p, dst, src, isThree, double) })
 		try(true, changed(flagged, func(i int) T { return 2 * src[i] }), func(dst, src []T) error { return vector.TransformFlagged(p, dst, src, flags, double) })
 		try(true, func(i int) T { return src[n-1-i] }, func(dst, src []T) error { return vector.Reverse(p, dst, src) })

@@ -36,7 +36,7 @@ func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
 }
 
 // ReplaceIf copies src to dst, with value in place of each element for which pred is true. dst may be src.
-func ReplaceIf[T any](p policy.Policy, dst, src []T, pred func(T) bool, value T) error {
+func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool) error {
 	const fn = "vector.ReplaceIf"
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return err
