@@ -13,7 +13,9 @@ func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 		return reportSmall(c, a.Rows, luBlock(a, pivots))
 	}
 	g := grid{a.Rows, a.Cols, panelWidth(a.Rows)}
-	if failed := sweep(c, lu[T]{a, pivots}, a.Rows, g); failed != Success || c.Err() != nil {
+	live, loan := linalg.Temp[T](c, 2*a.Rows, g.width)
+	defer loan.Return()
+	if failed := sweep(c, lu[T]{a, pivots, live}, a.Rows, g); failed != Success || c.Err() != nil {
 		return failed
 	}
 	// Updates read a panel until the end, so later exchanges reach it only now.
@@ -102,6 +104,13 @@ func SolveCholesky[T Float](c *linalg.Call, u, b linalg.View[T]) {
 type lu[T Float] struct {
 	a      linalg.View[T]
 	pivots []int
+	live   linalg.View[T] // room for two panels
+}
+
+// compact returns the copy of the panel [lo, hi) that updates read. In a, a
+// stride that is a power of two would crowd it into a few of the cache's sets.
+func (s lu[T]) compact(lo, hi int) linalg.View[T] {
+	return s.live.Sub(lo/s.live.Cols%2*s.a.Rows, 0, s.a.Rows-lo, hi-lo)
 }
 
 func (s lu[T]) factor(c linalg.Call, lo, hi int) (int, error) {
@@ -110,7 +119,8 @@ func (s lu[T]) factor(c linalg.Call, lo, hi int) (int, error) {
 	defer loan.Return()
 	linalg.Copy(&c, panel.T(), home)
 	failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo)
-	linalg.Copy(&c, home, panel.T())
+	linalg.Copy(&c, s.compact(lo, hi), panel.T())
+	linalg.Copy(&c, home, s.compact(lo, hi))
 	if failed != Success {
 		return lo + failed, c.Err()
 	}
@@ -121,16 +131,16 @@ func (s lu[T]) factor(c linalg.Call, lo, hi int) (int, error) {
 }
 
 func (s lu[T]) update(c linalg.Call, lo, hi, from, to int) error {
-	eliminate(&c, s.a, s.pivots, lo, hi, from, to)
+	eliminate(&c, s.compact(lo, hi), s.a.ColRange(from, to), s.pivots, lo)
 	return c.Err()
 }
 
-// eliminate applies the factored columns [lo, hi) of a to the columns [from, to).
-func eliminate[T Float](c *linalg.Call, a linalg.View[T], pivots []int, lo, hi, from, to int) {
-	l, block := a.ColRange(lo, hi), a.ColRange(from, to)
+// eliminate applies the factored panel l, whose top is row lo, to a block of whole columns.
+func eliminate[T Float](c *linalg.Call, l, block linalg.View[T], pivots []int, lo int) {
+	hi := lo + l.Cols
 	Exchange(block, pivots, lo, hi)
-	linalg.Solve(c, l.RowRange(lo, hi).UnitLower(), block.RowRange(lo, hi))
-	linalg.Mul(c, block.From(hi, 0), -1, l.From(hi, 0), block.RowRange(lo, hi), 1)
+	linalg.Solve(c, l.RowRange(0, l.Cols).UnitLower(), block.RowRange(lo, hi))
+	linalg.Mul(c, block.From(hi, 0), -1, l.From(l.Cols, 0), block.RowRange(lo, hi), 1)
 }
 
 // leafWidth is where the recursion over a panel gives way to a column at a time.
@@ -146,7 +156,7 @@ func luPanel[T Float](c *linalg.Call, a linalg.View[T], pivots []int, lo, hi int
 		if failed := luPanel(c, a, pivots, lo, mid); failed != Success {
 			return failed
 		}
-		eliminate(c, a, pivots, lo, mid, mid, hi)
+		eliminate(c, a.ColRange(lo, mid).From(lo, 0), a.ColRange(mid, hi), pivots, lo)
 		if failed := luPanel(c, a, pivots, mid, hi); failed != Success {
 			return failed
 		}
