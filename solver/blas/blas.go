@@ -33,7 +33,8 @@ var (
 )
 
 // New returns an implementation that runs under p. A BLAS cannot return an error,
-// so it ignores p's context, and panics if p's device has been closed.
+// so it ignores p's context, and panics if p's device has been closed. gonum's
+// own code does not wait for a stream, so synchronise one before calling gonum.
 func New(p policy.Policy) Implementation {
 	return Implementation{policy: p.WithContext(context.Background())}
 }
@@ -45,7 +46,7 @@ func finish(c *linalg.Call) {
 }
 
 // operands turns the arguments of a routine into views. It marks as declined
-// those that are invalid, empty or run backwards, which are left to gonum.
+// those that are invalid or empty, and outputs that run backwards, which are left to gonum.
 type operands[T linalg.Float] struct{ declined bool }
 
 func (o *operands[T]) require(ok bool) { o.declined = o.declined || !ok }
@@ -62,6 +63,20 @@ func (o *operands[T]) matrix(t blas.Transpose, rows, cols int, data []T, stride 
 // vector returns a view of one column.
 func (o *operands[T]) vector(n int, data []T, inc int) linalg.View[T] {
 	return o.matrix(blas.NoTrans, n, 1, data, inc)
+}
+
+// input is vector, but copies one that runs backwards. Given those, gonum's ger
+// and its float32 gemv go outside their operands.
+func (o *operands[T]) input(n int, data []T, inc int) linalg.View[T] {
+	v := o.vector(n, data, max(inc, -inc))
+	if inc > 0 || o.declined {
+		return v
+	}
+	forwards := make([]T, n)
+	for i := range forwards {
+		forwards[i] = v.At(n-1-i, 0)
+	}
+	return linalg.Column(forwards)
 }
 
 func (o *operands[T]) part(uplo blas.Uplo) linalg.Part {

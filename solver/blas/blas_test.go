@@ -73,7 +73,8 @@ func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
 		func() { impl.Dtrsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
 		func() { impl.Dtrmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
 		func() { impl.Dgemv(r.ta, r.m, r.n, r.alpha, a, r.ld, b, r.ix, r.beta, c, r.iy) },
-		func() { impl.Dger(r.m, r.n, r.alpha, a, r.ix, b, r.iy, c, r.ld) },
+		// gonum's ger reads outside a vector that runs backwards: see TestInputsThatRunBackwards.
+		func() { impl.Dger(r.m, r.n, r.alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Dswap(r.n, b, r.ix, c, r.iy) },
 	}
 }
@@ -91,7 +92,6 @@ func (r arguments) narrow(impl gonumblas.Float32, a, b, c []float32) []func() {
 		func() { impl.Strsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
 		func() { impl.Strmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
 		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, y, r.iy) },
-		// gonum's Sger reads outside a vector that runs backwards.
 		func() { impl.Sger(r.m, r.n, alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Sswap(r.n, b, r.ix, c, r.iy) },
 	}
@@ -124,6 +124,20 @@ func TestResultsAndPanicsAreGonums(t *testing.T) {
 		requireAgreement[float64, gonumblas.Float64](t, r, blas.New(policy.Par), gonum.Implementation{}, r.wide)
 		requireAgreement[float32, gonumblas.Float32](t, r, blas.New(policy.Par), gonum.Implementation{}, r.narrow)
 	}
+}
+
+func TestInputsThatRunBackwards(t *testing.T) {
+	impl, a := blas.New(policy.Par), make([]float32, 6)
+	impl.Sger(2, 3, 1, []float32{1, 99, 2}, -2, []float32{3, 4, 5}, -1, a, 3)
+	require.Equal(t, []float32{10, 8, 6, 5, 4, 3}, a)
+
+	wide := make([]float64, 6)
+	impl.Dger(2, 3, 1, []float64{1, 99, 2}, -2, []float64{3, 4, 5}, -1, wide, 3)
+	require.Equal(t, []float64{10, 8, 6, 5, 4, 3}, wide)
+
+	y := []float32{9, 9, 9, 9}
+	impl.Sgemv(gonumblas.Trans, 2, 3, 1, a, 3, []float32{1, 2}, -1, 0, y, 1)
+	require.Equal(t, []float32{25, 20, 15, 9}, y)
 }
 
 func TestGonumFactorizations(t *testing.T) {

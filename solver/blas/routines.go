@@ -68,7 +68,7 @@ func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T,
 	if tA != blas.NoTrans {
 		m, n = n, m
 	}
-	matrix, in, out := o.matrix(tA, m, n, a, lda), o.vector(n, x, incX), o.vector(m, y, incY)
+	matrix, in, out := o.matrix(tA, m, n, a, lda), o.input(n, x, incX), o.vector(m, y, incY)
 	if !o.declined {
 		call := linalg.Begin(p, "blas.Gemv")
 		linalg.Mul(call, out, alpha, matrix, in, beta)
@@ -79,7 +79,7 @@ func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T,
 
 func ger[T linalg.Float](p policy.Policy, m, n int, alpha T, x []T, incX int, y []T, incY int, a []T, lda int) bool {
 	var o operands[T]
-	matrix, left, right := o.matrix(blas.NoTrans, m, n, a, lda), o.vector(m, x, incX), o.vector(n, y, incY)
+	matrix, left, right := o.matrix(blas.NoTrans, m, n, a, lda), o.input(m, x, incX), o.input(n, y, incY)
 	if !o.declined {
 		call := linalg.Begin(p, "blas.Ger")
 		linalg.Mul(call, matrix, alpha, left, right.T(), 1)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/micro"
 )
@@ -107,16 +108,49 @@ func (s *batch[T]) solveOne(c linalg.Call, k int, y []T, method func(c linalg.Ca
 // A singleSolver overwrites y with the solution of one system.
 type singleSolver[T Float] func(c linalg.Call, a, y linalg.View[T]) error
 
-func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T]) singleSolver[T] {
+func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T], singular error) singleSolver[T] {
 	return func(c linalg.Call, a, y linalg.View[T]) error {
-		if rootNorm := admit(&c, "a", part, work, a); c.Err() == nil {
+		rootNorm := admit(&c, "a", part, work, a)
+		if c.Err() == nil {
 			c.Fail(m.factor(c, rootNorm))
+		}
+		if k := doubtfulPivot(&c, a.Cols, rootNorm, m.determinant); k >= 0 && isSingular(&c, part, a) {
+			failAt(&c, k, singular)
 		}
 		if err := c.Err(); err != nil {
 			return err
 		}
 		return m.solve(c, y, false)
 	}
+}
+
+// doubt is the ratio of a pivot to its matrix under which it may be rounding
+// error, as the last pivot of a singular matrix can be thousands of epsilons.
+func doubt[T Float]() float64 { return math.Sqrt(micro.Epsilon[T]()) }
+
+// doubtfulPivot returns the column of the least pivot x*y if that is in doubt, or -1.
+func doubtfulPivot[T Float](c *linalg.Call, n int, rootNorm float64, pivot func(k int) (x, y T)) int {
+	column, least := -1, doubt[T]()*rootNorm
+	if c.Err() != nil {
+		return column
+	}
+	for k := range n {
+		x, y := pivot(k)
+		if size := math.Abs(float64(x) / rootNorm * float64(y)); size <= least {
+			column, least = k, size
+		}
+	}
+	return column
+}
+
+// isSingular reports whether [Solve] refuses a, or the symmetric matrix in its upper triangle.
+func isSingular[T Float](c *linalg.Call, part linalg.Part, a linalg.View[T]) bool {
+	whole := copyOf(part, a)
+	if part == linalg.Upper {
+		linalg.CopyPart(part, whole.view().T(), a)
+	}
+	_, err := solveSquare(c.Policy(), c.Name(), whole, New[T](a.Rows, 1, nil))
+	return isDegenerate(err)
 }
 
 // maxLaneElements keeps a vector's worth of matrices within the L1 cache.
@@ -156,8 +190,7 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 			used := min(lanes, hi-k)
 			micro.Transpose(used, m*n, matrices, lanes, a.Data[k*m*n:], m*n)
 			micro.Transpose(used, m, vectors, lanes, b[k*m:], m)
-			// Any pivot that the full method would call noise is under this tolerance.
-			sound := micro.SolveLanes(e, m, n, matrices, vectors, T(float64(noise*m)*micro.Epsilon[T]()))
+			sound := micro.SolveLanes(e, m, n, matrices, vectors, T(max(doubt[T](), float64(noise*m)*micro.Epsilon[T]())))
 			if used == lanes && sound == 1<<lanes-1 {
 				micro.Transpose(n, lanes, x[k*n:], n, vectors, lanes)
 				continue
@@ -175,14 +208,15 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 
 // SolveBatchLU solves a.At(k)*x = b for each k, as [LU] does. x and b hold one
 // vector after another, and x may be b. Up to order 32, each vector instruction
-// works on 4 or 8 systems.
+// works on 4 or 8 systems. One with a very small pivot is solved apart, and counts
+// as singular if its condition number, after scaling, leaves no correct digit.
 //
 // A system that fails gets NaN for its solution and its error in status[k], and
 // spoils no other; the rest of status is set to nil. status itself may be nil. If
 // any system fails, the error that is returned counts them and wraps the first.
 func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
 	return solveBatch(p, "dense.SolveBatchLU", micro.LU, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
-		return byMethod(linalg.Full, work, lu[T]{work, make([]int, work.Rows)})
+		return byMethod(linalg.Full, work, lu[T]{work, make([]int, work.Rows)}, solver.ErrSingular)
 	})
 }
 
@@ -190,7 +224,7 @@ func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b
 // definite matrices in the upper triangles of a.
 func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
 	return solveBatch(p, "dense.SolveBatchCholesky", micro.Cholesky, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
-		return byMethod(linalg.Upper, work, cholesky[T]{work})
+		return byMethod(linalg.Upper, work, cholesky[T]{work}, solver.ErrNotPositiveDefinite)
 	})
 }
 
@@ -200,9 +234,13 @@ func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b
 	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
 		f := blankQR(work)
 		return func(c linalg.Call, a, y linalg.View[T]) error {
-			admit(&c, "a", linalg.Full, work, a)
+			rootNorm := admit(&c, "a", linalg.Full, work, a)
 			f.reduce(&c)
 			f.solveInPlace(&c, y)
+			k := doubtfulPivot(&c, a.Cols, rootNorm, func(k int) (x, y T) { return work.At(k, k), 1 })
+			if k >= 0 && noise*micro.Epsilon[T]()*triangleCondition(&c, f.triangle(a.Cols), true) >= 1 {
+				failAt(&c, k, solver.ErrSingular)
+			}
 			return c.Err()
 		}
 	})

@@ -2,6 +2,7 @@ package dense_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -120,5 +121,34 @@ func TestSmallestBatches(t *testing.T) {
 		// Rounding leaves a last pivot that is not quite zero.
 		err := solve(par, x, nil, one(2, 0.1, 0.3, 0.3, 0.9), []float64{3, 3})
 		require.True(t, errorsIsAny(err, solver.ErrSingular, solver.ErrNotPositiveDefinite), "got %v", err)
+	}
+}
+
+// Products of integers, with an inner size of n-1, are exactly singular.
+func TestBatchesRefuseSingularSystems(t *testing.T) {
+	const count = 100
+	source := rand.New(rand.NewPCG(1, 2))
+	integer := func(int, int) float64 { return float64(source.IntN(19) - 9) }
+	for _, n := range mattest.Sizes([]int{4}, 8, 20, 40) {
+		a := dense.Batch[float64]{Count: count, Rows: n, Cols: n, Data: make([]float64, count*n*n)}
+		gram := dense.Batch[float64]{Count: count, Rows: n, Cols: n, Data: make([]float64, count*n*n)}
+		for k := range count {
+			u := fill[float64](n, n-1, integer)
+			require.NoError(t, dense.Mul(par, a.At(k), u, fill[float64](n-1, n, integer)))
+			require.NoError(t, dense.RankK(par, gram.At(k), 1, u, dense.AsIs, 0))
+		}
+		x, b := make([]float64, count*n), randomVector[float64](1, count*n)
+		require.ErrorContains(t, dense.SolveBatchLU(par, x, nil, a, b), "100 of 100")
+		require.ErrorContains(t, dense.SolveBatchQR(par, x, nil, a, b), "100 of 100")
+		require.ErrorContains(t, dense.SolveBatchCholesky(par, x, nil, gram, b), "100 of 100")
+	}
+}
+
+func TestBatchesSolveBadlyScaledSystems(t *testing.T) {
+	a := dense.Batch[float64]{Count: 1, Rows: 2, Cols: 2, Data: []float64{2, 1e-20, 1e-20, 2e-40}}
+	for _, solve := range []batchSolver[float64]{dense.SolveBatchLU[float64], dense.SolveBatchCholesky[float64]} {
+		x := make([]float64, 2)
+		require.NoError(t, solve(par, x, nil, a, []float64{3, 3e-20}))
+		require.InEpsilonSlice(t, []float64{1, 1e20}, x, 1e-14)
 	}
 }

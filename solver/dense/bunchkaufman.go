@@ -26,8 +26,9 @@ var errZeroPivot = fmt.Errorf("%w", solver.ErrSingular)
 // BunchKaufman factors the symmetric matrix in the upper triangle of a, which may
 // be indefinite, in n³/3 operations.
 //
-// A pivot that is zero, or is only rounding error, gives [solver.ErrSingular] with
+// A pivot that is within a few rounding errors of zero gives [solver.ErrSingular] with
 // its column, together with the factors. They cannot solve, but give the inertia.
+// Even a singular matrix may have no such pivot: Condition tells.
 func BunchKaufman[T Float](p policy.Policy, a Matrix[T]) (*BunchKaufmanFactors[T], error) {
 	return newBunchKaufman(p, "dense.BunchKaufman", a, false)
 }

@@ -11,8 +11,9 @@ import (
 type CholeskyFactors[T Float] struct{ square[T] }
 
 // Cholesky factors the symmetric positive definite matrix in the upper triangle
-// of a, in n³/3 operations. A pivot that is not positive, or is only rounding
-// error, gives [solver.ErrNotPositiveDefinite] with its column.
+// of a, in n³/3 operations. A pivot that is not positive, or is within a few
+// rounding errors of zero, gives [solver.ErrNotPositiveDefinite] with its column.
+// Even a singular matrix may have none: Condition tells.
 func Cholesky[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
 	return newCholesky(p, "dense.Cholesky", a, false)
 }

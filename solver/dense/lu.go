@@ -16,8 +16,8 @@ type LUFactors[T Float] struct {
 }
 
 // LU factors the square a with partial pivoting, in 2n³/3 operations. A pivot
-// that is zero, or is only rounding error, gives [solver.ErrSingular] with its
-// column. A matrix can be near singular without one: Condition tells.
+// that is zero, or within a few rounding errors of it, gives [solver.ErrSingular]
+// with its column. Even a singular matrix may have none: Condition tells.
 func LU[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LU", a, false)
 }

@@ -3,9 +3,11 @@ package dense
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/micro"
@@ -13,10 +15,10 @@ import (
 
 // Solve returns x, where a*x = b for a square a, at the cost of one [LU].
 //
-// It scales the rows and columns, so their units do not matter, and checks its
-// work. A zero pivot gives [solver.ErrSingular]. If the condition number leaves no
-// correct digit, x comes with [solver.ErrIllConditioned]. In the rare case that
-// elimination is unstable, it solves again by QR.
+// It scales the rows, or if that is not enough starts again from scaled columns,
+// and checks its work. A zero pivot gives [solver.ErrSingular]. If the condition
+// number leaves no correct digit, x comes with [solver.ErrIllConditioned]. In the
+// rare case that elimination is unstable, it solves again by QR.
 func Solve[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, err := solveSquare(p, "dense.Solve", a, column(b))
 	return x.Data, err
@@ -31,6 +33,57 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 	if err := check.First(a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols)); err != nil {
 		return Matrix[T]{}, err
 	}
+	x, err := solveByRows(p, fn, a, b)
+	if !isDegenerate(err) {
+		return x, err
+	}
+	// A column in large units decides the scales of its rows, and can swamp the others.
+	balanced, scales := balanceColumns(a)
+	if scales == nil {
+		return x, err
+	}
+	y, again := solveByRows(p, fn, balanced, b)
+	if isDegenerate(again) {
+		return x, err
+	}
+	c := linalg.Begin(checksOnHost(p), fn)
+	c.Fail(again)
+	for i := range y.Rows {
+		micro.Scale(y.Row(i), scales[i])
+	}
+	requireNoOverflow(c, y.view())
+	return result(c, y)
+}
+
+func isDegenerate(err error) bool {
+	return errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrIllConditioned)
+}
+
+// balanceColumns returns a copy of a with its columns scaled to largest magnitudes
+// near 1, and their scales. Those are nil if the columns are alike already.
+func balanceColumns[T Float](a Matrix[T]) (balanced Matrix[T], scales []T) {
+	const alike = 256
+	scales = make([]T, a.Cols)
+	for i := range a.Rows {
+		for j, v := range a.Row(i) {
+			scales[j] = max(scales[j], micro.Abs(v))
+		}
+	}
+	if least := slices.Min(scales); least == 0 || slices.Max(scales) <= alike*least {
+		return balanced, nil
+	}
+	for j, largest := range scales {
+		scales[j] = micro.UnitScale(largest)
+	}
+	balanced = copyOf(linalg.Full, a.view())
+	for i := range a.Rows {
+		multiplyEach(balanced.Row(i), scales)
+	}
+	return balanced, scales
+}
+
+// solveByRows solves a valid system with its rows scaled.
+func solveByRows[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
 	c, n := linalg.Begin(checksOnHost(p), fn), a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()

@@ -164,3 +164,13 @@ func TestTallLeastSquaresFormsNoSquareQ(t *testing.T) {
 	bytes := allocatedBy(func() { require.InDeltaSlice(t, []float64{1, 2, 3}, must(dense.LeastSquares(par, a, b)), 1e-12) })
 	require.Less(t, bytes, uint64(8*8*3*m))
 }
+
+func TestSolveWithColumnsInFarApartUnits(t *testing.T) {
+	x, err := dense.Solve(par, dense.New(3, 3, []float64{1e20, 1, 2, 1e20, 2, 1, 0, 1, 1}), []float64{4, 4, 2})
+	require.NoError(t, err)
+	require.InEpsilonSlice(t, []float64{1e-20, 1, 1}, x, 1e-14)
+
+	y, err := dense.Solve(par, dense.New(2, 2, []float32{1e25, 1e-25, 1e25, 2e-25}), []float32{2, 3})
+	require.NoError(t, err)
+	require.InEpsilonSlice(t, []float32{1e-25, 1e25}, y, 1e-5)
+}
