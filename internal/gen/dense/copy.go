@@ -22,16 +22,16 @@ func pack() {
 					build.PREFETCHT0(s.row(ahead, i))
 					for v := range 2 {
 						x := build.YMM()
-						build.VMOVUPS(s.row(from, i).Offset(v*vectorBytes), x)
-						build.VMOVUPS(x, at(to, (2*i+v)*vectorBytes))
+						build.VMOVUPS(s.row(from, i).Offset(v*ymmBytes), x)
+						build.VMOVUPS(x, at(to, (2*i+v)*ymmBytes))
 					}
 				}
-				build.ADDQ(imm(2*vectorBytes), from)
-				build.ADDQ(imm(2*vectorBytes), ahead)
+				build.ADDQ(imm(2*ymmBytes), from)
+				build.ADDQ(imm(2*ymmBytes), ahead)
 				build.ADDQ(dstTile, to)
 			})
 			build.LEAQ(operand.Mem{Base: src, Index: srcRow, Scale: uint8(height)}, src)
-			build.ADDQ(imm(2*height*vectorBytes), dst)
+			build.ADDQ(imm(2*height*ymmBytes), dst)
 		})
 	}
 	leave()
@@ -40,7 +40,7 @@ func pack() {
 // transpose emits the transposed copy of a block whose rows are a multiple of
 // the lanes, and whose columns are a multiple of 4.
 func transpose() {
-	kernel("transposeAVX2", "rows, cols int, dst *byte, dstRow int, src *byte, srcRow int)", func(p precision) {
+	kernel("transpose", avx2, "rows, cols int, dst *byte, dstRow int, src *byte, srcRow int)", func(p precision) {
 		dst, src := arg("dst"), arg("src")
 		dstRow, srcRow := newStride(arg("dstRow"), 4), newStride(arg("srcRow"), 4)
 		half := p.lanes() / 2
@@ -56,7 +56,7 @@ func transpose() {
 			}
 			countDown(arg("cols"), 4, func() {
 				var halves [2][2]reg.VecVirtual
-				if p == double {
+				if p.size == double {
 					halves = [2][2]reg.VecVirtual{{pair(0, 0), pair(1, 0)}, {pair(0, 16), pair(1, 16)}}
 				} else {
 					for i := range 2 {
@@ -73,12 +73,12 @@ func transpose() {
 					build.VMOVUPS(even, dstRow.row(to, 2*i))
 					build.VMOVUPS(odd, dstRow.row(to, 2*i+1))
 				}
-				build.ADDQ(imm(4*p.size()), upper)
-				build.ADDQ(imm(4*p.size()), lower)
+				build.ADDQ(imm(4*p.size), upper)
+				build.ADDQ(imm(4*p.size), lower)
 				build.LEAQ(operand.Mem{Base: to, Index: dstRow.one, Scale: 4}, to)
 			})
 			build.LEAQ(operand.Mem{Base: src, Index: srcRow.one, Scale: uint8(p.lanes())}, src)
-			build.ADDQ(imm(vectorBytes), dst)
+			build.ADDQ(imm(ymmBytes), dst)
 		})
 	})
 }

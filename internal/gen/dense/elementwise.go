@@ -6,22 +6,22 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func elementwiseKernels() {
-	kernel("scaleAVX2", "n int, alpha float64, x *byte)", byScalar(multiply))
-	kernel("divideAVX2", "n int, alpha float64, x *byte)", byScalar(divide))
-	kernel("swapAVX2", "n int, x, y *byte)", swap)
-	kernel("maxAbsAVX2", "n int, x *byte) float64", maxAbs)
-	kernel("addAbsAVX2", "n int, x, y *byte) float64", addAbs)
+func elementwiseKernels(set instructionSet) {
+	kernel("scale", set, "n int, alpha float64, x *byte)", byScalar(multiply))
+	kernel("divide", set, "n int, alpha float64, x *byte)", byScalar(divide))
+	kernel("swap", set, "n int, x, y *byte)", swap)
+	kernel("maxAbs", set, "n int, x *byte) float64", maxAbs)
+	kernel("addAbs", set, "n int, x, y *byte) float64", addAbs)
 }
 
 const elementwiseUnroll = 4
 
-// eachElement walks n elements from each pointer: in vectors, then, after
-// beforeTail, one at a time. chain tells apart the vectors of an unrolled step.
-func eachElement(p precision, pointers []reg.Register, beforeTail func(), body func(do emitter, chain int, elements []operand.Mem)) {
+// eachElement walks n elements from each pointer, and calls fold as finish does.
+// chain tells apart the vectors of an unrolled step.
+func eachElement(p precision, pointers []reg.Register, fold func(), body func(do emitter, chain int, elements []operand.Mem)) {
 	n := arg("n")
 	advance := func(do emitter, steps, bytes int) {
-		countDown(n, steps*bytes/p.size(), func() {
+		countDown(n, steps*bytes/p.size, func() {
 			for s := range steps {
 				var elements []operand.Mem
 				for _, pointer := range pointers {
@@ -34,17 +34,16 @@ func eachElement(p precision, pointers []reg.Register, beforeTail func(), body f
 			}
 		})
 	}
-	advance(p.packed, elementwiseUnroll, vectorBytes)
-	advance(p.packed, 1, vectorBytes)
-	beforeTail()
-	advance(p.scalar, 1, p.size())
+	advance(p.packed, elementwiseUnroll, p.bytes)
+	advance(p.packed, 1, p.bytes)
+	p.finish(n, advance, fold)
 }
 
 func byScalar(op instruction) func(precision) {
 	return func(p precision) {
 		alpha := p.splat("alpha")
 		eachElement(p, []reg.Register{arg("x")}, func() {}, func(do emitter, _ int, x []operand.Mem) {
-			v := build.YMM()
+			v := p.vector()
 			do(move, x[0], v)
 			do(op, alpha, v, v)
 			do(move, v, x[0])
@@ -54,7 +53,7 @@ func byScalar(op instruction) func(precision) {
 
 func swap(p precision) {
 	eachElement(p, []reg.Register{arg("x"), arg("y")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
-		u, v := build.YMM(), build.YMM()
+		u, v := p.vector(), p.vector()
 		do(move, xy[0], u)
 		do(move, xy[1], v)
 		do(move, v, xy[0])
@@ -68,7 +67,9 @@ func maxAbs(p precision) {
 
 func addAbs(p precision) {
 	foldMagnitudes(p, add, []reg.Register{arg("x"), arg("y")}, func(do emitter, magnitude reg.VecVirtual, xy []operand.Mem) {
-		do(add, xy[1], magnitude, magnitude)
+		sum := p.vector()
+		do(move, xy[1], sum)
+		do(add, sum, magnitude, magnitude)
 		do(move, magnitude, xy[1])
 	})
 }
@@ -78,7 +79,7 @@ func foldMagnitudes(p precision, combine instruction, pointers []reg.Register, v
 	mask := p.magnitudeMask()
 	var totals [elementwiseUnroll]reg.VecVirtual
 	for i := range totals {
-		totals[i] = zero()
+		totals[i] = p.zero()
 	}
 	fold := func() {
 		for _, other := range totals[1:] {
@@ -87,7 +88,7 @@ func foldMagnitudes(p precision, combine instruction, pointers []reg.Register, v
 		p.fold(combine, totals[0])
 	}
 	eachElement(p, pointers, fold, func(do emitter, chain int, elements []operand.Mem) {
-		v := build.YMM()
+		v := p.vector()
 		do(move, elements[0], v)
 		build.VANDPS(mask, v, v)
 		do(combine, totals[chain], v, totals[chain]) // in this order, a maximum skips NaN

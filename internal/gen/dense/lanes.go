@@ -15,25 +15,25 @@ const (
 // laneKernels emits solvers with one system in each lane, so that every element
 // of A and b is a vector. They differ in how they clear a column.
 func laneKernels() {
-	laneKernel("luLanesAVX2", false, func(l lanes) { l.pivot(); l.eliminate() })
-	laneKernel("choleskyLanesAVX2", true, lanes.eliminateSymmetric)
-	laneKernel("qrLanesAVX2", false, lanes.rotate)
+	laneKernel("luLanes", false, func(l lanes) { l.pivot(); l.eliminate() })
+	laneKernel("choleskyLanes", true, lanes.eliminateSymmetric)
+	laneKernel("qrLanes", false, lanes.rotate)
 }
 
 func laneKernel(name string, definite bool, clearColumn func(lanes)) {
-	kernel(name, "m, n int, a, b *byte, tolerance float64) int", func(p precision) {
+	kernel(name, avx2, "m, n int, a, b *byte, tolerance float64) int", func(p precision) {
 		l := lanes{
 			precision: p, diagonal: arg("a"), b: arg("b"), rowBytes: arg("n"), height: arg("m"),
-			magnitude: p.magnitudeMask(), tolerance: p.splat("tolerance"), largest: zero(), poison: zero(),
+			magnitude: p.magnitudeMask(), tolerance: p.splat("tolerance"), largest: avx2.zero(), poison: avx2.zero(),
 		}
 		build.SHLQ(operand.U8(5), l.rowBytes)
 		build.SHLQ(operand.U8(5), l.height)
 		l.width = clone(l.rowBytes)
-		countDown(l.width, vectorBytes, func() {
+		countDown(l.width, ymmBytes, func() {
 			clearColumn(l)
-			build.LEAQ(operand.Mem{Base: l.diagonal, Index: l.rowBytes, Scale: 1, Disp: vectorBytes}, l.diagonal)
-			build.ADDQ(imm(vectorBytes), l.b)
-			build.SUBQ(imm(vectorBytes), l.height)
+			build.LEAQ(operand.Mem{Base: l.diagonal, Index: l.rowBytes, Scale: 1, Disp: ymmBytes}, l.diagonal)
+			build.ADDQ(imm(ymmBytes), l.b)
+			build.SUBQ(imm(ymmBytes), l.height)
 		})
 		l.substitute(definite)
 	})
@@ -44,7 +44,7 @@ type lanes struct {
 	precision
 	diagonal, b          reg.Register // the pivot row's elements
 	rowBytes             reg.Register
-	width, height        reg.Register // what remains from the pivot on, times vectorBytes
+	width, height        reg.Register // what remains from the pivot on, times ymmBytes
 	magnitude, tolerance reg.VecVirtual
 	largest              reg.VecVirtual // of the magnitudes that pivots are measured against
 	poison               reg.VecVirtual // NaN where something was not finite
@@ -69,16 +69,16 @@ func (l lanes) abs(v reg.VecVirtual) reg.VecVirtual {
 	return magnitude
 }
 
-func (l lanes) requireFinite(v reg.VecVirtual) { l.packed(addProduct, zero(), v, l.poison) }
+func (l lanes) requireFinite(v reg.VecVirtual) { l.packed(addProduct, avx2.zero(), v, l.poison) }
 
 // afterFirst repeats body for each vector's offset in extent but the first, from the last.
 func afterFirst(extent reg.Register, body func(offset reg.Register)) {
 	offset, loop, done := clone(extent), newLabel("loop"), newLabel("done")
-	build.SUBQ(imm(vectorBytes), offset)
+	build.SUBQ(imm(ymmBytes), offset)
 	build.JLE(done.ref())
 	loop.here()
 	body(offset)
-	build.SUBQ(imm(vectorBytes), offset)
+	build.SUBQ(imm(ymmBytes), offset)
 	build.JG(loop.ref())
 	done.here()
 }
@@ -96,7 +96,7 @@ func (l lanes) eachLaterRow(start func(head operand.Mem) rowOperation) {
 	row, b := clone(l.diagonal), clone(l.b)
 	afterFirst(l.height, func(reg.Register) {
 		build.ADDQ(l.rowBytes, row)
-		build.ADDQ(imm(vectorBytes), b)
+		build.ADDQ(imm(ymmBytes), b)
 		combine := start(at(row, 0))
 		afterFirst(l.width, func(offset reg.Register) { combine(indexed(l.diagonal, offset), indexed(row, offset)) })
 		combine(at(l.b, 0), at(b, 0))
@@ -138,9 +138,9 @@ func (l lanes) eliminate() {
 func (l lanes) eliminateSymmetric() {
 	top, row, b := clone(l.diagonal), clone(l.diagonal), clone(l.b)
 	afterFirst(l.width, func(rest reg.Register) {
-		build.ADDQ(imm(vectorBytes), top)
-		build.LEAQ(operand.Mem{Base: row, Index: l.rowBytes, Scale: 1, Disp: vectorBytes}, row)
-		build.ADDQ(imm(vectorBytes), b)
+		build.ADDQ(imm(ymmBytes), top)
+		build.LEAQ(operand.Mem{Base: row, Index: l.rowBytes, Scale: 1, Disp: ymmBytes}, row)
+		build.ADDQ(imm(ymmBytes), b)
 		multiplier := l.of(l.load(at(top, 0)), divide, at(l.diagonal, 0))
 		l.packed(maximum, l.of(multiplier, multiply, at(top, 0)), l.largest, l.largest)
 		subtract := l.subtract(multiplier)
@@ -174,12 +174,12 @@ func (l lanes) rotate() {
 
 // substitute solves upwards, and returns a bit for each lane that is sound.
 func (l lanes) substitute(definite bool) {
-	smallest := l.of(l.tolerance, divide, zero())
+	smallest := l.of(l.tolerance, divide, avx2.zero())
 	countDown(arg("n"), 1, func() {
 		build.SUBQ(l.rowBytes, l.diagonal)
-		build.SUBQ(imm(vectorBytes), l.diagonal)
-		build.SUBQ(imm(vectorBytes), l.b)
-		build.ADDQ(imm(vectorBytes), l.width)
+		build.SUBQ(imm(ymmBytes), l.diagonal)
+		build.SUBQ(imm(ymmBytes), l.b)
+		build.ADDQ(imm(ymmBytes), l.width)
 		x, pivot := l.load(at(l.b, 0)), l.load(at(l.diagonal, 0))
 		afterFirst(l.width, func(offset reg.Register) {
 			u := l.load(indexed(l.diagonal, offset))

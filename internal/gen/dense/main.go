@@ -1,4 +1,4 @@
-// Command dense generates the AVX2 and FMA kernels of solver/internal/micro.
+// Command dense generates the AVX2 and AVX-512 kernels of solver/internal/micro.
 //
 // Each kernel is one function with a float32 and a float64 body, chosen by its
 // first argument. So pointers are *byte, strides count bytes, and scalars are
@@ -15,27 +15,29 @@ import (
 
 func main() {
 	build.ConstraintExpr("amd64,!purego")
-	strip()
+	for _, set := range []instructionSet{avx2, avx512} {
+		strip(set)
+		rowKernels(set)
+		elementwiseKernels(set)
+	}
 	pack()
 	transpose()
-	rowKernels()
-	elementwiseKernels()
 	laneKernels()
 	build.Generate()
 }
 
 // kernel emits a function whose body is generated once for each precision.
-func kernel(name, signature string, body func(precision)) {
-	build.TEXT(name, build.NOSPLIT, "func(wide bool, "+signature)
+func kernel(name string, set instructionSet, signature string, body func(precision)) {
+	build.TEXT(name+set.name, build.NOSPLIT, "func(wide bool, "+signature)
 	build.Pragma("noescape")
 	wide, isWide := build.GP8(), newLabel("float64")
 	build.Load(build.Param("wide"), wide)
 	build.TESTB(wide, wide)
 	build.JNE(isWide.ref())
-	body(single)
+	body(precision{set, single})
 	leave()
 	isWide.here()
-	body(double)
+	body(precision{set, double})
 	leave()
 }
 

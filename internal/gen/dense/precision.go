@@ -8,18 +8,39 @@ import (
 	"github.com/mmcloughlin/avo/x86"
 )
 
-const vectorBytes = 32
+// An instructionSet has a name, which ends those of its kernels, and a size of vector.
+type instructionSet struct {
+	name  string
+	bytes int
+}
 
-// A precision is the size of an element in bytes.
-type precision int
+const ymmBytes, lineBytes = 32, 64
 
-const (
-	single precision = 4
-	double precision = 8
-)
+var avx2, avx512 = instructionSet{"AVX2", ymmBytes}, instructionSet{"AVX512", lineBytes}
 
-func (p precision) size() int  { return int(p) }
-func (p precision) lanes() int { return vectorBytes / p.size() }
+func (s instructionSet) vector() reg.VecVirtual {
+	if s == avx512 {
+		return build.ZMM()
+	}
+	return build.YMM()
+}
+
+func (s instructionSet) zero() reg.VecVirtual {
+	v := s.vector()
+	build.VXORPS(v, v, v)
+	return v
+}
+
+// The sizes of an element in bytes.
+const single, double = 4, 8
+
+// A precision is a size of element in an instruction set.
+type precision struct {
+	instructionSet
+	size int
+}
+
+func (p precision) lanes() int { return p.bytes / p.size }
 
 // An instruction has four forms: packed single and double, then scalar single and double.
 type instruction [4]func(...operand.Op) (*ir.Instruction, error)
@@ -51,6 +72,7 @@ var (
 	compare         = instruction{x86.VCMPPS, x86.VCMPPD}
 	broadcast       = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}
 	moveMasked      = instruction{three(x86.VMASKMOVPS), three(x86.VMASKMOVPD)}
+	moveZeroing     = instruction{three(x86.VMOVUPS_Z), three(x86.VMOVUPD_Z)}
 	signs           = instruction{two(x86.VMOVMSKPS), two(x86.VMOVMSKPD)}
 )
 
@@ -63,7 +85,7 @@ func emit(form formN, ops []operand.Op) {
 }
 
 // packed emits an instruction on whole vectors.
-func (p precision) packed(i instruction, ops ...operand.Op) { emit(i[p/double], ops) }
+func (p precision) packed(i instruction, ops ...operand.Op) { emit(i[p.size/double], ops) }
 
 // scalar emits an instruction on the first lane of its vector operands.
 func (p precision) scalar(i instruction, ops ...operand.Op) {
@@ -72,23 +94,61 @@ func (p precision) scalar(i instruction, ops ...operand.Op) {
 			ops[k] = v.AsX()
 		}
 	}
-	emit(i[2+p/double], ops)
+	emit(i[2+p.size/double], ops)
 }
 
-// An emitter is precision.packed or precision.scalar.
+// An emitter is precision.packed or precision.scalar, or comes from precision.masked.
 type emitter func(instruction, ...operand.Op)
 
-func zero() reg.VecVirtual {
-	v := build.YMM()
-	build.VXORPS(v, v, v)
-	return v
+// masked is packed, but loads and stores only the lanes in a mask, and loads zeros
+// into the others. Only a move may have an operand in memory.
+func (p precision) masked(mask reg.Register) emitter {
+	return func(i instruction, ops ...operand.Op) {
+		load, store := operand.IsMem(ops[0]), operand.IsMem(ops[len(ops)-1])
+		switch {
+		case !load && !store:
+			p.packed(i, ops...)
+		case p.instructionSet == avx2:
+			p.packed(moveMasked, ops[0], mask, ops[1])
+		case load:
+			p.packed(moveZeroing, ops[0], mask, ops[1])
+		default:
+			p.packed(move, ops[0], mask, ops[1])
+		}
+	}
+}
+
+// leadingBits returns an AVX-512 mask of the first n lanes.
+func leadingBits(n reg.Register) reg.Register {
+	bits, mask := build.GP64(), build.K()
+	build.MOVQ(operand.I32(-1), bits)
+	build.BZHIQ(n, bits, bits)
+	build.KMOVW(bits.As32(), mask)
+	return mask
+}
+
+// A walk moves on by steps times bytes for as long as that many elements remain.
+type walk func(do emitter, steps, bytes int)
+
+// finish walks over the n elements, fewer than a vector's, that end a row. fold
+// comes after the last instruction on whole vectors.
+func (p precision) finish(n reg.Register, advance walk, fold func()) {
+	if p.instructionSet == avx2 {
+		fold()
+		advance(p.scalar, 1, p.size)
+		return
+	}
+	mask := leadingBits(n)
+	build.ADDQ(imm(p.lanes()-1), n)
+	advance(p.masked(mask), 1, p.bytes)
+	fold()
 }
 
 // splat fills a vector with a float64 argument.
 func (p precision) splat(name string) reg.VecVirtual {
-	v := build.YMM()
+	v := p.vector()
 	build.VMOVSD(argAddress(name), v.AsX())
-	if p == single {
+	if p.size == single {
 		build.VCVTSD2SS(v.AsX(), v.AsX(), v.AsX())
 	}
 	p.packed(broadcast, v.AsX(), v)
@@ -97,9 +157,13 @@ func (p precision) splat(name string) reg.VecVirtual {
 
 // magnitudeMask returns a vector with every bit set but the signs.
 func (p precision) magnitudeMask() reg.VecVirtual {
-	v := zero()
-	build.VPCMPEQD(v, v, v)
-	if p == single {
+	v := p.zero()
+	if p.instructionSet == avx2 {
+		build.VPCMPEQD(v, v, v)
+	} else {
+		build.VPTERNLOGD(operand.U8(0xff), v, v, v)
+	}
+	if p.size == single {
 		build.VPSRLD(operand.U8(1), v, v)
 	} else {
 		build.VPSRLQ(operand.U8(1), v, v)
@@ -110,11 +174,18 @@ func (p precision) magnitudeMask() reg.VecVirtual {
 // fold combines the lanes of v into its first.
 func (p precision) fold(combine instruction, v reg.VecVirtual) {
 	x, other := v.AsX(), build.XMM()
-	build.VEXTRACTF128(operand.U8(1), v, other)
+	if p.instructionSet == avx2 {
+		build.VEXTRACTF128(operand.U8(1), v, other)
+	} else {
+		upper := build.YMM()
+		build.VEXTRACTF64X4(operand.U8(1), v, upper)
+		p.packed(combine, upper, v.AsY(), v.AsY())
+		build.VEXTRACTF32X4(operand.U8(1), v.AsY(), other)
+	}
 	p.packed(combine, other, x, x)
 	build.VUNPCKHPD(x, x, other)
 	p.packed(combine, other, x, x)
-	if p == single {
+	if p.size == single {
 		build.VMOVSHDUP(x, other)
 		p.packed(combine, other, x, x)
 	}
@@ -122,7 +193,7 @@ func (p precision) fold(combine instruction, v reg.VecVirtual) {
 
 // result returns the first lane of v as a float64.
 func (p precision) result(v reg.VecVirtual) {
-	if p == single {
+	if p.size == single {
 		build.VCVTSS2SD(v.AsX(), v.AsX(), v.AsX())
 	}
 	resolved, err := build.ReturnIndex(0).Resolve()

@@ -8,11 +8,11 @@ import (
 
 // rowKernels emits the matrix-vector products, which read each row of A once:
 // dots += alpha*A*x, y += alpha*Aᵀ*weights, or both.
-func rowKernels() {
+func rowKernels(set instructionSet) {
 	const matrix = "rows, n int, alpha float64, a *byte, aRow int, "
-	kernel("dotRowsAVX2", matrix+"x, dots *byte)", rowPass{dot: true}.emit)
-	kernel("addRowsAVX2", matrix+"weights, y *byte)", rowPass{add: true}.emit)
-	kernel("dotAddRowsAVX2", matrix+"x, dots, weights, y *byte)", rowPass{dot: true, add: true}.emit)
+	kernel("dotRows", set, matrix+"x, dots *byte)", rowPass{dot: true}.emit)
+	kernel("addRows", set, matrix+"weights, y *byte)", rowPass{add: true}.emit)
+	kernel("dotAddRows", set, matrix+"x, dots, weights, y *byte)", rowPass{dot: true, add: true}.emit)
 }
 
 type rowPass struct{ dot, add bool }
@@ -33,7 +33,7 @@ func (r rowPass) emit(p precision) {
 		}
 		// Sums are kept apart to hide the latency of a fused multiply-add, as far as registers allow.
 		chains := unroll
-		if r.dot && r.add {
+		if r.dot && r.add && p.instructionSet == avx2 {
 			chains = 1
 		}
 		countDown(rows, height, func() {
@@ -42,24 +42,24 @@ func (r rowPass) emit(p precision) {
 			if r.dot {
 				x = arg("x")
 				for i := range height * chains {
-					sums[i%height] = append(sums[i%height], zero())
+					sums[i%height] = append(sums[i%height], p.zero())
 				}
 			}
 			if r.add {
 				y = arg("y")
 				for i := range height {
-					scales[i] = build.YMM()
-					p.packed(broadcast, at(weights, i*p.size()), scales[i])
+					scales[i] = p.vector()
+					p.packed(broadcast, at(weights, i*p.size), scales[i])
 					p.packed(multiply, alpha, scales[i], scales[i])
 				}
-				build.ADDQ(imm(height*p.size()), weights)
+				build.ADDQ(imm(height*p.size), weights)
 			}
 
 			n, column := arg("n"), clone(a)
 			advance := func(do emitter, steps, bytes int) {
-				countDown(n, steps*bytes/p.size(), func() {
+				countDown(n, steps*bytes/p.size, func() {
 					for s := range steps {
-						xs, ys := build.YMM(), build.YMM()
+						xs, ys := p.vector(), p.vector()
 						if r.dot {
 							do(move, at(x, s*bytes), xs)
 						}
@@ -67,7 +67,7 @@ func (r rowPass) emit(p precision) {
 							do(move, at(y, s*bytes), ys)
 						}
 						for i := range height {
-							v := build.YMM()
+							v := p.vector()
 							do(move, aRow.row(column, i).Offset(s*bytes), v)
 							if r.dot {
 								do(addProduct, v, xs, sums[i][s%chains])
@@ -87,25 +87,24 @@ func (r rowPass) emit(p precision) {
 					}
 				})
 			}
-			advance(p.packed, unroll, vectorBytes)
-			advance(p.packed, 1, vectorBytes)
-			if r.dot {
-				for _, sum := range sums {
-					for _, other := range sum[1:] {
-						p.packed(add, other, sum[0], sum[0])
+			advance(p.packed, unroll, p.bytes)
+			advance(p.packed, 1, p.bytes)
+			p.finish(n, advance, func() {
+				for i := 0; r.dot && i < height; i++ {
+					for _, other := range sums[i][1:] {
+						p.packed(add, other, sums[i][0], sums[i][0])
 					}
-					p.fold(add, sum[0])
+					p.fold(add, sums[i][0])
 				}
-			}
-			advance(p.scalar, 1, p.size())
+			})
 			if r.dot {
 				for i, sum := range sums {
-					v := build.YMM()
-					p.scalar(move, at(dots, i*p.size()), v)
+					v := p.vector()
+					p.scalar(move, at(dots, i*p.size), v)
 					p.scalar(addProduct, alpha, sum[0], v)
-					p.scalar(move, v, at(dots, i*p.size()))
+					p.scalar(move, v, at(dots, i*p.size))
 				}
-				build.ADDQ(imm(height*p.size()), dots)
+				build.ADDQ(imm(height*p.size), dots)
 			}
 			build.LEAQ(operand.Mem{Base: a, Index: aRow.one, Scale: uint8(height)}, a)
 		})

@@ -8,48 +8,66 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A tile of six rows by two vectors fills 12 of the 16 registers.
+// A tile of six rows by two vectors fills 12 of AVX2's 16 registers, and by four, 24 of AVX-512's 32.
 const stripRows = 6
 
+func (s instructionSet) tileVectors() int { return s.bytes / 16 }
+
 // strip emits C = alpha*A*B + beta*C for up to six rows of C.
-func strip() {
-	// A window on this table masks any number of leading lanes.
-	masks := build.GLOBL("leadingLanes", build.RODATA|build.NOPTR)
-	for i := range 8 {
-		build.DATA(8*i, operand.U64(math.MaxUint64*uint64(1-i/4)))
+func strip(set instructionSet) {
+	leadingLanes := func(_ precision, n reg.Register) reg.Register { return leadingBits(n) }
+	if set == avx2 {
+		leadingLanes = maskTable()
 	}
-	kernel("stripAVX2", "rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int)",
+	kernel("strip", set, "rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int)",
 		func(p precision) {
 			for rows := stripRows; rows > 0; rows-- {
 				other := newLabel("fewer_rows")
 				build.CMPQ(argAddress("rows"), imm(rows))
 				build.JNE(other.ref())
-				stripOfHeight(p, rows, masks)
+				stripOfHeight(p, rows, leadingLanes)
 				other.here()
 			}
 		})
 }
 
-func stripOfHeight(p precision, rows int, masks operand.Mem) {
-	t := tile{precision: p, rows: rows, b: arg("b"), c: arg("c"), aRow: newStride(arg("aRow"), rows), ahead: arg("aRow")}
-	build.IMUL3Q(imm(stripRows), t.ahead, t.ahead)
-	build.ADDQ(argAddress("a"), t.ahead)
-	n := arg("n")
-	countDown(n, 2*p.lanes(), func() {
-		t.emit(2, nil)
-		build.ADDQ(argAddress("bTile"), t.b)
-		build.ADDQ(imm(2*vectorBytes), t.c)
-		build.ADDQ(t.aRow.one, t.ahead)
-	})
-	for vectors := 2; vectors > 0; vectors-- {
-		narrower := newLabel("narrower")
-		build.CMPQ(n, imm((vectors-1)*p.lanes()))
-		build.JLE(narrower.ref())
+// A maskMaker returns a mask of the first n lanes, and may change n.
+type maskMaker func(p precision, n reg.Register) reg.Register
+
+// maskTable emits a table on which a window is an AVX2 mask.
+func maskTable() maskMaker {
+	masks := build.GLOBL("leadingLanes", build.RODATA|build.NOPTR)
+	for i := range 8 {
+		build.DATA(8*i, operand.U64(math.MaxUint64*uint64(1-i/4)))
+	}
+	return func(p precision, n reg.Register) reg.Register {
 		table, mask := build.GP64(), build.YMM()
 		build.LEAQ(masks, table)
 		build.NEGQ(n)
-		build.VMOVUPS(operand.Mem{Base: table, Index: n, Scale: uint8(p), Disp: vectors * vectorBytes}, mask)
-		t.emit(vectors, mask)
+		build.VMOVUPS(operand.Mem{Base: table, Index: n, Scale: uint8(p.size), Disp: ymmBytes}, mask)
+		return mask
+	}
+}
+
+func stripOfHeight(p precision, rows int, leadingLanes maskMaker) {
+	// The tiles' places in B and C stay in the arguments, for want of registers.
+	t := tile{precision: p, rows: rows, aRow: newStride(arg("aRow"), rows), ahead: arg("aRow")}
+	build.IMUL3Q(imm(stripRows), t.ahead, t.ahead)
+	build.ADDQ(argAddress("a"), t.ahead)
+	n, tileBytes := argAddress("n"), p.tileVectors()*p.bytes
+	countDown(n, tileBytes/p.size, func() {
+		t.emit(p.tileVectors(), nil)
+		lines := arg("bTile")
+		build.IMUL3Q(imm(tileBytes/lineBytes), lines, lines)
+		build.ADDQ(lines, argAddress("b"))
+		build.ADDQ(imm(tileBytes), argAddress("c"))
+		build.ADDQ(t.aRow.one, t.ahead)
+	})
+	for vectors := p.tileVectors(); vectors > 0; vectors-- {
+		narrower, last := newLabel("narrower"), arg("n")
+		build.SUBQ(imm((vectors-1)*p.lanes()), last)
+		build.JLE(narrower.ref())
+		t.emit(vectors, leadingLanes(p, last))
 		leave()
 		narrower.here()
 	}
@@ -60,7 +78,6 @@ func stripOfHeight(p precision, rows int, masks operand.Mem) {
 type tile struct {
 	precision
 	rows  int
-	b, c  reg.Register
 	aRow  stride
 	ahead reg.Register // a row of A in a later strip, to prefetch
 }
@@ -69,35 +86,42 @@ type tile struct {
 func (t tile) emit(vectors int, mask reg.Register) {
 	transfer := func(v int, from, to operand.Op) {
 		if mask != nil && v == vectors-1 {
-			t.packed(moveMasked, from, mask, to)
+			t.masked(mask)(move, from, to)
 		} else {
 			t.packed(move, from, to)
 		}
 	}
 	eachRowOfC := func(f func(i int, row operand.Mem)) {
-		row := clone(t.c)
+		row := arg("c")
 		for i := range t.rows {
 			f(i, at(row, 0))
 			build.ADDQ(argAddress("cRow"), row)
 		}
 	}
-	sums := make([][2]reg.VecVirtual, t.rows)
+	sums := make([][4]reg.VecVirtual, t.rows)
 	eachRowOfC(func(i int, row operand.Mem) {
-		build.PREFETCHT0(row.Offset(vectors*vectorBytes - 1))
+		for end := vectors * t.bytes; end > 0; end -= lineBytes {
+			build.PREFETCHT0(row.Offset(end - 1))
+		}
 		for v := range vectors {
-			sums[i][v] = zero()
+			sums[i][v] = t.zero()
 		}
 	})
 
-	a, aCol, b, bRow, k := arg("a"), arg("aCol"), clone(t.b), arg("bRow"), arg("k")
+	a, aCol, b, bRow, k := arg("a"), arg("aCol"), arg("b"), arg("bRow"), arg("k")
+	inB := func(v int) operand.Mem { return at(b, v*t.bytes) }
+	if t.bytes == lineBytes {
+		bTile := newStride(arg("bTile"), vectors)
+		inB = func(v int) operand.Mem { return bTile.row(b, v) }
+	}
 	step := func() {
-		var bs [2]reg.VecVirtual
+		var bs [4]reg.VecVirtual
 		for v := range vectors {
-			bs[v] = build.YMM()
-			transfer(v, at(b, v*vectorBytes), bs[v])
+			bs[v] = t.vector()
+			transfer(v, inB(v), bs[v])
 		}
 		for i := range t.rows {
-			x := build.YMM()
+			x := t.vector()
 			t.packed(broadcast, t.aRow.row(a, i), x)
 			for v := range vectors {
 				t.packed(addProduct, bs[v], x, sums[i][v])
@@ -127,11 +151,11 @@ func (t tile) emit(vectors int, mask reg.Register) {
 	beta := t.splat("beta")
 	eachRowOfC(func(i int, row operand.Mem) {
 		for v := range vectors {
-			x := build.YMM()
-			transfer(v, row.Offset(v*vectorBytes), x)
+			x := t.vector()
+			transfer(v, row.Offset(v*t.bytes), x)
 			t.packed(multiply, beta, x, x)
 			t.packed(addProduct, alpha, sums[i][v], x)
-			transfer(v, x, row.Offset(v*vectorBytes))
+			transfer(v, x, row.Offset(v*t.bytes))
 		}
 	})
 	build.JMP(done.ref())
@@ -139,7 +163,7 @@ func (t tile) emit(vectors int, mask reg.Register) {
 	eachRowOfC(func(i int, row operand.Mem) {
 		for v := range vectors {
 			t.packed(multiply, alpha, sums[i][v], sums[i][v])
-			transfer(v, sums[i][v], row.Offset(v*vectorBytes))
+			transfer(v, sums[i][v], row.Offset(v*t.bytes))
 		}
 	})
 	done.here()

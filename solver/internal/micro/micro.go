@@ -1,4 +1,4 @@
-// Package micro holds the innermost loops of the dense solvers, in AVX2 and FMA
+// Package micro holds the innermost loops of the dense solvers, in AVX-512 or AVX2
 // assembly where the processor has it, and in portable Go elsewhere.
 //
 // A matrix is a slice and strides, which count elements. Every function checks
@@ -12,7 +12,7 @@ import (
 	"github.com/godpp/godpp/internal/raw"
 )
 
-//go:generate go run -C ../../../internal/gen ./dense -out ../../solver/internal/micro/avx2_amd64.s -stubs ../../solver/internal/micro/avx2_amd64.go -pkg micro
+//go:generate go run -C ../../../internal/gen ./dense -out ../../solver/internal/micro/kernels_amd64.s -stubs ../../solver/internal/micro/kernels_amd64.go -pkg micro
 
 // Float is float32 or float64.
 type Float = constraints.Float
@@ -20,7 +20,7 @@ type Float = constraints.Float
 // StripRows is the most rows that [Strip] takes.
 const StripRows = 6
 
-// Lanes returns the number of elements in a vector register.
+// Lanes returns the number of elements in an AVX2 register.
 func Lanes[T Float]() int { return 32 / raw.SizeOf[T]() }
 
 // TileCols returns the width of the tiles in which [Strip] reads B.
@@ -43,7 +43,7 @@ func Strip[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow,
 		return
 	}
 	size, w := raw.SizeOf[T](), TileCols[T]()
-	stripAVX2(wide[T](), rows, n, k, float64(alpha), float64(beta),
+	stripVector(wide[T](), rows, n, k, float64(alpha), float64(beta),
 		span(a, (rows-1)*aRow+(k-1)*aCol), aRow*size, aCol*size,
 		span(b, (n-1)/w*bTile+(k-1)*bRow+(n-1)%w), bRow*size, bTile*size,
 		span(c, (rows-1)*cRow+n-1), cRow*size)
@@ -87,7 +87,7 @@ func DotRows[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
 	switch rows, n := len(dots), len(x); {
 	case rows == 0 || n == 0:
 	case useAVX2:
-		dotRowsAVX2(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(x, 0), span(dots, 0))
+		dotRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(x, 0), span(dots, 0))
 	default:
 		dotRowsGo(dots, alpha, a, aRow, x)
 	}
@@ -98,7 +98,7 @@ func AddRows[T Float](y []T, alpha T, a []T, aRow int, weights []T) {
 	switch rows, n := len(weights), len(y); {
 	case rows == 0 || n == 0:
 	case useAVX2:
-		addRowsAVX2(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(weights, 0), span(y, 0))
+		addRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(weights, 0), span(y, 0))
 	default:
 		addRowsGo(y, alpha, a, aRow, weights)
 	}
@@ -109,7 +109,7 @@ func DotAddRows[T Float](dots, y, a []T, aRow int, x, weights []T) {
 	switch rows, n := len(dots), len(x); {
 	case rows == 0 || n == 0:
 	case useAVX2:
-		dotAddRowsAVX2(wide[T](), rows, n, 1, span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](),
+		dotAddRowsVector(wide[T](), rows, n, 1, span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](),
 			span(x, 0), span(dots, 0), span(weights, rows-1), span(y, n-1))
 	default:
 		dotRowsGo(dots, 1, a, aRow, x)
@@ -132,7 +132,7 @@ func AddScaled[T Float](y []T, alpha T, x []T) {
 // Scale multiplies x by alpha.
 func Scale[T Float](x []T, alpha T) {
 	if useAVX2 && len(x) > 0 {
-		scaleAVX2(wide[T](), len(x), float64(alpha), span(x, 0))
+		scaleVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
 	for i := range x {
@@ -143,7 +143,7 @@ func Scale[T Float](x []T, alpha T) {
 // Divide divides x by alpha, whose reciprocal may overflow.
 func Divide[T Float](x []T, alpha T) {
 	if useAVX2 && len(x) > 0 {
-		divideAVX2(wide[T](), len(x), float64(alpha), span(x, 0))
+		divideVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
 	for i := range x {
@@ -154,7 +154,7 @@ func Divide[T Float](x []T, alpha T) {
 // Swap exchanges x with the start of y.
 func Swap[T Float](x, y []T) {
 	if useAVX2 && len(x) > 0 {
-		swapAVX2(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
+		swapVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
 		return
 	}
 	for i := range x {
@@ -165,7 +165,7 @@ func Swap[T Float](x, y []T) {
 // MaxAbs returns the largest magnitude in x. It skips NaN.
 func MaxAbs[T Float](x []T) (largest T) {
 	if useAVX2 && len(x) > 0 {
-		return T(maxAbsAVX2(wide[T](), len(x), span(x, 0)))
+		return T(maxAbsVector(wide[T](), len(x), span(x, 0)))
 	}
 	for _, v := range x {
 		if v = Abs(v); v > largest {
@@ -178,7 +178,7 @@ func MaxAbs[T Float](x []T) (largest T) {
 // AddAbs adds the magnitudes of x to the start of sums, and returns their total.
 func AddAbs[T Float](sums, x []T) (total T) {
 	if useAVX2 && len(x) > 0 {
-		return T(addAbsAVX2(wide[T](), len(x), span(x, 0), span(sums, len(x)-1)))
+		return T(addAbsVector(wide[T](), len(x), span(x, 0), span(sums, len(x)-1)))
 	}
 	for i, v := range x {
 		sums[i] += Abs(v)

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/internal/isa"
 )
 
 // twins runs a kernel in assembly and in Go on the same three buffers, and
@@ -16,7 +18,7 @@ import (
 // for which arithmetic is exact in any order.
 func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x, y, z []T)) {
 	t.Helper()
-	const size = 1300
+	const size = 2500
 	random, portable := rand.New(rand.NewPCG(1, 2)), make([]T, 3*size)
 	for i := range portable {
 		portable[i] = T(random.IntN(19) - 9)
@@ -34,17 +36,23 @@ func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x,
 }
 
 func TestAssemblyMatchesGo(t *testing.T) {
-	if !useAVX2 {
-		t.Skip("the processor lacks AVX2 or FMA")
+	defer func(was bool) { useAVX512 = was }(useAVX512)
+	for name, present := range map[string]bool{"AVX2": isa.AVX2, "AVX512": isa.AVX512} {
+		t.Run(name, func(t *testing.T) {
+			if !present {
+				t.Skip("the processor lacks this instruction set")
+			}
+			useAVX512 = name == "AVX512"
+			t.Run("float32", testTwins[float32])
+			t.Run("float64", testTwins[float64])
+		})
 	}
-	t.Run("float32", testTwins[float32])
-	t.Run("float64", testTwins[float64])
 }
 
 func testTwins[T Float](t *testing.T) {
-	const stride = 73
+	const stride = 139
 	w := TileCols[T]()
-	for n := 1; n <= 70; n++ {
+	for n := 1; n < stride; n += 1 + n/70*10 {
 		twins(t, "elementwise", 0, func(x, y, z []T) {
 			Scale(x[:n], 3)
 			Swap(x[:n], y)
@@ -56,7 +64,7 @@ func testTwins[T Float](t *testing.T) {
 		for rows := 1; rows <= 9; rows++ {
 			twins(t, "rows", 0, func(x, y, z []T) {
 				DotRows(z[:rows], 2, x, stride, y[:n])
-				AddRows(z[100:100+n], 2, x, stride, y[:rows])
+				AddRows(z[20:20+n], 2, x, stride, y[:rows])
 				DotAddRows(z[200:200+rows], z[300:], x, stride, y[:n], y[100:])
 			})
 			twins(t, "copies", 0, func(x, y, z []T) {
