@@ -4,16 +4,18 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 // classify emits the vector form of radix sort's Ranks and Classify. AVX2
 // compares only signed lanes, so flip, least and greatest come with their top bits inverted.
 func classify(e element) {
 	function("classify", e, "func(ids []uint16, keys []%[1]s, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)")
-	ids, keys, cells, index := base("ids"), base("keys"), base("cells"), zero()
+	ids, keys, cells, index := emit.Base("ids"), emit.Base("keys"), emit.Base("cells"), emit.Zero()
 	param := func(name string) reg.VecVirtual {
 		v := YMM()
-		VBROADCASTSD(address(Param(name)), v)
+		VBROADCASTSD(emit.Address(Param(name)), v)
 		if e.size == 4 {
 			VPSHUFD(U8(0), v, v)
 		}
@@ -22,7 +24,7 @@ func classify(e element) {
 	flip, least, greatest, cellShift, lastBucket := param("flip"), param("least"), param("greatest"), param("cellShift"), param("lastBucket")
 	greater, shiftRight := bySize(e, VPCMPGTD, VPCMPGTQ), bySize(e, VPSRLVD, VPSRLVQ)
 
-	loop("vectors", index, length("keys"), e.lanes(), func() {
+	emit.Loop("vectors", index, emit.Length("keys"), e.lanes(), func() {
 		rank := load(e.at(keys, index))
 		if e.class == float {
 			rankFloats(e, rank)
@@ -48,7 +50,7 @@ func classify(e element) {
 
 		storeLowWords(e, rank, Mem{Base: ids, Index: index, Scale: 2})
 	})
-	finish()
+	emit.Finish()
 }
 
 // rankFloats is radix's rankFloats.
@@ -70,7 +72,7 @@ func storeLowWords(e element, v reg.VecVirtual, to Mem) {
 		pick[i] = byte((i/2*e.size + i%2) % 16)
 	}
 	upper := XMM()
-	VPSHUFB(constant("lowWords"+e.suffix(), pick), v, v)
+	VPSHUFB(emit.Bytes("lowWords"+e.suffix(), pick), v, v)
 	VEXTRACTI128(U8(1), v, upper)
 	bySize(e, VPUNPCKLQDQ, VPUNPCKLDQ)(upper, v.AsX(), upper)
 	bySize(e, VMOVDQU, VMOVQ)(upper, to)

@@ -6,19 +6,21 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 // streamCopy emits a copy of whole cache lines that bypasses the cache, and the fence that must follow it.
 func streamCopy() {
 	TEXT("streamLines", attr.NOSPLIT, "func(dst, src []byte)")
 	Pragma("noescape")
-	dst, src, index := base("dst"), base("src"), zero()
-	loop("lines", index, length("src"), 2*vectorBytes, func() {
+	dst, src, index := emit.Base("dst"), emit.Base("src"), emit.Zero()
+	emit.Loop("lines", index, emit.Length("src"), 2*vectorBytes, func() {
 		for _, offset := range []int{0, vectorBytes} {
 			VMOVNTDQ(load(Mem{Base: src, Index: index, Scale: 1, Disp: offset}), Mem{Base: dst, Index: index, Scale: 1, Disp: offset})
 		}
 	})
-	finish()
+	emit.Finish()
 
 	TEXT("fence", attr.NOSPLIT, "func()")
 	SFENCE()
@@ -28,10 +30,10 @@ func streamCopy() {
 // reverse emits a copy of src into dst in reverse order, and if name is "mirror" of dst into src too.
 func reverse(name string, e element) {
 	function(name, e, "func(dst, src []%[1]s)")
-	dst, src, index, back := base("dst"), base("src"), zero(), length("src")
+	dst, src, index, back := emit.Base("dst"), emit.Base("src"), emit.Zero(), emit.Length("src")
 	perLane := e.size / 4
-	order := load(dwords(fmt.Sprint("reversed", e.lanes()), 8, func(i int) int { return (e.lanes()-1-i/perLane)*perLane + i%perLane }))
-	loop("vectors", index, length("src"), e.lanes(), func() {
+	order := load(emit.Dwords(fmt.Sprint("reversed", e.lanes()), 8, func(i int) int { return (e.lanes()-1-i/perLane)*perLane + i%perLane }))
+	emit.Loop("vectors", index, emit.Length("src"), e.lanes(), func() {
 		v := YMM()
 		SUBQ(I32(e.lanes()), back)
 		VPERMD(e.at(src, index), order, v)
@@ -42,5 +44,5 @@ func reverse(name string, e element) {
 		}
 		VMOVDQU(v, e.at(dst, back))
 	})
-	finish()
+	emit.Finish()
 }

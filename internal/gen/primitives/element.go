@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 const vectorBytes = 32
@@ -52,7 +54,7 @@ func (e element) at(base, index reg.Register) Mem {
 // broadcast returns the scalar parameter of the given name in every lane.
 func (e element) broadcast(param string) reg.VecVirtual {
 	v := YMM()
-	bySize(e, VBROADCASTSS, VBROADCASTSD)(address(Param(param)), v)
+	bySize(e, VBROADCASTSS, VBROADCASTSD)(emit.Address(Param(param)), v)
 	return v
 }
 

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 // selectedDwords returns the table that lists the 32-bit parts of each mask's lanes.
@@ -24,9 +26,9 @@ func selectedDwords(e element) reg.Register {
 // what pack makes of the list of selected parts, and advances by their number.
 // The loop waits on no memory, so it prefetches as much again from the address warm.
 func appendSelected(e element, invert reg.Register, pack func(list reg.VecVirtual, index reg.Register)) {
-	dst, flags, table := base("dst"), newFlagPacker(e, "flags"), selectedDwords(e)
-	index, kept, warm := zero(), zero(), Load(Param("warm"), GP64())
-	loop("vectors", index, length("flags"), e.lanes(), func() {
+	dst, flags, table := emit.Base("dst"), newFlagPacker(e, "flags"), selectedDwords(e)
+	index, kept, warm := emit.Zero(), emit.Zero(), Load(Param("warm"), GP64())
+	emit.Loop("vectors", index, emit.Length("flags"), e.lanes(), func() {
 		PREFETCHT1(e.at(warm, index))
 		mask, list := flags.mask(index), YMM()
 		if invert != nil {
@@ -39,12 +41,12 @@ func appendSelected(e element, invert reg.Register, pack func(list reg.VecVirtua
 		ADDQ(mask, kept)
 	})
 	Store(kept, ReturnIndex(0))
-	finish()
+	emit.Finish()
 }
 
 func compress(e element) {
 	function("compress", e, "func(dst, src []%[1]s, flags []bool, want bool, warm uintptr) int")
-	src, invert := base("src"), maskUnless(e, "want")
+	src, invert := emit.Base("src"), maskUnless(e, "want")
 	appendSelected(e, invert, func(list reg.VecVirtual, index reg.Register) {
 		VPERMD(e.at(src, index), list, list)
 	})
@@ -63,14 +65,14 @@ func positions() {
 // markLanes emits a loop that sets a flag for each lane of keys: to whether test
 // leaves the lane clear, or set where the bit of invert, if not nil, is 1.
 func markLanes(e element, invert reg.Register, test func(v reg.VecVirtual, from Mem)) {
-	flags, keys, index := base("flags"), base("keys"), zero()
+	flags, keys, index := emit.Base("flags"), emit.Base("keys"), emit.Zero()
 	table := maskTable("clearBits", e, func(mask int) (bools [8]byte) {
 		for i := range bools {
 			bools[i] = byte(^mask >> i & 1)
 		}
 		return bools
 	})
-	loop("vectors", index, length("flags"), e.lanes(), func() {
+	emit.Loop("vectors", index, emit.Length("flags"), e.lanes(), func() {
 		v, mask := load(e.at(keys, index)), GP64()
 		test(v, e.at(keys, index))
 		bySize(e, VMOVMSKPS, VMOVMSKPD)(v, mask.As32())
@@ -84,7 +86,7 @@ func markLanes(e element, invert reg.Register, test func(v reg.VecVirtual, from 
 			MOVL(mask.As32(), to)
 		}
 	})
-	finish()
+	emit.Finish()
 }
 
 // markChanges emits flags[i] = keys[i+1] != keys[i].
@@ -125,7 +127,7 @@ func markRange(e element) {
 // maskUnless returns a bit for each lane if the parameter is false, and otherwise 0.
 func maskUnless(e element, param string) reg.Register {
 	mask := GP64()
-	MOVBQZX(address(Param(param)), mask)
+	MOVBQZX(emit.Address(Param(param)), mask)
 	DECQ(mask)
 	ANDQ(I32(1<<e.lanes()-1), mask)
 	return mask

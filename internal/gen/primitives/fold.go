@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 // The grouping of a fold. kernel's floatfold.go must agree.
@@ -45,7 +47,7 @@ func (s source) masked(index reg.Register, mask reg.VecVirtual) reg.VecVirtual {
 // foldRange returns the fold of [index, end) in lane 0. It changes index.
 func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 	acc := load(o.neutral())
-	count := copyOf(end)
+	count := emit.CopyOf(end)
 	SUBQ(index, count)
 	CMPQ(count, I32(wideFoldMin))
 	JL(LabelRef("narrow"))
@@ -54,7 +56,7 @@ func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 	Label("narrow")
 	limit := GP64()
 	LEAQ(Mem{Base: end, Disp: -o.lanes()}, limit)
-	loop("vectors", index, limit, o.lanes(), func() {
+	emit.Loop("vectors", index, limit, o.lanes(), func() {
 		if s.warm != nil {
 			PREFETCHT1(o.at(s.warm, index))
 		}
@@ -63,8 +65,8 @@ func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 
 	Comment("The last vector, which may be partial or empty.")
 	window := GP64()
-	LEAQ(dwords("firstLanes", 16, func(i int) int { return i/8 - 1 }), window)
-	missing := copyOf(index)
+	LEAQ(emit.Dwords("firstLanes", 16, func(i int) int { return i/8 - 1 }), window)
+	missing := emit.CopyOf(index)
 	SUBQ(limit, missing)
 	mask := load(o.at(window, missing))
 	last := load(o.neutral())
@@ -89,7 +91,7 @@ func foldStreams(o operator, s source, index reg.Register, count reg.GPVirtual, 
 	ANDQ(I32(-step), count)
 	cursors := []reg.Register{index}
 	for range streams - 1 {
-		next := copyOf(cursors[len(cursors)-1])
+		next := emit.CopyOf(cursors[len(cursors)-1])
 		ADDQ(count, next)
 		cursors = append(cursors, next)
 	}
@@ -97,7 +99,7 @@ func foldStreams(o operator, s source, index reg.Register, count reg.GPVirtual, 
 	for range accumulators - 1 {
 		sums = append(sums, load(acc))
 	}
-	loop("streams", index, copyOf(cursors[1]), step, func() {
+	emit.Loop("streams", index, emit.CopyOf(cursors[1]), step, func() {
 		for i, sum := range sums {
 			pair := func(k int) reg.VecVirtual {
 				return o.apply(inRegister(s.vector(cursors[k], i*vectorBytes)), s.vector(cursors[k+1], i*vectorBytes))
@@ -114,24 +116,24 @@ func foldStreams(o operator, s source, index reg.Register, count reg.GPVirtual, 
 
 func fold(o operator) {
 	function("fold"+o.op, o.element, "func(src []%[1]s) %[1]s")
-	acc := foldRange(o, source{element: o.element, x: base("src")}, zero(), length("src"))
-	o.storeFirstLane(acc, address(ReturnIndex(0)))
-	finish()
+	acc := foldRange(o, source{element: o.element, x: emit.Base("src")}, emit.Zero(), emit.Length("src"))
+	o.storeFirstLane(acc, emit.Address(ReturnIndex(0)))
+	emit.Finish()
 }
 
 func dot(e element) {
 	function("dot", e, "func(x, y []%[1]s) %[1]s")
-	acc := foldRange(operator{e, "Sum"}, source{element: e, x: base("x"), y: base("y")}, zero(), length("x"))
-	e.storeFirstLane(acc, address(ReturnIndex(0)))
-	finish()
+	acc := foldRange(operator{e, "Sum"}, source{element: e, x: emit.Base("x"), y: emit.Base("y")}, emit.Zero(), emit.Length("x"))
+	e.storeFirstLane(acc, emit.Address(ReturnIndex(0)))
+	emit.Finish()
 }
 
 func foldRuns(o operator) {
 	function("foldRuns"+o.op, o.element, "func(dst, src []%[1]s, bounds []int32, ahead int)")
-	dst, bounds, run := base("dst"), base("bounds"), zero()
-	s := source{element: o.element, x: base("src"), warm: Load(Param("ahead"), GP64())}
+	dst, bounds, run := emit.Base("dst"), emit.Base("bounds"), emit.Zero()
+	s := source{element: o.element, x: emit.Base("src"), warm: Load(Param("ahead"), GP64())}
 	LEAQ(o.at(s.x, s.warm), s.warm)
-	loop("runs", run, length("dst"), 1, func() {
+	emit.Loop("runs", run, emit.Length("dst"), 1, func() {
 		bound := Mem{Base: bounds, Index: run, Scale: 4}
 		index, end := GP64(), GP64()
 		MOVLQSX(bound, index)
@@ -139,7 +141,7 @@ func foldRuns(o operator) {
 		acc := foldRange(o, s, index, end)
 		if o.isFloatSum() {
 			Comment("An empty run sums to +0, not -0.")
-			keep, mask := zero(), YMM()
+			keep, mask := emit.Zero(), YMM()
 			CMPL(bound, end.As32())
 			SBBQ(keep, keep)
 			VMOVQ(keep, mask.AsX())
@@ -147,16 +149,16 @@ func foldRuns(o operator) {
 		}
 		o.storeFirstLane(acc, o.at(dst, run))
 	})
-	finish()
+	emit.Finish()
 }
 
 func axpy(e element) {
 	function("axpy", e, "func(y, x []%[1]s, a %[1]s)")
-	y, x, a, index := base("y"), base("x"), e.broadcast("a"), zero()
-	loop("vectors", index, length("x"), e.lanes(), func() {
+	y, x, a, index := emit.Base("y"), emit.Base("x"), e.broadcast("a"), emit.Zero()
+	emit.Loop("vectors", index, emit.Length("x"), e.lanes(), func() {
 		v := load(e.at(x, index))
 		e.multiply(a, v)
 		VMOVDQU(operator{e, "Sum"}.apply(v, e.at(y, index)), e.at(y, index))
 	})
-	finish()
+	emit.Finish()
 }

@@ -47,8 +47,3 @@ func function(name string, e element, signature string) {
 	build.TEXT(name+e.suffix(), attr.NOSPLIT, fmt.Sprintf(signature, e.name))
 	build.Pragma("noescape")
 }
-
-func finish() {
-	build.VZEROUPPER()
-	build.RET()
-}

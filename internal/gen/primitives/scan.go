@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/godpp/godpp/internal/gen/emit"
 )
 
 // A scanner emits one scan loop. Its registers are kernel's cursor.
@@ -27,8 +29,8 @@ func scan(o operator, segmented bool) {
 		name = "scanSegments"
 	}
 	function(name+o.op, o.element, "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s)")
-	s := scanner{operator: o, segmented: segmented, dst: base("dst"), src: base("src"), index: zero(), acc: o.broadcast("acc")}
-	end, ahead := length("src"), Load(Param("ahead"), GP64())
+	s := scanner{operator: o, segmented: segmented, dst: emit.Base("dst"), src: emit.Base("src"), index: emit.Zero(), acc: o.broadcast("acc")}
+	end, ahead := emit.Length("src"), Load(Param("ahead"), GP64())
 	LEAQ(o.at(s.src, ahead), ahead)
 	if o.isFloatSum() {
 		s.high, s.low = o.broadcast("high"), o.broadcast("low")
@@ -46,7 +48,7 @@ func scan(o operator, segmented bool) {
 
 	branch("exclusive", "", func(exclusive bool) {
 		branch("stream", fmt.Sprint(exclusive), func(stream bool) {
-			loop(fmt.Sprintf("exclusive_%t_stream_%t", exclusive, stream), s.index, end, o.lanes(), func() {
+			emit.Loop(fmt.Sprintf("exclusive_%t_stream_%t", exclusive, stream), s.index, end, o.lanes(), func() {
 				store := VMOVDQU
 				if stream {
 					store = VMOVNTDQ
@@ -65,15 +67,15 @@ func scan(o operator, segmented bool) {
 		high, low = s.high, s.low
 	}
 	for i, v := range []reg.VecVirtual{s.acc, high, low} {
-		o.storeFirstLane(v, address(ReturnIndex(i)))
+		o.storeFirstLane(v, emit.Address(ReturnIndex(i)))
 	}
-	finish()
+	emit.Finish()
 }
 
 // branch emits body twice, and picks one by a bool parameter.
 func branch(param, unique string, body func(bool)) {
 	label := param + unique
-	CMPB(address(Param(param)), U8(0))
+	CMPB(emit.Address(Param(param)), U8(0))
 	JNE(LabelRef("if_" + label))
 	body(false)
 	JMP(LabelRef("end_" + label))
@@ -102,7 +104,7 @@ func (s scanner) step(exclusive bool) reg.VecVirtual {
 		VPMOVSXBD(entry, start)
 		if exclusive {
 			isHead = YMM()
-			VPCMPEQD(dwords(fmt.Sprint("lane", s.lanes()), 8, s.laneOf), start, isHead)
+			VPCMPEQD(emit.Dwords(fmt.Sprint("lane", s.lanes()), 8, s.laneOf), start, isHead)
 			VBLENDVPS(isHead, s.apply(s.init, x), x, x)
 		}
 	}
@@ -124,7 +126,7 @@ func (s scanner) step(exclusive bool) reg.VecVirtual {
 		}
 	}
 	if exclusive {
-		rotate := load(dwords(fmt.Sprint("rotate", s.lanes()), 8, func(i int) int { return (i + 8 - s.size/4) % 8 }))
+		rotate := load(emit.Dwords(fmt.Sprint("rotate", s.lanes()), 8, func(i int) int { return (i + 8 - s.size/4) % 8 }))
 		rotated := YMM()
 		VPERMD(out, rotate, rotated)
 		VPBLENDD(bySize[U8](s.element, 1, 3), s.previous, rotated, out)
@@ -167,7 +169,7 @@ func (s scanner) sklanskyLevel(x, start reg.VecVirtual, span int) {
 		return
 	}
 	cut := YMM()
-	VPCMPGTD(dwords(fmt.Sprintf("partner%d_%d", s.lanes(), span), 8, func(i int) int {
+	VPCMPGTD(emit.Dwords(fmt.Sprintf("partner%d_%d", s.lanes(), span), 8, func(i int) int {
 		if lane := s.laneOf(i); lane&span != 0 {
 			return lane&^(span-1) - 1
 		}
@@ -179,8 +181,8 @@ func (s scanner) sklanskyLevel(x, start reg.VecVirtual, span int) {
 // scanTotal emits the acc that a float scan would end with, without the scan.
 func scanTotal(o operator) {
 	function("scanTotal", o.element, "func(src []%[1]s, acc %[1]s) %[1]s")
-	src, acc, index := base("src"), o.broadcast("acc"), zero()
-	loop("vectors", index, length("src"), o.lanes(), func() {
+	src, acc, index := emit.Base("src"), o.broadcast("acc"), emit.Zero()
+	emit.Loop("vectors", index, emit.Length("src"), o.lanes(), func() {
 		x, partner := load(o.at(src, index)), YMM()
 		for bytes := o.size; bytes < 16; bytes *= 2 {
 			VPSRLDQ(U8(bytes), x, partner)
@@ -189,6 +191,6 @@ func scanTotal(o operator) {
 		VEXTRACTI128(U8(1), x, partner.AsX())
 		o.applyTo(acc, o.apply(x, partner), acc)
 	})
-	o.storeFirstLane(acc, address(ReturnIndex(0)))
-	finish()
+	o.storeFirstLane(acc, emit.Address(ReturnIndex(0)))
+	emit.Finish()
 }

@@ -1,0 +1,8 @@
+// Package quick holds the tile kernels of a vector quicksort for 32- and 64-bit
+// numbers. It needs AVX2 or AVX-512; elsewhere radix sort stands in for it.
+//
+// Keys are handled as words of the same bits, and are never rewritten: each
+// routine ranks them as it reads them.
+package quick
+
+//go:generate go run -C ../gen ./quick -pkg quick -out ../quick/vectors_amd64.s -stubs ../quick/vectors_amd64.go

@@ -1,0 +1,91 @@
+package quick
+
+import (
+	"context"
+
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
+)
+
+// SortKeys sorts a tile of keys from src into dst, which may be src. It
+// overwrites src and spare, which is as long, or nil for up to 64 keys.
+func SortKeys[K any](dst, src, spare []K, descending bool) {
+	if raw.SizeOf[K]() == 4 {
+		s := New[int32, K](descending)
+		s.sortTile(raw.Slice[int32](dst), raw.Slice[int32](src), raw.Slice[int32](spare), Unbounded[int32]())
+	} else {
+		s := New[int64, K](descending)
+		s.sortTile(raw.Slice[int64](dst), raw.Slice[int64](src), raw.Slice[int64](spare), Unbounded[int64]())
+	}
+}
+
+// sortTile sorts src into dst, partitioning back and forth between src and
+// spare. dst is one of those, or overlaps neither.
+func (s *Sorter[W]) sortTile(dst, src, spare []W, b Bounds[W]) {
+	for len(src) > s.networkLen() {
+		if b.AllEqual() {
+			copy(dst, src)
+			return
+		}
+		n, pivot := len(src), s.Pivot(src, b, spare)
+		highs := s.partition(spare[:n], src, false, pivot, s.flip, s.float)
+		lows := n - highs
+		low, high := b.Split(pivot, lows, highs)
+		s.sortTile(dst[:lows], spare[:lows], src[:lows], low)
+		dst, src, spare, b = dst[lows:], spare[lows:n], src[lows:], high
+	}
+	s.network(dst[:len(src)], src, s.flip, s.last, s.float)
+}
+
+// SpareLen is the length of the scratch memory for Sort and Partition.
+func SpareLen() int { return max(tiling.Size(), SampleLen) }
+
+// Sort sorts words in place. If ctx is cancelled it stops, and loses none.
+func (s *Sorter[W]) Sort(ctx context.Context, words []W, b Bounds[W], spare []W) {
+	for !b.AllEqual() && ctx.Err() == nil {
+		if len(words) <= len(spare) {
+			s.sortTile(words, words, spare, b)
+			return
+		}
+		pivot := s.Pivot(words, b, spare)
+		lows := s.Partition(ctx, words, pivot, spare)
+		low, high := b.Split(pivot, lows, len(words)-lows)
+		s.Sort(ctx, words[:lows], low, spare)
+		words, b = words[lows:], high
+	}
+}
+
+// MinPartition is the fewest words that Partition takes: two of the widest vectors.
+const MinPartition = 32
+
+// Partition moves the words that rank above pivot to the back, and returns how
+// many do not. If ctx is cancelled it stops, and loses none.
+//
+// It sets a block aside from each end to make room. Then it always reads a block
+// from the end that has less room, so that neither end runs out.
+func (s *Sorter[W]) Partition(ctx context.Context, words []W, pivot W, spare []W) (lows int) {
+	const blockBytes = 4096
+	block := min(blockBytes/raw.SizeOf[W](), len(spare)/3&^(MinPartition-1))
+	gap, unread, aside := words, words, spare[:0]
+	if len(words) > 3*block {
+		aside = append(append(aside, words[:block]...), words[len(words)-block:]...)
+		unread = words[block : len(words)-block]
+	}
+	for front := block; len(aside) > 0 && len(unread) >= block; {
+		if ctx.Err() != nil {
+			copy(gap[front+len(unread):], aside[copy(gap[:front], aside):])
+			return lows
+		}
+		var highs int
+		if front <= block {
+			highs = s.partition(gap, unread[:block], false, pivot, s.flip, s.float)
+			unread, front = unread[block:], front+highs
+		} else {
+			rest := len(unread) - block
+			highs = s.partition(gap, unread[rest:], true, pivot, s.flip, s.float)
+			unread, front = unread[:rest], front+highs-block
+		}
+		gap, lows = gap[block-highs:len(gap)-highs], lows+block-highs
+	}
+	return lows + len(gap) - s.partition(gap, append(aside, unread...), false, pivot, s.flip, s.float)
+}
