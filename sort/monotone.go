@@ -1,6 +1,8 @@
 package sort
 
 import (
+	"cmp"
+
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/radix"
@@ -16,6 +18,17 @@ const (
 	forward
 	backward
 )
+
+func trendOf[K cmp.Ordered](sample []K, o radix.Order) trend {
+	switch {
+	case radix.InOrder(sample, o.Descending, false):
+		return forward
+	case radix.InOrder(sample, !o.Descending, false):
+		return backward
+	default:
+		return mixed
+	}
+}
 
 // stable reports whether a sort can show the order of equal keys, and must keep it.
 func (pt *part[K, V]) stable(r request) bool {

@@ -39,8 +39,8 @@ func (pt *part[K, V]) abandon() {
 	}
 }
 
-func radixSort[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
-	whole := part[K, V]{home: radix.Columns[K, V]{Keys: keys, Vals: vals}, order: radix.Order{Descending: r.descending}}
+func sortRows[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
+	whole := part[K, V]{home: radix.Columns[K, V]{Keys: keys, Vals: vals}, order: r.order()}
 	if len(keys) <= leafLen() && p.Inline() {
 		whole.sortLeaf(p, r, false)
 		return p.Context().Err()
@@ -52,6 +52,11 @@ func radixSort[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals 
 func (pt part[K, V]) sort(p policy.Policy, r request, stream bool) error {
 	if pt.len() <= leafLen() {
 		return p.Run(policy.Job{Name: r.name, N: min(pt.len(), 1)}, func(policy.Tile) { pt.sortLeaf(p, r, stream) })
+	}
+	if pt.suitsVectors(p, r) {
+		pt.abandon()
+		pt.isAway = false
+		return pt.sortByVectors(p, r)
 	}
 	if radix.Stalled[K](pt.order) {
 		pt.abandon()
@@ -125,7 +130,7 @@ func (pt *part[K, V]) sortLeaf(p policy.Policy, r request, stream bool) {
 	if radix.IsNumber[K]() && !stable {
 		spare := policy.Borrow[K](p, n)
 		defer spare.Return()
-		radix.SortKeys(pt.home.Keys, from.Keys, spare.Data, r.descending, stream)
+		radix.SortKeys(pt.home.Keys, from.Keys, spare.Data, pt.order, stream)
 		return
 	}
 	if !pt.isAway {

@@ -46,7 +46,7 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 	job := policy.Job{Name: r.name, N: len(keys) + len(offsets) - 1, TileSize: tiling.Size()}
 	long := make([]radix.Columns[K, V], job.Tiles()) // a tile can end only one
 	if err := p.Run(job, func(t policy.Tile) {
-		pt := part[K, V]{order: radix.Order{Descending: r.descending}}
+		pt := part[K, V]{order: r.order()}
 		plain := radix.IsNumber[K]() && !pt.stable(r)
 		for i, last := segments.EndedBefore(offsets, t.Lo), segments.EndedBefore(offsets, t.Hi); i < last; i++ {
 			switch pt.home = all.Slice(int(offsets[i]), int(offsets[i+1])); {
@@ -54,7 +54,7 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 			case pt.len() > shared:
 				long[t.Index] = pt.home
 			case pt.len() <= radix.NetworkMax && plain:
-				radix.SortKeys(pt.home.Keys, pt.home.Keys, nil, r.descending, false)
+				radix.SortKeys(pt.home.Keys, pt.home.Keys, nil, pt.order, false)
 			case pt.len() <= leafLen():
 				pt.sortLeaf(p, r, false)
 			default:
@@ -66,7 +66,7 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 	}
 	for _, segment := range long {
 		if segment.Keys != nil {
-			if err := radixSort(p, r, segment.Keys, segment.Vals); err != nil {
+			if err := sortRows(p, r, segment.Keys, segment.Vals); err != nil {
 				return err
 			}
 		}

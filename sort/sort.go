@@ -4,10 +4,11 @@
 // every element keeps its bits. Descending is the reverse of that order, and is
 // stable wherever the ascending form is.
 //
-// Numbers and strings are sorted by radix sort, and anything else by merge sort,
-// as are strings that are mostly prefixes of each other. A sort takes scratch memory for one more copy of its data unless it says
-// otherwise. After a panic or a cancellation the slice still holds all its
-// elements, with pairs still paired.
+// Numbers and strings are sorted by radix sort and by a quicksort in vector
+// instructions. Anything else is sorted by merge sort, as are strings that are
+// mostly prefixes of each other. A sort takes scratch memory for at most one more
+// copy of its data unless it says otherwise. After a panic or a cancellation the
+// slice still holds all its elements, with pairs still paired.
 package sort
 
 import (
@@ -15,6 +16,7 @@ import (
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -24,6 +26,11 @@ type request struct {
 	name       string
 	descending bool
 	unstable   bool
+	byDigits   bool // radix sort was asked for by name
+}
+
+func (r request) order() radix.Order {
+	return radix.Order{Descending: r.descending, ByDigits: r.byDigits}
 }
 
 // Keys sorts keys by the fastest method. Equal keys end up in any order.
@@ -71,19 +78,19 @@ func IndicesDescending[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, ke
 
 // RadixSort stably sorts keys by radix sort, in O(n) for numbers.
 func RadixSort[K cmp.Ordered](p policy.Policy, keys []K) error {
-	return sortKeys(p, request{name: "sort.RadixSort"}, keys)
+	return sortKeys(p, request{name: "sort.RadixSort", byDigits: true}, keys)
 }
 
 // RadixSortPairs is [Pairs] by radix sort.
 func RadixSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
-	return sortPairs(p, request{name: "sort.RadixSortPairs"}, keys, vals)
+	return sortPairs(p, request{name: "sort.RadixSortPairs", byDigits: true}, keys, vals)
 }
 
 func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
 	if p.IsGPU() {
 		return sortOnGPU(p, r, keys, []struct{}(nil))
 	}
-	return radixSort(p, r, keys, make([]struct{}, len(keys)))
+	return sortRows(p, r, keys, make([]struct{}, len(keys)))
 }
 
 func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
@@ -93,7 +100,7 @@ func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals 
 	if p.IsGPU() {
 		return sortOnGPU(p, r, keys, vals)
 	}
-	return radixSort(p, r, keys, vals)
+	return sortRows(p, r, keys, vals)
 }
 
 func checkPairs[K, V any](fn string, keys []K, vals []V) error {
@@ -115,7 +122,7 @@ func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T
 	}); err != nil {
 		return err
 	}
-	return radixSort(p, r, keys.Data, xs)
+	return sortRows(p, r, keys.Data, xs)
 }
 
 func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
@@ -137,7 +144,7 @@ func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []
 	} else if err := p.Run(job, func(t policy.Tile) { numberKeys(dst, copied, keys, t.Lo, t.Hi) }); err != nil {
 		return err
 	}
-	return radixSort(p, r, copied, dst)
+	return sortRows(p, r, copied, dst)
 }
 
 func numberKeys[I op.Integer, K any](indices []I, copied, keys []K, lo, hi int) {

@@ -41,12 +41,7 @@ func (s *split[K, V]) fit(p policy.Policy) (t trend, err error) {
 		s.prefix = radix.CommonPrefix(sample.Data, s.order.Depth)
 		radix.Ranks(ranks.Data, sample.Data, s.order, s.prefix)
 		s.splitter.Fit(ranks.Data, buckets)
-		switch {
-		case radix.InOrder(sample.Data, s.order.Descending, false):
-			t = forward
-		case radix.InOrder(sample.Data, !s.order.Descending, false):
-			t = backward
-		}
+		t = trendOf(sample.Data, s.order)
 	})
 	return t, err
 }

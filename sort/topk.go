@@ -147,7 +147,7 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, room, keys []K
 	}); err != nil {
 		return err
 	}
-	if err := radixSort(p, r, best.Data[:better], tags.Data[:better]); err != nil {
+	if err := sortRows(p, r, best.Data[:better], tags.Data[:better]); err != nil {
 		return err
 	}
 	use(best.Data[:k], tags.Data[:k])

@@ -47,7 +47,7 @@ type typeRoutines[T any] struct {
 	markRange       func(flags []bool, keys []T, lo, hi T, want bool)
 	reverse, mirror func(dst, src []T) // unsigned only
 	classify        func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
-	scanTotal       func(src []T, acc T) T                          // floats only
+	scanTotal       func(src []T, acc T) T                                        // floats only
 	compress        func(dst, src []T, flags []bool, want bool, warm uintptr) int // unsigned only
 }
 

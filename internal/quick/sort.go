@@ -27,6 +27,12 @@ func (s *Sorter[W]) sortTile(dst, src, spare []W, b Bounds[W]) {
 			copy(dst, src)
 			return
 		}
+		if s.float {
+			if plain, narrowed, ok := s.asIntegers(b); ok {
+				plain.sortTile(dst, src, spare, narrowed)
+				return
+			}
+		}
 		n, pivot := len(src), s.Pivot(src, b, spare)
 		highs := s.partition(spare[:n], src, false, pivot, s.flip, s.float)
 		lows := n - highs
@@ -45,6 +51,10 @@ func (s *Sorter[W]) Sort(ctx context.Context, words []W, b Bounds[W], spare []W)
 	for !b.AllEqual() && ctx.Err() == nil {
 		if len(words) <= len(spare) {
 			s.sortTile(words, words, spare, b)
+			return
+		}
+		if plain, narrowed, ok := s.asIntegers(b); ok {
+			plain.Sort(ctx, words, narrowed, spare)
 			return
 		}
 		pivot := s.Pivot(words, b, spare)

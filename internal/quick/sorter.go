@@ -67,11 +67,21 @@ func New[W Word, K any](descending bool) Sorter[W] {
 	case kind >= reflect.Uint:
 		s.flip ^= ^highest[W]()
 	}
-	if s.last = highest[W]() ^ s.flip; s.float {
-		s.last = invertNegative(s.last - positiveNaNs[W]())
-	}
+	s.last = s.unrank(highest[W]())
 	return s
 }
+
+// asIntegers returns a faster sorter for floats that are bounded to one sign, and so order as their bits do.
+func (s *Sorter[W]) asIntegers(b Bounds[W]) (plain Sorter[W], narrowed Bounds[W], ok bool) {
+	first, last := s.unrank(b.least), s.unrank(b.greatest)
+	flip := s.flip ^ signs(first)
+	narrowed = Bounds[W]{first ^ flip, last ^ flip, b.lopsided}
+	ok = s.float && first^last >= 0 && narrowed.least <= narrowed.greatest // not so from a positive NaN to a positive number
+	return Sorter[W]{routines: s.routines, flip: flip, last: highest[W]() ^ flip}, narrowed, ok
+}
+
+// signs returns x's sign in every bit.
+func signs[W Word](x W) W { return x >> (8*raw.SizeOf[W]() - 1) }
 
 func highest[W Word]() W { return ^(W(-1) << (8*raw.SizeOf[W]() - 1)) }
 
@@ -86,7 +96,7 @@ func positiveNaNs[W Word]() W {
 }
 
 // invertNegative makes the bits of floats order as integers, and is its own inverse.
-func invertNegative[W Word](x W) W { return x ^ x>>(8*raw.SizeOf[W]()-1)&highest[W]() }
+func invertNegative[W Word](x W) W { return x ^ signs(x)&highest[W]() }
 
 // rank maps words one to one onto integers that rise in the order to sort by.
 func (s *Sorter[W]) rank(x W) W {
@@ -94,6 +104,13 @@ func (s *Sorter[W]) rank(x W) W {
 		x = invertNegative(x) + positiveNaNs[W]()
 	}
 	return x ^ s.flip
+}
+
+func (s *Sorter[W]) unrank(rank W) W {
+	if s.float {
+		return invertNegative(rank ^ s.flip - positiveNaNs[W]())
+	}
+	return rank ^ s.flip
 }
 
 // networkLen is the most words that are sorted in registers.

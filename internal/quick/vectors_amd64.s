@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func partition32AVX2(gap []int32, src []int32, backward bool, pivot int32, flip int32, float bool) int
-// Requires: AVX, AVX2, BMI2, POPCNT
+// Requires: AVX, AVX2, BMI2, MMX+, POPCNT
 TEXT ·partition32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         gap_base+0(FP), AX
 	MOVQ         gap_len+8(FP), CX
@@ -26,6 +26,7 @@ start:
 	CMPB      float+60(FP), $0x00
 	JEQ       integers
 	MOVQ      DI, R9
+	IMUL3Q    $+128, R8, R10
 	ANDQ      $+7, R9
 	JEQ       floats
 	VMOVDQU   (SI), Y2
@@ -36,81 +37,84 @@ start:
 	VPADDD    nans_32x8<>+0(SB), Y3, Y3
 	VPXOR     Y1, Y3, Y3
 	VPCMPGTD  Y0, Y3, Y3
-	VMOVMSKPS Y3, R10
-	BZHIQ     R9, R10, R10
-	VPMOVZXBD (BX)(R10*8), Y3
+	VMOVMSKPS Y3, R11
+	BZHIQ     R9, R11, R11
+	VPMOVZXBD (BX)(R11*8), Y3
 	VPERMD    Y2, Y3, Y3
 	VMOVDQU   Y3, (AX)(DX*4)
 	VMOVDQU   Y3, (CX)(DX*4)
-	POPCNTQ   R10, R10
-	SUBQ      R10, DX
+	POPCNTQ   R11, R11
+	SUBQ      R11, DX
 	LEAQ      (AX)(R9*4), AX
 	LEAQ      (SI)(R9*4), SI
 	SUBQ      R9, DI
 	PCALIGN   $0x40
 
 floats:
-	VMOVDQU   (SI), Y2
-	VPXOR     Y3, Y3, Y3
-	VPCMPGTD  Y2, Y3, Y3
-	VPAND     magnitude_32x8<>+0(SB), Y3, Y3
-	VPXOR     Y3, Y2, Y3
-	VPADDD    nans_32x8<>+0(SB), Y3, Y3
-	VPXOR     Y1, Y3, Y3
-	VPCMPGTD  Y0, Y3, Y3
-	VMOVMSKPS Y3, R9
-	VPMOVZXBD (BX)(R9*8), Y3
-	VPERMD    Y2, Y3, Y3
-	VMOVDQU   Y3, (AX)(DX*4)
-	VMOVDQU   Y3, (CX)(DX*4)
-	POPCNTQ   R9, R9
-	SUBQ      R9, DX
-	ADDQ      $+32, AX
-	ADDQ      R8, SI
-	SUBQ      $+8, DI
-	JNE       floats
-	NEGQ      DX
-	MOVQ      DX, ret+64(FP)
+	PREFETCHT0 (SI)(R10*1)
+	VMOVDQU    (SI), Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTD   Y2, Y3, Y3
+	VPAND      magnitude_32x8<>+0(SB), Y3, Y3
+	VPXOR      Y3, Y2, Y3
+	VPADDD     nans_32x8<>+0(SB), Y3, Y3
+	VPXOR      Y1, Y3, Y3
+	VPCMPGTD   Y0, Y3, Y3
+	VMOVMSKPS  Y3, R9
+	VPMOVZXBD  (BX)(R9*8), Y3
+	VPERMD     Y2, Y3, Y3
+	VMOVDQU    Y3, (AX)(DX*4)
+	VMOVDQU    Y3, (CX)(DX*4)
+	POPCNTQ    R9, R9
+	SUBQ       R9, DX
+	ADDQ       $+32, AX
+	ADDQ       R8, SI
+	SUBQ       $+8, DI
+	JNE        floats
+	NEGQ       DX
+	MOVQ       DX, ret+64(FP)
 	VZEROUPPER
 	RET
 
 integers:
 	MOVQ      DI, R9
+	IMUL3Q    $+128, R8, R10
 	ANDQ      $+7, R9
 	JEQ       words
 	VMOVDQU   (SI), Y2
 	VPXOR     Y1, Y2, Y3
 	VPCMPGTD  Y0, Y3, Y3
-	VMOVMSKPS Y3, R10
-	BZHIQ     R9, R10, R10
-	VPMOVZXBD (BX)(R10*8), Y3
+	VMOVMSKPS Y3, R11
+	BZHIQ     R9, R11, R11
+	VPMOVZXBD (BX)(R11*8), Y3
 	VPERMD    Y2, Y3, Y3
 	VMOVDQU   Y3, (AX)(DX*4)
 	VMOVDQU   Y3, (CX)(DX*4)
-	POPCNTQ   R10, R10
-	SUBQ      R10, DX
+	POPCNTQ   R11, R11
+	SUBQ      R11, DX
 	LEAQ      (AX)(R9*4), AX
 	LEAQ      (SI)(R9*4), SI
 	SUBQ      R9, DI
 	PCALIGN   $0x40
 
 words:
-	VMOVDQU   (SI), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y0, Y3, Y3
-	VMOVMSKPS Y3, R9
-	VPMOVZXBD (BX)(R9*8), Y3
-	VPERMD    Y2, Y3, Y3
-	VMOVDQU   Y3, (AX)(DX*4)
-	VMOVDQU   Y3, (CX)(DX*4)
-	POPCNTQ   R9, R9
-	SUBQ      R9, DX
-	ADDQ      $+32, AX
-	ADDQ      R8, SI
-	SUBQ      $+8, DI
-	JNE       words
-	NEGQ      DX
-	MOVQ      DX, ret+64(FP)
+	PREFETCHT0 (SI)(R10*1)
+	VMOVDQU    (SI), Y2
+	VPXOR      Y1, Y2, Y3
+	VPCMPGTD   Y0, Y3, Y3
+	VMOVMSKPS  Y3, R9
+	VPMOVZXBD  (BX)(R9*8), Y3
+	VPERMD     Y2, Y3, Y3
+	VMOVDQU    Y3, (AX)(DX*4)
+	VMOVDQU    Y3, (CX)(DX*4)
+	POPCNTQ    R9, R9
+	SUBQ       R9, DX
+	ADDQ       $+32, AX
+	ADDQ       R8, SI
+	SUBQ       $+8, DI
+	JNE        words
+	NEGQ       DX
+	MOVQ       DX, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2516,7 +2520,7 @@ DATA row1_32x8<>+24(SB)/8, $0x0000000f0000000e
 GLOBL row1_32x8<>(SB), RODATA|NOPTR, $32
 
 // func partition64AVX2(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
-// Requires: AVX, AVX2, BMI2, POPCNT
+// Requires: AVX, AVX2, BMI2, MMX+, POPCNT
 TEXT ·partition64AVX2(SB), NOSPLIT, $0-88
 	MOVQ         gap_base+0(FP), AX
 	MOVQ         gap_len+8(FP), CX
@@ -2537,6 +2541,7 @@ start:
 	CMPB      float+72(FP), $0x00
 	JEQ       integers
 	MOVQ      DI, R9
+	IMUL3Q    $+128, R8, R10
 	ANDQ      $+3, R9
 	JEQ       floats
 	VMOVDQU   (SI), Y2
@@ -2547,81 +2552,84 @@ start:
 	VPADDQ    nans_64x4<>+0(SB), Y3, Y3
 	VPXOR     Y1, Y3, Y3
 	VPCMPGTQ  Y0, Y3, Y3
-	VMOVMSKPD Y3, R10
-	BZHIQ     R9, R10, R10
-	VPMOVZXBD (BX)(R10*8), Y3
+	VMOVMSKPD Y3, R11
+	BZHIQ     R9, R11, R11
+	VPMOVZXBD (BX)(R11*8), Y3
 	VPERMD    Y2, Y3, Y3
 	VMOVDQU   Y3, (AX)(DX*8)
 	VMOVDQU   Y3, (CX)(DX*8)
-	POPCNTQ   R10, R10
-	SUBQ      R10, DX
+	POPCNTQ   R11, R11
+	SUBQ      R11, DX
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
 	PCALIGN   $0x40
 
 floats:
-	VMOVDQU   (SI), Y2
-	VPXOR     Y3, Y3, Y3
-	VPCMPGTQ  Y2, Y3, Y3
-	VPAND     magnitude_64x4<>+0(SB), Y3, Y3
-	VPXOR     Y3, Y2, Y3
-	VPADDQ    nans_64x4<>+0(SB), Y3, Y3
-	VPXOR     Y1, Y3, Y3
-	VPCMPGTQ  Y0, Y3, Y3
-	VMOVMSKPD Y3, R9
-	VPMOVZXBD (BX)(R9*8), Y3
-	VPERMD    Y2, Y3, Y3
-	VMOVDQU   Y3, (AX)(DX*8)
-	VMOVDQU   Y3, (CX)(DX*8)
-	POPCNTQ   R9, R9
-	SUBQ      R9, DX
-	ADDQ      $+32, AX
-	ADDQ      R8, SI
-	SUBQ      $+4, DI
-	JNE       floats
-	NEGQ      DX
-	MOVQ      DX, ret+80(FP)
+	PREFETCHT0 (SI)(R10*1)
+	VMOVDQU    (SI), Y2
+	VPXOR      Y3, Y3, Y3
+	VPCMPGTQ   Y2, Y3, Y3
+	VPAND      magnitude_64x4<>+0(SB), Y3, Y3
+	VPXOR      Y3, Y2, Y3
+	VPADDQ     nans_64x4<>+0(SB), Y3, Y3
+	VPXOR      Y1, Y3, Y3
+	VPCMPGTQ   Y0, Y3, Y3
+	VMOVMSKPD  Y3, R9
+	VPMOVZXBD  (BX)(R9*8), Y3
+	VPERMD     Y2, Y3, Y3
+	VMOVDQU    Y3, (AX)(DX*8)
+	VMOVDQU    Y3, (CX)(DX*8)
+	POPCNTQ    R9, R9
+	SUBQ       R9, DX
+	ADDQ       $+32, AX
+	ADDQ       R8, SI
+	SUBQ       $+4, DI
+	JNE        floats
+	NEGQ       DX
+	MOVQ       DX, ret+80(FP)
 	VZEROUPPER
 	RET
 
 integers:
 	MOVQ      DI, R9
+	IMUL3Q    $+128, R8, R10
 	ANDQ      $+3, R9
 	JEQ       words
 	VMOVDQU   (SI), Y2
 	VPXOR     Y1, Y2, Y3
 	VPCMPGTQ  Y0, Y3, Y3
-	VMOVMSKPD Y3, R10
-	BZHIQ     R9, R10, R10
-	VPMOVZXBD (BX)(R10*8), Y3
+	VMOVMSKPD Y3, R11
+	BZHIQ     R9, R11, R11
+	VPMOVZXBD (BX)(R11*8), Y3
 	VPERMD    Y2, Y3, Y3
 	VMOVDQU   Y3, (AX)(DX*8)
 	VMOVDQU   Y3, (CX)(DX*8)
-	POPCNTQ   R10, R10
-	SUBQ      R10, DX
+	POPCNTQ   R11, R11
+	SUBQ      R11, DX
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
 	PCALIGN   $0x40
 
 words:
-	VMOVDQU   (SI), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y0, Y3, Y3
-	VMOVMSKPD Y3, R9
-	VPMOVZXBD (BX)(R9*8), Y3
-	VPERMD    Y2, Y3, Y3
-	VMOVDQU   Y3, (AX)(DX*8)
-	VMOVDQU   Y3, (CX)(DX*8)
-	POPCNTQ   R9, R9
-	SUBQ      R9, DX
-	ADDQ      $+32, AX
-	ADDQ      R8, SI
-	SUBQ      $+4, DI
-	JNE       words
-	NEGQ      DX
-	MOVQ      DX, ret+80(FP)
+	PREFETCHT0 (SI)(R10*1)
+	VMOVDQU    (SI), Y2
+	VPXOR      Y1, Y2, Y3
+	VPCMPGTQ   Y0, Y3, Y3
+	VMOVMSKPD  Y3, R9
+	VPMOVZXBD  (BX)(R9*8), Y3
+	VPERMD     Y2, Y3, Y3
+	VMOVDQU    Y3, (AX)(DX*8)
+	VMOVDQU    Y3, (CX)(DX*8)
+	POPCNTQ    R9, R9
+	SUBQ       R9, DX
+	ADDQ       $+32, AX
+	ADDQ       R8, SI
+	SUBQ       $+4, DI
+	JNE        words
+	NEGQ       DX
+	MOVQ       DX, ret+80(FP)
 	VZEROUPPER
 	RET
 
@@ -4514,7 +4522,7 @@ DATA row1_64x4<>+24(SB)/8, $0x0000000000000007
 GLOBL row1_64x4<>(SB), RODATA|NOPTR, $32
 
 // func partition32AVX512(gap []int32, src []int32, backward bool, pivot int32, flip int32, float bool) int
-// Requires: AVX, AVX512F, BMI2, POPCNT
+// Requires: AVX, AVX512F, BMI2, MMX+, POPCNT
 TEXT ·partition32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         gap_base+0(FP), AX
 	MOVQ         gap_len+8(FP), CX
@@ -4535,6 +4543,7 @@ start:
 	CMPB        float+60(FP), $0x00
 	JEQ         integers
 	MOVQ        SI, R8
+	IMUL3Q      $+64, DI, R9
 	ANDQ        $+15, R8
 	JEQ         floats
 	VMOVDQU64   (BX), Z3
@@ -4544,9 +4553,9 @@ start:
 	VPADDD      nans_32x16<>+0(SB), Z4, Z4
 	VPXORQ      Z1, Z4, Z4
 	VPCMPGTD    Z0, Z4, K1
-	KMOVW       K1, R9
-	BZHIQ       R8, R9, R9
-	KMOVW       R9, K1
+	KMOVW       K1, R10
+	BZHIQ       R8, R10, R10
+	KMOVW       R10, K1
 	VMOVDQU64   Z3, Z4
 	VPCOMPRESSD Z3, K1, Z4
 	VPERMD      Z4, Z2, Z4
@@ -4554,14 +4563,15 @@ start:
 	VPCOMPRESSD Z3, K1, Z4
 	VMOVDQU64   Z4, (AX)(DX*4)
 	VMOVDQU64   Z4, (CX)(DX*4)
-	POPCNTQ     R9, R9
-	SUBQ        R9, DX
+	POPCNTQ     R10, R10
+	SUBQ        R10, DX
 	LEAQ        (AX)(R8*4), AX
 	LEAQ        (BX)(R8*4), BX
 	SUBQ        R8, SI
 	PCALIGN     $0x40
 
 floats:
+	PREFETCHT0  (BX)(R9*1)
 	VMOVDQU64   (BX), Z3
 	VPSRAD      $0x1f, Z3, Z4
 	VPTERNLOGQ  $0x6c, magnitude_32x16<>+0(SB), Z3, Z4
@@ -4590,14 +4600,15 @@ floats:
 
 integers:
 	MOVQ        SI, R8
+	IMUL3Q      $+64, DI, R9
 	ANDQ        $+15, R8
 	JEQ         words
 	VMOVDQU64   (BX), Z3
 	VPXORQ      Z1, Z3, Z4
 	VPCMPGTD    Z0, Z4, K1
-	KMOVW       K1, R9
-	BZHIQ       R8, R9, R9
-	KMOVW       R9, K1
+	KMOVW       K1, R10
+	BZHIQ       R8, R10, R10
+	KMOVW       R10, K1
 	VMOVDQU64   Z3, Z4
 	VPCOMPRESSD Z3, K1, Z4
 	VPERMD      Z4, Z2, Z4
@@ -4605,14 +4616,15 @@ integers:
 	VPCOMPRESSD Z3, K1, Z4
 	VMOVDQU64   Z4, (AX)(DX*4)
 	VMOVDQU64   Z4, (CX)(DX*4)
-	POPCNTQ     R9, R9
-	SUBQ        R9, DX
+	POPCNTQ     R10, R10
+	SUBQ        R10, DX
 	LEAQ        (AX)(R8*4), AX
 	LEAQ        (BX)(R8*4), BX
 	SUBQ        R8, SI
 	PCALIGN     $0x40
 
 words:
+	PREFETCHT0  (BX)(R9*1)
 	VMOVDQU64   (BX), Z3
 	VPXORQ      Z1, Z3, Z4
 	VPCMPGTD    Z0, Z4, K1
@@ -7239,7 +7251,7 @@ DATA row1_32x16<>+56(SB)/8, $0x0000001f0000001e
 GLOBL row1_32x16<>(SB), RODATA|NOPTR, $64
 
 // func partition64AVX512(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
-// Requires: AVX, AVX512F, BMI2, POPCNT
+// Requires: AVX, AVX512F, BMI2, MMX+, POPCNT
 TEXT ·partition64AVX512(SB), NOSPLIT, $0-88
 	MOVQ         gap_base+0(FP), AX
 	MOVQ         gap_len+8(FP), CX
@@ -7260,6 +7272,7 @@ start:
 	CMPB       float+72(FP), $0x00
 	JEQ        integers
 	MOVQ       DI, R9
+	IMUL3Q     $+64, R8, R10
 	ANDQ       $+7, R9
 	JEQ        floats
 	VMOVDQU64  (SI), Z2
@@ -7269,20 +7282,21 @@ start:
 	VPADDQ     nans_64x8<>+0(SB), Z3, Z3
 	VPXORQ     Z1, Z3, Z3
 	VPCMPGTQ   Z0, Z3, K1
-	KMOVW      K1, R10
-	BZHIQ      R9, R10, R10
-	VPMOVZXBQ  (BX)(R10*8), Z3
+	KMOVW      K1, R11
+	BZHIQ      R9, R11, R11
+	VPMOVZXBQ  (BX)(R11*8), Z3
 	VPERMQ     Z2, Z3, Z3
 	VMOVDQU64  Z3, (AX)(DX*8)
 	VMOVDQU64  Z3, (CX)(DX*8)
-	POPCNTQ    R10, R10
-	SUBQ       R10, DX
+	POPCNTQ    R11, R11
+	SUBQ       R11, DX
 	LEAQ       (AX)(R9*8), AX
 	LEAQ       (SI)(R9*8), SI
 	SUBQ       R9, DI
 	PCALIGN    $0x40
 
 floats:
+	PREFETCHT0 (SI)(R10*1)
 	VMOVDQU64  (SI), Z2
 	VPSRAQ     $0x3f, Z2, Z3
 	VPTERNLOGQ $0x6c, magnitude_64x8<>+0(SB), Z2, Z3
@@ -7308,41 +7322,43 @@ floats:
 
 integers:
 	MOVQ      DI, R9
+	IMUL3Q    $+64, R8, R10
 	ANDQ      $+7, R9
 	JEQ       words
 	VMOVDQU64 (SI), Z2
 	VPXORQ    Z1, Z2, Z3
 	VPCMPGTQ  Z0, Z3, K1
-	KMOVW     K1, R10
-	BZHIQ     R9, R10, R10
-	VPMOVZXBQ (BX)(R10*8), Z3
+	KMOVW     K1, R11
+	BZHIQ     R9, R11, R11
+	VPMOVZXBQ (BX)(R11*8), Z3
 	VPERMQ    Z2, Z3, Z3
 	VMOVDQU64 Z3, (AX)(DX*8)
 	VMOVDQU64 Z3, (CX)(DX*8)
-	POPCNTQ   R10, R10
-	SUBQ      R10, DX
+	POPCNTQ   R11, R11
+	SUBQ      R11, DX
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
 	PCALIGN   $0x40
 
 words:
-	VMOVDQU64 (SI), Z2
-	VPXORQ    Z1, Z2, Z3
-	VPCMPGTQ  Z0, Z3, K1
-	KMOVW     K1, R9
-	VPMOVZXBQ (BX)(R9*8), Z3
-	VPERMQ    Z2, Z3, Z3
-	VMOVDQU64 Z3, (AX)(DX*8)
-	VMOVDQU64 Z3, (CX)(DX*8)
-	POPCNTQ   R9, R9
-	SUBQ      R9, DX
-	ADDQ      $+64, AX
-	ADDQ      R8, SI
-	SUBQ      $+8, DI
-	JNE       words
-	NEGQ      DX
-	MOVQ      DX, ret+80(FP)
+	PREFETCHT0 (SI)(R10*1)
+	VMOVDQU64  (SI), Z2
+	VPXORQ     Z1, Z2, Z3
+	VPCMPGTQ   Z0, Z3, K1
+	KMOVW      K1, R9
+	VPMOVZXBQ  (BX)(R9*8), Z3
+	VPERMQ     Z2, Z3, Z3
+	VMOVDQU64  Z3, (AX)(DX*8)
+	VMOVDQU64  Z3, (CX)(DX*8)
+	POPCNTQ    R9, R9
+	SUBQ       R9, DX
+	ADDQ       $+64, AX
+	ADDQ       R8, SI
+	SUBQ       $+8, DI
+	JNE        words
+	NEGQ       DX
+	MOVQ       DX, ret+80(FP)
 	VZEROUPPER
 	RET
 

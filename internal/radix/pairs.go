@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/internal/raw"
 )
 
@@ -53,7 +54,9 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 	for i, rank := range words {
 		words[i] = (rank-least)>>(dropped&63)<<indexBits | uint64(i)
 	}
-	if sorted := sortWords(words, spare, indexBits); &sorted[0] != &words[0] {
+	if !o.ByDigits && quick.Handles[uint64]() {
+		quick.SortKeys(words, words, spare, false)
+	} else if sorted := sortWords(words, spare, indexBits); &sorted[0] != &words[0] {
 		words, spare = spare, words
 	}
 	gatherRows(dst.Keys, src.Keys, words)

@@ -19,6 +19,8 @@ import (
 // An Order says how keys are ranked.
 type Order struct {
 	Descending bool
+	// ByDigits keeps the vector quicksort from finishing what fits in cache.
+	ByDigits bool
 	// Depth is the number of leading bytes in which all the strings are known to agree.
 	Depth int
 

@@ -132,4 +132,3 @@ func maskUnless(e element, param string) reg.Register {
 	ANDQ(I32(1<<e.lanes()-1), mask)
 	return mask
 }
-

@@ -21,6 +21,9 @@ type partitioner struct {
 	reversal    reg.VecVirtual // for 16 lanes
 }
 
+// prefetchBytes reaches into the next page, where the processor's own prefetcher does not look.
+const prefetchBytes = 4096
+
 func partition(t target) {
 	t.function("partition", "func(gap, src []%[1]s, backward bool, pivot, flip %[1]s, float bool) int")
 	p := partitioner{target: t, low: emit.Base("gap"), high: emit.Length("gap"), highs: emit.Zero(), pivot: t.vector(), flip: t.vector()}
@@ -54,7 +57,8 @@ func (t target) at(base, index reg.Register) Mem {
 
 // walk takes the words that do not fill a vector first, while the gap is wide.
 func (p partitioner) walk(name string, src, count, step reg.Register, float bool) {
-	odd := emit.CopyOf(count)
+	odd, ahead := emit.CopyOf(count), GP64()
+	IMUL3Q(I32(prefetchBytes/p.vectorBytes), step, ahead)
 	ANDQ(I32(p.lanes()-1), odd)
 	JEQ(LabelRef(name))
 	p.place(src, odd, float)
@@ -64,6 +68,7 @@ func (p partitioner) walk(name string, src, count, step reg.Register, float bool
 
 	emit.Align()
 	Label(name)
+	PREFETCHT0(Mem{Base: src, Index: ahead, Scale: 1})
 	p.place(src, nil, float)
 	ADDQ(I32(p.vectorBytes), p.low)
 	ADDQ(step, src)
