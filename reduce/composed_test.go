@@ -146,3 +146,13 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, testkit.ErrorOf2(reduce.GroupBy(p, nil, nil, a, a[1:], sum)), "reduce.GroupBy", "len(vals) is 2")
 	require.Equal(t, []int{1, 2, 3}, a)
 }
+
+func TestSearchAcrossVeryManyTiles(t *testing.T) {
+	testkit.ShrinkTiles(t, 2)
+	src := testkit.Make(40_001, func(i int) int { return i })
+	for _, at := range []int{1<<14 - 1, 1 << 14, 1 << 15, 40_000} {
+		testkit.Gives(t, at)(reduce.Find(policy.Par, src, at))
+		testkit.Gives(t, at)(reduce.FindIf(policy.Par, src, func(x int) bool { return x >= at }))
+	}
+	testkit.Gives(t, -1)(reduce.Find(policy.Par, src, -5))
+}

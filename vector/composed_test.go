@@ -1,6 +1,7 @@
 package vector_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -231,4 +232,16 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, vector.FillUniform(p, []float64{0}, 0, math.NaN(), 0), "finite")
 	testkit.Invalid(t, vector.FillNormal(p, []float64{0}, 0, -1, 0), "deviation is -1")
 	require.Equal(t, []int{0, 1, 2, 3, 4, 5, 6, 7}, append(a, b...))
+}
+
+func TestTryForEachStopsAnEndlessLoop(t *testing.T) {
+	found := errors.New("found")
+	testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
+		require.Same(t, found, vector.TryForEach(p, math.MaxInt, func(i int) error {
+			if i == 10 {
+				return found
+			}
+			return nil
+		}))
+	})
 }

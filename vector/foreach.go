@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"sync/atomic"
+
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/policy"
@@ -21,15 +23,18 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 
 // TryForEach is [ForEach] for an f that can fail. It returns the error of the
 // lowest index that fails. f is called for every index below that one, and
-// perhaps for a few above.
+// for those above only until it has failed.
 func TryForEach(p policy.Policy, n int, f func(i int) error) error {
 	const fn = "vector.TryForEach"
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
+	var failed atomic.Int64 // the lowest index so far
+	failed.Store(int64(n))
 	return jobs.Try(p, jobs.Callback[byte](fn, n), func(lo, hi int) error {
-		for i := lo; i < hi; i++ {
+		for i := lo; i < hi && int64(i) < failed.Load(); i++ {
 			if err := f(i); err != nil {
+				jobs.Lower(&failed, i)
 				return err
 			}
 		}
