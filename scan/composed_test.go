@@ -105,3 +105,38 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, scan.ListRank(p, a, []int{1, 2, 3, -1}, 4), "head is 4")
 	require.Equal(t, []int{1, 2, 3, 4}, a)
 }
+
+func TestFloatRecurrenceOutOfRange(t *testing.T) {
+	const n = 20_000
+	repeat, inf := func(x float32) []float32 { return slices.Repeat([]float32{x}, n) }, float32(math.Inf(1))
+	dip := repeat(1)
+	for i := range 160 {
+		dip[i], dip[160+i] = 0.5, 2
+	}
+	for name, c := range map[string]struct {
+		a, b []float32
+		init float32
+	}{
+		"an infinity outlasts factors that underflow": {repeat(-0.5), repeat(0), inf},
+		"the factors underflow and come back":         {dip, repeat(0), 1e30},
+		"growth cancels":                              {repeat(1.5), repeat(-0.5), 1},
+		"the result overflows":                        {repeat(1.01), repeat(1), 0},
+	} {
+		x := c.init
+		want := testkit.Make(n, func(i int) float32 { x = float32(c.a[i]*x) + c.b[i]; return x })
+		t.Run(name, func(t *testing.T) {
+			testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
+				got := slices.Clone(c.a)
+				testkit.Yields(t, want)(got, scan.LinearRecurrence(p, got, got, c.b, c.init))
+			})
+		})
+	}
+
+	coefficients := make([]float64, n)
+	coefficients[n-1] = math.Inf(1)
+	testkit.Gives(t, math.Inf(1))(scan.Polynomial(policy.Par, coefficients, 0.5))
+	coefficients[n-1], coefficients[13_000] = 0, 1e-300
+	value, err := scan.Polynomial(policy.Par, coefficients, 1.1)
+	require.NoError(t, err)
+	require.InEpsilon(t, math.Exp(13_000*math.Log(1.1)-300*math.Ln10), value, 1e-9)
+}

@@ -1,10 +1,13 @@
 package scan
 
 import (
-	"slices"
+	"math"
+	"math/cmplx"
+	"reflect"
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -28,34 +31,100 @@ const ways = 4
 // LinearRecurrence sets dst[i] to a[i]*dst[i-1] + b[i], with init before dst[0].
 // All three are as long, and dst may be a or b.
 //
-// Integers are exact. Floats are regrouped, through products of up to a few
-// thousand neighbouring a[i], which must not overflow.
+// Integers are exact. Floats are regrouped through products of neighbouring
+// a[i], except where those grow a thousandfold or a value is infinite: such
+// stretches are stepped through serially, as a plain loop would.
 func LinearRecurrence[T op.Number](p policy.Policy, dst, a, b []T, init T) error {
 	const fn = "scan.LinearRecurrence"
 	if err := check.First(check.Elementwise(fn, dst, "a", a), check.Elementwise(fn, dst, "b", b)); err != nil {
 		return err
 	}
-	// The state is a constant map; a tile's aggregate is its stretches' maps.
-	type steps = [ways]affine[T]
-	join := func(state, tile steps) steps {
-		for _, f := range tile {
-			state[0].shift = f.at(state[0].shift)
+	// There is no look-back, because a carry may have to read the inputs that its tile overwrites.
+	job := jobs.Builtin[T](fn, len(dst))
+	loan := policy.Borrow[[ways]stretch[T]](p, job.Tiles())
+	defer loan.Return()
+	tiles := loan.Data
+	if err := p.Run(job, func(t policy.Tile) {
+		for w := range ways {
+			lo, hi := wayOf(t, w)
+			tiles[t.Index][w] = summarize(a[lo:hi], b[lo:hi])
 		}
-		return state
+	}); err != nil {
+		return err
 	}
-	_, err := policy.Chain(p, jobs.Builtin[T](fn, len(dst)), steps{{shift: init}}, join, func(t policy.Tile, link policy.Link[steps]) {
-		a, b := a[t.Lo:t.Hi], b[t.Lo:t.Hi]
-		maps := compose(a, b)
-		starts := [ways]T{link.LookBack(maps)[0].shift}
-		for w := 1; w < ways; w++ {
-			starts[w] = maps[w-1].at(starts[w-1])
+	carry := init
+	if err := p.WithWorkers(1).Run(job, func(t policy.Tile) {
+		for w := range ways {
+			lo, hi := wayOf(t, w)
+			carry = tiles[t.Index][w].enter(carry, a[lo:hi], b[lo:hi])
 		}
-		recur(dst[t.Lo:t.Hi], a, b, starts)
-	})
-	return err
+	}); err != nil {
+		return err
+	}
+	return p.Run(job, func(t policy.Tile) { recur(dst[t.Lo:t.Hi], a[t.Lo:t.Hi], b[t.Lo:t.Hi], &tiles[t.Index]) })
 }
 
-// compose returns the map of each stretch. The last also takes what is left over.
+// wayOf returns the bounds of one of a tile's stretches. The last takes what is left over.
+func wayOf(t policy.Tile, w int) (lo, hi int) {
+	n := (t.Hi - t.Lo) / ways
+	if w == ways-1 {
+		return t.Lo + w*n, t.Hi
+	}
+	return t.Lo + w*n, t.Lo + (w+1)*n
+}
+
+// A stretch is many steps as one map.
+type stretch[T op.Number] struct {
+	affine[T]
+	// grows says that the map cannot be trusted: its scale could have underflowed
+	// and come back, and it would magnify rounding.
+	grows bool
+	start T
+}
+
+func summarize[T op.Number](a, b []T) stretch[T] {
+	const chunk, mostGrowth = 32 * ways, 1024
+	s, growth, magnitude := stretch[T]{affine: affine[T]{scale: 1}}, 1.0, magnitudeOf[T]()
+	for lo := 0; lo < len(a) && !s.grows; lo += chunk {
+		for _, f := range compose(a[lo:min(lo+chunk, len(a))], b[lo:]) {
+			growth = max(growth, 1) * magnitude(f.scale) // since the lowest point
+			s.affine, s.grows = s.then(f), s.grows || growth > mostGrowth
+		}
+	}
+	return s
+}
+
+// enter notes the value before the stretch, and returns the one after it.
+func (s *stretch[T]) enter(x T, a, b []T) T {
+	s.start = x
+	if after := s.at(x); !s.grows && isFinite(after) {
+		return after
+	}
+	for i := 0; i < len(a) && x == x; i++ {
+		x = T(a[i]*x) + b[i]
+	}
+	return x
+}
+
+func isFinite[T op.Number](x T) bool { return x-x == 0 }
+
+// magnitudeOf returns the absolute value, which is taken as 0 for integers, since they do not round.
+func magnitudeOf[T op.Number]() func(T) float64 {
+	switch raw.KindOf[T]() {
+	case reflect.Float32:
+		return func(x T) float64 { return math.Abs(float64(*raw.Pointer[float32](&x))) }
+	case reflect.Float64:
+		return func(x T) float64 { return math.Abs(*raw.Pointer[float64](&x)) }
+	case reflect.Complex64:
+		return func(x T) float64 { return cmplx.Abs(complex128(*raw.Pointer[complex64](&x))) }
+	case reflect.Complex128:
+		return func(x T) float64 { return cmplx.Abs(*raw.Pointer[complex128](&x)) }
+	default:
+		return func(T) float64 { return 0 }
+	}
+}
+
+// compose returns the map of each quarter. The last also takes what is left over.
 func compose[T op.Number](a, b []T) [ways]affine[T] {
 	n := len(a) / ways
 	var s0, s1, s2, s3, x0, x1, x2, x3 T = 1, 1, 1, 1, 0, 0, 0, 0
@@ -71,9 +140,9 @@ func compose[T op.Number](a, b []T) [ways]affine[T] {
 	return [ways]affine[T]{{s0, x0}, {s1, x1}, {s2, x2}, last}
 }
 
-func recur[T op.Number](dst, a, b []T, starts [ways]T) {
+func recur[T op.Number](dst, a, b []T, s *[ways]stretch[T]) {
 	n := len(a) / ways
-	x0, x1, x2, x3 := starts[0], starts[1], starts[2], starts[3]
+	x0, x1, x2, x3 := s[0].start, s[1].start, s[2].start, s[3].start
 	for i := range n {
 		x0, x1, x2, x3 = T(a[i]*x0)+b[i], T(a[n+i]*x1)+b[n+i], T(a[2*n+i]*x2)+b[2*n+i], T(a[3*n+i]*x3)+b[3*n+i]
 		dst[i], dst[n+i], dst[2*n+i], dst[3*n+i] = x0, x1, x2, x3
@@ -82,48 +151,4 @@ func recur[T op.Number](dst, a, b []T, starts [ways]T) {
 		x3 = T(a[i]*x3) + b[i]
 		dst[i] = x3
 	}
-}
-
-// Polynomial returns the sum of coefficients[i] * x^i, by Horner's rule within
-// and between tiles. Integers wrap. Floats are regrouped, through powers of x
-// up to about the ten-thousandth, which must not overflow.
-func Polynomial[T op.Number](p policy.Policy, coefficients []T, x T) (T, error) {
-	job := jobs.Builtin[T]("scan.Polynomial", len(coefficients))
-	values := policy.Borrow[T](p, job.Tiles())
-	defer values.Return()
-	if err := p.Run(job, func(t policy.Tile) { values.Data[t.Index] = horner(coefficients[t.Lo:t.Hi], x) }); err != nil {
-		return 0, err
-	}
-	step := affine[T]{scale: 1}
-	for square, n := x, job.TileSize; n > 0; square, n = square*square, n/2 {
-		if n%2 == 1 {
-			step.scale *= square
-		}
-	}
-	var result T
-	for _, step.shift = range slices.Backward(values.Data) {
-		result = step.at(result)
-	}
-	return result, nil
-}
-
-// horner evaluates four polynomials in x^4 side by side.
-func horner[T op.Number](c []T, x T) T {
-	var sum [ways]T
-	whole := len(c) - len(c)%ways
-	copy(sum[:], c[whole:])
-	x4 := (x * x) * (x * x)
-	if len(c) < 4*ways || x4-x4 != 0 { // the plain rule, which a large x cannot spoil
-		var result T
-		for _, coefficient := range slices.Backward(c) {
-			result = T(result*x) + coefficient
-		}
-		return result
-	}
-	s0, s1, s2, s3 := sum[0], sum[1], sum[2], sum[3]
-	for i := whole - ways; i >= 0; i -= ways {
-		next := (*[ways]T)(c[i:])
-		s0, s1, s2, s3 = T(s0*x4)+next[0], T(s1*x4)+next[1], T(s2*x4)+next[2], T(s3*x4)+next[3]
-	}
-	return T((T((T(s3*x)+s2)*x)+s1)*x) + s0
 }
