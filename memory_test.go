@@ -5,6 +5,7 @@
 package godpp_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -86,6 +87,25 @@ func TestNothingTakesMuchMoreThanOneCopy(t *testing.T) {
 		require.NoError(t, call(policy.Par.WithWorkers(2).WithScratch(&held)))
 		assert.Less(t, held.Bytes(), columns*column+workers, name)
 	}
+}
+
+func TestAwkwardDataTakesNoMoreMemory(t *testing.T) {
+	testkit.SkipIfShort(t)
+	const n, column, workers = 1 << 22, 4 << 22, 8 << 20
+	distinct, floats := testkit.Make(n, func(i int) int32 { return int32(i) }), testkit.Numbers[float32](testkit.NewSource(1), n)
+	floats[5] = float32(math.NaN())
+	within := func(name string, limit int, call call) {
+		var held policy.Scratch
+		require.NoError(t, call(policy.Par.WithWorkers(2).WithScratch(&held)))
+		assert.Less(t, held.Bytes(), limit+workers, name)
+	}
+	within("a group for each row", 2*column+n*9/8, func(p policy.Policy) error {
+		return testkit.ErrorOf2(reduce.GroupBy(p, nil, nil, distinct, floats, op.Sum[float32]()))
+	})
+	within("a NaN among the least", column/4, func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, floats, 10)) })
+	within("wide indices", 2*column, func(p policy.Policy) error {
+		return testkit.ErrorOf2(sort.Join[int64](p, nil, nil, distinct, distinct))
+	})
 }
 
 func TestHeldScratchOutlivesCollections(t *testing.T) {

@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"math"
-	"math/bits"
 	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/check"
@@ -10,6 +9,7 @@ import (
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/multisplit"
+	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -21,115 +21,87 @@ import (
 //
 // The results are built as by append(dstKeys[:0], ...) and append(dstVals[:0], ...),
 // and may be keys[:0] and vals[:0]. The expected work is O(n). Scratch memory is
-// about one copy of the input, and a few words for each group.
+// a copy of the input and nine bits a row, however many groups there are.
 //
 // Rows are split by hash into buckets whose tables fit in cache. A key's rows
 // all go to one worker, so a single key with most of the rows is mostly serial.
 func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
-	const fn, maxBuckets = "reduce.GroupBy", 512
-	g := grouping[K, T]{name: fn, op: kernel.Handle[T](o).Operator(), hash: hashing.New[K]()}
+	const fn, maxBuckets = "reduce.GroupBy", math.MaxUint8 + 1
+	g := grouping[K, T]{op: kernel.Handle[T](o).Operator(), hash: hashing.New[K]()}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, g.op)); err != nil {
 		return nil, nil, err
 	}
 	n := len(keys)
-	job := jobs.For[T](fn, n, g.op.Builtin())
-	g.tables = make([]groupTable[K, T], min(job.Tiles()/2+1, maxBuckets))
-	defer func() {
-		for i := range g.tables {
-			g.tables[i].release()
-		}
-	}()
-
-	// A row takes a place and a bucket number too, so a long input goes in rounds.
-	round := min(max(tiling.Count(n, 2), 16*tiling.Size()), n, math.MaxInt32)
-	rows, ids := policy.Borrow[groupRow[K, T]](p, round), policy.Borrow[uint16](p, round)
-	defer rows.Return()
+	buckets := min(jobs.For[T](fn, n, g.op.Builtin()).Tiles()/2+1, maxBuckets)
+	ids, splitKeys, splitVals, firsts := policy.Borrow[uint8](p, n), policy.Borrow[K](p, n), policy.Borrow[T](p, n), policy.Borrow[atomic.Uint64](p, n/64+1)
 	defer ids.Return()
-	for lo := 0; lo < n; lo += round {
-		hi := min(lo+round, n)
-		if err := g.add(p, keys[lo:hi], vals[lo:hi], lo, rows.Data, ids.Data); err != nil {
-			return nil, nil, err
-		}
+	defer splitKeys.Return()
+	defer splitVals.Return()
+	defer firsts.Return()
+	g.rows, g.firsts = radix.Columns[K, T]{Keys: splitKeys.Data, Vals: splitVals.Data}, firsts.Data
+	clear(g.firsts)
+
+	// The buckets are stored, because a NaN does not hash the same way twice.
+	if err := p.Run(jobs.Builtin[K](fn, n), func(t policy.Tile) { g.hash.Buckets(ids.Data[t.Lo:t.Hi], keys[t.Lo:t.Hi], buckets) }); err != nil {
+		return nil, nil, err
 	}
-	return g.results(p, dstKeys, dstVals, n)
+	plan, err := multisplit.Count(p, fn, n, buckets, multisplit.StoredBytes(ids.Data))
+	defer plan.Release()
+	if err == nil {
+		err = multisplit.Move(p, plan, g.rows, radix.Columns[K, T]{Keys: keys, Vals: vals}, tiling.Streams[K](n) || tiling.Streams[T](n))
+	}
+	if err == nil {
+		err = p.Run(policy.Job{Name: fn, N: buckets, TileSize: 1}, func(t policy.Tile) { g.combine(p, plan.Offsets[t.Lo], plan.Offsets[t.Hi]) })
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return g.results(p, plan, dstKeys, dstVals)
 }
 
 type grouping[K comparable, T any] struct {
-	name   string
 	op     kernel.Operator[T]
 	hash   hashing.Hasher[K]
-	tables []groupTable[K, T] // one a bucket
+	rows   radix.Columns[K, T] // split into buckets
+	firsts bitmap              // of the rows that start a group, which end up with its total
 }
 
-type groupRow[K, T any] struct {
-	val   T
-	key   K
-	place int32 // in its round
+// combine reduces the bucket of the rows [lo, hi).
+func (g *grouping[K, T]) combine(p policy.Policy, lo, hi int) {
+	var table groupTable[K, T]
+	defer table.release()
+	table.add(p, g.hash, g.op, g.rows.Keys[lo:hi], g.rows.Vals[lo:hi])
+	for group, row := range table.firsts.Data[:table.groups] {
+		g.rows.Vals[lo+row] = table.totals.Data[group]
+		g.firsts.set(lo + row)
+	}
 }
 
-// add takes in one round of rows, the first of which is row number base.
-func (g *grouping[K, T]) add(p policy.Policy, keys []K, vals []T, base int, rows []groupRow[K, T], ids []uint16) error {
-	// The buckets are stored, because a NaN does not hash the same way twice.
-	if err := p.Run(jobs.Builtin[K](g.name, len(keys)), func(t policy.Tile) {
-		g.hash.Buckets(ids[t.Lo:t.Hi], keys[t.Lo:t.Hi], len(g.tables))
-	}); err != nil {
-		return err
-	}
-	plan, err := multisplit.Count(p, g.name, len(keys), len(g.tables), multisplit.Stored(ids))
-	defer plan.Release()
-	if err != nil {
-		return err
-	}
+// results retraces the split, to meet the groups' first rows in their original order.
+func (g *grouping[K, T]) results(p policy.Policy, plan *multisplit.Plan, dstKeys []K, dstVals []T) ([]K, []T, error) {
+	starts := make([]int, plan.Stripes()+1) // of each stripe's groups
 	if err := plan.Each(p, func(s multisplit.Stripe) {
-		w := multisplit.NewWriter(s, rows, tiling.Streams[groupRow[K, T]](len(rows)))
-		defer w.Close()
-		chunk := policy.Borrow[groupRow[K, T]](p, multisplit.ChunkLen)
-		defer chunk.Return()
-		s.Chunks(func(lo int, ids []uint16) {
-			built, keys, vals := chunk.Data[:len(ids)], keys[lo:][:len(ids)], vals[lo:][:len(ids)]
-			for i := range built {
-				built[i].val, built[i].key, built[i].place = vals[i], keys[i], int32(lo+i)
-			}
-			w.Scatter(built, ids)
-		})
-	}); err != nil {
-		return err
-	}
-	return p.Run(policy.Job{Name: g.name, N: len(g.tables), TileSize: 1}, func(t policy.Tile) {
-		g.tables[t.Index].add(p, g, rows[plan.Offsets[t.Lo]:plan.Offsets[t.Hi]], base)
-	})
-}
-
-// results puts the groups in order of their first rows, by counting bits in a bitmap of those.
-func (g *grouping[K, T]) results(p policy.Policy, dstKeys []K, dstVals []T, n int) ([]K, []T, error) {
-	type word struct {
-		firsts atomic.Uint64
-		before int
-	}
-	loan := policy.Borrow[word](p, tiling.Count(n, 64))
-	defer loan.Return()
-	bitmap, buckets := loan.Data, policy.Job{Name: g.name, N: len(g.tables), TileSize: 1}
-	clear(bitmap)
-	if err := p.Run(buckets, func(t policy.Tile) {
-		for _, row := range g.tables[t.Index].firstRows() {
-			bitmap[row/64].firsts.Or(1 << (row % 64))
+		groups := 0
+		for id := range len(plan.Offsets) - 1 {
+			groups += g.firsts.count(plan.Span(s, id))
 		}
+		starts[s.Index+1] = groups
 	}); err != nil {
 		return nil, nil, err
 	}
-	groups := 0
-	for i := range bitmap {
-		bitmap[i].before = groups
-		groups += bits.OnesCount64(bitmap[i].firsts.Load())
+	for i := range plan.Stripes() {
+		starts[i+1] += starts[i]
 	}
-	dstKeys, dstVals = kernel.Grow(dstKeys, groups), kernel.Grow(dstVals, groups)
-	if err := p.Run(buckets, func(t policy.Tile) {
-		table := &g.tables[t.Index]
-		for i, row := range table.firstRows() {
-			w := &bitmap[row/64]
-			at := w.before + bits.OnesCount64(w.firsts.Load()&(1<<(row%64)-1))
-			dstKeys[at], dstVals[at] = table.keys.Data[i], table.totals.Data[i]
-		}
+	dstKeys, dstVals = kernel.Grow(dstKeys, starts[plan.Stripes()]), kernel.Grow(dstVals, starts[plan.Stripes()])
+	if err := plan.Each(p, func(s multisplit.Stripe) {
+		at, end := starts[s.Index], starts[s.Index+1]
+		s.Retrace(func(places []int) (more bool) {
+			for _, row := range g.firsts.filter(places) {
+				dstKeys[at], dstVals[at] = g.rows.Keys[row], g.rows.Vals[row]
+				at++
+			}
+			return at < end
+		})
 	}); err != nil {
 		return nil, nil, err
 	}

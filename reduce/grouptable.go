@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/hashing"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/multisplit"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -19,10 +20,8 @@ type groupTable[K comparable, T any] struct {
 	keys     policy.Loan[K]
 	totals   policy.Loan[T]
 	residues policy.Loan[T]
-	firsts   policy.Loan[uint64] // each group's first row
+	firsts   policy.Loan[int] // each group's first row
 }
-
-func (t *groupTable[K, T]) firstRows() []uint64 { return t.firsts.Data[:t.groups] }
 
 func (t *groupTable[K, T]) release() {
 	t.slots.Return()
@@ -33,42 +32,38 @@ func (t *groupTable[K, T]) release() {
 }
 
 // add takes in a bucket's rows, a chunk at a time: it finds their groups, then combines their values.
-func (t *groupTable[K, T]) add(p policy.Policy, g *grouping[K, T], rows []groupRow[K, T], base int) {
-	size := min(multisplit.ChunkLen/2, tiling.Size(), len(rows))
-	keys, vals, hashes, groups := policy.Borrow[K](p, size), policy.Borrow[T](p, size), policy.Borrow[uint32](p, size), policy.Borrow[int32](p, size)
-	defer keys.Return()
-	defer vals.Return()
+func (t *groupTable[K, T]) add(p policy.Policy, hash hashing.Hasher[K], o kernel.Operator[T], keys []K, vals []T) {
+	size := min(multisplit.ChunkLen/2, tiling.SizeFor[T](), len(keys))
+	later, hashes, groups := policy.Borrow[T](p, size), policy.Borrow[uint32](p, size), policy.Borrow[int32](p, size)
+	defer later.Return()
 	defer hashes.Return()
 	defer groups.Return()
-	for ctx := p.Context(); len(rows) > 0 && ctx.Err() == nil; rows = rows[size:] {
-		size = min(size, len(rows))
+	for lo, ctx := 0, p.Context(); lo < len(keys) && ctx.Err() == nil; lo += size {
+		hi := min(lo+size, len(keys))
 		if t.groups+size > len(t.keys.Data) {
-			t.grow(p, g.hash, t.groups+size)
+			t.grow(p, hash, t.groups+size)
 		}
-		for i, row := range rows[:size] {
-			keys.Data[i] = row.key
-		}
-		g.hash.Hashes(hashes.Data, keys.Data[:size])
-		n := t.find(groups.Data, vals.Data, rows[:size], hashes.Data, base)
-		g.op.Accumulate(t.totals.Data, t.residues.Data, groups.Data[:n], vals.Data)
+		hash.Hashes(hashes.Data, keys[lo:hi])
+		n := t.find(groups.Data, later.Data, keys[lo:hi], vals[lo:hi], hashes.Data, lo)
+		o.Accumulate(t.totals.Data, t.residues.Data, groups.Data[:n], later.Data)
 	}
 }
 
 // find starts a group from each row that has a new key. It lists the groups
 // and values of the other rows, and returns how many those are.
-func (t *groupTable[K, T]) find(groups []int32, vals []T, rows []groupRow[K, T], hashes []uint32, base int) (n int) {
-	slots, keys := t.slots.Data, t.keys.Data
+func (t *groupTable[K, T]) find(groups []int32, later []T, keys []K, vals []T, hashes []uint32, base int) (n int) {
+	slots, known := t.slots.Data, t.keys.Data
 	mask := uint(len(slots) - 1)
-	for i, hash := range hashes[:len(rows)] {
-		row := &rows[i]
-		for slot := uint(hash); ; slot++ {
+	vals, hashes = vals[:len(keys)], hashes[:len(keys)]
+	for i, key := range keys {
+		for slot := uint(hashes[i]); ; slot++ {
 			group := slots[slot&mask] - 1
 			if group < 0 {
-				t.start(&slots[slot&mask], row, base)
+				t.start(&slots[slot&mask], key, vals[i], base+i)
 				break
 			}
-			if keys[group] == row.key {
-				groups[n], vals[n] = group, row.val
+			if known[group] == key {
+				groups[n], later[n] = group, vals[i]
 				n++
 				break
 			}
@@ -77,10 +72,10 @@ func (t *groupTable[K, T]) find(groups []int32, vals []T, rows []groupRow[K, T],
 	return n
 }
 
-func (t *groupTable[K, T]) start(slot *int32, row *groupRow[K, T], base int) {
+func (t *groupTable[K, T]) start(slot *int32, key K, val T, row int) {
 	var none T
 	g := t.groups
-	t.keys.Data[g], t.totals.Data[g], t.residues.Data[g], t.firsts.Data[g] = row.key, row.val, none, uint64(base+int(row.place))
+	t.keys.Data[g], t.totals.Data[g], t.residues.Data[g], t.firsts.Data[g] = key, val, none, row
 	t.groups++
 	*slot = int32(t.groups)
 }

@@ -2,6 +2,7 @@ package sort_test
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -201,4 +202,22 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, testkit.ErrorOf2(sort.DifferencePairs(p, nil, nil, a, b[1:], b, b)), "len(aVals) is 2")
 	testkit.Invalid(t, testkit.ErrorOf2(sort.Join(p, a, a, b, b)), "dstA", "overlaps dstB")
 	require.Equal(t, []int{3, 2, 1, 4, 5, 6}, append(a, b...))
+}
+
+func TestQuickSortRepeatsItsZeros(t *testing.T) {
+	testkit.ShrinkTiles(t, 16)
+	source := testkit.Make(3000, func(i int) float64 { return math.Copysign(float64(i%5), float64(i%2)-0.5) })
+	want := slices.Clone(source)
+	require.NoError(t, sort.QuickSort(policy.Seq, want))
+	testkit.EachPolicy(t, func(t *testing.T, p policy.Policy) {
+		got := slices.Clone(source)
+		testkit.Yields(t, want)(got, sort.QuickSort(p, got))
+	})
+}
+
+func TestJoinInTheNarrowestIndexType(t *testing.T) {
+	gotA, gotB, err := sort.Join[uint8](policy.Par, nil, nil, []int{0, 1}, make([]int, 256))
+	testkit.Yields(t, make([]uint8, 256))(gotA, err)
+	testkit.Identical(t, testkit.Make(256, func(j int) uint8 { return uint8(j) }), gotB)
+	testkit.Invalid(t, testkit.ErrorOf2(sort.Join[uint8](policy.Par, nil, nil, nil, make([]int, 257))), "dstB", "too narrow for 256")
 }

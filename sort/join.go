@@ -2,6 +2,7 @@ package sort
 
 import (
 	"cmp"
+	"math"
 	"sort"
 
 	"github.com/godpp/godpp/internal/check"
@@ -16,16 +17,25 @@ import (
 // Join returns every pair of indices i and j at which the sorted slices a and b
 // have equal keys, in order of i and then j. The results are built as by
 // append(dstA[:0], ...) and append(dstB[:0], ...), and overlap nothing. I must
-// hold both lengths.
+// hold every index of a and b.
 //
 // Work is shared by inputs and pairs together, so one key with many copies uses
-// every core. It takes scratch memory for two I for each key of a.
+// every core. It takes 8 bytes of scratch memory for each key of a, or 16 if b
+// has 2^32 keys or more.
 func Join[I op.Integer, K cmp.Ordered](p policy.Policy, dstA, dstB []I, a, b []K) ([]I, []I, error) {
 	const fn = "sort.Join"
-	if err := check.Fits[I](fn, "dstA", max(len(a), len(b))); err != nil {
+	if err := check.First(check.Fits[I](fn, "dstA", max(len(a)-1, 0)), check.Fits[I](fn, "dstB", max(len(b)-1, 0))); err != nil {
 		return nil, nil, err
 	}
-	loan := policy.Borrow[I](p, 2*len(a))
+	if uint64(len(b)) <= math.MaxUint32 {
+		return join[uint32](p, fn, dstA, dstB, a, b)
+	}
+	return join[uint64](p, fn, dstA, dstB, a, b)
+}
+
+// join keeps places in b as P, which holds len(b).
+func join[P, I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dstA, dstB []I, a, b []K) ([]I, []I, error) {
+	loan := policy.Borrow[P](p, 2*len(a))
 	defer loan.Return()
 	firsts, counts := loan.Data[:len(a)], loan.Data[len(a):]
 	whole := func(t policy.Tile) piece[K] { return piece[K]{nil, a, b, t.Lo, t.Hi} }
@@ -89,9 +99,9 @@ func countMatches[I op.Integer, K cmp.Ordered](counts, firsts []I, a, b []K) {
 }
 
 // listPairs fills outA and outB, starting from match number rank of a[i].
-func listPairs[I op.Integer](outA, outB, firsts, counts []I, i, rank int) {
+func listPairs[I, P op.Integer](outA, outB []I, firsts, counts []P, i, rank int) {
 	for at := 0; at < len(outA); i, rank = i+1, 0 {
-		n, first := min(int(counts[i])-rank, len(outA)-at), firsts[i]+I(rank)
+		n, first := min(int(counts[i])-rank, len(outA)-at), I(firsts[i])+I(rank)
 		if n <= 2 && at+2 <= len(outA) { // the next key overwrites what is too much
 			outA[at], outA[at+1], outB[at], outB[at+1] = I(i), I(i), first, first+1
 		} else {

@@ -53,7 +53,7 @@ func (a census) plus(b census) census {
 
 func kthByBracket[K cmp.Ordered](p policy.Policy, fn string, keys []K, k int) (key K, found bool, err error) {
 	low, high, err := bracket(p, fn, keys, k)
-	if err != nil || low != low {
+	if err != nil {
 		return key, false, err
 	}
 	kept := policy.Borrow[K](p, len(keys)/4)
@@ -121,6 +121,13 @@ func tileWinners[K cmp.Ordered](p policy.Policy, job policy.Job, keys []K, great
 
 // takeCensus counts a tile, and puts the keys strictly inside the bracket in buffer.
 func takeCensus[K cmp.Ordered](p policy.Policy, buffer, tile []K, low, high K) (c census) {
+	if low != low { // NaNs come first, and no interval holds them
+		for _, x := range tile {
+			buffer[c.inside] = x
+			c.atLow, c.inside, c.atHigh = c.atLow+kernel.Bit(x != x), c.inside+kernel.Bit(x < high), c.atHigh+kernel.Bit(x == high)
+		}
+		return c
+	}
 	flags := policy.Borrow[bool](p, len(tile))
 	defer flags.Return()
 	kernel.NewInterval(low, kernel.Greatest(tile), false).Mark(flags.Data, tile)

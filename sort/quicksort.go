@@ -97,14 +97,16 @@ func quickRound[K cmp.Ordered](p policy.Policy, fn string, keys, spare []K, acti
 	return next, jobs.Commit(p, job, func(t policy.Tile) { copy(keys[tiles[t.Index].from:tiles[t.Index].to], spare[tiles[t.Index].from:]) })
 }
 
-// choosePivot takes the median of a random sample, so that no input is always slow.
+// choosePivot takes the median of a scattered sample. That is fixed by the
+// segment's bounds, so that -0 and +0 end in the same order on every run.
 func (s *quickSegment[K]) choosePivot(keys []K) {
 	if s.least {
 		return
 	}
 	var sample [15]K
+	places := rand.New(rand.NewPCG(uint64(s.lo), uint64(s.hi)))
 	for i := range sample {
-		sample[i] = keys[s.lo+rand.IntN(s.hi-s.lo)]
+		sample[i] = keys[s.lo+places.IntN(s.hi-s.lo)]
 	}
 	slices.Sort(sample[:])
 	s.pivot = sample[len(sample)/2]

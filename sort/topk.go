@@ -23,12 +23,13 @@ func BottomK[K cmp.Ordered](p policy.Policy, dst, keys []K) error {
 	return selectKeys(p, request{name: "sort.BottomK"}, dst, keys)
 }
 
-// TopKIndices is [TopK] for the keys' indices.
+// TopKIndices is [TopK] for the keys' indices. I must hold len(keys)-1. For a
+// large dst it takes the scratch memory that [Indices] would for as many.
 func TopKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
 	return selectIndices(p, request{name: "sort.TopKIndices", descending: true}, dst, keys)
 }
 
-// BottomKIndices is [BottomK] for the keys' indices.
+// BottomKIndices is [TopKIndices] for the least keys, least first.
 func BottomKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
 	return selectIndices(p, request{name: "sort.BottomKIndices"}, dst, keys)
 }
@@ -43,7 +44,7 @@ func Partial[K cmp.Ordered](p policy.Policy, keys []K, k int) error {
 	if k > len(keys)/32 { // sorting them all is as fast
 		return sortKeys(p, r, keys)
 	}
-	return selectRows(p, r, nil, keys, k, asIndex[int], func(least []K, places []int) {
+	return selectRows(p, r, nil, nil, keys, k, asIndex[int], func(least []K, places []int) {
 		// Front keys that are not among the least go to the places that the least leave.
 		stays, displaced := make([]bool, k), 0
 		for _, place := range places {
@@ -66,14 +67,14 @@ func selectKeys[K cmp.Ordered](p policy.Policy, r request, dst, keys []K) error 
 	if err := checkSelection(r.name, dst, keys); err != nil {
 		return err
 	}
-	return selectRows(p, r, dst, keys, len(dst), func(int) struct{} { return struct{}{} }, func(best []K, _ []struct{}) { copy(dst, best) })
+	return selectRows(p, r, dst, nil, keys, len(dst), func(int) struct{} { return struct{}{} }, func(best []K, _ []struct{}) { copy(dst, best) })
 }
 
 func selectIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
 	if err := check.First(checkSelection(r.name, dst, keys), check.Fits[I](r.name, "dst", max(len(keys)-1, 0))); err != nil {
 		return err
 	}
-	return selectRows(p, r, nil, keys, len(dst), asIndex[I], func(_ []K, places []I) { copy(dst, places) })
+	return selectRows(p, r, nil, dst, keys, len(dst), asIndex[I], func(_ []K, places []I) { copy(dst, places) })
 }
 
 func asIndex[I op.Integer](i int) I { return I(i) }
@@ -87,8 +88,8 @@ func checkSelection[T, K any](fn string, dst []T, keys []K) error {
 
 // selectRows gives use the first k keys of the stable order, each with the tag of its index.
 // It sorts the keys that beat a threshold, and as few that equal it as make up k,
-// in room if they fit.
-func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, room, keys []K, k int, tag func(i int) V, use func([]K, []V)) error {
+// in the given room if they fit.
+func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, keyRoom []K, tagRoom []V, keys []K, k int, tag func(i int) V, use func([]K, []V)) error {
 	if k == 0 {
 		return p.Run(policy.Job{Name: r.name}, func(policy.Tile) {})
 	}
@@ -126,12 +127,9 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, room, keys []K
 		tallies[i+1] = tally{tallies[i].better + tallies[i+1].better, tallies[i].equal + tallies[i+1].equal}
 	}
 	better := tallies[len(tallies)-1].better
-	best, tags := policy.Loan[K]{Data: room}, policy.Borrow[V](p, max(better, k))
+	best, tags := roomOrLoan(p, keyRoom, max(better, k)), roomOrLoan(p, tagRoom, max(better, k))
+	defer best.Return()
 	defer tags.Return()
-	if len(room) < len(tags.Data) {
-		best = policy.Borrow[K](p, len(tags.Data))
-		defer best.Return()
-	}
 	if err := p.Run(job, func(t policy.Tile) {
 		next, end := tallies[t.Index], tallies[t.Index+1]
 		for i := t.Lo; next.better < end.better || next.equal < min(end.equal, k-better); i++ {
@@ -152,6 +150,13 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, room, keys []K
 	}
 	use(best.Data[:k], tags.Data[:k])
 	return nil
+}
+
+func roomOrLoan[T any](p policy.Policy, room []T, n int) policy.Loan[T] {
+	if len(room) >= n {
+		return policy.Loan[T]{Data: room}
+	}
+	return policy.Borrow[T](p, n)
 }
 
 type threshold[K cmp.Ordered] struct {

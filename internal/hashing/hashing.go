@@ -23,10 +23,10 @@ func New[K comparable]() Hasher[K] { return Hasher[K]{maphash.MakeSeed(), rand.U
 func (h Hasher[K]) Hashes(hashes []uint32, keys []K) { hashInto(h, hashes, keys, 0, 1<<32) }
 
 // Buckets sets ids[i] to the bucket of keys[i], out of n.
-func (h Hasher[K]) Buckets(ids []uint16, keys []K, n int) { hashInto(h, ids, keys, 32, uint64(n)) }
+func (h Hasher[K]) Buckets(ids []uint8, keys []K, n int) { hashInto(h, ids, keys, 32, uint64(n)) }
 
 // hashInto scales 32 bits of each hash, from the given one up, to [0, n).
-func hashInto[K comparable, Out uint16 | uint32](h Hasher[K], out []Out, keys []K, shift uint, n uint64) {
+func hashInto[K comparable, Out uint8 | uint32](h Hasher[K], out []Out, keys []K, shift uint, n uint64) {
 	out = out[:len(keys)]
 	switch raw.KindOf[K]() {
 	case reflect.Int32, reflect.Uint32:
@@ -40,7 +40,7 @@ func hashInto[K comparable, Out uint16 | uint32](h Hasher[K], out []Out, keys []
 	}
 }
 
-func hashWords[W uint32 | uint64, Out uint16 | uint32](out []Out, words []W, salt uint64, shift uint, n uint64) {
+func hashWords[W uint32 | uint64, Out uint8 | uint32](out []Out, words []W, salt uint64, shift uint, n uint64) {
 	const golden = 0x9E3779B97F4A7C15
 	out = out[:len(words)]
 	for i, w := range words {

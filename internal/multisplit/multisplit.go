@@ -26,6 +26,16 @@ func Stored(ids []uint16) Classifier {
 	return func(buffer []uint16, lo int) []uint16 { return ids[lo:][:len(buffer)] }
 }
 
+// StoredBytes is Stored for at most 256 buckets.
+func StoredBytes(ids []uint8) Classifier {
+	return func(buffer []uint16, lo int) []uint16 {
+		for i, id := range ids[lo:][:len(buffer)] {
+			buffer[i] = uint16(id)
+		}
+		return buffer
+	}
+}
+
 // A Plan knows where each stripe's elements go.
 type Plan struct {
 	// Offsets has the start of each bucket, and the end of the last.
@@ -74,11 +84,22 @@ func stripeLen(n, buckets, workers int) int {
 // Release gives back the plan's scratch memory.
 func (plan *Plan) Release() { plan.table.Return() }
 
+// Stripes returns the number of stripes.
+func (plan *Plan) Stripes() int { return plan.stripes.Tiles() }
+
+// Span returns the places that a stripe's elements take in a bucket.
+func (plan *Plan) Span(s Stripe, id int) (lo, hi int) {
+	if s.Index+1 == plan.Stripes() {
+		return s.places[id], plan.Offsets[id+1]
+	}
+	return s.places[id], plan.table.Data[(s.Index+1)*len(s.places)+id]
+}
+
 // Each calls f on every stripe.
 func (plan *Plan) Each(p policy.Policy, f func(Stripe)) error {
 	buckets := len(plan.Offsets) - 1
 	return p.Run(plan.stripes, func(t policy.Tile) {
-		f(Stripe{p, t.Lo, t.Hi, plan.classify, plan.table.Data[t.Index*buckets:][:buckets]})
+		f(Stripe{t.Index, p, t.Lo, t.Hi, plan.classify, plan.table.Data[t.Index*buckets:][:buckets]})
 	})
 }
 
@@ -104,21 +125,46 @@ func MoveSlice[T any](p policy.Policy, plan *Plan, dst, src []T) error {
 
 // A Stripe is one worker's part of the input.
 type Stripe struct {
+	Index int
+
 	policy   policy.Policy
 	lo, hi   int
 	classify Classifier
 	places   []int
 }
 
-// Chunks hands out the stripe's bucket numbers in order. A stripe is many tiles
-// long, so it stops early if the context is cancelled.
+// Chunks hands out the stripe's bucket numbers in order.
 func (s Stripe) Chunks(use func(lo int, ids []uint16)) {
+	s.chunksWhile(func(lo int, ids []uint16) bool {
+		use(lo, ids)
+		return true
+	})
+}
+
+// chunksWhile stops early if the context is cancelled too, since a stripe is many tiles long.
+func (s Stripe) chunksWhile(use func(lo int, ids []uint16) (more bool)) {
 	buffer := policy.Borrow[uint16](s.policy, ChunkLen)
 	defer buffer.Return()
 	step := min(ChunkLen, tiling.Size())
 	for lo, ctx := s.lo, s.policy.Context(); lo < s.hi && ctx.Err() == nil; lo += step {
-		use(lo, s.classify(buffer.Data[:min(step, s.hi-lo)], lo))
+		if !use(lo, s.classify(buffer.Data[:min(step, s.hi-lo)], lo)) {
+			return
+		}
 	}
+}
+
+// Retrace hands out, in order, the places that Move gives the stripe's elements. use may overwrite them.
+func (s Stripe) Retrace(use func(places []int) (more bool)) {
+	loan := policy.Borrow[int](s.policy, len(s.places)+ChunkLen)
+	defer loan.Return()
+	next, places := loan.Data[:copy(loan.Data, s.places)], loan.Data[len(s.places):]
+	s.chunksWhile(func(_ int, ids []uint16) bool {
+		for i, id := range ids {
+			places[i] = next[id]
+			next[id]++
+		}
+		return use(places[:len(ids)])
+	})
 }
 
 // A Writer puts one column of a stripe in its places.
