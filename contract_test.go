@@ -55,6 +55,29 @@ func TestEveryAlgorithmRefusesADeadPolicy(t *testing.T) {
 	}
 }
 
+// A launch takes a stream's pending failure, so a call must make none after it has met an error.
+func TestAFailedStreamStopsTheWholeCall(t *testing.T) {
+	d, err := device.New(device.Config{SMs: 2})
+	require.NoError(t, err)
+	s, err := d.NewStream()
+	require.NoError(t, err)
+	boom, p := errors.New("boom"), policy.On(s)
+	fail := func() { require.NoError(t, s.Call("", func() error { return boom })) }
+	for name, call := range everyCall(100) {
+		fail()
+		require.ErrorIs(t, call(p), boom, name)
+		assert.Zero(t, d.Counters().LaunchesByName[name], name)
+	}
+
+	fail()
+	xs, offsets := []int{1}, []int{0, 1}
+	testkit.Invalid(t, reduce.Segmented(p, xs, xs, offsets, op.Sum[int]()), "overlaps")
+	testkit.Invalid(t, scan.InclusiveByOffsets(p, nil, xs, offsets, op.Sum[int]()), "len(dst)")
+	testkit.Invalid(t, compact.SegmentIDs(p, offsets[:1], offsets), "overlaps")
+	testkit.Invalid(t, compact.LoadBalance(p, offsets, nil), "f is nil")
+	require.ErrorIs(t, d.Close(), boom, "a refusal leaves the failure to be reported")
+}
+
 // failAt returns a hook that calls fail on its k-th call, and a count of the hooks still running.
 func failAt(k int64, fail func()) (hook func(), running *atomic.Int64) {
 	var calls atomic.Int64

@@ -18,7 +18,10 @@ import (
 // the workers, and short ones are batched.
 func LoadBalance[I op.Integer](p policy.Policy, offsets []I, f func(segment, lo, hi int)) error {
 	const fn = "compact.LoadBalance"
-	if err := check.First(check.NotNil(fn, "f", f == nil), segments.CheckRising(p, fn, offsets)); err != nil {
+	if err := check.NotNil(fn, "f", f == nil); err != nil {
+		return err
+	}
+	if err := segments.CheckRising(p, fn, offsets); err != nil {
 		return err
 	}
 	last := len(offsets) - 1
@@ -35,8 +38,10 @@ func SegmentIDs[S, I op.Integer](p policy.Policy, dst []S, offsets []I) error {
 	if err := check.First(
 		check.Fits[S](fn, "dst", max(len(offsets)-2, 0)),
 		check.Disjoint(fn, "dst", dst, "offsets", offsets),
-		segments.CheckOffsets(p, fn, offsets, "dst", len(dst)),
 	); err != nil {
+		return err
+	}
+	if err := segments.CheckOffsets(p, fn, offsets, "dst", len(dst)); err != nil {
 		return err
 	}
 	return eachPiece(p, jobs.Builtin[S](fn, len(dst)+len(offsets)-1), offsets, func(segment, lo, hi int) { kernel.Fill(dst[lo:hi], S(segment)) })

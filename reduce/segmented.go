@@ -25,8 +25,10 @@ func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, 
 		kernel.CheckOperator(fn, s.op),
 		check.Disjoint(fn, "dst", dst, "src", src),
 		check.Disjoint(fn, "dst", dst, "offsets", offsets),
-		segments.CheckOffsets(p, fn, offsets, "src", len(src)),
 	); err != nil {
+		return err
+	}
+	if err := segments.CheckOffsets(p, fn, offsets, "src", len(src)); err != nil {
 		return err
 	}
 	job := jobs.Chained[T](fn, len(src)+len(dst), s.op.Builtin())

@@ -56,8 +56,10 @@ func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offse
 	if err := check.First(
 		check.Elementwise(s.name, s.dst, "src", s.src),
 		check.Disjoint(s.name, "dst", s.dst, "offsets", offsets),
-		segments.CheckOffsets(p, s.name, offsets, "src", len(s.src)),
 	); err != nil {
+		return err
+	}
+	if err := segments.CheckOffsets(p, s.name, offsets, "src", len(s.src)); err != nil {
 		return err
 	}
 	s.mark = func(heads []bool, lo int) {

@@ -94,9 +94,12 @@ func mergeTree[K cmp.Ordered](p policy.Policy, fn string, dst, spare []K, runs [
 	}
 	half := len(runs) / 2
 	cut := offsets[half] - offsets[0]
-	a, errA := mergeTree(p, fn, spare[:cut], dst[:cut], runs[:half], offsets)
-	b, errB := mergeTree(p, fn, spare[cut:], dst[cut:], runs[half:], offsets[half:])
-	if err := check.First(errA, errB); err != nil {
+	a, err := mergeTree(p, fn, spare[:cut], dst[:cut], runs[:half], offsets)
+	if err != nil {
+		return nil, err
+	}
+	b, err := mergeTree(p, fn, spare[cut:], dst[cut:], runs[half:], offsets[half:])
+	if err != nil {
 		return nil, err
 	}
 	return dst, mergeTiles(p, jobs.Builtin[K](fn, len(dst)), dst, a, b, merge.Ordered[K]{})

@@ -39,10 +39,18 @@ func Rotate[T any](p policy.Policy, dst, src []T, first int) error {
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
 	}
-	if raw.SameStart(dst, src) {
-		return check.First(mirror(p, fn, dst[:first]), mirror(p, fn, dst[first:]), mirror(p, fn, dst))
+	if !raw.SameStart(dst, src) {
+		if err := copyTiles(p, fn, dst, src[first:]); err != nil {
+			return err
+		}
+		return copyTiles(p, fn, dst[len(src)-first:], src[:first])
 	}
-	return check.First(copyTiles(p, fn, dst, src[first:]), copyTiles(p, fn, dst[len(src)-first:], src[:first]))
+	for _, part := range [][]T{dst[:first], dst[first:], dst} {
+		if err := mirror(p, fn, part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Swap exchanges the elements of a and b, which have the same length and do not overlap.

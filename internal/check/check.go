@@ -20,7 +20,8 @@ func Invalid(fn, format string, args ...any) error {
 	return fmt.Errorf("%s: %w: %s", fn, ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-// First returns the first of errs that is not nil.
+// First returns the first of errs that is not nil. Go evaluates them all, so only
+// the first may come from a launch: a later one would run after a refusal.
 func First(errs ...error) error {
 	for _, err := range errs {
 		if err != nil {
