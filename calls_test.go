@@ -112,6 +112,11 @@ func callbackCalls(n int) map[string]callWithHook {
 	setCall := func(f func(p policy.Policy, dst, a, b []int32, cmp func(a, b int32) int) ([]int32, error)) callWithHook {
 		return func(p policy.Policy, h func()) error { return testkit.ErrorOf(f(p, nil, d.ones, d.ones, compare(h))) }
 	}
+	pairsCall := func(f func(p policy.Policy, _, _, _, _, _, _ []int32, cmp func(a, b int32) int) ([]int32, []int32, error)) callWithHook {
+		return func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(f(p, nil, nil, d.ones, d.src, d.ones, d.src, compare(h)))
+		}
+	}
 	sum, zeros := op.Sum[int32](), make([]int32, n)
 	return map[string]callWithHook{
 		"vector.ForEach":      func(p policy.Policy, h func()) error { return vector.ForEach(p, n, func(int) { h() }) },
@@ -165,6 +170,12 @@ func callbackCalls(n int) map[string]callWithHook {
 		"scan.InclusiveBackward": func(p policy.Policy, h func()) error {
 			return scan.InclusiveBackward(p, d.dst, d.src, op.Func(0, add(h)))
 		},
+		"scan.InclusiveByKeyFunc": func(p policy.Policy, h func()) error {
+			return scan.InclusiveByKeyFunc(p, d.dst, d.keys, d.src, equal(h), sum)
+		},
+		"scan.ExclusiveByKeyFunc": func(p policy.Policy, h func()) error {
+			return scan.ExclusiveByKeyFunc(p, d.dst, d.keys, d.src, 0, equal(h), sum)
+		},
 		"scan.InclusiveFromIndex": func(p policy.Policy, h func()) error { return scan.InclusiveFromIndex(p, d.dst, index(h), sum) },
 		"scan.ExclusiveFromIndex": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf(scan.ExclusiveFromIndex(p, d.dst, index(h), 0, sum))
@@ -191,6 +202,9 @@ func callbackCalls(n int) map[string]callWithHook {
 		"reduce.ArgMinMaxFunc": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf2(reduce.ArgMinMaxFunc(p, d.src, compare(h)))
 		},
+		"reduce.CountRunsFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(reduce.CountRunsFunc(p, d.keys, equal(h)))
+		},
 		"reduce.ByKeyFunc": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf2(reduce.ByKeyFunc(p, nil, nil, d.keys, d.src, equal(h), sum))
 		},
@@ -203,6 +217,12 @@ func callbackCalls(n int) map[string]callWithHook {
 		},
 		"compact.UniqueFunc": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf(compact.UniqueFunc(p, d.dst, d.keys, equal(h)))
+		},
+		"compact.UniqueByKeyFunc": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf2(compact.UniqueByKeyFunc(p, d.dst, d.more, d.keys, d.src, equal(h)))
+		},
+		"compact.SplitIf": func(p policy.Policy, h func()) error {
+			return testkit.ErrorOf(compact.SplitIf(p, d.dst, d.src, odd(h)))
 		},
 		"compact.IndicesIf": func(p policy.Policy, h func()) error {
 			return testkit.ErrorOf(compact.IndicesIf(p, d.dst, d.src, odd(h)))
@@ -245,14 +265,21 @@ func callbackCalls(n int) map[string]callWithHook {
 		"sort.ContainsFunc": func(p policy.Policy, h func()) error {
 			return sort.ContainsFunc(p, make([]bool, n), []int32{0}, d.src, compare(h))
 		},
-		"sort.UnionFunc":               setCall(sort.UnionFunc[int32]),
-		"sort.IntersectionFunc":        setCall(sort.IntersectionFunc[int32]),
-		"sort.DifferenceFunc":          setCall(sort.DifferenceFunc[int32]),
-		"sort.SymmetricDifferenceFunc": setCall(sort.SymmetricDifferenceFunc[int32]),
-		"sort.By":                      func(p policy.Policy, h func()) error { return sort.By(p, d.unsorted(), same(h)) },
-		"sort.ByDescending":            func(p policy.Policy, h func()) error { return sort.ByDescending(p, d.unsorted(), same(h)) },
-		"sort.Func":                    func(p policy.Policy, h func()) error { return sort.Func(p, d.unsorted(), compare(h)) },
-		"sort.StableFunc":              func(p policy.Policy, h func()) error { return sort.StableFunc(p, d.unsorted(), compare(h)) },
+		"sort.UnionFunc":                    setCall(sort.UnionFunc[int32]),
+		"sort.IntersectionFunc":             setCall(sort.IntersectionFunc[int32]),
+		"sort.DifferenceFunc":               setCall(sort.DifferenceFunc[int32]),
+		"sort.SymmetricDifferenceFunc":      setCall(sort.SymmetricDifferenceFunc[int32]),
+		"sort.By":                           func(p policy.Policy, h func()) error { return sort.By(p, d.unsorted(), same(h)) },
+		"sort.ByDescending":                 func(p policy.Policy, h func()) error { return sort.ByDescending(p, d.unsorted(), same(h)) },
+		"sort.Func":                         func(p policy.Policy, h func()) error { return sort.Func(p, d.unsorted(), compare(h)) },
+		"sort.StableFunc":                   func(p policy.Policy, h func()) error { return sort.StableFunc(p, d.unsorted(), compare(h)) },
+		"sort.UnionPairsFunc":               pairsCall(sort.UnionPairsFunc[int32, int32]),
+		"sort.IntersectionPairsFunc":        pairsCall(sort.IntersectionPairsFunc[int32, int32]),
+		"sort.DifferencePairsFunc":          pairsCall(sort.DifferencePairsFunc[int32, int32]),
+		"sort.SymmetricDifferencePairsFunc": pairsCall(sort.SymmetricDifferencePairsFunc[int32, int32]),
+		"sort.MergePairsFunc": func(p policy.Policy, h func()) error {
+			return sort.MergePairsFunc(p, d.dst, d.more, d.ones[:n/2], d.src[:n/2], d.ones[n/2:], d.src[n/2:], compare(h))
+		},
 		"sort.MergeFunc": func(p policy.Policy, h func()) error {
 			return sort.MergeFunc(p, d.dst, d.ones[:n/2], d.ones[n/2:], compare(h))
 		},
@@ -304,6 +331,7 @@ func composedCalls(n int) map[string]call {
 		"scan.Polynomial":                 func(p policy.Policy) error { return testkit.ErrorOf(scan.Polynomial(p, d.src, 3)) },
 		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, next, 0) },
 		"reduce.MinMax":                   func(p policy.Policy) error { return testkit.ErrorOf2(reduce.MinMax(p, d.src)) },
+		"reduce.ArgMinMax":                func(p policy.Policy) error { return testkit.ErrorOf2(reduce.ArgMinMax(p, d.src)) },
 		"reduce.CountRuns":                func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountRuns(p, d.keys)) },
 		"reduce.Find":                     func(p policy.Policy) error { return testkit.ErrorOf(reduce.Find(p, d.src, 0)) },
 		"reduce.Count":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Count(p, d.src, 0)) },

@@ -1,6 +1,8 @@
 package compact_test
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -33,6 +35,9 @@ func TestFiltersAgainstSerial(t *testing.T) {
 		testkit.Yields(c, places)(compact.IndicesWhere(p, out(), src, op.NotEqual[int32](0)))
 
 		split := slices.Concat(places, filter(all, flags, false))
+		parts := make([]int32, c.N)
+		testkit.Gives(c, len(want))(compact.SplitIf(p, parts, all, func(i int32) bool { return flags[i] }))
+		testkit.Identical(c, split, parts)
 		testkit.Gives(c, len(want))(compact.Partition(p, all, func(i int32) bool { return flags[i] }))
 		testkit.Identical(c, split, all)
 		testkit.Gives(c, true)(compact.IsPartitioned(p, all, func(i int32) bool { return flags[i] }))
@@ -89,7 +94,20 @@ func TestRunsAgainstSerial(t *testing.T) {
 		testkit.Yields(c, firsts)(gotKeys, err)
 		testkit.Identical(c, lengths, gotLengths)
 		testkit.Yields(c, keys)(compact.RunLengthDecode(p, nil, firsts, lengths))
-		testkit.Yields(c, starts)(compact.UniqueFunc(p, all[:0], all, func(a, b int) bool { return b == a+1 && !heads[b] }))
+
+		_, narrow, err := compact.RunLengthEncode[int64, int8](p, nil, nil, keys)
+		if longest := slices.Max(append(lengths, 0)); longest > math.MaxInt8 {
+			testkit.Invalid(c, err, fmt.Sprint("too narrow for ", longest))
+		} else {
+			testkit.Yields(c, testkit.Make(len(lengths), func(i int) int8 { return int8(lengths[i]) }))(narrow, err)
+		}
+
+		follows := func(a, b int) bool { return b == a+1 && !heads[b] }
+		in, dst, more = outputs()
+		gotStarts, gotKeys, err = compact.UniqueByKeyFunc(p, more, dst, all, in, follows)
+		testkit.Yields(c, firsts)(gotKeys, err)
+		testkit.Identical(c, starts, gotStarts)
+		testkit.Yields(c, starts)(compact.UniqueFunc(p, all[:0], all, follows))
 	})
 }
 
@@ -133,6 +151,8 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, testkit.ErrorOf2(compact.Split3(p, a, a, itself)), "overlaps src")
 	testkit.Invalid(t, testkit.ErrorOf2(compact.RunLengthEncode(p, a, a, b)), "dstCounts", "overlaps dst")
 	testkit.Invalid(t, testkit.ErrorOf(compact.Generate(p, a, 3, func(i int) int { return 1 - i }, func(int, []int) {})), "counts[2] is -1")
+	testkit.Invalid(t, testkit.ErrorOf(compact.SplitIf(p, a, a, func(int) bool { return true })), "overlaps src")
+	testkit.Invalid(t, testkit.ErrorOf2(compact.UniqueByKeyFunc(p, a, b, a, b, nil)), "equal is nil")
 	testkit.Invalid(t, compact.SegmentIDs(p, a, []int{0, 2}), "len(dst) is 3")
 	testkit.Invalid(t, compact.LoadBalance(p, []int{0, 2, 1}, func(int, int, int) {}), "offsets[2] is 1")
 	require.Equal(t, []int{1, 2, 3, 4, 5, 6}, append(a, b...))

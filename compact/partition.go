@@ -18,14 +18,9 @@ func Partition[T any](p policy.Policy, xs []T, pred func(T) bool) (trues int, er
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
 	}
-	flags, err := answers(p, jobs.Callback[T](fn, len(xs)), byPredicate[T]{xs, pred, true})
-	defer flags.Return()
-	if err != nil {
-		return 0, err
-	}
 	spare := policy.Borrow[T](p, len(xs))
 	defer spare.Return()
-	if trues, err = split(p, fn, spare.Data, xs, flags.Data); err != nil {
+	if trues, err = splitIf(p, fn, spare.Data, xs, pred); err != nil {
 		return 0, err
 	}
 	if err := jobs.Commit(p, jobs.Builtin[T](fn, len(xs)), func(t policy.Tile) { copy(xs[t.Lo:t.Hi], spare.Data[t.Lo:]) }); err != nil {
@@ -60,21 +55,23 @@ func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T
 // Split3 copies src to dst in three parts that keep their order: the elements
 // for which class, called once for each, is negative, zero and positive. It
 // returns where the second and third parts start. dst is as for [SplitBy].
-func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeros, positives int, err error) {
+func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart, positiveStart int, err error) {
 	const fn = "compact.Split3"
 	if err := check.NotNil(fn, "class", class == nil); err != nil {
 		return 0, 0, err
 	}
 	var offsets [4]int
-	err = splitBy(p, fn, dst, offsets[:], src, func(x T) int {
+	if err := splitBy(p, fn, dst, offsets[:], src, func(x T) int {
 		c := class(x)
 		return kernel.Bit(c >= 0) + kernel.Bit(c > 0)
-	})
-	return offsets[1], offsets[2], err
+	}); err != nil {
+		return 0, 0, err
+	}
+	return offsets[1], offsets[2], nil
 }
 
 func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets []I, src []T, bucket func(T) int) error {
-	if err := check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
+	if err := check.Apart(fn, dst, src); err != nil {
 		return err
 	}
 	ids, buckets := policy.Borrow[uint16](p, len(src)), len(offsets)-1

@@ -16,7 +16,25 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 	if err := check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals); err != nil {
 		return nil, nil, err
 	}
-	job, heads := jobs.Builtin[V](fn, len(keys)), byRuns[K]{keys, kernel.EqualRuns[K]{}}
+	return uniqueByKey(p, fn, dstKeys, dstVals, keys, vals, byRuns[K]{keys, kernel.EqualRuns[K]{}})
+}
+
+// UniqueByKeyFunc is [UniqueByKey] with runs as for [UniqueFunc]. It takes a byte of scratch memory for each key.
+func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys []K, vals []V, equal func(a, b K) bool) ([]K, []V, error) {
+	const fn = "compact.UniqueByKeyFunc"
+	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), check.NotNil(fn, "equal", equal == nil)); err != nil {
+		return nil, nil, err
+	}
+	heads, err := answers(p, jobs.Callback[K](fn, len(keys)), byRuns[K]{keys, kernel.FuncRuns[K](equal)})
+	defer heads.Return()
+	if err != nil {
+		return nil, nil, err
+	}
+	return uniqueByKey(p, fn, dstKeys, dstVals, keys, vals, byFlags(heads.Data))
+}
+
+func uniqueByKey[K, V any, S selector](p policy.Policy, fn string, dstKeys []K, dstVals []V, keys []K, vals []V, heads S) ([]K, []V, error) {
+	job := jobs.Builtin[V](fn, len(keys))
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())
 	dstKeys, dstVals, err := growForRuns(p, job, dstKeys, dstVals, heads)
 	if err != nil {
@@ -28,8 +46,9 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 		defer flags.Return()
 		defer firstKeys.Return()
 		defer firstVals.Return()
-		kept := kernel.Compress(firstKeys.Data, keys[t.Lo:t.Hi], heads.flags(flags.Data, t.Lo), true)
-		kernel.Compress(firstVals.Data, vals[t.Lo:t.Hi], flags.Data, true)
+		keep := heads.flags(flags.Data, t.Lo)
+		kept := kernel.Compress(firstKeys.Data, keys[t.Lo:t.Hi], keep, true)
+		kernel.Compress(firstVals.Data, vals[t.Lo:t.Hi], keep, true)
 		at := link.LookBack(kept)
 		kernel.Place(dstKeys, at, firstKeys.Data[:kept], keys, t.Hi)
 		kernel.Place(dstVals, at, firstVals.Data[:kept], vals, t.Hi)
@@ -41,7 +60,8 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 }
 
 // RunLengthEncode returns the first element and the length of each run of
-// neighbours that are ==. I must hold len(src). With src[:0] as dst it works in place.
+// neighbours that are ==. With src[:0] as dst it works in place. A run too long
+// for I is an error; if I cannot hold len(src), ruling that out takes a pass.
 func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCounts []I, src []T) ([]T, []I, error) {
 	const fn = "compact.RunLengthEncode"
 	n := len(src)
@@ -49,11 +69,16 @@ func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCo
 		checkInPlace(fn, dst, src),
 		check.Disjoint(fn, "dstCounts", check.Room(dstCounts, n), "src", src),
 		check.Disjoint(fn, "dstCounts", check.Room(dstCounts, n), "dst", check.Room(dst, n)),
-		check.Fits[I](fn, "dstCounts", n),
 	); err != nil {
 		return nil, nil, err
 	}
 	job, heads := jobs.Builtin[T](fn, n), byRuns[T]{src, kernel.EqualRuns[T]{}}
+	if check.Fits[I](fn, "dstCounts", n) != nil {
+		longest, err := longestRun(p, job, heads.flags)
+		if err = check.First(err, check.Fits[I](fn, "dstCounts", longest)); err != nil {
+			return nil, nil, err
+		}
+	}
 	dst, dstCounts, err := growForRuns(p, job, dst, dstCounts, heads)
 	if err != nil {
 		return nil, nil, err
@@ -90,6 +115,27 @@ func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCo
 		dstCounts[last.runs-1] = I(n - last.lastHead)
 	}
 	return dst[:last.runs], dstCounts[:last.runs], nil
+}
+
+func longestRun(p policy.Policy, job policy.Job, heads jobs.Flagger) (int, error) {
+	type runs struct{ firstHead, lastHead, longest int } // with no head, all are 0
+	join := func(a, b runs) runs {
+		return runs{0, max(a.lastHead, b.lastHead), max(a.longest, b.longest, b.firstHead-a.lastHead)}
+	}
+	all, err := policy.Chain(p, job, runs{}, join, func(t policy.Tile, link policy.Link[runs]) {
+		var own runs
+		jobs.WithPlaces(p, t, heads, func(starts []int32) {
+			if len(starts) == 0 {
+				return
+			}
+			own.firstHead, own.lastHead = t.Lo+int(starts[0]), t.Lo+int(starts[len(starts)-1])
+			for i, next := range starts[1:] {
+				own.longest = max(own.longest, int(next-starts[i]))
+			}
+		})
+		link.LookBack(own)
+	})
+	return max(all.longest, job.N-all.lastHead), err
 }
 
 // growForRuns returns two outputs with room for every run. It counts the runs only if it must.

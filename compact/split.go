@@ -27,6 +27,25 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 	return split(p, fn, dst, src, flags)
 }
 
+// SplitIf is [Split] by pred, which is called once for each element. It takes a
+// byte of scratch memory for each.
+func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int, err error) {
+	const fn = "compact.SplitIf"
+	if err := check.First(check.Apart(fn, dst, src), check.NotNil(fn, "pred", pred == nil)); err != nil {
+		return 0, err
+	}
+	return splitIf(p, fn, dst, src, pred)
+}
+
+func splitIf[T any](p policy.Policy, fn string, dst, src []T, pred func(T) bool) (trues int, err error) {
+	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, pred, true})
+	defer flags.Return()
+	if err != nil {
+		return 0, err
+	}
+	return split(p, fn, dst, src, flags.Data)
+}
+
 func split[T any](p policy.Policy, fn string, dst, src []T, flags []bool) (trues int, err error) {
 	job := jobs.Builtin[T](fn, len(src))
 	if jobs.FitsInline(p, job) {

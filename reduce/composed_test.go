@@ -125,6 +125,7 @@ func TestRunOffsets(t *testing.T) {
 		}
 		keys := testkit.RunKeys[int32](first)
 		testkit.Gives(c, len(slices.Compact(slices.Clone(keys))))(reduce.CountRuns(c.Policy, keys))
+		testkit.Gives(c, len(slices.Compact(slices.Clone(keys))))(reduce.CountRunsFunc(c.Policy, keys, func(a, b int32) bool { return b != (a+1)%3 }))
 		dst := testkit.Output(c, len(want), c.N+1, int32(-1))
 		testkit.Yields(c, want)(reduce.RunOffsets(c.Policy, dst, reduce.Key(testkit.RunKeys[uint8](first)), reduce.Key(testkit.RunKeys[float64](second))))
 	})

@@ -22,35 +22,30 @@ func ArgMax[T cmp.Ordered](p policy.Policy, src []T) (int, error) {
 	return argExtreme(p, "reduce.ArgMax", src, true)
 }
 
-// argExtreme finds each tile's winning value with the vector kernels, and
-// searches for an index in the winning tile alone.
 func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
 	job := jobs.Builtin[T](fn, len(src))
-	if jobs.FitsInline(p, job) {
-		return indexOfExtreme(src, greatest), nil
+	if len(src) > 0 && jobs.FitsInline(p, job) {
+		return kernel.Index(src, kernel.Extreme(src, greatest)), nil
 	}
-	if p.IsGPU() {
-		return argExtremeOnGPU(p, fn, src, greatest)
-	}
-	winners := policy.Borrow[T](p, job.Tiles())
-	defer winners.Return()
-	err := p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = kernel.Extreme(src[t.Lo:t.Hi], greatest) })
-	if err != nil || len(src) == 0 {
-		return -1, err
-	}
-	tile := indexOfExtreme(winners.Data, greatest)
-	lo := tile * job.TileSize
-	return lo + kernel.Index(src[lo:], winners.Data[tile]), nil
+	return jobs.ArgExtreme(p, job, src, greatest)
 }
 
-func indexOfExtreme[T cmp.Ordered](src []T, greatest bool) int {
-	if len(src) == 0 {
-		return -1
+// ArgMinMax is [ArgMin] and [ArgMax] in one pass over memory.
+func ArgMinMax[T cmp.Ordered](p policy.Policy, src []T) (least, greatest int, err error) {
+	job := jobs.Builtin[T]("reduce.ArgMinMax", len(src))
+	loan := policy.Borrow[T](p, 2*job.Tiles())
+	defer loan.Return()
+	lows, highs := loan.Data[:job.Tiles()], loan.Data[job.Tiles():]
+	if err := p.Run(job, func(t policy.Tile) {
+		lows[t.Index], highs[t.Index] = kernel.Least(src[t.Lo:t.Hi]), kernel.Greatest(src[t.Lo:t.Hi])
+	}); err != nil {
+		return -1, -1, err
 	}
-	return kernel.Index(src, kernel.Extreme(src, greatest))
+	return jobs.FirstWinner(job, src, lows, false), jobs.FirstWinner(job, src, highs, true), nil
 }
 
-// MinMax returns the results of [op.Min] and [op.Max] on src, in one pass over memory.
+// MinMax returns the results of [op.Min] and [op.Max] on src, in one pass over
+// memory. So a NaN is both, and for no elements they are the two identities.
 func MinMax[T op.Real](p policy.Policy, src []T) (least, greatest T, err error) {
 	job := jobs.Builtin[T]("reduce.MinMax", len(src))
 	loan := policy.Borrow[T](p, 2*job.Tiles())

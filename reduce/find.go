@@ -140,10 +140,8 @@ func CountWhere[T op.Real](p policy.Policy, src []T, test op.Test[T]) (int, erro
 	if err := interval.Check(fn); err != nil {
 		return 0, err
 	}
-	return jobs.Count(p, jobs.Builtin[T](fn, len(src)), func(lo, hi int) int {
-		flags := policy.Borrow[bool](p, hi-lo)
-		defer flags.Return()
-		interval.Mark(flags.Data, src[lo:hi])
-		return kernel.CountTrue(flags.Data)
+	return jobs.CountFlags(p, jobs.Builtin[T](fn, len(src)), func(flags []bool, lo int) []bool {
+		interval.Mark(flags, src[lo:][:len(flags)])
+		return flags
 	})
 }

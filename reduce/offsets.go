@@ -64,6 +64,15 @@ func CountRuns[K comparable](p policy.Policy, keys []K) (int, error) {
 	return countRuns(p, jobs.Builtin[K]("reduce.CountRuns", len(keys)), keys, kernel.EqualRuns[K]{})
 }
 
+// CountRunsFunc is [CountRuns] with runs as for [ByKeyFunc].
+func CountRunsFunc[K any](p policy.Policy, keys []K, equal func(a, b K) bool) (int, error) {
+	const fn = "reduce.CountRunsFunc"
+	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
+		return 0, err
+	}
+	return countRuns(p, jobs.Callback[K](fn, len(keys)), keys, kernel.FuncRuns[K](equal))
+}
+
 func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {
 	return jobs.CountFlags(p, job, func(heads []bool, lo int) []bool {
 		runs.MarkHeads(heads, keys, lo)

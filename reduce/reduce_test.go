@@ -143,6 +143,8 @@ func checkExtremes[T cmp.Ordered](c testkit.Case, src []T) {
 
 	testkit.Gives(c, wantMin)(reduce.ArgMinFunc(c.Policy, src, cmp.Compare))
 	testkit.Gives(c, wantMax)(reduce.ArgMaxFunc(c.Policy, src, cmp.Compare))
+	gotMin, gotMax, err = reduce.ArgMinMax(c.Policy, src)
+	testkit.Yields(c, []int{wantMin, wantMax})([]int{gotMin, gotMax}, err)
 	gotMin, gotMax, err = reduce.ArgMinMaxFunc(c.Policy, src, cmp.Compare)
 	testkit.Yields(c, []int{wantMin, wantMax})([]int{gotMin, gotMax}, err)
 }

@@ -100,6 +100,7 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, scan.InclusiveBackward(p, a, a, op.Op[int]{}), "zero Op")
 	testkit.Invalid(t, scan.InclusiveFromIndex(p, a, nil, sum), "f is nil")
 	testkit.Invalid(t, scan.InclusiveFromTiles(p, a, nil, sum), "fill is nil")
+	testkit.Invalid(t, scan.InclusiveByKeyFunc(p, a, []int{0, 0, 0, 0}, a, nil, sum), "equal is nil")
 	testkit.Invalid(t, scan.LinearRecurrence(p, a, a, a[1:], 0), "len(b) is 3")
 	testkit.Invalid(t, scan.ListRank(p, a, []int{1, 2, 4, -1}, 0), "next[2] is 4")
 	testkit.Invalid(t, scan.ListRank(p, a, []int{1, 2, 3, -1}, 4), "head is 4")

@@ -74,6 +74,11 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T], f func(a,
 	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKey(p, dst, names, src, o) })
 	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByKey(p, dst, keys, src, init, o) })
 
+	follows := func(a, b int) bool { return b == a+1 && !heads[b] }
+	places := testkit.Make(len(src), func(i int) int { return i })
+	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKeyFunc(p, dst, places, src, follows, o) })
+	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByKeyFunc(p, dst, places, src, init, follows, o) })
+
 	at, fill := func(i int) T { return src[i] }, func(tile []T, lo int) { copy(tile, src[lo:]) }
 	try(nil, nil, func(dst, _ []T) error { return scan.InclusiveFromIndex(p, dst, at, o) })
 	try(nil, nil, func(dst, _ []T) error { return scan.InclusiveFromTiles(p, dst, fill, o) })

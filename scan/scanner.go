@@ -23,6 +23,8 @@ type scanner[K comparable, T any] struct {
 	keys  []K
 	mark  func(heads []bool, lo int) // sets the heads, which start as false
 
+	markCallsBack bool
+
 	fill func(tile []T, lo int) // makes src, if not nil
 }
 
@@ -61,7 +63,7 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 	job := jobs.Chained[T](s.name, len(s.src), s.op.Builtin())
 	switch {
 	case !s.op.Builtin():
-	case s.fill != nil:
+	case s.fill != nil || s.markCallsBack:
 		job = jobs.Callback[T](s.name, len(s.src))
 	case job.N > 0 && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job):
 		tile, loans := s.load(p, 0, job.N)

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -31,6 +32,25 @@ func InclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src
 // ==, each starting from init.
 func ExclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src []T, init T, o op.Op[T]) error {
 	return runSegments(p, keyed("scan.ExclusiveByKey", dst, keys, src, o).from(init), "keys", keys)
+}
+
+// InclusiveByKeyFunc is [InclusiveByKey] with runs of neighbours for which
+// equal, given the earlier key first and called once for each pair, is true.
+func InclusiveByKeyFunc[K, T any](p policy.Policy, dst []T, keys []K, src []T, equal func(a, b K) bool, o op.Op[T]) error {
+	return runByEquality(p, plain("scan.InclusiveByKeyFunc", dst, src, o), keys, equal)
+}
+
+// ExclusiveByKeyFunc is [ExclusiveByKey] with runs as for [InclusiveByKeyFunc].
+func ExclusiveByKeyFunc[K, T any](p policy.Policy, dst []T, keys []K, src []T, init T, equal func(a, b K) bool, o op.Op[T]) error {
+	return runByEquality(p, plain("scan.ExclusiveByKeyFunc", dst, src, o).from(init), keys, equal)
+}
+
+func runByEquality[K, T any](p policy.Policy, s scanner[noKey, T], keys []K, equal kernel.FuncRuns[K]) error {
+	if err := check.NotNil(s.name, "equal", equal == nil); err != nil {
+		return err
+	}
+	s.mark, s.markCallsBack = func(heads []bool, lo int) { equal.MarkHeads(heads, keys, lo) }, true
+	return runSegments(p, s, "keys", keys)
 }
 
 // runSegments checks and runs a scan whose segments are given by marks.

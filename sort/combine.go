@@ -1,8 +1,6 @@
 package sort
 
 import (
-	"cmp"
-
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
@@ -20,28 +18,27 @@ func alone[K any](keys []K) radix.Columns[K, struct{}] {
 	return rows(keys, make([]struct{}, len(keys), cap(keys)))
 }
 
-func combineFunc[T any](p policy.Policy, fn string, dst, a, b []T, cmp func(a, b T) int, rule merge.Rule) ([]T, error) {
-	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
-		return nil, err
-	}
-	return combineKeys(p, fn, dst, a, b, merge.Func[T](cmp), rule)
+// checkOrder refuses the order of a nil function.
+func checkOrder[T any](fn string, order merge.Picker[T]) error {
+	cmp, isFunc := order.(merge.Func[T])
+	return check.NotNil(fn, "cmp", isFunc && cmp == nil)
 }
 
 func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.Picker[T], rule merge.Rule) ([]T, error) {
 	room := check.Room(dst, largestResult(len(a), len(b), rule))
-	if err := check.First(check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
+	if err := check.First(checkOrder(fn, order), check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
 		return nil, err
 	}
 	out, err := combine(p, fn, alone(dst), alone(a), alone(b), order, rule)
 	return out.Keys, err
 }
 
-func combinePairs[K cmp.Ordered, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], rule merge.Rule) ([]K, []V, error) {
+func combinePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K], rule merge.Rule) ([]K, []V, error) {
 	most := largestResult(len(a.Keys), len(b.Keys), rule)
-	if err := checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b); err != nil {
+	if err := check.First(checkOrder(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b)); err != nil {
 		return nil, nil, err
 	}
-	out, err := combine(p, fn, dst, a, b, merge.Ordered[K]{}, rule)
+	out, err := combine(p, fn, dst, a, b, order, rule)
 	return out.Keys, out.Vals, err
 }
 

@@ -120,6 +120,10 @@ func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
 	merged, order := make([]K, len(keys)), stableOrder(both, 1)
 	testkit.Yields(c, order)(places, sort.MergePairs(p, merged, places, a, tags[:cut], b, tags[cut:]))
 	testkit.Identical(c, permute(both, order), merged)
+	clear(places)
+	clear(merged)
+	testkit.Yields(c, order)(places, sort.MergePairsFunc(p, merged, places, a, tags[:cut], b, tags[cut:], cmp.Compare))
+	testkit.Identical(c, permute(both, order), merged)
 
 	// An element is matched if the other side has at least as many copies as it has up to itself.
 	matched := testkit.Make(len(both), func(i int) bool {
@@ -133,6 +137,7 @@ func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
 		plain func(p policy.Policy, dst, a, b []K) ([]K, error),
 		byFunc func(p policy.Policy, dst, a, b []K, cmp func(a, b K) int) ([]K, error),
 		pairs func(policy.Policy, []K, []int32, []K, []int32, []K, []int32) ([]K, []int32, error),
+		pairsByFunc func(policy.Policy, []K, []int32, []K, []int32, []K, []int32, func(a, b K) int) ([]K, []int32, error),
 	) {
 		picks := slices.DeleteFunc(slices.Clone(order), func(i int32) bool { return !keep(int(i) < cut, matched[i]) })
 		want, out := permute(both, picks), func() []K { return testkit.Output(c, len(picks), len(keys), *new(K)) }
@@ -141,16 +146,19 @@ func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
 		gotKeys, gotTags, err := pairs(p, out(), nil, a, tags[:cut], b, tags[cut:])
 		testkit.Yields(c, want)(gotKeys, err)
 		testkit.Identical(c, picks, gotTags)
+		gotKeys, gotTags, err = pairsByFunc(p, out(), nil, a, tags[:cut], b, tags[cut:], cmp.Compare)
+		testkit.Yields(c, want)(gotKeys, err)
+		testkit.Identical(c, picks, gotTags)
 
 		unsorted, err := plain(p, nil, keys[:cut], keys[cut:])
 		require.NoError(c, err)
 		require.LessOrEqual(c, len(unsorted), len(keys))
 		require.NoError(c, testkit.ErrorOf(byFunc(p, nil, a, b, func(K, K) int { return rand.IntN(3) - 1 })))
 	}
-	check(func(fromA, matched bool) bool { return fromA || !matched }, sort.Union, sort.UnionFunc, sort.UnionPairs)
-	check(func(fromA, matched bool) bool { return fromA && matched }, sort.Intersection, sort.IntersectionFunc, sort.IntersectionPairs)
-	check(func(fromA, matched bool) bool { return fromA && !matched }, sort.Difference, sort.DifferenceFunc, sort.DifferencePairs)
-	check(func(_, matched bool) bool { return !matched }, sort.SymmetricDifference, sort.SymmetricDifferenceFunc, sort.SymmetricDifferencePairs)
+	check(func(fromA, matched bool) bool { return fromA || !matched }, sort.Union, sort.UnionFunc, sort.UnionPairs, sort.UnionPairsFunc)
+	check(func(fromA, matched bool) bool { return fromA && matched }, sort.Intersection, sort.IntersectionFunc, sort.IntersectionPairs, sort.IntersectionPairsFunc)
+	check(func(fromA, matched bool) bool { return fromA && !matched }, sort.Difference, sort.DifferenceFunc, sort.DifferencePairs, sort.DifferencePairsFunc)
+	check(func(_, matched bool) bool { return !matched }, sort.SymmetricDifference, sort.SymmetricDifferenceFunc, sort.SymmetricDifferencePairs, sort.SymmetricDifferencePairsFunc)
 
 	a, b = stablySorted(keys[:min(cut, 150)]), stablySorted(keys[max(cut, len(keys)-300):])
 	var wantA, wantB []int32
@@ -200,6 +208,9 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, sort.MergeMany(p, a, b[:2], a[:1]), "overlaps runs[1]")
 	testkit.Invalid(t, testkit.ErrorOf(sort.Union(p, a[:0], a, b)), "sort.Union", "overlaps a")
 	testkit.Invalid(t, testkit.ErrorOf2(sort.DifferencePairs(p, nil, nil, a, b[1:], b, b)), "len(aVals) is 2")
+	testkit.Invalid(t, testkit.ErrorOf(sort.UnionFunc(p, nil, a, b, nil)), "cmp is nil")
+	testkit.Invalid(t, testkit.ErrorOf2(sort.UnionPairsFunc(p, nil, nil, a, a, b, b, nil)), "cmp is nil")
+	testkit.Invalid(t, sort.MergePairsFunc(p, nil, nil, a, a, b, b, cmp.Compare), "len(dstKeys) is 0")
 	testkit.Invalid(t, testkit.ErrorOf2(sort.Join(p, a, a, b, b)), "dstA", "overlaps dstB")
 	require.Equal(t, []int{3, 2, 1, 4, 5, 6}, append(a, b...))
 }

@@ -101,22 +101,12 @@ func bracket[K cmp.Ordered](p policy.Policy, fn string, keys []K, k int) (low, h
 }
 
 func extremeKey[K cmp.Ordered](p policy.Policy, fn string, keys []K, greatest bool) (key K, err error) {
-	job := jobs.Builtin[K](fn, len(keys))
-	winners, err := tileWinners(p, job, keys, greatest)
-	defer winners.Return()
+	// The first such key, since the kernels may return either zero.
+	at, err := jobs.ArgExtreme(p, jobs.Builtin[K](fn, len(keys)), keys, greatest)
 	if err != nil {
 		return key, err
 	}
-	// The first such key, since the kernels may return either zero.
-	key = kernel.Extreme(winners.Data, greatest)
-	tile := keys[kernel.Index(winners.Data, key)*job.TileSize:]
-	return tile[kernel.Index(tile, key)], nil
-}
-
-// tileWinners returns each tile's least or greatest key. The caller must return the loan.
-func tileWinners[K cmp.Ordered](p policy.Policy, job policy.Job, keys []K, greatest bool) (policy.Loan[K], error) {
-	winners := policy.Borrow[K](p, job.Tiles())
-	return winners, p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = kernel.Extreme(keys[t.Lo:t.Hi], greatest) })
+	return keys[at], nil
 }
 
 // takeCensus counts a tile, and puts the keys strictly inside the bracket in buffer.

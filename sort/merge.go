@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -40,13 +41,27 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 
 // MergePairs is [Merge] with a value for each key.
 func MergePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) error {
-	const fn = "sort.MergePairs"
-	dst, a, b, order := rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Ordered[K]{}
-	if err := check.First(checkMergedPairs(fn, dst, a, b), check.SameLen(fn, "dstKeys", dstKeys, "dstVals", dstVals), checkMerge(fn, dstKeys, aKeys, bKeys)); err != nil {
+	return mergePairs(p, "sort.MergePairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Ordered[K]{})
+}
+
+// MergePairsFunc is [MergePairs] for keys sorted by cmp.
+func MergePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) error {
+	return mergePairs(p, "sort.MergePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp))
+}
+
+func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K]) error {
+	if err := check.First(
+		checkOrder(fn, order),
+		checkMergedPairs(fn, dst, a, b),
+		check.SameLen(fn, "dstKeys", dst.Keys, "dstVals", dst.Vals),
+	); err != nil {
 		return err
 	}
-	whole := func(t policy.Tile) piece[K] { return piece[K]{dstKeys, aKeys, bKeys, t.Lo, t.Hi} }
-	return eachPiece(p, jobs.Builtin[K](fn, len(dstKeys)), order, whole, func(pc piece[K], loA, hiA int) {
+	if len(dst.Keys) != len(a.Keys)+len(b.Keys) {
+		return check.Invalid(fn, "len(dstKeys) is %d but len(aKeys)+len(bKeys) is %d+%d", len(dst.Keys), len(a.Keys), len(b.Keys))
+	}
+	whole := func(t policy.Tile) piece[K] { return piece[K]{dst.Keys, a.Keys, b.Keys, t.Lo, t.Hi} }
+	return eachPiece(p, mergeJob[K](fn, len(dst.Keys), order), order, whole, func(pc piece[K], loA, hiA int) {
 		a, b := a.Slice(loA, hiA), b.Slice(pc.lo-loA, pc.hi-hiA)
 		picks := policy.Borrow[int32](p, pc.hi-pc.lo)
 		defer picks.Return()

@@ -94,7 +94,7 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, keyRoom []K, t
 		return p.Run(policy.Job{Name: r.name}, func(policy.Tile) {})
 	}
 	job := jobs.Builtin[K](r.name, len(keys))
-	winners, err := tileWinners(p, job, keys, r.descending)
+	winners, err := jobs.Winners(p, job, keys, r.descending)
 	defer winners.Return()
 	if err != nil {
 		return err

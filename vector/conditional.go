@@ -138,8 +138,6 @@ func checkFlaggedIndices[I op.Integer](p policy.Policy, fn string, index []I, fl
 // eachFlagged hands out the places of each tile's true flags, counted from lo.
 func eachFlagged(p policy.Policy, job policy.Job, flags []bool, f func(lo int, places []int32)) error {
 	return p.Run(job, func(t policy.Tile) {
-		places := policy.Borrow[int32](p, t.Hi-t.Lo)
-		defer places.Return()
-		f(t.Lo, places.Data[:kernel.Positions(places.Data, flags[t.Lo:t.Hi])])
+		jobs.WithPlaces(p, t, jobs.Stored(flags), func(places []int32) { f(t.Lo, places) })
 	})
 }

@@ -16,7 +16,7 @@ import (
 // Copy copies src to dst, which has the same length and does not overlap it.
 func Copy[T any](p policy.Policy, dst, src []T) error {
 	const fn = "vector.Copy"
-	if err := check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
+	if err := check.Apart(fn, dst, src); err != nil {
 		return err
 	}
 	if fitsInline[T](p, len(dst)) {

@@ -75,7 +75,7 @@ func Transpose[T any](p policy.Policy, dst, src []T, rows, cols int) error {
 	if high, low := bits.Mul(uint(rows), uint(cols)); min(rows, cols) < 0 || high != 0 || low != uint(len(src)) {
 		return check.Invalid(fn, "rows is %d and cols is %d, but len(src) is %d", rows, cols, len(src))
 	}
-	if err := check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
+	if err := check.Apart(fn, dst, src); err != nil {
 		return err
 	}
 	// A tile is a block that is square if it can be, and is read in bands of a few rows.

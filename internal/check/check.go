@@ -78,6 +78,11 @@ func Elementwise[A, B any](fn string, dst []A, nameSrc string, src []B) error {
 	return First(SameLen(fn, "dst", dst, nameSrc, src), InPlaceOrDisjoint(fn, "dst", dst, nameSrc, src))
 }
 
+// Apart refuses a dst that is not as long as src, or shares memory with it.
+func Apart[A, B any](fn string, dst []A, src []B) error {
+	return First(SameLen(fn, "dst", dst, "src", src), Disjoint(fn, "dst", dst, "src", src))
+}
+
 // Room returns the part of dst that a result of up to n elements could fill.
 func Room[T any](dst []T, n int) []T {
 	return dst[:min(n, cap(dst))]

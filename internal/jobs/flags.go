@@ -9,6 +9,11 @@ import (
 // A Flagger returns the flags of len(buffer) elements from lo on. It may build them in buffer.
 type Flagger func(buffer []bool, lo int) []bool
 
+// Stored returns the Flagger that reads flags.
+func Stored(flags []bool) Flagger {
+	return func(buffer []bool, lo int) []bool { return flags[lo:][:len(buffer)] }
+}
+
 // CountFlags returns the number of true flags.
 func CountFlags(p policy.Policy, job policy.Job, flags Flagger) (int, error) {
 	return Count(p, job, func(lo, hi int) int {
