@@ -8,7 +8,8 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-// Indices returns the indices of the true flags, in order. I must hold len(flags)-1.
+// Indices returns the indices of the true flags, in order. I must hold len(flags)-1,
+// and dst does not overlap flags.
 func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) {
 	const fn = "compact.Indices"
 	if err := checkIndices(fn, dst, "flags", flags); err != nil {
@@ -18,6 +19,7 @@ func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) 
 }
 
 // IndicesIf is [Indices] of the elements for which pred, called once for each, is true.
+// It takes a byte of scratch memory for each.
 func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func(T) bool) ([]I, error) {
 	const fn = "compact.IndicesIf"
 	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {

@@ -3,9 +3,6 @@ package compact
 import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
-	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/multisplit"
-	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -27,77 +24,6 @@ func Partition[T any](p policy.Policy, xs []T, pred func(T) bool) (trues int, er
 		return 0, err
 	}
 	return trues, nil
-}
-
-// MaxBuckets is the most buckets that [SplitBy] takes. For more, use sort.By.
-const MaxBuckets = multisplit.MaxBuckets
-
-// SplitBy copies src to dst in order of bucket, which is called once for each
-// element and returns a number in [0, len(offsets)-1). Each bucket keeps its order.
-// offsets is set to where each bucket starts, and then len(src). dst has the
-// length of src, and nothing overlaps. It takes two bytes of scratch memory an element.
-func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T, bucket func(T) int) error {
-	const fn = "compact.SplitBy"
-	if len(offsets) < 2 || len(offsets)-1 > MaxBuckets {
-		return check.Invalid(fn, "len(offsets) is %d, outside 2 to %d", len(offsets), MaxBuckets+1)
-	}
-	if err := check.First(
-		check.NotNil(fn, "bucket", bucket == nil),
-		check.Fits[I](fn, "offsets", len(src)),
-		check.Disjoint(fn, "offsets", offsets, "src", src),
-		check.Disjoint(fn, "offsets", offsets, "dst", dst),
-	); err != nil {
-		return err
-	}
-	return splitBy(p, fn, dst, offsets, src, bucket)
-}
-
-// Split3 copies src to dst in three parts that keep their order: the elements
-// for which class, called once for each, is negative, zero and positive. It
-// returns where the second and third parts start. dst is as for [SplitBy].
-func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart, positiveStart int, err error) {
-	const fn = "compact.Split3"
-	if err := check.NotNil(fn, "class", class == nil); err != nil {
-		return 0, 0, err
-	}
-	var offsets [4]int
-	if err := splitBy(p, fn, dst, offsets[:], src, func(x T) int {
-		c := class(x)
-		return kernel.Bit(c >= 0) + kernel.Bit(c > 0)
-	}); err != nil {
-		return 0, 0, err
-	}
-	return offsets[1], offsets[2], nil
-}
-
-func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets []I, src []T, bucket func(T) int) error {
-	if err := check.Apart(fn, dst, src); err != nil {
-		return err
-	}
-	ids, buckets := policy.Borrow[uint16](p, len(src)), len(offsets)-1
-	defer ids.Return()
-	if err := jobs.Try(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) error {
-		out := ids.Data[lo:hi]
-		for i, x := range src[lo:hi] {
-			id := bucket(x)
-			if uint(id) >= uint(buckets) {
-				return check.Invalid(fn, "bucket(src[%d]) is %d, outside [0, %d)", lo+i, id, buckets)
-			}
-			out[i] = uint16(id)
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
-	plan, err := multisplit.Count(p, fn, len(src), buckets, multisplit.Stored(ids.Data))
-	defer plan.Release()
-	if err != nil {
-		return err
-	}
-	for i, offset := range plan.Offsets {
-		offsets[i] = I(offset)
-	}
-	return multisplit.MoveSlice(p, plan, dst, src)
 }
 
 // IsPartitioned reports whether no element for which pred is true comes after

@@ -1,4 +1,5 @@
-// Package op holds the associative operators that scans and reductions take.
+// Package op holds the associative operators that scans and reductions take,
+// and the built-in comparisons, of type [Test], that filters take.
 //
 // Prefer the built-in ones. Go does not inline a callback, so [Func] costs a
 // call for each element, while a built-in operator reaches the vector kernels.

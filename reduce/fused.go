@@ -4,7 +4,6 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -15,7 +14,8 @@ func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (T, e
 }
 
 // FromTiles is [Reduce] on n elements that fill makes a tile at a time: it sets
-// each tile[i] to element lo+i. The loop is the caller's own, so its arithmetic is inlined.
+// each tile[i] to element lo+i. The loop is the caller's own, so its arithmetic
+// is inlined. tile starts with unspecified contents, and must not be kept.
 func FromTiles[T any](p policy.Policy, n int, fill func(tile []T, lo int), o op.Op[T]) (T, error) {
 	return reduceFilled(p, "reduce.FromTiles", n, "fill", fill, o)
 }
@@ -34,34 +34,5 @@ func foldFilled[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], fi
 		defer tile.Return()
 		fill(tile.Data, lo)
 		return o.Fold(tile.Data)
-	})
-}
-
-// SumAs adds up src in the type W, such as int32 in int64, with no callback. W
-// is at least as wide as T, and is a float if T is.
-func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
-	const fn = "reduce.SumAs"
-	if raw.SizeOf[W]() < raw.SizeOf[T]() || isFloat[T]() && !isFloat[W]() {
-		return 0, check.Invalid(fn, "the result type %T is too narrow for the elements of src, %T", W(0), T(0))
-	}
-	job := jobs.Builtin[T](fn, len(src))
-	if isFloat[W]() {
-		return foldFilled(p, job, kernel.Sum[W](), func(tile []W, lo int) {
-			for i, x := range src[lo:][:len(tile)] {
-				tile[i] = W(x)
-			}
-		})
-	}
-	return foldTiles(p, job, kernel.Sum[W](), func(lo, hi int) (sum W) {
-		// Four streams draw more from memory than one.
-		n := (hi - lo) / 4
-		a, b, c, d := src[lo:][:n], src[lo+n:][:n], src[lo+2*n:][:n], src[lo+3*n:][:n]
-		for i := range a {
-			sum += (W(a[i]) + W(b[i])) + (W(c[i]) + W(d[i]))
-		}
-		for _, x := range src[lo+4*n : hi] {
-			sum += W(x)
-		}
-		return sum
 	})
 }

@@ -25,7 +25,8 @@ func Key[K comparable](keys []K) KeyColumn {
 // ==, and then the number of rows. With these offsets [Segmented] reduces any
 // number of value columns. There is at least one column, and all are as long.
 //
-// The result is built as by append(dst[:0], ...). Capacity for one more than the rows saves a pass.
+// The result is built as by append(dst[:0], ...). I must hold the number of rows,
+// and capacity for one more than that saves a pass.
 func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([]I, error) {
 	const fn = "reduce.RunOffsets"
 	if len(columns) == 0 {

@@ -3,12 +3,16 @@
 // The work is O(n) and is shared out by elements. Operands keep their order, and
 // are grouped by lengths alone, so a result has the same bits under every policy.
 // A float32 sum of non-negative elements is within 1e-5 of the exact sum at any length.
+//
+// A search that stops early starts no tile past its first find. Its callback is
+// called on every element before that, and on up to a tile a worker after it.
 package reduce
 
 import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -51,21 +55,6 @@ func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (res
 	}, o)
 }
 
-// CountIf returns the number of elements for which pred, called once for each, is true.
-func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
-	const fn = "reduce.CountIf"
-	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
-		return 0, err
-	}
-	return jobs.Count(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int {
-		count := 0
-		for _, x := range src[lo:hi] {
-			count += kernel.Bit(pred(x))
-		}
-		return count
-	})
-}
-
 // Dot returns the sum of x[i]*y[i]. Complex elements are not conjugated.
 func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 	const fn = "reduce.Dot"
@@ -80,4 +69,33 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 		return dotOnGPU(p, fn, x, y)
 	}
 	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) T { return kernel.Dot(x[lo:hi], y[lo:hi]) })
+}
+
+// SumAs adds up src in the type W, such as int32 in int64, with no callback. W
+// is at least as wide as T, and is a float if T is.
+func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
+	const fn = "reduce.SumAs"
+	if raw.SizeOf[W]() < raw.SizeOf[T]() || isFloat[T]() && !isFloat[W]() {
+		return 0, check.Invalid(fn, "the result type %T is too narrow for the elements of src, %T", W(0), T(0))
+	}
+	job := jobs.Builtin[T](fn, len(src))
+	if isFloat[W]() {
+		return foldFilled(p, job, kernel.Sum[W](), func(tile []W, lo int) {
+			for i, x := range src[lo:][:len(tile)] {
+				tile[i] = W(x)
+			}
+		})
+	}
+	return foldTiles(p, job, kernel.Sum[W](), func(lo, hi int) (sum W) {
+		// Four streams draw more from memory than one.
+		n := (hi - lo) / 4
+		a, b, c, d := src[lo:][:n], src[lo+n:][:n], src[lo+2*n:][:n], src[lo+3*n:][:n]
+		for i := range a {
+			sum += (W(a[i]) + W(b[i])) + (W(c[i]) + W(d[i]))
+		}
+		for _, x := range src[lo+4*n : hi] {
+			sum += W(x)
+		}
+		return sum
+	})
 }

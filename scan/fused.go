@@ -8,21 +8,20 @@ import (
 )
 
 // InclusiveFromIndex is [Inclusive] on f(0) to f(len(dst)-1), with no temporary
-// slice. f is called once for each index.
+// slice. f is called once for each index, and of dst may read only dst[i].
 func InclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, o op.Op[T]) error {
 	_, err := runFilled(p, filled("scan.InclusiveFromIndex", dst, kernel.Tabulator(f), o), "f")
 	return err
 }
 
-// ExclusiveFromIndex is [Exclusive] on f(0) to f(len(dst)-1), with no temporary
-// slice. f is called once for each index.
+// ExclusiveFromIndex is [Exclusive] on elements made as for [InclusiveFromIndex].
 func ExclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, init T, o op.Op[T]) (total T, err error) {
 	return runFilled(p, filled("scan.ExclusiveFromIndex", dst, kernel.Tabulator(f), o).from(init), "f")
 }
 
 // InclusiveFromTiles is [Inclusive] on elements that fill makes a tile at a
 // time: it sets each tile[i] to element lo+i. The loop is the caller's own, so
-// its arithmetic is inlined.
+// its arithmetic is inlined. tile is a part of dst, and fill may read no other.
 func InclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo int), o op.Op[T]) error {
 	_, err := runFilled(p, filled("scan.InclusiveFromTiles", dst, fill, o), "fill")
 	return err

@@ -1,6 +1,6 @@
-// Package scan computes running results, or prefix sums, in one pass.
+// Package scan computes running results, or prefix sums, most of them in one pass.
 //
-// In every function dst has the length of src, and may be src itself; any other
+// Unless a function says otherwise, dst has the length of src, and may be src itself; any other
 // overlap is refused. The work is O(n), and scratch memory is a few elements for
 // each tile. An [op.Func] is called about twice for each element.
 //

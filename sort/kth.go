@@ -17,7 +17,7 @@ import (
 //
 // It brackets the answer from a sample, and in one pass counts the keys below
 // the bracket and keeps the few inside (Floyd and Rivest, 1975). If the bracket
-// misses, it sorts a copy.
+// misses, which is rare, it sorts a copy. Otherwise scratch memory is a quarter of keys.
 func Kth[K cmp.Ordered](p policy.Policy, keys []K, k int) (key K, err error) {
 	const fn = "sort.Kth"
 	if k < 0 || k >= len(keys) {

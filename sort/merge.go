@@ -39,7 +39,7 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 	return mergeTiles(p, mergeJob[T](fn, len(dst), order), dst, a, b, order)
 }
 
-// MergePairs is [Merge] with a value for each key.
+// MergePairs is [Merge] with a value for each key. No output overlaps anything.
 func MergePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V) error {
 	return mergePairs(p, "sort.MergePairs", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Ordered[K]{})
 }

@@ -15,7 +15,8 @@ import (
 
 // LowerBound sets dst[i] to the first place in sorted at which queries[i] could
 // be inserted. dst is as long as queries and overlaps neither input, and I must
-// hold len(sorted). The queries may be in any order.
+// hold len(sorted). The queries may be in any order, and each costs
+// O(log len(sorted)). If sorted is not, the places are unspecified.
 func LowerBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, queries []K) error {
 	return bounds(p, "sort.LowerBound", dst, sorted, queries, false)
 }
@@ -26,6 +27,7 @@ func UpperBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, q
 }
 
 // Contains sets dst[i] to whether sorted has a key equal to queries[i].
+// The arguments and the cost are as for [LowerBound].
 func Contains[K cmp.Ordered](p policy.Policy, dst []bool, sorted, queries []K) error {
 	return search(p, "sort.Contains", dst, sorted, queries, false, func(out []bool, batch []K, places []int) {
 		for i, place := range places {
@@ -106,60 +108,4 @@ func checkSearch[R, T, Q any](fn string, dst []R, sorted []T, queries []Q) error
 		check.Disjoint(fn, "dst", dst, "sorted", sorted),
 		check.Disjoint(fn, "dst", dst, "queries", queries),
 	)
-}
-
-// IsSorted reports whether keys never fall. It stops early.
-func IsSorted[K cmp.Ordered](p policy.Policy, keys []K) (bool, error) {
-	n, err := sortedPrefix(p, "sort.IsSorted", keys)
-	return n == len(keys) && err == nil, err
-}
-
-// IsSortedUntil returns the length of the longest sorted prefix of keys.
-func IsSortedUntil[K cmp.Ordered](p policy.Policy, keys []K) (int, error) {
-	return sortedPrefix(p, "sort.IsSortedUntil", keys)
-}
-
-// IsSortedFunc is [IsSorted] in the order of cmp.
-func IsSortedFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) (bool, error) {
-	n, err := sortedPrefixFunc(p, "sort.IsSortedFunc", xs, cmp)
-	return n == len(xs) && err == nil, err
-}
-
-// IsSortedUntilFunc is [IsSortedUntil] in the order of cmp.
-func IsSortedUntilFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) (int, error) {
-	return sortedPrefixFunc(p, "sort.IsSortedUntilFunc", xs, cmp)
-}
-
-func sortedPrefix[K cmp.Ordered](p policy.Policy, fn string, keys []K) (int, error) {
-	return firstFall(p, jobs.Builtin[K](fn, len(keys)), func(lo, hi int) int {
-		for i := lo; i < hi; i++ {
-			if cmp.Less(keys[i], keys[i-1]) {
-				return i
-			}
-		}
-		return -1
-	})
-}
-
-func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) (int, error) {
-	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
-		return 0, err
-	}
-	return firstFall(p, jobs.Callback[T](fn, len(xs)), func(lo, hi int) int {
-		for i := lo; i < hi; i++ {
-			if cmp(xs[i], xs[i-1]) < 0 {
-				return i
-			}
-		}
-		return -1
-	})
-}
-
-// firstFall returns the first index that fall finds, or the length. fall is never given index 0.
-func firstFall(p policy.Policy, job policy.Job, fall func(lo, hi int) int) (int, error) {
-	i, err := jobs.Find(p, job, func(lo, hi int) int { return max(fall(max(lo, 1), hi)-lo, -1) })
-	if i < 0 && err == nil {
-		return job.N, nil
-	}
-	return max(i, 0), err
 }

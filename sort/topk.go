@@ -35,7 +35,8 @@ func BottomKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys 
 }
 
 // Partial moves the k least keys to the front, in order, and leaves the rest
-// after them in any order. k is from 0 to len(keys).
+// after them in any order. k is from 0 to len(keys). It costs as [BottomK] for a
+// small k, and as a whole sort from len(keys)/32 up.
 func Partial[K cmp.Ordered](p policy.Policy, keys []K, k int) error {
 	r := request{name: "sort.Partial"}
 	if k < 0 || k > len(keys) {

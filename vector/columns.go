@@ -18,6 +18,7 @@ type Column[Row any] struct {
 }
 
 // Field returns the column that keeps in values the field that field points to.
+// field is called concurrently, once for each row in each copy.
 func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
 	if field == nil {
 		return Column[Row]{}

@@ -77,6 +77,9 @@ func byteOffset[T any](i int) int64 { return int64(i) * int64(raw.SizeOf[T]()) }
 
 // Len returns the number of elements, which is 0 once m is freed.
 func (m *Managed[T]) Len() int {
+	if m == nil {
+		return 0
+	}
 	if data := m.data.Load(); data != nil {
 		return len(*data)
 	}
@@ -183,7 +186,7 @@ func (m *Managed[T]) onRange(fn string, at Place, lo, hi int, f func(place *devm
 // Resident returns how many of the vector's bytes are in a place.
 func (m *Managed[T]) Resident(at Place) int64 {
 	place, err := at.memory("")
-	if err != nil || m.pages == nil {
+	if err != nil || m == nil || m.pages == nil {
 		return 0
 	}
 	defer runtime.KeepAlive(m)
@@ -204,7 +207,7 @@ type ManagedStats struct {
 
 // Stats returns the counts so far.
 func (m *Managed[T]) Stats() ManagedStats {
-	if m.pages == nil {
+	if m == nil || m.pages == nil {
 		return ManagedStats{}
 	}
 	s := m.pages.Stats()

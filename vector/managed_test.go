@@ -220,3 +220,10 @@ func ExampleManaged() {
 	fmt.Println(m.Stats().Faults, "faults,", m.Stats().Evictions, "evictions")
 	// Output: 16 faults, 12 evictions
 }
+
+func TestANilManagedIsEmpty(t *testing.T) {
+	var m *vector.Managed[int]
+	require.Zero(t, m.Len())
+	require.Zero(t, m.Resident(vector.Host))
+	require.Zero(t, m.Stats())
+}

@@ -3,6 +3,13 @@
 //
 // Callbacks are called once for each element, concurrently and in any order.
 // Their cost is unknown, so even a few elements are spread over every worker.
+//
+// The work is O(n), with scratch memory for a tile a worker unless a function
+// says otherwise. An output that follows an input element by element has that
+// input's length. Where it may be the input, any other overlap is refused.
+//
+// The random functions are counter-based, so their results are the same under
+// every policy. They are not for secrets.
 package vector
 
 import (

@@ -1,0 +1,42 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/segments"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// InclusiveByOffsets is [Inclusive] within each segment src[offsets[i]:offsets[i+1]].
+// offsets rises from 0 to len(src).
+func InclusiveByOffsets[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, o op.Op[T]) error {
+	return runOffsets(p, plain("scan.InclusiveByOffsets", dst, src, o), offsets)
+}
+
+// ExclusiveByOffsets is [Exclusive] within each segment src[offsets[i]:offsets[i+1]],
+// each starting from init. offsets rises from 0 to len(src).
+func ExclusiveByOffsets[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, init T, o op.Op[T]) error {
+	return runOffsets(p, plain("scan.ExclusiveByOffsets", dst, src, o).from(init), offsets)
+}
+
+func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offsets []I) error {
+	if err := check.First(
+		check.Elementwise(s.name, s.dst, "src", s.src),
+		check.Disjoint(s.name, "dst", s.dst, "offsets", offsets),
+	); err != nil {
+		return err
+	}
+	if err := segments.CheckOffsets(p, s.name, offsets, "src", len(s.src)); err != nil {
+		return err
+	}
+	s.mark = func(heads []bool, lo int) {
+		first, _ := slices.BinarySearch(offsets, I(lo))
+		for i := first; int(offsets[i])-lo < len(heads); i++ {
+			heads[int(offsets[i])-lo] = true
+		}
+	}
+	_, err := s.run(p)
+	return err
+}
