@@ -6,8 +6,10 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/etree"
 	"github.com/godpp/godpp/solver/internal/micro"
 	"github.com/godpp/godpp/solver/internal/ordering"
+	"github.com/godpp/godpp/solver/internal/simplicial"
 	"github.com/godpp/godpp/solver/internal/supernodal"
 )
 
@@ -36,7 +38,8 @@ func checkSymmetric[T Float](fn string, a *csr.Matrix[T]) error {
 // A CholeskyAnalysis is an ordering and a layout of L, for any matrix of one pattern.
 type CholeskyAnalysis[T Float] struct {
 	pattern csr.Pattern
-	layout  *supernodal.Analysis
+	tree    *etree.Tree          // without its graph
+	layout  *supernodal.Analysis // nil if the columns are too short for supernodes
 	stats   Stats
 }
 
@@ -61,23 +64,28 @@ func analyzeCholesky[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Op
 	if err != nil {
 		return nil, err
 	}
-	layout, err := supernodal.Analyze(p, tree, raw.SizeOf[T](), o.control(fn))
+	s, bytes := &CholeskyAnalysis[T]{pattern: a.Pattern, tree: tree}, simplicial.Bytes(tree, raw.SizeOf[T]())
+	if simplicial.Suits(tree) {
+		err = o.control(fn).Afford(bytes)
+	} else if s.layout, err = supernodal.Analyze(p, tree, raw.SizeOf[T](), o.control(fn)); err == nil {
+		bytes = s.layout.Bytes(raw.SizeOf[T]())
+	}
 	if err != nil {
 		return nil, err
 	}
+	tree.Graph = nil
+	s.stats = Stats{Method: MethodCholesky, Ordering: Ordering(method), Entries: tree.Entries, Bytes: bytes, Flops: tree.Flops, Rank: a.Rows}
 	meter.Finish()
-	return &CholeskyAnalysis[T]{a.Pattern, layout, Stats{
-		Method: MethodCholesky, Ordering: Ordering(method), Entries: tree.Entries,
-		Bytes: layout.Bytes(raw.SizeOf[T]()), Flops: tree.Flops, Rank: a.Rows,
-	}}, nil
+	return s, nil
 }
 
 // Stats describes the factor that Factor will make.
 func (s *CholeskyAnalysis[T]) Stats() Stats { return s.stats }
 
 // Factor factors a matrix of the analyzed pattern, by supernodes, in parallel
-// over the elimination tree and within its large fronts. It needs little memory
-// beyond the factor. The errors are [ErrPatternChanged], [ErrNotSymmetric], and
+// over the elimination tree and within its large fronts, or on the caller if the
+// factor's columns are short. It needs little memory beyond the factor.
+// The errors are [ErrPatternChanged], [ErrNotSymmetric], and
 // solver.ErrNotFinite and solver.ErrNotPositiveDefinite with their column.
 func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.CholeskyAnalysis.Factor"
@@ -89,11 +97,17 @@ func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFacto
 }
 
 func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
-	factors, err := supernodal.Factor(p, s.layout, a, csr.Control{Func: fn})
+	var factors triangle[T]
+	var err error
+	if s.layout != nil {
+		factors, err = supernodal.Factor(p, s.layout, a, csr.Control{Func: fn})
+	} else {
+		factors, err = simplicial.Factor(p, s.tree, a, csr.Control{Func: fn})
+	}
 	if err != nil {
 		return nil, err
 	}
-	f := &CholeskyFactors[T]{factors, inverse[T]{rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.Solve, stats: s.stats}}
+	f := &CholeskyFactors[T]{factors, s.tree.Order, inverse[T]{rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.Solve, stats: s.stats}}
 	size := make([]T, a.Rows)
 	for i := range size {
 		size[i] = micro.Sqrt(a.At(i, i))
@@ -104,8 +118,16 @@ func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T
 
 // CholeskyFactors is a factorization P·A·Pᵀ = L·Lᵀ.
 type CholeskyFactors[T Float] struct {
-	factors *supernodal.Factors[T]
+	factors triangle[T]
+	order   []int32
 	inverse inverse[T]
+}
+
+// A triangle is a Cholesky factor, however it is stored.
+type triangle[T Float] interface {
+	Solve(p policy.Policy, x, b []T) error
+	LogDet() float64
+	Upper() csr.Matrix[T]
 }
 
 // Solve returns the solution of A·x = b, in two passes over L.
@@ -135,7 +157,7 @@ func (f *CholeskyFactors[T]) LogDet() (log, sign T) { return T(f.factors.LogDet(
 func (f *CholeskyFactors[T]) Stats() Stats { return f.inverse.stats }
 
 // Permutation returns P: row k of L belongs to row and column Permutation()[k] of A.
-func (f *CholeskyFactors[T]) Permutation() []int { return csr.Widen(f.factors.Order) }
+func (f *CholeskyFactors[T]) Permutation() []int { return csr.Widen(f.order) }
 
 // L returns a copy of L, without the entries that are zero.
 func (f *CholeskyFactors[T]) L() *CSR[T] { return seal(csr.Transpose(new(f.factors.Upper()))) }

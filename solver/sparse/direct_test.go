@@ -37,7 +37,16 @@ func TestCholeskyRebuilds(t *testing.T) {
 func choleskyRebuilds[T sparse.Float](t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, serialSize(12, 70)).Draw(t, "n")
-		a := build[T](drawRandom(t, n, n).Symmetrized().Dominant())
+		triplets := drawRandom(t, n, n)
+		if rapid.Bool().Draw(t, "supernodal") { // a dense corner makes the columns long enough for supernodes
+			const corner = 45
+			n += corner
+			triplets.Rows, triplets.Cols = n, n
+			for k, v := range random[float64](1, corner*corner) {
+				triplets.Add(n-2-k/corner, n-2-k%corner, v)
+			}
+		}
+		a := build[T](triplets.Symmetrized().Dominant())
 		f := must(must(sparse.AnalyzeCholesky(par, a, drawOptions(t))).Factor(par, a))
 		l := f.L().Mat()
 		requireClose(t, must(sparse.Permute(par, a, f.Permutation(), f.Permutation())).Mat(), product(l, l.T()), 30*eps[T]())

@@ -81,18 +81,11 @@ func (s *LUAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*L
 		rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.SolveTransposed,
 		stats: Stats{
 			Method: MethodLU, Ordering: Ordering(s.blocks.Method), Entries: factors.Entries(),
-			Bytes: factors.Bytes(), Flops: factors.Flops(), Rank: a.Rows,
+			Bytes: factors.Bytes(), Flops: factors.Flops, Rank: a.Rows,
 		},
 	}}
-	rowSize, colSize := factors.RowScale(), make([]T, a.Cols)
-	for i, scale := range rowSize {
-		values := a.RowValues(i)
-		for k, j := range a.Row(i) {
-			colSize[j] += T(csr.Abs(values[k] * scale))
-		}
-		rowSize[i] = 1 / scale
-	}
-	f.inverse.rowSize, f.inverse.colSize, f.inverse.scaledNorm = rowSize, colSize, 1
+	f.inverse.rowSize, f.inverse.colSize = factors.Sizes(a.Val)
+	f.inverse.scaledNorm = 1
 	return f, nil
 }
 
@@ -144,16 +137,9 @@ type LUParts[T Float] struct {
 // Parts returns a copy of the factors.
 func (f *LUFactors[T]) Parts() LUParts[T] {
 	g := f.factors
-	byRows := func(columns *csr.Matrix[T], diagonal func(k int) T) *CSR[T] {
-		m := csr.Empty[T](columns.Cols, len(columns.Val)+columns.Rows)
-		for k := range columns.Rows {
-			m.Idx, m.Val = append(append(m.Idx, columns.Row(k)...), int32(k)), append(append(m.Val, columns.RowValues(k)...), diagonal(k))
-			m.Rows, m.Ptr = k+1, append(m.Ptr, len(m.Idx))
-		}
-		return seal(csr.Transpose(&m))
-	}
+	l, u, above := g.Triangles()
 	return LUParts[T]{
-		L: byRows(&g.L, func(int) T { return 1 }), U: byRows(&g.U, func(k int) T { return g.Diagonal[k] }), F: seal(csr.Transpose(&g.Above)),
+		L: seal(l), U: seal(u), F: seal(above),
 		Rows: csr.Widen(g.RowOrder), Cols: csr.Widen(g.ColOrder), RowScale: g.RowScale(),
 	}
 }

@@ -72,7 +72,7 @@ func Match[T Float](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error
 	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, 0, err
 	}
-	rowOf, err := ordering.Match(p, a.open())
+	rowOf, err := ordering.Match(p, nil, a.open())
 	if err != nil {
 		return nil, 0, err
 	}

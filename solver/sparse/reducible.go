@@ -21,15 +21,9 @@ import (
 // any. So the values come from the blocks alone.
 func generalNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) ([]subspace.Pair, error) {
 	graph := keepEntries(a.open(), func(int, int32) bool { return true }) // a stored zero joins no blocks
-	order, bounds, err := ordering.Blocks(p, &graph.Pattern, csr.Identity(graph.Rows))
+	blockOf, _, err := ordering.Blocks(p, nil, &graph.Pattern, csr.Identity(graph.Rows))
 	if err != nil {
 		return nil, err
-	}
-	blockOf := make([]int32, len(order))
-	for b, end := range bounds[1:] {
-		for _, i := range order[bounds[b]:end] {
-			blockOf[i] = int32(b)
-		}
 	}
 	blocks := keepEntries(&graph, func(i int, j int32) bool { return blockOf[i] == blockOf[j] })
 	pairs, err := eigenNear(fn, p, seal(blocks), shift, k, o, false)

@@ -20,15 +20,15 @@ type Poller struct {
 	spent int
 }
 
-// pollWork is the number of inner-loop steps, about 100 µs, between looks at the context.
-const pollWork = 1 << 16
+// PollWork is the number of inner-loop steps, about 100 µs, between looks at the context.
+const PollWork = 1 << 16
 
 // NewPoller returns a poller for p's context, which looks at it on the first call.
-func NewPoller(p policy.Policy) Poller { return Poller{ctx: p.Context(), spent: pollWork} }
+func NewPoller(p policy.Policy) Poller { return Poller{ctx: p.Context(), spent: PollWork} }
 
 // Spend notes some steps of work, and now and then returns the context's error.
 func (c *Poller) Spend(steps int) error {
-	if c.spent += steps + 1; c.spent < pollWork {
+	if c.spent += steps + 1; c.spent < PollWork {
 		return nil
 	}
 	c.spent = 0

@@ -112,35 +112,17 @@ func AppendRow[T Float](a *Matrix[T], columns []int32, values []T) {
 	a.Rows, a.Ptr = a.Rows+1, append(a.Ptr, len(a.Idx))
 }
 
-// Identity returns the permutation 0, 1, ..., n-1.
-func Identity(n int) []int32 {
-	perm := make([]int32, n)
-	for i := range perm {
-		perm[i] = int32(i)
-	}
-	return perm
-}
+// Identity is [Temp.Identity] for an array that lasts.
+func Identity(n int) []int32 { return (*Temp)(nil).Identity(n) }
 
-// Invert returns the inverse of a permutation.
-func Invert(perm []int32) []int32 {
-	inverse := make([]int32, len(perm))
-	for k, i := range perm {
-		inverse[i] = int32(k)
-	}
-	return inverse
-}
+// Invert is [Temp.Invert] for an array that lasts.
+func Invert(perm []int32) []int32 { return (*Temp)(nil).Invert(perm) }
 
 // None marks the absence of an index.
 const None = -1
 
-// Unset returns n indices that are all [None].
-func Unset(n int) []int32 {
-	s := make([]int32, n)
-	for i := range s {
-		s[i] = None
-	}
-	return s
-}
+// Unset is [Temp.Unset] for an array that lasts.
+func Unset(n int) []int32 { return (*Temp)(nil).Unset(n) }
 
 // Widen returns indices as ints.
 func Widen(indices []int32) []int {

@@ -1,6 +1,11 @@
 package csr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
+)
 
 // A Builder fills a pattern in two passes over entries that come in any order
 // of rows: first Count each entry, then Start, then Add each.
@@ -92,8 +97,25 @@ func PermuteTransposed[T any](a *Matrix[T], rowOrder, colPosition []int32) Matri
 }
 
 // Transpose is [Transpose] for a pattern alone.
-func (a *Pattern) Transpose() Pattern {
-	return Transpose(&Matrix[struct{}]{*a, make([]struct{}, len(a.Idx))}).Pattern
+func (a *Pattern) Transpose(t *Temp) Pattern {
+	next, idx := Zeros[int](t, a.Cols+2), Take[int32](t, len(a.Idx))
+	for _, j := range a.Idx {
+		next[int(j)+2]++
+	}
+	sum := 0
+	for j, count := range next {
+		sum += count
+		next[j] = sum
+	}
+	at := uint(0)
+	for i, end := range a.Ptr[1:] {
+		for ; at < uint(end); at++ {
+			to := raw.At(next, uint(*raw.At(a.Idx, at))+1)
+			*raw.At(idx, uint(*to)) = int32(i)
+			*to++
+		}
+	}
+	return Pattern{Rows: a.Cols, Cols: a.Rows, Ptr: next[:a.Cols+1], Idx: idx}
 }
 
 // Symmetric reports whether a equals its transpose.
@@ -105,7 +127,9 @@ func mirrors[T comparable](a *Pattern, val []T) bool {
 		return false
 	}
 	ends, idx := a.Ptr[1:], a.Idx
-	next := make([]int, a.Rows) // in each row, the first upper entry that is not matched yet
+	loan := policy.Borrow[int](policy.Seq, a.Rows)
+	defer loan.Return()
+	next := loan.Data // in each row, the first upper entry that is not matched yet
 	for i, end := range ends {
 		k := a.Ptr[i]
 		for ; k < end && int(idx[k]) < i; k++ {
@@ -124,26 +148,33 @@ func mirrors[T comparable](a *Pattern, val []T) bool {
 	return slices.Equal(next, ends)
 }
 
-// Graph returns the pattern of A + Aᵀ for a square A, whose rows need not be
-// sorted. Nor are the result's. It may hold the diagonal, and may be a itself.
+// Graph returns the pattern of A + Aᵀ for a square A. It may be a itself.
 func (a *Pattern) Graph() *Pattern {
 	if a.Symmetric() {
 		return a
 	}
-	t := a.Transpose()
-	g := &Pattern{Rows: a.Rows, Cols: a.Rows, Ptr: make([]int, a.Rows+1), Idx: make([]int32, 0, 2*len(a.Idx))}
-	seen := Unset(a.Rows)
-	for i := range int32(a.Rows) {
-		seen[i] = i
-		for _, row := range [2][]int32{t.Row(int(i)), a.Row(int(i))} {
-			for _, j := range row {
-				if seen[j] != i {
-					seen[j] = i
-					g.Idx = append(g.Idx, j)
-				}
-			}
+	return a.Union(nil, new(a.Transpose(nil)))
+}
+
+// Union returns the entries that are in a or in b, which has the same shape.
+func (a *Pattern) Union(t *Temp, b *Pattern) *Pattern {
+	ptr, idx := Take[int](t, a.Rows+1), Take[int32](t, len(a.Idx)+len(b.Idx))
+	var inA, inB, out uint
+	for i := range a.Rows {
+		ptr[i] = int(out)
+		endA, endB := uint(a.Ptr[i+1]), uint(b.Ptr[i+1])
+		for ; inA < endA && inB < endB; out++ {
+			x, y := *raw.At(a.Idx, inA), *raw.At(b.Idx, inB)
+			*raw.At(idx, out) = min(x, y)
+			inA, inB = inA+uint(uint32(x-y-1)>>31), inB+uint(uint32(y-x-1)>>31) // each steps if it is not the greater
 		}
-		g.Ptr[i+1] = len(g.Idx)
+		for ; inA < endA; inA, out = inA+1, out+1 {
+			idx[out] = a.Idx[inA]
+		}
+		for ; inB < endB; inB, out = inB+1, out+1 {
+			idx[out] = b.Idx[inB]
+		}
 	}
-	return g
+	ptr[a.Rows] = int(out)
+	return &Pattern{Rows: a.Rows, Cols: a.Cols, Ptr: ptr, Idx: idx[:out]}
 }

@@ -3,6 +3,7 @@
 package etree
 
 import (
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
@@ -23,35 +24,35 @@ type Tree struct {
 // New returns the tree for eliminating the vertices of a symmetric pattern in
 // the given order, or in one with the same fill. It takes nearly linear time.
 func New(p policy.Policy, g *csr.Pattern, order []int32) (*Tree, error) {
-	poll := csr.NewPoller(p)
-	parent, err := parents(&poll, g, order)
+	temp := csr.NewTemp(p)
+	defer temp.Release()
+	poll, n := csr.NewPoller(p), len(order)
+	parent, err := parents(temp, &poll, g, order)
 	if err != nil {
 		return nil, err
 	}
-	post := Postorder(parent)
-	renamed := csr.Invert(post)
-	t := &Tree{Graph: g, Order: make([]int32, len(order)), Parent: csr.Unset(len(order))}
-	for k, old := range post {
-		t.Order[k] = order[old]
+	t := &Tree{Graph: g, Order: make([]int32, n), Position: make([]int32, n), Parent: make([]int32, n)}
+	place := postorderPlaces(temp, parent)
+	for old, k := range place {
+		t.Order[k], t.Position[order[old]], t.Parent[k] = order[old], k, csr.None
 		if up := parent[old]; up != csr.None {
-			t.Parent[k] = renamed[up]
+			t.Parent[k] = place[up]
 		}
 	}
-	t.Position = csr.Invert(t.Order)
-	return t, t.countColumns(&poll)
+	temp.Release()
+	return t, t.countColumns(temp, &poll)
 }
 
 // parents is Liu's algorithm (1986), with path compression.
-func parents(poll *csr.Poller, g *csr.Pattern, order []int32) ([]int32, error) {
-	position := csr.Invert(order)
-	parent := csr.Unset(len(order))
-	top := csr.Identity(len(order)) // an ancestor, or the column itself for a root so far
+func parents(temp *csr.Temp, poll *csr.Poller, g *csr.Pattern, order []int32) ([]int32, error) {
+	position, parent := temp.Invert(order), temp.Unset(len(order))
+	top := temp.Identity(len(order)) // an ancestor, or the column itself for a root so far
 	for k := range int32(len(order)) {
 		neighbours := g.Row(int(order[k]))
 		for _, v := range neighbours {
-			for i := position[v]; i < k; {
-				up := top[i]
-				top[i] = k
+			for i := *raw.At(position, uint(v)); i < k; {
+				up := *raw.At(top, uint(i))
+				*raw.At(top, uint(i)) = k
 				if up == i {
 					parent[i] = k
 					break
@@ -69,50 +70,52 @@ func parents(poll *csr.Poller, g *csr.Pattern, order []int32) ([]int32, error) {
 // Postorder lists the nodes of a forest in which a parent has a higher number
 // than its children, so that each subtree is contiguous and ends with its root.
 // Of a node's children, the one with the largest subtree comes last.
-func Postorder(parent []int32) []int32 {
-	n := len(parent)
-	size, heaviest := make([]int32, n), csr.Unset(n)
+func Postorder(temp *csr.Temp, parent []int32) []int32 {
+	return temp.Invert(postorderPlaces(temp, parent))
+}
+
+// postorderPlaces returns the inverse of [Postorder].
+func postorderPlaces(temp *csr.Temp, parent []int32) []int32 {
+	type node struct {
+		descendants         int32
+		heaviest, heavySize int32 // its last child, and the nodes in that one's subtree
+		free                int32 // the end of the places left for its other children
+	}
+	nodes := csr.Zeros[node](temp, len(parent))
 	for i, up := range parent {
-		size[i]++
-		if up != csr.None {
-			size[up] += size[i]
-			if h := heaviest[up]; h == csr.None || size[i] >= size[h] {
-				heaviest[up] = int32(i)
+		if size := nodes[i].descendants + 1; up != csr.None {
+			above := &nodes[up]
+			if above.descendants += size; size >= above.heavySize {
+				above.heaviest, above.heavySize = int32(i), size
 			}
 		}
 	}
-	post := make([]int32, n)
-	free := make([]int32, n) // the end of the places left for a node's lighter children
-	place := make([]int32, n)
-	freeForRoots := int32(n)
-	for i := n - 1; i >= 0; i-- {
+	place, freeForRoots := csr.Take[int32](temp, len(parent)), int32(len(parent))
+	for i := len(parent) - 1; i >= 0; i-- {
+		own := &nodes[i]
 		switch up := parent[i]; {
 		case up == csr.None:
 			place[i] = freeForRoots - 1
-			freeForRoots -= size[i]
-		case heaviest[up] == int32(i):
+			freeForRoots -= own.descendants + 1
+		case nodes[up].heaviest == int32(i):
 			place[i] = place[up] - 1
 		default:
-			place[i] = free[up] - 1
-			free[up] -= size[i]
+			place[i] = nodes[up].free - 1
+			nodes[up].free -= own.descendants + 1
 		}
-		post[place[i]] = int32(i)
-		free[i] = place[i]
-		if h := heaviest[i]; h != csr.None {
-			free[i] -= size[h]
-		}
+		own.free = place[i] - own.heavySize
 	}
-	return post
+	return place
 }
 
 // countColumns follows Gilbert, Ng and Peyton (1994). Row i of the factor is a
 // subtree, so column j's count is the number of those subtrees that hold j. Each
 // adds one at its leaves, and takes one back where two successive leaves' paths
 // meet and above its root; a sum over descendants then gives the counts.
-func (t *Tree) countColumns(poll *csr.Poller) error {
+func (t *Tree) countColumns(temp *csr.Temp, poll *csr.Poller) error {
 	n := len(t.Order)
 	count := make([]int32, n)
-	firstDescendant := csr.Identity(n)
+	firstDescendant := temp.Identity(n)
 	for j, up := range t.Parent {
 		if int(firstDescendant[j]) == j {
 			count[j]++
@@ -123,16 +126,16 @@ func (t *Tree) countColumns(poll *csr.Poller) error {
 		}
 	}
 	type rowState struct{ lastEntry, lastLeaf int32 } // each one more than a column, or 0
-	rows := make([]rowState, n)
-	finished := csr.Identity(n) // disjoint sets: a finished column points towards its first unfinished ancestor
+	rows := csr.Zeros[rowState](temp, n)
+	finished := temp.Identity(n) // disjoint sets: a finished column points towards its first unfinished ancestor
 	for j := range int32(n) {
 		neighbours := t.Graph.Row(int(t.Order[j]))
 		for _, v := range neighbours {
-			i := t.Position[v]
+			i := *raw.At(t.Position, uint(v))
 			if i <= j {
 				continue
 			}
-			row := &rows[i]
+			row := raw.At(rows, uint(i))
 			if row.lastEntry <= firstDescendant[j] {
 				count[j]++
 				if row.lastLeaf != 0 {

@@ -1,6 +1,8 @@
 package ordering
 
 import (
+	"slices"
+
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/etree"
@@ -40,7 +42,9 @@ func OfGraph(p policy.Policy, g *csr.Pattern, method Method) (r Result, err erro
 	case AMD, AMF:
 		r.Order, r.Entries, err = MinimumDegree(p, g, method == AMF)
 	case ColumnAMD:
-		r.Order, r.Entries, err = ColumnMinimumDegree(p, g, LeastFill)
+		t := csr.NewTemp(p)
+		defer t.Release()
+		r.Order, r.Entries, err = ColumnMinimumDegree(p, g, new(g.Transpose(t)), LeastFill)
 	case RCM:
 		r.Order, err = ReverseCuthillMcKee(p, g)
 	case Dissection:
@@ -118,7 +122,7 @@ func OfColumns(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
 
 // normalGraph returns the pattern of AᵀA, without what A's dense rows add.
 func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
-	columns, limit := a.Transpose(), denseLimit(a.Cols)
+	columns, limit := a.Transpose(nil), denseLimit(a.Cols)
 	g := &csr.Pattern{Rows: a.Cols, Cols: a.Cols, Ptr: make([]int, a.Cols+1)}
 	seen := csr.Unset(a.Cols)
 	poll := csr.NewPoller(p)
@@ -137,6 +141,7 @@ func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
 				return nil, err
 			}
 		}
+		slices.Sort(g.Idx[g.Ptr[j]:])
 		g.Ptr[j+1] = len(g.Idx)
 	}
 	return g, nil
@@ -180,12 +185,18 @@ func ForLU(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
 	if method == ColumnAMD {
 		return OfGraph(p, a, method)
 	}
-	g := a.Graph()
+	t := csr.NewTemp(p)
+	defer t.Release()
+	g := a
+	if !a.Symmetric() {
+		transposed := new(a.Transpose(t))
+		if g = a.Union(t, transposed); method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
+			order, entries, err := ColumnMinimumDegree(p, a, transposed, LeastFill)
+			return Result{order, ColumnAMD, entries}, err
+		}
+	}
 	if method != Auto {
 		return OfGraph(p, g, method)
-	}
-	if offDiagonal := len(a.Idx) - a.Rows; g != a && 2*len(g.Idx) > 3*offDiagonal {
-		return OfGraph(p, a, ColumnAMD)
 	}
 	r, err := OfGraph(p, g, AMF)
 	// Left-looking LU is about ten times slower a flop than a dense kernel, and does twice as many.

@@ -19,7 +19,7 @@ type region struct{ lo, hi int }
 // last, and doing the same for the two sides (George 1973). The regions of one
 // depth are split in parallel.
 func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
-	last, dense := denseRows(g, denseLimit(g.Rows))
+	last, dense := denseRows(nil, g, denseLimit(g.Rows))
 	order := make([]int32, 0, g.Rows)
 	for v, isDense := range dense {
 		if !isDense {
@@ -154,7 +154,7 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 	edges(func(from, _ int32) { b.Count(from) })
 	b.Start()
 	edges(func(from, to int32) { b.Add(from, to) })
-	leaf := b.Pattern()
+	leaf := new(b.Pattern()).Transpose(nil) // the same, with sorted rows
 
 	order, _, err := greedy(d.p, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
 	for k, l := range order {

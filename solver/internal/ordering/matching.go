@@ -12,9 +12,9 @@ import (
 //
 // The diagonal is kept, unless it is nearly empty. The other rows first take their
 // largest entry that is free, which makes a good pivot, and augmenting paths do the rest.
-func Match[T csr.Float](p policy.Policy, a *csr.Matrix[T]) ([]int32, error) {
-	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(a.Cols), poll: csr.NewPoller(p)}
-	var free []int32
+func Match[T csr.Float](p policy.Policy, t *csr.Temp, a *csr.Matrix[T]) ([]int32, error) {
+	m := matcher{Pattern: &a.Pattern, rowOf: t.Unset(a.Cols), poll: csr.NewPoller(p)}
+	free := csr.Take[int32](t, a.Rows)[:0]
 	for i := range a.Rows {
 		if i < a.Cols && a.At(i, i) != 0 {
 			m.rowOf[i] = int32(i)
@@ -23,7 +23,7 @@ func Match[T csr.Float](p policy.Policy, a *csr.Matrix[T]) ([]int32, error) {
 		}
 	}
 	if len(free) > a.Rows-a.Rows/4 { // what there is of it is chance
-		m.rowOf, free = csr.Unset(a.Cols), csr.Identity(a.Rows)
+		m.rowOf, free = t.Unset(a.Cols), t.Identity(a.Rows)
 	}
 	free = slices.DeleteFunc(free, func(i int32) bool {
 		best, largest := int32(csr.None), 0.0
@@ -41,6 +41,7 @@ func Match[T csr.Float](p policy.Policy, a *csr.Matrix[T]) ([]int32, error) {
 	if err := m.poll.Spend(0); err != nil || len(free) == 0 {
 		return m.rowOf, err
 	}
+	m.visited, m.scanned = csr.Zeros[int32](t, a.Cols), csr.Zeros[int32](t, a.Rows)
 	return m.rowOf, m.complete(free)
 }
 
@@ -61,7 +62,6 @@ type step struct {
 // complete matches the free rows in phases of disjoint depth-first searches
 // (Pothen and Fan 1990), which scan rows in alternate directions (Duff, Kaya and Uçar 2011).
 func (m *matcher) complete(free []int32) error {
-	m.visited, m.scanned = make([]int32, m.Cols), make([]int32, m.Rows)
 	for phase := int32(1); len(free) > 0; phase++ {
 		still := free[:0]
 		for _, row := range free {
@@ -114,72 +114,4 @@ func (m *matcher) augment(start, phase int32) (found bool, err error) {
 		}
 	}
 	return false, nil
-}
-
-// Blocks orders the columns of a square matrix so that, with each column's
-// matched row in the same place, it is block upper triangular with irreducible
-// blocks. Block k is order[bounds[k]:bounds[k+1]], and is rising. The blocks are
-// the strong components of the matrix's graph (Tarjan 1972).
-func Blocks(p policy.Policy, a *csr.Pattern, rowOf []int32) (order, bounds []int32, err error) {
-	type frame struct {
-		column, entered, least int32
-		next                   int
-	}
-	const closed = csr.MaxDim + 1
-	n, idx := a.Cols, a.Idx
-	low := make([]int32, n) // 0 until visited
-	component := make([]int32, n)
-	var open []int32 // visited to the end, but in a component that is not closed yet
-	var calls []frame
-	clock, components := int32(0), int32(0)
-	poll := csr.NewPoller(p)
-	for root := range int32(n) {
-		if low[root] != 0 {
-			continue
-		}
-		clock++
-		low[root] = clock
-		for top := (frame{root, clock, clock, a.Ptr[rowOf[root]]}); ; {
-			for end := a.Ptr[rowOf[top.column]+1]; top.next < end; {
-				j := idx[top.next]
-				top.next++
-				if low[j] != 0 {
-					top.least = min(top.least, low[j])
-					continue
-				}
-				clock++
-				low[j], calls = clock, append(calls, top)
-				top, end = frame{j, clock, clock, a.Ptr[rowOf[j]]}, a.Ptr[rowOf[j]+1]
-			}
-			if top.least < top.entered {
-				low[top.column], open = top.least, append(open, top.column)
-			} else {
-				for ; len(open) > 0 && low[open[len(open)-1]] >= top.entered; open = open[:len(open)-1] {
-					low[open[len(open)-1]], component[open[len(open)-1]] = closed, components
-				}
-				low[top.column], component[top.column] = closed, components
-				components++
-			}
-			if err := poll.Spend(1); err != nil {
-				return nil, nil, err
-			}
-			if len(calls) == 0 {
-				break
-			}
-			least := low[top.column]
-			top, calls = calls[len(calls)-1], calls[:len(calls)-1]
-			top.least = min(top.least, least)
-		}
-	}
-
-	// A component closes after those that its rows reach, so the first to close goes last.
-	for j, c := range component {
-		component[j] = components - 1 - c
-	}
-	blocks := csr.Group(component, int(components))
-	bounds = make([]int32, len(blocks.Ptr))
-	for k, bound := range blocks.Ptr {
-		bounds[k] = int32(bound)
-	}
-	return blocks.Idx, bounds, nil
 }

@@ -2,6 +2,8 @@ package ordering
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
@@ -13,33 +15,35 @@ import (
 // in no more space than the original: each clique that elimination has made is
 // one element, a list of variables. Degrees are the upper bounds of Amestoy,
 // Davis and Duff (1996).
+//
+// Elements are numbered as they are made, and lists only shrink or gain the newest
+// element at their end. So a variable's links stay sorted, and two variables
+// that have become indistinguishable have equal lists.
 type quotient struct {
 	vars    []variable
-	links   []int32   // each variable's elements, then its neighbouring variables
-	elems   []element // in order of creation
-	members []int32   // each element's variables; merged ones linger with weight 0
+	links   []int32 // each variable's neighbouring variables, then its elements
+	elems   []element
+	members []int32 // each element's variables, some of which may be gone
+	queue   rankQueue
+	twins   []twinSlot // room for a hash table of one element's variables
 
 	eligible  int32 // variables from here on are a halo: they count in degrees but are never eliminated
 	remaining int32 // the total weight not yet eliminated
-	leastFill bool  // rank variables by estimated fill, not by degree
-
-	buckets []int32 // for each rank, the variable that was given it last
-	lowest  int32   // no bucket below it is in use
-	hashed  []int32 // for each hash, a variable of the newest element
-	follow  []int32 // rings of the variables that are eliminated together
-	seen    []int   // for comparing two variables' lists: variables, then elements
-	tick    int
+	rule      Rule
 }
 
 type variable struct {
-	start         int   // in links
-	elems, length int32 // how many of its links are elements, and how many there are
-	weight        int32 // how many original variables it stands for; 0 once merged or eliminated
-	newest        int32 // the last element that it joined
-	degree        int32
-	rank          int32 // its bucket, or its hash while it is out of the buckets
-	prev, next    int32
+	start              int   // in links
+	neighbours, length int32 // how many of its links are variables, and how many there are
+	weight             int32 // how many original variables it stands for
+	newest             int32 // the last element that it joined, or gone
+	degree             int32
+	follower           int32 // the next in a ring of variables that are eliminated together
 }
+
+// gone marks a variable that was eliminated or merged. It is above every element,
+// so one comparison finds the variables that are neither gone nor in the newest.
+const gone = math.MaxInt32
 
 type element struct {
 	start   int // in members
@@ -51,89 +55,49 @@ type element struct {
 	pivot   int32 // csr.None for an element that was there from the start
 }
 
-// withQuotient calls f with an empty graph of n variables, in borrowed memory.
-func withQuotient(p policy.Policy, n, eligible, firstElements, links int, f func(q *quotient)) {
-	elements, buckets := firstElements+eligible, fillSteps*min(n, 512)+n+1
-	vars, elems := policy.Borrow[variable](p, n), policy.Borrow[element](p, elements)
-	indices, seen := policy.Borrow[int32](p, 2*links+4*n+buckets), policy.Borrow[int](p, n+elements)
-	defer vars.Return()
-	defer elems.Return()
-	defer indices.Return()
-	defer seen.Return()
-	clear(vars.Data)
-	clear(seen.Data)
-	a := arena{narrow: indices.Data[:0]}
-	q := &quotient{
-		vars: vars.Data, elems: elems.Data[:0], seen: seen.Data, eligible: int32(eligible),
-		links: a.take(links)[:0], members: a.take(links + 2*n)[:0], buckets: a.take(buckets), hashed: a.take(n), follow: a.take(n),
-	}
-	for v := range q.follow {
-		q.follow[v], q.hashed[v] = int32(v), csr.None
-	}
-	for rank := range q.buckets {
-		q.buckets[rank] = csr.None
-	}
-	f(q)
+type twinSlot struct {
+	hash     uint32
+	variable int32 // plus one, or 0 in an empty slot
 }
 
-// activate enters variable v, whose links were appended from start on.
-func (q *quotient) activate(v int32, start int, elems, degree int32) {
-	q.vars[v] = variable{start: start, elems: elems, length: int32(len(q.links) - start), weight: 1, newest: csr.None, degree: degree}
-	q.remaining++
-	q.enqueue(v, degree)
+// newQuotient returns a graph with room for n variables, none of them entered yet.
+func newQuotient(t *csr.Temp, rule Rule, n, eligible, firstElements, links int) quotient {
+	return quotient{
+		vars: csr.Take[variable](t, n), links: csr.Take[int32](t, links)[:0],
+		elems: csr.Take[element](t, firstElements+eligible)[:0], members: csr.Take[int32](t, links+2*n)[:0],
+		queue: newRankQueue(t, n, fillSteps*min(n, 512)+n+1), twins: csr.Take[twinSlot](t, maxTwinSlots(n)),
+		eligible: int32(eligible), rule: rule,
+	}
 }
 
-func (q *quotient) enqueue(v, rank int32) {
-	if v >= q.eligible {
-		return
-	}
+// enter adds variable v, whose links were appended from start on.
+func (q *quotient) enter(v int32, start int, neighbours, degree int32) {
 	x := &q.vars[v]
-	x.rank, x.prev, x.next = rank, csr.None, q.buckets[rank]
-	if x.next != csr.None {
-		q.vars[x.next].prev = v
-	}
-	q.buckets[rank] = v
-	q.lowest = min(q.lowest, rank)
-}
-
-func (q *quotient) dequeue(v int32) {
-	if v >= q.eligible {
-		return
-	}
-	x := &q.vars[v]
-	if x.prev == csr.None {
-		q.buckets[x.rank] = x.next
+	x.start, x.neighbours, x.length = start, neighbours, int32(len(q.links)-start)
+	x.weight, x.newest, x.degree, x.follower = 1, csr.None, degree, v
+	if q.remaining++; v < q.eligible {
+		q.queue.add(v, degree)
 	} else {
-		q.vars[x.prev].next = x.next
-	}
-	if x.next != csr.None {
-		q.vars[x.next].prev = x.prev
+		q.queue.exclude(v)
 	}
 }
 
-// eliminateAll returns the active variables outside the halo in a fill-reducing
-// order, and a bound on the entries below the factor's diagonal.
+// eliminateAll returns the entered variables outside the halo in a fill-reducing
+// order, with room for the others, and a bound on the entries below the factor's diagonal.
 func (q *quotient) eliminateAll(p policy.Policy) (order []int32, entries int64, err error) {
 	poll := csr.NewPoller(p)
-	for {
-		for int(q.lowest) < len(q.buckets) && q.buckets[q.lowest] == csr.None {
-			q.lowest++
-		}
-		if int(q.lowest) == len(q.buckets) {
-			return q.order(), entries, nil
-		}
+	for pivot := q.queue.first(); pivot != csr.None; pivot = q.queue.first() {
 		before := q.remaining
-		e := q.formElement(q.buckets[q.lowest])
-		q.measureOverlaps(e)
-		steps := q.updateLinks(e)
-		q.mergeTwins(e)
-		q.rerank(e)
+		e := q.formElement(pivot)
+		steps := q.relinkMembers(e)
+		q.rankMembers(e)
 		width := int64(before - q.remaining)
 		entries += width*int64(q.elems[e].weight) + width*(width-1)/2
 		if err := poll.Spend(steps); err != nil {
 			return nil, 0, err
 		}
 	}
+	return q.order(p), entries, nil
 }
 
 func (q *quotient) membersOf(e int32) []int32 {
@@ -143,45 +107,55 @@ func (q *quotient) membersOf(e int32) []int32 {
 
 func (q *quotient) linksOf(x *variable) []int32 { return q.links[x.start : x.start+int(x.length)] }
 
-// formElement eliminates the pivot. Its neighbours make a new element, which absorbs the pivot's own.
+// formElement eliminates the pivot. All that it is linked to makes a new element.
 func (q *quotient) formElement(pivot int32) int32 {
 	if cap(q.members)-len(q.members) < int(q.remaining) {
 		q.compact()
 	}
-	e, start := int32(len(q.elems)), len(q.members)
-	x := &q.vars[pivot]
-	q.dequeue(pivot)
+	e, start, x := int32(len(q.elems)), len(q.members), &q.vars[pivot]
+	q.queue.remove(pivot)
 	q.remaining -= x.weight
-	x.weight = 0
+	x.newest = gone
 
-	links := q.linksOf(x)
-	weight := int32(0)
-	for _, old := range links[:x.elems] {
-		if q.elems[old].parent == csr.None {
-			weight += q.join(e, q.membersOf(old))
-			q.elems[old].parent = e
-		}
+	links, weight := q.linksOf(x), int32(0)
+	for _, old := range links[x.neighbours:] {
+		weight += q.join(e, q.membersOf(old))
 	}
-	weight += q.join(e, links[x.elems:])
-	q.elems = append(q.elems, element{
-		start: start, length: int32(len(q.members) - start), weight: weight,
-		visitor: csr.None, parent: csr.None, pivot: pivot,
-	})
+	if x.neighbours > 0 {
+		weight += q.join(e, links[:x.neighbours])
+	}
+	for _, old := range links[x.neighbours:] {
+		q.elems[old].outside, q.elems[old].parent = 0, e
+	}
+	q.elems = q.elems[:e+1]
+	el := &q.elems[e]
+	el.start, el.length, el.weight = start, int32(len(q.members)-start), weight
+	el.visitor, el.parent, el.pivot = csr.None, csr.None, pivot
 	return e
 }
 
-// join adds to element e those of the variables that it lacks, and returns their weight.
+// join adds to element e those of the variables that it lacks, and returns their
+// weight. That weight is no longer outside e for the other elements that hold them.
 func (q *quotient) join(e int32, variables []int32) (weight int32) {
-	vars, members := q.vars, q.members
 	for _, v := range variables {
-		if x := raw.At(vars, uint(v)); x.weight > 0 && x.newest != e {
-			x.newest = e
-			weight += x.weight
-			members = append(members, v)
-			q.dequeue(v)
+		x := raw.At(q.vars, uint(v))
+		if x.newest >= e {
+			continue
+		}
+		x.newest = e
+		weight += x.weight
+		count := len(q.members)
+		q.members = q.members[:count+1]
+		q.members[count] = v
+		for at, end := x.start+int(x.neighbours), x.start+int(x.length); at < end; at++ {
+			el := raw.At(q.elems, uint(*raw.At(q.links, uint(at))))
+			outside, whole := el.outside, el.weight
+			if el.visitor != e {
+				outside = whole
+			}
+			el.visitor, el.outside = e, outside-x.weight
 		}
 	}
-	q.members = q.members[:len(members)]
 	return weight
 }
 
@@ -198,182 +172,133 @@ func (q *quotient) compact() {
 	q.members = kept
 }
 
-// measureOverlaps sets outside for every element that shares a variable with e.
-func (q *quotient) measureOverlaps(e int32) {
-	vars, elems, links := q.vars, q.elems, q.links
-	for _, v := range q.membersOf(e) {
-		x := &vars[v]
-		weight := x.weight
-		for _, other := range links[x.start : x.start+int(x.elems)] {
-			el := raw.At(elems, uint(other))
-			outside := el.outside
-			if el.visitor != e {
-				outside = el.weight
-			}
-			el.visitor, el.outside = e, outside-weight
-		}
-	}
-}
+// maxTwinSlots is the size of a hash table that so many variables leave at least half empty.
+func maxTwinSlots(variables int) int { return 2 << bits.Len(uint(variables)) }
 
-// updateLinks links each variable of e to it, drops the links that e covers,
-// and bounds the variable's degree outside e. It returns the links visited.
-func (q *quotient) updateLinks(e int32) (steps int) {
-	vars, elems := q.vars, q.elems
-	for _, v := range q.membersOf(e) {
-		x := &vars[v]
-		links := q.linksOf(x)
-		steps += len(links)
-		kept, degree, hash := 0, int64(0), uint32(0)
-		for _, other := range links[:x.elems] {
-			el := raw.At(elems, uint(other))
-			if el.parent != csr.None {
-				continue
-			}
-			if el.outside == 0 {
-				el.parent = e
-				continue
-			}
-			degree += int64(el.outside)
-			hash += uint32(other)
-			links[kept] = other
-			kept++
-		}
-		keptElems := kept
-		for _, u := range links[x.elems:] {
-			if y := raw.At(vars, uint(u)); y.weight > 0 && y.newest != e {
-				degree += int64(y.weight)
-				hash += uint32(u)
-				links[kept] = u
-				kept++
-			}
-		}
-		if kept == 0 && v < q.eligible { // nothing but e: it goes with the pivot, at no cost in fill
-			q.remaining -= x.weight
-			elems[e].weight -= x.weight
-			x.weight = 0
-			q.tie(elems[e].pivot, v)
+// relinkMembers links each variable of e to it in place of the links that it
+// covers, and merges those that are then alike. It returns the links that are left.
+func (q *quotient) relinkMembers(e int32) (steps int) {
+	members := q.membersOf(e)
+	table := q.twins[:maxTwinSlots(len(members))]
+	clear(table)
+	for _, v := range members {
+		x := raw.At(q.vars, uint(v))
+		q.queue.remove(v)
+		hash := q.relink(x, e)
+		steps += int(x.length)
+		if v >= q.eligible {
 			continue
 		}
-		// There is room, since the link that led here, to the pivot or an absorbed element, is gone.
-		links[kept], links[keptElems] = links[keptElems], e
-		x.elems, x.length = int32(keptElems+1), int32(kept+1)
-		x.degree = int32(min(int64(x.degree), degree))
-		if v < q.eligible {
-			x.rank = int32(uint64(hash*0x9e3779b1) * uint64(len(vars)) >> 32)
-			x.next, q.hashed[x.rank] = q.hashed[x.rank], v
+		if x.length == 1 { // nothing but e: it goes with the pivot, at no cost in fill
+			q.remaining -= x.weight
+			q.elems[e].weight -= x.weight
+			x.retire(&q.vars[q.elems[e].pivot])
+			continue
+		}
+		for at := uint(hash * 0x9e3779b1 >> 8); ; at++ {
+			slot := raw.At(table, at&uint(len(table)-1))
+			if slot.variable == 0 {
+				slot.hash, slot.variable = hash, v+1
+				break
+			}
+			if slot.hash == hash && q.mergeTwin(x, &q.vars[slot.variable-1]) {
+				break
+			}
 		}
 	}
 	return steps
 }
 
-// tie joins the rings of two variables.
-func (q *quotient) tie(u, v int32) { q.follow[u], q.follow[v] = q.follow[v], q.follow[u] }
-
-// mergeTwins makes one variable of those in e that have the same links.
-func (q *quotient) mergeTwins(e int32) {
-	vars := q.vars
-	for _, member := range q.membersOf(e) {
-		if vars[member].weight == 0 || member >= q.eligible {
-			continue
-		}
-		head := &q.hashed[vars[member].rank]
-		v := *head
-		*head = csr.None
-		for ; v != csr.None; v = vars[v].next {
-			x, marked := &vars[v], false
-			for link := &x.next; *link != csr.None; {
-				u := *link
-				y := &vars[u]
-				if y.length == x.length && y.elems == x.elems {
-					if !marked {
-						q.markLinks(x)
-						marked = true
-					}
-					if q.linksAreMarked(y) {
-						x.weight, y.weight = x.weight+y.weight, 0
-						q.tie(v, u)
-						*link = y.next
-						continue
-					}
-				}
-				link = &y.next
-			}
+// relink does that for one variable, bounds its degree outside e, and returns a hash of its links.
+func (q *quotient) relink(x *variable, e int32) (hash uint32) {
+	links := q.links
+	at, kept, degree := uint(x.start), uint(x.start), int64(0)
+	for end := at + uint(x.neighbours); at < end; at++ {
+		u := *raw.At(links, at)
+		if y := raw.At(q.vars, uint(u)); y.newest < e {
+			*raw.At(links, kept) = u
+			kept, degree, hash = kept+1, degree+int64(y.weight), hash*33+uint32(u)
 		}
 	}
+	x.neighbours = int32(kept - uint(x.start))
+	for end := uint(x.start) + uint(x.length); at < end; at++ {
+		other := *raw.At(links, at)
+		if el := raw.At(q.elems, uint(other)); el.outside > 0 {
+			*raw.At(links, kept) = other
+			kept, degree, hash = kept+1, degree+int64(el.outside), hash*33+uint32(other)
+		} else {
+			el.parent = e
+		}
+	}
+	links[kept] = e // there is room, since the link that led here, to the pivot or one of its elements, is gone
+	x.length, x.degree = int32(kept-uint(x.start))+1, int32(min(int64(x.degree), degree))
+	return hash
 }
 
-func (q *quotient) markLinks(x *variable) {
-	q.tick++
-	links, seenElems := q.linksOf(x), q.seen[len(q.vars):]
-	for _, e := range links[:x.elems-1] {
-		seenElems[e] = q.tick
+// mergeTwin makes x a part of leader if their links are the same.
+func (q *quotient) mergeTwin(x, leader *variable) bool {
+	if x.neighbours != leader.neighbours || !slices.Equal(q.linksOf(x), q.linksOf(leader)) {
+		return false
 	}
-	for _, v := range links[x.elems:] {
-		q.seen[v] = q.tick
-	}
-}
-
-func (q *quotient) linksAreMarked(x *variable) bool {
-	links, seenElems := q.linksOf(x), q.seen[len(q.vars):]
-	for _, e := range links[:x.elems-1] {
-		if seenElems[e] != q.tick {
-			return false
-		}
-	}
-	for _, v := range links[x.elems:] {
-		if q.seen[v] != q.tick {
-			return false
-		}
-	}
+	leader.weight += x.weight
+	x.retire(leader)
 	return true
 }
 
-// rerank finishes the degrees of e's variables, and returns them to the buckets.
-func (q *quotient) rerank(e int32) {
-	el := &q.elems[e]
-	kept := q.members[:el.start]
-	for _, v := range q.membersOf(e) {
-		x := &q.vars[v]
-		if x.weight == 0 {
-			continue
-		}
-		kept = append(kept, v)
-		inside := el.weight - x.weight
-		x.degree = int32(min(int64(x.degree)+int64(inside), int64(q.remaining-x.weight)))
-		q.enqueue(v, q.rankOf(x, inside))
-	}
-	q.members = q.members[:len(kept)]
-	el.length = int32(len(kept) - el.start)
+// retire takes x out of the graph, to be eliminated with leader.
+func (x *variable) retire(leader *variable) {
+	x.newest, x.follower, leader.follower = gone, leader.follower, x.follower
 }
 
-// fillSteps is the number of buckets to a unit of the root of the fill. A variable
+// rankMembers adds e's own share to the degrees of its variables, and returns them to the queue.
+func (q *quotient) rankMembers(e int32) {
+	el, members, kept := &q.elems[e], q.membersOf(e), 0
+	for _, v := range members {
+		x := raw.At(q.vars, uint(v))
+		if x.newest == gone {
+			continue
+		}
+		members[kept] = v
+		kept++
+		inside := el.weight - x.weight
+		x.degree = int32(min(int64(x.degree)+int64(inside), int64(q.remaining-x.weight)))
+		if v < q.eligible {
+			q.queue.add(v, q.rule.rank(x, inside))
+		}
+	}
+	q.members, el.length = q.members[:el.start+kept], int32(kept)
+}
+
+// fillSteps is the number of ranks to a unit of the root of the fill. A variable
 // that no element has touched is ranked by its plain degree, so those go early:
 // that spreads the first pivots evenly, and on meshes saves 10-15% of the entries.
 const fillSteps = 8
 
-// rankOf returns the bucket of a variable that has the given weight of neighbours in its newest element.
-func (q *quotient) rankOf(x *variable, inside int32) int32 {
+// rank judges a variable that has the given weight of neighbours in its newest element.
+func (r Rule) rank(x *variable, inside int32) int32 {
 	const harmless = 3 // a degree that cannot add more edges than it removes
-	if !q.leastFill || x.degree <= harmless {
+	if r == LeastDegree || x.degree <= harmless {
 		return x.degree
 	}
 	// Rothberg and Eisenstat (1998): the pairs inside the element are joined already.
-	d, c := float64(x.degree), float64(inside)
-	return int32(min(fillSteps*math.Sqrt((d*(d-1)-c*(c-1))/float64(x.weight)), float64(len(q.buckets)-1)))
+	d, c := int64(x.degree), int64(inside)
+	return int32(min(int64(fillSteps*math.Sqrt(float64((d-c)*(d+c-1))/float64(x.weight))), csr.MaxDim))
 }
 
 // order lists the pivots with each subtree of elements together, which keeps
 // the fill and makes a factorization's memory accesses local.
-func (q *quotient) order() []int32 {
-	parent := make([]int32, len(q.elems))
+func (q *quotient) order(p policy.Policy) []int32 {
+	t := csr.NewTemp(p)
+	defer t.Release()
+	parent := csr.Take[int32](t, len(q.elems))
 	for e := range q.elems {
 		parent[e] = q.elems[e].parent
 	}
 	order := make([]int32, 0, q.eligible)
-	for _, e := range etree.Postorder(parent) {
+	for _, e := range etree.Postorder(t, parent) {
 		if pivot := q.elems[e].pivot; pivot != csr.None {
 			order = append(order, pivot)
-			for v := q.follow[pivot]; v != pivot; v = q.follow[v] {
+			for v := q.vars[pivot].follower; v != pivot; v = q.vars[v].follower {
 				order = append(order, v)
 			}
 		}

@@ -2,7 +2,7 @@
 // diagonal blocks of a block triangular form.
 //
 // With S a diagonal scaling, P·S·A·Q = L·U + F, where L and U are block diagonal
-// and F holds the entries above the blocks. All three are stored by columns, so
+// and F holds the entries above the blocks. L and U + F are stored by columns, so
 // a "row" of their csr.Pattern is a column.
 package sparselu
 
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"
@@ -25,9 +26,11 @@ type Analysis struct {
 
 	// A slot is a row's place before pivoting: step k prefers the row in slot k.
 	rowInSlot []int32
-	// The entries in and above the blocks, by step: each one's slot and its position in A.
-	inside, above csr.Matrix[int]
-	estimate      int64 // of the entries in L
+	// A's columns by step: each entry's slot, rising, and its position in A.
+	entries      csr.Matrix[int]
+	above        []int32 // how many of each column's entries are above its block
+	entriesAbove int
+	estimate     int64 // of the entries in L
 }
 
 // smallBlock is the size of a block whose order is not worth choosing.
@@ -37,114 +40,100 @@ const smallBlock = 3
 // a block keep the order that they have there. It reads a's values only to
 // choose a diagonal.
 func Analyze[T csr.Float](fn string, p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
-	rowOf, err := ordering.Match(p, a)
+	t := csr.NewTemp(p)
+	defer t.Release()
+	rowOf, err := ordering.Match(p, t, a)
 	if err != nil {
 		return nil, err
 	}
 	if j := slices.Index(rowOf, csr.None); j >= 0 {
 		return nil, csr.AtColumn(fn, int32(j), fmt.Errorf("%w whatever its values, for want of an entry", solver.ErrSingular))
 	}
-	s := &Analysis{Pattern: a.Pattern, Method: method}
-	if s.ColOrder, s.Bounds, err = ordering.Blocks(p, &a.Pattern, rowOf); err != nil {
+	blockOf, bounds, err := ordering.Blocks(p, t, &a.Pattern, rowOf)
+	if err != nil {
 		return nil, err
 	}
-	blockOf := make([]int32, a.Cols)
-	for b := range len(s.Bounds) - 1 {
-		for _, j := range s.ColOrder[s.Bounds[b]:s.Bounds[b+1]] {
-			blockOf[j] = int32(b)
-		}
-	}
+	s := &Analysis{Pattern: a.Pattern, Method: method, Bounds: bounds, ColOrder: make([]int32, a.Cols), rowInSlot: make([]int32, a.Cols)}
 	if given == nil {
-		if given, err = s.orderBlocks(p, rowOf, blockOf); err != nil {
+		if given, err = s.orderBlocks(p, t, rowOf, blockOf); err != nil {
 			return nil, err
 		}
 	}
-	next := slices.Clone(s.Bounds)
+	next := csr.Take[int32](t, len(bounds))
+	copy(next, bounds)
 	for _, j := range given {
-		s.ColOrder[next[blockOf[j]]] = j
-		next[blockOf[j]]++
+		k := next[blockOf[j]]
+		s.ColOrder[k], s.rowInSlot[k], next[blockOf[j]] = j, rowOf[j], k+1
 	}
-	s.rowInSlot = blockOf // its last use is over
-	for k, j := range s.ColOrder {
-		s.rowInSlot[k] = rowOf[j]
-	}
-	s.listEntries()
+	t.Release()
+	s.listEntries(t)
 	return s, p.Context().Err()
 }
 
-// orderBlocks orders the columns of all the blocks but the small ones. They are
-// independent parts of one matrix, so one call of the ordering serves them all.
-func (s *Analysis) orderBlocks(p policy.Policy, rowOf, blockOf []int32) ([]int32, error) {
+// orderBlocks orders the columns of all the blocks. They are independent parts
+// of one matrix, so one call of the ordering serves all but the small ones.
+func (s *Analysis) orderBlocks(p policy.Policy, t *csr.Temp, rowOf, blockOf []int32) ([]int32, error) {
 	a := &s.Pattern
 	if len(s.Bounds) == 2 && a.Rows > smallBlock && slices.IsSorted(rowOf) {
 		return s.order(p, a)
 	}
-	columns, renamed := make([]int32, 0, a.Cols), make([]int32, a.Cols)
-	entries := 0
+	own := csr.NewTemp(p)
+	defer own.Release()
+	result, columns, renamed := csr.Take[int32](t, a.Cols)[:0], csr.Take[int32](own, a.Cols)[:0], csr.Take[int32](own, a.Cols)
 	for j, b := range blockOf {
-		if s.Bounds[b+1]-s.Bounds[b] > smallBlock {
+		if size := s.Bounds[b+1] - s.Bounds[b]; size > smallBlock {
 			renamed[j], columns = int32(len(columns)), append(columns, int32(j))
-			entries += len(a.Row(int(rowOf[j])))
+		} else if result = append(result, int32(j)); size > 1 {
+			s.estimate++
 		}
 	}
-	blocks := csr.Pattern{Rows: len(columns), Cols: len(columns), Ptr: make([]int, len(columns)+1), Idx: make([]int32, 0, entries)}
+	ptr, idx, end := csr.Take[int](own, len(columns)+1), csr.Take[int32](own, len(a.Idx)), 0
 	for k, diagonal := range columns {
+		block := blockOf[diagonal]
+		ptr[k] = end
 		for _, j := range a.Row(int(rowOf[diagonal])) {
-			if blockOf[j] == blockOf[diagonal] {
-				blocks.Idx = append(blocks.Idx, renamed[j])
+			if *raw.At(idx, uint(end)) = *raw.At(renamed, uint(j)); *raw.At(blockOf, uint(j)) == block {
+				end++
 			}
 		}
-		blocks.Ptr[k+1] = len(blocks.Idx)
 	}
-	order, err := s.order(p, &blocks)
-	for k, j := range order {
-		order[k] = columns[j]
+	ptr[len(columns)] = end
+	order, err := s.order(p, &csr.Pattern{Rows: len(columns), Cols: len(columns), Ptr: ptr, Idx: idx[:end]})
+	for _, k := range order {
+		result = append(result, columns[k])
 	}
-	return order, err
+	return result, err
 }
 
 func (s *Analysis) order(p policy.Policy, blocks *csr.Pattern) ([]int32, error) {
 	result, err := ordering.ForLU(p, blocks, s.Method)
-	s.Method, s.estimate = result.Method, result.Entries
+	s.Method, s.estimate = result.Method, s.estimate+result.Entries
 	return result.Order, err
 }
 
-// listEntries sorts A's entries by step, by counting. Those above the blocks count as columns n and up.
-func (s *Analysis) listEntries() {
-	ptr, idx, n := s.Pattern.Ptr, s.Pattern.Idx, s.Pattern.Rows
-	step, blockEnd, next := csr.Invert(s.ColOrder), make([]int32, n), make([]int, 2*n+2)
+// listEntries sorts A's entries by step, by counting.
+func (s *Analysis) listEntries(t *csr.Temp) {
+	a, n := &s.Pattern, s.Pattern.Rows
+	ptr, next := make([]int, n+1), csr.Zeros[int](t, n) // next is by A's columns
+	for _, j := range a.Idx {
+		next[j]++
+	}
+	for k, j := range s.ColOrder {
+		ptr[k+1], next[j] = ptr[k]+next[j], ptr[k]
+	}
+	slots, sources, above := make([]int32, len(a.Idx)), make([]int, len(a.Idx)), make([]int32, n)
 	for b, end := range s.Bounds[1:] {
-		for _, i := range s.rowInSlot[s.Bounds[b]:end] {
-			blockEnd[i] = end
+		for k := s.Bounds[b]; k < end; k++ {
+			above[k] = int32(next[s.ColOrder[k]] - ptr[k])
+			s.entriesAbove += int(above[k])
+		}
+		for slot := s.Bounds[b]; slot < end; slot++ {
+			for at, end := span(a.Ptr, uint(s.rowInSlot[slot])); at < end; at++ {
+				to := raw.At(next, index(a.Idx, at))
+				*raw.At(slots, uint(*to)), *raw.At(sources, uint(*to)) = slot, int(at)
+				*to++
+			}
 		}
 	}
-	slotOf := csr.Invert(s.rowInSlot)
-	rows := make([]int32, len(idx)+1) // each entry's row, since short loops over rows are slow
-	for _, start := range ptr[1:] {
-		rows[start]++
-	}
-	list := func(at int) int {
-		k := step[idx[at]]
-		above := int((blockEnd[rows[at]] - 1 - k) >> 31) // all ones or zero
-		return int(k) + n&above
-	}
-	for at := range idx {
-		rows[at+1] += rows[at]
-		next[list(at)+2]++
-	}
-	for k := 2; k < len(next); k++ {
-		next[k] += next[k-1]
-	}
-	slots, sources := make([]int32, len(idx)), make([]int, len(idx))
-	for at := range idx {
-		to := &next[list(at)+1]
-		slots[*to], sources[*to] = slotOf[rows[at]], at
-		*to++
-	}
-	inside := next[n]
-	s.inside = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: slices.Clone(next[:n+1]), Idx: slots[:inside]}, Val: sources[:inside]}
-	s.above = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: next[n : 2*n+1], Idx: slots[inside:]}, Val: sources[inside:]}
-	for k := range s.above.Ptr {
-		s.above.Ptr[k] -= inside
-	}
+	s.entries, s.above = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: ptr, Idx: slots}, Val: sources}, above
 }

@@ -14,8 +14,10 @@ import (
 // multiple of 2π, and a π that depends on the analysis alone.
 func LogDet(p policy.Policy, s *Analysis, values []complex128, c csr.Control) (complex128, error) {
 	const threshold = 0.1
-	e := newElimination(s, c, largestComplex)
-	if err := e.run(p, values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, new(csr.Meter)); err != nil {
+	t := csr.NewTemp(p)
+	defer t.Release()
+	e := newElimination(t, s, c, largestComplex)
+	if err := e.run(p, values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, math.Inf(1), new(csr.Meter)); err != nil {
 		return 0, err
 	}
 	logSize, phase := 0.0, complex(float64(1-2*(e.swaps%2)), 0)

@@ -1,6 +1,7 @@
 package sparselu
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -16,205 +17,185 @@ type scalar interface{ csr.Float | complex128 }
 // finished, the indices in L are slots.
 type elimination[T scalar] struct {
 	*Analysis
+	search
 	control csr.Control
 	largest func([]T) (at int, size float64)
 
-	l, u     csr.Matrix[T] // without their diagonals; a column of U is in an order fit for substitution
+	l, u     csr.Matrix[T] // as in Factors
 	diagonal []T
-	growth   float64 // the largest entry of U
+	growth   float64 // the largest pivot candidate, and in the end the largest entry of U
+	products int64
 
-	slots   []slotState
-	inPlace []int32 // the slot that each step chose, or for a step to come, prefers
-	swaps   int     // steps that did not choose the slot that they preferred
-	x       []T     // the column being computed, by slot; otherwise zero
-	reached []int32 // the pivoted slots in the column, each after those that it updates
-	stack   []visit
+	slotAt []int32 // the slot that each step chose, or for a step to come, prefers
+	stepOf []int32 // its inverse
+	swaps  int     // steps that did not choose the slot that they preferred
+	x      []T     // the column being computed, by slot; otherwise zero
 }
 
-type slotState struct {
-	seenAt int32 // the last step whose column has it
-	step   int32 // that chose it, or prefers it
-	// How much of its column of L a search must follow. The rest is reached anyway, through a
-	// later column (Eisenstat and Liu 1993). csr.None until that is known.
-	pruned int32
-}
-
-type visit struct {
-	slot      int32
-	next, end int
-}
-
-func newElimination[T scalar](s *Analysis, c csr.Control, largest func([]T) (int, float64)) *elimination[T] {
+// newElimination takes all but the factors themselves from t.
+func newElimination[T scalar](t *csr.Temp, s *Analysis, c csr.Control, largest func([]T) (int, float64)) *elimination[T] {
 	n := s.Pattern.Rows
 	e := &elimination[T]{
-		Analysis: s, control: c, largest: largest,
-		diagonal: make([]T, n), x: make([]T, n), slots: make([]slotState, n), inPlace: csr.Identity(n),
+		Analysis: s, search: newSearch(t, n), control: c, largest: largest,
+		diagonal: make([]T, n), x: csr.Zeros[T](t, n), slotAt: t.Identity(n), stepOf: t.Identity(n),
 	}
-	for slot := range e.slots {
-		e.slots[slot] = slotState{seenAt: csr.None, step: int32(slot), pruned: csr.None}
-	}
-	room := s.estimate + s.estimate/16
-	if e.afford(2*room) != nil { // it is only an estimate
+	room := s.estimate + s.estimate/16 + 2*smallBlock
+	if e.afford(2*room+int64(s.entriesAbove)) != nil { // it is only an estimate
 		room = 0
 	}
-	for _, m := range []*csr.Matrix[T]{&e.l, &e.u} {
-		m.Pattern = csr.Pattern{Rows: n, Cols: n, Ptr: make([]int, n+1), Idx: make([]int32, 0, room)}
-		m.Val = make([]T, 0, room)
+	reserve := func(room int64) csr.Matrix[T] {
+		return csr.Matrix[T]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: make([]int, n+1), Idx: make([]int32, room)}, Val: make([]T, room)}
 	}
+	e.l, e.u = reserve(room), reserve(room+int64(s.entriesAbove))
 	return e
 }
 
+// afford refuses factors with so many entries beside the diagonal.
 func (e *elimination[T]) afford(entries int64) error {
-	return e.control.Afford((entries + int64(len(e.diagonal)+len(e.above.Idx))) * int64(4+raw.SizeOf[T]()))
+	return e.control.Afford((entries + int64(len(e.diagonal))) * int64(4+raw.SizeOf[T]()))
 }
 
-// run factors the matrix with the given values, whose rows scale multiplies.
-func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold float64, meter *csr.Meter) error {
-	poll, metered := csr.NewPoller(p), int32(0)
-	for k := range int32(len(e.x)) {
+var errGrowth = errors.New("the entries have grown past the limit")
+
+// run factors the matrix with the given values, whose slots scale multiplies. It
+// gives up with errGrowth as soon as it meets a pivot candidate above maxGrowth.
+func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold, maxGrowth float64, meter *csr.Meter) error {
+	poll, metered := csr.NewPoller(p), uint(0)
+	for k := range uint(len(e.x)) {
 		if e.takeLone(k, values, scale) {
 			continue
 		}
-		if err := e.findPattern(k); err != nil {
+		free, pivoted, err := e.open(k)
+		if err != nil {
 			return err
 		}
-		x, sources := e.x, e.inside.RowValues(int(k))
-		for at, slot := range e.inside.Row(int(k)) {
-			x[slot] = values[sources[at]] * scale[slot]
-		}
-		work := e.substitute(k)
-		if err := e.pivot(k, threshold); err != nil {
+		e.scatter(k, values, scale)
+		work := e.substitute(k, pivoted)
+		if err := e.pivot(k, free, threshold); err != nil {
 			return csr.AtColumn(e.control.Func, e.ColOrder[k], err)
 		}
-		e.prune(k)
-		if err := poll.Spend(work); err != nil {
+		if e.growth > maxGrowth {
+			return errGrowth
+		}
+		e.prune(k, pivoted)
+		if err := poll.Spend(work + len(free)); err != nil {
 			return err
 		}
 		meter.Add(float64(k + 1 - metered))
 		metered = k + 1
 	}
-	return nil
+	return e.finish()
 }
 
-// takeLone does step k if its column is one entry, which is a usable pivot in the
-// preferred slot. Most columns of a matrix with many blocks are so.
-func (e *elimination[T]) takeLone(k int32, values, scale []T) bool {
-	at, slot := e.inside.Ptr[k], e.inPlace[k]
-	if e.inside.Ptr[k+1] != at+1 || e.inside.Idx[at] != slot {
+// takeLone does step k if its column has one entry in the block, which is a usable
+// pivot in the preferred slot. Most columns of a matrix with many blocks are so.
+func (e *elimination[T]) takeLone(k uint, values, scale []T) bool {
+	first, end := span(e.entries.Ptr, k)
+	slot, top := index(e.entries.Idx, end-1), uint(e.u.Ptr[k])+end-1-first
+	if first+index(e.above, k)+1 != end || slot != index(e.slotAt, k) || top > uint(len(e.u.Val)) {
 		return false
 	}
-	pivot := values[e.inside.Val[at]] * scale[slot]
+	pivot := values[e.entries.Val[end-1]] * scale[slot]
 	if pivot == 0 || pivot-pivot != 0 {
 		return false
 	}
-	e.diagonal[k], e.l.Ptr[k+1], e.u.Ptr[k+1] = pivot, e.l.Ptr[k], e.u.Ptr[k]
+	e.diagonal[k], e.l.Ptr[k+1], e.u.Ptr[k+1], e.slots[slot].pivoted = pivot, e.l.Ptr[k], int(top), true
+	if first+1 < end {
+		e.copyAbove(k, values, scale)
+	}
 	return true
 }
 
-// findPattern appends the patterns of column k to U and, pivot included, to L:
-// the slots that the entries of A's column reach in the graph of L.
-func (e *elimination[T]) findPattern(k int32) error {
-	slots, ptr, idx, reached, stack := e.slots, e.l.Ptr, e.l.Idx, e.reached[:0], e.stack
-	for _, root := range e.inside.Row(int(k)) {
-		if slots[root].seenAt == k {
-			continue
-		}
-		if slots[root].seenAt = k; slots[root].step >= k {
-			idx = append(idx, root)
-			continue
-		}
-		for v := e.startVisit(root); ; {
-			for v.next < v.end {
-				slot := *raw.At(idx, uint(v.next))
-				v.next++
-				if s := raw.At(slots, uint(slot)); s.seenAt != k {
-					if s.seenAt = k; s.step >= k {
-						idx = append(idx, slot)
-					} else {
-						stack, v = append(stack, v), e.startVisit(slot)
-					}
-				}
-			}
-			if reached = append(reached, v.slot); len(stack) == 0 {
-				break
-			}
-			v, stack = stack[len(stack)-1], stack[:len(stack)-1]
+// open finds the pattern of column k, and makes room for it in U and, pivot included, in L.
+func (e *elimination[T]) open(k uint) (free, pivoted []int32, err error) {
+	first, end := span(e.entries.Ptr, k)
+	free, pivoted = e.reach(e.entries.Idx[first+index(e.above, k):end], e.l.Idx)
+	inL, inU := e.l.Ptr[k]+len(free), e.u.Ptr[k]+int(e.above[k])+len(pivoted)
+	if e.l.Ptr[k+1], e.u.Ptr[k+1] = inL, inU; inL > len(e.l.Val) || inU > len(e.u.Val) {
+		if err = e.afford(int64(inL-1) + int64(inU)); err == nil {
+			extend(&e.l, inL)
+			extend(&e.u, inU)
 		}
 	}
-	e.l.Idx, e.reached, e.stack = idx, reached, stack
-	ptr[k+1], e.u.Ptr[k+1] = len(idx), e.u.Ptr[k]+len(reached)
-	if len(idx) > cap(e.l.Val) || e.u.Ptr[k+1] > cap(e.u.Val) {
-		if err := e.afford(int64(len(idx)-1) + int64(e.u.Ptr[k+1])); err != nil {
-			return err
-		}
-	}
-	e.l.Val, e.u.Val, e.u.Idx = extend(e.l.Val, len(idx)), extend(e.u.Val, e.u.Ptr[k+1]), extend(e.u.Idx, e.u.Ptr[k+1])
-	steps := e.u.Row(int(k))
-	for at, slot := range reached {
-		steps[len(steps)-1-at] = slots[slot].step
-	}
-	return nil
+	return free, pivoted, err
 }
 
-func (e *elimination[T]) startVisit(slot int32) visit {
-	s := &e.slots[slot]
-	start := e.l.Ptr[s.step]
-	if s.pruned == csr.None {
-		return visit{slot, start, e.l.Ptr[s.step+1]}
+// extend gives m room for n entries, and half as many again if it must grow.
+func extend[T any](m *csr.Matrix[T], n int) {
+	if n > len(m.Val) {
+		n += n / 2
+		m.Idx, m.Val = slices.Grow(m.Idx, n-len(m.Idx))[:n], slices.Grow(m.Val, n-len(m.Val))[:n]
 	}
-	return visit{slot, start, start + int(s.pruned)}
 }
 
-// extend returns s with length n, and grows it by half if it must.
-func extend[T any](s []T, n int) []T {
-	if n > cap(s) {
-		s = slices.Grow(s, n+n/2-len(s))
+// copyAbove starts column k of U with the entries above its block.
+func (e *elimination[T]) copyAbove(k uint, values, scale []T) {
+	at, to := uint(e.entries.Ptr[k]), uint(e.u.Ptr[k])
+	for end := at + index(e.above, k); at < end; at, to = at+1, to+1 {
+		slot := index(e.entries.Idx, at)
+		*raw.At(e.u.Idx, to) = *raw.At(e.stepOf, slot)
+		*raw.At(e.u.Val, to) = *raw.At(values, uint(*raw.At(e.entries.Val, at))) * *raw.At(scale, slot)
 	}
-	return s[:n]
 }
 
-// substitute solves for column k of U, and gathers the rest of x into L. It returns the work done.
-func (e *elimination[T]) substitute(k int32) (work int) {
-	x, l := e.x, &e.l
-	values := e.u.RowValues(int(k))
-	for at, step := range e.u.Row(int(k)) {
-		slot := e.inPlace[step]
-		v := x[slot]
-		values[at], x[slot] = v, 0
-		if lo, hi := l.Ptr[step], l.Ptr[step+1]; v != 0 {
-			subtract(x, v, l, uint(lo), uint(hi))
-			work += hi - lo
+// scatter sets x to column k of the scaled block.
+func (e *elimination[T]) scatter(k uint, values, scale []T) {
+	at, end := span(e.entries.Ptr, k)
+	if above := index(e.above, k); above > 0 {
+		e.copyAbove(k, values, scale)
+		at += above
+	}
+	for ; at < end; at++ {
+		slot := index(e.entries.Idx, at)
+		*raw.At(e.x, slot) = *raw.At(values, uint(*raw.At(e.entries.Val, at))) * *raw.At(scale, slot)
+	}
+}
+
+// substitute solves for column k of U, and returns the products that it took.
+func (e *elimination[T]) substitute(k uint, pivoted []int32) (work int) {
+	to := uint(e.u.Ptr[k+1] - len(pivoted))
+	for _, slot := range pivoted {
+		entry, state := raw.At(e.x, uint(slot)), raw.At(e.slots, uint(slot))
+		v := *entry
+		*raw.At(e.u.Idx, to), *raw.At(e.u.Val, to), *entry = *raw.At(e.stepOf, uint(slot)), v, 0
+		to++
+		if work += int(state.length); v != 0 {
+			subtract(e.x, v, &e.l, state.start, state.start+uint(state.length))
 		}
 	}
-	values = l.RowValues(int(k))
-	for at, slot := range l.Row(int(k)) {
-		values[at], x[slot] = x[slot], 0
-	}
-	return work + len(values)
+	e.products += int64(work)
+	return work
 }
 
-// pivot takes the preferred slot if its entry is at least threshold times the largest, and else the largest.
-func (e *elimination[T]) pivot(k int32, threshold float64) error {
-	candidates, values := e.l.Row(int(k)), e.l.RowValues(int(k))
+// pivot moves the rest of x to column k of L. It takes the preferred slot as the
+// pivot if its entry is at least threshold times the largest, and else the largest.
+func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
+	start := e.l.Ptr[k]
+	candidates, values := e.l.Idx[start:][:len(free)], e.l.Val[start:][:len(free)]
+	wanted, preferred := e.slotAt[k], csr.None
+	for at, slot := range free {
+		entry := raw.At(e.x, uint(slot))
+		if candidates[at], values[at], *entry = slot, *entry, 0; slot == wanted {
+			preferred = at
+		}
+	}
 	best, size := e.largest(values)
-	_, above := e.largest(e.u.RowValues(int(k)))
-	if !(size <= e.growth && above <= e.growth) {
-		if e.growth = max(e.growth, size, above); !(e.growth <= math.MaxFloat64) {
+	if !(size <= e.growth) {
+		if e.growth = size; !(size <= math.MaxFloat64) {
 			return solver.ErrNotFinite
 		}
 	}
 	if size == 0 {
 		return solver.ErrSingular
 	}
-	if at := slices.Index(candidates, e.inPlace[k]); at >= 0 && at != best {
-		if _, preferred := e.largest(values[at : at+1]); preferred > 0 && preferred >= threshold*size {
-			best = at
+	if preferred != csr.None && preferred != best {
+		if _, own := e.largest(values[preferred : preferred+1]); own > 0 && own >= threshold*size {
+			best = preferred
 		}
 	}
+	pivot := values[best]
 	e.choose(k, best)
-	pivot := e.diagonal[k]
-	values = e.l.RowValues(int(k))
-	for at := range values {
+	for at := range values[:len(values)-1] {
 		values[at] /= pivot
 	}
 	return nil
@@ -222,39 +203,54 @@ func (e *elimination[T]) pivot(k int32, threshold float64) error {
 
 // choose moves the entry at a position in column k of L to the diagonal. The
 // step that preferred its slot now prefers the one that k passed over.
-func (e *elimination[T]) choose(k int32, at int) {
-	candidates, values := e.l.Row(int(k)), e.l.RowValues(int(k))
-	chosen, passed := candidates[at], e.inPlace[k]
+func (e *elimination[T]) choose(k uint, at int) {
+	start, last := e.l.Ptr[k], e.l.Ptr[k+1]-1
+	chosen, passed := e.l.Idx[start+at], e.slotAt[k]
 	if chosen != passed {
-		later := e.slots[chosen].step
-		e.inPlace[k], e.inPlace[later] = chosen, passed
-		e.slots[chosen].step, e.slots[passed].step = k, later
+		later := e.stepOf[chosen]
+		e.slotAt[k], e.slotAt[later] = chosen, passed
+		e.stepOf[chosen], e.stepOf[passed] = int32(k), later
 		e.swaps++
 	}
-	last := len(values) - 1
-	e.diagonal[k] = values[at]
-	candidates[at], values[at] = candidates[last], values[last]
-	e.l.Ptr[k+1]--
-	e.l.Idx, e.l.Val = e.l.Idx[:e.l.Ptr[k+1]], e.l.Val[:e.l.Ptr[k+1]]
+	e.diagonal[k] = e.l.Val[start+at]
+	e.l.Idx[start+at], e.l.Val[start+at], e.l.Ptr[k+1] = e.l.Idx[last], e.l.Val[last], last
+	state := &e.slots[chosen]
+	state.pivoted, state.start, state.length, state.followed = true, uint(start), uint32(last-start), uint32(last-start)
 }
 
 // prune shortens the search through each column j that has both U(j,k) and L(k,j).
-func (e *elimination[T]) prune(k int32) {
-	chosen, slots := e.inPlace[k], e.slots
-	for _, slot := range e.reached {
-		s := &slots[slot]
-		if s.pruned != csr.None || !slices.Contains(e.l.Row(int(s.step)), chosen) {
+func (e *elimination[T]) prune(k uint, pivoted []int32) {
+	chosen := e.slotAt[k]
+	for _, slot := range pivoted {
+		state := raw.At(e.slots, uint(slot))
+		if state.pruned {
 			continue
 		}
-		column, values := e.l.Row(int(s.step)), e.l.RowValues(int(s.step))
-		front := 0
+		column := e.l.Idx[state.start:][:state.length]
+		if !slices.Contains(column, chosen) {
+			continue
+		}
+		values, front := e.l.Val[state.start:][:len(column)], 0
 		for at, other := range column {
-			if slots[other].step <= k {
+			if raw.At(e.slots, uint(other)).pivoted {
 				column[at], column[front] = column[front], other
 				values[at], values[front] = values[front], values[at]
 				front++
 			}
 		}
-		s.pruned = int32(front)
+		state.pruned, state.followed = true, uint32(front)
 	}
+}
+
+// finish cuts the factors to their length, and measures U.
+func (e *elimination[T]) finish() error {
+	for _, m := range []*csr.Matrix[T]{&e.l, &e.u} {
+		m.Idx, m.Val = m.Idx[:m.Ptr[m.Rows]], m.Val[:m.Ptr[m.Rows]]
+	}
+	at, size := e.largest(e.u.Val)
+	if e.growth = max(e.growth, size); !(size <= math.MaxFloat64) {
+		end, _ := slices.BinarySearch(e.u.Ptr, at+1)
+		return csr.AtColumn(e.control.Func, e.ColOrder[end-1], solver.ErrNotFinite)
+	}
+	return e.afford(int64(len(e.l.Idx)) + int64(len(e.u.Idx)))
 }

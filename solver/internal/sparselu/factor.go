@@ -1,13 +1,11 @@
 package sparselu
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/micro"
 	"github.com/godpp/godpp/solver/internal/ordering"
@@ -16,12 +14,16 @@ import (
 // Factors is a finished factorization. Clones share all but the values.
 type Factors[T csr.Float] struct {
 	*Analysis
-	RowOrder       []int32       // A's row at each step
-	L, U, Above    csr.Matrix[T] // by columns, without the diagonals, indexed by step
-	Diagonal       []T           // of U
-	stepOf         []int32       // for each slot
-	scale          []T           // for each slot
-	maxMultiplier  float64       // the limits past which Refactor finds the pivots stale
+	RowOrder []int32 // A's row at each step
+	// By columns, without the diagonals, indexed by step. A column of U starts with
+	// the entries of F, and goes on in an order fit for substitution.
+	L, U     csr.Matrix[T]
+	Diagonal []T // of U
+	Flops    float64
+
+	entrySteps     []int32 // the analysis's entries, with steps for slots
+	scale          []T     // for each step
+	maxMultiplier  float64 // the limits past which Refactor finds the pivots stale
 	maxGrowth      float64
 	firstThreshold float64
 }
@@ -37,7 +39,7 @@ func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()
 // With a threshold of 0 it starts from a lax one, and tightens that if entries grow.
 func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], threshold float64, c csr.Control) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, scale: make([]T, a.Rows), firstThreshold: threshold}
-	f.scaleRows(a.Val)
+	scaleRows(f.scale, &s.Pattern, s.rowInSlot, a.Val)
 	tries := thresholds
 	if threshold != 0 {
 		tries = []float64{threshold}
@@ -45,24 +47,26 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], thresho
 		tries = thresholds[1:]
 	}
 	meter := c.Begin(p, "factor", a.Rows, float64(a.Rows))
-	var e *elimination[T]
-	var err error
-	for _, threshold = range tries {
-		e = newElimination(s, c, largestReal[T])
-		err = e.run(p, a.Val, f.scale, threshold, meter)
-		if e.growth <= safeGrowth[T]() || err != nil && !errors.Is(err, solver.ErrNotFinite) && !errors.Is(err, solver.ErrSingular) {
-			break
+	t := csr.NewTemp(p)
+	defer t.Release()
+	for ; ; tries = tries[1:] {
+		maxGrowth := safeGrowth[T]()
+		if len(tries) == 1 {
+			maxGrowth = math.Inf(1)
+		}
+		t.Release()
+		e := newElimination(t, s, c, largestReal[T])
+		err := e.run(p, a.Val, f.scale, tries[0], maxGrowth, meter)
+		switch {
+		case len(tries) > 1 && !(e.growth <= maxGrowth):
+		case err != nil:
+			return nil, err
+		default:
+			f.adopt(e, tries[0])
+			meter.Finish()
+			return f, nil
 		}
 	}
-	if err == nil {
-		err = e.afford(int64(len(e.l.Idx)) + int64(len(e.u.Idx)))
-	}
-	if err != nil {
-		return nil, err
-	}
-	f.adopt(e, a.Val, threshold)
-	meter.Finish()
-	return f, nil
 }
 
 // staleMargin is how much worse than when they were chosen the pivots may get,
@@ -70,53 +74,45 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], thresho
 const staleMargin = 10
 
 // adopt takes over the factors of a finished elimination.
-func (f *Factors[T]) adopt(e *elimination[T], values []T, threshold float64) {
-	f.L, f.U, f.Diagonal = trimmed(e.l), trimmed(e.u), e.diagonal
-	f.Above = csr.Matrix[T]{Pattern: f.above.Pattern, Val: make([]T, len(f.above.Idx))}
-	f.RowOrder, f.stepOf = f.rowInSlot, e.inPlace
+func (f *Factors[T]) adopt(e *elimination[T], threshold float64) {
+	f.L, f.U, f.Diagonal, f.Flops = trimmed(e.l), trimmed(e.u), e.diagonal, 2*float64(e.products)+float64(len(e.l.Idx))
+	f.RowOrder, f.entrySteps = f.rowInSlot, f.entries.Idx
 	if e.swaps > 0 {
-		f.RowOrder, f.stepOf = make([]int32, len(e.inPlace)), csr.Invert(e.inPlace)
-		for k, slot := range e.inPlace {
-			f.RowOrder[k] = f.rowInSlot[slot]
+		f.RowOrder, f.entrySteps = make([]int32, len(e.slotAt)), slices.Clone(f.entries.Idx)
+		scaleBySlot := e.x
+		copy(scaleBySlot, f.scale)
+		for k, slot := range e.slotAt {
+			f.RowOrder[k], f.scale[k] = f.rowInSlot[slot], scaleBySlot[slot]
 		}
-		f.Above.Idx = slices.Clone(f.above.Idx)
-		for _, indices := range [][]int32{f.L.Idx, f.Above.Idx} {
+		for _, indices := range [][]int32{f.L.Idx, f.entrySteps} {
 			for at, slot := range indices {
-				indices[at] = f.stepOf[slot]
+				indices[at] = e.stepOf[slot]
 			}
 		}
 	}
-	f.copyAbove(values)
 	f.maxMultiplier = staleMargin / threshold
 	f.maxGrowth = max(safeGrowth[T](), staleMargin*e.growth)
 }
 
 // trimmed gives back the room that an estimate reserved, if most of it went unused.
 func trimmed[T any](m csr.Matrix[T]) csr.Matrix[T] {
-	if cap(m.Val) > 2*len(m.Val) {
+	const trifle = 1 << 14 // entries
+	if cap(m.Val) > 2*len(m.Val)+trifle {
 		m.Idx, m.Val = slices.Clone(m.Idx), slices.Clone(m.Val)
 	}
 	return m
 }
 
-func (f *Factors[T]) copyAbove(values []T) {
-	out, slots, scale := f.Above.Val, f.above.Idx, f.scale
-	for at, from := range f.above.Val {
-		out[at] = values[from] * scale[slots[at]]
-	}
-}
-
-// scaleRows brings each row's largest entry near 1, by a power of two so that
-// nothing is rounded. It reports whether all the values are finite.
-func (f *Factors[T]) scaleRows(values []T) (finite bool) {
-	ptr, scale := f.Pattern.Ptr, f.scale
+// scaleRows sets scale[k] to bring the largest entry of row rows[k] near 1, by a
+// power of two so that nothing is rounded. It reports whether all the values are finite.
+func scaleRows[T csr.Float](scale []T, a *csr.Pattern, rows []int32, values []T) (finite bool) {
 	var overall magnitude
-	for slot, i := range f.rowInSlot {
+	for k, i := range rows[:len(scale)] {
 		var largest magnitude
-		for _, v := range values[ptr[i]:ptr[i+1]] {
-			largest = max(largest, magnitudeOf(v))
+		for at, end := span(a.Ptr, uint(i)); at < end; at++ {
+			largest = max(largest, magnitudeOf(*raw.At(values, at)))
 		}
-		scale[slot], overall = csr.Reciprocal[T](largest.float()), max(overall, largest)
+		scale[k], overall = csr.Reciprocal[T](largest.float()), max(overall, largest)
 	}
 	return overall.float() <= math.MaxFloat64
 }
@@ -124,33 +120,55 @@ func (f *Factors[T]) scaleRows(values []T) (finite bool) {
 // RowScale returns the diagonal of S, by A's rows.
 func (f *Factors[T]) RowScale() []T {
 	scale := make([]T, len(f.scale))
-	for slot, i := range f.rowInSlot {
-		scale[i] = f.scale[slot]
+	for k, i := range f.RowOrder {
+		scale[i] = f.scale[k]
 	}
 	return scale
 }
 
+// Sizes returns the diagonal of S⁻¹, and the 1-norms of the columns of S·A, for the values that were factored.
+func (f *Factors[T]) Sizes(values []T) (rows, cols []T) {
+	rows, cols = make([]T, len(f.scale)), make([]T, len(f.scale))
+	for k, i := range f.RowOrder {
+		scale := f.scale[k]
+		rows[i] = 1 / scale
+		for at, end := span(f.Pattern.Ptr, uint(i)); at < end; at++ {
+			*raw.At(cols, index(f.Pattern.Idx, at)) += T(csr.Abs(*raw.At(values, at) * scale))
+		}
+	}
+	return rows, cols
+}
+
+// Triangles returns L, U and F by rows, with the diagonals.
+func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
+	n := len(f.Diagonal)
+	l, u, above = csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)-f.entriesAbove+n), csr.Empty[T](n, f.entriesAbove)
+	add := func(m *csr.Matrix[T], steps []int32, values []T) {
+		m.Idx, m.Val = append(m.Idx, steps...), append(m.Val, values...)
+		m.Rows, m.Ptr = m.Rows+1, append(m.Ptr, len(m.Idx))
+	}
+	for k, split := range f.above {
+		l.Idx, l.Val = append(l.Idx, int32(k)), append(l.Val, 1)
+		u.Idx, u.Val = append(u.Idx, int32(k)), append(u.Val, f.Diagonal[k])
+		add(&l, f.L.Row(k), f.L.RowValues(k))
+		add(&u, f.U.Row(k)[split:], f.U.RowValues(k)[split:])
+		add(&above, f.U.Row(k)[:split], f.U.RowValues(k)[:split])
+	}
+	return csr.Transpose(&l), csr.Transpose(&u), csr.Transpose(&above)
+}
+
 // Entries returns the number of entries in L, U and F, with the diagonal counted once.
 func (f *Factors[T]) Entries() int64 {
-	return int64(len(f.L.Idx)) + int64(len(f.U.Idx)) + int64(len(f.Above.Idx)) + int64(len(f.Diagonal))
+	return int64(len(f.L.Idx)) + int64(len(f.U.Idx)) + int64(len(f.Diagonal))
 }
 
 // Bytes returns the size of the factors.
 func (f *Factors[T]) Bytes() int64 { return f.Entries() * int64(4+raw.SizeOf[T]()) }
 
-// Flops returns the floating-point operations of the factorization.
-func (f *Factors[T]) Flops() float64 {
-	flops := float64(len(f.L.Idx))
-	for _, k := range f.U.Idx {
-		flops += 2 * float64(f.L.Ptr[k+1]-f.L.Ptr[k])
-	}
-	return flops
-}
-
 // Clone returns factors that can be refactored without changing f.
 func (f *Factors[T]) Clone() *Factors[T] {
 	g := *f
-	for _, values := range []*[]T{&g.L.Val, &g.U.Val, &g.Above.Val, &g.Diagonal, &g.scale} {
+	for _, values := range []*[]T{&g.L.Val, &g.U.Val, &g.Diagonal, &g.scale} {
 		*values = slices.Clone(*values)
 	}
 	return &g

@@ -1,6 +1,7 @@
 package sparselu
 
 import (
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
@@ -9,28 +10,24 @@ import (
 func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 	loan := policy.Borrow[T](p, len(b))
 	defer loan.Return()
-	y := loan.Data
-	stepOf, scale := f.stepOf, f.scale
-	for slot, i := range f.rowInSlot {
-		y[stepOf[slot]] = b[i] * scale[slot]
+	y, scale := loan.Data, f.scale
+	for k, i := range f.RowOrder {
+		y[k] = b[i] * scale[k]
 	}
 	poll := csr.NewPoller(p)
-	for block := len(f.Bounds) - 1; block > 0; block-- {
-		start, end := uint(f.Bounds[block-1]), uint(f.Bounds[block])
+	for block := uint(len(f.Bounds)) - 1; block > 0; block-- {
+		start, end := index(f.Bounds, block-1), index(f.Bounds, block)
 		for k := start; k+1 < end; k++ {
 			lo, hi := span(f.L.Ptr, k)
-			subtract(y, y[k], &f.L, lo, hi)
+			subtract(y, *raw.At(y, k), &f.L, lo, hi)
 			if err := poll.Spend(int(hi - lo)); err != nil {
 				return err
 			}
 		}
 		for k := end; k > start; {
 			k--
-			v := y[k] / f.Diagonal[k]
-			y[k] = v
-			if lo, hi := span(f.Above.Ptr, k); lo < hi {
-				subtract(y, v, &f.Above, lo, hi)
-			}
+			v := *raw.At(y, k) / *raw.At(f.Diagonal, k)
+			x[index(f.ColOrder, k)] = v
 			if lo, hi := span(f.U.Ptr, k); lo < hi {
 				subtract(y, v, &f.U, lo, hi)
 				if err := poll.Spend(int(hi - lo)); err != nil {
@@ -38,9 +35,6 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 				}
 			}
 		}
-	}
-	for k, j := range f.ColOrder {
-		x[j] = y[k]
 	}
 	return nil
 }
@@ -57,7 +51,7 @@ func (f *Factors[T]) SolveTransposed(p policy.Policy, x, b []T) error {
 	for block, end := range f.Bounds[1:] {
 		start := int(f.Bounds[block])
 		for k := start; k < int(end); k++ {
-			y[k] = (y[k] - csr.Dot(&f.Above, k, y) - csr.Dot(&f.U, k, y)) / f.Diagonal[k]
+			y[k] = (y[k] - csr.Dot(&f.U, k, y)) / f.Diagonal[k]
 			if err := poll.Spend(len(f.U.Row(k))); err != nil {
 				return err
 			}
@@ -69,8 +63,8 @@ func (f *Factors[T]) SolveTransposed(p policy.Policy, x, b []T) error {
 			}
 		}
 	}
-	for slot, i := range f.rowInSlot {
-		x[i] = y[f.stepOf[slot]] * f.scale[slot]
+	for k, i := range f.RowOrder {
+		x[i] = y[k] * f.scale[k]
 	}
 	return nil
 }

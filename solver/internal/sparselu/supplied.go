@@ -21,28 +21,37 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 		Pattern: a.Pattern, ColOrder: cols, Bounds: []int32{0, n}, Method: ordering.Natural,
 		rowInSlot: rows, estimate: int64(max(len(l.Idx), len(u.Idx))),
 	}
-	s.listEntries()
-	e := newElimination(s, c, largestReal[T])
+	t := csr.NewTemp(p)
+	defer t.Release()
+	s.listEntries(t)
+	e := newElimination(t, s, c, largestReal[T])
 	poll := csr.NewPoller(p)
 	for k := range n {
-		if err := e.findPattern(k); err != nil {
+		free, pivoted, err := e.open(uint(k))
+		if err != nil {
 			return nil, err
 		}
-		at := slices.Index(e.l.Row(int(k)), k)
+		at := slices.Index(free, k)
 		if at < 0 || u.At(int(k), int(k)) == 0 {
 			return nil, csr.AtColumn(c.Func, cols[k], solver.ErrSingular)
 		}
-		e.choose(k, at)
+		copy(e.l.Row(int(k)), free)
+		copy(e.u.Row(int(k)), pivoted)
+		e.choose(uint(k), at)
 		e.diagonal[k] = u.At(int(k), int(k))
 		copyColumn(&e.l, l, int(k))
 		copyColumn(&e.u, u, int(k))
-		e.prune(k)
-		if err := poll.Spend(len(e.l.Row(int(k))) + len(e.reached)); err != nil {
+		e.prune(uint(k), pivoted)
+		if err := poll.Spend(len(free) + len(pivoted)); err != nil {
 			return nil, err
 		}
 	}
+	if err := e.finish(); err != nil {
+		return nil, err
+	}
+	e.growth = 0 // these factors are not scaled, as those that follow will be
 	f := &Factors[T]{Analysis: s, scale: slices.Repeat([]T{1}, a.Rows)}
-	f.adopt(e, a.Val, suppliedThreshold)
+	f.adopt(e, suppliedThreshold)
 	return f, nil
 }
 
