@@ -27,6 +27,9 @@ func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest boo
 	if len(src) > 0 && jobs.FitsInline(p, job) {
 		return kernel.Index(src, kernel.Extreme(src, greatest)), nil
 	}
+	if p.IsGPU() {
+		return argExtremeOnGPU(p, fn, src, greatest)
+	}
 	return jobs.ArgExtreme(p, job, src, greatest)
 }
 
