@@ -1,0 +1,43 @@
+// Package native builds the harnesses of the C++ peers, and runs each as a
+// process of its own, on memory that it shares with this one.
+package native
+
+// A Peer is a native library with its harness.
+type Peer struct {
+	Name          string
+	source        string
+	flags         []string // for the compiler and the linker
+	environment   []string
+	debian, conda string // the packages that hold it
+}
+
+// pinned keeps two spinning OpenMP threads from sharing a core.
+var pinned = []string{"OMP_PROC_BIND=true"}
+
+// The peers.
+var (
+	ThrustOMP = &Peer{"Thrust OpenMP", "thrust.cc", []string{"-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP"}, pinned, "libthrust-dev", "cccl"}
+	ThrustTBB = &Peer{"Thrust TBB", "thrust.cc", []string{"-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_TBB", "-ltbb"}, nil, "libthrust-dev libtbb-dev", "cccl tbb-devel"}
+	ParUnseq  = &Peer{"std par_unseq", "std.cc", []string{"-DPOLICY=par_unseq", "-ltbb"}, nil, "libtbb-dev", "tbb-devel"}
+	Unseq     = &Peer{"std unseq", "std.cc", []string{"-DPOLICY=unseq", "-ltbb"}, nil, "libtbb-dev", "tbb-devel"}
+	Highway   = &Peer{"Highway", "highway.cc", []string{"-lhwy_contrib", "-lhwy"}, nil, "libhwy-dev", "libhwy"}
+	IPS4o     = &Peer{"IPS4o", "ips4o.cc", []string{"-latomic"}, pinned, "libips4o-dev", ""}
+	OpenBLAS  = &Peer{"OpenBLAS", "openblas.cc", []string{"-lopenblas"}, nil, "libopenblas-dev", "openblas"}
+
+	// CHOLMOD's own threads fight those of OpenBLAS, and it is faster without them.
+	SuiteSparse = &Peer{
+		"SuiteSparse", "suitesparse.cc", []string{"-I/usr/include/suitesparse", "-lspqr", "-lcholmod", "-lklu", "-lopenblas"},
+		[]string{"OMP_THREAD_LIMIT=1"}, "libsuitesparse-dev libopenblas-dev", "suitesparse openblas",
+	}
+
+	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, SuiteSparse}
+)
+
+// installation says how to get p.
+func (p *Peer) installation() string {
+	how := "`apt install g++ " + p.debian + "`"
+	if p.conda != "" {
+		how += ", or `micromamba create -p DIR -c conda-forge " + p.conda + "` and then `-prefix DIR`"
+	}
+	return how
+}

@@ -1,0 +1,132 @@
+package rows
+
+import (
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/godpp/godpp/bench/peers/internal/contest"
+	"github.com/godpp/godpp/bench/peers/internal/native"
+	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/policy"
+)
+
+// A bench is where a row's work sets up its trial.
+type bench struct {
+	contest.Trial
+	n      int
+	leadIn int // calls before the timed ones of a pass
+	arena  native.Arena
+	tools  *native.Toolchain
+	only   []string // the contestants that are wanted; nil for all
+
+	missing []string
+}
+
+// Measure runs the row's trial. It leaves out the peers that tools cannot build.
+func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
+	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, tools: tools, only: r.only}
+	defer b.arena.Free()
+	defer debug.FreeOSMemory()
+	if r.N > 1<<25 {
+		rounds = min(rounds, 2) // such calls are long, and so vary little
+	}
+	r.work(b)
+	if r.Section == Serial {
+		share, err := b.Profile(b.Contestants[0], device.Default(), rounds)
+		return Result{Share: &share}, err
+	}
+	timings, err := b.Run(rounds)
+	return Result{Timings: timings, Missing: b.missing}, err
+}
+
+func shared[T any](b *bench, n int) []T  { return native.Shared[T](&b.arena, n) }
+func private[T any](b *bench, n int) []T { return native.Private[T](&b.arena, n) }
+
+// repeat makes a pass many calls on one input, if that is short, after some that warm the caches and wake the threads.
+func (b *bench) repeat() {
+	if !b.Cold {
+		b.Calls = min(max(1<<24/b.n, 1), 1<<12)
+		b.leadIn = (b.Calls + 2) / 4
+	}
+}
+
+// vary makes a pass many calls, if they are short, each on an input of its own,
+// so that no branch predictor can learn them. It returns their total length.
+func (b *bench) vary() int {
+	if !b.Cold {
+		b.Calls = max(1<<20/b.n, 1)
+	}
+	return b.Calls * b.n
+}
+
+// part returns the input of one of the calls that vary made.
+func part[T any](b *bench, s []T, call int) []T { return s[call*b.n:][:b.n:b.n] }
+
+func (b *bench) wanted(name string) bool { return b.only == nil || slices.Contains(b.only, name) }
+
+// enter adds a contestant in this process. after, if not nil, follows each pass, untimed.
+func (b *bench) enter(c contest.Contestant, call func(k int) error, after func() error) {
+	if !b.wanted(c.Name) {
+		return
+	}
+	calls := func(count int) error {
+		for k := range count {
+			if err := call(k); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	c.Start = func() (contest.Runner, error) {
+		return contest.Func(func() (time.Duration, error) {
+			if err := calls(b.leadIn); err != nil {
+				return 0, err
+			}
+			start := time.Now()
+			err := calls(b.Calls)
+			elapsed := time.Since(start)
+			if err == nil && after != nil {
+				err = after()
+			}
+			return elapsed, err
+		}), nil
+	}
+	b.Contestants = append(b.Contestants, c)
+}
+
+// library adds godpp under each policy.
+func (b *bench) library(call func(p policy.Policy, k int) error) { b.libraryThen(call, nil) }
+
+func (b *bench) libraryThen(call func(p policy.Policy, k int) error, after func() error) {
+	b.enter(contest.Contestant{Name: contest.Par, Role: contest.Library}, func(k int) error { return call(policy.Par, k) }, after)
+	b.enter(contest.Contestant{Name: contest.Device, Role: contest.Library}, func(k int) error { return call(policy.Device, k) }, after)
+}
+
+// goPeer adds a peer that is written in Go.
+func (b *bench) goPeer(name string, call func(k int)) { b.goPeerThen(name, call, nil) }
+
+func (b *bench) goPeerThen(name string, call func(k int), after func() error) {
+	b.enter(contest.Contestant{Name: name, Role: contest.Peer}, func(k int) error { call(k); return nil }, after)
+}
+
+// natives adds harnesses, which see the shared arrays in the order that they were made.
+func (b *bench) natives(task string, peers ...*native.Peer) {
+	for _, p := range peers {
+		b.nativeAs(p.Name, task, p)
+	}
+}
+
+func (b *bench) nativeAs(name, task string, p *native.Peer) {
+	if !b.wanted(name) {
+		return
+	}
+	h := b.tools.Harness(p)
+	if h.Missing != "" {
+		b.missing = append(b.missing, name)
+		return
+	}
+	b.Contestants = append(b.Contestants, contest.Contestant{Name: name, Role: contest.Peer, Start: func() (contest.Runner, error) {
+		return h.Start(native.Task{Name: task, N: b.n, LeadIn: b.leadIn, Calls: b.Calls, Arrays: &b.arena})
+	}})
+}
