@@ -56,9 +56,11 @@ const (
 	// A peer whose first pass is longer than slowPass, and hopeless times the best peer's, makes no other.
 	slowPass = 200 * time.Millisecond
 	hopeless = 3
+	// A contestant that has had two turns, and this much time in them, gets no more.
+	allowance = 1500 * time.Millisecond
 )
 
-// Run gives each contestant a turn to warm up, and then the given number of
+// Run gives each contestant a turn to warm up, and then up to the given number of
 // turns that count. Each round starts with another contestant. The first wrong
 // output ends the trial.
 func (t Trial) Run(rounds int) ([]Timing, error) {
@@ -102,7 +104,8 @@ type entry struct {
 	Contestant
 	trial   Trial
 	runner  Runner
-	first   time.Duration
+	first   time.Duration // the pass that warmed up
+	spent   time.Duration // in the later ones
 	seconds []float64
 }
 
@@ -113,13 +116,16 @@ func (e *entry) warmUp() (err error) {
 
 // turn records the median of the passes that fit in a turn.
 func (e *entry) turn() error {
+	if len(e.seconds) >= 2 && e.spent > allowance {
+		return nil
+	}
 	var passes []time.Duration
 	for start := time.Now(); len(passes) == 0 || time.Since(start) < turnLength; {
 		elapsed, err := e.pass()
 		if err != nil {
 			return err
 		}
-		passes = append(passes, elapsed)
+		passes, e.spent = append(passes, elapsed), e.spent+elapsed
 	}
 	slices.Sort(passes)
 	e.record(passes[(len(passes)-1)/2])

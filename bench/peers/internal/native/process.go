@@ -19,9 +19,9 @@ import (
 
 // A Task is the work of one pass, as harness/harness.h describes it.
 type Task struct {
-	Name             string
-	N, LeadIn, Calls int
-	Arrays           *Arena
+	Name                     string
+	N, Inputs, LeadIn, Calls int
+	Arrays                   *Arena
 }
 
 // A process is a harness at work. Between passes it is stopped by a signal, so
@@ -35,7 +35,10 @@ type process struct {
 
 // Start starts h on a task.
 func (h *Harness) Start(t Task) (contest.Runner, error) {
-	cmd := exec.Command(h.path, t.Name, strconv.Itoa(t.N), strconv.Itoa(t.LeadIn), strconv.Itoa(t.Calls), strconv.Itoa(len(t.Arrays.files)))
+	cmd := exec.Command(h.path, t.Name)
+	for _, number := range []int{t.N, t.Inputs, t.LeadIn, t.Calls, len(t.Arrays.files)} {
+		cmd.Args = append(cmd.Args, strconv.Itoa(number))
+	}
 	p := &process{cmd: cmd}
 	cmd.Env, cmd.ExtraFiles, cmd.Stderr = h.environment, t.Arrays.files, &p.complaints
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a stopped process would never see its input end

@@ -15,6 +15,7 @@ import (
 type bench struct {
 	contest.Trial
 	n      int
+	inputs int // of n elements each, which the calls take in turn
 	leadIn int // calls before the timed ones of a pass
 	arena  native.Arena
 	tools  *native.Toolchain
@@ -25,11 +26,11 @@ type bench struct {
 
 // Measure runs the row's trial. It leaves out the peers that tools cannot build.
 func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
-	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, tools: tools, only: r.only}
+	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, inputs: 1, tools: tools, only: r.only}
 	defer b.arena.Free()
 	defer debug.FreeOSMemory()
-	if r.N > 1<<25 {
-		rounds = min(rounds, 2) // such calls are long, and so vary little
+	if r.N > large || r.Section == Serial {
+		rounds = min(rounds, 3) // more would only lengthen the comparison
 	}
 	r.work(b)
 	if r.Section == Serial {
@@ -43,7 +44,7 @@ func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
 func shared[T any](b *bench, n int) []T  { return native.Shared[T](&b.arena, n) }
 func private[T any](b *bench, n int) []T { return native.Private[T](&b.arena, n) }
 
-// repeat makes a pass many calls on one input, if that is short, after some that warm the caches and wake the threads.
+// repeat makes a pass many calls, if they are short, after some that warm the caches and wake the threads.
 func (b *bench) repeat() {
 	if !b.Cold {
 		b.Calls = min(max(1<<24/b.n, 1), 1<<12)
@@ -51,29 +52,35 @@ func (b *bench) repeat() {
 	}
 }
 
-// vary makes a pass many calls, if they are short, each on an input of its own,
-// so that no branch predictor can learn them. It returns their total length.
+// vary gives short calls more inputs than a branch predictor can learn, and returns their total length.
 func (b *bench) vary() int {
 	if !b.Cold {
-		b.Calls = max(1<<20/b.n, 1)
+		b.inputs = max(1<<20/b.n, 1)
 	}
-	return b.Calls * b.n
+	return b.inputs * b.n
 }
 
-// part returns the input of one of the calls that vary made.
-func part[T any](b *bench, s []T, call int) []T { return s[call*b.n:][:b.n:b.n] }
+// part returns input k of those that vary asked for.
+func part[T any](b *bench, s []T, k int) []T { return s[k*b.n:][:b.n:b.n] }
+
+// last returns the input of a pass's last call, whose output is the one that stays.
+func (b *bench) last() int { return (b.Calls - 1) % b.inputs }
 
 func (b *bench) wanted(name string) bool { return b.only == nil || slices.Contains(b.only, name) }
 
-// enter adds a contestant in this process. after, if not nil, follows each pass, untimed.
+// enter adds a contestant in this process, whose call works on input k.
+// after, if not nil, follows each pass, untimed.
 func (b *bench) enter(c contest.Contestant, call func(k int) error, after func() error) {
 	if !b.wanted(c.Name) {
 		return
 	}
 	calls := func(count int) error {
-		for k := range count {
+		for k := 0; count > 0; count-- {
 			if err := call(k); err != nil {
 				return err
+			}
+			if k++; k == b.inputs {
+				k = 0
 			}
 		}
 		return nil
@@ -127,6 +134,6 @@ func (b *bench) nativeAs(name, task string, p *native.Peer) {
 		return
 	}
 	b.Contestants = append(b.Contestants, contest.Contestant{Name: name, Role: contest.Peer, Start: func() (contest.Runner, error) {
-		return h.Start(native.Task{Name: task, N: b.n, LeadIn: b.leadIn, Calls: b.Calls, Arrays: &b.arena})
+		return h.Start(native.Task{Name: task, N: b.n, Inputs: b.inputs, LeadIn: b.leadIn, Calls: b.Calls, Arrays: &b.arena})
 	}})
 }

@@ -58,8 +58,6 @@ func segmented(call func(p policy.Policy, w workspace, offsets []int32) error) f
 
 func errorOf[T any](_ T, err error) error { return err }
 
-var sum = op.Sum[int32]()
-
 var others = []work{
 	{"transform", direct(func(p policy.Policy, w workspace) error {
 		return vector.Transform(p, w.dst, w.random, func(x int32) int32 { return 3 * x })
@@ -79,12 +77,12 @@ var others = []work{
 		return reduce.Histogram(p, w.dst[:256], w.random, 0, float64(len(w.random)))
 	})},
 	{"segmented-reduce", segmented(func(p policy.Policy, w workspace, offsets []int32) error {
-		return reduce.Segmented(p, w.dst[:len(offsets)-1], w.random, offsets, sum)
+		return reduce.Segmented(p, w.dst[:len(offsets)-1], w.random, offsets, plus)
 	})},
 	{"group-by", alone(func(w workspace) func(policy.Policy) error {
 		keys := fill(make([]int32, len(w.random)), func(i int) int32 { return w.random[i] % (1 << 20) })
 		return func(p policy.Policy) error {
-			_, _, err := reduce.GroupBy(p, w.other, w.dst, keys, w.rising, sum)
+			_, _, err := reduce.GroupBy(p, w.other, w.dst, keys, w.rising, plus)
 			return err
 		}
 	})},

@@ -22,6 +22,7 @@ const (
 // unsorted returns a shared array, and the function that fills it anew.
 func unsorted[T any](b *bench, element func(i int) T) (data []T, reset func()) {
 	total := b.vary()
+	b.Calls = b.inputs // an input is unsorted only once
 	data, source := shared[T](b, total), fill(private[T](b, total), element)
 	return data, func() { restore(data, source) }
 }

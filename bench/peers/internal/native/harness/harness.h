@@ -2,10 +2,11 @@
 //
 // With no arguments a harness prints its library's version. With
 //
-//   TASK N LEAD_IN CALLS ARRAYS
+//   TASK N INPUTS LEAD_IN CALLS ARRAYS
 //
 // it maps ARRAYS files from descriptor 3 on, and for each line of its input
 // makes LEAD_IN calls and then CALLS more, and prints the nanoseconds of those.
+// The calls take turns with INPUTS inputs of N elements, which lie end to end.
 #pragma once
 
 #include <sys/mman.h>
@@ -26,14 +27,14 @@
 
 struct Problem {
   std::string task;
-  size_t n;
+  size_t n, inputs;
   std::vector<void*> arrays;
 
   template <class T>
   T* array(size_t i) const { return static_cast<T*>(arrays.at(i)); }
 };
 
-// Only call is timed. Its argument counts the calls of a pass.
+// Only call is timed. Its argument is the index at which its input starts.
 struct Task {
   std::function<void(size_t)> call;
   std::function<void()> before = [] {};
@@ -54,10 +55,9 @@ struct Record {
   bool operator<(const Record& other) const { return key < other.key; }
 };
 
-// sorting gives each call n elements of its own.
 template <class T, class Sort>
 Task sorting(const Problem& p, Sort sort) {
-  return {[=, data = p.array<T>(0), n = p.n](size_t k) { sort(data + k * n, data + (k + 1) * n); }};
+  return {[=, data = p.array<T>(0), n = p.n](size_t at) { sort(data + at, data + at + n); }};
 }
 
 template <class Sort>
@@ -78,18 +78,22 @@ inline void* map_array(int descriptor) {
 
 int main(int argc, char** argv) {
   if (argc == 1) return std::puts(version().c_str()) < 0;
-  if (argc != 6) fail("the arguments are TASK N LEAD_IN CALLS ARRAYS");
-  Problem problem{argv[1], std::stoul(argv[2]), {}};
-  const size_t lead_in = std::stoul(argv[3]), calls = std::stoul(argv[4]);
-  for (int i = 0; i < std::stoi(argv[5]); i++) problem.arrays.push_back(map_array(3 + i));
+  if (argc != 7) fail("the arguments are TASK N INPUTS LEAD_IN CALLS ARRAYS");
+  Problem problem{argv[1], std::stoul(argv[2]), std::stoul(argv[3]), {}};
+  const size_t lead_in = std::stoul(argv[4]), calls = std::stoul(argv[5]);
+  for (int i = 0; i < std::stoi(argv[6]); i++) problem.arrays.push_back(map_array(3 + i));
   const Task task = prepare(problem);
   if (!task.call) fail("there is no task " + problem.task);
 
+  const auto make_calls = [&](size_t count) {
+    const size_t end = problem.inputs * problem.n;
+    for (size_t at = 0; count > 0; count--, at = at + problem.n == end ? 0 : at + problem.n) task.call(at);
+  };
   while (std::getchar() == '\n') {
     task.before();
-    for (size_t k = 0; k < lead_in; k++) task.call(k);
+    make_calls(lead_in);
     const auto start = std::chrono::steady_clock::now();
-    for (size_t k = 0; k < calls; k++) task.call(k);
+    make_calls(calls);
     const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start;
     task.after();
     std::printf("%lld\n", static_cast<long long>(elapsed.count()));

@@ -11,15 +11,15 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 std::string version() {
   const int64_t targets = hwy::SupportedTargets();  // the lowest bit is the best
-  return dotted(HWY_MAJOR, HWY_MINOR, HWY_PATCH) + ", on a processor that it takes for " + hwy::TargetName(targets & -targets) +
-         "; CopyIf is built for " + hwy::TargetName(HWY_STATIC_TARGET);
+  return dotted(HWY_MAJOR, HWY_MINOR, HWY_PATCH) + "; vqsort may use up to " + hwy::TargetName(targets & -targets) +
+         ", and CopyIf uses " + hwy::TargetName(HWY_STATIC_TARGET);
 }
 
 Task prepare(const Problem& p) {
   if (p.task == "keep-negative") {
-    return {[n = p.n, src = p.array<int32_t>(0), dst = p.array<int32_t>(1), count = p.array<int64_t>(2)](size_t) {
+    return {[n = p.n, src = p.array<int32_t>(0), dst = p.array<int32_t>(1), count = p.array<int64_t>(2)](size_t at) {
       const auto negative = [](auto d, auto v) HWY_ATTR { return hn::Lt(v, hn::Zero(d)); };
-      *count = hn::CopyIf(hn::ScalableTag<int32_t>(), src, n, dst, negative) - dst;
+      *count = hn::CopyIf(hn::ScalableTag<int32_t>(), src + at, n, dst, negative) - dst;
     }};
   }
   static const hwy::Sorter sorter;

@@ -29,10 +29,12 @@ Task on_int32(const Problem& p) {
   const size_t n = p.n;
   int32_t *src = p.array<int32_t>(0), *dst = p.array<int32_t>(1);
   if (p.task == "copy") return {[=](size_t) { std::copy(policy, src, src + n, dst); }};
-  if (p.task == "merge") return {[=](size_t) { std::merge(policy, src, src + n / 2, src + n / 2, src + n, dst); }};
+  if (p.task == "merge") {
+    return {[=](size_t at) { std::merge(policy, src + at, src + at + n / 2, src + at + n / 2, src + at + n, dst); }};
+  }
   if (p.task == "keep-negative") {
-    return {[=, count = p.array<int64_t>(2)](size_t) {
-      *count = std::copy_if(policy, src, src + n, dst, [](int32_t x) { return x < 0; }) - dst;
+    return {[=, count = p.array<int64_t>(2)](size_t at) {
+      *count = std::copy_if(policy, src + at, src + at + n, dst, [](int32_t x) { return x < 0; }) - dst;
     }};
   }
   return {};

@@ -24,8 +24,8 @@ Task scan(const Problem& p) {
 }
 
 Task sort_pairs(const Problem& p) {
-  return {[n = p.n, keys = p.array<uint32_t>(0), values = p.array<uint32_t>(1)](size_t k) {
-    thrust::stable_sort_by_key(device, keys + k * n, keys + (k + 1) * n, values + k * n);
+  return {[n = p.n, keys = p.array<uint32_t>(0), values = p.array<uint32_t>(1)](size_t at) {
+    thrust::stable_sort_by_key(device, keys + at, keys + at + n, values + at);
   }};
 }
 
@@ -33,27 +33,29 @@ Task on_int32(const Problem& p) {
   const size_t n = p.n;
   int32_t *src = p.array<int32_t>(0), *dst = p.array<int32_t>(1);
   if (p.task == "copy") return {[=](size_t) { thrust::copy(device, src, src + n, dst); }};
-  if (p.task == "merge") return {[=](size_t) { thrust::merge(device, src, src + n / 2, src + n / 2, src + n, dst); }};
+  if (p.task == "merge") {
+    return {[=](size_t at) { thrust::merge(device, src + at, src + at + n / 2, src + at + n / 2, src + at + n, dst); }};
+  }
   if (p.task == "segmented-scan") {
-    return {[=, heads = p.array<uint8_t>(2)](size_t) {
-      thrust::inclusive_scan_by_key(device, heads, heads + n, src, dst, [](uint8_t, uint8_t head) { return !head; });
+    return {[=, heads = p.array<uint8_t>(2)](size_t at) {
+      thrust::inclusive_scan_by_key(device, heads + at, heads + at + n, src, dst, [](uint8_t, uint8_t head) { return !head; });
     }};
   }
   if (p.task == "scan-by-key") {
-    return {[=, keys = p.array<int32_t>(2)](size_t) { thrust::inclusive_scan_by_key(device, keys, keys + n, src, dst); }};
+    return {[=, keys = p.array<int32_t>(2)](size_t at) { thrust::inclusive_scan_by_key(device, keys + at, keys + at + n, src, dst); }};
   }
   int64_t* count = p.array<int64_t>(2);
   if (p.task == "keep-negative") {
-    return {[=](size_t) { *count = thrust::copy_if(device, src, src + n, dst, [](int32_t x) { return x < 0; }) - dst; }};
+    return {[=](size_t at) { *count = thrust::copy_if(device, src + at, src + at + n, dst, [](int32_t x) { return x < 0; }) - dst; }};
   }
   if (p.task == "keep-flagged") {
-    return {[=, flags = p.array<bool>(3)](size_t) {
-      *count = thrust::copy_if(device, src, src + n, flags, dst, [](bool flag) { return flag; }) - dst;
+    return {[=, flags = p.array<bool>(3)](size_t at) {
+      *count = thrust::copy_if(device, src + at, src + at + n, flags + at, dst, [](bool flag) { return flag; }) - dst;
     }};
   }
   if (p.task == "reduce-by-key") {
-    return {[=, keys = p.array<int32_t>(3), dst_keys = p.array<int32_t>(4)](size_t) {
-      *count = thrust::reduce_by_key(device, keys, keys + n, src, dst_keys, dst).second - dst;
+    return {[=, keys = p.array<int32_t>(3), dst_keys = p.array<int32_t>(4)](size_t at) {
+      *count = thrust::reduce_by_key(device, keys + at, keys + at + n, src, dst_keys, dst).second - dst;
     }};
   }
   return {};
