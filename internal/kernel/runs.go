@@ -52,7 +52,11 @@ func MarkHeads[K comparable](heads []bool, keys []K, lo int) {
 		done = wholeVectors[K](len(heads))
 		r.markChanges(heads[:done], keys)
 	}
-	for i := done; i < len(heads); i++ {
-		heads[i] = keys[i+1] != keys[i]
+	for done < len(heads) {
+		end := min(done+WarmLen, len(heads))
+		Warm(keys[done : end+1])
+		for ; done < end; done++ {
+			heads[done] = keys[done+1] != keys[done]
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
 )
 
@@ -140,6 +141,7 @@ const (
 
 func rankStrings(ranks []uint64, keys []string, depth int, prefix string, flip uint64) {
 	for i, key := range keys {
+		warmAhead(keys, i, 0)
 		s, found := key[depth:], true
 		if prefix != "" {
 			s, found = strings.CutPrefix(s, prefix)
@@ -161,6 +163,16 @@ func rankStrings(ranks []uint64, keys []string, depth int, prefix string, flip u
 	}
 }
 
+// earlyExit is the number of keys within which a search usually ends, if it is going to.
+const earlyExit = 4
+
+// warmAhead serves a loop over keys that is at index i. It starts at index first.
+func warmAhead[K any](keys []K, i, first int) {
+	if i&(kernel.WarmLen-1) == first {
+		kernel.Warm(keys[i:min(i+kernel.WarmLen, len(keys))])
+	}
+}
+
 func bigEndian32(s string) uint64 {
 	_ = s[3]
 	return uint64(bits.ReverseBytes32(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24))
@@ -173,10 +185,11 @@ func CommonPrefix[K cmp.Ordered](keys []K, depth int) string {
 	}
 	all := raw.Slice[string](keys)
 	prefix := all[0][depth:]
-	for _, key := range all[1:] {
+	for i, key := range all {
 		if prefix == "" {
 			break
 		}
+		warmAhead(all, i, earlyExit)
 		if key = key[depth:]; !strings.HasPrefix(key, prefix) {
 			n := 0
 			for block := 256; n+block <= min(len(key), len(prefix)) && key[n:n+block] == prefix[n:n+block]; {
@@ -205,6 +218,14 @@ func InOrder[K cmp.Ordered](keys []K, descending, strict bool) bool {
 	if strict {
 		for i, x := range low {
 			if !cmp.Less(x, high[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	if isString[K]() {
+		for i, x := range low {
+			if warmAhead(low, i, earlyExit); x > high[i] {
 				return false
 			}
 		}
