@@ -11,17 +11,23 @@
 //   - [github.com/godpp/godpp/scan]: running results, plain, segmented and by key
 //   - [github.com/godpp/godpp/reduce]: sums, extremes, reduction by key and by segment, histograms
 //   - [github.com/godpp/godpp/compact]: filter, split, expand, unique
-//   - [github.com/godpp/godpp/sort]: radix sort, merge sort, merge
+//   - [github.com/godpp/godpp/sort]: sorts, selection, merges, searches, set operations
+//   - [github.com/godpp/godpp/solver/dense]: products, factorizations, SVD and eigenvalues
+//   - [github.com/godpp/godpp/solver/blas]: those products as a BLAS for gonum
+//   - [github.com/godpp/godpp/solver/sparse]: sparse matrices, and direct and iterative solvers
+//   - [github.com/godpp/godpp/solver/refactor]: many systems on one sparse pattern
+//   - [github.com/godpp/godpp/solver/mtx]: Matrix Market files
 //
 // What they are built on:
 //
 //   - [github.com/godpp/godpp/policy]: who runs a call, and the schedules for writing your own algorithm
 //   - [github.com/godpp/godpp/op]: associative operators
 //   - [github.com/godpp/godpp/device]: a virtual GPU of goroutines
+//   - [github.com/godpp/godpp/cuda]: a real GPU
 //
 // What holds for all of them:
 //
-//   - The answer has the same bits under every policy and worker count.
+//   - The answer has the same bits under every CPU policy and worker count.
 //   - A bad argument gives an error that wraps policy.ErrInvalid, and nothing is written.
 //   - A callback's panic reaches the caller as a *policy.PanicError.
 //   - Calls are safe from many goroutines and from inside callbacks. When idle,
