@@ -48,13 +48,13 @@ func triangleCondition[T Float](c *linalg.Call, r linalg.View[T], balance bool) 
 	u := copyOf(linalg.Upper, r).view()
 	if balance {
 		scales := make([]T, u.Cols)
-		linalg.Normalize(linalg.Upper, u)
+		linalg.Normalize(c, linalg.Upper, u)
 		survey[T]{src: u}.run(c, scales)
 		for j, sum := range scales {
 			scales[j] = micro.UnitScale(sum)
 		}
 		for i := range u.Rows {
-			multiplyEach(u.Row(i), scales)
+			micro.ScaleEach(u.Row(i), scales)
 		}
 	}
 	return condition(c, u.Rows, admit(c, "R", linalg.Full, linalg.View[T]{}, u), func(x []T, transposed bool) {
@@ -64,12 +64,6 @@ func triangleCondition[T Float](c *linalg.Call, r linalg.View[T], balance bool) 
 			linalg.Solve(c, u.Upper(), linalg.Column(x))
 		}
 	})
-}
-
-func multiplyEach[T Float](x, by []T) {
-	for i := range x {
-		x[i] *= by[i]
-	}
 }
 
 // trust returns ErrIllConditioned if a condition number leaves no correct digit.

@@ -215,13 +215,25 @@ func TestClosedDevice(t *testing.T) {
 	mattest.SameBits(t, dominant[float64](1, 2).Data, own.Data)
 }
 
+// A launch that has begun runs to its end, so the call may still succeed, but never with a part left out.
 func TestDeviceClosedMidway(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the matrix must be large enough to be shared out")
 	}
-	d := must(device.New(device.Config{SMs: 2}))
-	ctx := solver.WithProgress(t.Context(), func(solver.Progress) { assert.NoError(t, d.Close()) })
-	require.ErrorIs(t, failure(dense.QR(policy.On(d).WithContext(ctx), random[float64](1, 5000, 128))), policy.ErrInvalid)
+	a := dominant[float64](1, 600)
+	eachEntry(t, func(t *testing.T, _ string, run entry) {
+		d := must(device.New(device.Config{SMs: 2}))
+		var closing sync.WaitGroup
+		defer closing.Wait()
+		closeOnce := sync.OnceFunc(func() { closing.Go(func() { assert.NoError(t, d.Close()) }) })
+		defer closeOnce()
+		got, err := run(policy.On(d).WithContext(solver.WithProgress(t.Context(), func(solver.Progress) { closeOnce() })), a)
+		if err != nil {
+			require.ErrorIs(t, err, policy.ErrInvalid)
+		} else {
+			mattest.SameBits(t, must(run(par, a)), got)
+		}
+	})
 }
 
 func TestConcurrentSolves(t *testing.T) {

@@ -77,7 +77,7 @@ func balanceColumns[T Float](a Matrix[T]) (balanced Matrix[T], scales []T) {
 	}
 	balanced = copyOf(linalg.Full, a.view())
 	for i := range a.Rows {
-		multiplyEach(balanced.Row(i), scales)
+		micro.ScaleEach(balanced.Row(i), scales)
 	}
 	return balanced, scales
 }
@@ -179,10 +179,10 @@ func (s system[T]) satisfiedBy(c *linalg.Call, x, b linalg.View[T]) bool {
 func (s system[T]) condition(c *linalg.Call, solve solveFunc[T]) float64 {
 	return condition(c, s.a.Rows, 1, func(x []T, transposed bool) {
 		if transposed {
-			multiplyEach(x, s.columnSums)
+			micro.ScaleEach(x, s.columnSums)
 		}
 		if solve(c, linalg.Column(x), transposed); !transposed {
-			multiplyEach(x, s.columnSums)
+			micro.ScaleEach(x, s.columnSums)
 		}
 	})
 }

@@ -9,6 +9,10 @@ import (
 func elementwiseKernels(set instructionSet) {
 	kernel("scale", set, "n int, alpha float64, x *byte)", byScalar(multiply))
 	kernel("divide", set, "n int, alpha float64, x *byte)", byScalar(divide))
+	kernel("shift", set, "n int, alpha float64, x *byte)", byScalar(add))
+	kernel("scaleEach", set, "n int, x, y *byte)", byVector(multiply))
+	kernel("divideEach", set, "n int, x, y *byte)", byVector(divide))
+	kernel("poleSums", set, "n int, alpha float64, x, y, sums *byte)", poleSums)
 	kernel("swap", set, "n int, x, y *byte)", swap)
 	kernel("maxAbs", set, "n int, x *byte) float64", maxAbs)
 	kernel("addAbs", set, "n int, x, y *byte) float64", addAbs)
@@ -51,11 +55,47 @@ func byScalar(op instruction) func(precision) {
 	}
 }
 
+func byVector(op instruction) func(precision) {
+	return func(p precision) {
+		eachElement(p, []reg.Register{arg("x"), arg("y")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
+			u, v := p.loadPair(do, xy)
+			do(op, v, u, u)
+			do(move, u, xy[0])
+		})
+	}
+}
+
+func (p precision) loadPair(do emitter, xy []operand.Mem) (u, v reg.VecVirtual) {
+	u, v = p.vector(), p.vector()
+	do(move, xy[0], u)
+	do(move, xy[1], v)
+	return u, v
+}
+
+// poleSums stores the sums of x²/(y - alpha) and of x²/(y - alpha)². Division is
+// slow enough that one chain of additions keeps up with it.
+func poleSums(p precision) {
+	alpha, sums := p.splat("alpha"), []reg.VecVirtual{p.zero(), p.zero()}
+	fold := func() {
+		p.fold(add, sums[0])
+		p.fold(add, sums[1])
+	}
+	eachElement(p, []reg.Register{arg("x"), arg("y")}, fold, func(do emitter, _ int, xy []operand.Mem) {
+		u, v := p.loadPair(do, xy)
+		do(subtract, alpha, v, v)
+		do(divide, v, u, v)
+		do(addProduct, u, v, sums[0])
+		do(addProduct, v, v, sums[1])
+	})
+	out := arg("sums")
+	for i, sum := range sums {
+		p.scalar(move, sum, at(out, i*p.size))
+	}
+}
+
 func swap(p precision) {
 	eachElement(p, []reg.Register{arg("x"), arg("y")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
-		u, v := p.vector(), p.vector()
-		do(move, xy[0], u)
-		do(move, xy[1], v)
+		u, v := p.loadPair(do, xy)
 		do(move, v, xy[0])
 		do(move, u, xy[1])
 	})

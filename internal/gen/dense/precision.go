@@ -62,6 +62,7 @@ func three(f form3) formN {
 var (
 	move            = instruction{x86.VMOVUPS, x86.VMOVUPD, x86.VMOVSS, x86.VMOVSD}
 	add             = instruction{x86.VADDPS, x86.VADDPD, x86.VADDSS, x86.VADDSD}
+	subtract        = instruction{x86.VSUBPS, x86.VSUBPD, x86.VSUBSS, x86.VSUBSD}
 	multiply        = instruction{x86.VMULPS, x86.VMULPD, x86.VMULSS, x86.VMULSD}
 	divide          = instruction{x86.VDIVPS, x86.VDIVPD, x86.VDIVSS, x86.VDIVSD}
 	maximum         = instruction{x86.VMAXPS, x86.VMAXPD, x86.VMAXSS, x86.VMAXSD}

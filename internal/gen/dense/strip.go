@@ -61,7 +61,7 @@ func stripOfHeight(p precision, rows int, leadingLanes maskMaker) {
 		build.IMUL3Q(imm(tileBytes/lineBytes), lines, lines)
 		build.ADDQ(lines, argAddress("b"))
 		build.ADDQ(imm(tileBytes), argAddress("c"))
-		build.ADDQ(t.aRow.one, t.ahead)
+		build.LEAQ(operand.Mem{Base: t.ahead, Index: t.aRow.one, Scale: uint8(t.rowsAhead())}, t.ahead)
 	})
 	for vectors := p.tileVectors(); vectors > 0; vectors-- {
 		narrower, last := newLabel("narrower"), arg("n")
@@ -81,6 +81,9 @@ type tile struct {
 	aRow  stride
 	ahead reg.Register // a row of A in a later strip, to prefetch
 }
+
+// rowsAhead is how many rows of A each tile prefetches, so that a few tiles cover the next strip.
+func (t tile) rowsAhead() int { return t.bytes / ymmBytes }
 
 // emit computes one tile. A mask, if there is one, applies to its last vector.
 func (t tile) emit(vectors int, mask reg.Register) {
@@ -134,7 +137,9 @@ func (t tile) emit(vectors int, mask reg.Register) {
 		const unroll = 4
 		ahead := clone(t.ahead)
 		countDown(k, unroll, func() {
-			build.PREFETCHT1(at(ahead, 0))
+			for i := range t.rowsAhead() {
+				build.PREFETCHT1(t.aRow.row(ahead, i))
+			}
 			build.LEAQ(operand.Mem{Base: ahead, Index: aCol, Scale: unroll}, ahead)
 			for range unroll {
 				step()

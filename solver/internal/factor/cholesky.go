@@ -14,45 +14,82 @@ func Cholesky[T Float](c *linalg.Call, a linalg.View[T]) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, choleskyBlock(a))
 	}
-	return sweep(c, cholesky[T]{a}, a.Cols, grid{a.Rows, a.Rows, panelWidth(a.Rows)})
+	g := grid{a.Rows, a.Cols, a.Rows, panelWidth(a.Rows)}
+	live, loan := linalg.Temp[T](c, 2*a.Rows, g.width)
+	defer loan.Return()
+	return sweep(c, cholesky[T]{a, live}, g)
 }
 
-// cholesky sweeps over the columns of Uᵀ.
-type cholesky[T Float] struct{ a linalg.View[T] }
+// cholesky has rows of U for panels.
+type cholesky[T Float] struct {
+	a    linalg.View[T]
+	live linalg.View[T] // room for two panels
+}
 
-func (s cholesky[T]) factor(c linalg.Call, lo, hi int) (int, error) {
-	diagonal := s.a.Sub(lo, lo, hi-lo, hi-lo)
-	u, loan := linalg.Temp[T](&c, hi-lo, hi-lo)
+// turned returns the transposed copy of p that updates read, from the end of its diagonal block.
+func (s cholesky[T]) turned(p panel) linalg.View[T] {
+	return s.live.Sub(p.buffer*s.a.Rows, 0, s.a.Rows-p.hi, p.width())
+}
+
+func (s cholesky[T]) factor(c linalg.Call, p panel) (int, error) {
+	n := p.width()
+	diagonal, rest := s.a.Sub(p.lo, p.lo, n, n), s.a.Sub(p.lo, p.hi, n, s.a.Cols-p.hi)
+	u, loan := linalg.Temp[T](&c, n, n)
 	defer loan.Return()
 	linalg.CopyPart(linalg.Upper, u, diagonal)
 	if failed := choleskyBlock(u); failed != Success {
-		return lo + failed, c.Err()
+		return p.lo + failed, c.Err()
 	}
 	linalg.CopyPart(linalg.Upper, diagonal, u)
-	linalg.Solve(&c, u.Upper().T(), s.a.Sub(lo, hi, hi-lo, s.a.Cols-hi))
+	linalg.Solve(&c, u.Upper().T(), rest)
+	linalg.Copy(&c, s.turned(p), rest.ColRange(0, s.a.Rows-p.hi).T())
 	return Success, c.Err()
 }
 
-func (s cholesky[T]) update(c linalg.Call, lo, hi, from, to int) error {
-	u := s.a.Sub(lo, from, hi-lo, s.a.Cols-from)
-	linalg.MulPart(&c, linalg.Upper, s.a.Sub(from, from, to-from, u.Cols), -1, u.ColRange(0, to-from).T(), u, 1)
+func (s cholesky[T]) update(c linalg.Call, p panel, from, to int) error {
+	top, bottom, left, right := p.hi, p.next, p.hi, s.a.Cols
+	if from >= p.next {
+		// The first blocks are the widest, and are given the longest columns.
+		top, left, right = p.next, p.next+s.a.Cols-to, p.next+s.a.Cols-from
+		bottom = min(right, s.a.Rows)
+	}
+	linalg.SubtractUpper(&c, top-left, s.a.Sub(top, left, bottom-top, right-left),
+		s.turned(p).RowRange(top-p.hi, bottom-p.hi), s.a.Sub(p.lo, left, p.width(), right-left))
 	return c.Err()
 }
 
-// choleskyBlock factors a row-major block that fits in cache, a row at a time.
+// choleskyBlock factors a row-major block that fits in cache, a strip of rows at a time.
 func choleskyBlock[T Float](u linalg.View[T]) int {
-	var column [widestPanel]T
-	for i := range u.Rows {
-		for k := range i {
-			column[k] = u.Data[k*u.RowStride+i]
+	n, stride, tile := u.Rows, u.RowStride, micro.TileCols[T]()
+	var column [micro.StripRows]T
+	var corner [micro.StripRows * micro.StripRows]T
+	for top := 0; top < n; top += micro.StripRows {
+		rows := min(micro.StripRows, n-top)
+		if end := top + rows; top > 0 {
+			// The corner goes apart, to spare the lower triangle.
+			micro.Strip(rows, rows, top, 1, u.Data[top:], 1, stride, u.Data[top:], stride, tile, 0, corner[:], rows)
+			for i := range rows {
+				for j := i; j < rows; j++ {
+					u.Data[(top+i)*stride+top+j] -= corner[i*rows+j]
+				}
+			}
+			if end < n {
+				micro.Strip(rows, n-end, top, -1, u.Data[top:], 1, stride, u.Data[end:], stride, tile, 1, u.Data[top*stride+end:], stride)
+			}
 		}
-		row := u.Data[i*u.RowStride:][i:u.Rows]
-		micro.AddRows(row, -1, u.Data[i:], u.RowStride, column[:i])
-		if row[0] <= 0 || !micro.IsFinite(row[0]) {
-			return i
+		for i := top; i < top+rows; i++ {
+			for k := range i - top {
+				column[k] = u.Data[(top+k)*stride+i]
+			}
+			row := u.Data[i*stride:][i:n]
+			micro.AddRows(row, -1, u.Data[top*stride+i:], stride, column[:i-top])
+			if row[0] <= 0 || !micro.IsFinite(row[0]) {
+				return i
+			}
+			root := micro.Sqrt(row[0])
+			micro.Divide(row, root)
+			row[0] = root
 		}
-		row[0] = micro.Sqrt(row[0])
-		micro.Divide(row[1:], row[0])
 	}
 	return Success
 }

@@ -45,3 +45,39 @@ func TestQROfLeadingColumns(t *testing.T) {
 		}
 	}
 }
+
+// The blocks of columns, and the tiles within a panel, follow the number of workers.
+func TestCutsChangeNoBits(t *testing.T) {
+	type view = linalg.View[float32]
+	qr := func(c *linalg.Call, a view) {
+		tau := make([]float32, min(a.Rows, a.Cols))
+		factor.QR(c, a, tau)
+		factor.FormQ(c, mattest.Clone(a), tau, a.ColRange(0, len(tau)))
+	}
+	cholesky := func(c *linalg.Call, a view) {
+		linalg.Scale(linalg.Full, a, 1/float32(a.Cols))
+		for i := range a.Rows {
+			a.Set(i, i, 2)
+		}
+		require.Equal(t, factor.Success, factor.Cholesky(c, a))
+	}
+	lu := func(c *linalg.Call, a view) { require.Equal(t, factor.Success, factor.LU(c, a, make([]int, a.Rows))) }
+	type problem struct {
+		rows, cols int
+		run        func(*linalg.Call, view)
+	}
+	for _, s := range mattest.Sizes([]problem{{66, 70, qr}},
+		problem{321, 321, qr}, problem{257, 450, qr}, problem{17000, 70, qr},
+		problem{385, 385, cholesky}, problem{321, 386, cholesky}, problem{385, 385, lu}, problem{386, 386, lu}) {
+		for _, colMajor := range []bool{false, true} {
+			var want []float32
+			for _, workers := range []int{1, 2, 3, 64} {
+				a := mattest.Random[float32](1, s.rows, s.cols, colMajor)
+				if s.run(linalg.Begin(policy.Par.WithWorkers(workers), "test"), a); want == nil {
+					want = a.Data
+				}
+				mattest.SameBits(t, want, a.Data)
+			}
+		}
+	}
+}

@@ -27,36 +27,60 @@ func Reflect[T Float](x []T) (beta, tau T) {
 	return beta / scale, (beta - head) / beta
 }
 
-// A Block is a product of reflectors in the form I - V*T*Vᵀ (Schreiber and Van
+// A block is a product of reflectors in the form I - V*T*Vᵀ (Schreiber and Van
 // Loan, 1989). V is column-major and T upper triangular, both with their zeros stored.
-type Block[T Float] struct{ V, T linalg.View[T] }
-
-// BorrowBlock lends a block for n reflectors of length m, with unspecified contents.
-func BorrowBlock[T Float](c *linalg.Call, m, n int) (Block[T], policy.Loan[T]) {
-	both, loan := linalg.Temp[T](c, n, m+n)
-	return Block[T]{both.ColRange(0, m).T(), both.From(0, m).T()}, loan
+type block[T Float] struct {
+	V, T   linalg.View[T]
+	byRows linalg.View[T] // if not empty, a row-major copy of V, which products need not pack
 }
 
 // sub returns reflectors [lo, hi), without their leading zeros.
-func (b Block[T]) sub(lo, hi int) Block[T] {
-	return Block[T]{b.V.Sub(lo, lo, b.V.Rows-lo, hi-lo), b.T.Sub(lo, lo, hi-lo, hi-lo)}
+func (b block[T]) sub(lo, hi int) block[T] {
+	return block[T]{V: b.V.Sub(lo, lo, b.V.Rows-lo, hi-lo), T: b.T.Sub(lo, lo, hi-lo, hi-lo)}
 }
 
-// fit returns the start of b's memory as a block of the given size.
-func (b Block[T]) fit(m, n int) Block[T] { return Block[T]{b.V.Sub(0, 0, m, n), b.T.Sub(0, 0, n, n)} }
+// blocks is room for the blocks of the live panels of a grid.
+type blocks[T Float] struct {
+	grid
+	columns, byRows linalg.View[T]
+	loan            policy.Loan[T]
+}
+
+func borrowBlocks[T Float](c *linalg.Call, g grid) blocks[T] {
+	live, copies := min(g.panels(), 2), 0
+	if g.cols > 2*g.width && !g.tall() {
+		copies = live
+	}
+	long, short := linalg.PaddedStride[T](g.rows+g.width), linalg.PaddedStride[T](g.width)
+	size := live * g.width * long
+	loan := linalg.Borrow[T](c, size+copies*g.rows*short)
+	return blocks[T]{g, linalg.ColMajor(long, live*g.width, loan.Data, long), linalg.RowMajor(copies*g.rows, g.width, loan.Data[size:], short), loan}
+}
+
+func (s blocks[T]) of(p panel) (b block[T]) {
+	m, n, space := s.rows-p.lo, p.width(), s.columns.From(0, p.buffer*s.width)
+	b.V, b.T = space.Sub(0, 0, m, n), space.Sub(m, 0, n, n)
+	if !s.byRows.Empty() {
+		b.byRows = s.byRows.Sub(p.buffer*s.rows, 0, m, n)
+	}
+	return b
+}
 
 // loadV copies in the reflectors that lie below the diagonal of v.
-func (b Block[T]) loadV(c *linalg.Call, v linalg.View[T]) {
+func (b block[T]) loadV(c *linalg.Call, v linalg.View[T]) {
 	linalg.Copy(c, b.V, v)
 	for j := range v.Cols {
 		column := b.V.Col(j)
 		clear(column[:j])
 		column[j] = 1
 	}
+	if !b.byRows.Empty() {
+		linalg.Copy(c, b.byRows, b.V)
+	}
 }
 
-// FormT computes T from V.
-func (b Block[T]) FormT(c *linalg.Call, tau []T) {
+// formT computes T from V.
+func (b block[T]) formT(c *linalg.Call, tau []T) {
 	linalg.RankK(c, linalg.Upper, b.T, 1, b.V.T(), 0)
 	var products [widestPanel]T
 	for j := range b.T.Cols {
@@ -68,8 +92,8 @@ func (b Block[T]) FormT(c *linalg.Call, tau []T) {
 	}
 }
 
-// Apply multiplies x from the left by the block, or by its transpose.
-func (b Block[T]) Apply(c *linalg.Call, transpose bool, x linalg.View[T]) {
+// apply multiplies x from the left by the block, or by its transpose.
+func (b block[T]) apply(c *linalg.Call, transpose bool, x linalg.View[T]) {
 	k, t := b.V.Cols, b.T.Upper()
 	if transpose {
 		t = t.T()
@@ -86,6 +110,9 @@ func (b Block[T]) Apply(c *linalg.Call, transpose bool, x linalg.View[T]) {
 		linalg.Copy(c, w, turned.T())
 	}
 	linalg.MulTriangle(c, t, w)
+	if x.IsRowMajor() && !b.byRows.Empty() {
+		b.V = b.byRows
+	}
 	linalg.Mul(c, x, -1, b.V, w, 1)
 }
 
@@ -98,7 +125,7 @@ func ApplyQ[T Float](c *linalg.Call, v linalg.View[T], tau []T, transpose bool, 
 
 // FormQ overwrites q with the leading columns of Q.
 func FormQ[T Float](c *linalg.Call, v linalg.View[T], tau []T, q linalg.View[T]) {
-	linalg.SetIdentity(q)
+	linalg.SetIdentity(c, q)
 	eachBlock(c, v, tau[:min(len(tau), q.Cols)], false, q, true)
 }
 
@@ -107,27 +134,78 @@ func eachBlock[T Float](c *linalg.Call, v linalg.View[T], tau []T, transpose boo
 	if len(tau) == 0 || x.Empty() {
 		return
 	}
-	g := grid{len(tau), len(tau), min(max(x.Cols/4, 16), 96, len(tau))}
-	space, loan := BorrowBlock[T](c, v.Rows, g.width)
-	defer loan.Return()
+	g := grid{v.Rows, x.Cols, len(tau), min(max(x.Cols/4, 16), 96, len(tau))}
+	live := borrowBlocks[T](c, g)
+	defer live.loan.Return()
+	r := reflection[T]{v, x, tau, transpose, identity, live}
+	if !r.oneByOne() && c.Parallel(v.Rows, x.Cols, len(tau)) {
+		r.lookAhead(c)
+		return
+	}
 	for step := 0; step < g.panels() && c.Err() == nil; step++ {
-		lo, hi := g.block(inOrder(step, g.panels(), transpose))
-		b, rest := space.fit(v.Rows-lo, hi-lo), x.From(lo, 0)
-		b.loadV(c, v.Sub(lo, lo, v.Rows-lo, hi-lo))
-		if identity {
-			rest = x.From(lo, lo)
-		}
-		if rest.Cols > 1 || rest.RowStride != 1 {
-			b.FormT(c, tau[lo:hi])
-			b.Apply(c, transpose, rest)
-			continue
-		}
-		for step := range hi - lo {
-			j := inOrder(step, hi-lo, transpose)
-			reflector, y := b.V.Col(j)[j:], rest.Col(0)[j:]
-			micro.AddScaled(y, -tau[lo+j]*micro.Dot(y, reflector), reflector)
+		r.prepare(c, step)
+		for from := r.firstColumn(step); from < x.Cols; from = g.blockEnd(from, 1) {
+			r.apply(c, step, from, g.blockEnd(from, 1))
 		}
 	}
+}
+
+// A reflection is the arguments of eachBlock.
+type reflection[T Float] struct {
+	v, x                linalg.View[T]
+	tau                 []T
+	transpose, identity bool
+	live                blocks[T]
+}
+
+// oneByOne reports whether x is a vector, for which forming T costs more than it saves.
+func (r reflection[T]) oneByOne() bool { return r.x.Cols == 1 && r.x.RowStride == 1 }
+
+func (r reflection[T]) panel(step int) panel {
+	return r.live.panel(inOrder(step, r.live.panels(), r.transpose))
+}
+
+func (r reflection[T]) firstColumn(step int) int {
+	if r.identity {
+		return r.panel(step).lo
+	}
+	return 0
+}
+
+func (r reflection[T]) prepare(c *linalg.Call, step int) {
+	p := r.panel(step)
+	b := r.live.of(p)
+	if b.loadV(c, r.v.Sub(p.lo, p.lo, b.V.Rows, p.width())); !r.oneByOne() {
+		b.formT(c, r.tau[p.lo:p.hi])
+	}
+}
+
+func (r reflection[T]) apply(c *linalg.Call, step, from, to int) {
+	p := r.panel(step)
+	b, x := r.live.of(p), r.x.ColRange(from, to).From(p.lo, 0)
+	if !r.oneByOne() {
+		b.apply(c, r.transpose, x)
+		return
+	}
+	for i := range p.width() {
+		j := inOrder(i, p.width(), r.transpose)
+		reflector, y := b.V.Col(j)[j:], x.Col(0)[j:]
+		micro.AddScaled(y, -r.tau[p.lo+j]*micro.Dot(y, reflector), reflector)
+	}
+}
+
+// lookAhead prepares each block while the team applies the one before.
+func (r reflection[T]) lookAhead(c *linalg.Call) {
+	c.Team(r.v.Rows, r.x.Cols, len(r.tau), func(c *linalg.Call) {
+		r.prepare(c, 0)
+		for step := 0; step < r.live.panels() && c.Err() == nil; step++ {
+			r.live.overlap(c, func() {
+				if step+1 < r.live.panels() {
+					r.prepare(c, step+1)
+				}
+			}, r.firstColumn(step), func(c *linalg.Call, from, to int) { r.apply(c, step, from, to) })
+		}
+	})
 }
 
 func inOrder(step, steps int, forward bool) int {

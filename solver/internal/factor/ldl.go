@@ -24,44 +24,75 @@ const (
 
 // Factor factors f.A in place. It goes on past a zero pivot.
 func (f LDL[T]) Factor(c *linalg.Call) {
+	if n := f.A.Rows; c.Parallel(n, n, n/8) {
+		c.Team(n, n, n/8, f.factor)
+	} else {
+		f.factor(c)
+	}
+}
+
+func (f LDL[T]) factor(c *linalg.Call) {
 	n := f.A.Rows
 	ld, loan := linalg.Temp[T](c, min(n, ldlPanel)+1, n)
 	defer loan.Return()
+	ends := linalg.Borrow[int](c, n) // of each column's panel
+	defer ends.Return()
 	clear(f.Coupling)
 	for lo := 0; lo < n && c.Err() == nil; {
 		hi := lo
-		for hi < n && hi-lo < ldlPanel-1 {
-			hi += f.step(ld.T(), lo, hi)
+		for hi < n && hi-lo < ldlPanel-1 && c.Err() == nil {
+			hi += f.step(c, ld.T(), lo, hi)
 		}
-		Exchange(f.A.ColRange(0, lo), f.Pivots, lo, hi)
 		linalg.MulPart(c, linalg.Lower, f.A.From(hi, hi), -1, ld.T().Sub(hi, 0, n-hi, hi-lo), f.A.Sub(hi, lo, n-hi, hi-lo).T(), 1)
 		c.Report("factor", hi, n)
-		lo = hi
+		for ; lo < hi; lo++ {
+			ends.Data[lo] = hi
+		}
+	}
+	if c.Parallel(n, n, 2*linalg.ElementWork) {
+		c.Each(n, 16, func(_ *linalg.Call, lo, hi int) { f.finish(ends.Data, lo, hi) })
+	} else if c.Err() == nil {
+		f.finish(ends.Data, 0, n)
+	}
+}
+
+// finish gives the columns [lo, hi) the exchanges of later panels, all at once while each is in cache.
+func (f LDL[T]) finish(ends []int, lo, hi int) {
+	for j := lo; j < hi; j++ {
+		Exchange(f.A.ColRange(j, j+1), f.Pivots, ends[j], f.A.Rows)
 	}
 }
 
 // current sets rows k and below of dst to column j of the Schur complement. The
 // panel's columns [lo, k) are still to be applied, and ld holds their part of L*D.
-func (f LDL[T]) current(dst []T, ld linalg.View[T], lo, k, j int) {
-	for i := k; i < j; i++ {
-		dst[i] = f.A.At(j, i)
+func (f LDL[T]) current(c *linalg.Call, dst []T, ld linalg.View[T], lo, k, j int) {
+	const tile, missWork = 256, 128
+	n := len(dst)
+	if n-k > tile && c.Parallel((n-k)*(k-lo)*linalg.ElementWork/2+(j-k)*missWork, 1, 1) {
+		// Tiles are counted from the last row, so that each stays with its worker.
+		c.Each(n-k, tile, func(_ *linalg.Call, from, to int) { f.currentRows(dst, ld, lo, k, j, n-to, n-from) })
+	} else {
+		f.currentRows(dst, ld, lo, k, j, k, n)
 	}
-	copy(dst[j:], f.A.Col(j)[j:])
+}
+
+func (f LDL[T]) currentRows(dst []T, ld linalg.View[T], lo, k, j, from, to int) {
+	turn := min(max(j, from), to)
+	micro.Gather(dst[from:turn], f.A.From(j, from).Data, f.A.ColStride)
+	copy(dst[turn:to], f.A.Col(j)[turn:])
 	var weights [ldlPanel]T
-	for l := range k - lo {
-		weights[l] = ld.At(j, l)
-	}
-	micro.AddRows(dst[k:], -1, f.A.From(k, lo).Data, f.A.ColStride, weights[:k-lo])
+	micro.Gather(weights[:k-lo], ld.Data[j:], ld.ColStride)
+	micro.AddRows(dst[from:to], -1, f.A.From(from, lo).Data, f.A.ColStride, weights[:k-lo])
 }
 
 // step eliminates one or two columns from k, and returns how many.
-func (f LDL[T]) step(ld linalg.View[T], lo, k int) int {
+func (f LDL[T]) step(c *linalg.Call, ld linalg.View[T], lo, k int) int {
 	first, second := ld.Col(k-lo), ld.Col(k-lo+1)
-	f.current(first, ld, lo, k, k)
+	f.current(c, first, ld, lo, k, k)
 	f.Pivots[k] = k
 	if diagonal, largest := micro.Abs(first[k]), micro.MaxAbs(first[k+1:]); diagonal < growthBound*largest {
 		j := k + 1 + micro.IndexMaxAbs(first[k+1:])
-		f.current(second, ld, lo, k, j)
+		f.current(c, second, ld, lo, k, j)
 		across := max(largest, micro.MaxAbs(second[k:j]), micro.MaxAbs(second[j+1:]))
 		switch {
 		case diagonal > 0 && diagonal >= growthBound*largest*(largest/across):
@@ -96,9 +127,7 @@ func (f LDL[T]) exchange(ld linalg.View[T], lo, k, j int) {
 	}
 	column := f.A.Col(k)
 	f.A.Set(j, j, column[k])
-	for i := k + 1; i < j; i++ {
-		f.A.Set(j, i, column[i])
-	}
+	micro.Scatter(f.A.From(j, k+1).Data, f.A.ColStride, column[k+1:j])
 	copy(f.A.Col(j)[j+1:], column[j+1:])
 	f.A.ColRange(lo, k).SwapRows(k, j)
 	ld.SwapRows(k, j)

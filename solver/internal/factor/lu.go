@@ -12,19 +12,22 @@ func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, luBlock(a, pivots))
 	}
-	g := grid{a.Rows, a.Cols, panelWidth(a.Rows)}
+	g := grid{a.Rows, a.Cols, a.Rows, panelWidth(a.Rows)}
 	live, loan := linalg.Temp[T](c, 2*a.Rows, g.width)
 	defer loan.Return()
-	if failed := sweep(c, lu[T]{a, pivots, live}, a.Rows, g); failed != Success || c.Err() != nil {
+	if failed := sweep(c, lu[T]{a, pivots, live}, g); failed != Success || c.Err() != nil {
 		return failed
 	}
 	// Updates read a panel until the end, so later exchanges reach it only now.
 	if c.Parallel(a.Rows, a.Cols, linalg.ElementWork) {
-		c.Each(g.panels(), 1, func(_ *linalg.Call, k, _ int) { finishPanel(a, pivots, g, k) })
+		c.Each(a.Cols, g.width/2, func(_ *linalg.Call, lo, hi int) {
+			Exchange(a.ColRange(lo, hi), pivots, g.panel(lo/g.width).hi, g.pivots)
+		})
 		return Success
 	}
 	for k := range g.panels() {
-		finishPanel(a, pivots, g, k)
+		p := g.panel(k)
+		Exchange(a.ColRange(p.lo, p.hi), pivots, p.hi, g.pivots)
 	}
 	return Success
 }
@@ -58,11 +61,6 @@ func luBlock[T Float](a linalg.View[T], pivots []int) int {
 		micro.AddRows(row[j+1:], -1, data[j+1:], stride, row[:j])
 	}
 	return Success
-}
-
-func finishPanel[T Float](a linalg.View[T], pivots []int, g grid, k int) {
-	lo, hi := g.block(k)
-	Exchange(a.ColRange(lo, hi), pivots, hi, g.pivots)
 }
 
 // Exchange swaps rows i and pivots[i] of a, for i from lo up to hi-1.
@@ -107,31 +105,31 @@ type lu[T Float] struct {
 	live   linalg.View[T] // room for two panels
 }
 
-// compact returns the copy of the panel [lo, hi) that updates read. In a, a
+// compact returns the copy of p that updates read. In a, a
 // stride that is a power of two would crowd it into a few of the cache's sets.
-func (s lu[T]) compact(lo, hi int) linalg.View[T] {
-	return s.live.Sub(lo/s.live.Cols%2*s.a.Rows, 0, s.a.Rows-lo, hi-lo)
+func (s lu[T]) compact(p panel) linalg.View[T] {
+	return s.live.Sub(p.buffer*s.a.Rows, 0, s.a.Rows-p.lo, p.width())
 }
 
-func (s lu[T]) factor(c linalg.Call, lo, hi int) (int, error) {
-	home := s.a.Sub(lo, lo, s.a.Rows-lo, hi-lo)
-	panel, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
+func (s lu[T]) factor(c linalg.Call, p panel) (int, error) {
+	home := s.a.Sub(p.lo, p.lo, s.a.Rows-p.lo, p.width())
+	turned, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
 	defer loan.Return()
-	linalg.Copy(&c, panel.T(), home)
-	failed := luPanel(&c, panel.T(), s.pivots[lo:hi], 0, hi-lo)
-	linalg.Copy(&c, s.compact(lo, hi), panel.T())
-	linalg.Copy(&c, home, s.compact(lo, hi))
+	linalg.Copy(&c, turned.T(), home)
+	failed := luPanel(&c, turned.T(), s.pivots[p.lo:p.hi], 0, p.width())
+	linalg.Copy(&c, s.compact(p), turned.T())
+	linalg.Copy(&c, home, s.compact(p))
 	if failed != Success {
-		return lo + failed, c.Err()
+		return p.lo + failed, c.Err()
 	}
-	for i := lo; i < hi; i++ {
-		s.pivots[i] += lo
+	for i := p.lo; i < p.hi; i++ {
+		s.pivots[i] += p.lo
 	}
 	return Success, c.Err()
 }
 
-func (s lu[T]) update(c linalg.Call, lo, hi, from, to int) error {
-	eliminate(&c, s.compact(lo, hi), s.a.ColRange(from, to), s.pivots, lo)
+func (s lu[T]) update(c linalg.Call, p panel, from, to int) error {
+	eliminate(&c, s.compact(p), s.a.ColRange(from, to), s.pivots, p.lo)
 	return c.Err()
 }
 

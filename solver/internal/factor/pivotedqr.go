@@ -2,6 +2,7 @@ package factor
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/micro"
@@ -13,6 +14,10 @@ const pivotedPanel = 32
 // each step (Quintana-Ortí, Sun and Bischof, 1998). Column j of the result was
 // column order[j].
 func PivotedQR[T Float](c *linalg.Call, a linalg.View[T], tau []T, order []int) {
+	c.Team(a.Rows, a.Cols, len(tau), func(c *linalg.Call) { pivot(c, a, tau, order) })
+}
+
+func pivot[T Float](c *linalg.Call, a linalg.View[T], tau []T, order []int) {
 	space, loan := linalg.Temp[T](c, pivotedPanel+3, a.Cols)
 	defer loan.Return()
 	s := pivotedQR[T]{a, space, space.Row(pivotedPanel), space.Row(pivotedPanel + 1), space.Row(pivotedPanel + 2), order}
@@ -28,8 +33,7 @@ func PivotedQR[T Float](c *linalg.Call, a linalg.View[T], tau []T, order []int) 
 		}
 		hi := lo
 		for fresh := true; fresh && hi < min(len(tau), lo+pivotedPanel); hi++ {
-			tau[hi] = s.step(c, lo, hi)
-			fresh = s.shrinkNorms(hi)
+			tau[hi], fresh = s.step(c, lo, hi)
 		}
 		linalg.Mul(c, a.From(hi, hi), -1, a.Sub(hi, lo, a.Rows-hi, hi-lo), space.Sub(0, hi, hi-lo, a.Cols-hi), 1)
 		c.Report("pivot", hi, len(tau))
@@ -49,50 +53,50 @@ type pivotedQR[T Float] struct {
 	order    []int
 }
 
-// step reduces column k, in the panel that starts at lo, and finishes row k.
-func (s pivotedQR[T]) step(c *linalg.Call, lo, k int) (tau T) {
+// step reduces column k, in the panel that starts at lo, and finishes row k. It
+// reports whether all the norms can still be trusted.
+func (s pivotedQR[T]) step(c *linalg.Call, lo, k int) (tau T, fresh bool) {
 	a, done := s.a, k-lo
 	best := k + micro.IndexMaxAbs(s.norms[k:])
 	a.T().SwapRows(k, best)
 	s.pending.T().SwapRows(k, best) // and with it the norms
 	s.order[k], s.order[best] = s.order[best], s.order[k]
 
-	var buffer [pivotedPanel]T
-	v, earlier, weights := a.Col(k)[k:], a.From(k, lo).Data, buffer[:done]
-	for l := range weights {
-		weights[l] = s.pending.At(l, k)
-	}
-	micro.AddRows(v, -1, earlier, a.ColStride, weights)
+	var weights, overlaps [pivotedPanel]T
+	v, earlier := a.Col(k)[k:], a.From(k, lo).Data
+	micro.Gather(weights[:done], s.pending.Data[k:], s.pending.RowStride)
+	micro.AddRows(v, -1, earlier, a.ColStride, weights[:done])
 	beta, tau := Reflect(v)
 
-	pending, next := s.pending.From(0, k+1).Data, s.pending.Row(done)[k+1:]
-	linalg.MulVec(c, next, tau, a.From(k, k+1).T(), v, 0)
-	clear(weights)
-	micro.DotRows(weights, -tau, earlier, a.ColStride, v)
-	micro.AddRows(next, 1, pending, s.pending.RowStride, weights)
-
-	weights = buffer[:done+1]
-	for l := range weights {
-		weights[l] = a.At(k, lo+l)
-	}
-	clear(s.row)
-	micro.AddRows(s.row[k+1:], 1, pending, s.pending.RowStride, weights)
-	for j := k + 1; j < a.Cols; j++ {
-		a.Col(j)[k] -= s.row[j]
-	}
+	micro.DotRows(overlaps[:done], -tau, earlier, a.ColStride, v)
+	micro.Gather(weights[:done+1], earlier, a.ColStride)
+	var worn atomic.Bool
+	c.Split(a.Cols-k-1, max(32, 1<<14/len(v)), len(v)*linalg.ElementWork/2, func(from, to int) {
+		from, to = k+1+from, k+1+to
+		pending, next, row := s.pending.Data[from:], s.pending.Row(done)[from:to], s.row[from:to]
+		clear(next)
+		micro.DotRows(next, tau, a.From(k, from).Data, a.ColStride, v)
+		micro.AddRows(next, 1, pending, s.pending.RowStride, overlaps[:done])
+		micro.Gather(row, a.From(k, from).Data, a.ColStride)
+		micro.AddRows(row, -1, pending, s.pending.RowStride, weights[:done+1])
+		micro.Scatter(a.From(k, from).Data, a.ColStride, row)
+		if !s.shrinkNorms(from, to) {
+			worn.Store(true)
+		}
+	})
 	v[0] = beta
-	return tau
+	return tau, !worn.Load()
 }
 
-// shrinkNorms takes row k out of the norms, and reports whether all can still be
-// trusted, by the test of Drmač and Bujanović (2008).
-func (s pivotedQR[T]) shrinkNorms(k int) (fresh bool) {
+// shrinkNorms takes the finished row out of the norms of columns [from, to), and
+// reports whether all can still be trusted, by the test of Drmač and Bujanović (2008).
+func (s pivotedQR[T]) shrinkNorms(from, to int) (fresh bool) {
 	fresh = true
-	for j := k + 1; j < s.a.Cols; j++ {
+	for j := from; j < to; j++ {
 		if s.norms[j] == 0 {
 			continue
 		}
-		share, drift := float64(s.a.At(k, j)/s.norms[j]), float64(s.norms[j]/s.measured[j])
+		share, drift := float64(s.row[j]/s.norms[j]), float64(s.norms[j]/s.measured[j])
 		left := (1 - share) * (1 + share)
 		if left*drift*drift > math.Sqrt(micro.Epsilon[T]()) {
 			s.norms[j] *= T(math.Sqrt(left))

@@ -12,50 +12,44 @@ func QR[T Float](c *linalg.Call, a linalg.View[T], tau []T) {
 	if len(tau) == 0 {
 		return
 	}
-	g := grid{len(tau), a.Cols, min(panelWidth(len(tau)), 128)}
-	width := min(g.width, g.pivots)
-	s := qr[T]{a: a, tau: tau, width: g.width}
-	even, loan := BorrowBlock[T](c, a.Rows, width)
-	defer loan.Return()
-	s.blocks[0] = even
-	if g.panels() > 1 {
-		odd, loan := BorrowBlock[T](c, a.Rows, width)
-		defer loan.Return()
-		s.blocks[1] = odd
-	}
-	sweep(c, s, a.Rows, g)
+	g := grid{a.Rows, a.Cols, len(tau), min(panelWidth(len(tau)), 128, len(tau))}
+	live := borrowBlocks[T](c, g)
+	defer live.loan.Return()
+	sweep(c, qr[T]{a, tau, live}, g)
 }
 
 type qr[T Float] struct {
-	a      linalg.View[T]
-	tau    []T
-	width  int
-	blocks [2]Block[T]
+	a    linalg.View[T]
+	tau  []T
+	live blocks[T]
 }
 
-func (s qr[T]) block(lo, hi int) Block[T] { return s.blocks[lo/s.width%2].fit(s.a.Rows-lo, hi-lo) }
-
-func (s qr[T]) factor(c linalg.Call, lo, hi int) (int, error) {
-	n, b := hi-lo, s.block(lo, hi)
-	home := s.a.Sub(lo, lo, b.V.Rows, n)
+func (s qr[T]) factor(c linalg.Call, p panel) (int, error) {
+	n, b := p.width(), s.live.of(p)
+	home := s.a.Sub(p.lo, p.lo, b.V.Rows, n)
 	r, loan := linalg.Temp[T](&c, n, n)
 	defer loan.Return()
 	linalg.Copy(&c, b.V, home)
 	linalg.Scale(linalg.Full, b.T, 0)
-	qrPanel(&c, b, r.T(), s.tau[lo:hi])
-	linalg.Copy(&c, home, b.V)
+	qrPanel(&c, b.sub(0, n), r.T(), s.tau[p.lo:p.hi])
+	if b.byRows.Empty() {
+		linalg.Copy(&c, home, b.V)
+	} else {
+		linalg.Copy(&c, b.byRows, b.V)
+		linalg.Copy(&c, home, b.byRows)
+	}
 	linalg.CopyPart(linalg.Upper, home.RowRange(0, n), r.T())
 	return Success, c.Err()
 }
 
-func (s qr[T]) update(c linalg.Call, lo, hi, from, to int) error {
-	s.block(lo, hi).Apply(&c, true, s.a.Sub(lo, from, s.a.Rows-lo, to-from))
+func (s qr[T]) update(c linalg.Call, p panel, from, to int) error {
+	s.live.of(p).apply(&c, true, s.a.Sub(p.lo, from, s.a.Rows-p.lo, to-from))
 	return c.Err()
 }
 
 // qrPanel turns the columns in b.V into reflectors by recursion (Elmroth and
 // Gustavson, 2000), and moves R to r. b.T starts as zero.
-func qrPanel[T Float](c *linalg.Call, b Block[T], r linalg.View[T], tau []T) {
+func qrPanel[T Float](c *linalg.Call, b block[T], r linalg.View[T], tau []T) {
 	n := len(tau)
 	if n <= leafWidth {
 		qrLeaf(b, r, tau)
@@ -64,7 +58,7 @@ func qrPanel[T Float](c *linalg.Call, b Block[T], r linalg.View[T], tau []T) {
 	h := half(n)
 	left, right := b.sub(0, h), b.sub(h, n)
 	qrPanel(c, left, r, tau[:h])
-	left.Apply(c, true, b.V.From(0, h))
+	left.apply(c, true, b.V.From(0, h))
 	top := b.V.Sub(0, h, h, n-h)
 	linalg.Copy(c, r.Sub(0, h, h, n-h), top)
 	linalg.Scale(linalg.Full, top, 0)
@@ -76,7 +70,7 @@ func qrPanel[T Float](c *linalg.Call, b Block[T], r linalg.View[T], tau []T) {
 	linalg.MulTriangle(c, right.T.Upper().T(), corner.T())
 }
 
-func qrLeaf[T Float](b Block[T], r linalg.View[T], tau []T) {
+func qrLeaf[T Float](b block[T], r linalg.View[T], tau []T) {
 	for j := range tau {
 		column := b.V.Col(j)
 		copy(r.Col(j)[:j], column)

@@ -4,12 +4,7 @@
 // few panels of columns.
 package factor
 
-import (
-	"sync/atomic"
-
-	"github.com/godpp/godpp/internal/sched"
-	"github.com/godpp/godpp/solver/internal/linalg"
-)
+import "github.com/godpp/godpp/solver/internal/linalg"
 
 // Float is float32 or float64.
 type Float = linalg.Float
@@ -28,6 +23,8 @@ func panelWidth(n int) int {
 	case n <= 1536:
 		return 96
 	case n <= 3072:
+		return 128
+	case n <= 6144:
 		return 192
 	default:
 		return widestPanel
@@ -46,107 +43,116 @@ func reportSmall(c *linalg.Call, n, failed int) int {
 	return failed
 }
 
+// A panel is the columns [lo, hi). The one after it ends at next.
+type panel struct {
+	lo, hi, next int
+	buffer       int // 0 or 1, in turn: only two panels are live at once
+}
+
+func (p panel) width() int { return p.hi - p.lo }
+
 // steps is a right-looking factorization. Its methods take their call by value,
 // which keeps it off the heap, and so hand back its error.
 type steps interface {
-	// factor factors the panel of columns [lo, hi), and returns Success or the column that stops the sweep.
-	factor(c linalg.Call, lo, hi int) (int, error)
-	// update applies the panel [lo, hi) to the columns [from, to).
-	update(c linalg.Call, lo, hi, from, to int) error
+	// factor returns Success or the column that stops the sweep.
+	factor(c linalg.Call, p panel) (int, error)
+	// update applies p to the columns [from, to), which are the next panel or lie after it.
+	update(c linalg.Call, p panel, from, to int) error
 }
 
-// A grid cuts cols columns into blocks, of which those within the first pivots are panels.
-type grid struct{ pivots, cols, width int }
+// A grid cuts the first pivots columns of a matrix into panels.
+type grid struct{ rows, cols, pivots, width int }
 
 func (g grid) panels() int { return (g.pivots + g.width - 1) / g.width }
-func (g grid) blocks() int { return g.panels() + (g.cols-g.pivots+g.width-1)/g.width }
 
-func (g grid) block(j int) (lo, hi int) {
-	if j < g.panels() {
-		return j * g.width, min((j+1)*g.width, g.pivots)
-	}
-	lo = g.pivots + (j-g.panels())*g.width
-	return lo, min(lo+g.width, g.cols)
+func (g grid) panel(k int) panel {
+	edge := func(k int) int { return min(k*g.width, g.pivots) }
+	return panel{edge(k), edge(k + 1), edge(k + 2), k % 2}
 }
 
-// sweep runs a factorization of a matrix with the given rows, and returns Success or a column.
-func sweep[S steps](c *linalg.Call, s S, rows int, g grid) int {
-	if g.blocks() > 2 && c.Parallel(rows, g.cols, g.pivots/4) {
+// tall reports whether the matrix is better shared out by rows, within each product.
+func (g grid) tall() bool { return g.rows > 8*g.cols }
+
+// blockEnd returns the end of the block of columns that is updated at once. Blocks
+// narrow towards the last, so that the workers finish together. None is so narrow
+// that a product would take another method, so the cuts change no bits.
+func (g grid) blockEnd(from, workers int) int {
+	const widest = 256
+	unit, rest := 64, g.cols-from
+	if g.rows >= linalg.SlicedDepth {
+		unit = 2 * linalg.SlicedOrder
+	} else if rest < workers*unit {
+		unit /= 2
+	}
+	width := widest
+	if workers > 1 {
+		width = min(max(rest/(2*workers*unit), 1)*unit, widest)
+	}
+	if g.tall() || rest < width+unit {
+		return g.cols
+	}
+	return from + width
+}
+
+// overlap runs first while the team calls update on the blocks of columns from the given one on.
+func (g grid) overlap(c *linalg.Call, first func(), from int, update func(c *linalg.Call, from, to int)) {
+	edges := []int{from}
+	for from < g.cols {
+		from = g.blockEnd(from, c.Workers())
+		edges = append(edges, from)
+	}
+	if !g.tall() && len(edges) > 2 {
+		c.Overlap(first, len(edges)-1, func(c *linalg.Call, i int) { update(c, edges[i], edges[i+1]) })
+		return
+	}
+	first()
+	if edges[0] < g.cols {
+		update(c, edges[0], g.cols)
+	}
+}
+
+// sweep runs a factorization, and returns Success or a column.
+func sweep[S steps](c *linalg.Call, s S, g grid) int {
+	if c.Parallel(g.rows, g.cols, g.pivots/4) {
 		return lookAhead(c, s, g)
 	}
 	for k := 0; k < g.panels() && c.Err() == nil; k++ {
-		lo, hi := g.block(k)
-		failed, err := s.factor(*c, lo, hi)
+		p := g.panel(k)
+		failed, err := s.factor(*c, p)
 		if c.Fail(err); failed != Success {
 			return failed
 		}
-		for j := k + 1; j < g.blocks(); j++ {
-			from, to := g.block(j)
-			c.Fail(s.update(*c, lo, hi, from, to))
+		for from, to := p.hi, p.next; from < g.cols; from, to = to, g.blockEnd(to, 1) {
+			if from < to {
+				c.Fail(s.update(*c, p, from, to))
+			}
 		}
-		c.Report("factor", hi, g.pivots)
+		c.Report("factor", p.hi, g.pivots)
 	}
 	return Success
 }
 
-// lookAhead has a tile for each panel and later block. The tile that brings the
-// next panel up to date also factors it, while the others go on updating. Only
-// two panels are live at once, so they can take turns in two buffers.
-func lookAhead(c *linalg.Call, s steps, g grid) int {
-	type task struct{ panel, block int }
-	tasks := []task{{-1, 0}}
-	for k := range g.panels() {
-		for j := k + 1; j < g.blocks(); j++ {
-			tasks = append(tasks, task{k, j})
+// lookAhead brings the next panel up to date and factors it, while the rest of the
+// team updates the columns after it.
+func lookAhead(c *linalg.Call, s steps, g grid) (failed int) {
+	failed = Success
+	c.Team(g.rows, g.cols, g.pivots/4, func(c *linalg.Call) {
+		factor := func(p panel) {
+			var err error
+			failed, err = s.factor(*c, p)
+			c.Fail(err)
 		}
-	}
-	var (
-		gate     sched.Gate
-		stopped  atomic.Bool
-		factored atomic.Int64                       // panels
-		applied  = make([]atomic.Int64, g.blocks()) // panels, for each block
-		failed   = Success
-	)
-	reach := func(counter *atomic.Int64, n int) bool {
-		gate.Await(func() bool { return counter.Load() >= int64(n) || stopped.Load() })
-		return !stopped.Load()
-	}
-	run := func(c *linalg.Call, k, j int) bool {
-		from, to := g.block(j)
-		if k >= 0 {
-			if !reach(&factored, k+1) || !reach(&applied[j], k) {
-				return false
-			}
-			lo, hi := g.block(k)
-			c.Fail(s.update(*c, lo, hi, from, to))
-			applied[j].Add(1)
-			gate.Wake()
+		factor(g.panel(0))
+		for k := 0; k < g.panels() && failed == Success && c.Err() == nil; k++ {
+			p := g.panel(k)
+			g.overlap(c, func() {
+				if p.hi < p.next {
+					c.Fail(s.update(*c, p, p.hi, p.next))
+					factor(g.panel(k + 1))
+				}
+			}, p.next, func(c *linalg.Call, from, to int) { c.Fail(s.update(*c, p, from, to)) })
+			c.Report("factor", p.hi, g.pivots)
 		}
-		if j != k+1 || j == g.panels() {
-			return true
-		}
-		for later := j + 1; later < g.blocks(); later++ {
-			if !reach(&applied[later], k) {
-				return false
-			}
-		}
-		var err error
-		if failed, err = s.factor(*c, from, to); failed != Success || err != nil {
-			return false
-		}
-		c.Report("factor", to, g.pivots)
-		factored.Add(1)
-		return true
-	}
-	c.Each(len(tasks), 1, func(c *linalg.Call, t, _ int) {
-		ok := false
-		defer func() {
-			if !ok {
-				stopped.Store(true)
-			}
-			gate.Wake()
-		}()
-		ok = run(c, tasks[t].panel, tasks[t].block)
 	})
 	return failed
 }

@@ -1,18 +1,32 @@
 package linalg
 
-import "github.com/godpp/godpp/solver/internal/micro"
+import (
+	"sync"
+
+	"github.com/godpp/godpp/solver/internal/micro"
+)
 
 // transposeBlock keeps the lines and pages on both sides of a transposition in cache.
 const transposeBlock = 64
 
 // Copy copies src to dst, which has the same shape and either layout.
 func Copy[T Float](c *Call, dst, src View[T]) {
-	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, ElementWork) {
-		tile := transposeBlock * ceilDiv(transposeBlock*4, dst.Cols)
-		c.Each(dst.Rows, tile, func(_ *Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
-		return
+	if dst.Cols > dst.Rows {
+		dst, src = dst.T(), src.T()
 	}
-	copyBlock(dst, src)
+	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, 2*ElementWork) {
+		copyInParallel(c, dst, src)
+	} else {
+		copyBlock(dst, src)
+	}
+}
+
+func copyInParallel[T Float](c *Call, dst, src View[T]) {
+	tile := transposeBlock * ceilDiv(2*transposeBlock, dst.Cols)
+	if !dst.IsRowMajor() && !src.IsRowMajor() {
+		tile = max(tile, 1024)
+	}
+	c.Each(dst.Rows, tile, func(_ *Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
 }
 
 func copyBlock[T Float](dst, src View[T]) {
@@ -23,6 +37,7 @@ func copyBlock[T Float](dst, src View[T]) {
 		dst, src = dst.T(), src.T()
 	}
 	if dst.IsRowMajor() {
+		dst, src = dst.flatLike(src), src.flatLike(dst)
 		for i := range src.Rows {
 			copy(dst.Row(i), src.Row(i))
 		}
@@ -70,23 +85,51 @@ func Scale[T Float](part Part, a View[T], alpha T) {
 	}
 }
 
-// SetIdentity puts ones on the diagonal of a, and zeros elsewhere.
-func SetIdentity[T Float](a View[T]) {
-	Scale(Full, a, 0)
-	for i := range min(a.Rows, a.Cols) {
-		a.Set(i, i, 1)
+// EachBand calls f on bands of the rows of a, concurrently if a pass over them is
+// worth it. The bands depend on the shape alone. It allocates.
+func EachBand[T Float](c *Call, a View[T], f func(lo, hi int)) {
+	const elements = 1 << 15
+	c.Split(a.Rows, ceilDiv(elements, max(a.Cols, 1)), a.Cols*ElementWork, f)
+}
+
+// SetIdentity puts ones on the diagonal of a, and zeros elsewhere. It allocates.
+func SetIdentity[T Float](c *Call, a View[T]) {
+	if !a.IsRowMajor() {
+		a = a.T()
 	}
+	EachBand(c, a, func(lo, hi int) {
+		Scale(Full, a.RowRange(lo, hi), 0)
+		for i := lo; i < min(hi, a.Cols); i++ {
+			a.Set(i, i, 1)
+		}
+	})
 }
 
 // Normalize multiplies a part of the row-major a by the power of two that brings
-// its largest magnitude near 1, and returns that power.
-func Normalize[T Float](part Part, a View[T]) T {
-	var largest T
-	for i := range a.Rows {
+// its largest magnitude near 1, and returns that power. It allocates.
+func Normalize[T Float](c *Call, part Part, a View[T]) T {
+	var (
+		mu      sync.Mutex
+		largest T
+	)
+	row := func(i int) []T {
 		lo, hi := part.Span(i, a.Cols)
-		largest = max(largest, micro.MaxAbs(a.Row(i)[lo:hi]))
+		return a.Row(i)[lo:hi]
 	}
+	EachBand(c, a, func(lo, hi int) {
+		var own T
+		for i := lo; i < hi; i++ {
+			own = max(own, micro.MaxAbs(row(i)))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		largest = max(largest, own)
+	})
 	scale := micro.UnitScale(largest)
-	Scale(part, a, scale)
+	EachBand(c, a, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			micro.Scale(row(i), scale)
+		}
+	})
 	return scale
 }

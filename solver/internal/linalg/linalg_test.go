@@ -92,15 +92,6 @@ func testTriangles[T linalg.Float](t *testing.T) {
 	}
 }
 
-func TestMulVecSymmetric(t *testing.T) {
-	for _, n := range mattest.Sizes([]int{1, 4, 5, 23}, 129, 801) {
-		r, x := mattest.Random[float64](1, n, n, false), mattest.Random[float64](2, n, 1, true)
-		full := mattest.Fill[float64](n, n, false, func(i, j int) float64 { return r.At(min(i, j), max(i, j)) })
-		y := underEach(t, x, func(c *linalg.Call, y linalg.View[float64]) { linalg.MulVecSymmetric(c, y.Col(0), r, x.Col(0)) })
-		mattest.Rebuilds(t, y, mattest.Product(full, x))
-	}
-}
-
 func TestSmallWorkAllocatesNothing(t *testing.T) {
 	p := policy.Seq.WithScratch(new(policy.Scratch))
 	a, x := mattest.Random[float64](1, 70, 70, true), mattest.Random[float64](2, 70, 70, false)

@@ -9,13 +9,20 @@ import (
 // packed block of B stays in L2 while strips of A, six rows each, sweep over it.
 // A row-major A is read where it lies, so tiles of C share nothing.
 const (
-	depth       = 256       // of one pass
-	packedBytes = 256 << 10 // half the L2 of a Zen 3
-	directBytes = 32 << 10  // a block of B that lies within this much needs no packing
-	tileRows    = 1032      // packing B costs about 1% at this height
-	tileCols    = 512       // packing a column-major A costs about 2% at this width
-	smallOrder  = 32        // up to here, choosing blocks takes longer than the product
+	blockBytes  = 1 << 10  // of a row of the packed block, which so fills half of L2 or less
+	directBytes = 32 << 10 // a block of B that lies within this much needs no packing
+	tileRows    = 1032     // packing B costs about 1% at this height
+	tileCols    = 512      // packing a column-major A costs about 2% at this width
+	smallOrder  = 32       // up to here, choosing blocks takes longer than the product
 	sliceDepth  = 4096
+)
+
+// An element's bits do not depend on how the result is cut into products, with two
+// exceptions: a result of one row or column, and one within SlicedOrder both ways
+// whose inner dimension is at least SlicedDepth.
+const (
+	SlicedOrder = 64
+	SlicedDepth = 4 * sliceDepth
 )
 
 // Mul sets dst = alpha*a*b + beta*dst. If beta is zero, dst is not read.
@@ -44,12 +51,17 @@ func MulPart[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], be
 		mulColumn(c, dst, alpha, a, b, beta)
 	case part == Full && dst.Rows == 1:
 		mulColumn(c, dst.T(), alpha, b.T(), a.T(), beta)
-	case a.Cols >= 4*sliceDepth && max(dst.Rows, dst.Cols) <= 2*smallOrder:
+	case a.Cols >= SlicedDepth && max(dst.Rows, dst.Cols) <= SlicedOrder:
 		mulInSlices(c, part, dst, alpha, a, b, beta)
-	case dst.IsRowMajor():
-		product[T]{dst, a, b, alpha, beta, part, 0}.run(c)
 	default:
-		product[T]{dst.T(), b.T(), a.T(), alpha, beta, part.T(), 0}.run(c)
+		product[T]{dst, a, b, alpha, beta, part, 0}.run(c)
+	}
+}
+
+// SubtractUpper takes a*b from the elements (i, j) of dst that have j >= i+diagonal.
+func SubtractUpper[T Float](c *Call, diagonal int, dst, a, b View[T]) {
+	if !dst.Empty() && a.Cols > 0 {
+		product[T]{dst, a, b, -1, 1, Upper, diagonal}.run(c)
 	}
 }
 
@@ -88,7 +100,7 @@ func (p product[T]) slice(c *Call, lo, size int) {
 	p.run(c)
 }
 
-// A product is the work for a row-major block of the result.
+// A product is the work for a block of the result.
 type product[T Float] struct {
 	dst, a, b   View[T]
 	alpha, beta T
@@ -97,6 +109,9 @@ type product[T Float] struct {
 }
 
 func (p product[T]) run(c *Call) {
+	if !p.dst.IsRowMajor() {
+		p = product[T]{p.dst.T(), p.b.T(), p.a.T(), p.alpha, p.beta, p.part.T(), -p.diagonal}
+	}
 	if c.Parallel(p.dst.Rows, p.dst.Cols, p.a.Cols) {
 		p.parallel(c)
 		return
@@ -116,7 +131,7 @@ func (p product[T]) parallel(c *Call) {
 		narrowest *= 2
 	}
 	// Many tiles balance the load and large ones pack less.
-	for workers := c.policy.Workers(); down*across < 16*workers; {
+	for workers := c.Workers(); down*across < 16*workers; {
 		few := down*across < 2*workers
 		if n/across >= 2*narrowest-line || few && n/across > m/down && n/across >= 4*line {
 			across *= 2
@@ -128,7 +143,7 @@ func (p product[T]) parallel(c *Call) {
 		down *= 2
 	}
 	rows := ceilDiv(m, down*micro.StripRows) * micro.StripRows
-	cols := ceilDiv(n, across*line) * line
+	cols := ceilDiv(n, across*micro.StripCols[T]()) * micro.StripCols[T]()
 	perRow := ceilDiv(n, cols)
 	c.Each(ceilDiv(m, rows)*perRow, 1, func(c *Call, t, _ int) { p.tile(c, t/perRow*rows, t%perRow*cols, rows, cols) })
 }
@@ -148,14 +163,14 @@ func (p product[T]) tile(c *Call, i, j, rows, cols int) {
 	}
 	p.dst = p.dst.Sub(i, j, rows, cols)
 	size, line, k := raw.SizeOf[T](), micro.TileCols[T](), p.a.Cols
-	step := ceilDiv(k, ceilDiv(k, depth))
-	width := min(packedBytes/size/step/line, ceilDiv(cols, line)) * line
+	step := ceilDiv(k, ceilDiv(k, micro.StripDepth()))
+	width := min(blockBytes/size*micro.StripDepth()/step/micro.StripCols[T]()*micro.StripCols[T](), ceilDiv(cols, line)*line)
 
 	packA := !p.a.IsRowMajor() && step*p.a.ColStride*size > directBytes && cols > 2*line
 	packB := !p.b.IsRowMajor() || step*p.b.RowStride*size > directBytes && (rows > 24 || step > 32)
 	var spaceA, spaceB []T
 	if packA {
-		loan := Borrow[T](c, rows*paddedStride[T](step))
+		loan := Borrow[T](c, rows*PaddedStride[T](step))
 		defer loan.Return()
 		spaceA = loan.Data
 	}
@@ -167,7 +182,7 @@ func (p product[T]) tile(c *Call, i, j, rows, cols int) {
 	for l := 0; l < k && c.Err() == nil; l += step {
 		a := p.a.Sub(i, l, rows, min(step, k-l))
 		if packA {
-			packed := RowMajor(rows, a.Cols, spaceA, paddedStride[T](step))
+			packed := RowMajor(rows, a.Cols, spaceA, PaddedStride[T](step))
 			copyBlock(packed, a)
 			a = packed
 		}

@@ -68,8 +68,9 @@ func MulTriangle[T Float](c *Call, t Triangle[T], b View[T]) {
 }
 
 func eachLeaf[T Float](c *Call, t Triangle[T], b View[T], multiply bool) {
-	if b.Cols > leafCols && c.Parallel(t.Rows, t.Rows, b.Cols) {
-		c.Each(b.Cols, leafCols, func(c *Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
+	const narrowest = leafCols / 4
+	if b.Cols > narrowest && c.Parallel(t.Rows, t.Rows, b.Cols) {
+		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
 		return
 	}
 	for lo := 0; lo < b.Cols && c.Err() == nil; lo += leafCols {

@@ -39,11 +39,11 @@ func New[T Float](rows, cols int) View[T] {
 
 // NewPadded is [New] with a stride that spreads a column over the cache's sets.
 func NewPadded[T Float](rows, cols int) View[T] {
-	return New[T](rows, paddedStride[T](cols)).Sub(0, 0, rows, cols)
+	return New[T](rows, PaddedStride[T](cols)).Sub(0, 0, rows, cols)
 }
 
-// paddedStride rounds long rows up to an odd number of cache lines.
-func paddedStride[T Float](cols int) int {
+// PaddedStride rounds long rows up to an odd number of cache lines.
+func PaddedStride[T Float](cols int) int {
 	line := micro.TileCols[T]()
 	if cols < 8*line {
 		return max(cols, 1)
@@ -55,7 +55,7 @@ func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // Temp borrows a row-major matrix with unspecified contents.
 func Temp[T Float](c *Call, rows, cols int) (View[T], policy.Loan[T]) {
-	stride := paddedStride[T](cols)
+	stride := PaddedStride[T](cols)
 	loan := Borrow[T](c, rows*stride)
 	return RowMajor(rows, cols, loan.Data, stride), loan
 }
@@ -91,6 +91,14 @@ func (v View[T]) Col(j int) []T { return v.Data[min(j*v.ColStride, len(v.Data)):
 
 // IsRowMajor reports whether each row is contiguous. If not, each column is.
 func (v View[T]) IsRowMajor() bool { return v.ColStride == 1 }
+
+// flatLike returns the row-major v as a single row, if neither it nor other has gaps.
+func (v View[T]) flatLike(other View[T]) View[T] {
+	if v.RowStride != v.Cols || other.RowStride != other.Cols {
+		return v
+	}
+	return RowMajor(1, v.Rows*v.Cols, v.Data, v.Rows*v.Cols)
+}
 
 // Empty reports whether v has no elements.
 func (v View[T]) Empty() bool { return v.Rows == 0 || v.Cols == 0 }

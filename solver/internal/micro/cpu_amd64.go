@@ -75,3 +75,35 @@ func addAbsVector(wide bool, n int, x, y *byte) float64 {
 	}
 	return addAbsAVX2(wide, n, x, y)
 }
+
+func shiftVector(wide bool, n int, alpha float64, x *byte) {
+	if useAVX512 {
+		shiftAVX512(wide, n, alpha, x)
+	} else {
+		shiftAVX2(wide, n, alpha, x)
+	}
+}
+
+func scaleEachVector(wide bool, n int, x, y *byte) {
+	if useAVX512 {
+		scaleEachAVX512(wide, n, x, y)
+	} else {
+		scaleEachAVX2(wide, n, x, y)
+	}
+}
+
+func divideEachVector(wide bool, n int, x, y *byte) {
+	if useAVX512 {
+		divideEachAVX512(wide, n, x, y)
+	} else {
+		divideEachAVX2(wide, n, x, y)
+	}
+}
+
+func poleSumsVector(wide bool, n int, alpha float64, x, y, sums *byte) {
+	if useAVX512 {
+		poleSumsAVX512(wide, n, alpha, x, y, sums)
+	} else {
+		poleSumsAVX2(wide, n, alpha, x, y, sums)
+	}
+}

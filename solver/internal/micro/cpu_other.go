@@ -4,7 +4,7 @@ package micro
 
 // The compiler removes every call of the functions below, which exist only so
 // that the code that dispatches can be the same on every target.
-const useAVX2 = false
+const useAVX2, useAVX512 = false, false
 
 func stripVector(bool, int, int, int, float64, float64, *byte, int, int, *byte, int, int, *byte, int) {
 }
@@ -21,3 +21,7 @@ func addAbsVector(bool, int, *byte, *byte) float64                              
 func luLanesAVX2(bool, int, int, *byte, *byte, float64) int                            { return 0 }
 func choleskyLanesAVX2(bool, int, int, *byte, *byte, float64) int                      { return 0 }
 func qrLanesAVX2(bool, int, int, *byte, *byte, float64) int                            { return 0 }
+func shiftVector(bool, int, float64, *byte)                                            {}
+func scaleEachVector(bool, int, *byte, *byte)                                          {}
+func divideEachVector(bool, int, *byte, *byte)                                         {}
+func poleSumsVector(bool, int, float64, *byte, *byte, *byte)                           {}

@@ -23,6 +23,18 @@ func scaleAVX2(wide bool, n int, alpha float64, x *byte)
 func divideAVX2(wide bool, n int, alpha float64, x *byte)
 
 //go:noescape
+func shiftAVX2(wide bool, n int, alpha float64, x *byte)
+
+//go:noescape
+func scaleEachAVX2(wide bool, n int, x *byte, y *byte)
+
+//go:noescape
+func divideEachAVX2(wide bool, n int, x *byte, y *byte)
+
+//go:noescape
+func poleSumsAVX2(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
+
+//go:noescape
 func swapAVX2(wide bool, n int, x *byte, y *byte)
 
 //go:noescape
@@ -48,6 +60,18 @@ func scaleAVX512(wide bool, n int, alpha float64, x *byte)
 
 //go:noescape
 func divideAVX512(wide bool, n int, alpha float64, x *byte)
+
+//go:noescape
+func shiftAVX512(wide bool, n int, alpha float64, x *byte)
+
+//go:noescape
+func scaleEachAVX512(wide bool, n int, x *byte, y *byte)
+
+//go:noescape
+func divideEachAVX512(wide bool, n int, x *byte, y *byte)
+
+//go:noescape
+func poleSumsAVX512(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 
 //go:noescape
 func swapAVX512(wide bool, n int, x *byte, y *byte)

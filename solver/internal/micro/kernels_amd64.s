@@ -297,7 +297,7 @@ stored_10:
 	IMUL3Q $0x00000001, SI, SI
 	ADDQ   SI, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, BX
+	LEAQ   (BX)(AX*1), BX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_3
@@ -755,7 +755,7 @@ stored_27:
 	IMUL3Q $0x00000001, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*1), DX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_22
@@ -1158,7 +1158,7 @@ stored_44:
 	IMUL3Q $0x00000001, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*1), DX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_39
@@ -1505,7 +1505,7 @@ stored_61:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_56
@@ -1797,7 +1797,7 @@ stored_78:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_73
@@ -2034,7 +2034,7 @@ stored_95:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000010, n+16(FP)
 	CMPQ   n+16(FP), $0x00000010
 	JGE    loop_90
@@ -2446,7 +2446,7 @@ stored_114:
 	IMUL3Q $0x00000001, SI, SI
 	ADDQ   SI, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, BX
+	LEAQ   (BX)(AX*1), BX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_107
@@ -2898,7 +2898,7 @@ stored_131:
 	IMUL3Q $0x00000001, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*1), DX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_126
@@ -3295,7 +3295,7 @@ stored_148:
 	IMUL3Q $0x00000001, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*1), DX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_143
@@ -3636,7 +3636,7 @@ stored_165:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_160
@@ -3922,7 +3922,7 @@ stored_182:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_177
@@ -4153,7 +4153,7 @@ stored_199:
 	IMUL3Q $0x00000001, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000040, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*1), CX
 	SUBQ   $0x00000008, n+16(FP)
 	CMPQ   n+16(FP), $0x00000008
 	JGE    loop_194
@@ -5867,19 +5867,595 @@ done_334:
 	VZEROUPPER
 	RET
 
+// func shiftAVX2(wide bool, n int, alpha float64, x *byte)
+// Requires: AVX, AVX2
+TEXT ·shiftAVX2(SB), NOSPLIT, $0-32
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_335
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000020
+	JL           done_337
+
+loop_336:
+	VMOVUPS (AX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(AX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS 64(AX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS 96(AX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000020, CX
+	CMPQ    CX, $0x00000020
+	JGE     loop_336
+
+done_337:
+	CMPQ CX, $0x00000008
+	JL   done_339
+
+loop_338:
+	VMOVUPS (AX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop_338
+
+done_339:
+	CMPQ CX, $0x00000001
+	JL   done_341
+
+loop_340:
+	VMOVSS (AX), X1
+	VADDSS X0, X1, X1
+	VMOVSS X1, (AX)
+	ADDQ   $0x00000004, AX
+	SUBQ   $0x00000001, CX
+	CMPQ   CX, $0x00000001
+	JGE    loop_340
+
+done_341:
+	VZEROUPPER
+	RET
+
+float64_335:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000010
+	JL           done_343
+
+loop_342:
+	VMOVUPD (AX), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)
+	VMOVUPD 32(AX), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD 64(AX), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, 64(AX)
+	VMOVUPD 96(AX), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000010, CX
+	CMPQ    CX, $0x00000010
+	JGE     loop_342
+
+done_343:
+	CMPQ CX, $0x00000004
+	JL   done_345
+
+loop_344:
+	VMOVUPD (AX), Y1
+	VADDPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     loop_344
+
+done_345:
+	CMPQ CX, $0x00000001
+	JL   done_347
+
+loop_346:
+	VMOVSD (AX), X1
+	VADDSD X0, X1, X1
+	VMOVSD X1, (AX)
+	ADDQ   $0x00000008, AX
+	SUBQ   $0x00000001, CX
+	CMPQ   CX, $0x00000001
+	JGE    loop_346
+
+done_347:
+	VZEROUPPER
+	RET
+
+// func scaleEachAVX2(wide bool, n int, x *byte, y *byte)
+// Requires: AVX
+TEXT ·scaleEachAVX2(SB), NOSPLIT, $0-32
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_348
+	MOVQ  x+16(FP), AX
+	MOVQ  y+24(FP), CX
+	MOVQ  n+8(FP), DX
+	CMPQ  DX, $0x00000020
+	JL    done_350
+
+loop_349:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VMOVUPS 32(CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(AX), Y0
+	VMOVUPS 64(CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 96(CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop_349
+
+done_350:
+	CMPQ DX, $0x00000008
+	JL   done_352
+
+loop_351:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_351
+
+done_352:
+	CMPQ DX, $0x00000001
+	JL   done_354
+
+loop_353:
+	VMOVSS (AX), X0
+	VMOVSS (CX), X1
+	VMULSS X1, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   $0x00000004, AX
+	ADDQ   $0x00000004, CX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop_353
+
+done_354:
+	VZEROUPPER
+	RET
+
+float64_348:
+	MOVQ x+16(FP), AX
+	MOVQ y+24(FP), CX
+	MOVQ n+8(FP), DX
+	CMPQ DX, $0x00000010
+	JL   done_356
+
+loop_355:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(AX), Y0
+	VMOVUPD 32(CX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(AX), Y0
+	VMOVUPD 64(CX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 96(CX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_355
+
+done_356:
+	CMPQ DX, $0x00000004
+	JL   done_358
+
+loop_357:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop_357
+
+done_358:
+	CMPQ DX, $0x00000001
+	JL   done_360
+
+loop_359:
+	VMOVSD (AX), X0
+	VMOVSD (CX), X1
+	VMULSD X1, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   $0x00000008, AX
+	ADDQ   $0x00000008, CX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop_359
+
+done_360:
+	VZEROUPPER
+	RET
+
+// func divideEachAVX2(wide bool, n int, x *byte, y *byte)
+// Requires: AVX
+TEXT ·divideEachAVX2(SB), NOSPLIT, $0-32
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_361
+	MOVQ  x+16(FP), AX
+	MOVQ  y+24(FP), CX
+	MOVQ  n+8(FP), DX
+	CMPQ  DX, $0x00000020
+	JL    done_363
+
+loop_362:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VMOVUPS 32(CX), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(AX), Y0
+	VMOVUPS 64(CX), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 96(CX), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop_362
+
+done_363:
+	CMPQ DX, $0x00000008
+	JL   done_365
+
+loop_364:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_364
+
+done_365:
+	CMPQ DX, $0x00000001
+	JL   done_367
+
+loop_366:
+	VMOVSS (AX), X0
+	VMOVSS (CX), X1
+	VDIVSS X1, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   $0x00000004, AX
+	ADDQ   $0x00000004, CX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop_366
+
+done_367:
+	VZEROUPPER
+	RET
+
+float64_361:
+	MOVQ x+16(FP), AX
+	MOVQ y+24(FP), CX
+	MOVQ n+8(FP), DX
+	CMPQ DX, $0x00000010
+	JL   done_369
+
+loop_368:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(AX), Y0
+	VMOVUPD 32(CX), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(AX), Y0
+	VMOVUPD 64(CX), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 96(CX), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_368
+
+done_369:
+	CMPQ DX, $0x00000004
+	JL   done_371
+
+loop_370:
+	VMOVUPD (AX), Y0
+	VMOVUPD (CX), Y1
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, DX
+	CMPQ    DX, $0x00000004
+	JGE     loop_370
+
+done_371:
+	CMPQ DX, $0x00000001
+	JL   done_373
+
+loop_372:
+	VMOVSD (AX), X0
+	VMOVSD (CX), X1
+	VDIVSD X1, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   $0x00000008, AX
+	ADDQ   $0x00000008, CX
+	SUBQ   $0x00000001, DX
+	CMPQ   DX, $0x00000001
+	JGE    loop_372
+
+done_373:
+	VZEROUPPER
+	RET
+
+// func poleSumsAVX2(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-48
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_374
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         x+24(FP), AX
+	MOVQ         y+32(FP), CX
+	MOVQ         n+8(FP), DX
+	CMPQ         DX, $0x00000020
+	JL           done_376
+
+loop_375:
+	VMOVUPS     (AX), Y3
+	VMOVUPS     (CX), Y4
+	VSUBPS      Y0, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     32(AX), Y3
+	VMOVUPS     32(CX), Y4
+	VSUBPS      Y0, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     64(AX), Y3
+	VMOVUPS     64(CX), Y4
+	VSUBPS      Y0, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(AX), Y3
+	VMOVUPS     96(CX), Y4
+	VSUBPS      Y0, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VFMADD231PS Y4, Y4, Y2
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop_375
+
+done_376:
+	CMPQ DX, $0x00000008
+	JL   done_378
+
+loop_377:
+	VMOVUPS     (AX), Y3
+	VMOVUPS     (CX), Y4
+	VSUBPS      Y0, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VFMADD231PS Y4, Y4, Y2
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop_377
+
+done_378:
+	VEXTRACTF128 $0x01, Y1, X3
+	VADDPS       X3, X1, X1
+	VUNPCKHPD    X1, X1, X3
+	VADDPS       X3, X1, X1
+	VMOVSHDUP    X1, X3
+	VADDPS       X3, X1, X1
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPS       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDPS       X3, X2, X2
+	VMOVSHDUP    X2, X3
+	VADDPS       X3, X2, X2
+	CMPQ         DX, $0x00000001
+	JL           done_380
+
+loop_379:
+	VMOVSS      (AX), X3
+	VMOVSS      (CX), X4
+	VSUBSS      X0, X4, X4
+	VDIVSS      X4, X3, X4
+	VFMADD231SS X3, X4, X1
+	VFMADD231SS X4, X4, X2
+	ADDQ        $0x00000004, AX
+	ADDQ        $0x00000004, CX
+	SUBQ        $0x00000001, DX
+	CMPQ        DX, $0x00000001
+	JGE         loop_379
+
+done_380:
+	MOVQ   sums+40(FP), AX
+	VMOVSS X1, (AX)
+	VMOVSS X2, 4(AX)
+	VZEROUPPER
+	RET
+
+float64_374:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         x+24(FP), AX
+	MOVQ         y+32(FP), CX
+	MOVQ         n+8(FP), DX
+	CMPQ         DX, $0x00000010
+	JL           done_382
+
+loop_381:
+	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y4
+	VSUBPD      Y0, Y4, Y4
+	VDIVPD      Y4, Y3, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VFMADD231PD Y4, Y4, Y2
+	VMOVUPD     32(AX), Y3
+	VMOVUPD     32(CX), Y4
+	VSUBPD      Y0, Y4, Y4
+	VDIVPD      Y4, Y3, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VFMADD231PD Y4, Y4, Y2
+	VMOVUPD     64(AX), Y3
+	VMOVUPD     64(CX), Y4
+	VSUBPD      Y0, Y4, Y4
+	VDIVPD      Y4, Y3, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VFMADD231PD Y4, Y4, Y2
+	VMOVUPD     96(AX), Y3
+	VMOVUPD     96(CX), Y4
+	VSUBPD      Y0, Y4, Y4
+	VDIVPD      Y4, Y3, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VFMADD231PD Y4, Y4, Y2
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop_381
+
+done_382:
+	CMPQ DX, $0x00000004
+	JL   done_384
+
+loop_383:
+	VMOVUPD     (AX), Y3
+	VMOVUPD     (CX), Y4
+	VSUBPD      Y0, Y4, Y4
+	VDIVPD      Y4, Y3, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VFMADD231PD Y4, Y4, Y2
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop_383
+
+done_384:
+	VEXTRACTF128 $0x01, Y1, X3
+	VADDPD       X3, X1, X1
+	VUNPCKHPD    X1, X1, X3
+	VADDPD       X3, X1, X1
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDPD       X3, X2, X2
+	CMPQ         DX, $0x00000001
+	JL           done_386
+
+loop_385:
+	VMOVSD      (AX), X3
+	VMOVSD      (CX), X4
+	VSUBSD      X0, X4, X4
+	VDIVSD      X4, X3, X4
+	VFMADD231SD X3, X4, X1
+	VFMADD231SD X4, X4, X2
+	ADDQ        $0x00000008, AX
+	ADDQ        $0x00000008, CX
+	SUBQ        $0x00000001, DX
+	CMPQ        DX, $0x00000001
+	JGE         loop_385
+
+done_386:
+	MOVQ   sums+40(FP), AX
+	VMOVSD X1, (AX)
+	VMOVSD X2, 8(AX)
+	VZEROUPPER
+	RET
+
 // func swapAVX2(wide bool, n int, x *byte, y *byte)
 // Requires: AVX
 TEXT ·swapAVX2(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_335
+	JNE   float64_387
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000020
-	JL    done_337
+	JL    done_389
 
-loop_336:
+loop_388:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMOVUPS Y1, (AX)
@@ -5900,13 +6476,13 @@ loop_336:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_336
+	JGE     loop_388
 
-done_337:
+done_389:
 	CMPQ DX, $0x00000008
-	JL   done_339
+	JL   done_391
 
-loop_338:
+loop_390:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMOVUPS Y1, (AX)
@@ -5915,13 +6491,13 @@ loop_338:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_338
+	JGE     loop_390
 
-done_339:
+done_391:
 	CMPQ DX, $0x00000001
-	JL   done_341
+	JL   done_393
 
-loop_340:
+loop_392:
 	VMOVSS (AX), X0
 	VMOVSS (CX), X1
 	VMOVSS X1, (AX)
@@ -5930,20 +6506,20 @@ loop_340:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_340
+	JGE    loop_392
 
-done_341:
+done_393:
 	VZEROUPPER
 	RET
 
-float64_335:
+float64_387:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000010
-	JL   done_343
+	JL   done_395
 
-loop_342:
+loop_394:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VMOVUPD Y1, (AX)
@@ -5964,13 +6540,13 @@ loop_342:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_342
+	JGE     loop_394
 
-done_343:
+done_395:
 	CMPQ DX, $0x00000004
-	JL   done_345
+	JL   done_397
 
-loop_344:
+loop_396:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VMOVUPD Y1, (AX)
@@ -5979,13 +6555,13 @@ loop_344:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_344
+	JGE     loop_396
 
-done_345:
+done_397:
 	CMPQ DX, $0x00000001
-	JL   done_347
+	JL   done_399
 
-loop_346:
+loop_398:
 	VMOVSD (AX), X0
 	VMOVSD (CX), X1
 	VMOVSD X1, (AX)
@@ -5994,9 +6570,9 @@ loop_346:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_346
+	JGE    loop_398
 
-done_347:
+done_399:
 	VZEROUPPER
 	RET
 
@@ -6005,7 +6581,7 @@ done_347:
 TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_348
+	JNE      float64_400
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -6016,9 +6592,9 @@ TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000020
-	JL       done_350
+	JL       done_402
 
-loop_349:
+loop_401:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
@@ -6034,22 +6610,22 @@ loop_349:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_349
+	JGE     loop_401
 
-done_350:
+done_402:
 	CMPQ CX, $0x00000008
-	JL   done_352
+	JL   done_404
 
-loop_351:
+loop_403:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_351
+	JGE     loop_403
 
-done_352:
+done_404:
 	VMAXPS       Y2, Y1, Y1
 	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y4, Y1, Y1
@@ -6060,24 +6636,24 @@ done_352:
 	VMOVSHDUP    X1, X2
 	VMAXPS       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_354
+	JL           done_406
 
-loop_353:
+loop_405:
 	VMOVSS (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSS X1, X6, X1
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_353
+	JGE    loop_405
 
-done_354:
+done_406:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+24(FP)
 	VZEROUPPER
 	RET
 
-float64_348:
+float64_400:
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -6088,9 +6664,9 @@ float64_348:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000010
-	JL       done_356
+	JL       done_408
 
-loop_355:
+loop_407:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
@@ -6106,22 +6682,22 @@ loop_355:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_355
+	JGE     loop_407
 
-done_356:
+done_408:
 	CMPQ CX, $0x00000004
-	JL   done_358
+	JL   done_410
 
-loop_357:
+loop_409:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_357
+	JGE     loop_409
 
-done_358:
+done_410:
 	VMAXPD       Y2, Y1, Y1
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y4, Y1, Y1
@@ -6130,18 +6706,18 @@ done_358:
 	VUNPCKHPD    X1, X1, X2
 	VMAXPD       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_360
+	JL           done_412
 
-loop_359:
+loop_411:
 	VMOVSD (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSD X1, X6, X1
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_359
+	JGE    loop_411
 
-done_360:
+done_412:
 	VMOVSD X1, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -6151,7 +6727,7 @@ done_360:
 TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_361
+	JNE      float64_413
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -6163,9 +6739,9 @@ TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000020
-	JL       done_363
+	JL       done_415
 
-loop_362:
+loop_414:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -6194,13 +6770,13 @@ loop_362:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_362
+	JGE     loop_414
 
-done_363:
+done_415:
 	CMPQ DX, $0x00000008
-	JL   done_365
+	JL   done_417
 
-loop_364:
+loop_416:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -6211,9 +6787,9 @@ loop_364:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_364
+	JGE     loop_416
 
-done_365:
+done_417:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
@@ -6224,9 +6800,9 @@ done_365:
 	VMOVSHDUP    X1, X2
 	VADDPS       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_367
+	JL           done_419
 
-loop_366:
+loop_418:
 	VMOVSS (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSS X1, X7, X1
@@ -6237,15 +6813,15 @@ loop_366:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_366
+	JGE    loop_418
 
-done_367:
+done_419:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+32(FP)
 	VZEROUPPER
 	RET
 
-float64_361:
+float64_413:
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -6257,9 +6833,9 @@ float64_361:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000010
-	JL       done_369
+	JL       done_421
 
-loop_368:
+loop_420:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -6288,13 +6864,13 @@ loop_368:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_368
+	JGE     loop_420
 
-done_369:
+done_421:
 	CMPQ DX, $0x00000004
-	JL   done_371
+	JL   done_423
 
-loop_370:
+loop_422:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -6305,9 +6881,9 @@ loop_370:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_370
+	JGE     loop_422
 
-done_371:
+done_423:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -6316,9 +6892,9 @@ done_371:
 	VUNPCKHPD    X1, X1, X2
 	VADDPD       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_373
+	JL           done_425
 
-loop_372:
+loop_424:
 	VMOVSD (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSD X1, X7, X1
@@ -6329,9 +6905,9 @@ loop_372:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_372
+	JGE    loop_424
 
-done_373:
+done_425:
 	VMOVSD X1, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -6341,9 +6917,9 @@ done_373:
 TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	MOVB   wide+0(FP), AL
 	TESTB  AL, AL
-	JNE    float64_374
+	JNE    float64_426
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_375
+	JNE    fewer_rows_427
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -6351,9 +6927,9 @@ TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_377
+	JL     done_429
 
-loop_376:
+loop_428:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -6418,10 +6994,11 @@ loop_376:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_379
+	JL         done_431
 
-loop_378:
+loop_430:
 	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
 	VMOVUPS      (R8), Z24
 	VMOVUPS      (R8)(R11*1), Z25
@@ -6569,13 +7146,13 @@ loop_378:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_378
+	JGE          loop_430
 
-done_379:
+done_431:
 	CMPQ R10, $0x00000001
-	JL   done_381
+	JL   done_433
 
-loop_380:
+loop_432:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      (R8)(R11*1), Z25
 	VMOVUPS      (R8)(R11*2), Z26
@@ -6614,15 +7191,15 @@ loop_380:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_380
+	JGE          loop_432
 
-done_381:
+done_433:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_382
+	JE           overwrite_434
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -6729,9 +7306,9 @@ done_381:
 	VFMADD231PS  Z24, Z23, Z0
 	VMOVUPS      Z0, 192(SI)
 	ADDQ         cRow+104(FP), SI
-	JMP          stored_383
+	JMP          stored_435
 
-overwrite_382:
+overwrite_434:
 	MOVQ    c+96(FP), SI
 	VMULPS  Z24, Z0, Z0
 	VMOVUPS Z0, (SI)
@@ -6788,20 +7365,20 @@ overwrite_382:
 	VMOVUPS Z23, 192(SI)
 	ADDQ    cRow+104(FP), SI
 
-stored_383:
+stored_435:
 	MOVQ   bTile+88(FP), SI
 	IMUL3Q $0x00000004, SI, SI
 	ADDQ   SI, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, BX
+	LEAQ   (BX)(AX*2), BX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_376
+	JGE    loop_428
 
-done_377:
+done_429:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000030, BX
-	JLE        narrower_384
+	JLE        narrower_436
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -6868,9 +7445,9 @@ done_377:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_386
+	JL         done_438
 
-loop_385:
+loop_437:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      (DI)(R10*1), Z25
 	VMOVUPS      (DI)(R10*2), Z26
@@ -6909,15 +7486,15 @@ loop_385:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_385
+	JGE          loop_437
 
-done_386:
+done_438:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_387
+	JE           overwrite_439
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -7024,9 +7601,9 @@ done_386:
 	VFMADD231PS  Z24, Z23, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_388
+	JMP          stored_440
 
-overwrite_387:
+overwrite_439:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z24, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -7083,14 +7660,14 @@ overwrite_387:
 	VMOVUPS Z23, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_388:
+stored_440:
 	VZEROUPPER
 	RET
 
-narrower_384:
+narrower_436:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000020, BX
-	JLE        narrower_389
+	JLE        narrower_441
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7144,9 +7721,9 @@ narrower_384:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_391
+	JL         done_443
 
-loop_390:
+loop_442:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      (DI)(R10*1), Z19
 	VMOVUPS.Z    (DI)(R10*2), K1, Z20
@@ -7178,15 +7755,15 @@ loop_390:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_390
+	JGE          loop_442
 
-done_391:
+done_443:
 	VMOVSD       alpha+32(FP), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_392
+	JE           overwrite_444
 	VMOVSD       beta+40(FP), X19
 	VCVTSD2SS    X19, X19, X19
 	VBROADCASTSS X19, Z19
@@ -7269,9 +7846,9 @@ done_391:
 	VFMADD231PS  Z18, Z17, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_393
+	JMP          stored_445
 
-overwrite_392:
+overwrite_444:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z18, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -7316,14 +7893,14 @@ overwrite_392:
 	VMOVUPS Z17, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_393:
+stored_445:
 	VZEROUPPER
 	RET
 
-narrower_389:
+narrower_441:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_394
+	JLE        narrower_446
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7365,9 +7942,9 @@ narrower_389:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_396
+	JL         done_448
 
-loop_395:
+loop_447:
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSS (BX), Z14
@@ -7392,15 +7969,15 @@ loop_395:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_395
+	JGE          loop_447
 
-done_396:
+done_448:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_397
+	JE           overwrite_449
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -7459,9 +8036,9 @@ done_396:
 	VFMADD231PS  Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_398
+	JMP          stored_450
 
-overwrite_397:
+overwrite_449:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -7494,14 +8071,14 @@ overwrite_397:
 	VMOVUPS Z11, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_398:
+stored_450:
 	VZEROUPPER
 	RET
 
-narrower_394:
+narrower_446:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_399
+	JLE        narrower_451
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7531,9 +8108,9 @@ narrower_394:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_401
+	JL         done_453
 
-loop_400:
+loop_452:
 	VMOVUPS.Z    (DI), K1, Z6
 	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7551,15 +8128,15 @@ loop_400:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_400
+	JGE          loop_452
 
-done_401:
+done_453:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_402
+	JE           overwrite_454
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -7594,9 +8171,9 @@ done_401:
 	VFMADD231PS  Z6, Z5, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_403
+	JMP          stored_455
 
-overwrite_402:
+overwrite_454:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
@@ -7617,26 +8194,26 @@ overwrite_402:
 	VMOVUPS Z5, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_403:
+stored_455:
 	VZEROUPPER
 	RET
 
-narrower_399:
+narrower_451:
 	VZEROUPPER
 	RET
 
-fewer_rows_375:
+fewer_rows_427:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_404
+	JNE    fewer_rows_456
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_406
+	JL     done_458
 
-loop_405:
+loop_457:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -7691,9 +8268,9 @@ loop_405:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_408
+	JL         done_460
 
-loop_407:
+loop_459:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R10*1), Z21
 	VMOVUPS      (DI)(R10*2), Z22
@@ -7727,15 +8304,15 @@ loop_407:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_407
+	JGE          loop_459
 
-done_408:
+done_460:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_409
+	JE           overwrite_461
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -7825,9 +8402,9 @@ done_408:
 	VFMADD231PS  Z20, Z19, Z0
 	VMOVUPS      Z0, 192(BX)
 	ADDQ         cRow+104(FP), BX
-	JMP          stored_410
+	JMP          stored_462
 
-overwrite_409:
+overwrite_461:
 	MOVQ    c+96(FP), BX
 	VMULPS  Z20, Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -7875,20 +8452,20 @@ overwrite_409:
 	VMOVUPS Z19, 192(BX)
 	ADDQ    cRow+104(FP), BX
 
-stored_410:
+stored_462:
 	MOVQ   bTile+88(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*2), DX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_405
+	JGE    loop_457
 
-done_406:
+done_458:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_411
+	JLE        narrower_463
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -7946,9 +8523,9 @@ done_406:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_413
+	JL         done_465
 
-loop_412:
+loop_464:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(R9*1), Z21
 	VMOVUPS      (SI)(R9*2), Z22
@@ -7982,15 +8559,15 @@ loop_412:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_412
+	JGE          loop_464
 
-done_413:
+done_465:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_414
+	JE           overwrite_466
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -8080,9 +8657,9 @@ done_413:
 	VFMADD231PS  Z20, Z19, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_415
+	JMP          stored_467
 
-overwrite_414:
+overwrite_466:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z20, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -8130,14 +8707,14 @@ overwrite_414:
 	VMOVUPS Z19, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_415:
+stored_467:
 	VZEROUPPER
 	RET
 
-narrower_411:
+narrower_463:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_416
+	JLE        narrower_468
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8184,9 +8761,9 @@ narrower_411:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_418
+	JL         done_470
 
-loop_417:
+loop_469:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(R9*1), Z16
 	VMOVUPS.Z    (SI)(R9*2), K1, Z17
@@ -8214,15 +8791,15 @@ loop_417:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_417
+	JGE          loop_469
 
-done_418:
+done_470:
 	VMOVSD       alpha+32(FP), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_419
+	JE           overwrite_471
 	VMOVSD       beta+40(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -8292,9 +8869,9 @@ done_418:
 	VFMADD231PS  Z15, Z14, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_420
+	JMP          stored_472
 
-overwrite_419:
+overwrite_471:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z15, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -8332,14 +8909,14 @@ overwrite_419:
 	VMOVUPS Z14, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_420:
+stored_472:
 	VZEROUPPER
 	RET
 
-narrower_416:
+narrower_468:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_421
+	JLE        narrower_473
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8376,9 +8953,9 @@ narrower_416:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_423
+	JL         done_475
 
-loop_422:
+loop_474:
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSS (DX), Z12
@@ -8400,15 +8977,15 @@ loop_422:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_422
+	JGE          loop_474
 
-done_423:
+done_475:
 	VMOVSD       alpha+32(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_424
+	JE           overwrite_476
 	VMOVSD       beta+40(FP), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Z11
@@ -8458,9 +9035,9 @@ done_423:
 	VFMADD231PS  Z10, Z9, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_425
+	JMP          stored_477
 
-overwrite_424:
+overwrite_476:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z10, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -8488,14 +9065,14 @@ overwrite_424:
 	VMOVUPS Z9, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_425:
+stored_477:
 	VZEROUPPER
 	RET
 
-narrower_421:
+narrower_473:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_426
+	JLE        narrower_478
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8522,9 +9099,9 @@ narrower_421:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_428
+	JL         done_480
 
-loop_427:
+loop_479:
 	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -8540,15 +9117,15 @@ loop_427:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_427
+	JGE          loop_479
 
-done_428:
+done_480:
 	VMOVSD       alpha+32(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_429
+	JE           overwrite_481
 	VMOVSD       beta+40(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -8578,9 +9155,9 @@ done_428:
 	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_430
+	JMP          stored_482
 
-overwrite_429:
+overwrite_481:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z5, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
@@ -8598,26 +9175,26 @@ overwrite_429:
 	VMOVUPS Z4, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_430:
+stored_482:
 	VZEROUPPER
 	RET
 
-narrower_426:
+narrower_478:
 	VZEROUPPER
 	RET
 
-fewer_rows_404:
+fewer_rows_456:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_431
+	JNE    fewer_rows_483
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_433
+	JL     done_485
 
-loop_432:
+loop_484:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -8663,9 +9240,9 @@ loop_432:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_435
+	JL         done_487
 
-loop_434:
+loop_486:
 	VMOVUPS      (DI), Z16
 	VMOVUPS      (DI)(R10*1), Z17
 	VMOVUPS      (DI)(R10*2), Z18
@@ -8694,15 +9271,15 @@ loop_434:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_434
+	JGE          loop_486
 
-done_435:
+done_487:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_436
+	JE           overwrite_488
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -8775,9 +9352,9 @@ done_435:
 	VFMADD231PS  Z16, Z15, Z0
 	VMOVUPS      Z0, 192(BX)
 	ADDQ         cRow+104(FP), BX
-	JMP          stored_437
+	JMP          stored_489
 
-overwrite_436:
+overwrite_488:
 	MOVQ    c+96(FP), BX
 	VMULPS  Z16, Z0, Z0
 	VMOVUPS Z0, (BX)
@@ -8816,20 +9393,20 @@ overwrite_436:
 	VMOVUPS Z15, 192(BX)
 	ADDQ    cRow+104(FP), BX
 
-stored_437:
+stored_489:
 	MOVQ   bTile+88(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*2), DX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_432
+	JGE    loop_484
 
-done_433:
+done_485:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_438
+	JLE        narrower_490
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8878,9 +9455,9 @@ done_433:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_440
+	JL         done_492
 
-loop_439:
+loop_491:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      (SI)(R9*1), Z17
 	VMOVUPS      (SI)(R9*2), Z18
@@ -8909,15 +9486,15 @@ loop_439:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_439
+	JGE          loop_491
 
-done_440:
+done_492:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_441
+	JE           overwrite_493
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -8990,9 +9567,9 @@ done_440:
 	VFMADD231PS  Z16, Z15, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_442
+	JMP          stored_494
 
-overwrite_441:
+overwrite_493:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z16, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -9031,14 +9608,14 @@ overwrite_441:
 	VMOVUPS Z15, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_442:
+stored_494:
 	VZEROUPPER
 	RET
 
-narrower_438:
+narrower_490:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_443
+	JLE        narrower_495
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9078,9 +9655,9 @@ narrower_438:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_445
+	JL         done_497
 
-loop_444:
+loop_496:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS.Z    (SI)(R9*2), K1, Z14
@@ -9104,15 +9681,15 @@ loop_444:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_444
+	JGE          loop_496
 
-done_445:
+done_497:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_446
+	JE           overwrite_498
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9169,9 +9746,9 @@ done_445:
 	VFMADD231PS  Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_447
+	JMP          stored_499
 
-overwrite_446:
+overwrite_498:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -9202,14 +9779,14 @@ overwrite_446:
 	VMOVUPS Z11, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_447:
+stored_499:
 	VZEROUPPER
 	RET
 
-narrower_443:
+narrower_495:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_448
+	JLE        narrower_500
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9241,9 +9818,9 @@ narrower_443:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_450
+	JL         done_502
 
-loop_449:
+loop_501:
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSS (DX), Z10
@@ -9262,15 +9839,15 @@ loop_449:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_449
+	JGE          loop_501
 
-done_450:
+done_502:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_451
+	JE           overwrite_503
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -9311,9 +9888,9 @@ done_450:
 	VFMADD231PS  Z8, Z7, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_452
+	JMP          stored_504
 
-overwrite_451:
+overwrite_503:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -9336,14 +9913,14 @@ overwrite_451:
 	VMOVUPS Z7, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_452:
+stored_504:
 	VZEROUPPER
 	RET
 
-narrower_448:
+narrower_500:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_453
+	JLE        narrower_505
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9367,9 +9944,9 @@ narrower_448:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_455
+	JL         done_507
 
-loop_454:
+loop_506:
 	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (DX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -9383,15 +9960,15 @@ loop_454:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_454
+	JGE          loop_506
 
-done_455:
+done_507:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_456
+	JE           overwrite_508
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -9416,9 +9993,9 @@ done_455:
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_457
+	JMP          stored_509
 
-overwrite_456:
+overwrite_508:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
@@ -9433,25 +10010,25 @@ overwrite_456:
 	VMOVUPS Z3, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_457:
+stored_509:
 	VZEROUPPER
 	RET
 
-narrower_453:
+narrower_505:
 	VZEROUPPER
 	RET
 
-fewer_rows_431:
+fewer_rows_483:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_458
+	JNE    fewer_rows_510
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_460
+	JL     done_512
 
-loop_459:
+loop_511:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -9488,9 +10065,9 @@ loop_459:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_462
+	JL         done_514
 
-loop_461:
+loop_513:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS      (SI)(R9*2), Z14
@@ -9514,15 +10091,15 @@ loop_461:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_461
+	JGE          loop_513
 
-done_462:
+done_514:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_463
+	JE           overwrite_515
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9578,9 +10155,9 @@ done_462:
 	VFMADD231PS  Z12, Z11, Z0
 	VMOVUPS      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_464
+	JMP          stored_516
 
-overwrite_463:
+overwrite_515:
 	MOVQ    c+96(FP), DX
 	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (DX)
@@ -9610,20 +10187,20 @@ overwrite_463:
 	VMOVUPS Z11, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_464:
+stored_516:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_459
+	JGE    loop_511
 
-done_460:
+done_512:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_465
+	JLE        narrower_517
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -9663,9 +10240,9 @@ done_460:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_467
+	JL         done_519
 
-loop_466:
+loop_518:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(R8*1), Z13
 	VMOVUPS      (BX)(R8*2), Z14
@@ -9689,15 +10266,15 @@ loop_466:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_466
+	JGE          loop_518
 
-done_467:
+done_519:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_468
+	JE           overwrite_520
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9753,9 +10330,9 @@ done_467:
 	VFMADD231PS  Z12, Z11, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_469
+	JMP          stored_521
 
-overwrite_468:
+overwrite_520:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z12, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -9785,14 +10362,14 @@ overwrite_468:
 	VMOVUPS Z11, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_469:
+stored_521:
 	VZEROUPPER
 	RET
 
-narrower_465:
+narrower_517:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_470
+	JLE        narrower_522
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -9825,9 +10402,9 @@ narrower_465:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_472
+	JL         done_524
 
-loop_471:
+loop_523:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      (BX)(R8*1), Z10
 	VMOVUPS.Z    (BX)(R8*2), K1, Z11
@@ -9847,15 +10424,15 @@ loop_471:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_471
+	JGE          loop_523
 
-done_472:
+done_524:
 	VMOVSD       alpha+32(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_473
+	JE           overwrite_525
 	VMOVSD       beta+40(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -9899,9 +10476,9 @@ done_472:
 	VFMADD231PS  Z9, Z8, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_474
+	JMP          stored_526
 
-overwrite_473:
+overwrite_525:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z9, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -9925,14 +10502,14 @@ overwrite_473:
 	VMOVUPS Z8, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_474:
+stored_526:
 	VZEROUPPER
 	RET
 
-narrower_470:
+narrower_522:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_475
+	JLE        narrower_527
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -9959,9 +10536,9 @@ narrower_470:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_477
+	JL         done_529
 
-loop_476:
+loop_528:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSS (CX), Z8
@@ -9977,15 +10554,15 @@ loop_476:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_476
+	JGE          loop_528
 
-done_477:
+done_529:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_478
+	JE           overwrite_530
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -10017,9 +10594,9 @@ done_477:
 	VFMADD231PS  Z6, Z5, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_479
+	JMP          stored_531
 
-overwrite_478:
+overwrite_530:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10037,14 +10614,14 @@ overwrite_478:
 	VMOVUPS Z5, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_479:
+stored_531:
 	VZEROUPPER
 	RET
 
-narrower_475:
+narrower_527:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_480
+	JLE        narrower_532
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10065,9 +10642,9 @@ narrower_475:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_482
+	JL         done_534
 
-loop_481:
+loop_533:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -10079,15 +10656,15 @@ loop_481:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_481
+	JGE          loop_533
 
-done_482:
+done_534:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_483
+	JE           overwrite_535
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -10107,9 +10684,9 @@ done_482:
 	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_484
+	JMP          stored_536
 
-overwrite_483:
+overwrite_535:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
@@ -10121,25 +10698,25 @@ overwrite_483:
 	VMOVUPS Z2, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_484:
+stored_536:
 	VZEROUPPER
 	RET
 
-narrower_480:
+narrower_532:
 	VZEROUPPER
 	RET
 
-fewer_rows_458:
+fewer_rows_510:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_485
+	JNE    fewer_rows_537
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_487
+	JL     done_539
 
-loop_486:
+loop_538:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -10167,9 +10744,9 @@ loop_486:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_489
+	JL         done_541
 
-loop_488:
+loop_540:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(R9*1), Z9
 	VMOVUPS      (SI)(R9*2), Z10
@@ -10188,15 +10765,15 @@ loop_488:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_488
+	JGE          loop_540
 
-done_489:
+done_541:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_490
+	JE           overwrite_542
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -10235,9 +10812,9 @@ done_489:
 	VFMADD231PS  Z8, Z7, Z0
 	VMOVUPS      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_491
+	JMP          stored_543
 
-overwrite_490:
+overwrite_542:
 	MOVQ    c+96(FP), DX
 	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (DX)
@@ -10258,20 +10835,20 @@ overwrite_490:
 	VMOVUPS Z7, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_491:
+stored_543:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_486
+	JGE    loop_538
 
-done_487:
+done_539:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_492
+	JLE        narrower_544
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10302,9 +10879,9 @@ done_487:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_494
+	JL         done_546
 
-loop_493:
+loop_545:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(R8*1), Z9
 	VMOVUPS      (BX)(R8*2), Z10
@@ -10323,15 +10900,15 @@ loop_493:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_493
+	JGE          loop_545
 
-done_494:
+done_546:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_495
+	JE           overwrite_547
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -10370,9 +10947,9 @@ done_494:
 	VFMADD231PS  Z8, Z7, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_496
+	JMP          stored_548
 
-overwrite_495:
+overwrite_547:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z8, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10393,14 +10970,14 @@ overwrite_495:
 	VMOVUPS Z7, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_496:
+stored_548:
 	VZEROUPPER
 	RET
 
-narrower_492:
+narrower_544:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_497
+	JLE        narrower_549
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10426,9 +11003,9 @@ narrower_492:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_499
+	JL         done_551
 
-loop_498:
+loop_550:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(R8*1), Z7
 	VMOVUPS.Z    (BX)(R8*2), K1, Z8
@@ -10444,15 +11021,15 @@ loop_498:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_498
+	JGE          loop_550
 
-done_499:
+done_551:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_500
+	JE           overwrite_552
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -10483,9 +11060,9 @@ done_499:
 	VFMADD231PS  Z6, Z5, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_501
+	JMP          stored_553
 
-overwrite_500:
+overwrite_552:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z6, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10502,14 +11079,14 @@ overwrite_500:
 	VMOVUPS Z5, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_501:
+stored_553:
 	VZEROUPPER
 	RET
 
-narrower_497:
+narrower_549:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_502
+	JLE        narrower_554
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10531,9 +11108,9 @@ narrower_497:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_504
+	JL         done_556
 
-loop_503:
+loop_555:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSS (CX), Z6
@@ -10546,15 +11123,15 @@ loop_503:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_503
+	JGE          loop_555
 
-done_504:
+done_556:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_505
+	JE           overwrite_557
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10577,9 +11154,9 @@ done_504:
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_506
+	JMP          stored_558
 
-overwrite_505:
+overwrite_557:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10592,14 +11169,14 @@ overwrite_505:
 	VMOVUPS Z3, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_506:
+stored_558:
 	VZEROUPPER
 	RET
 
-narrower_502:
+narrower_554:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_507
+	JLE        narrower_559
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10617,9 +11194,9 @@ narrower_502:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_509
+	JL         done_561
 
-loop_508:
+loop_560:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -10629,15 +11206,15 @@ loop_508:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_508
+	JGE          loop_560
 
-done_509:
+done_561:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_510
+	JE           overwrite_562
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -10652,9 +11229,9 @@ done_509:
 	VFMADD231PS  Z2, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_511
+	JMP          stored_563
 
-overwrite_510:
+overwrite_562:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
@@ -10663,25 +11240,25 @@ overwrite_510:
 	VMOVUPS Z1, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_511:
+stored_563:
 	VZEROUPPER
 	RET
 
-narrower_507:
+narrower_559:
 	VZEROUPPER
 	RET
 
-fewer_rows_485:
+fewer_rows_537:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_512
+	JNE    fewer_rows_564
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_514
+	JL     done_566
 
-loop_513:
+loop_565:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -10700,9 +11277,9 @@ loop_513:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_516
+	JL         done_568
 
-loop_515:
+loop_567:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (SI)(R9*1), Z5
 	VMOVUPS      (SI)(R9*2), Z6
@@ -10716,15 +11293,15 @@ loop_515:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_515
+	JGE          loop_567
 
-done_516:
+done_568:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_517
+	JE           overwrite_569
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10746,9 +11323,9 @@ done_516:
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_518
+	JMP          stored_570
 
-overwrite_517:
+overwrite_569:
 	MOVQ    c+96(FP), DX
 	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (DX)
@@ -10760,20 +11337,20 @@ overwrite_517:
 	VMOVUPS Z3, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_518:
+stored_570:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000040, n+16(FP)
 	CMPQ   n+16(FP), $0x00000040
-	JGE    loop_513
+	JGE    loop_565
 
-done_514:
+done_566:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000030, AX
-	JLE        narrower_519
+	JLE        narrower_571
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -10795,9 +11372,9 @@ done_514:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_521
+	JL         done_573
 
-loop_520:
+loop_572:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      (DX)(DI*1), Z5
 	VMOVUPS      (DX)(DI*2), Z6
@@ -10811,15 +11388,15 @@ loop_520:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_520
+	JGE          loop_572
 
-done_521:
+done_573:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_522
+	JE           overwrite_574
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10841,9 +11418,9 @@ done_521:
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_523
+	JMP          stored_575
 
-overwrite_522:
+overwrite_574:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z4, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10855,14 +11432,14 @@ overwrite_522:
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_523:
+stored_575:
 	VZEROUPPER
 	RET
 
-narrower_519:
+narrower_571:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000020, AX
-	JLE        narrower_524
+	JLE        narrower_576
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -10881,9 +11458,9 @@ narrower_519:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_526
+	JL         done_578
 
-loop_525:
+loop_577:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      (DX)(DI*1), Z4
 	VMOVUPS.Z    (DX)(DI*2), K1, Z5
@@ -10895,15 +11472,15 @@ loop_525:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_525
+	JGE          loop_577
 
-done_526:
+done_578:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_527
+	JE           overwrite_579
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -10921,9 +11498,9 @@ done_526:
 	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_528
+	JMP          stored_580
 
-overwrite_527:
+overwrite_579:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z3, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -10933,14 +11510,14 @@ overwrite_527:
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_528:
+stored_580:
 	VZEROUPPER
 	RET
 
-narrower_524:
+narrower_576:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_529
+	JLE        narrower_581
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -10957,9 +11534,9 @@ narrower_524:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_531
+	JL         done_583
 
-loop_530:
+loop_582:
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSS (AX), Z4
@@ -10969,15 +11546,15 @@ loop_530:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_530
+	JGE          loop_582
 
-done_531:
+done_583:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_532
+	JE           overwrite_584
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -10991,9 +11568,9 @@ done_531:
 	VFMADD231PS  Z2, Z1, Z0
 	VMOVUPS      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_533
+	JMP          stored_585
 
-overwrite_532:
+overwrite_584:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -11001,14 +11578,14 @@ overwrite_532:
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_533:
+stored_585:
 	VZEROUPPER
 	RET
 
-narrower_529:
+narrower_581:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_534
+	JLE        narrower_586
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -11023,9 +11600,9 @@ narrower_529:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_536
+	JL         done_588
 
-loop_535:
+loop_587:
 	VMOVUPS.Z    (DX), K1, Z1
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -11033,15 +11610,15 @@ loop_535:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_535
+	JGE          loop_587
 
-done_536:
+done_588:
 	VMOVSD       alpha+32(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_537
+	JE           overwrite_589
 	VMOVSD       beta+40(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -11051,29 +11628,29 @@ done_536:
 	VFMADD231PS  Z1, Z0, Z3
 	VMOVUPS      Z3, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_538
+	JMP          stored_590
 
-overwrite_537:
+overwrite_589:
 	MOVQ    c+96(FP), AX
 	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_538:
+stored_590:
 	VZEROUPPER
 	RET
 
-narrower_534:
+narrower_586:
 	VZEROUPPER
 	RET
 
-fewer_rows_512:
+fewer_rows_564:
 	VZEROUPPER
 	RET
 
-float64_374:
+float64_426:
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_539
+	JNE    fewer_rows_591
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -11081,9 +11658,9 @@ float64_374:
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_541
+	JL     done_593
 
-loop_540:
+loop_592:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -11148,10 +11725,11 @@ loop_540:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_543
+	JL         done_595
 
-loop_542:
+loop_594:
 	PREFETCHT1   (R13)
+	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
 	VMOVUPD      (R8), Z24
 	VMOVUPD      (R8)(R11*1), Z25
@@ -11299,13 +11877,13 @@ loop_542:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_542
+	JGE          loop_594
 
-done_543:
+done_595:
 	CMPQ R10, $0x00000001
-	JL   done_545
+	JL   done_597
 
-loop_544:
+loop_596:
 	VMOVUPD      (R8), Z24
 	VMOVUPD      (R8)(R11*1), Z25
 	VMOVUPD      (R8)(R11*2), Z26
@@ -11344,14 +11922,14 @@ loop_544:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_544
+	JGE          loop_596
 
-done_545:
+done_597:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_546
+	JE           overwrite_598
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), SI
@@ -11457,9 +12035,9 @@ done_545:
 	VFMADD231PD  Z24, Z23, Z0
 	VMOVUPD      Z0, 192(SI)
 	ADDQ         cRow+104(FP), SI
-	JMP          stored_547
+	JMP          stored_599
 
-overwrite_546:
+overwrite_598:
 	MOVQ    c+96(FP), SI
 	VMULPD  Z24, Z0, Z0
 	VMOVUPD Z0, (SI)
@@ -11516,20 +12094,20 @@ overwrite_546:
 	VMOVUPD Z23, 192(SI)
 	ADDQ    cRow+104(FP), SI
 
-stored_547:
+stored_599:
 	MOVQ   bTile+88(FP), SI
 	IMUL3Q $0x00000004, SI, SI
 	ADDQ   SI, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, BX
+	LEAQ   (BX)(AX*2), BX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_540
+	JGE    loop_592
 
-done_541:
+done_593:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000018, BX
-	JLE        narrower_548
+	JLE        narrower_600
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -11596,9 +12174,9 @@ done_541:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_550
+	JL         done_602
 
-loop_549:
+loop_601:
 	VMOVUPD      (DI), Z24
 	VMOVUPD      (DI)(R10*1), Z25
 	VMOVUPD      (DI)(R10*2), Z26
@@ -11637,14 +12215,14 @@ loop_549:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_549
+	JGE          loop_601
 
-done_550:
+done_602:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_551
+	JE           overwrite_603
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), AX
@@ -11750,9 +12328,9 @@ done_550:
 	VFMADD231PD  Z24, Z23, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_552
+	JMP          stored_604
 
-overwrite_551:
+overwrite_603:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z24, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -11809,14 +12387,14 @@ overwrite_551:
 	VMOVUPD Z23, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_552:
+stored_604:
 	VZEROUPPER
 	RET
 
-narrower_548:
+narrower_600:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_553
+	JLE        narrower_605
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -11870,9 +12448,9 @@ narrower_548:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_555
+	JL         done_607
 
-loop_554:
+loop_606:
 	VMOVUPD      (DI), Z18
 	VMOVUPD      (DI)(R10*1), Z19
 	VMOVUPD.Z    (DI)(R10*2), K1, Z20
@@ -11904,14 +12482,14 @@ loop_554:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_554
+	JGE          loop_606
 
-done_555:
+done_607:
 	VMOVSD       alpha+32(FP), X18
 	VBROADCASTSD X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_556
+	JE           overwrite_608
 	VMOVSD       beta+40(FP), X19
 	VBROADCASTSD X19, Z19
 	MOVQ         c+96(FP), AX
@@ -11993,9 +12571,9 @@ done_555:
 	VFMADD231PD  Z18, Z17, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_557
+	JMP          stored_609
 
-overwrite_556:
+overwrite_608:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z18, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12040,14 +12618,14 @@ overwrite_556:
 	VMOVUPD Z17, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_557:
+stored_609:
 	VZEROUPPER
 	RET
 
-narrower_553:
+narrower_605:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000008, BX
-	JLE        narrower_558
+	JLE        narrower_610
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -12089,9 +12667,9 @@ narrower_553:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_560
+	JL         done_612
 
-loop_559:
+loop_611:
 	VMOVUPD      (DI), Z12
 	VMOVUPD.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSD (BX), Z14
@@ -12116,14 +12694,14 @@ loop_559:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_559
+	JGE          loop_611
 
-done_560:
+done_612:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_561
+	JE           overwrite_613
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -12181,9 +12759,9 @@ done_560:
 	VFMADD231PD  Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_562
+	JMP          stored_614
 
-overwrite_561:
+overwrite_613:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12216,14 +12794,14 @@ overwrite_561:
 	VMOVUPD Z11, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_562:
+stored_614:
 	VZEROUPPER
 	RET
 
-narrower_558:
+narrower_610:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_563
+	JLE        narrower_615
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -12253,9 +12831,9 @@ narrower_558:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_565
+	JL         done_617
 
-loop_564:
+loop_616:
 	VMOVUPD.Z    (DI), K1, Z6
 	VBROADCASTSD (BX), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -12273,14 +12851,14 @@ loop_564:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_564
+	JGE          loop_616
 
-done_565:
+done_617:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_566
+	JE           overwrite_618
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -12314,9 +12892,9 @@ done_565:
 	VFMADD231PD  Z6, Z5, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_567
+	JMP          stored_619
 
-overwrite_566:
+overwrite_618:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
@@ -12337,26 +12915,26 @@ overwrite_566:
 	VMOVUPD Z5, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_567:
+stored_619:
 	VZEROUPPER
 	RET
 
-narrower_563:
+narrower_615:
 	VZEROUPPER
 	RET
 
-fewer_rows_539:
+fewer_rows_591:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_568
+	JNE    fewer_rows_620
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_570
+	JL     done_622
 
-loop_569:
+loop_621:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -12411,9 +12989,9 @@ loop_569:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_572
+	JL         done_624
 
-loop_571:
+loop_623:
 	VMOVUPD      (DI), Z20
 	VMOVUPD      (DI)(R10*1), Z21
 	VMOVUPD      (DI)(R10*2), Z22
@@ -12447,14 +13025,14 @@ loop_571:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_571
+	JGE          loop_623
 
-done_572:
+done_624:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_573
+	JE           overwrite_625
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), BX
@@ -12543,9 +13121,9 @@ done_572:
 	VFMADD231PD  Z20, Z19, Z0
 	VMOVUPD      Z0, 192(BX)
 	ADDQ         cRow+104(FP), BX
-	JMP          stored_574
+	JMP          stored_626
 
-overwrite_573:
+overwrite_625:
 	MOVQ    c+96(FP), BX
 	VMULPD  Z20, Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -12593,20 +13171,20 @@ overwrite_573:
 	VMOVUPD Z19, 192(BX)
 	ADDQ    cRow+104(FP), BX
 
-stored_574:
+stored_626:
 	MOVQ   bTile+88(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*2), DX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_569
+	JGE    loop_621
 
-done_570:
+done_622:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_575
+	JLE        narrower_627
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -12664,9 +13242,9 @@ done_570:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_577
+	JL         done_629
 
-loop_576:
+loop_628:
 	VMOVUPD      (SI), Z20
 	VMOVUPD      (SI)(R9*1), Z21
 	VMOVUPD      (SI)(R9*2), Z22
@@ -12700,14 +13278,14 @@ loop_576:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_576
+	JGE          loop_628
 
-done_577:
+done_629:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_578
+	JE           overwrite_630
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), AX
@@ -12796,9 +13374,9 @@ done_577:
 	VFMADD231PD  Z20, Z19, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_579
+	JMP          stored_631
 
-overwrite_578:
+overwrite_630:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z20, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -12846,14 +13424,14 @@ overwrite_578:
 	VMOVUPD Z19, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_579:
+stored_631:
 	VZEROUPPER
 	RET
 
-narrower_575:
+narrower_627:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_580
+	JLE        narrower_632
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -12900,9 +13478,9 @@ narrower_575:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_582
+	JL         done_634
 
-loop_581:
+loop_633:
 	VMOVUPD      (SI), Z15
 	VMOVUPD      (SI)(R9*1), Z16
 	VMOVUPD.Z    (SI)(R9*2), K1, Z17
@@ -12930,14 +13508,14 @@ loop_581:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_581
+	JGE          loop_633
 
-done_582:
+done_634:
 	VMOVSD       alpha+32(FP), X15
 	VBROADCASTSD X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_583
+	JE           overwrite_635
 	VMOVSD       beta+40(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         c+96(FP), AX
@@ -13006,9 +13584,9 @@ done_582:
 	VFMADD231PD  Z15, Z14, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_584
+	JMP          stored_636
 
-overwrite_583:
+overwrite_635:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z15, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13046,14 +13624,14 @@ overwrite_583:
 	VMOVUPD Z14, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_584:
+stored_636:
 	VZEROUPPER
 	RET
 
-narrower_580:
+narrower_632:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_585
+	JLE        narrower_637
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13090,9 +13668,9 @@ narrower_580:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_587
+	JL         done_639
 
-loop_586:
+loop_638:
 	VMOVUPD      (SI), Z10
 	VMOVUPD.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSD (DX), Z12
@@ -13114,14 +13692,14 @@ loop_586:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_586
+	JGE          loop_638
 
-done_587:
+done_639:
 	VMOVSD       alpha+32(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_588
+	JE           overwrite_640
 	VMOVSD       beta+40(FP), X11
 	VBROADCASTSD X11, Z11
 	MOVQ         c+96(FP), AX
@@ -13170,9 +13748,9 @@ done_587:
 	VFMADD231PD  Z10, Z9, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_589
+	JMP          stored_641
 
-overwrite_588:
+overwrite_640:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z10, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13200,14 +13778,14 @@ overwrite_588:
 	VMOVUPD Z9, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_589:
+stored_641:
 	VZEROUPPER
 	RET
 
-narrower_585:
+narrower_637:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_590
+	JLE        narrower_642
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13234,9 +13812,9 @@ narrower_585:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_592
+	JL         done_644
 
-loop_591:
+loop_643:
 	VMOVUPD.Z    (SI), K1, Z5
 	VBROADCASTSD (DX), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -13252,14 +13830,14 @@ loop_591:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_591
+	JGE          loop_643
 
-done_592:
+done_644:
 	VMOVSD       alpha+32(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_593
+	JE           overwrite_645
 	VMOVSD       beta+40(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         c+96(FP), AX
@@ -13288,9 +13866,9 @@ done_592:
 	VFMADD231PD  Z5, Z4, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_594
+	JMP          stored_646
 
-overwrite_593:
+overwrite_645:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z5, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
@@ -13308,26 +13886,26 @@ overwrite_593:
 	VMOVUPD Z4, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_594:
+stored_646:
 	VZEROUPPER
 	RET
 
-narrower_590:
+narrower_642:
 	VZEROUPPER
 	RET
 
-fewer_rows_568:
+fewer_rows_620:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_595
+	JNE    fewer_rows_647
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_597
+	JL     done_649
 
-loop_596:
+loop_648:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -13373,9 +13951,9 @@ loop_596:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_599
+	JL         done_651
 
-loop_598:
+loop_650:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      (DI)(R10*1), Z17
 	VMOVUPD      (DI)(R10*2), Z18
@@ -13404,14 +13982,14 @@ loop_598:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_598
+	JGE          loop_650
 
-done_599:
+done_651:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_600
+	JE           overwrite_652
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), BX
@@ -13483,9 +14061,9 @@ done_599:
 	VFMADD231PD  Z16, Z15, Z0
 	VMOVUPD      Z0, 192(BX)
 	ADDQ         cRow+104(FP), BX
-	JMP          stored_601
+	JMP          stored_653
 
-overwrite_600:
+overwrite_652:
 	MOVQ    c+96(FP), BX
 	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (BX)
@@ -13524,20 +14102,20 @@ overwrite_600:
 	VMOVUPD Z15, 192(BX)
 	ADDQ    cRow+104(FP), BX
 
-stored_601:
+stored_653:
 	MOVQ   bTile+88(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	ADDQ   BX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, DX
+	LEAQ   (DX)(AX*2), DX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_596
+	JGE    loop_648
 
-done_597:
+done_649:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_602
+	JLE        narrower_654
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13586,9 +14164,9 @@ done_597:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_604
+	JL         done_656
 
-loop_603:
+loop_655:
 	VMOVUPD      (SI), Z16
 	VMOVUPD      (SI)(R9*1), Z17
 	VMOVUPD      (SI)(R9*2), Z18
@@ -13617,14 +14195,14 @@ loop_603:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_603
+	JGE          loop_655
 
-done_604:
+done_656:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_605
+	JE           overwrite_657
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), AX
@@ -13696,9 +14274,9 @@ done_604:
 	VFMADD231PD  Z16, Z15, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_606
+	JMP          stored_658
 
-overwrite_605:
+overwrite_657:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z16, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13737,14 +14315,14 @@ overwrite_605:
 	VMOVUPD Z15, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_606:
+stored_658:
 	VZEROUPPER
 	RET
 
-narrower_602:
+narrower_654:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_607
+	JLE        narrower_659
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13784,9 +14362,9 @@ narrower_602:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_609
+	JL         done_661
 
-loop_608:
+loop_660:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD.Z    (SI)(R9*2), K1, Z14
@@ -13810,14 +14388,14 @@ loop_608:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_608
+	JGE          loop_660
 
-done_609:
+done_661:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_610
+	JE           overwrite_662
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -13873,9 +14451,9 @@ done_609:
 	VFMADD231PD  Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_611
+	JMP          stored_663
 
-overwrite_610:
+overwrite_662:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -13906,14 +14484,14 @@ overwrite_610:
 	VMOVUPD Z11, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_611:
+stored_663:
 	VZEROUPPER
 	RET
 
-narrower_607:
+narrower_659:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_612
+	JLE        narrower_664
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13945,9 +14523,9 @@ narrower_607:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_614
+	JL         done_666
 
-loop_613:
+loop_665:
 	VMOVUPD      (SI), Z8
 	VMOVUPD.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSD (DX), Z10
@@ -13966,14 +14544,14 @@ loop_613:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_613
+	JGE          loop_665
 
-done_614:
+done_666:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_615
+	JE           overwrite_667
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -14013,9 +14591,9 @@ done_614:
 	VFMADD231PD  Z8, Z7, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_616
+	JMP          stored_668
 
-overwrite_615:
+overwrite_667:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -14038,14 +14616,14 @@ overwrite_615:
 	VMOVUPD Z7, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_616:
+stored_668:
 	VZEROUPPER
 	RET
 
-narrower_612:
+narrower_664:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_617
+	JLE        narrower_669
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -14069,9 +14647,9 @@ narrower_612:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_619
+	JL         done_671
 
-loop_618:
+loop_670:
 	VMOVUPD.Z    (SI), K1, Z4
 	VBROADCASTSD (DX), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -14085,14 +14663,14 @@ loop_618:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_618
+	JGE          loop_670
 
-done_619:
+done_671:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_620
+	JE           overwrite_672
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -14116,9 +14694,9 @@ done_619:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_621
+	JMP          stored_673
 
-overwrite_620:
+overwrite_672:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
@@ -14133,25 +14711,25 @@ overwrite_620:
 	VMOVUPD Z3, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_621:
+stored_673:
 	VZEROUPPER
 	RET
 
-narrower_617:
+narrower_669:
 	VZEROUPPER
 	RET
 
-fewer_rows_595:
+fewer_rows_647:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_622
+	JNE    fewer_rows_674
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_624
+	JL     done_676
 
-loop_623:
+loop_675:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -14188,9 +14766,9 @@ loop_623:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_626
+	JL         done_678
 
-loop_625:
+loop_677:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD      (SI)(R9*2), Z14
@@ -14214,14 +14792,14 @@ loop_625:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_625
+	JGE          loop_677
 
-done_626:
+done_678:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_627
+	JE           overwrite_679
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), DX
@@ -14276,9 +14854,9 @@ done_626:
 	VFMADD231PD  Z12, Z11, Z0
 	VMOVUPD      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_628
+	JMP          stored_680
 
-overwrite_627:
+overwrite_679:
 	MOVQ    c+96(FP), DX
 	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (DX)
@@ -14308,20 +14886,20 @@ overwrite_627:
 	VMOVUPD Z11, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_628:
+stored_680:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_623
+	JGE    loop_675
 
-done_624:
+done_676:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_629
+	JLE        narrower_681
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14361,9 +14939,9 @@ done_624:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_631
+	JL         done_683
 
-loop_630:
+loop_682:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(R8*1), Z13
 	VMOVUPD      (BX)(R8*2), Z14
@@ -14387,14 +14965,14 @@ loop_630:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_630
+	JGE          loop_682
 
-done_631:
+done_683:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_632
+	JE           overwrite_684
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -14449,9 +15027,9 @@ done_631:
 	VFMADD231PD  Z12, Z11, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_633
+	JMP          stored_685
 
-overwrite_632:
+overwrite_684:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z12, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -14481,14 +15059,14 @@ overwrite_632:
 	VMOVUPD Z11, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_633:
+stored_685:
 	VZEROUPPER
 	RET
 
-narrower_629:
+narrower_681:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_634
+	JLE        narrower_686
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14521,9 +15099,9 @@ narrower_629:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_636
+	JL         done_688
 
-loop_635:
+loop_687:
 	VMOVUPD      (BX), Z9
 	VMOVUPD      (BX)(R8*1), Z10
 	VMOVUPD.Z    (BX)(R8*2), K1, Z11
@@ -14543,14 +15121,14 @@ loop_635:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_635
+	JGE          loop_687
 
-done_636:
+done_688:
 	VMOVSD       alpha+32(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_637
+	JE           overwrite_689
 	VMOVSD       beta+40(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         c+96(FP), AX
@@ -14593,9 +15171,9 @@ done_636:
 	VFMADD231PD  Z9, Z8, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_638
+	JMP          stored_690
 
-overwrite_637:
+overwrite_689:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z9, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -14619,14 +15197,14 @@ overwrite_637:
 	VMOVUPD Z8, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_638:
+stored_690:
 	VZEROUPPER
 	RET
 
-narrower_634:
+narrower_686:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_639
+	JLE        narrower_691
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14653,9 +15231,9 @@ narrower_634:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_641
+	JL         done_693
 
-loop_640:
+loop_692:
 	VMOVUPD      (BX), Z6
 	VMOVUPD.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSD (CX), Z8
@@ -14671,14 +15249,14 @@ loop_640:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_640
+	JGE          loop_692
 
-done_641:
+done_693:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_642
+	JE           overwrite_694
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -14709,9 +15287,9 @@ done_641:
 	VFMADD231PD  Z6, Z5, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_643
+	JMP          stored_695
 
-overwrite_642:
+overwrite_694:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -14729,14 +15307,14 @@ overwrite_642:
 	VMOVUPD Z5, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_643:
+stored_695:
 	VZEROUPPER
 	RET
 
-narrower_639:
+narrower_691:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_644
+	JLE        narrower_696
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14757,9 +15335,9 @@ narrower_639:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_646
+	JL         done_698
 
-loop_645:
+loop_697:
 	VMOVUPD.Z    (BX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -14771,14 +15349,14 @@ loop_645:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_645
+	JGE          loop_697
 
-done_646:
+done_698:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_647
+	JE           overwrite_699
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -14797,9 +15375,9 @@ done_646:
 	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_648
+	JMP          stored_700
 
-overwrite_647:
+overwrite_699:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
@@ -14811,25 +15389,25 @@ overwrite_647:
 	VMOVUPD Z2, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_648:
+stored_700:
 	VZEROUPPER
 	RET
 
-narrower_644:
+narrower_696:
 	VZEROUPPER
 	RET
 
-fewer_rows_622:
+fewer_rows_674:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_649
+	JNE    fewer_rows_701
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_651
+	JL     done_703
 
-loop_650:
+loop_702:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -14857,9 +15435,9 @@ loop_650:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_653
+	JL         done_705
 
-loop_652:
+loop_704:
 	VMOVUPD      (SI), Z8
 	VMOVUPD      (SI)(R9*1), Z9
 	VMOVUPD      (SI)(R9*2), Z10
@@ -14878,14 +15456,14 @@ loop_652:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_652
+	JGE          loop_704
 
-done_653:
+done_705:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_654
+	JE           overwrite_706
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), DX
@@ -14923,9 +15501,9 @@ done_653:
 	VFMADD231PD  Z8, Z7, Z0
 	VMOVUPD      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_655
+	JMP          stored_707
 
-overwrite_654:
+overwrite_706:
 	MOVQ    c+96(FP), DX
 	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (DX)
@@ -14946,20 +15524,20 @@ overwrite_654:
 	VMOVUPD Z7, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_655:
+stored_707:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_650
+	JGE    loop_702
 
-done_651:
+done_703:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_656
+	JLE        narrower_708
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14990,9 +15568,9 @@ done_651:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_658
+	JL         done_710
 
-loop_657:
+loop_709:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(R8*1), Z9
 	VMOVUPD      (BX)(R8*2), Z10
@@ -15011,14 +15589,14 @@ loop_657:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_657
+	JGE          loop_709
 
-done_658:
+done_710:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_659
+	JE           overwrite_711
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -15056,9 +15634,9 @@ done_658:
 	VFMADD231PD  Z8, Z7, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_660
+	JMP          stored_712
 
-overwrite_659:
+overwrite_711:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15079,14 +15657,14 @@ overwrite_659:
 	VMOVUPD Z7, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_660:
+stored_712:
 	VZEROUPPER
 	RET
 
-narrower_656:
+narrower_708:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_661
+	JLE        narrower_713
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -15112,9 +15690,9 @@ narrower_656:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_663
+	JL         done_715
 
-loop_662:
+loop_714:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(R8*1), Z7
 	VMOVUPD.Z    (BX)(R8*2), K1, Z8
@@ -15130,14 +15708,14 @@ loop_662:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_662
+	JGE          loop_714
 
-done_663:
+done_715:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_664
+	JE           overwrite_716
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -15167,9 +15745,9 @@ done_663:
 	VFMADD231PD  Z6, Z5, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_665
+	JMP          stored_717
 
-overwrite_664:
+overwrite_716:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z6, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15186,14 +15764,14 @@ overwrite_664:
 	VMOVUPD Z5, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_665:
+stored_717:
 	VZEROUPPER
 	RET
 
-narrower_661:
+narrower_713:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_666
+	JLE        narrower_718
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -15215,9 +15793,9 @@ narrower_661:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_668
+	JL         done_720
 
-loop_667:
+loop_719:
 	VMOVUPD      (BX), Z4
 	VMOVUPD.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSD (CX), Z6
@@ -15230,14 +15808,14 @@ loop_667:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_667
+	JGE          loop_719
 
-done_668:
+done_720:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_669
+	JE           overwrite_721
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -15259,9 +15837,9 @@ done_668:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_670
+	JMP          stored_722
 
-overwrite_669:
+overwrite_721:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15274,14 +15852,14 @@ overwrite_669:
 	VMOVUPD Z3, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_670:
+stored_722:
 	VZEROUPPER
 	RET
 
-narrower_666:
+narrower_718:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_671
+	JLE        narrower_723
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -15299,9 +15877,9 @@ narrower_666:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_673
+	JL         done_725
 
-loop_672:
+loop_724:
 	VMOVUPD.Z    (BX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -15311,14 +15889,14 @@ loop_672:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_672
+	JGE          loop_724
 
-done_673:
+done_725:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_674
+	JE           overwrite_726
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -15332,9 +15910,9 @@ done_673:
 	VFMADD231PD  Z2, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_675
+	JMP          stored_727
 
-overwrite_674:
+overwrite_726:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
@@ -15343,25 +15921,25 @@ overwrite_674:
 	VMOVUPD Z1, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_675:
+stored_727:
 	VZEROUPPER
 	RET
 
-narrower_671:
+narrower_723:
 	VZEROUPPER
 	RET
 
-fewer_rows_649:
+fewer_rows_701:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_676
+	JNE    fewer_rows_728
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_678
+	JL     done_730
 
-loop_677:
+loop_729:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -15380,9 +15958,9 @@ loop_677:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_680
+	JL         done_732
 
-loop_679:
+loop_731:
 	VMOVUPD      (SI), Z4
 	VMOVUPD      (SI)(R9*1), Z5
 	VMOVUPD      (SI)(R9*2), Z6
@@ -15396,14 +15974,14 @@ loop_679:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_679
+	JGE          loop_731
 
-done_680:
+done_732:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_681
+	JE           overwrite_733
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), DX
@@ -15424,9 +16002,9 @@ done_680:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPD      Z0, 192(DX)
 	ADDQ         cRow+104(FP), DX
-	JMP          stored_682
+	JMP          stored_734
 
-overwrite_681:
+overwrite_733:
 	MOVQ    c+96(FP), DX
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (DX)
@@ -15438,20 +16016,20 @@ overwrite_681:
 	VMOVUPD Z3, 192(DX)
 	ADDQ    cRow+104(FP), DX
 
-stored_682:
+stored_734:
 	MOVQ   bTile+88(FP), DX
 	IMUL3Q $0x00000004, DX, DX
 	ADDQ   DX, b+72(FP)
 	ADDQ   $0x00000100, c+96(FP)
-	ADDQ   AX, CX
+	LEAQ   (CX)(AX*2), CX
 	SUBQ   $0x00000020, n+16(FP)
 	CMPQ   n+16(FP), $0x00000020
-	JGE    loop_677
+	JGE    loop_729
 
-done_678:
+done_730:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000018, AX
-	JLE        narrower_683
+	JLE        narrower_735
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15473,9 +16051,9 @@ done_678:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_685
+	JL         done_737
 
-loop_684:
+loop_736:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      (DX)(DI*1), Z5
 	VMOVUPD      (DX)(DI*2), Z6
@@ -15489,14 +16067,14 @@ loop_684:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_684
+	JGE          loop_736
 
-done_685:
+done_737:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_686
+	JE           overwrite_738
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -15517,9 +16095,9 @@ done_685:
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPD      Z0, K1, 192(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_687
+	JMP          stored_739
 
-overwrite_686:
+overwrite_738:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15531,14 +16109,14 @@ overwrite_686:
 	VMOVUPD Z3, K1, 192(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_687:
+stored_739:
 	VZEROUPPER
 	RET
 
-narrower_683:
+narrower_735:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_688
+	JLE        narrower_740
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15557,9 +16135,9 @@ narrower_683:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_690
+	JL         done_742
 
-loop_689:
+loop_741:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (DX)(DI*1), Z4
 	VMOVUPD.Z    (DX)(DI*2), K1, Z5
@@ -15571,14 +16149,14 @@ loop_689:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_689
+	JGE          loop_741
 
-done_690:
+done_742:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_691
+	JE           overwrite_743
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -15595,9 +16173,9 @@ done_690:
 	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_692
+	JMP          stored_744
 
-overwrite_691:
+overwrite_743:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z3, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15607,14 +16185,14 @@ overwrite_691:
 	VMOVUPD Z2, K1, 128(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_692:
+stored_744:
 	VZEROUPPER
 	RET
 
-narrower_688:
+narrower_740:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000008, AX
-	JLE        narrower_693
+	JLE        narrower_745
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15631,9 +16209,9 @@ narrower_688:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_695
+	JL         done_747
 
-loop_694:
+loop_746:
 	VMOVUPD      (DX), Z2
 	VMOVUPD.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSD (AX), Z4
@@ -15643,14 +16221,14 @@ loop_694:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_694
+	JGE          loop_746
 
-done_695:
+done_747:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_696
+	JE           overwrite_748
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -15663,9 +16241,9 @@ done_695:
 	VFMADD231PD  Z2, Z1, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_697
+	JMP          stored_749
 
-overwrite_696:
+overwrite_748:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z2, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -15673,14 +16251,14 @@ overwrite_696:
 	VMOVUPD Z1, K1, 64(AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_697:
+stored_749:
 	VZEROUPPER
 	RET
 
-narrower_693:
+narrower_745:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_698
+	JLE        narrower_750
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15695,9 +16273,9 @@ narrower_693:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_700
+	JL         done_752
 
-loop_699:
+loop_751:
 	VMOVUPD.Z    (DX), K1, Z1
 	VBROADCASTSD (AX), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -15705,14 +16283,14 @@ loop_699:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_699
+	JGE          loop_751
 
-done_700:
+done_752:
 	VMOVSD       alpha+32(FP), X1
 	VBROADCASTSD X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_701
+	JE           overwrite_753
 	VMOVSD       beta+40(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         c+96(FP), AX
@@ -15721,23 +16299,23 @@ done_700:
 	VFMADD231PD  Z1, Z0, Z3
 	VMOVUPD      Z3, K1, (AX)
 	ADDQ         cRow+104(FP), AX
-	JMP          stored_702
+	JMP          stored_754
 
-overwrite_701:
+overwrite_753:
 	MOVQ    c+96(FP), AX
 	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 
-stored_702:
+stored_754:
 	VZEROUPPER
 	RET
 
-narrower_698:
+narrower_750:
 	VZEROUPPER
 	RET
 
-fewer_rows_676:
+fewer_rows_728:
 	VZEROUPPER
 	RET
 
@@ -15746,7 +16324,7 @@ fewer_rows_676:
 TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_703
+	JNE          float64_755
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -15756,9 +16334,9 @@ TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_705
+	JL           done_757
 
-loop_704:
+loop_756:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15771,9 +16349,9 @@ loop_704:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000020
-	JL     done_707
+	JL     done_759
 
-loop_706:
+loop_758:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15796,13 +16374,13 @@ loop_706:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_706
+	JGE         loop_758
 
-done_707:
+done_759:
 	CMPQ R8, $0x00000010
-	JL   done_709
+	JL   done_761
 
-loop_708:
+loop_760:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15816,17 +16394,17 @@ loop_708:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_708
+	JGE         loop_760
 
-done_709:
+done_761:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_711
+	JL    done_763
 
-loop_710:
+loop_762:
 	VMOVUPS.Z   (DI), K1, Z9
 	VMOVUPS.Z   (R9), K1, Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15840,9 +16418,9 @@ loop_710:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_710
+	JGE         loop_762
 
-done_711:
+done_763:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -15895,13 +16473,13 @@ done_711:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_704
+	JGE           loop_756
 
-done_705:
+done_757:
 	CMPQ AX, $0x00000001
-	JL   done_713
+	JL   done_765
 
-loop_712:
+loop_764:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15910,9 +16488,9 @@ loop_712:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000040
-	JL     done_715
+	JL     done_767
 
-loop_714:
+loop_766:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15929,13 +16507,13 @@ loop_714:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_714
+	JGE         loop_766
 
-done_715:
+done_767:
 	CMPQ DI, $0x00000010
-	JL   done_717
+	JL   done_769
 
-loop_716:
+loop_768:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15943,17 +16521,17 @@ loop_716:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_716
+	JGE         loop_768
 
-done_717:
+done_769:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_719
+	JL    done_771
 
-loop_718:
+loop_770:
 	VMOVUPS.Z   (BX), K1, Z5
 	VMOVUPS.Z   (R8), K1, Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15961,9 +16539,9 @@ loop_718:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_718
+	JGE         loop_770
 
-done_719:
+done_771:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -15982,13 +16560,13 @@ done_719:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_712
+	JGE           loop_764
 
-done_713:
+done_765:
 	VZEROUPPER
 	RET
 
-float64_703:
+float64_755:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -15997,9 +16575,9 @@ float64_703:
 	VBROADCASTSD X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_721
+	JL           done_773
 
-loop_720:
+loop_772:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16012,9 +16590,9 @@ loop_720:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000010
-	JL     done_723
+	JL     done_775
 
-loop_722:
+loop_774:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -16037,13 +16615,13 @@ loop_722:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_722
+	JGE         loop_774
 
-done_723:
+done_775:
 	CMPQ R8, $0x00000008
-	JL   done_725
+	JL   done_777
 
-loop_724:
+loop_776:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -16057,17 +16635,17 @@ loop_724:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_724
+	JGE         loop_776
 
-done_725:
+done_777:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_727
+	JL    done_779
 
-loop_726:
+loop_778:
 	VMOVUPD.Z   (DI), K1, Z9
 	VMOVUPD.Z   (R9), K1, Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -16081,9 +16659,9 @@ loop_726:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_726
+	JGE         loop_778
 
-done_727:
+done_779:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -16128,13 +16706,13 @@ done_727:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_720
+	JGE           loop_772
 
-done_721:
+done_773:
 	CMPQ AX, $0x00000001
-	JL   done_729
+	JL   done_781
 
-loop_728:
+loop_780:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16143,9 +16721,9 @@ loop_728:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000020
-	JL     done_731
+	JL     done_783
 
-loop_730:
+loop_782:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -16162,13 +16740,13 @@ loop_730:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_730
+	JGE         loop_782
 
-done_731:
+done_783:
 	CMPQ DI, $0x00000008
-	JL   done_733
+	JL   done_785
 
-loop_732:
+loop_784:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -16176,17 +16754,17 @@ loop_732:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_732
+	JGE         loop_784
 
-done_733:
+done_785:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_735
+	JL    done_787
 
-loop_734:
+loop_786:
 	VMOVUPD.Z   (BX), K1, Z5
 	VMOVUPD.Z   (R8), K1, Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -16194,9 +16772,9 @@ loop_734:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_734
+	JGE         loop_786
 
-done_735:
+done_787:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -16213,9 +16791,9 @@ done_735:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_728
+	JGE           loop_780
 
-done_729:
+done_781:
 	VZEROUPPER
 	RET
 
@@ -16224,7 +16802,7 @@ done_729:
 TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_736
+	JNE          float64_788
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16234,9 +16812,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_738
+	JL           done_790
 
-loop_737:
+loop_789:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -16250,9 +16828,9 @@ loop_737:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000020
-	JL           done_740
+	JL           done_792
 
-loop_739:
+loop_791:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16277,13 +16855,13 @@ loop_739:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_739
+	JGE         loop_791
 
-done_740:
+done_792:
 	CMPQ R8, $0x00000010
-	JL   done_742
+	JL   done_794
 
-loop_741:
+loop_793:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16298,17 +16876,17 @@ loop_741:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_741
+	JGE         loop_793
 
-done_742:
+done_794:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_744
+	JL    done_796
 
-loop_743:
+loop_795:
 	VMOVUPS.Z   (DI), K1, Z5
 	VMOVUPS.Z   (R9), K1, Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16323,19 +16901,19 @@ loop_743:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_743
+	JGE         loop_795
 
-done_744:
+done_796:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_737
+	JGE  loop_789
 
-done_738:
+done_790:
 	CMPQ AX, $0x00000001
-	JL   done_746
+	JL   done_798
 
-loop_745:
+loop_797:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -16343,9 +16921,9 @@ loop_745:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000040
-	JL           done_748
+	JL           done_800
 
-loop_747:
+loop_799:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16366,13 +16944,13 @@ loop_747:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_747
+	JGE         loop_799
 
-done_748:
+done_800:
 	CMPQ DI, $0x00000010
-	JL   done_750
+	JL   done_802
 
-loop_749:
+loop_801:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16381,17 +16959,17 @@ loop_749:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_749
+	JGE         loop_801
 
-done_750:
+done_802:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_752
+	JL    done_804
 
-loop_751:
+loop_803:
 	VMOVUPS.Z   (BX), K1, Z2
 	VMOVUPS.Z   (R8), K1, Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16400,19 +16978,19 @@ loop_751:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_751
+	JGE         loop_803
 
-done_752:
+done_804:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_745
+	JGE  loop_797
 
-done_746:
+done_798:
 	VZEROUPPER
 	RET
 
-float64_736:
+float64_788:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16421,9 +16999,9 @@ float64_736:
 	VBROADCASTSD X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_754
+	JL           done_806
 
-loop_753:
+loop_805:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -16437,9 +17015,9 @@ loop_753:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000010
-	JL           done_756
+	JL           done_808
 
-loop_755:
+loop_807:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16464,13 +17042,13 @@ loop_755:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_755
+	JGE         loop_807
 
-done_756:
+done_808:
 	CMPQ R8, $0x00000008
-	JL   done_758
+	JL   done_810
 
-loop_757:
+loop_809:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16485,17 +17063,17 @@ loop_757:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_757
+	JGE         loop_809
 
-done_758:
+done_810:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_760
+	JL    done_812
 
-loop_759:
+loop_811:
 	VMOVUPD.Z   (DI), K1, Z5
 	VMOVUPD.Z   (R9), K1, Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16510,19 +17088,19 @@ loop_759:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_759
+	JGE         loop_811
 
-done_760:
+done_812:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_753
+	JGE  loop_805
 
-done_754:
+done_806:
 	CMPQ AX, $0x00000001
-	JL   done_762
+	JL   done_814
 
-loop_761:
+loop_813:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -16530,9 +17108,9 @@ loop_761:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000020
-	JL           done_764
+	JL           done_816
 
-loop_763:
+loop_815:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16553,13 +17131,13 @@ loop_763:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_763
+	JGE         loop_815
 
-done_764:
+done_816:
 	CMPQ DI, $0x00000008
-	JL   done_766
+	JL   done_818
 
-loop_765:
+loop_817:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16568,17 +17146,17 @@ loop_765:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_765
+	JGE         loop_817
 
-done_766:
+done_818:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_768
+	JL    done_820
 
-loop_767:
+loop_819:
 	VMOVUPD.Z   (BX), K1, Z2
 	VMOVUPD.Z   (R8), K1, Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16587,15 +17165,15 @@ loop_767:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_767
+	JGE         loop_819
 
-done_768:
+done_820:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_761
+	JGE  loop_813
 
-done_762:
+done_814:
 	VZEROUPPER
 	RET
 
@@ -16604,7 +17182,7 @@ done_762:
 TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_769
+	JNE          float64_821
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16615,9 +17193,9 @@ TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_771
+	JL           done_823
 
-loop_770:
+loop_822:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16640,9 +17218,9 @@ loop_770:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000020
-	JL           done_773
+	JL           done_825
 
-loop_772:
+loop_824:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -16678,13 +17256,13 @@ loop_772:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         loop_772
+	JGE         loop_824
 
-done_773:
+done_825:
 	CMPQ R10, $0x00000010
-	JL   done_775
+	JL   done_827
 
-loop_774:
+loop_826:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -16705,17 +17283,17 @@ loop_774:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_774
+	JGE         loop_826
 
-done_775:
+done_827:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x0000000f, R10
 	CMPQ  R10, $0x00000010
-	JL    done_777
+	JL    done_829
 
-loop_776:
+loop_828:
 	VMOVUPS.Z   (R8), K1, Z13
 	VMOVUPS.Z   (R9), K1, Z14
 	VMOVUPS.Z   (R11), K1, Z15
@@ -16736,9 +17314,9 @@ loop_776:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_776
+	JGE         loop_828
 
-done_777:
+done_829:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -16791,13 +17369,13 @@ done_777:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_770
+	JGE           loop_822
 
-done_771:
+done_823:
 	CMPQ AX, $0x00000001
-	JL   done_779
+	JL   done_831
 
-loop_778:
+loop_830:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16810,9 +17388,9 @@ loop_778:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000040
-	JL           done_781
+	JL           done_833
 
-loop_780:
+loop_832:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -16842,13 +17420,13 @@ loop_780:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, R9
 	CMPQ        R9, $0x00000040
-	JGE         loop_780
+	JGE         loop_832
 
-done_781:
+done_833:
 	CMPQ R9, $0x00000010
-	JL   done_783
+	JL   done_835
 
-loop_782:
+loop_834:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -16860,17 +17438,17 @@ loop_782:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_782
+	JGE         loop_834
 
-done_783:
+done_835:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x0000000f, R9
 	CMPQ  R9, $0x00000010
-	JL    done_785
+	JL    done_837
 
-loop_784:
+loop_836:
 	VMOVUPS.Z   (BX), K1, Z6
 	VMOVUPS.Z   (R8), K1, Z7
 	VMOVUPS.Z   (R10), K1, Z8
@@ -16882,9 +17460,9 @@ loop_784:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_784
+	JGE         loop_836
 
-done_785:
+done_837:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -16903,13 +17481,13 @@ done_785:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_778
+	JGE           loop_830
 
-done_779:
+done_831:
 	VZEROUPPER
 	RET
 
-float64_769:
+float64_821:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16919,9 +17497,9 @@ float64_769:
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_787
+	JL           done_839
 
-loop_786:
+loop_838:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16944,9 +17522,9 @@ loop_786:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000010
-	JL           done_789
+	JL           done_841
 
-loop_788:
+loop_840:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -16982,13 +17560,13 @@ loop_788:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_788
+	JGE         loop_840
 
-done_789:
+done_841:
 	CMPQ R10, $0x00000008
-	JL   done_791
+	JL   done_843
 
-loop_790:
+loop_842:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -17009,17 +17587,17 @@ loop_790:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_790
+	JGE         loop_842
 
-done_791:
+done_843:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x00000007, R10
 	CMPQ  R10, $0x00000008
-	JL    done_793
+	JL    done_845
 
-loop_792:
+loop_844:
 	VMOVUPD.Z   (R8), K1, Z13
 	VMOVUPD.Z   (R9), K1, Z14
 	VMOVUPD.Z   (R11), K1, Z15
@@ -17040,9 +17618,9 @@ loop_792:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_792
+	JGE         loop_844
 
-done_793:
+done_845:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -17087,13 +17665,13 @@ done_793:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_786
+	JGE           loop_838
 
-done_787:
+done_839:
 	CMPQ AX, $0x00000001
-	JL   done_795
+	JL   done_847
 
-loop_794:
+loop_846:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -17106,9 +17684,9 @@ loop_794:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000020
-	JL           done_797
+	JL           done_849
 
-loop_796:
+loop_848:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -17138,13 +17716,13 @@ loop_796:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         loop_796
+	JGE         loop_848
 
-done_797:
+done_849:
 	CMPQ R9, $0x00000008
-	JL   done_799
+	JL   done_851
 
-loop_798:
+loop_850:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -17156,17 +17734,17 @@ loop_798:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_798
+	JGE         loop_850
 
-done_799:
+done_851:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x00000007, R9
 	CMPQ  R9, $0x00000008
-	JL    done_801
+	JL    done_853
 
-loop_800:
+loop_852:
 	VMOVUPD.Z   (BX), K1, Z6
 	VMOVUPD.Z   (R8), K1, Z7
 	VMOVUPD.Z   (R10), K1, Z8
@@ -17178,9 +17756,9 @@ loop_800:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_800
+	JGE         loop_852
 
-done_801:
+done_853:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -17197,9 +17775,9 @@ done_801:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_794
+	JGE           loop_846
 
-done_795:
+done_847:
 	VZEROUPPER
 	RET
 
@@ -17208,16 +17786,16 @@ done_795:
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_802
+	JNE          float64_854
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000040
-	JL           done_804
+	JL           done_856
 
-loop_803:
+loop_855:
 	VMOVUPS (AX), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -17233,51 +17811,51 @@ loop_803:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_803
+	JGE     loop_855
 
-done_804:
+done_856:
 	CMPQ CX, $0x00000010
-	JL   done_806
+	JL   done_858
 
-loop_805:
+loop_857:
 	VMOVUPS (AX), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_805
+	JGE     loop_857
 
-done_806:
+done_858:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_808
+	JL    done_860
 
-loop_807:
+loop_859:
 	VMOVUPS.Z (AX), K1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_807
+	JGE       loop_859
 
-done_808:
+done_860:
 	VZEROUPPER
 	RET
 
-float64_802:
+float64_854:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_810
+	JL           done_862
 
-loop_809:
+loop_861:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -17293,39 +17871,39 @@ loop_809:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_809
+	JGE     loop_861
 
-done_810:
+done_862:
 	CMPQ CX, $0x00000008
-	JL   done_812
+	JL   done_864
 
-loop_811:
+loop_863:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_811
+	JGE     loop_863
 
-done_812:
+done_864:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_814
+	JL    done_866
 
-loop_813:
+loop_865:
 	VMOVUPD.Z (AX), K1, Z1
 	VMULPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_813
+	JGE       loop_865
 
-done_814:
+done_866:
 	VZEROUPPER
 	RET
 
@@ -17334,16 +17912,16 @@ done_814:
 TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_815
+	JNE          float64_867
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000040
-	JL           done_817
+	JL           done_869
 
-loop_816:
+loop_868:
 	VMOVUPS (AX), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -17359,51 +17937,51 @@ loop_816:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_816
+	JGE     loop_868
 
-done_817:
+done_869:
 	CMPQ CX, $0x00000010
-	JL   done_819
+	JL   done_871
 
-loop_818:
+loop_870:
 	VMOVUPS (AX), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_818
+	JGE     loop_870
 
-done_819:
+done_871:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_821
+	JL    done_873
 
-loop_820:
+loop_872:
 	VMOVUPS.Z (AX), K1, Z1
 	VDIVPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_820
+	JGE       loop_872
 
-done_821:
+done_873:
 	VZEROUPPER
 	RET
 
-float64_815:
+float64_867:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_823
+	JL           done_875
 
-loop_822:
+loop_874:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -17419,39 +17997,655 @@ loop_822:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_822
+	JGE     loop_874
 
-done_823:
+done_875:
 	CMPQ CX, $0x00000008
-	JL   done_825
+	JL   done_877
 
-loop_824:
+loop_876:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_824
+	JGE     loop_876
 
-done_825:
+done_877:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_827
+	JL    done_879
 
-loop_826:
+loop_878:
 	VMOVUPD.Z (AX), K1, Z1
 	VDIVPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_826
+	JGE       loop_878
 
-done_827:
+done_879:
+	VZEROUPPER
+	RET
+
+// func shiftAVX512(wide bool, n int, alpha float64, x *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·shiftAVX512(SB), NOSPLIT, $0-32
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_880
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000040
+	JL           done_882
+
+loop_881:
+	VMOVUPS (AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000040, CX
+	CMPQ    CX, $0x00000040
+	JGE     loop_881
+
+done_882:
+	CMPQ CX, $0x00000010
+	JL   done_884
+
+loop_883:
+	VMOVUPS (AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000010, CX
+	CMPQ    CX, $0x00000010
+	JGE     loop_883
+
+done_884:
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	ADDQ  $0x0000000f, CX
+	CMPQ  CX, $0x00000010
+	JL    done_886
+
+loop_885:
+	VMOVUPS.Z (AX), K1, Z1
+	VADDPS    Z0, Z1, Z1
+	VMOVUPS   Z1, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x00000010, CX
+	CMPQ      CX, $0x00000010
+	JGE       loop_885
+
+done_886:
+	VZEROUPPER
+	RET
+
+float64_880:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000020
+	JL           done_888
+
+loop_887:
+	VMOVUPD (AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	VMOVUPD 64(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD 128(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 128(AX)
+	VMOVUPD 192(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000020, CX
+	CMPQ    CX, $0x00000020
+	JGE     loop_887
+
+done_888:
+	CMPQ CX, $0x00000008
+	JL   done_890
+
+loop_889:
+	VMOVUPD (AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop_889
+
+done_890:
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	ADDQ  $0x00000007, CX
+	CMPQ  CX, $0x00000008
+	JL    done_892
+
+loop_891:
+	VMOVUPD.Z (AX), K1, Z1
+	VADDPD    Z0, Z1, Z1
+	VMOVUPD   Z1, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x00000008, CX
+	CMPQ      CX, $0x00000008
+	JGE       loop_891
+
+done_892:
+	VZEROUPPER
+	RET
+
+// func scaleEachAVX512(wide bool, n int, x *byte, y *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scaleEachAVX512(SB), NOSPLIT, $0-32
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_893
+	MOVQ  x+16(FP), AX
+	MOVQ  y+24(FP), CX
+	MOVQ  n+8(FP), DX
+	CMPQ  DX, $0x00000040
+	JL    done_895
+
+loop_894:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(AX), Z0
+	VMOVUPS 64(CX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(AX), Z0
+	VMOVUPS 128(CX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 192(CX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop_894
+
+done_895:
+	CMPQ DX, $0x00000010
+	JL   done_897
+
+loop_896:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_896
+
+done_897:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x0000000f, DX
+	CMPQ  DX, $0x00000010
+	JL    done_899
+
+loop_898:
+	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000010, DX
+	CMPQ      DX, $0x00000010
+	JGE       loop_898
+
+done_899:
+	VZEROUPPER
+	RET
+
+float64_893:
+	MOVQ x+16(FP), AX
+	MOVQ y+24(FP), CX
+	MOVQ n+8(FP), DX
+	CMPQ DX, $0x00000020
+	JL   done_901
+
+loop_900:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(AX), Z0
+	VMOVUPD 64(CX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(AX), Z0
+	VMOVUPD 128(CX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 192(CX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop_900
+
+done_901:
+	CMPQ DX, $0x00000008
+	JL   done_903
+
+loop_902:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_902
+
+done_903:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x00000007, DX
+	CMPQ  DX, $0x00000008
+	JL    done_905
+
+loop_904:
+	VMOVUPD.Z (AX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop_904
+
+done_905:
+	VZEROUPPER
+	RET
+
+// func divideEachAVX512(wide bool, n int, x *byte, y *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divideEachAVX512(SB), NOSPLIT, $0-32
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_906
+	MOVQ  x+16(FP), AX
+	MOVQ  y+24(FP), CX
+	MOVQ  n+8(FP), DX
+	CMPQ  DX, $0x00000040
+	JL    done_908
+
+loop_907:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(AX), Z0
+	VMOVUPS 64(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(AX), Z0
+	VMOVUPS 128(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 192(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop_907
+
+done_908:
+	CMPQ DX, $0x00000010
+	JL   done_910
+
+loop_909:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_909
+
+done_910:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x0000000f, DX
+	CMPQ  DX, $0x00000010
+	JL    done_912
+
+loop_911:
+	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z1
+	VDIVPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000010, DX
+	CMPQ      DX, $0x00000010
+	JGE       loop_911
+
+done_912:
+	VZEROUPPER
+	RET
+
+float64_906:
+	MOVQ x+16(FP), AX
+	MOVQ y+24(FP), CX
+	MOVQ n+8(FP), DX
+	CMPQ DX, $0x00000020
+	JL   done_914
+
+loop_913:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(AX), Z0
+	VMOVUPD 64(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(AX), Z0
+	VMOVUPD 128(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 192(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop_913
+
+done_914:
+	CMPQ DX, $0x00000008
+	JL   done_916
+
+loop_915:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_915
+
+done_916:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x00000007, DX
+	CMPQ  DX, $0x00000008
+	JL    done_918
+
+loop_917:
+	VMOVUPD.Z (AX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VDIVPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop_917
+
+done_918:
+	VZEROUPPER
+	RET
+
+// func poleSumsAVX512(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·poleSumsAVX512(SB), NOSPLIT, $0-48
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_919
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         x+24(FP), AX
+	MOVQ         y+32(FP), CX
+	MOVQ         n+8(FP), DX
+	CMPQ         DX, $0x00000040
+	JL           done_921
+
+loop_920:
+	VMOVUPS     (AX), Z3
+	VMOVUPS     (CX), Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     64(CX), Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     128(AX), Z3
+	VMOVUPS     128(CX), Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     192(AX), Z3
+	VMOVUPS     192(CX), Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000040, DX
+	CMPQ        DX, $0x00000040
+	JGE         loop_920
+
+done_921:
+	CMPQ DX, $0x00000010
+	JL   done_923
+
+loop_922:
+	VMOVUPS     (AX), Z3
+	VMOVUPS     (CX), Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop_922
+
+done_923:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x0000000f, DX
+	CMPQ  DX, $0x00000010
+	JL    done_925
+
+loop_924:
+	VMOVUPS.Z   (AX), K1, Z3
+	VMOVUPS.Z   (CX), K1, Z4
+	VSUBPS      Z0, Z4, Z4
+	VDIVPS      Z4, Z3, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VFMADD231PS Z4, Z4, Z2
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop_924
+
+done_925:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSHDUP     X1, X0
+	VADDPS        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPS        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSHDUP     X2, X0
+	VADDPS        X0, X2, X2
+	MOVQ          sums+40(FP), AX
+	VMOVSS        X1, (AX)
+	VMOVSS        X2, 4(AX)
+	VZEROUPPER
+	RET
+
+float64_919:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         x+24(FP), AX
+	MOVQ         y+32(FP), CX
+	MOVQ         n+8(FP), DX
+	CMPQ         DX, $0x00000020
+	JL           done_927
+
+loop_926:
+	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	VMOVUPD     64(AX), Z3
+	VMOVUPD     64(CX), Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	VMOVUPD     128(AX), Z3
+	VMOVUPD     128(CX), Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	VMOVUPD     192(AX), Z3
+	VMOVUPD     192(CX), Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop_926
+
+done_927:
+	CMPQ DX, $0x00000008
+	JL   done_929
+
+loop_928:
+	VMOVUPD     (AX), Z3
+	VMOVUPD     (CX), Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop_928
+
+done_929:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x00000007, DX
+	CMPQ  DX, $0x00000008
+	JL    done_931
+
+loop_930:
+	VMOVUPD.Z   (AX), K1, Z3
+	VMOVUPD.Z   (CX), K1, Z4
+	VSUBPD      Z0, Z4, Z4
+	VDIVPD      Z4, Z3, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VFMADD231PD Z4, Z4, Z2
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop_930
+
+done_931:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDPD        X0, X2, X2
+	MOVQ          sums+40(FP), AX
+	VMOVSD        X1, (AX)
+	VMOVSD        X2, 8(AX)
 	VZEROUPPER
 	RET
 
@@ -17460,14 +18654,14 @@ done_827:
 TEXT ·swapAVX512(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_828
+	JNE   float64_932
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000040
-	JL    done_830
+	JL    done_934
 
-loop_829:
+loop_933:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMOVUPS Z1, (AX)
@@ -17488,13 +18682,13 @@ loop_829:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_829
+	JGE     loop_933
 
-done_830:
+done_934:
 	CMPQ DX, $0x00000010
-	JL   done_832
+	JL   done_936
 
-loop_831:
+loop_935:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMOVUPS Z1, (AX)
@@ -17503,17 +18697,17 @@ loop_831:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_831
+	JGE     loop_935
 
-done_832:
+done_936:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_834
+	JL    done_938
 
-loop_833:
+loop_937:
 	VMOVUPS.Z (AX), K1, Z0
 	VMOVUPS.Z (CX), K1, Z1
 	VMOVUPS   Z1, K1, (AX)
@@ -17522,20 +18716,20 @@ loop_833:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_833
+	JGE       loop_937
 
-done_834:
+done_938:
 	VZEROUPPER
 	RET
 
-float64_828:
+float64_932:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000020
-	JL   done_836
+	JL   done_940
 
-loop_835:
+loop_939:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VMOVUPD Z1, (AX)
@@ -17556,13 +18750,13 @@ loop_835:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_835
+	JGE     loop_939
 
-done_836:
+done_940:
 	CMPQ DX, $0x00000008
-	JL   done_838
+	JL   done_942
 
-loop_837:
+loop_941:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VMOVUPD Z1, (AX)
@@ -17571,17 +18765,17 @@ loop_837:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_837
+	JGE     loop_941
 
-done_838:
+done_942:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_840
+	JL    done_944
 
-loop_839:
+loop_943:
 	VMOVUPD.Z (AX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
 	VMOVUPD   Z1, K1, (AX)
@@ -17590,9 +18784,9 @@ loop_839:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_839
+	JGE       loop_943
 
-done_840:
+done_944:
 	VZEROUPPER
 	RET
 
@@ -17601,7 +18795,7 @@ done_840:
 TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_841
+	JNE        float64_945
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -17612,9 +18806,9 @@ TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000040
-	JL         done_843
+	JL         done_947
 
-loop_842:
+loop_946:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
@@ -17630,39 +18824,39 @@ loop_842:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_842
+	JGE     loop_946
 
-done_843:
+done_947:
 	CMPQ CX, $0x00000010
-	JL   done_845
+	JL   done_949
 
-loop_844:
+loop_948:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_844
+	JGE     loop_948
 
-done_845:
+done_949:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_847
+	JL    done_951
 
-loop_846:
+loop_950:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPS    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_846
+	JGE       loop_950
 
-done_847:
+done_951:
 	VMAXPS        Z2, Z1, Z1
 	VMAXPS        Z3, Z1, Z1
 	VMAXPS        Z4, Z1, Z1
@@ -17679,7 +18873,7 @@ done_847:
 	VZEROUPPER
 	RET
 
-float64_841:
+float64_945:
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -17690,9 +18884,9 @@ float64_841:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000020
-	JL         done_849
+	JL         done_953
 
-loop_848:
+loop_952:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
@@ -17708,39 +18902,39 @@ loop_848:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_848
+	JGE     loop_952
 
-done_849:
+done_953:
 	CMPQ CX, $0x00000008
-	JL   done_851
+	JL   done_955
 
-loop_850:
+loop_954:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_850
+	JGE     loop_954
 
-done_851:
+done_955:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_853
+	JL    done_957
 
-loop_852:
+loop_956:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPD    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_852
+	JGE       loop_956
 
-done_853:
+done_957:
 	VMAXPD        Z2, Z1, Z1
 	VMAXPD        Z3, Z1, Z1
 	VMAXPD        Z4, Z1, Z1
@@ -17759,7 +18953,7 @@ done_853:
 TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_854
+	JNE        float64_958
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -17771,9 +18965,9 @@ TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000040
-	JL         done_856
+	JL         done_960
 
-loop_855:
+loop_959:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -17802,13 +18996,13 @@ loop_855:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_855
+	JGE     loop_959
 
-done_856:
+done_960:
 	CMPQ DX, $0x00000010
-	JL   done_858
+	JL   done_962
 
-loop_857:
+loop_961:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -17819,17 +19013,17 @@ loop_857:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_857
+	JGE     loop_961
 
-done_858:
+done_962:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_860
+	JL    done_964
 
-loop_859:
+loop_963:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPS    Z1, Z5, Z1
@@ -17840,9 +19034,9 @@ loop_859:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_859
+	JGE       loop_963
 
-done_860:
+done_964:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -17859,7 +19053,7 @@ done_860:
 	VZEROUPPER
 	RET
 
-float64_854:
+float64_958:
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -17871,9 +19065,9 @@ float64_854:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000020
-	JL         done_862
+	JL         done_966
 
-loop_861:
+loop_965:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -17902,13 +19096,13 @@ loop_861:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_861
+	JGE     loop_965
 
-done_862:
+done_966:
 	CMPQ DX, $0x00000008
-	JL   done_864
+	JL   done_968
 
-loop_863:
+loop_967:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -17919,17 +19113,17 @@ loop_863:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_863
+	JGE     loop_967
 
-done_864:
+done_968:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_866
+	JL    done_970
 
-loop_865:
+loop_969:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPD    Z1, Z5, Z1
@@ -17940,9 +19134,9 @@ loop_865:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_865
+	JGE       loop_969
 
-done_866:
+done_970:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -17966,17 +19160,17 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-48
 	MOVQ srcRow+40(FP), SI
 	LEAQ (SI)(SI*2), DI
 	CMPQ AX, $0x00000004
-	JL   done_868
+	JL   done_972
 
-loop_867:
+loop_971:
 	MOVQ BX, R8
 	MOVQ CX, R9
 	LEAQ (BX)(SI*8), R10
 	MOVQ tiles+8(FP), R11
 	CMPQ R11, $0x00000001
-	JL   done_870
+	JL   done_974
 
-loop_869:
+loop_973:
 	PREFETCHT0 (R10)
 	VMOVUPS    (R8), Y0
 	VMOVUPS    Y0, (R9)
@@ -18002,28 +19196,28 @@ loop_869:
 	ADDQ       DX, R9
 	SUBQ       $0x00000001, R11
 	CMPQ       R11, $0x00000001
-	JGE        loop_869
+	JGE        loop_973
 
-done_870:
+done_974:
 	LEAQ (BX)(SI*4), BX
 	ADDQ $0x00000100, CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_867
+	JGE  loop_971
 
-done_868:
+done_972:
 	CMPQ AX, $0x00000001
-	JL   done_872
+	JL   done_976
 
-loop_871:
+loop_975:
 	MOVQ BX, DI
 	MOVQ CX, R8
 	LEAQ (BX)(SI*8), R9
 	MOVQ tiles+8(FP), R10
 	CMPQ R10, $0x00000001
-	JL   done_874
+	JL   done_978
 
-loop_873:
+loop_977:
 	PREFETCHT0 (R9)
 	VMOVUPS    (DI), Y0
 	VMOVUPS    Y0, (R8)
@@ -18034,16 +19228,16 @@ loop_873:
 	ADDQ       DX, R8
 	SUBQ       $0x00000001, R10
 	CMPQ       R10, $0x00000001
-	JGE        loop_873
+	JGE        loop_977
 
-done_874:
+done_978:
 	LEAQ (BX)(SI*1), BX
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_871
+	JGE  loop_975
 
-done_872:
+done_976:
 	VZEROUPPER
 	RET
 
@@ -18052,7 +19246,7 @@ done_872:
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_875
+	JNE   float64_979
 	MOVQ  dst+24(FP), AX
 	MOVQ  src+40(FP), CX
 	MOVQ  dstRow+32(FP), DX
@@ -18061,17 +19255,17 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  rows+8(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    done_877
+	JL    done_981
 
-loop_876:
+loop_980:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	LEAQ (CX)(SI*4), R11
 	MOVQ cols+16(FP), R12
 	CMPQ R12, $0x00000004
-	JL   done_879
+	JL   done_983
 
-loop_878:
+loop_982:
 	VMOVUPS     (R10), X0
 	VINSERTF128 $0x01, (R11), Y0, Y0
 	VMOVUPS     (R10)(SI*1), X1
@@ -18097,20 +19291,20 @@ loop_878:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x00000004, R12
 	CMPQ        R12, $0x00000004
-	JGE         loop_878
+	JGE         loop_982
 
-done_879:
+done_983:
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000008, R8
 	CMPQ R8, $0x00000008
-	JGE  loop_876
+	JGE  loop_980
 
-done_877:
+done_981:
 	VZEROUPPER
 	RET
 
-float64_875:
+float64_979:
 	MOVQ dst+24(FP), AX
 	MOVQ src+40(FP), CX
 	MOVQ dstRow+32(FP), DX
@@ -18119,17 +19313,17 @@ float64_875:
 	LEAQ (SI)(SI*2), DI
 	MOVQ rows+8(FP), DI
 	CMPQ DI, $0x00000004
-	JL   done_881
+	JL   done_985
 
-loop_880:
+loop_984:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	LEAQ (CX)(SI*2), R10
 	MOVQ cols+16(FP), R11
 	CMPQ R11, $0x00000004
-	JL   done_883
+	JL   done_987
 
-loop_882:
+loop_986:
 	VMOVUPS     (R9), X0
 	VINSERTF128 $0x01, (R10), Y0, Y0
 	VMOVUPS     (R9)(SI*1), X1
@@ -18151,16 +19345,16 @@ loop_882:
 	LEAQ        (R8)(DX*4), R8
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop_882
+	JGE         loop_986
 
-done_883:
+done_987:
 	LEAQ (CX)(SI*4), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop_880
+	JGE  loop_984
 
-done_881:
+done_985:
 	VZEROUPPER
 	RET
 
@@ -18169,7 +19363,7 @@ done_881:
 TEXT ·luLanesAVX2(SB), NOSPLIT, $0-56
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_884
+	JNE          float64_988
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18186,16 +19380,16 @@ TEXT ·luLanesAVX2(SB), NOSPLIT, $0-56
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_886
+	JL           done_990
 
-loop_885:
+loop_989:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_888
+	JLE  done_992
 
-loop_887:
+loop_991:
 	ADDQ      DX, DI
 	ADDQ      $0x00000020, R8
 	VMOVUPS   (AX), Y4
@@ -18211,9 +19405,9 @@ loop_887:
 	VMOVUPS   Y6, (DI)
 	MOVQ      SI, R10
 	SUBQ      $0x00000020, R10
-	JLE       done_890
+	JLE       done_994
 
-loop_889:
+loop_993:
 	VMOVUPS   (AX)(R10*1), Y5
 	VMOVUPS   (DI)(R10*1), Y6
 	VBLENDVPS Y4, Y6, Y5, Y7
@@ -18221,9 +19415,9 @@ loop_889:
 	VMOVUPS   Y7, (AX)(R10*1)
 	VMOVUPS   Y6, (DI)(R10*1)
 	SUBQ      $0x00000020, R10
-	JG        loop_889
+	JG        loop_993
 
-done_890:
+done_994:
 	VMOVUPS   (CX), Y5
 	VMOVUPS   (R8), Y6
 	VBLENDVPS Y4, Y6, Y5, Y7
@@ -18231,54 +19425,54 @@ done_890:
 	VMOVUPS   Y7, (CX)
 	VMOVUPS   Y6, (R8)
 	SUBQ      $0x00000020, R9
-	JG        loop_887
+	JG        loop_991
 
-done_888:
+done_992:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_892
+	JLE  done_996
 
-loop_891:
+loop_995:
 	ADDQ    DX, DI
 	ADDQ    $0x00000020, R8
 	VMOVUPS (DI), Y4
 	VDIVPS  (AX), Y4, Y4
 	MOVQ    SI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_894
+	JLE     done_998
 
-loop_893:
+loop_997:
 	VMOVUPS      (DI)(R10*1), Y5
 	VFNMADD231PS (AX)(R10*1), Y4, Y5
 	VMOVUPS      Y5, (DI)(R10*1)
 	SUBQ         $0x00000020, R10
-	JG           loop_893
+	JG           loop_997
 
-done_894:
+done_998:
 	VMOVUPS      (R8), Y5
 	VFNMADD231PS (CX), Y4, Y5
 	VMOVUPS      Y5, (R8)
 	SUBQ         $0x00000020, R9
-	JG           loop_891
+	JG           loop_995
 
-done_892:
+done_996:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_885
+	JGE  loop_989
 
-done_886:
+done_990:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_896
+	JL     done_1000
 
-loop_895:
+loop_999:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18287,17 +19481,17 @@ loop_895:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_898
+	JLE     done_1002
 
-loop_897:
+loop_1001:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PS (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPS       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_897
+	JG           loop_1001
 
-done_898:
+done_1002:
 	VDIVPS      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18307,9 +19501,9 @@ done_898:
 	VMINPS      Y5, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_895
+	JGE         loop_999
 
-done_896:
+done_1000:
 	VMULPS    Y1, Y2, Y0
 	VCMPPS    $0x1e, Y0, Y4, Y4
 	VCMPPS    $0x00, Y3, Y3, Y3
@@ -18319,7 +19513,7 @@ done_896:
 	VZEROUPPER
 	RET
 
-float64_884:
+float64_988:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18335,16 +19529,16 @@ float64_884:
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_900
+	JL           done_1004
 
-loop_899:
+loop_1003:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_902
+	JLE  done_1006
 
-loop_901:
+loop_1005:
 	ADDQ      DX, DI
 	ADDQ      $0x00000020, R8
 	VMOVUPS   (AX), Y4
@@ -18360,9 +19554,9 @@ loop_901:
 	VMOVUPS   Y6, (DI)
 	MOVQ      SI, R10
 	SUBQ      $0x00000020, R10
-	JLE       done_904
+	JLE       done_1008
 
-loop_903:
+loop_1007:
 	VMOVUPS   (AX)(R10*1), Y5
 	VMOVUPS   (DI)(R10*1), Y6
 	VBLENDVPS Y4, Y6, Y5, Y7
@@ -18370,9 +19564,9 @@ loop_903:
 	VMOVUPS   Y7, (AX)(R10*1)
 	VMOVUPS   Y6, (DI)(R10*1)
 	SUBQ      $0x00000020, R10
-	JG        loop_903
+	JG        loop_1007
 
-done_904:
+done_1008:
 	VMOVUPS   (CX), Y5
 	VMOVUPS   (R8), Y6
 	VBLENDVPS Y4, Y6, Y5, Y7
@@ -18380,54 +19574,54 @@ done_904:
 	VMOVUPS   Y7, (CX)
 	VMOVUPS   Y6, (R8)
 	SUBQ      $0x00000020, R9
-	JG        loop_901
+	JG        loop_1005
 
-done_902:
+done_1006:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_906
+	JLE  done_1010
 
-loop_905:
+loop_1009:
 	ADDQ    DX, DI
 	ADDQ    $0x00000020, R8
 	VMOVUPS (DI), Y4
 	VDIVPD  (AX), Y4, Y4
 	MOVQ    SI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_908
+	JLE     done_1012
 
-loop_907:
+loop_1011:
 	VMOVUPS      (DI)(R10*1), Y5
 	VFNMADD231PD (AX)(R10*1), Y4, Y5
 	VMOVUPS      Y5, (DI)(R10*1)
 	SUBQ         $0x00000020, R10
-	JG           loop_907
+	JG           loop_1011
 
-done_908:
+done_1012:
 	VMOVUPS      (R8), Y5
 	VFNMADD231PD (CX), Y4, Y5
 	VMOVUPS      Y5, (R8)
 	SUBQ         $0x00000020, R9
-	JG           loop_905
+	JG           loop_1009
 
-done_906:
+done_1010:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_899
+	JGE  loop_1003
 
-done_900:
+done_1004:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_910
+	JL     done_1014
 
-loop_909:
+loop_1013:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18436,17 +19630,17 @@ loop_909:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_912
+	JLE     done_1016
 
-loop_911:
+loop_1015:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PD (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPD       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_911
+	JG           loop_1015
 
-done_912:
+done_1016:
 	VDIVPD      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18456,9 +19650,9 @@ done_912:
 	VMINPD      Y5, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_909
+	JGE         loop_1013
 
-done_910:
+done_1014:
 	VMULPD    Y1, Y2, Y0
 	VCMPPD    $0x1e, Y0, Y4, Y4
 	VCMPPD    $0x00, Y3, Y3, Y3
@@ -18473,7 +19667,7 @@ done_910:
 TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-56
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_913
+	JNE          float64_1017
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18490,17 +19684,17 @@ TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-56
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_915
+	JL           done_1019
 
-loop_914:
+loop_1018:
 	MOVQ AX, DI
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ SI, R10
 	SUBQ $0x00000020, R10
-	JLE  done_917
+	JLE  done_1021
 
-loop_916:
+loop_1020:
 	ADDQ         $0x00000020, DI
 	LEAQ         32(R8)(DX*1), R8
 	ADDQ         $0x00000020, R9
@@ -18513,38 +19707,38 @@ loop_916:
 	VMOVUPS      Y5, (R8)
 	MOVQ         R10, R11
 	SUBQ         $0x00000020, R11
-	JLE          done_919
+	JLE          done_1023
 
-loop_918:
+loop_1022:
 	VMOVUPS      (R8)(R11*1), Y5
 	VFNMADD231PS (DI)(R11*1), Y4, Y5
 	VMOVUPS      Y5, (R8)(R11*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_918
+	JG           loop_1022
 
-done_919:
+done_1023:
 	VMOVUPS      (R9), Y5
 	VFNMADD231PS (CX), Y4, Y5
 	VMOVUPS      Y5, (R9)
 	SUBQ         $0x00000020, R10
-	JG           loop_916
+	JG           loop_1020
 
-done_917:
+done_1021:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_914
+	JGE  loop_1018
 
-done_915:
+done_1019:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_921
+	JL     done_1025
 
-loop_920:
+loop_1024:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18553,17 +19747,17 @@ loop_920:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_923
+	JLE     done_1027
 
-loop_922:
+loop_1026:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PS (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPS       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_922
+	JG           loop_1026
 
-done_923:
+done_1027:
 	VDIVPS      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18572,9 +19766,9 @@ done_923:
 	VMINPS      Y6, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_920
+	JGE         loop_1024
 
-done_921:
+done_1025:
 	VMULPS    Y1, Y2, Y0
 	VCMPPS    $0x1e, Y0, Y4, Y4
 	VCMPPS    $0x00, Y3, Y3, Y3
@@ -18584,7 +19778,7 @@ done_921:
 	VZEROUPPER
 	RET
 
-float64_913:
+float64_1017:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18600,17 +19794,17 @@ float64_913:
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_925
+	JL           done_1029
 
-loop_924:
+loop_1028:
 	MOVQ AX, DI
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ SI, R10
 	SUBQ $0x00000020, R10
-	JLE  done_927
+	JLE  done_1031
 
-loop_926:
+loop_1030:
 	ADDQ         $0x00000020, DI
 	LEAQ         32(R8)(DX*1), R8
 	ADDQ         $0x00000020, R9
@@ -18623,38 +19817,38 @@ loop_926:
 	VMOVUPS      Y5, (R8)
 	MOVQ         R10, R11
 	SUBQ         $0x00000020, R11
-	JLE          done_929
+	JLE          done_1033
 
-loop_928:
+loop_1032:
 	VMOVUPS      (R8)(R11*1), Y5
 	VFNMADD231PD (DI)(R11*1), Y4, Y5
 	VMOVUPS      Y5, (R8)(R11*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_928
+	JG           loop_1032
 
-done_929:
+done_1033:
 	VMOVUPS      (R9), Y5
 	VFNMADD231PD (CX), Y4, Y5
 	VMOVUPS      Y5, (R9)
 	SUBQ         $0x00000020, R10
-	JG           loop_926
+	JG           loop_1030
 
-done_927:
+done_1031:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_924
+	JGE  loop_1028
 
-done_925:
+done_1029:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_931
+	JL     done_1035
 
-loop_930:
+loop_1034:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18663,17 +19857,17 @@ loop_930:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_933
+	JLE     done_1037
 
-loop_932:
+loop_1036:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PD (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPD       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_932
+	JG           loop_1036
 
-done_933:
+done_1037:
 	VDIVPD      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18682,9 +19876,9 @@ done_933:
 	VMINPD      Y6, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_930
+	JGE         loop_1034
 
-done_931:
+done_1035:
 	VMULPD    Y1, Y2, Y0
 	VCMPPD    $0x1e, Y0, Y4, Y4
 	VCMPPD    $0x00, Y3, Y3, Y3
@@ -18699,7 +19893,7 @@ done_931:
 TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-56
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_934
+	JNE          float64_1038
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18716,16 +19910,16 @@ TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-56
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_936
+	JL           done_1040
 
-loop_935:
+loop_1039:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_938
+	JLE  done_1042
 
-loop_937:
+loop_1041:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, R8
 	VMOVUPS     (AX), Y4
@@ -18743,9 +19937,9 @@ loop_937:
 	VFMADD231PS Y7, Y6, Y3
 	MOVQ        SI, R10
 	SUBQ        $0x00000020, R10
-	JLE         done_940
+	JLE         done_1044
 
-loop_939:
+loop_1043:
 	VMOVUPS      (AX)(R10*1), Y6
 	VMOVUPS      (DI)(R10*1), Y7
 	VMULPS       Y6, Y4, Y8
@@ -18755,9 +19949,9 @@ loop_939:
 	VMOVUPS      Y8, (AX)(R10*1)
 	VMOVUPS      Y9, (DI)(R10*1)
 	SUBQ         $0x00000020, R10
-	JG           loop_939
+	JG           loop_1043
 
-done_940:
+done_1044:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (R8), Y7
 	VMULPS       Y6, Y4, Y8
@@ -18767,24 +19961,24 @@ done_940:
 	VMOVUPS      Y8, (CX)
 	VMOVUPS      Y4, (R8)
 	SUBQ         $0x00000020, R9
-	JG           loop_937
+	JG           loop_1041
 
-done_938:
+done_1042:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_935
+	JGE  loop_1039
 
-done_936:
+done_1040:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_942
+	JL     done_1046
 
-loop_941:
+loop_1045:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18793,17 +19987,17 @@ loop_941:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_944
+	JLE     done_1048
 
-loop_943:
+loop_1047:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PS (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPS       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_943
+	JG           loop_1047
 
-done_944:
+done_1048:
 	VDIVPS      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18813,9 +20007,9 @@ done_944:
 	VMINPS      Y5, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_941
+	JGE         loop_1045
 
-done_942:
+done_1046:
 	VMULPS    Y1, Y2, Y0
 	VCMPPS    $0x1e, Y0, Y4, Y4
 	VCMPPS    $0x00, Y3, Y3, Y3
@@ -18825,7 +20019,7 @@ done_942:
 	VZEROUPPER
 	RET
 
-float64_934:
+float64_1038:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         n+16(FP), DX
@@ -18841,16 +20035,16 @@ float64_934:
 	SHLQ         $0x05, BX
 	MOVQ         DX, SI
 	CMPQ         SI, $0x00000020
-	JL           done_946
+	JL           done_1050
 
-loop_945:
+loop_1049:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ BX, R9
 	SUBQ $0x00000020, R9
-	JLE  done_948
+	JLE  done_1052
 
-loop_947:
+loop_1051:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, R8
 	VMOVUPS     (AX), Y4
@@ -18868,9 +20062,9 @@ loop_947:
 	VFMADD231PD Y7, Y6, Y3
 	MOVQ        SI, R10
 	SUBQ        $0x00000020, R10
-	JLE         done_950
+	JLE         done_1054
 
-loop_949:
+loop_1053:
 	VMOVUPS      (AX)(R10*1), Y6
 	VMOVUPS      (DI)(R10*1), Y7
 	VMULPD       Y6, Y4, Y8
@@ -18880,9 +20074,9 @@ loop_949:
 	VMOVUPS      Y8, (AX)(R10*1)
 	VMOVUPS      Y9, (DI)(R10*1)
 	SUBQ         $0x00000020, R10
-	JG           loop_949
+	JG           loop_1053
 
-done_950:
+done_1054:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (R8), Y7
 	VMULPD       Y6, Y4, Y8
@@ -18892,24 +20086,24 @@ done_950:
 	VMOVUPS      Y8, (CX)
 	VMOVUPS      Y4, (R8)
 	SUBQ         $0x00000020, R9
-	JG           loop_947
+	JG           loop_1051
 
-done_948:
+done_1052:
 	LEAQ 32(AX)(DX*1), AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000020, BX
 	SUBQ $0x00000020, SI
 	CMPQ SI, $0x00000020
-	JGE  loop_945
+	JGE  loop_1049
 
-done_946:
+done_1050:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
 	MOVQ   n+16(FP), BX
 	CMPQ   BX, $0x00000001
-	JL     done_952
+	JL     done_1056
 
-loop_951:
+loop_1055:
 	SUBQ    DX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18918,17 +20112,17 @@ loop_951:
 	VMOVUPS (AX), Y6
 	MOVQ    SI, DI
 	SUBQ    $0x00000020, DI
-	JLE     done_954
+	JLE     done_1058
 
-loop_953:
+loop_1057:
 	VMOVUPS      (AX)(DI*1), Y7
 	VFNMADD231PD (CX)(DI*1), Y7, Y5
 	VANDPS       Y0, Y7, Y7
 	VMAXPD       Y7, Y2, Y2
 	SUBQ         $0x00000020, DI
-	JG           loop_953
+	JG           loop_1057
 
-done_954:
+done_1058:
 	VDIVPD      Y6, Y5, Y5
 	VMOVUPS     Y5, (CX)
 	VXORPS      Y7, Y7, Y7
@@ -18938,9 +20132,9 @@ done_954:
 	VMINPD      Y5, Y4, Y4
 	SUBQ        $0x00000001, BX
 	CMPQ        BX, $0x00000001
-	JGE         loop_951
+	JGE         loop_1055
 
-done_952:
+done_1056:
 	VMULPD    Y1, Y2, Y0
 	VCMPPD    $0x1e, Y0, Y4, Y4
 	VCMPPD    $0x00, Y3, Y3, Y3

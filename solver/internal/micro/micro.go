@@ -26,6 +26,22 @@ func Lanes[T Float]() int { return 32 / raw.SizeOf[T]() }
 // TileCols returns the width of the tiles in which [Strip] reads B.
 func TileCols[T Float]() int { return 64 / raw.SizeOf[T]() }
 
+// StripCols returns the multiple of columns at which [Strip] is fastest.
+func StripCols[T Float]() int {
+	if useAVX512 {
+		return 4 * TileCols[T]()
+	}
+	return TileCols[T]()
+}
+
+// StripDepth returns the inner dimension that suits [Strip] and the caches that come with its instruction set.
+func StripDepth() int {
+	if useAVX512 {
+		return 384
+	}
+	return 256
+}
+
 func wide[T Float]() bool { return raw.SizeOf[T]() == 8 }
 
 // span returns the start of x, which must reach the index last.
@@ -127,62 +143,4 @@ func Dot[T Float](x, y []T) T {
 // AddScaled adds alpha times the start of x to y.
 func AddScaled[T Float](y []T, alpha T, x []T) {
 	AddRows(y, 1, x, 0, []T{alpha})
-}
-
-// Scale multiplies x by alpha.
-func Scale[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > 0 {
-		scaleVector(wide[T](), len(x), float64(alpha), span(x, 0))
-		return
-	}
-	for i := range x {
-		x[i] *= alpha
-	}
-}
-
-// Divide divides x by alpha, whose reciprocal may overflow.
-func Divide[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > 0 {
-		divideVector(wide[T](), len(x), float64(alpha), span(x, 0))
-		return
-	}
-	for i := range x {
-		x[i] /= alpha
-	}
-}
-
-// Swap exchanges x with the start of y.
-func Swap[T Float](x, y []T) {
-	if useAVX2 && len(x) > 0 {
-		swapVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
-		return
-	}
-	for i := range x {
-		x[i], y[i] = y[i], x[i]
-	}
-}
-
-// MaxAbs returns the largest magnitude in x. It skips NaN.
-func MaxAbs[T Float](x []T) (largest T) {
-	if useAVX2 && len(x) > 0 {
-		return T(maxAbsVector(wide[T](), len(x), span(x, 0)))
-	}
-	for _, v := range x {
-		if v = Abs(v); v > largest {
-			largest = v
-		}
-	}
-	return largest
-}
-
-// AddAbs adds the magnitudes of x to the start of sums, and returns their total.
-func AddAbs[T Float](sums, x []T) (total T) {
-	if useAVX2 && len(x) > 0 {
-		return T(addAbsVector(wide[T](), len(x), span(x, 0), span(sums, len(x)-1)))
-	}
-	for i, v := range x {
-		sums[i] += Abs(v)
-		total += Abs(v)
-	}
-	return total
 }

@@ -53,10 +53,16 @@ func Norm[T Float](x []T) T {
 // IndexMaxAbs returns the index of the first largest magnitude in x. It skips NaN,
 // and returns 0 if there is nothing else.
 func IndexMaxAbs[T Float](x []T) int {
-	largest := MaxAbs(x)
-	for i, v := range x {
+	const run = 128 // only the winning one is searched
+	start, largest := 0, T(-1)
+	for lo := 0; lo < len(x); lo += run {
+		if v := MaxAbs(x[lo:min(lo+run, len(x))]); v > largest {
+			start, largest = lo, v
+		}
+	}
+	for i, v := range x[start:] {
 		if v == largest || v == -largest {
-			return i
+			return start + i
 		}
 	}
 	return 0

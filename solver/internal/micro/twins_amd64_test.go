@@ -61,6 +61,15 @@ func testTwins[T Float](t *testing.T) {
 			x[n/2], x[n-1] = T(math.NaN()), -T(n)
 			z[1], x[n/2] = MaxAbs(x[:n]), 0
 		})
+		twins(t, "pairwise", 0, func(x, y, z []T) {
+			Shift(y[:n], 0.5)
+			ScaleEach(z[:n], y)
+			DivideEach(x[:n], y)
+			for i := range n {
+				y[i] = 3 + T(int(1)<<(i%3))
+			}
+			x[n], x[n+1] = PoleSums(z[:n], y, 3)
+		})
 		for rows := 1; rows <= 9; rows++ {
 			twins(t, "rows", 0, func(x, y, z []T) {
 				DotRows(z[:rows], 2, x, stride, y[:n])

@@ -40,7 +40,7 @@ func (t tree) conquer(c *linalg.Call, n int) {
 	}
 	depth := math.MaxInt
 	if c.Parallel(n, n, n) {
-		depth = bits.Len(uint(c.Policy().Workers())) + 1
+		depth = bits.Len(uint(c.Workers())) + 1
 		var subtrees [][2]int
 		t.walk(0, n, depth, func(lo, hi int) { subtrees = append(subtrees, [2]int{lo, hi}) }, func(_, _, _ int) {})
 		c.Each(len(subtrees), 1, func(c *linalg.Call, i, _ int) {
@@ -55,7 +55,7 @@ func (t tree) conquer(c *linalg.Call, n int) {
 // eigenvectors overwrites b.d with the eigenvalues of the tridiagonal b, in no
 // order, and the rows of z with their vectors (Cuppen, 1981).
 func (b band) eigenvectors(c *linalg.Call, z linalg.View[float64]) {
-	linalg.SetIdentity(z)
+	linalg.SetIdentity(c, z)
 	for i, e := range b.e[:len(b.e)-1] {
 		b.d[i] -= math.Abs(e)
 		b.d[i+1] -= math.Abs(e)
@@ -76,8 +76,8 @@ func (b band) eigenvectors(c *linalg.Call, z linalg.View[float64]) {
 // no order, and the rows of u and v with their vectors. Every node has one more
 // column than rows, and keeps its null vector last, so v has order len(b.d)+1.
 func (b band) singularVectors(c *linalg.Call, u, v linalg.View[float64]) {
-	linalg.SetIdentity(u)
-	linalg.SetIdentity(v)
+	linalg.SetIdentity(c, u)
+	linalg.SetIdentity(c, v)
 	tree{skip: 1, join: func(c *linalg.Call, lo, mid, hi int) bool {
 		n, tip := hi-lo, mid-lo
 		m, d, e := newMerge(b.d[lo:hi], tip+1), b.d[mid], b.e[mid]

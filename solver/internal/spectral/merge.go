@@ -116,15 +116,17 @@ func (m *merge) run(c *linalg.Call, scale float64) (converged bool) {
 	defer loan.Return()
 	roots := make([]float64, k)
 	var failed atomic.Bool
-	eachRange(c, k, func(lo, hi int) {
+	c.Split(k, vectorsAtOnce, 8*k*divisionWork, func(lo, hi int) {
+		spare := linalg.Borrow[float64](c, k)
+		defer spare.Return()
 		for j := lo; j < hi; j++ {
 			var ok bool
-			if roots[j], ok = s.root(j, distances.Row(j)); !ok {
+			if roots[j], ok = s.root(j, distances.Row(j), spare.Data); !ok {
 				failed.Store(true)
 			}
 		}
 	})
-	eachRange(c, k, func(lo, hi int) { s.matchWeights(distances, lo, hi) })
+	c.Split(k, weightsAtOnce, 2*k*divisionWork, func(lo, hi int) { s.matchWeights(distances, lo, hi) })
 
 	plan := m.plan(active)
 	m.transform(c, m.right, plan, distances, s, false)
@@ -138,29 +140,22 @@ func (m *merge) run(c *linalg.Call, scale float64) (converged bool) {
 	return !failed.Load()
 }
 
-// eachRange covers [0, k) with calls of f, which costs some k divisions an index.
-func eachRange(c *linalg.Call, k int, f func(lo, hi int)) {
-	const tile, divisionWork = 32, 64
-	if c.Parallel(k, k, divisionWork) {
-		c.Each(k, tile, func(_ *linalg.Call, lo, hi int) { f(lo, hi) })
-		return
-	}
-	for lo := 0; lo < k && c.Err() == nil; lo += tile {
-		f(lo, min(lo+tile, k))
-	}
-}
+// The tiles of a merge, and the cost of a division in multiply-adds of a product.
+const vectorsAtOnce, weightsAtOnce, divisionWork = 16, 128, 16
 
 // matchWeights sets z[lo:hi] to the weights for which the computed roots are
 // exact, by Löwner's formula. That is what keeps the vectors orthogonal.
 func (s secular) matchWeights(distances linalg.View[float64], lo, hi int) {
-	products := slices.Repeat([]float64{-1}, hi-lo)
+	var space [3][weightsAtOnce]float64
+	products, gaps, ratios := space[0][:hi-lo], space[1][:hi-lo], space[2][:hi-lo]
+	micro.Shift(products, -1)
 	for j := range s.d {
-		for i, distance := range distances.Row(j)[lo:hi] {
-			if lo+i != j {
-				distance /= s.gap(lo+i, j)
-			}
-			products[i] *= distance
+		if s.gaps(gaps, ratios, lo, j); lo <= j && j < hi {
+			gaps[j-lo] = 1
 		}
+		copy(ratios, distances.Row(j)[lo:])
+		micro.DivideEach(ratios, gaps)
+		micro.ScaleEach(products, ratios)
 	}
 	for i, product := range products {
 		s.z[lo+i] = math.Copysign(math.Sqrt(product), s.z[lo+i])
@@ -209,19 +204,21 @@ func (m *merge) transform(c *linalg.Call, b basis, p plan, distances linalg.View
 	space, loan := linalg.Temp[float64](c, k, k+b.Cols)
 	defer loan.Return()
 	vectors, old := space.ColRange(0, k), space.From(0, k)
-	eachRange(c, k, func(lo, hi int) {
-		for j := lo; j < hi; j++ {
+	c.Split(k, vectorsAtOnce, 4*k*divisionWork, func(lo, hi int) {
+		loan := linalg.Borrow[float64](c, k)
+		defer loan.Return()
+		for j, vector := lo, loan.Data; j < hi; j++ {
 			copy(old.Row(p.slot[j]), b.Row(p.active[j]))
-			vector := vectors.Row(j)
-			for i, distance := range distances.Row(j) {
-				if vector[p.slot[i]] = s.z[i] / distance; left {
-					vector[p.slot[i]] *= s.d[i]
-				}
-			}
-			if left {
-				vector[p.slot[0]] = -1
+			copy(vector, s.z)
+			if micro.DivideEach(vector, distances.Row(j)); left {
+				micro.ScaleEach(vector, s.d)
+				vector[0] = -1
 			}
 			micro.Divide(vector, micro.Norm(vector))
+			grouped := vectors.Row(j)
+			for i, slot := range p.slot {
+				grouped[slot] = vector[i]
+			}
 		}
 	})
 	for _, move := range p.moves {

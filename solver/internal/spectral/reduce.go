@@ -1,14 +1,13 @@
 package spectral
 
 import (
-	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/micro"
 )
 
 // panel is the number of reflectors whose updates are put off and applied as one
 // product (Dongarra, Hammarling and Sorensen, 1989).
-const panel = 24
+const panel = 16
 
 // A deferred is an update A -= leftᵀ*right that has not been applied.
 type deferred[T Float] struct {
@@ -16,32 +15,39 @@ type deferred[T Float] struct {
 	rank        int // the rows in use
 }
 
+// weights mix the rows of one side of a deferred update.
+type weights[T Float] [2 * panel]T
+
 func (u deferred[T]) transposed() deferred[T] { return deferred[T]{u.right, u.left, u.rank} }
 
+// ofColumn returns the weights for column j of A.
+func (u deferred[T]) ofColumn(j int) (w weights[T]) {
+	micro.Gather(w[:u.rank], u.right.Data[j:], u.right.RowStride)
+	return w
+}
+
+// ofProduct returns the weights for A from column j on, times x.
+func (u deferred[T]) ofProduct(x []T, j int) (w weights[T]) {
+	micro.DotRows(w[:u.rank], 1, u.right.From(0, j).Data, u.right.RowStride, x)
+	return w
+}
+
+// fix applies the update to y, which is that column or product from row i on.
+func (u deferred[T]) fix(y []T, i int, w weights[T]) {
+	micro.AddRows(y, -1, u.left.From(0, i).Data, u.left.RowStride, w[:u.rank])
+}
+
 // fixRow applies the update to x, which is row i of A from column j on.
-func (u deferred[T]) fixRow(x []T, i, j int) {
-	var weights [2 * panel]T
-	for l := range u.rank {
-		weights[l] = u.left.At(l, i)
-	}
-	micro.AddRows(x, -1, u.right.From(0, j).Data, u.right.RowStride, weights[:u.rank])
-}
+func (u deferred[T]) fixRow(x []T, i, j int) { u.transposed().fix(x, j, u.transposed().ofColumn(i)) }
 
-// fixProduct applies the update to y, which is A from (i, j) on, times x.
-func (u deferred[T]) fixProduct(y, x []T, i, j int) {
-	var weights [2 * panel]T
-	micro.DotRows(weights[:u.rank], 1, u.right.From(0, j).Data, u.right.RowStride, x)
-	micro.AddRows(y, -1, u.left.From(0, i).Data, u.left.RowStride, weights[:u.rank])
-}
-
-// flush applies the update to a part of a from (k, k) on, if the panel is full or k is the end.
-func (u *deferred[T]) flush(c *linalg.Call, part linalg.Part, a linalg.View[T], k int) {
-	if u.rank < 2*panel && k < a.Cols {
+// flush applies the update to a part of a from (i, j) on, if it has no room for another step or j is the end.
+func (u *deferred[T]) flush(c *linalg.Call, part linalg.Part, a linalg.View[T], i, j int) {
+	if u.rank+2 <= 2*panel && j < a.Cols {
 		return
 	}
-	linalg.MulPart(c, part, a.From(k, k), -1, u.left.Sub(0, k, u.rank, a.Rows-k).T(), u.right.Sub(0, k, u.rank, a.Cols-k), 1)
+	linalg.MulPart(c, part, a.From(i, j), -1, u.left.Sub(0, i, u.rank, a.Rows-i).T(), u.right.Sub(0, j, u.rank, a.Cols-j), 1)
 	u.rank = 0
-	c.Report("reduce", k, a.Cols)
+	c.Report("reduce", j, a.Cols)
 }
 
 // A band is a diagonal and the one above it, whose last element is a zero for padding.
@@ -49,71 +55,24 @@ type band struct{ d, e []float64 }
 
 func newBand(n int) band { return band{make([]float64, n), make([]float64, n)} }
 
-// tridiagonalize reduces the symmetric matrix in the upper triangle of the
-// row-major a. Reflector i is left in row i, from column i+1.
-func tridiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tau []T) {
-	n := a.Rows
-	b, tau = newBand(n), make([]T, n-1)
-	space, loan := linalg.Temp[T](c, 4*panel, n)
-	defer loan.Return()
-	u := deferred[T]{left: space, right: space.From(2*panel, 0)}
-	for i := 0; i < n && c.Err() == nil; i++ {
-		row := a.Row(i)[i:]
-		u.fixRow(row, i, i)
-		b.d[i] = float64(row[0])
-		if v := row[1:]; len(v) > 0 {
-			beta, t := factor.Reflect(v)
-			b.e[i], tau[i] = float64(beta), t
-			w := u.left.Row(u.rank)[i+1:]
-			linalg.MulVecSymmetric(c, w, a.From(i+1, i+1), v)
-			u.fixProduct(w, v, i+1, i+1)
-			micro.Scale(w, t)
-			micro.AddScaled(w, -t/2*micro.Dot(w, v), v)
-			copy(u.right.Row(u.rank)[i+1:], v)
-			copy(u.left.Row(u.rank + 1)[i+1:], v)
-			copy(u.right.Row(u.rank + 1)[i+1:], w)
-			u.rank += 2
-		}
-		u.flush(c, linalg.Upper, a, i+1)
+// Each step of a reduction is one pass over the rest of the matrix, in slabs of
+// rows whose products are summed apart. A slab is whole groups of rows.
+const group, maxSlabs, slabElements = 8, 64, 1 << 15
+
+func slabsFor(elements int) int { return min(elements/slabElements+1, maxSlabs) }
+
+// sumSlabs sets y to the sum of what slab adds to each row of sums, which it is given cleared.
+func sumSlabs[T Float](c *linalg.Call, y []T, sums linalg.View[T], elements int, slab func(k int, sum []T)) {
+	c.Split(sums.Rows, 1, elements/sums.Rows*linalg.ElementWork/2, func(k, _ int) {
+		clear(sums.Row(k))
+		slab(k, sums.Row(k))
+	})
+	var ones [maxSlabs + 1]T
+	for k := range sums.Rows {
+		ones[k] = 1
 	}
-	return b, tau
-}
-
-// bidiagonalize reduces the row-major a, which is not wide. Left reflector i is
-// left in column i from row i, and right reflector i in row i from column i+1.
-func bidiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tauLeft, tauRight []T) {
-	m, n := a.Rows, a.Cols
-	b, tauLeft, tauRight = newBand(n), make([]T, n), make([]T, n-1)
-	space, loan := linalg.Temp[T](c, 2*panel, m+n)
-	defer loan.Return()
-	u := deferred[T]{left: space, right: space.From(0, m)}
-	u.left.Cols = m
-	for i := 0; i < n && c.Err() == nil; i++ {
-		home, column := a.Sub(i, i, m-i, 1), u.left.Row(u.rank)[i:]
-		linalg.Copy(c, linalg.Column(column), home)
-		u.transposed().fixRow(column, i, i)
-		beta, t := factor.Reflect(column)
-		b.d[i], tauLeft[i] = float64(beta), t
-		linalg.Copy(c, home, linalg.Column(column))
-
-		if row := a.Row(i)[i+1:]; len(row) > 0 {
-			y := u.right.Row(u.rank)[i+1:]
-			linalg.MulVec(c, y, 1, a.From(i, i+1).T(), column, 0)
-			u.transposed().fixProduct(y, column, i+1, i)
-			micro.Scale(y, t)
-			u.rank++
-
-			u.fixRow(row, i, i+1)
-			beta, t = factor.Reflect(row)
-			b.e[i], tauRight[i] = float64(beta), t
-			x := u.left.Row(u.rank)[i+1:]
-			linalg.MulVec(c, x, 1, a.From(i+1, i+1), row, 0)
-			u.fixProduct(x, row, i+1, i+1)
-			micro.Scale(x, t)
-			copy(u.right.Row(u.rank)[i+1:], row)
-			u.rank++
-		}
-		u.flush(c, linalg.Full, a, i+1)
-	}
-	return b, tauLeft, tauRight
+	c.Split(len(y), 512, sums.Rows*2*linalg.ElementWork, func(lo, hi int) {
+		clear(y[lo:hi])
+		micro.AddRows(y[lo:hi], 1, sums.Data[lo:], sums.RowStride, ones[:sums.Rows])
+	})
 }

@@ -1,6 +1,10 @@
 package spectral
 
-import "math"
+import (
+	"math"
+
+	"github.com/godpp/godpp/solver/internal/micro"
+)
 
 const epsilon = 0x1p-52
 
@@ -11,22 +15,15 @@ type secular struct {
 	squared bool
 }
 
-// gap returns pole i minus pole j, with a small relative error.
-func (s secular) gap(i, j int) float64 {
+// gaps sets dst to the poles from lo on minus pole j, with small relative errors. spare is as long.
+func (s secular) gaps(dst, spare []float64, lo, j int) {
+	copy(dst, s.d[lo:])
+	micro.Shift(dst, -s.d[j])
 	if s.squared {
-		return (s.d[i] - s.d[j]) * (s.d[i] + s.d[j])
+		copy(spare, s.d[lo:])
+		micro.Shift(spare, s.d[j])
+		micro.ScaleEach(dst, spare)
 	}
-	return s.d[i] - s.d[j]
-}
-
-// terms returns Σ z²/(pole - x) and its derivative.
-func terms(z, poles []float64, x float64) (sum, slope float64) {
-	for i, pole := range poles[:len(z)] {
-		t := z[i] / (pole - x)
-		sum += z[i] * t
-		slope += t * t
-	}
-	return sum, slope
 }
 
 // Interpolation takes about four steps. If it has not finished after patience,
@@ -37,14 +34,9 @@ const patience, maxSteps = 12, 400
 //
 // The root is found as an offset x from the nearer pole, so that every distance
 // is accurate. Each step fits one pole to either side: the "middle way" of Li (1994).
-func (s secular) root(j int, distances []float64) (root float64, converged bool) {
+func (s secular) root(j int, distances, spare []float64) (root float64, converged bool) {
 	origin, last := j, j == len(s.d)-1
-	measureFrom := func(origin int) {
-		for i := range distances {
-			distances[i] = s.gap(i, origin)
-		}
-	}
-	measureFrom(j)
+	s.gaps(distances, spare, 0, j)
 	var lo, hi, width float64
 	if last {
 		for _, z := range s.z {
@@ -56,12 +48,12 @@ func (s secular) root(j int, distances []float64) (root float64, converged bool)
 	}
 	x := hi
 	for step := 0; step < maxSteps && !converged; step++ {
-		below, belowSlope := terms(s.z[:j+1], distances, x)
-		above, aboveSlope := terms(s.z[j+1:], distances[j+1:], x)
+		below, belowSlope := micro.PoleSums(s.z[:j+1], distances, x)
+		above, aboveSlope := micro.PoleSums(s.z[j+1:], distances[j+1:], x)
 		f := 1 + below + above
 		if step == 0 && f < 0 && !last {
 			origin, x, hi = j+1, -x, 0
-			measureFrom(origin)
+			s.gaps(distances, spare, 0, origin)
 		}
 		if math.Abs(f) <= epsilon*(1-below+above) {
 			converged = true
@@ -95,9 +87,7 @@ func (s secular) root(j int, distances []float64) (root float64, converged bool)
 			x = bisect(lo, hi)
 		}
 	}
-	for i := range distances {
-		distances[i] -= x
-	}
+	micro.Shift(distances, -x)
 	if d := s.d[origin]; s.squared {
 		return d + x/(d+math.Sqrt(d*d+x)), converged
 	}

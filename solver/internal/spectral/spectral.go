@@ -14,6 +14,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/micro"
 )
 
 // Float is float32 or float64.
@@ -29,11 +30,13 @@ func require(c *linalg.Call, converged bool) {
 // upper triangle of the row-major a, which it destroys. Unless vectors is empty,
 // its columns are set to the eigenvectors.
 func Eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
-	n := a.Rows
-	if n == 0 {
-		return
+	if n := a.Rows; n > 0 {
+		c.Team(n, n, n, func(c *linalg.Call) { eigen(c, values, vectors, a) })
 	}
-	scale := linalg.Normalize(linalg.Upper, a)
+}
+
+func eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
+	n, scale := a.Rows, linalg.Normalize(c, linalg.Upper, a)
 	b, tau := tridiagonalize(c, a)
 	if c.Err() != nil {
 		return
@@ -58,12 +61,15 @@ func Eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
 // is not wide and which it destroys. Unless v is empty, the columns of u and v
 // are set to the vectors; u may have up to a.Rows of them.
 func SVD[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
+	c.Team(a.Rows, a.Cols, 2*a.Cols, func(c *linalg.Call) { svd(c, values, u, v, a) })
+}
+
+func svd[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
 	m, n := a.Rows, a.Cols
-	linalg.SetIdentity(u)
-	if n == 0 {
+	if linalg.SetIdentity(c, u); n == 0 {
 		return
 	}
-	scale := linalg.Normalize(linalg.Full, a)
+	scale := linalg.Normalize(c, linalg.Full, a)
 	if 2*m < 3*n {
 		reduceAndSolve(c, values, u, v, a, scale)
 		return
@@ -134,12 +140,16 @@ func arrange[T Float](values []T, d []float64, order []int, scale T) {
 // toColumns sets the leading square of the row-major dst to the rows of src in the given order, as columns.
 func toColumns[T Float](c *linalg.Call, dst linalg.View[T], src linalg.View[float64], order []int) {
 	n := len(order)
-	eachRange(c, n, func(lo, hi int) {
-		for i := range n {
-			row := dst.Row(i)[lo:hi]
-			for j, from := range order[lo:hi] {
-				row[j] = T(src.At(from, i))
+	const tile = 32
+	c.Split(n, tile, 4*n*linalg.ElementWork, func(lo, hi int) {
+		rows, loan := linalg.Temp[T](c, hi-lo, n)
+		defer loan.Return()
+		for j, from := range order[lo:hi] {
+			row := rows.Row(j)
+			for i, v := range src.Row(from)[:n] {
+				row[i] = T(v)
 			}
 		}
+		micro.Transpose(hi-lo, n, dst.Data[lo:], dst.RowStride, rows.Data, rows.RowStride)
 	})
 }

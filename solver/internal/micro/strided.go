@@ -1,0 +1,15 @@
+package micro
+
+// Gather fills dst with the elements of src that lie stride apart.
+func Gather[T Float](dst, src []T, stride int) {
+	for i := range dst {
+		dst[i] = src[i*stride]
+	}
+}
+
+// Scatter undoes [Gather].
+func Scatter[T Float](dst []T, stride int, src []T) {
+	for i, v := range src {
+		dst[i*stride] = v
+	}
+}
