@@ -41,15 +41,6 @@ func allocatedBy(f func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
-func liveHeap() int {
-	for range 3 {
-		runtime.GC()
-	}
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
-
 func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
 	testkit.SkipIfShort(t)
 	const n, column, perWorker = 1 << 22, 4 << 22, 2 << 20
