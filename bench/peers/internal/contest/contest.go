@@ -4,6 +4,7 @@ package contest
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -61,8 +62,8 @@ const (
 )
 
 // Run gives each contestant a turn to warm up, and then up to the given number of
-// turns that count. Each round starts with another contestant. The first wrong
-// output ends the trial.
+// turns that count. Each round shuffles their order, so that none always follows
+// the same other. The first wrong output ends the trial.
 func (t Trial) Run(rounds int) ([]Timing, error) {
 	entries := make([]*entry, len(t.Contestants))
 	bestPeer := time.Duration(1<<63 - 1)
@@ -85,9 +86,11 @@ func (t Trial) Run(rounds int) ([]Timing, error) {
 			running = append(running, e)
 		}
 	}
-	for round := range rounds {
-		for k := range running {
-			if err := running[(round+k)%len(running)].turn(); err != nil {
+	order := rand.New(rand.NewPCG(1, 2))
+	for range rounds {
+		order.Shuffle(len(running), func(i, j int) { running[i], running[j] = running[j], running[i] })
+		for _, e := range running {
+			if err := e.turn(); err != nil {
 				return nil, err
 			}
 		}

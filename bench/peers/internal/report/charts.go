@@ -151,6 +151,8 @@ func sweep(lines []Line) (*vgsvg.Canvas, error) {
 	return canvas, nil
 }
 
+var peerStyles = []draw.LineStyle{{Color: orange, Width: 1.5, Dashes: []vg.Length{4, 2}}, {Color: ink, Width: 1.5, Dashes: []vg.Length{1.5, 1.5}}}
+
 func sweepPanel(lines []Line) (*plot.Plot, error) {
 	p := newPlot(lines[0].Work)
 	p.Add(grid())
@@ -164,7 +166,7 @@ func sweepPanel(lines []Line) (*plot.Plot, error) {
 			curves[t.Name] = append(curves[t.Name], plotter.XY{X: math.Log2(float64(l.N)), Y: perElement(l, t)})
 		}
 	}
-	for _, name := range names {
+	for k, name := range names {
 		curve, err := plotter.NewLine(curves[name])
 		if err != nil {
 			return nil, err
@@ -173,7 +175,7 @@ func sweepPanel(lines []Line) (*plot.Plot, error) {
 		if name == contest.Par {
 			name = "godpp"
 		} else {
-			curve.Color, curve.Width, curve.Dashes = orange, 1.5, []vg.Length{4, 2}
+			curve.LineStyle = peerStyles[(len(names)-1-k)%len(peerStyles)]
 		}
 		p.Add(curve)
 		p.Legend.Add(name, curve)

@@ -15,8 +15,9 @@ import (
 type bench struct {
 	contest.Trial
 	n      int
-	inputs int // of n elements each, which the calls take in turn
-	leadIn int // calls before the timed ones of a pass
+	inputs int  // of n elements each, which the calls take in turn
+	single bool // a pass is one call, however short
+	leadIn int  // calls before the timed ones of a pass
 	arena  native.Arena
 	tools  *native.Toolchain
 	only   []string // the contestants that are wanted; nil for all
@@ -24,15 +25,20 @@ type bench struct {
 	missing []string
 }
 
+func (r Row) setUp(tools *native.Toolchain) *bench {
+	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, inputs: 1, single: r.cold || r.Section == Serial, tools: tools, only: r.only}
+	r.work(b)
+	return b
+}
+
 // Measure runs the row's trial. It leaves out the peers that tools cannot build.
 func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
-	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, inputs: 1, tools: tools, only: r.only}
-	defer b.arena.Free()
 	defer debug.FreeOSMemory()
-	if r.N > large || r.Section == Serial {
+	b := r.setUp(tools)
+	defer b.arena.Free()
+	if r.Section == Sweep || r.Section == Serial {
 		rounds = min(rounds, 3) // more would only lengthen the comparison
 	}
-	r.work(b)
 	if r.Section == Serial {
 		share, err := b.Profile(b.Contestants[0], device.Default(), rounds)
 		return Result{Share: &share}, err
@@ -46,15 +52,15 @@ func private[T any](b *bench, n int) []T { return native.Private[T](&b.arena, n)
 
 // repeat makes a pass many calls, if they are short, after some that warm the caches and wake the threads.
 func (b *bench) repeat() {
-	if !b.Cold {
-		b.Calls = min(max(1<<24/b.n, 1), 1<<12)
+	if !b.single {
+		b.Calls = min(max(1<<23/b.n, 1), 1<<12)
 		b.leadIn = (b.Calls + 2) / 4
 	}
 }
 
 // vary gives short calls more inputs than a branch predictor can learn, and returns their total length.
 func (b *bench) vary() int {
-	if !b.Cold {
+	if !b.single {
 		b.inputs = max(1<<20/b.n, 1)
 	}
 	return b.inputs * b.n

@@ -28,6 +28,8 @@ var (
 const (
 	plainGo  = "Go loop"
 	copyName = "copy"
+	copyIf   = "Highway CopyIf"
+	vek      = "vek"
 )
 
 func typed[T any](task string) string { return fmt.Sprintf("%s/%T", task, *new(T)) }
@@ -67,7 +69,7 @@ func summing[T int32 | float32](b *bench) {
 		dst[0] = sum
 	})
 	if floats, ok := any(src).([]float32); ok {
-		b.goPeer("vek", func(int) { dst[0] = T(vek32.Sum(floats)) })
+		b.goPeer(vek, func(int) { dst[0] = T(vek32.Sum(floats)) })
 	}
 	b.natives(typed[T]("sum"), thrustAndStd...)
 }
@@ -83,7 +85,7 @@ func scanning[T int32 | float32](b *bench) {
 		}
 	})
 	if floats, ok := any(src).([]float32); ok {
-		b.goPeer("vek", func(int) { vek32.CumSum_Into(raw.Slice[float32](dst), floats) })
+		b.goPeer(vek, func(int) { vek32.CumSum_Into(raw.Slice[float32](dst), floats) })
 	}
 	b.natives(typed[T]("scan"), thrustAndStd...)
 	b.enter(contest.Contestant{Name: copyName, Role: contest.Yardstick, Check: func() error { return same(dst, src) }},
@@ -192,8 +194,6 @@ func keepingNegative(library func(p policy.Policy, dst, src []int32) ([]int32, e
 	}
 }
 
-const copyIf = "Highway CopyIf"
-
 var (
 	keepingWhere = keepingNegative(func(p policy.Policy, dst, src []int32) ([]int32, error) {
 		return compact.Where(p, dst, src, op.Less[int32](0))
@@ -209,7 +209,7 @@ func keepingFlagged(b *bench) {
 	f.enter(b, func(p policy.Policy, k int) ([]int32, error) {
 		return compact.Flagged(p, f.dst, part(b, f.src, k), part(b, flags, k))
 	})
-	b.goPeer("vek", func(k int) {
+	b.goPeer(vek, func(k int) {
 		kept := vek32.Select_Into(raw.Slice[float32](f.dst), raw.Slice[float32](part(b, f.src, k)), part(b, flags, k))
 		f.count[0] = int64(len(kept))
 	})
