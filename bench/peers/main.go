@@ -134,13 +134,18 @@ func (c *comparison) compare(chosen, all []rows.Row) error {
 
 // measure saves each row's result as soon as it has one. A row that fails has none, and the others go on.
 func (c *comparison) measure(chosen []rows.Row, store report.Store) error {
+	arena, err := native.NewArena()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = arena.Close() }()
 	var failures []error
 	start := time.Now()
 	for k, r := range chosen {
 		if c.stop > 0 && k > 0 && time.Since(start) > c.stop {
 			break
 		}
-		result, err := r.Measure(&c.tools, c.rounds)
+		result, err := r.Measure(&c.tools, arena, c.rounds)
 		c.printf("%3d/%d %3.0fs  ", k+1, len(chosen), time.Since(start).Seconds())
 		if err != nil {
 			delete(store, r.Name())

@@ -1,6 +1,9 @@
 package native
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -8,50 +11,50 @@ import (
 	"github.com/godpp/godpp/internal/raw"
 )
 
-// An Arena holds one trial's arrays, outside the Go heap. Their elements must hold no pointers.
+// An Arena is one file in memory, which holds the arrays of one trial after
+// another. Reusing its pages saves minutes. Elements must hold no pointers.
 type Arena struct {
-	files    []*os.File
-	mappings [][]byte
+	file   *os.File
+	bytes  []byte
+	used   int
+	shared []string // each as OFFSET:BYTES
 }
 
-// Shared returns n > 0 zeroed elements that harnesses see too, as their next array.
-// Like make, it panics if there is no memory.
-func Shared[T any](a *Arena, n int) []T {
-	descriptor, err := unix.MemfdCreate("array", unix.MFD_CLOEXEC)
-	must(err)
-	file, size := os.NewFile(uintptr(descriptor), "array"), n*raw.SizeOf[T]()
-	a.files = append(a.files, file)
-	must(file.Truncate(int64(size)))
-	return raw.Slice[T](a.mapped(descriptor, size, unix.MAP_SHARED|unix.MAP_POPULATE))
+// arenaBytes is address space: a page takes memory only once it is touched.
+const arenaBytes = min(16<<30, math.MaxInt/2)
+
+// NewArena returns an empty arena.
+func NewArena() (*Arena, error) {
+	descriptor, err := unix.MemfdCreate("arena", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("creating the shared memory: %w", err)
+	}
+	a := &Arena{file: os.NewFile(uintptr(descriptor), "arena")}
+	if err = a.file.Truncate(arenaBytes); err == nil {
+		a.bytes, err = unix.Mmap(descriptor, 0, arenaBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("mapping the shared memory: %w", err), a.file.Close())
+	}
+	return a, nil
 }
 
-// Private is [Shared] for an array that no contestant sees, such as the right answer.
+// Private returns n > 0 elements, with any contents, that start a page.
 func Private[T any](a *Arena, n int) []T {
-	bytes := a.mapped(-1, n*raw.SizeOf[T](), unix.MAP_PRIVATE|unix.MAP_ANON)
-	_ = unix.Madvise(bytes, unix.MADV_HUGEPAGE) // only to set up sooner
+	size, page := n*raw.SizeOf[T](), os.Getpagesize()
+	bytes := a.bytes[a.used:][:size:size]
+	a.used += (size + page - 1) / page * page
 	return raw.Slice[T](bytes)
 }
 
-func (a *Arena) mapped(descriptor, size, flags int) []byte {
-	bytes, err := unix.Mmap(descriptor, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
-	must(err)
-	a.mappings = append(a.mappings, bytes)
-	return bytes
+// Shared is [Private] for an array that harnesses see too, as their next one.
+func Shared[T any](a *Arena, n int) []T {
+	a.shared = append(a.shared, fmt.Sprintf("%d:%d", a.used, n*raw.SizeOf[T]()))
+	return Private[T](a, n)
 }
 
-// Free ends the life of every array.
-func (a *Arena) Free() {
-	for _, bytes := range a.mappings {
-		must(unix.Munmap(bytes))
-	}
-	for _, file := range a.files {
-		must(file.Close())
-	}
-	*a = Arena{}
-}
+// Reset ends the life of every array.
+func (a *Arena) Reset() { a.used, a.shared = 0, nil }
 
-func must(err error) {
-	if err != nil {
-		panic("the memory of a trial: " + err.Error())
-	}
-}
+// Close gives the memory back.
+func (a *Arena) Close() error { return errors.Join(unix.Munmap(a.bytes), a.file.Close()) }

@@ -20,7 +20,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	array, err := unix.Mmap(3, 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	must(err)
+	if err != nil {
+		log.Fatal(err)
+	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); fmt.Println(1234) {
 		if array[0]++; array[0] == 0 {
 			log.Fatal("the byte overflowed in ", os.Args[1:])
@@ -29,12 +31,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestAHarnessSharesMemoryIsStoppedBetweenPassesAndSaysWhyItFailed(t *testing.T) {
-	var arena Arena
-	defer arena.Free()
-	array := Shared[byte](&arena, 1)
+	arena, err := NewArena()
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, arena.Close()) }()
+	array := Shared[byte](arena, 1)
 	array[0] = 253
 	h := &Harness{path: os.Args[0], environment: []string{"ACT_AS_HARNESS=1"}}
-	runner, err := h.Start(Task{Name: "count", N: 5, Inputs: 4, LeadIn: 3, Calls: 2, Arrays: &arena})
+	runner, err := h.Start(Task{Name: "count", N: 5, Inputs: 4, LeadIn: 3, Calls: 2, Arrays: arena})
 	require.NoError(t, err)
 	defer runner.Close()
 
@@ -48,7 +51,7 @@ func TestAHarnessSharesMemoryIsStoppedBetweenPassesAndSaysWhyItFailed(t *testing
 		assert.Contains(t, string(status), "T (stopped)")
 	}
 	_, err = runner.Pass()
-	assert.ErrorContains(t, err, "the byte overflowed in [count 5 4 3 2 1]")
+	assert.ErrorContains(t, err, "the byte overflowed in [count 5 4 3 2 0:1]")
 }
 
 func TestAPeerWithoutItsHeadersIsNamedOnce(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"runtime/debug"
 	"strconv"
@@ -36,11 +37,12 @@ type process struct {
 // Start starts h on a task.
 func (h *Harness) Start(t Task) (contest.Runner, error) {
 	cmd := exec.Command(h.path, t.Name)
-	for _, number := range []int{t.N, t.Inputs, t.LeadIn, t.Calls, len(t.Arrays.files)} {
+	for _, number := range []int{t.N, t.Inputs, t.LeadIn, t.Calls} {
 		cmd.Args = append(cmd.Args, strconv.Itoa(number))
 	}
+	cmd.Args = append(cmd.Args, t.Arrays.shared...)
 	p := &process{cmd: cmd}
-	cmd.Env, cmd.ExtraFiles, cmd.Stderr = h.environment, t.Arrays.files, &p.complaints
+	cmd.Env, cmd.ExtraFiles, cmd.Stderr = h.environment, []*os.File{t.Arrays.file}, &p.complaints
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a stopped process would never see its input end
 	requests, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()

@@ -1,7 +1,7 @@
 package rows
 
 import (
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"time"
 
@@ -18,26 +18,29 @@ type bench struct {
 	inputs int  // of n elements each, which the calls take in turn
 	single bool // a pass is one call, however short
 	leadIn int  // calls before the timed ones of a pass
-	arena  native.Arena
+	arena  *native.Arena
 	tools  *native.Toolchain
 	only   []string // the contestants that are wanted; nil for all
 
 	missing []string
 }
 
-func (r Row) setUp(tools *native.Toolchain) *bench {
-	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, inputs: 1, single: r.cold || r.Section == Serial, tools: tools, only: r.only}
+func (r Row) setUp(tools *native.Toolchain, arena *native.Arena) *bench {
+	arena.Reset()
+	b := &bench{Trial: contest.Trial{Calls: 1, Cold: r.cold}, n: r.N, inputs: 1, single: r.cold || r.Section == Serial, tools: tools, arena: arena, only: r.only}
 	r.work(b)
 	return b
 }
 
 // Measure runs the row's trial. It leaves out the peers that tools cannot build.
-func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
-	defer debug.FreeOSMemory()
-	b := r.setUp(tools)
-	defer b.arena.Free()
-	if r.Section == Sweep || r.Section == Serial {
-		rounds = min(rounds, 3) // more would only lengthen the comparison
+func (r Row) Measure(tools *native.Toolchain, arena *native.Arena, rounds int) (Result, error) {
+	defer runtime.GC() // so that scratch memory goes once later rows have no use for it
+	b := r.setUp(tools, arena)
+	switch { // more rounds would only lengthen the comparison
+	case r.N > large:
+		rounds = min(rounds, 2)
+	case r.Section == Sweep || r.Section == Serial:
+		rounds = min(rounds, 3)
 	}
 	if r.Section == Serial {
 		share, err := b.Profile(b.Contestants[0], device.Default(), rounds)
@@ -47,8 +50,8 @@ func (r Row) Measure(tools *native.Toolchain, rounds int) (Result, error) {
 	return Result{Timings: timings, Missing: b.missing}, err
 }
 
-func shared[T any](b *bench, n int) []T  { return native.Shared[T](&b.arena, n) }
-func private[T any](b *bench, n int) []T { return native.Private[T](&b.arena, n) }
+func shared[T any](b *bench, n int) []T  { return native.Shared[T](b.arena, n) }
+func private[T any](b *bench, n int) []T { return native.Private[T](b.arena, n) }
 
 // repeat makes a pass many calls, if they are short, after some that warm the caches and wake the threads.
 func (b *bench) repeat() {
@@ -140,6 +143,6 @@ func (b *bench) nativeAs(name, task string, p *native.Peer) {
 		return
 	}
 	b.Contestants = append(b.Contestants, contest.Contestant{Name: name, Role: contest.Peer, Start: func() (contest.Runner, error) {
-		return h.Start(native.Task{Name: task, N: b.n, Inputs: b.inputs, LeadIn: b.leadIn, Calls: b.Calls, Arrays: &b.arena})
+		return h.Start(native.Task{Name: task, N: b.n, Inputs: b.inputs, LeadIn: b.leadIn, Calls: b.Calls, Arrays: b.arena})
 	}})
 }

@@ -191,6 +191,8 @@ func sparseRows() (rows []Row) {
 	return rows
 }
 
+var sweepPowers = []int{8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28}
+
 func sweepRows() (rows []Row) {
 	for _, s := range []struct {
 		work
@@ -206,7 +208,7 @@ func sweepRows() (rows []Row) {
 		{sortUint64, []string{vqsort}},
 		{sortPairs, []string{native.ThrustTBB.Name}},
 	} {
-		for power := 8; power <= 28; power++ {
+		for _, power := range sweepPowers {
 			r := s.at(Sweep, 1<<power)
 			if r.only = []string{contest.Par}; power <= 24 {
 				r.only = append(r.only, s.peers...) // beyond, they would double the length of the whole comparison

@@ -13,6 +13,13 @@ import (
 	"github.com/godpp/godpp/bench/peers/internal/native"
 )
 
+func newArena(t *testing.T) *native.Arena {
+	arena, err := native.NewArena()
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, arena.Close()) })
+	return arena
+}
+
 func TestNamesAreDistinctAndEveryLabelHasItsRow(t *testing.T) {
 	named := map[string]bool{}
 	for _, r := range All() {
@@ -27,7 +34,7 @@ func TestNamesAreDistinctAndEveryLabelHasItsRow(t *testing.T) {
 // Each kind of work is set up small, and cold so that a pass is one call.
 func TestGoContestantsPassTheirChecksAndDoingNothingFails(t *testing.T) {
 	tools := &native.Toolchain{Compiler: "no-such-compiler", Log: io.Discard}
-	seen := map[string]bool{}
+	arena, seen := newArena(t), map[string]bool{}
 	for _, r := range All() {
 		if seen[r.Work] || r.Section == Sparse && r.Size != "30x30" {
 			continue
@@ -37,8 +44,7 @@ func TestGoContestantsPassTheirChecksAndDoingNothingFails(t *testing.T) {
 			r.N = 33
 		}
 		t.Run(r.Work, func(t *testing.T) {
-			b := r.setUp(tools)
-			defer b.arena.Free()
+			b := r.setUp(tools, arena)
 			require.GreaterOrEqual(t, len(b.Contestants), 2)
 			for _, c := range slices.DeleteFunc(b.Contestants, func(c contest.Contestant) bool { return c.Role == contest.Yardstick }) {
 				b.Reset()
@@ -77,7 +83,7 @@ func TestOneWrongElementIsFound(t *testing.T) {
 func TestAProfileFindsTheLaunchesOfACall(t *testing.T) {
 	r := scanInt32.at(Serial, 1<<22)
 	r.only = []string{contest.Device}
-	result, err := r.Measure(nil, 1)
+	result, err := r.Measure(nil, newArena(t), 1)
 	require.NoError(t, err)
 	assert.Positive(t, result.Share.Serial)
 	assert.Less(t, result.Share.Serial, 1.0)

@@ -2,15 +2,14 @@
 //
 // With no arguments a harness prints its library's version. With
 //
-//   TASK N INPUTS LEAD_IN CALLS ARRAYS
+//   TASK N INPUTS LEAD_IN CALLS OFFSET:BYTES...
 //
-// it maps ARRAYS files from descriptor 3 on, and for each line of its input
+// it maps those arrays from descriptor 3, and for each line of its input
 // makes LEAD_IN calls and then CALLS more, and prints the nanoseconds of those.
 // The calls take turns with INPUTS inputs of N elements, which lie end to end.
 #pragma once
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <chrono>
 #include <cstdint>
@@ -68,20 +67,20 @@ Task sorting_keys(const Problem& p, Sort sort) {
   return {};
 }
 
-inline void* map_array(int descriptor) {
-  struct stat file;
-  if (fstat(descriptor, &file) != 0) fail("an array is missing");
-  void* data = mmap(nullptr, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
+inline void* map_array(const char* place) {
+  size_t offset, bytes;
+  if (std::sscanf(place, "%zu:%zu", &offset, &bytes) != 2) fail("an array is not given as OFFSET:BYTES");
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, 3, offset);
   if (data == MAP_FAILED) fail("an array cannot be mapped");
   return data;
 }
 
 int main(int argc, char** argv) {
   if (argc == 1) return std::puts(version().c_str()) < 0;
-  if (argc != 7) fail("the arguments are TASK N INPUTS LEAD_IN CALLS ARRAYS");
+  if (argc < 7) fail("the arguments are TASK N INPUTS LEAD_IN CALLS OFFSET:BYTES...");
   Problem problem{argv[1], std::stoul(argv[2]), std::stoul(argv[3]), {}};
   const size_t lead_in = std::stoul(argv[4]), calls = std::stoul(argv[5]);
-  for (int i = 0; i < std::stoi(argv[6]); i++) problem.arrays.push_back(map_array(3 + i));
+  for (int i = 6; i < argc; i++) problem.arrays.push_back(map_array(argv[i]));
   const Task task = prepare(problem);
   if (!task.call) fail("there is no task " + problem.task);
 
