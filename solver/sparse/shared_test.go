@@ -60,6 +60,11 @@ func TestRealSpectra(t *testing.T) {
 		require.InDelta(t, 0.27899, real(values[0]), 1e-5) // from its blocks, by a dense method
 		requirePairs(t, a, []complex128{values[0], values[0]}, values, vectors)
 	}
+	values, vectors, err := sparse.EigenNear(par, a, -3.5, 2, sparse.EigenOptions{}) // far from a tight cluster
+	require.NoError(t, err)
+	require.InDelta(t, 0.2548, real(values[0]), 1e-4)
+	requirePairs(t, a, values, values, vectors)
+
 	a = must(mtx.ReadFile(filepath.Join(folder, "cryg2500.mtx"))) // the nearest eigenvalue is 3.9e-7
 	require.Zero(t, must(sparse.CountEigenvalues(par, a, -1e-7-1e-7i, 1e-7+1e-7i, sparse.EigenOptions{})))
 }

@@ -46,6 +46,10 @@ type search struct {
 	size          int    // the rows in use
 }
 
+// Each restart loses what would tell clustered eigenvalues apart, so a search
+// that has taken patience steps doubles its basis, a few times.
+const patience, maxDoublings = 40, 3
+
 // Nearest returns the wanted pairs, nearest first.
 func Nearest(p policy.Policy, problem Problem) ([]Pair, error) {
 	n, block := problem.N, min(problem.Wanted+2, problem.N)
@@ -58,7 +62,11 @@ func Nearest(p policy.Policy, problem Problem) ([]Pair, error) {
 	if capacity == n {
 		fresh = s.images
 	}
-	for range problem.MaxIterations {
+	for step := range problem.MaxIterations {
+		if step > 0 && step%patience == 0 && step <= maxDoublings*patience {
+			capacity = min(2*capacity, n)
+			s.enlarge(capacity)
+		}
 		if err := s.extend(fresh); err != nil {
 			return nil, err
 		}
@@ -74,11 +82,19 @@ func Nearest(p policy.Policy, problem Problem) ([]Pair, error) {
 		if fresh, done = s.residuals(h, ritz, block); done || s.size == n {
 			return s.pairs(ritz), s.call.Err()
 		}
-		if s.size+fresh.Rows > capacity {
+		if s.size+fresh.Rows > capacity && capacity < n {
 			s.restart(ritz.coordinates(min(capacity/2, capacity-fresh.Rows-1)))
 		}
 	}
 	return nil, fmt.Errorf("%s: %w in %d steps", problem.Func, solver.ErrNoConvergence, problem.MaxIterations)
+}
+
+func (s *search) enlarge(capacity int) {
+	for _, m := range []*matrix{&s.basis, &s.images} {
+		larger := linalg.New[float64](capacity, s.N)
+		linalg.Copy(s.call, larger.RowRange(0, s.size), m.RowRange(0, s.size))
+		*m = larger
+	}
 }
 
 func (s *search) product(a, b matrix) matrix {
