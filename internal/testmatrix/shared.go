@@ -9,33 +9,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Folder returns the named folder of public test data, such as "matrices". The
-// folders are in $GODPP_SHARED, or else in shared/ beside the module's root.
-// The test is skipped if they are in neither, or if it is short.
+// Folder returns the named folder of public test data in $GODPP_SHARED, such as
+// "matrices". The test is skipped if that is not set, or if it is short.
 func Folder(t testing.TB, name string) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("public test data is not for short runs")
+	shared := os.Getenv("GODPP_SHARED")
+	if shared == "" || testing.Short() {
+		t.Skipf("needs a full run, with GODPP_SHARED set to the folder that holds %s/", name)
 	}
-	if shared := os.Getenv("GODPP_SHARED"); shared != "" {
-		require.DirExists(t, filepath.Join(shared, name))
-		return filepath.Join(shared, name)
-	}
-	dir, err := os.Getwd()
-	require.NoError(t, err)
-	for !exists(filepath.Join(dir, "go.mod")) && dir != filepath.Dir(dir) {
-		dir = filepath.Dir(dir)
-	}
-	folder := filepath.Join(dir, "..", "shared", name)
-	if !exists(folder) {
-		t.Skipf("no public test data: set GODPP_SHARED to the folder that holds %s/", name)
-	}
-	return folder
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	require.DirExists(t, filepath.Join(shared, name))
+	return filepath.Join(shared, name)
 }
 
 // Reference returns the rows of reference.tsv in the folder of matrices, each by its columns' names.
