@@ -112,7 +112,7 @@ func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T
 	for i := range size {
 		size[i] = micro.Sqrt(a.At(i, i))
 	}
-	f.inverse.measure(a, size, size)
+	f.inverse.measure(p, a, size, size)
 	return f, nil
 }
 

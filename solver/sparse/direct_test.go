@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
@@ -122,6 +123,32 @@ func TestLeastSquaresAgreesWithSVD(t *testing.T) {
 		permuted, r := must(sparse.Permute(par, a, nil, f.Permutation())).Mat(), f.R().Mat()
 		requireClose(t, product(permuted.T(), permuted), product(r.T(), r), 1e-13)
 	})
+}
+
+// A Laplacian with free edges has the constants as its null space, and nothing else.
+func TestOneDependentColumnCostsLittle(t *testing.T) {
+	side := serialSize(8, 60)
+	fixed, n := testmatrix.Laplacian(side, side), side*side
+	a := build[float64](fixed)
+	for i, sum := range times(a, ones(n)) {
+		fixed.Add(i, i, -sum)
+	}
+	free, want := build[float64](fixed), random[float64](1, n)
+	floats.AddConst(-floats.Sum(want)/float64(n), want)
+	f := must(sparse.QR(par, free))
+	require.Equal(t, n-1, f.Rank())
+	requireNear(t, want, must(f.Solve(par, times(free, want))), 1e-10)
+	require.Less(t, f.Stats().Bytes, must(sparse.QR(par, a)).Stats().Bytes*11/10)
+}
+
+// The last column is 1e10 times the first, so the solution that leaves it out is far from the one of least norm.
+func TestLeastNormWithLargeWeights(t *testing.T) {
+	a := literal([]float64{1e-10, 1, 1}, []float64{2e-10, 0, 2}, []float64{3e-10, -1, 3}, []float64{0, 1, 0})
+	b := []float64{1, 2, 4, 8}
+	want, _ := pseudoinverse(t, a.Mat(), b)
+	f := must(must(sparse.AnalyzeQR(par, a, sparse.Options{Ordering: sparse.OrderNatural})).Factor(par, a))
+	require.Equal(t, []int{2}, f.Dependent())
+	requireClose(t, want, column(must(f.Solve(par, b))), 1e-13)
 }
 
 func TestQRBatch(t *testing.T) {

@@ -28,24 +28,25 @@ func (f *inverse[T]) solveNew(fn string, p policy.Policy, b []T) ([]T, error) {
 }
 
 // measure sets the scaling, and with it the norm.
-func (f *inverse[T]) measure(a *csr.Matrix[T], rowSize, colSize []T) {
-	sums := make([]float64, a.Cols)
-	for i := range a.Rows {
-		scale, values := 1.0, a.RowValues(i)
-		if rowSize != nil {
-			scale /= float64(rowSize[i])
-		}
-		for k, j := range a.Row(i) {
-			sums[j] += scale * csr.Abs(values[k])
+func (f *inverse[T]) measure(p policy.Policy, a *csr.Matrix[T], rowSize, colSize []T) {
+	loan := policy.Borrow[float64](p, a.Cols)
+	defer loan.Return()
+	sums, values, at := loan.Data, a.Val[:len(a.Idx)], 0
+	clear(sums)
+	if rowSize == nil {
+		for at, j := range a.Idx {
+			sums[j] += csr.Abs(values[at])
 		}
 	}
-	f.rowSize, f.colSize = rowSize, colSize
-	for j, sum := range sums {
-		if colSize != nil {
-			sum /= float64(colSize[j])
+	for i, size := range rowSize {
+		for scale, end := 1/float64(size), a.Ptr[i+1]; at < end; at++ {
+			sums[a.Idx[at]] += scale * csr.Abs(values[at])
 		}
-		f.scaledNorm = max(f.scaledNorm, sum)
 	}
+	for j, size := range colSize {
+		sums[j] /= float64(size)
+	}
+	f.rowSize, f.colSize, f.scaledNorm = rowSize, colSize, csr.MaxAbs(sums)
 }
 
 // condition estimates the scaled matrix's condition number in the 1-norm, by

@@ -45,18 +45,7 @@ func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	if err := check.First(err, check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
 		return nil, err
 	}
-	pattern, automatic, named := &a.open().Pattern, ordering.ForQR, ordering.OfColumns
-	if pattern.Rows == pattern.Cols && o != OrderColumnAMD {
-		pattern, automatic, named = pattern.Graph(), ordering.ForCholesky, ordering.OfGraph
-	}
-	if o == OrderAuto {
-		tree, _, err := automatic(p, pattern, ordering.Auto, nil)
-		if err != nil {
-			return nil, err
-		}
-		return csr.Widen(tree.Order), nil
-	}
-	result, err := named(p, pattern, method)
+	result, err := ordering.OfMatrix(p, &a.open().Pattern, method)
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,9 @@ package sparse
 
 import (
 	"math"
-	"slices"
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/frontal"
@@ -53,15 +51,20 @@ func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], 
 	return analyzeQR(fn, p, a.open(), o)
 }
 
+// upright returns a, or its transpose if it is wide.
+func upright[T Float](a *csr.Matrix[T]) *csr.Matrix[T] {
+	if a.Rows < a.Cols {
+		return new(csr.Transpose(a))
+	}
+	return a
+}
+
 func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
 	method, given, err := o.resolve(fn, min(a.Rows, a.Cols))
 	if err != nil {
 		return nil, err
 	}
-	tall := a
-	if a.Rows < a.Cols {
-		tall = new(csr.Transpose(a))
-	}
+	tall := upright(a)
 	meter := o.control(fn).Begin(p, "analyze", tall.Cols, 1)
 	fronts, err := frontal.Analyze(p, tall, method, given, o.control(fn))
 	if err != nil {
@@ -74,8 +77,9 @@ func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options)
 
 // Factor factors a matrix of the analyzed pattern by multifrontal Householder
 // QR, in parallel over the tree and within its large fronts. Columns that depend
-// on earlier ones are found and left out; a second factorization, of Rᵀ, then
-// gives solutions of least norm. The errors are [ErrPatternChanged],
+// on earlier ones are found and left out. Solutions of least norm then take a basis
+// of the null space, or if that is large, a second factorization, of Rᵀ, which can
+// cost far more than the first. The errors are [ErrPatternChanged],
 // [ErrMemoryLimit] and solver.ErrNotFinite.
 func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QRAnalysis.Factor"
@@ -87,78 +91,43 @@ func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error
 }
 
 func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*QRFactors[T], error) {
-	tall, columns := a, new(csr.Transpose(a))
-	if a.Rows < a.Cols {
-		tall, columns = columns, tall
-	}
+	tall := upright(a)
 	tolerance := max(s.options.RankTolerance, 0)
 	if eps := micro.Epsilon[T](); s.options.RankTolerance == 0 {
 		tolerance = min(20*(float64(a.Rows)+float64(a.Cols))*eps, math.Sqrt(eps))
 	}
-	size, floor := make([]T, tall.Cols), make([]T, tall.Cols)
-	for j := range size {
-		norm := micro.Norm(columns.RowValues(j))
-		size[j], floor[j] = max(norm, T(micro.Tiny[T]())), T(tolerance)*norm
+	size, floor := csr.ColumnNorms(p, tall), policy.Borrow[T](p, tall.Cols)
+	defer floor.Return()
+	for j, norm := range size {
+		if floor.Data[j] = T(tolerance) * norm; norm < T(micro.Tiny[T]()) {
+			size[j] = T(micro.Tiny[T]())
+		}
 	}
-	first, err := frontal.Factor(p, s.fronts, tall, floor, s.options.control(fn))
+	qr, err := frontal.Factor(p, s.fronts, tall, floor.Data, s.options.control(fn))
 	if err != nil {
 		return nil, err
 	}
-	f := &QRFactors[T]{first: first, inverse: inverse[T]{rows: a.Rows, cols: a.Cols, stats: Stats{
-		Method: MethodQR, Ordering: Ordering(first.Method), Entries: first.Entries, Bytes: first.Bytes, Flops: first.Flops, Rank: first.Rank,
+	f := &QRFactors[T]{qr, inverse[T]{rows: a.Rows, cols: a.Cols, stats: Stats{
+		Method: MethodQR, Ordering: Ordering(qr.Method), Entries: qr.Entries, Bytes: qr.Bytes, Flops: qr.Flops, Rank: qr.Rank,
 	}}}
-	if first.Rank < tall.Cols {
-		if err := f.complete(fn, p, s.options); err != nil {
-			return nil, err
-		}
+	if qr.Rank < tall.Cols {
 		size = nil // scaling would change which solution has the least norm
 	}
 	if tall == a {
-		f.inverse.solve, f.inverse.transposed = f.solveTall, f.solveWide
-		f.inverse.measure(a, nil, size)
+		f.inverse.solve, f.inverse.transposed = qr.SolveTall, qr.SolveWide
+		f.inverse.measure(p, a, nil, size)
 	} else {
-		f.inverse.solve, f.inverse.transposed = f.solveWide, f.solveTall
-		f.inverse.measure(a, size, nil)
+		f.inverse.solve, f.inverse.transposed = qr.SolveWide, qr.SolveTall
+		f.inverse.measure(p, a, size, nil)
 	}
 	return f, nil
-}
-
-// complete factors the transpose of R·Pᵀ, whose columns are independent.
-func (f *QRFactors[T]) complete(fn string, p policy.Policy, o Options) error {
-	rt := f.first.RTransposed(true)
-	if o.MemoryLimit > 0 {
-		o.MemoryLimit = max(o.MemoryLimit-f.first.Bytes, 1)
-	}
-	s, err := analyzeQR(fn, p, &rt, Options{MemoryLimit: o.MemoryLimit})
-	if err != nil {
-		return err
-	}
-	if f.second, err = frontal.Factor(p, s.fronts, &rt, make([]T, rt.Cols), o.control(fn)); err != nil {
-		return err
-	}
-	if f.second.Rank < rt.Cols {
-		return csr.AtColumn(fn, f.first.Dependent()[0], solver.ErrSingular)
-	}
-	f.inverse.stats.Bytes += f.second.Bytes
-	f.inverse.stats.Flops += f.second.Flops
-	return nil
 }
 
 // QRFactors is a factorization M·P = Q·R, where M is A, or Aᵀ if A is wide. Q is
 // kept as sparse Householder reflectors.
 type QRFactors[T Float] struct {
-	first, second *frontal.QR[T] // second is nil if the rank is full
-	inverse       inverse[T]
-}
-
-// solveTall sets x = M⁺·b.
-func (f *QRFactors[T]) solveTall(p policy.Policy, x, b []T) error {
-	return f.first.SolveTall(p, x, b, f.second)
-}
-
-// solveWide sets x = (Mᵀ)⁺·b.
-func (f *QRFactors[T]) solveWide(p policy.Policy, x, b []T) error {
-	return f.first.SolveWide(p, x, b, f.second)
+	factors *frontal.QR[T]
+	inverse inverse[T]
 }
 
 // Solve returns, of the x that minimize ‖A·x - b‖₂, the one of least norm. It takes one pass over the factors.
@@ -179,14 +148,10 @@ func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 // Rank returns the number of columns of M that were found independent. Each is
 // judged against those before it, which can miss a dependence that is spread
 // over many; [QRFactors.Condition] is then large.
-func (f *QRFactors[T]) Rank() int { return f.first.Rank }
+func (f *QRFactors[T]) Rank() int { return f.factors.Rank }
 
 // Dependent returns, rising, the columns of M that were left out.
-func (f *QRFactors[T]) Dependent() []int {
-	columns := csr.Widen(f.first.Dependent())
-	slices.Sort(columns)
-	return columns
-}
+func (f *QRFactors[T]) Dependent() []int { return csr.Widen(f.factors.Dependent()) }
 
 // Condition estimates ‖A‖₁·‖A⁺‖₁, with M's columns scaled to unit norm if its rank is full. It costs about six solves.
 func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
@@ -195,10 +160,10 @@ func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) { return f.in
 func (f *QRFactors[T]) Stats() Stats { return f.inverse.stats }
 
 // Permutation returns P: column k of R belongs to column Permutation()[k] of M.
-func (f *QRFactors[T]) Permutation() []int { return csr.Widen(f.first.Order) }
+func (f *QRFactors[T]) Permutation() []int { return csr.Widen(f.factors.Order) }
 
 // R returns a copy of R, which has Rank rows, without the entries that are zero.
-func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.first.RTransposed(false)))) }
+func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.factors.RTransposed(false)))) }
 
 // SolveBatch solves many least-squares problems of the analyzed pattern, in
 // parallel: system k has the values values[k], in the order of [CSR.Values], and

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
 )
 
 // Abs returns |x|.
@@ -22,11 +23,12 @@ func Reciprocal[T Float](size float64) T {
 }
 
 // MaxAbs returns the infinity norm of v, which is NaN if an element is.
-func MaxAbs[T Float](v []T) (norm float64) {
+func MaxAbs[T Float](v []T) float64 {
+	var most uint64 // the bits of a magnitude compare as it does, with NaN above all
 	for _, x := range v {
-		norm = max(norm, Abs(x))
+		most = max(most, math.Float64bits(float64(x))&^(1<<63))
 	}
-	return norm
+	return math.Float64frombits(most)
 }
 
 // SumAbs returns the 1-norm of v.
@@ -52,4 +54,28 @@ func Dot[T Float](a *Matrix[T], i int, x []T) (sum T) {
 		sum += values[k] * x[j]
 	}
 	return sum
+}
+
+// ColumnNorms returns the Euclidean norm of each column of a, with no overflow or underflow on the way.
+func ColumnNorms[T Float](p policy.Policy, a *Matrix[T]) []T {
+	t := NewTemp(p)
+	defer t.Release()
+	columns, values := Zeros[struct{ scale, sum float64 }](t, a.Cols), a.Val[:len(a.Idx)]
+	for at, j := range a.Idx {
+		if size := Abs(values[at]); size > columns[j].scale {
+			columns[j].scale = size
+		}
+	}
+	for j := range columns {
+		columns[j].scale = Reciprocal[float64](columns[j].scale)
+	}
+	for at, j := range a.Idx {
+		v := float64(values[at]) * columns[j].scale
+		columns[j].sum += v * v
+	}
+	norms := make([]T, a.Cols)
+	for j, c := range columns {
+		norms[j] = T(math.Sqrt(c.sum) / c.scale)
+	}
+	return norms
 }

@@ -10,14 +10,15 @@ import (
 // A Builder fills a pattern in two passes over entries that come in any order
 // of rows: first Count each entry, then Start, then Add each.
 type Builder struct {
+	temp       *Temp
 	rows, cols int
 	ptr        []int // shifted by one, so that Add leaves it as the row pointers
 	idx        []int32
 }
 
-// NewBuilder returns a builder with no entries.
-func NewBuilder(rows, cols int) Builder {
-	return Builder{rows: rows, cols: cols, ptr: make([]int, rows+2)}
+// NewBuilder returns a builder with no entries, whose pattern will be in memory from t.
+func NewBuilder(t *Temp, rows, cols int) Builder {
+	return Builder{temp: t, rows: rows, cols: cols, ptr: Zeros[int](t, rows+2)}
 }
 
 // Count notes one more entry for a row.
@@ -28,7 +29,7 @@ func (b *Builder) Start() int {
 	for i := 2; i < len(b.ptr); i++ {
 		b.ptr[i] += b.ptr[i-1]
 	}
-	b.idx = make([]int32, b.ptr[b.rows+1])
+	b.idx = Take[int32](b.temp, b.ptr[b.rows+1])
 	return len(b.idx)
 }
 
@@ -48,7 +49,7 @@ func (b *Builder) Pattern() Pattern {
 // Group returns the pattern whose row g lists, rising, the indices at which
 // group holds g. Those at which it holds None are in no row.
 func Group(group []int32, groups int) Pattern {
-	b := NewBuilder(groups, len(group))
+	b := NewBuilder(nil, groups, len(group))
 	for _, g := range group {
 		if g != None {
 			b.Count(g)
@@ -65,7 +66,7 @@ func Group(group []int32, groups int) Pattern {
 
 // Transpose returns the transpose of a, with sorted rows even if a's are not.
 func Transpose[T any](a *Matrix[T]) Matrix[T] {
-	b := NewBuilder(a.Cols, a.Rows)
+	b := NewBuilder(nil, a.Cols, a.Rows)
 	for _, j := range a.Idx {
 		b.Count(j)
 	}
@@ -82,7 +83,7 @@ func Transpose[T any](a *Matrix[T]) Matrix[T] {
 // PermuteTransposed returns the transpose of the matrix whose row i is a's row
 // rowOrder[i], with column j moved to colPosition[j].
 func PermuteTransposed[T any](a *Matrix[T], rowOrder, colPosition []int32) Matrix[T] {
-	b := NewBuilder(a.Cols, a.Rows)
+	b := NewBuilder(nil, a.Cols, a.Rows)
 	for _, j := range a.Idx {
 		b.Count(colPosition[j])
 	}

@@ -29,6 +29,8 @@ const (
 	targetTasks = 256
 	// minTaskWork is about 100 µs, in flops.
 	minTaskWork = 1e6
+	// minSharedWork is the least that repays waking another core.
+	minSharedWork = 16 * minTaskWork
 )
 
 // NewSchedule schedules a forest whose nodes cost the given flops. The subtrees
@@ -47,6 +49,9 @@ func NewSchedule(parent []int32, work []float64) *Schedule {
 		}
 	}
 	limit := max(s.Work/targetTasks, minTaskWork)
+	if s.Work < minSharedWork {
+		limit = math.Inf(1)
+	}
 
 	type costed struct {
 		Task

@@ -8,33 +8,47 @@ import (
 	"github.com/godpp/godpp/solver/internal/micro"
 )
 
-// SolveTall sets x = A⁺·b. x may start where b does. If the rank is not full,
-// rt is the factorization of (R·Pᵀ)ᵀ, and otherwise nil.
-func (f *QR[T]) SolveTall(p policy.Policy, x, b []T, rt *QR[T]) error {
-	c := policy.Borrow[T](p, f.Rank)
-	defer c.Return()
-	if err := f.project(p, c.Data, b); err != nil {
+// SolveTall sets x = A⁺·b. x may start where b does.
+func (f *QR[T]) SolveTall(p policy.Policy, x, b []T) error {
+	loan := policy.Borrow[T](p, f.Rank+len(f.Order))
+	defer loan.Return()
+	c, y := loan.Data[:f.Rank], loan.Data[f.Rank:]
+	if err := f.project(p, c, b); err != nil {
 		return err
 	}
-	if rt != nil {
-		return rt.SolveWide(p, x, c.Data, nil)
+	switch {
+	case f.second != nil:
+		return f.second.SolveWide(p, x, c)
+	case f.null != nil:
+		clear(y)
+		scatter(y, f.pivots, c)
+	default:
+		y = c
 	}
-	return f.solveR(p, x, c.Data)
+	if err := f.substitute(p, y); err != nil {
+		return err
+	}
+	removeSpan(y, f.null)
+	scatter(x, f.Order, y)
+	return nil
 }
 
 // SolveWide is SolveTall for x = (Aᵀ)⁺·b.
-func (f *QR[T]) SolveWide(p policy.Policy, x, b []T, rt *QR[T]) (err error) {
-	c := policy.Borrow[T](p, f.Rank)
-	defer c.Return()
-	if rt != nil {
-		err = rt.SolveTall(p, c.Data, b, nil)
+func (f *QR[T]) SolveWide(p policy.Policy, x, b []T) (err error) {
+	loan := policy.Borrow[T](p, len(f.Order))
+	defer loan.Return()
+	y := loan.Data
+	if f.second != nil {
+		err = f.second.SolveTall(p, y[:f.Rank], b)
 	} else {
-		err = f.solveRTransposed(p, c.Data, b)
+		removeSpan(gather(y, b, f.Order), f.null)
+		err = f.substituteTransposed(p, y)
+		gather(y, y, f.pivots)
 	}
 	if err != nil {
 		return err
 	}
-	return f.expand(p, x, c.Data)
+	return f.expand(p, x, y[:f.Rank])
 }
 
 // project sets c, of length Rank, to the leading part of Qᵀ·b.
@@ -98,57 +112,61 @@ func gather[T any](buffer, src []T, index []int32) []T {
 }
 
 func scatter[T any](dst []T, index []int32, src []T) {
-	for k, i := range index {
-		dst[i] = src[k]
+	for k, v := range src[:len(index)] {
+		dst[index[k]] = v
 	}
 }
 
-// solveR sets x to P·R⁻¹·c, and spoils c. The rank must be full.
-func (f *QR[T]) solveR(p policy.Policy, x, c []T) error {
+// substitute solves R·y = c in place. At first y holds each element of c in the
+// column where its row starts, and the chosen values in the dependent columns.
+func (f *QR[T]) substitute(p policy.Policy, y []T) error {
 	loan := policy.Borrow[T](p, f.maxHeight)
 	defer loan.Return()
-	poll, rest := csr.NewPoller(p), c[f.first.Rows:]
+	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
 		z, end := gather(loan.Data, rest, columns), len(t.r)
-		for g := t.rank - 1; g >= 0; g-- {
-			row := t.r[end-(len(z)-g) : end]
-			z[g], end = (z[g]-micro.Dot(row[1:], z[g+1:]))/row[0], end-len(row)
+		for _, h := range slices.Backward(t.reflectors[:t.rank]) {
+			j := int(h.column)
+			row := t.r[end-(len(z)-j) : end]
+			z[j], end = (z[j]-micro.Dot(row[1:], z[j+1:]))/row[0], end-len(row)
 		}
-		scatter(rest, columns[:t.rank], z)
+		scatter(rest, columns[:f.Width(k)], z)
 		if err := poll.Spend(len(t.r)); err != nil {
 			return err
 		}
 	}
+	ptr, idx, val := f.first.Ptr, f.first.Idx, f.first.Val
 	for k := f.first.Rows - 1; k >= 0; k-- {
-		v := c[k]
-		c[k] = 0 // which leaves the diagonal out of the product
-		c[k] = (v - csr.Dot(&f.first, k, c)) / f.first.RowValues(k)[0]
+		v := y[k]
+		for at := ptr[k] + 1; at < ptr[k+1]; at++ {
+			v -= val[at] * y[idx[at]]
+		}
+		y[k] = v / val[ptr[k]]
 	}
-	scatter(x, f.Order, c)
 	return nil
 }
 
-// solveRTransposed sets c to R⁻ᵀ·Pᵀ·b. The rank must be full.
-func (f *QR[T]) solveRTransposed(p policy.Policy, c, b []T) error {
+// substituteTransposed solves Rᵀ·c = y in place, and leaves each element of c in the column where its row starts.
+func (f *QR[T]) substituteTransposed(p policy.Policy, y []T) error {
 	loan := policy.Borrow[T](p, f.maxHeight)
 	defer loan.Return()
-	gather(c, b, f.Order)
 	for k := range f.first.Rows {
 		row := f.first.RowValues(k)
-		c[k] /= row[0]
+		y[k] /= row[0]
 		for at, j := range f.first.Row(k)[1:] {
-			c[j] -= row[at+1] * c[k]
+			y[j] -= row[at+1] * y[k]
 		}
 	}
-	poll, rest := csr.NewPoller(p), c[f.first.Rows:]
+	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
 	for k := range f.fronts {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
 		z, r := gather(loan.Data, rest, columns), t.r
-		for g := range t.rank {
-			z[g] /= r[0]
-			micro.AddScaled(z[g+1:], -z[g], r[1:])
-			r = r[len(z)-g:]
+		for _, h := range t.reflectors[:t.rank] {
+			j := int(h.column)
+			z[j] /= r[0]
+			micro.AddScaled(z[j+1:], -z[j], r[1:])
+			r = r[len(z)-j:]
 		}
 		scatter(rest, columns, z)
 		if err := poll.Spend(len(t.r)); err != nil {
@@ -184,19 +202,4 @@ func (f *QR[T]) RTransposed(unpermuted bool) csr.Matrix[T] {
 		}
 	}
 	return csr.Transpose(&m)
-}
-
-// Dependent returns the columns of A that have no row in R.
-func (f *QR[T]) Dependent() (columns []int32) {
-	for k := range f.fronts {
-		live := f.fronts[k].reflectors
-		for j, column := range f.frontOrder[f.First[k]:f.First[k+1]] {
-			if len(live) > 0 && int(live[0].column) == j {
-				live = live[1:]
-			} else {
-				columns = append(columns, column)
-			}
-		}
-	}
-	return columns
 }

@@ -89,12 +89,9 @@ func (w *qrWorker[T]) assemble(k int) {
 
 	for j := range w.Width(k) {
 		for _, i := range w.entering.Row(first + j) {
-			row, values := int(next[j]), w.a.RowValues(int(i))
-			slots[row] = i
+			slots[next[j]] = i
+			w.placeRow(dense[next[j]:], local, int(i))
 			next[j]++
-			for at, column := range w.a.Row(int(i)) {
-				dense[int(local[int(w.position[column])-w.first.Rows])*height+row] = values[at]
-			}
 		}
 	}
 	for _, c := range w.children.Row(k) {
@@ -107,14 +104,19 @@ func (w *qrWorker[T]) assemble(k int) {
 				slots[next[at]], places = child.slots[child.rank+g], append(places, next[at])
 				next[at]++
 			}
-			out := w.column(int(at))
-			for g, v := range values[:len(places)] {
-				out[places[g]] = v
-			}
+			scatter(w.column(int(at)), places, values)
 			values = values[len(places):]
 		}
 		child.contribution.Return()
 		child.contribution, w.places = policy.Loan[T]{}, places
+	}
+}
+
+// placeRow copies row i of A into the row of the front that starts at dense[0].
+func (w *qrWorker[T]) placeRow(dense []T, local []int32, i int) {
+	values, position, singletons, height := w.a.RowValues(i), w.position, w.first.Rows, w.height
+	for at, column := range w.a.Row(i)[:len(values)] {
+		dense[int(local[int(position[column])-singletons])*height] = values[at]
 	}
 }
 

@@ -5,7 +5,6 @@ package frontal
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/raw"
@@ -49,19 +48,21 @@ func Analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], method ordering.Met
 }
 
 func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
-	s := &Analysis{rows: a.Rows}
+	temp := csr.NewTemp(p)
+	defer temp.Release()
+	s := &Analysis{rows: a.Rows, Order: make([]int32, 0, a.Cols)}
 	if method != ordering.Natural {
-		s.head = findSingletons(a, floor)
+		s.head, s.Order = findSingletons(p, a, floor, s.Order)
 	}
-	rest, columns := s.head.remainder(&a.Pattern)
-	t, method, err := ordering.ForQR(p, rest, method, given)
+	rest, rows, columns := remainder(temp, &a.Pattern, s.head.rows, s.Order)
+	t, method, err := ordering.ForQR(p, temp, rest, method, given)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.Afford(t.Entries * int64(raw.SizeOf[T]())); err != nil {
 		return nil, err
 	}
-	s.Supernodes, s.Method, s.Order = t.Supernodes(relax, math.MaxInt32), method, slices.Grow(s.head.columns, len(columns))
+	s.Supernodes, s.Method = t.Supernodes(relax, math.MaxInt32), method
 	for _, j := range t.Order {
 		s.Order = append(s.Order, columns[j])
 	}
@@ -69,7 +70,8 @@ func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method o
 	if err := s.ListRows(p, t); err != nil {
 		return nil, err
 	}
-	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(rest, t.Position), rest.Cols+1)
+	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
+	gather(s.entering.Idx, rows, s.entering.Idx)
 	s.plan()
 	return s, nil
 }
@@ -107,6 +109,11 @@ type QR[T csr.Float] struct {
 	first     csr.Matrix[T] // the singletons' rows of R
 	fronts    []front[T]
 	maxHeight int
+
+	// If the rank is not full, either null and pivots are set, or second is.
+	null   []T     // an orthonormal basis of R's null space
+	pivots []int32 // the column at which each row of R starts
+	second *QR[T]  // of (R·Pᵀ)ᵀ
 }
 
 // A front is what remains of one dense factorization. Reflector g starts at row g.
@@ -131,13 +138,26 @@ type reflector[T csr.Float] struct {
 // Factor factors a, which is finite and has the analysis's pattern. Column j is
 // dependent if what is left of it has a norm of at most floor[j].
 func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
-	if !hold(s.head, a, floor) { // these values need an analysis of their own
+	f, err := factorFronts(p, s, a, floor, c)
+	if err == nil && f.Rank < a.Cols {
+		err = f.complete(p, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func factorFronts[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
+	first, ok := headRows(s, a, floor)
+	if !ok { // these values need an analysis of their own
 		var err error
 		if s, err = analyze(p, a, floor, s.Method, nil, c); err != nil {
 			return nil, err
 		}
+		first, _ = headRows(s, a, floor)
 	}
-	f := &QR[T]{Analysis: s, first: headRows(s, a), fronts: make([]front[T], s.Len())}
+	f := &QR[T]{Analysis: s, first: first, fronts: make([]front[T], s.Len())}
 	f.Rank, f.Entries = f.first.Rows, int64(len(f.first.Val))
 	p = p.WithWorkers(p.Workers())
 	workers := make([]*qrWorker[T], p.Workers())

@@ -3,6 +3,8 @@ package frontal
 import (
 	"slices"
 
+	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
 
@@ -10,99 +12,97 @@ import (
 // That entry's row is a row of R as it stands, so it costs no work and causes no
 // fill, however dense it is.
 type singletons struct {
-	rows, columns []int32
-	pivots        []int // positions in A
+	rows    []int32
+	entries int // in those rows
 }
 
-// findSingletons takes those whose entry is above its column's floor. With no
-// floors it takes all but stored zeros.
-func findSingletons[T csr.Float](a *csr.Matrix[T], floor []T) (s singletons) {
-	// The rows left in each column: how many, and all of them xor-ed, which names the last.
-	type left struct{ count, rows int32 }
-	columns := make([]left, a.Cols)
-	for i := range int32(a.Rows) {
-		for _, j := range a.Row(int(i)) {
-			columns[j] = left{columns[j].count + 1, columns[j].rows ^ i}
+// findSingletons takes those whose entry is above its column's floor, and appends
+// their columns to order. With no floors it takes all but stored zeros.
+func findSingletons[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, order []int32) (singletons, []int32) {
+	t := csr.NewTemp(p)
+	defer t.Release()
+	// The entries left in each column: how many, and their rows and positions xor-ed, which names the last.
+	type left struct {
+		count, row int32
+		at         uint
+	}
+	columns, at := csr.Zeros[left](t, a.Cols), uint(0)
+	for i, end := range a.Ptr[1:] {
+		for ; at < uint(end); at++ {
+			c := raw.At(columns, uint(*raw.At(a.Idx, at)))
+			c.count, c.row, c.at = c.count+1, c.row^int32(i), c.at^at
 		}
 	}
-	var ready []int32
-	for j := range int32(a.Cols) {
+	ready, rows, entries := csr.Take[int32](t, a.Cols)[:0], csr.Take[int32](t, a.Cols)[:0], 0
+	for j := range columns {
 		if columns[j].count == 1 {
-			ready = append(ready, j)
+			ready = append(ready, int32(j))
 		}
-		for len(ready) > 0 {
-			column := ready[len(ready)-1]
-			if ready = ready[:len(ready)-1]; columns[column].count != 1 {
-				continue
-			}
-			i := columns[column].rows
-			at, _ := a.Find(int(i), int(column))
-			if a.Val[at] == 0 || floor != nil && csr.Abs(a.Val[at]) <= float64(floor[column]) {
-				continue
-			}
-			s.rows, s.columns, s.pivots = append(s.rows, i), append(s.columns, column), append(s.pivots, at)
-			for _, other := range a.Row(int(i)) {
-				if columns[other] = (left{columns[other].count - 1, columns[other].rows ^ i}); columns[other].count == 1 {
-					ready = append(ready, other)
-				}
+	}
+	for next := 0; next < len(ready); next++ {
+		j := ready[next]
+		last := columns[j]
+		if last.count != 1 || a.Val[last.at] == 0 || floor != nil && csr.Abs(a.Val[last.at]) <= float64(floor[j]) {
+			continue
+		}
+		at, end := uint(a.Ptr[last.row]), uint(a.Ptr[last.row+1])
+		rows, order, entries = append(rows, last.row), append(order, j), entries+int(end-at)
+		for ; at < end; at++ {
+			other := *raw.At(a.Idx, at)
+			c := raw.At(columns, uint(other))
+			if c.count, c.row, c.at = c.count-1, c.row^last.row, c.at^at; c.count == 1 {
+				ready = append(ready, other)
 			}
 		}
 	}
-	return s
+	return singletons{slices.Clone(rows), entries}, order
 }
 
-// remainder returns a with the singletons' rows emptied and their columns removed, and the columns that are left.
-func (s singletons) remainder(a *csr.Pattern) (rest *csr.Pattern, columns []int32) {
-	if len(s.rows) == 0 {
-		return a, csr.Identity(a.Cols)
-	}
-	renamed, taken := make([]int32, a.Cols), make([]bool, a.Rows)
-	for k, j := range s.columns {
-		renamed[j], taken[s.rows[k]] = csr.None, true
-	}
-	for j := range renamed {
-		if renamed[j] != csr.None {
-			renamed[j], columns = int32(len(columns)), append(columns, int32(j))
+// remainder returns a without the singletons' rows and columns, and those that are left.
+func remainder(t *csr.Temp, a *csr.Pattern, takenRows, takenColumns []int32) (rest *csr.Pattern, rows, columns []int32) {
+	others := func(n int, taken []int32) (kept, renamed []int32) {
+		kept, renamed = csr.Take[int32](t, n-len(taken))[:0], csr.Zeros[int32](t, n)
+		for _, i := range taken {
+			renamed[i] = csr.None
 		}
-	}
-	rest = &csr.Pattern{Rows: a.Rows, Cols: len(columns), Ptr: make([]int, a.Rows+1)}
-	for i := range a.Rows {
-		if !taken[i] {
-			for _, j := range a.Row(i) {
-				rest.Idx = append(rest.Idx, renamed[j])
+		for i, name := range renamed {
+			if name != csr.None {
+				renamed[i], kept = int32(len(kept)), append(kept, int32(i))
 			}
 		}
-		rest.Ptr[i+1] = len(rest.Idx)
+		return kept, renamed
 	}
-	return rest, columns
-}
-
-// hold reports whether every singleton's entry in a is above its floor.
-func hold[T csr.Float](s singletons, a *csr.Matrix[T], floor []T) bool {
-	for k, at := range s.pivots {
-		if csr.Abs(a.Val[at]) <= float64(floor[s.columns[k]]) {
-			return false
+	rows, _ = others(a.Rows, takenRows)
+	columns, renamed := others(a.Cols, takenColumns)
+	if len(takenRows) == 0 {
+		return a, rows, columns
+	}
+	ptr, idx := append(csr.Take[int](t, len(rows)+1)[:0], 0), csr.Take[int32](t, len(a.Idx))[:0]
+	for _, i := range rows {
+		for _, j := range a.Row(int(i)) {
+			idx = append(idx, renamed[j])
 		}
+		ptr = append(ptr, len(idx))
 	}
-	return true
+	return &csr.Pattern{Rows: len(rows), Cols: len(columns), Ptr: ptr, Idx: idx}, rows, columns
 }
 
-// headRows returns the singletons' rows of R, unsorted but for the diagonal, which comes first.
-func headRows[T csr.Float](s *Analysis, a *csr.Matrix[T]) csr.Matrix[T] {
-	entries := 0
-	for _, i := range s.head.rows {
-		entries += len(a.Row(int(i)))
-	}
-	r := csr.Empty[T](a.Cols, entries)
-	r.Ptr = slices.Grow(r.Ptr, len(s.head.rows))
+// headRows returns the singletons' rows of R, unsorted but for the diagonal, which
+// comes first. It reports whether every entry on that is above its floor.
+func headRows[T csr.Float](s *Analysis, a *csr.Matrix[T], floor []T) (r csr.Matrix[T], ok bool) {
+	ptr, idx, val := make([]int, len(s.head.rows)+1), make([]int32, s.head.entries), make([]T, s.head.entries)
 	for k, i := range s.head.rows {
-		r.Idx, r.Val = append(r.Idx, int32(k)), append(r.Val, a.Val[s.head.pivots[k]])
+		diagonal, next := ptr[k], ptr[k]+1
 		for at := a.Ptr[i]; at < a.Ptr[i+1]; at++ {
-			if at != s.head.pivots[k] {
-				r.Idx, r.Val = append(r.Idx, s.position[a.Idx[at]]), append(r.Val, a.Val[at])
+			j, to := s.position[a.Idx[at]], diagonal
+			if int(j) != k {
+				to, next = next, next+1
 			}
+			idx[to], val[to] = j, a.Val[at]
 		}
-		r.Rows, r.Ptr = k+1, append(r.Ptr, len(r.Idx))
+		if ptr[k+1] = next; csr.Abs(val[diagonal]) <= float64(floor[s.Order[k]]) {
+			return r, false
+		}
 	}
-	return r
+	return csr.Matrix[T]{Pattern: csr.Pattern{Rows: len(s.head.rows), Cols: a.Cols, Ptr: ptr, Idx: idx}, Val: val}, true
 }

@@ -72,7 +72,10 @@ func (s *components) search(root int32) error {
 		}
 		if earliest < uint32(s.label[column]) {
 			s.label[column], s.open = int32(earliest), append(s.open, int32(column))
-		} else if err := s.close(column); err != nil || depth == 0 {
+		} else {
+			s.close(column)
+		}
+		if err := s.poll.Spend(1); err != nil || depth == 0 {
 			return err
 		}
 		depth--
@@ -90,12 +93,11 @@ func (s *components) enter(column uint) (visit uint32, start, end uint) {
 }
 
 // close makes a component of a column and the open ones that were visited after it.
-func (s *components) close(column uint) error {
+func (s *components) close(column uint) {
 	first, closed, rest := s.label[column], -1-int32(len(s.sizes)), len(s.open)
 	for ; rest > 0 && s.label[s.open[rest-1]] >= first; rest-- {
 		s.label[s.open[rest-1]] = closed
 	}
 	size := len(s.open) - rest + 1
 	s.label[column], s.open, s.sizes = closed, s.open[:rest], append(s.sizes, int32(size))
-	return s.poll.Spend(size)
 }

@@ -55,6 +55,26 @@ func OfGraph(p policy.Policy, g *csr.Pattern, method Method) (r Result, err erro
 	return r, err
 }
 
+// OfMatrix orders A + Aᵀ if A is square and the method allows, and otherwise AᵀA.
+func OfMatrix(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+	var tree *etree.Tree
+	var err error
+	switch square := a.Rows == a.Cols; {
+	case method == Auto && square:
+		tree, method, err = ForCholesky(p, a.Graph(), Auto, nil)
+	case method == Auto:
+		tree, method, err = ForQR(p, nil, a, Auto, nil)
+	case square && method != ColumnAMD:
+		return OfGraph(p, a.Graph(), method)
+	default:
+		return OfColumns(p, a, method)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Order: tree.Order, Method: method}, nil
+}
+
 // ForCholesky orders a graph, or takes the given order, and returns its tree.
 func ForCholesky(p policy.Policy, g *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
 	return choose(method, AMF, dissectionCost*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
@@ -88,7 +108,8 @@ func choose(method, greedy Method, cost float64, try func(Method) (*etree.Tree, 
 }
 
 // ForQR orders the columns of A, or takes the given order, and returns the tree of AᵀA.
-func ForQR(p policy.Policy, a *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
+// Its graph is in memory from t.
+func ForQR(p policy.Policy, t *csr.Temp, a *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
 	products := 0.0 // a bound on the entries of AᵀA
 	for i := range a.Rows {
 		products += float64(len(a.Row(i))) * float64(len(a.Row(i)))
@@ -101,7 +122,7 @@ func ForQR(p policy.Policy, a *csr.Pattern, method Method, given []int32) (*etre
 		if err != nil {
 			return nil, err
 		}
-		return etree.New(p, stars(a, r.Order), r.Order)
+		return etree.New(p, stars(t, a, r.Order), r.Order)
 	})
 }
 
@@ -150,31 +171,34 @@ func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
 // stars returns a graph with the same filled graph as AᵀA under the given order,
 // and no more edges than A has entries. A row of A is a clique in AᵀA, but
 // eliminating the row's first column makes that clique, so only its edges are needed.
-func stars(a *csr.Pattern, order []int32) *csr.Pattern {
-	first := FirstColumns(a, csr.Invert(order))
-	edges := func(visit func(from, to int32)) {
-		for i, k := range first {
-			for _, j := range a.Row(i) {
-				visit(order[k], j)
-				visit(j, order[k])
-			}
+func stars(t *csr.Temp, a *csr.Pattern, order []int32) *csr.Pattern {
+	hubs := FirstColumns(t, a, t.Invert(order))
+	b := csr.NewBuilder(t, a.Cols, a.Cols)
+	for i, k := range hubs {
+		for _, j := range a.Row(i) {
+			b.Count(order[k])
+			b.Count(j)
 		}
 	}
-	b := csr.NewBuilder(a.Cols, a.Cols)
-	edges(func(from, _ int32) { b.Count(from) })
 	b.Start()
-	edges(func(from, to int32) { b.Add(from, to) })
+	for i, k := range hubs {
+		for _, j := range a.Row(i) {
+			b.Add(order[k], j)
+			b.Add(j, order[k])
+		}
+	}
 	return new(b.Pattern())
 }
 
 // FirstColumns returns the least position of a column in each row, or a.Cols for an empty row.
-func FirstColumns(a *csr.Pattern, position []int32) []int32 {
-	first := make([]int32, a.Rows)
+func FirstColumns(t *csr.Temp, a *csr.Pattern, position []int32) []int32 {
+	first := csr.Take[int32](t, a.Rows)
 	for i := range first {
-		first[i] = int32(a.Cols)
+		least := int32(a.Cols)
 		for _, j := range a.Row(i) {
-			first[i] = min(first[i], position[j])
+			least = min(least, position[j])
 		}
+		first[i] = least
 	}
 	return first
 }

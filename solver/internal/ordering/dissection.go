@@ -150,7 +150,7 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 			}
 		}
 	}
-	b := csr.NewBuilder(len(all), len(all))
+	b := csr.NewBuilder(nil, len(all), len(all))
 	edges(func(from, _ int32) { b.Count(from) })
 	b.Start()
 	edges(func(from, to int32) { b.Add(from, to) })

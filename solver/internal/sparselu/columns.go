@@ -15,13 +15,8 @@ func index(idx []int32, at uint) uint { return uint(*raw.At(idx, at)) }
 
 // subtract takes factor times the entries [lo, hi) of m from x. Their indices must be distinct and within x.
 func subtract[T scalar](x []T, factor T, m *csr.Matrix[T], lo, hi uint) {
-	idx, val := m.Idx, m.Val
-	for ; lo+1 < hi; lo += 2 {
-		first, second := raw.At(x, index(idx, lo)), raw.At(x, index(idx, lo+1))
-		*first, *second = *first-factor**raw.At(val, lo), *second-factor**raw.At(val, lo+1)
-	}
-	if lo < hi {
-		*raw.At(x, index(idx, lo)) -= factor * *raw.At(val, lo)
+	for ; lo < hi; lo++ {
+		*raw.At(x, uint(*raw.At(m.Idx, lo))) -= factor * *raw.At(m.Val, lo)
 	}
 }
 

@@ -78,7 +78,7 @@ const (
 // plan schedules the panels, and lists each one's sources in the order in which they will be ready.
 func (s *Analysis) plan() {
 	s.work = make([]float64, s.Len())
-	b := csr.NewBuilder(s.Len(), s.Len())
+	b := csr.NewBuilder(nil, s.Len(), s.Len())
 	for k := range s.Len() {
 		rows, width := s.Rows.Row(k), s.Width(k)
 		s.work[k] += callCost + float64(width)*float64(len(rows))*float64(width+entryCost)
