@@ -39,7 +39,7 @@ func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], 
 // Len returns the number of systems.
 func (b *Batch[T]) Len() int { return len(b.systems) }
 
-// System returns system k itself, not a copy.
+// System returns system k itself, not a copy. It panics if k is out of range.
 func (b *Batch[T]) System(k int) *Solver[T] { return b.systems[k] }
 
 // Refactor is [Solver.Refactor] for each system k, with the values values[k],
@@ -56,7 +56,8 @@ func (b *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error
 	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error { return b.systems[k].refactor(fn, p, values[k]) })
 }
 
-// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k]. One that fails gets NaN.
+// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k]. One that
+// fails gets NaN. x[k] may be rhs[k], but must not overlap any other of the vectors.
 func (b *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, rhs [][]T) error {
 	const fn = "refactor.Batch.SolveInto"
 	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {

@@ -24,11 +24,11 @@ import (
 var ErrNotFactored = errors.New("the last refactorization failed")
 
 // A Solver holds the LU factors of the latest matrix. Solves may run
-// concurrently, but [Solver.Refactor] needs exclusive use.
+// concurrently, but [Solver.Refactor] needs exclusive use. Make one with [New],
+// [NewWith] or [FromFactors]; it keeps no reference to a matrix's values.
 type Solver[T sparse.Float] struct {
 	pattern     csr.Pattern
-	factors     *sparselu.Factors[T]
-	work        []T
+	factors     *sparselu.Replay[T]
 	memoryLimit int64
 	repivots    int
 	failure     error
@@ -60,11 +60,16 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 	if err != nil {
 		return nil, err
 	}
-	factors, err := sparselu.Factor(p, analysis, a, o.PivotThreshold, csr.Control{Func: fn, MemoryLimit: o.MemoryLimit})
+	analysis.Keep()
+	first, err := sparselu.Factor(p, analysis, a, o.PivotThreshold, csr.Control{Func: fn, MemoryLimit: o.MemoryLimit})
 	if err != nil {
 		return nil, err
 	}
-	return &Solver[T]{pattern: a.Pattern, factors: factors, work: make([]T, a.Rows), memoryLimit: o.MemoryLimit}, nil
+	factors, err := sparselu.NewReplay(p, first)
+	if err != nil {
+		return nil, err
+	}
+	return &Solver[T]{pattern: a.Pattern, factors: factors, memoryLimit: o.MemoryLimit}, nil
 }
 
 // FromFactors returns a solver that starts from a factorization made elsewhere,
@@ -103,7 +108,7 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	if !(backward <= math.Sqrt(micro.Epsilon[T]())) {
 		return nil, check.Invalid(fn, "l and u are not the factors of a under rows and cols: a solve has a backward error of %.1e", backward)
 	}
-	return &Solver[T]{pattern: m.Pattern, factors: factors, work: x}, nil
+	return &Solver[T]{pattern: m.Pattern, factors: factors}, nil
 }
 
 func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, unitLower bool) error {
@@ -149,7 +154,7 @@ var errInterrupted = errors.New("it did not finish")
 
 func (s *Solver[T]) refactor(fn string, p policy.Policy, values []T) error {
 	s.failure = errInterrupted // stands if a progress callback panics
-	ok, err := s.factors.Refactor(p, values, s.work)
+	ok, err := s.factors.Refactor(p, values)
 	if err == nil && !ok {
 		err = s.repivot(fn, p, values)
 	}
@@ -174,12 +179,15 @@ func (s *Solver[T]) repivot(fn string, p policy.Policy, values []T) error {
 // Repivots returns how many calls of Refactor have had to choose fresh pivots.
 func (s *Solver[T]) Repivots() int { return s.repivots }
 
-// Entries returns the number of entries in the factors.
+// Entries returns the number of entries in the factors, which fresh pivots can change.
 func (s *Solver[T]) Entries() int64 { return s.factors.Entries() }
 
-// Solve returns the solution of A·x = b for the latest matrix, in one pass over the factors.
+// Solve returns the solution of A·x = b for the latest matrix, in one pass over
+// the factors. It does not refine, or notice a matrix that is singular to within
+// rounding; [sparse.BackwardError] checks an answer, and [sparse.Solve] does both.
+// A b or x that is not finite gives solver.ErrNotFinite.
 func (s *Solver[T]) Solve(p policy.Policy, b []T) ([]T, error) {
-	x := make([]T, len(s.work))
+	x := make([]T, s.pattern.Rows)
 	if err := s.solve("refactor.Solver.Solve", p, x, b, (*sparselu.Factors[T]).Solve); err != nil {
 		return nil, err
 	}
@@ -203,8 +211,8 @@ func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve func(*spar
 	if s.failure != nil {
 		return fmt.Errorf("%s: %w: %w", fn, ErrNotFactored, s.failure)
 	}
-	return csr.Solve(fn, p.Sequential(), x, len(s.work), b, len(s.work), func(p policy.Policy, x, b []T) error {
-		return solve(s.factors, p, x, b)
+	return csr.Solve(fn, p.Sequential(), x, s.pattern.Rows, b, s.pattern.Rows, func(p policy.Policy, x, b []T) error {
+		return solve(&s.factors.Factors, p, x, b)
 	})
 }
 
@@ -212,6 +220,6 @@ func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve func(*spar
 // analysis and the factors' pattern, so it costs a copy of the values.
 func (s *Solver[T]) Clone() *Solver[T] {
 	clone := *s
-	clone.factors, clone.work = s.factors.Clone(), make([]T, len(s.work))
+	clone.factors = s.factors.Clone()
 	return &clone
 }

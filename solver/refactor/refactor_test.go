@@ -88,6 +88,19 @@ func TestSteadyLoop(t *testing.T) {
 	requireSolves(t, s, a, 1e-6)
 }
 
+// The separators of a grid make runs of columns with the same rows, which are applied four at a time.
+func TestLongColumns(t *testing.T) {
+	for _, wind := range []float64{0.3, 30} { // the stronger takes the pivots off the diagonal
+		first := build(testmatrix.Convection(wind, 6, 6, 6))
+		s := must(refactor.NewWith(par, first, sparse.Options{PivotThreshold: 0.5}))
+		requireSolves(t, s, first, 1e-14)
+		a := perturbed(first, 1, 0.001)
+		require.NoError(t, s.Refactor(par, a))
+		require.Zero(t, s.Repivots())
+		requireSolves(t, s, a, 1e-14)
+	}
+}
+
 func TestStalePivots(t *testing.T) {
 	for _, pivot := range []float64{1e-20, 0} {
 		s := must(refactor.NewWith(par, full(2, 1, 1, 3), sparse.Options{Ordering: sparse.OrderNatural}))

@@ -87,6 +87,7 @@ func countByWinding(p policy.Policy, a *CSR[float64], lo, hi complex128, margin 
 	if err != nil {
 		return 0, err
 	}
+	blocks.Keep()
 	lo, hi = lo-complex(margin, margin), hi+complex(margin, margin)
 	corners := [...]complex128{lo, complex(real(hi), imag(lo)), hi, complex(real(lo), imag(hi)), lo}
 	var turns [4]float64

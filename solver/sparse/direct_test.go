@@ -77,6 +77,13 @@ func luRebuilds[T sparse.Float](t *testing.T) {
 		requireClose(t, &want, must(sparse.Add(par, 1, must(sparse.Mul(par, parts.L, parts.U)), 1, parts.F)).Mat(), 200*eps[T]())
 		require.LessOrEqual(t, math.Abs(float64(max(slices.Max(parts.L.Values()), -slices.Min(parts.L.Values())))), 1.000001/o.PivotThreshold)
 
+		if condition := must(f.Condition(par)); condition*eps[T]() < 1e-3 {
+			wantLog, wantSign := mat.LogDet(a.Mat())
+			log, sign := f.LogDet()
+			require.Equal(t, wantSign, float64(sign))
+			require.InDelta(t, wantLog, float64(log), 10*float64(n)*(condition+10)*eps[T]())
+		}
+
 		b, x := random[T](1, n), make([]T, n)
 		require.Less(t, backwardError(a, must(f.Solve(par, b)), b), 200*eps[T]())
 		require.NoError(t, f.SolveTransposedInto(par, x, b))

@@ -76,16 +76,18 @@ func everyCall(b []float64) map[string]func(policy.Policy, *sparse.CSR[float64])
 		"Mul":              func(p policy.Policy, a matrix) error { return errOf(sparse.Mul(p, a, a)) },
 		"MulVec":           func(p policy.Policy, a matrix) error { return sparse.MulVec(p, x(), a, b) },
 		"MulVecTransposed": func(p policy.Policy, a matrix) error { return sparse.MulVecTransposed(p, x(), a, b) },
-		"SolveTriangular":  func(p policy.Policy, a matrix) error { return sparse.SolveTriangular(p, x(), a, b, sparse.Triangle{}) },
-		"Match":            func(p policy.Policy, a matrix) error { return errOf2(sparse.Match(p, a)) },
-		"Cholesky":         func(p policy.Policy, a matrix) error { return errOf(sparse.Cholesky(p, a)) },
-		"LU":               func(p policy.Policy, a matrix) error { return errOf(sparse.LU(p, a)) },
-		"QR":               func(p policy.Policy, a matrix) error { return errOf(sparse.QR(p, a)) },
-		"Solve":            func(p policy.Policy, a matrix) error { return errOf(sparse.Solve(p, a, b)) },
-		"LeastSquares":     func(p policy.Policy, a matrix) error { return errOf(sparse.LeastSquares(p, a, b)) },
-		"Jacobi":           func(p policy.Policy, a matrix) error { return errOf(sparse.Jacobi(p, a)) },
-		"IC0":              func(p policy.Policy, a matrix) error { return errOf(sparse.IC0(p, a)) },
-		"ILU0":             func(p policy.Policy, a matrix) error { return errOf(sparse.ILU0(p, a)) },
+		"SolveTriangular": func(p policy.Policy, a matrix) error {
+			return sparse.SolveTriangular(p, x(), a, b, sparse.Triangular{})
+		},
+		"Match":        func(p policy.Policy, a matrix) error { return errOf2(sparse.Match(p, a)) },
+		"Cholesky":     func(p policy.Policy, a matrix) error { return errOf(sparse.Cholesky(p, a)) },
+		"LU":           func(p policy.Policy, a matrix) error { return errOf(sparse.LU(p, a)) },
+		"QR":           func(p policy.Policy, a matrix) error { return errOf(sparse.QR(p, a)) },
+		"Solve":        func(p policy.Policy, a matrix) error { return errOf(sparse.Solve(p, a, b)) },
+		"LeastSquares": func(p policy.Policy, a matrix) error { return errOf(sparse.LeastSquares(p, a, b)) },
+		"Jacobi":       func(p policy.Policy, a matrix) error { return errOf(sparse.Jacobi(p, a)) },
+		"IC0":          func(p policy.Policy, a matrix) error { return errOf(sparse.IC0(p, a)) },
+		"ILU0":         func(p policy.Policy, a matrix) error { return errOf(sparse.ILU0(p, a)) },
 		"SymmetricEigenNear": func(p policy.Policy, a matrix) error {
 			return errOf2(sparse.SymmetricEigenNear(p, a, 0, 1, sparse.EigenOptions{}))
 		},
@@ -222,6 +224,19 @@ func TestNotFinite(t *testing.T) {
 		require.ErrorIs(t, errOf(sparse.Solve(par, literal([]float64{1}), []float64{bad})), solver.ErrNotFinite)
 	}
 	require.ErrorIs(t, errOf(sparse.Solve(par, literal([]float64{1e-300}), []float64{1e300})), solver.ErrNotFinite)
+
+	// Whatever the threshold, the last column doubles at every step, and passes the range of float32.
+	const n = 140
+	doubling := &testmatrix.Triplets{Rows: n, Cols: n}
+	for i := range n {
+		doubling.Add(i, i, 1)
+		doubling.Add(i, n-1, 0.5)
+		for j := range i {
+			doubling.Add(i, j, -0.99)
+		}
+	}
+	a := build[float32](doubling)
+	requireColumn(t, errOf(must(sparse.AnalyzeLU(par, a, sparse.Options{Ordering: sparse.OrderNatural})).Factor(par, a)), solver.ErrNotFinite, n-1)
 }
 
 func TestChangedPattern(t *testing.T) {

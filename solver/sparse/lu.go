@@ -37,7 +37,11 @@ func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], 
 	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {
 		return nil, err
 	}
-	return analyzeLU(fn, p, a.open(), o)
+	s, err := analyzeLU(fn, p, a.open(), o)
+	if err == nil {
+		s.blocks.Keep()
+	}
+	return s, err
 }
 
 func analyzeLU[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
@@ -118,6 +122,12 @@ func (f *LUFactors[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
 // Condition estimates the condition number, in the 1-norm, of A with its rows
 // and then its columns scaled to unit size. It costs about six solves.
 func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
+
+// LogDet returns the logarithm of the magnitude of A's determinant, and its sign.
+func (f *LUFactors[T]) LogDet() (log, sign T) {
+	l, s := f.factors.LogDet()
+	return T(l), T(s)
+}
 
 // Stats describes the factorization.
 func (f *LUFactors[T]) Stats() Stats { return f.inverse.stats }

@@ -148,12 +148,12 @@ func TestSolveTriangular(t *testing.T) {
 	const n = 30
 	a, b := build[float64](testmatrix.Random(4, n, n, 3).Dominant()), random[float64](1, n)
 	for form := range 8 {
-		triangle := sparse.Triangle{Upper: form&1 != 0, UnitDiagonal: form&2 != 0, Transposed: form&4 != 0}
+		triangle := sparse.Triangular{Lower: form&1 != 0, UnitDiagonal: form&2 != 0, Transposed: form&4 != 0}
 		var part mat.Dense
 		part.Apply(func(i, j int, v float64) float64 {
 			if i == j && triangle.UnitDiagonal {
 				return 1
-			} else if i != j && (j > i) != triangle.Upper {
+			} else if i != j && (j < i) != triangle.Lower {
 				return 0
 			}
 			return v
@@ -168,8 +168,8 @@ func TestSolveTriangular(t *testing.T) {
 	}
 
 	hollow, x := literal([]float64{1, 2}, []float64{3, 0}), []float64{7, 7}
-	requireColumn(t, sparse.SolveTriangular(par, x, hollow, ones(2), sparse.Triangle{}), solver.ErrSingular, 1)
+	requireColumn(t, sparse.SolveTriangular(par, x, hollow, ones(2), sparse.Triangular{Lower: true}), solver.ErrSingular, 1)
 	require.Equal(t, []float64{7, 7}, x)
-	require.NoError(t, sparse.SolveTriangular(par, x, hollow, ones(2), sparse.Triangle{Upper: true, UnitDiagonal: true}))
+	require.NoError(t, sparse.SolveTriangular(par, x, hollow, ones(2), sparse.Triangular{UnitDiagonal: true}))
 	require.Equal(t, []float64{-1, 1}, x)
 }

@@ -48,7 +48,7 @@ func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFu
 }
 
 // twoSolves returns the preconditioner that solves with two triangles of s in turn.
-func twoSolves[T Float](fn string, s substitution[T], first, second Triangle) Operator[T] {
+func twoSolves[T Float](fn string, s substitution[T], first, second Triangular) Operator[T] {
 	return preconditioner(fn, s.Rows, func(p policy.Policy, y, x []T) error {
 		if err := csr.Enter(fn, p); err != nil {
 			return err
@@ -101,7 +101,7 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	if err := check.First(csr.Finite(fn, m), p.Context().Err()); err != nil {
 		return nil, err
 	}
-	return twoSolves(fn, s, Triangle{UnitDiagonal: true}, Triangle{Upper: true}), nil
+	return twoSolves(fn, s, Triangular{Lower: true, UnitDiagonal: true}, Triangular{}), nil
 }
 
 // IC0 returns the preconditioner from a Cholesky factorization that keeps to the
@@ -133,7 +133,7 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 		case err != nil:
 			return nil, err
 		case bad == csr.None:
-			return twoSolves(fn, s, Triangle{}, Triangle{Transposed: true}), nil
+			return twoSolves(fn, s, Triangular{Lower: true}, Triangular{Lower: true, Transposed: true}), nil
 		case shift > float64(m.Rows): // a positive definite matrix would be diagonally dominant by now
 			return nil, csr.AtColumn(fn, int32(bad), solver.ErrNotPositiveDefinite)
 		}

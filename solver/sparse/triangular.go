@@ -7,10 +7,10 @@ import (
 	"github.com/godpp/godpp/solver/internal/csr"
 )
 
-// A Triangle says which triangular system [SolveTriangular] takes from a matrix.
-// The zero value is the lower triangle with its stored diagonal.
-type Triangle struct {
-	Upper        bool // use the upper triangle
+// Triangular says which triangular system [SolveTriangular] takes from a matrix.
+// As in package dense, the zero value is the upper triangle with its stored diagonal.
+type Triangular struct {
+	Lower        bool // use the lower triangle
 	UnitDiagonal bool // take the diagonal as ones, whatever is stored
 	Transposed   bool // solve with the triangle's transpose
 
@@ -20,7 +20,7 @@ type Triangle struct {
 // SolveTriangular solves T·x = b by substitution, where T is a triangle of the
 // square matrix a; entries in the other triangle are ignored. x may be b. It
 // runs on the caller, in linear time. A zero on the diagonal gives [solver.ErrSingular].
-func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangle) error {
+func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangular) error {
 	const fn = "sparse.SolveTriangular"
 	m := a.open()
 	if err := check.First(csr.Enter(fn, p), csr.Square(fn, m)); err != nil {
@@ -51,16 +51,16 @@ type substitution[T Float] struct {
 	diagonal []int // the position of entry (i, i), or where it would be
 }
 
-func (s substitution[T]) solve(p policy.Policy, x []T, t Triangle) error {
+func (s substitution[T]) solve(p policy.Policy, x []T, t Triangular) error {
 	poll := csr.NewPoller(p)
 	i, step := 0, 1
-	if t.Upper != t.Transposed {
+	if t.Lower == t.Transposed {
 		i, step = s.Rows-1, -1
 	}
 	for ; i >= 0 && i < s.Rows; i += step {
 		d := s.diagonal[i]
 		lo, hi := s.Ptr[i], d
-		if t.Upper {
+		if !t.Lower {
 			if lo, hi = d, s.Ptr[i+1]; lo < hi && int(s.Idx[lo]) == i {
 				lo++
 			}

@@ -77,7 +77,7 @@ func remainder(t *csr.Temp, a *csr.Pattern, takenRows, takenColumns []int32) (re
 	if len(takenRows) == 0 {
 		return a, rows, columns
 	}
-	ptr, idx := append(csr.Take[int](t, len(rows)+1)[:0], 0), csr.Take[int32](t, len(a.Idx))[:0]
+	ptr, idx := csr.Zeros[int](t, len(rows)+1)[:1], csr.Take[int32](t, len(a.Idx))[:0]
 	for _, i := range rows {
 		for _, j := range a.Row(int(i)) {
 			idx = append(idx, renamed[j])

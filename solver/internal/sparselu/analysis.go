@@ -26,11 +26,8 @@ type Analysis struct {
 
 	// A slot is a row's place before pivoting: step k prefers the row in slot k.
 	rowInSlot []int32
-	// A's columns by step: each entry's slot, rising, and its position in A.
-	entries      csr.Matrix[int]
-	above        []int32 // how many of each column's entries are above its block
-	entriesAbove int
-	estimate     int64 // of the entries in L
+	kept      *listing // nil before Keep
+	estimate  int64    // of the entries in L
 }
 
 // smallBlock is the size of a block whose order is not worth choosing.
@@ -65,8 +62,6 @@ func Analyze[T csr.Float](fn string, p policy.Policy, a *csr.Matrix[T], method o
 		k := next[blockOf[j]]
 		s.ColOrder[k], s.rowInSlot[k], next[blockOf[j]] = j, rowOf[j], k+1
 	}
-	t.Release()
-	s.listEntries(t)
 	return s, p.Context().Err()
 }
 
@@ -109,31 +104,4 @@ func (s *Analysis) order(p policy.Policy, blocks *csr.Pattern) ([]int32, error) 
 	result, err := ordering.ForLU(p, blocks, s.Method)
 	s.Method, s.estimate = result.Method, s.estimate+result.Entries
 	return result.Order, err
-}
-
-// listEntries sorts A's entries by step, by counting.
-func (s *Analysis) listEntries(t *csr.Temp) {
-	a, n := &s.Pattern, s.Pattern.Rows
-	ptr, next := make([]int, n+1), csr.Zeros[int](t, n) // next is by A's columns
-	for _, j := range a.Idx {
-		next[j]++
-	}
-	for k, j := range s.ColOrder {
-		ptr[k+1], next[j] = ptr[k]+next[j], ptr[k]
-	}
-	slots, sources, above := make([]int32, len(a.Idx)), make([]int, len(a.Idx)), make([]int32, n)
-	for b, end := range s.Bounds[1:] {
-		for k := s.Bounds[b]; k < end; k++ {
-			above[k] = int32(next[s.ColOrder[k]] - ptr[k])
-			s.entriesAbove += int(above[k])
-		}
-		for slot := s.Bounds[b]; slot < end; slot++ {
-			for at, end := span(a.Ptr, uint(s.rowInSlot[slot])); at < end; at++ {
-				to := raw.At(next, index(a.Idx, at))
-				*raw.At(slots, uint(*to)), *raw.At(sources, uint(*to)) = slot, int(at)
-				*to++
-			}
-		}
-	}
-	s.entries, s.above = csr.Matrix[int]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: ptr, Idx: slots}, Val: sources}, above
 }

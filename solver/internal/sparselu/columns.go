@@ -13,10 +13,10 @@ func span(ptr []int, k uint) (lo, hi uint) { return uint(*raw.At(ptr, k)), uint(
 // index returns idx[at], with no bounds check.
 func index(idx []int32, at uint) uint { return uint(*raw.At(idx, at)) }
 
-// subtract takes factor times the entries [lo, hi) of m from x. Their indices must be distinct and within x.
-func subtract[T scalar](x []T, factor T, m *csr.Matrix[T], lo, hi uint) {
+// subtract takes factor times the entries [lo, hi) of a column from x, within which their indices must be.
+func subtract[T scalar](x []T, factor T, idx []int32, val []T, lo, hi uint) {
 	for ; lo < hi; lo++ {
-		*raw.At(x, uint(*raw.At(m.Idx, lo))) -= factor * *raw.At(m.Val, lo)
+		*raw.At(x, uint(*raw.At(idx, lo))) -= factor * *raw.At(val, lo)
 	}
 }
 

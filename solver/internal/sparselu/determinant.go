@@ -16,7 +16,7 @@ func LogDet(p policy.Policy, s *Analysis, values []complex128, c csr.Control) (c
 	const threshold = 0.1
 	t := csr.NewTemp(p)
 	defer t.Release()
-	e := newElimination(t, s, c, largestComplex)
+	e := newElimination(t, s, s.list(t), c, largestComplex)
 	if err := e.run(p, values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, math.Inf(1), new(csr.Meter)); err != nil {
 		return 0, err
 	}
@@ -40,4 +40,25 @@ func largestComplex(v []complex128) (at int, size float64) {
 		}
 	}
 	return at, size
+}
+
+// LogDet returns the logarithm of the magnitude of A's determinant, and its sign.
+func (f *Factors[T]) LogDet() (log, sign float64) {
+	sign = parity(f.RowOrder) * parity(f.ColOrder)
+	for k, pivot := range f.Diagonal {
+		log += math.Log(csr.Abs(pivot)) - math.Log(float64(f.scale[k]))
+		sign *= math.Copysign(1, float64(pivot))
+	}
+	return log, sign
+}
+
+// parity returns 1 for an even permutation and -1 for an odd one.
+func parity(perm []int32) float64 {
+	sign, rest := 1.0, slices.Clone(perm)
+	for k := range rest {
+		for j := rest[k]; int(j) != k; j = rest[k] {
+			rest[k], rest[j], sign = rest[j], j, -sign
+		}
+	}
+	return sign
 }

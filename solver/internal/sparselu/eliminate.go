@@ -17,6 +17,7 @@ type scalar interface{ csr.Float | complex128 }
 // finished, the indices in L are slots.
 type elimination[T scalar] struct {
 	*Analysis
+	listing
 	search
 	control csr.Control
 	largest func([]T) (at int, size float64)
@@ -33,20 +34,20 @@ type elimination[T scalar] struct {
 }
 
 // newElimination takes all but the factors themselves from t.
-func newElimination[T scalar](t *csr.Temp, s *Analysis, c csr.Control, largest func([]T) (int, float64)) *elimination[T] {
+func newElimination[T scalar](t *csr.Temp, s *Analysis, entries *listing, c csr.Control, largest func([]T) (int, float64)) *elimination[T] {
 	n := s.Pattern.Rows
 	e := &elimination[T]{
-		Analysis: s, search: newSearch(t, n), control: c, largest: largest,
+		Analysis: s, listing: *entries, search: newSearch(t, n), control: c, largest: largest,
 		diagonal: make([]T, n), x: csr.Zeros[T](t, n), slotAt: t.Identity(n), stepOf: t.Identity(n),
 	}
 	room := s.estimate + s.estimate/16 + 2*smallBlock
-	if e.afford(2*room+int64(s.entriesAbove)) != nil { // it is only an estimate
+	if e.afford(2*room+int64(e.entriesAbove)) != nil { // it is only an estimate
 		room = 0
 	}
 	reserve := func(room int64) csr.Matrix[T] {
 		return csr.Matrix[T]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: make([]int, n+1), Idx: make([]int32, room)}, Val: make([]T, room)}
 	}
-	e.l, e.u = reserve(room), reserve(room+int64(s.entriesAbove))
+	e.l, e.u = reserve(room), reserve(room+int64(e.entriesAbove))
 	return e
 }
 
@@ -153,14 +154,14 @@ func (e *elimination[T]) scatter(k uint, values, scale []T) {
 
 // substitute solves for column k of U, and returns the products that it took.
 func (e *elimination[T]) substitute(k uint, pivoted []int32) (work int) {
-	to := uint(e.u.Ptr[k+1] - len(pivoted))
+	x, idx, val, to := e.x, e.l.Idx, e.l.Val, uint(e.u.Ptr[k+1]-len(pivoted))
 	for _, slot := range pivoted {
-		entry, state := raw.At(e.x, uint(slot)), raw.At(e.slots, uint(slot))
+		entry, state := raw.At(x, uint(slot)), raw.At(e.slots, uint(slot))
 		v := *entry
 		*raw.At(e.u.Idx, to), *raw.At(e.u.Val, to), *entry = *raw.At(e.stepOf, uint(slot)), v, 0
 		to++
 		if work += int(state.length); v != 0 {
-			subtract(e.x, v, &e.l, state.start, state.start+uint(state.length))
+			subtract(x, v, idx, val, state.start, state.start+uint(state.length))
 		}
 	}
 	e.products += int64(work)

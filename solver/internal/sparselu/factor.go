@@ -11,7 +11,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/ordering"
 )
 
-// Factors is a finished factorization. Clones share all but the values.
+// Factors is a finished factorization.
 type Factors[T csr.Float] struct {
 	*Analysis
 	RowOrder []int32 // A's row at each step
@@ -21,7 +21,6 @@ type Factors[T csr.Float] struct {
 	Diagonal []T // of U
 	Flops    float64
 
-	entrySteps     []int32 // the analysis's entries, with steps for slots
 	scale          []T     // for each step
 	maxMultiplier  float64 // the limits past which Refactor finds the pivots stale
 	maxGrowth      float64
@@ -47,15 +46,17 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], thresho
 		tries = thresholds[1:]
 	}
 	meter := c.Begin(p, "factor", a.Rows, float64(a.Rows))
-	t := csr.NewTemp(p)
+	listed, t := csr.NewTemp(p), csr.NewTemp(p)
+	defer listed.Release()
 	defer t.Release()
+	entries := s.list(listed)
 	for ; ; tries = tries[1:] {
 		maxGrowth := safeGrowth[T]()
 		if len(tries) == 1 {
 			maxGrowth = math.Inf(1)
 		}
 		t.Release()
-		e := newElimination(t, s, c, largestReal[T])
+		e := newElimination(t, s, entries, c, largestReal[T])
 		err := e.run(p, a.Val, f.scale, tries[0], maxGrowth, meter)
 		switch {
 		case len(tries) > 1 && !(e.growth <= maxGrowth):
@@ -76,18 +77,16 @@ const staleMargin = 10
 // adopt takes over the factors of a finished elimination.
 func (f *Factors[T]) adopt(e *elimination[T], threshold float64) {
 	f.L, f.U, f.Diagonal, f.Flops = trimmed(e.l), trimmed(e.u), e.diagonal, 2*float64(e.products)+float64(len(e.l.Idx))
-	f.RowOrder, f.entrySteps = f.rowInSlot, f.entries.Idx
+	f.RowOrder = f.rowInSlot
 	if e.swaps > 0 {
-		f.RowOrder, f.entrySteps = make([]int32, len(e.slotAt)), slices.Clone(f.entries.Idx)
+		f.RowOrder = make([]int32, len(e.slotAt))
 		scaleBySlot := e.x
 		copy(scaleBySlot, f.scale)
 		for k, slot := range e.slotAt {
 			f.RowOrder[k], f.scale[k] = f.rowInSlot[slot], scaleBySlot[slot]
 		}
-		for _, indices := range [][]int32{f.L.Idx, f.entrySteps} {
-			for at, slot := range indices {
-				indices[at] = e.stepOf[slot]
-			}
+		for at, slot := range f.L.Idx {
+			f.L.Idx[at] = e.stepOf[slot]
 		}
 	}
 	f.maxMultiplier = staleMargin / threshold
@@ -142,12 +141,19 @@ func (f *Factors[T]) Sizes(values []T) (rows, cols []T) {
 // Triangles returns L, U and F by rows, with the diagonals.
 func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
 	n := len(f.Diagonal)
-	l, u, above = csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)-f.entriesAbove+n), csr.Empty[T](n, f.entriesAbove)
+	l, u, above = csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)+n), csr.Empty[T](n, 0)
 	add := func(m *csr.Matrix[T], steps []int32, values []T) {
 		m.Idx, m.Val = append(m.Idx, steps...), append(m.Val, values...)
 		m.Rows, m.Ptr = m.Rows+1, append(m.Ptr, len(m.Idx))
 	}
-	for k, split := range f.above {
+	for k, block := 0, f.Bounds; k < n; k++ {
+		if int(block[1]) == k {
+			block = block[1:]
+		}
+		split := 0
+		for split < len(f.U.Row(k)) && f.U.Row(k)[split] < block[0] {
+			split++
+		}
 		l.Idx, l.Val = append(l.Idx, int32(k)), append(l.Val, 1)
 		u.Idx, u.Val = append(u.Idx, int32(k)), append(u.Val, f.Diagonal[k])
 		add(&l, f.L.Row(k), f.L.RowValues(k))
@@ -164,17 +170,3 @@ func (f *Factors[T]) Entries() int64 {
 
 // Bytes returns the size of the factors.
 func (f *Factors[T]) Bytes() int64 { return f.Entries() * int64(4+raw.SizeOf[T]()) }
-
-// Clone returns factors that can be refactored without changing f.
-func (f *Factors[T]) Clone() *Factors[T] {
-	g := *f
-	for _, values := range []*[]T{&g.L.Val, &g.U.Val, &g.Diagonal, &g.scale} {
-		*values = slices.Clone(*values)
-	}
-	return &g
-}
-
-// Repivot returns new factors of a, under the analysis and threshold that made f.
-func (f *Factors[T]) Repivot(p policy.Policy, a *csr.Matrix[T], c csr.Control) (*Factors[T], error) {
-	return Factor(p, f.Analysis, a, f.firstThreshold, c)
-}

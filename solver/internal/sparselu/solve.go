@@ -19,7 +19,7 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 		start, end := index(f.Bounds, block-1), index(f.Bounds, block)
 		for k := start; k+1 < end; k++ {
 			lo, hi := span(f.L.Ptr, k)
-			subtract(y, *raw.At(y, k), &f.L, lo, hi)
+			subtract(y, *raw.At(y, k), f.L.Idx, f.L.Val, lo, hi)
 			if err := poll.Spend(int(hi - lo)); err != nil {
 				return err
 			}
@@ -29,7 +29,7 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 			v := *raw.At(y, k) / *raw.At(f.Diagonal, k)
 			x[index(f.ColOrder, k)] = v
 			if lo, hi := span(f.U.Ptr, k); lo < hi {
-				subtract(y, v, &f.U, lo, hi)
+				subtract(y, v, f.U.Idx, f.U.Val, lo, hi)
 				if err := poll.Spend(int(hi - lo)); err != nil {
 					return err
 				}

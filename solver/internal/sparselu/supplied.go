@@ -15,7 +15,7 @@ const suppliedThreshold = 0.001
 // FromFactors takes over a factorization A(rows, cols) = L·U, where L has a unit
 // diagonal, with no arithmetic. The patterns are found afresh from A's, because
 // factors from elsewhere often lack entries that cancelled, which new values need.
-func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, cols []int32, c csr.Control) (*Factors[T], error) {
+func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, cols []int32, c csr.Control) (*Replay[T], error) {
 	n := int32(a.Rows)
 	s := &Analysis{
 		Pattern: a.Pattern, ColOrder: cols, Bounds: []int32{0, n}, Method: ordering.Natural,
@@ -23,8 +23,8 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 	}
 	t := csr.NewTemp(p)
 	defer t.Release()
-	s.listEntries(t)
-	e := newElimination(t, s, c, largestReal[T])
+	s.Keep()
+	e := newElimination(t, s, s.kept, c, largestReal[T])
 	poll := csr.NewPoller(p)
 	for k := range n {
 		free, pivoted, err := e.open(uint(k))
@@ -52,7 +52,7 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 	e.growth = 0 // these factors are not scaled, as those that follow will be
 	f := &Factors[T]{Analysis: s, scale: slices.Repeat([]T{1}, a.Rows)}
 	f.adopt(e, suppliedThreshold)
-	return f, nil
+	return NewReplay(p, f)
 }
 
 // copyColumn fills column k of dst, which is stored by columns, from src, which is stored by rows.
