@@ -1,4 +1,5 @@
 // Highway's vqsort and CopyIf, which use one thread.
+#define HWY_WANT_AVX3_DL  // or Highway 1.0 refuses -march=native on a processor that has it
 #include <hwy/highway.h>
 // highway.h must come first.
 #include <hwy/contrib/algo/copy-inl.h>
