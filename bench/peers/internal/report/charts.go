@@ -81,7 +81,7 @@ func newPlot(title string) *plot.Plot {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		restyle(&axis.Label.TextStyle, 10)
 		restyle(&axis.Tick.Label, 10)
-		axis.Color, axis.Tick.Color = ink, ink
+		axis.Color, axis.Tick.Color, axis.Label.Padding = ink, ink, 5
 	}
 	return p
 }
@@ -108,7 +108,7 @@ func (bars speedBars) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		from, to, top, bottom := x(1), x(max(speed, p.X.Min)), y(middle+0.34), y(middle-0.34)
 		c.FillPolygon(shade, []vg.Point{{X: from, Y: bottom}, {X: to, Y: bottom}, {X: to, Y: top}, {X: from, Y: top}})
-		c.FillText(label, vg.Point{X: max(from, to) + 5, Y: y(middle)}, fmt.Sprintf("%.2f× %s", speed, peer.Name))
+		c.FillText(label, vg.Point{X: max(from, to) + 5, Y: y(middle) + 1.5}, fmt.Sprintf("%.2f× %s", speed, peer.Name))
 	}
 	c.StrokeLine2(draw.LineStyle{Color: ink, Width: 1}, x(1), c.Min.Y, x(1), c.Max.Y)
 }
@@ -178,9 +178,9 @@ func sweepPanel(lines []Line) (*plot.Plot, error) {
 			curve.LineStyle = peerStyles[(len(names)-1-k)%len(peerStyles)]
 		}
 		p.Add(curve)
-		p.Legend.Add(name, curve)
+		p.Legend.Add(name+"    ", curve) // the reader's font may be wider
 	}
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.Padding = true, 2
 	p.X.Min, p.X.Max = 8, 28
 	p.X.Tick.Marker = plot.ConstantTicks{{Value: 8, Label: "2⁸"}, {Value: 12, Label: "2¹²"}, {Value: 16, Label: "2¹⁶"}, {Value: 20, Label: "2²⁰"}, {Value: 24, Label: "2²⁴"}, {Value: 28, Label: "2²⁸"}}
 	p.Y.Label.Text = "ns per element"
@@ -189,10 +189,14 @@ func sweepPanel(lines []Line) (*plot.Plot, error) {
 	return p, nil
 }
 
-// roundTicks marks 1, 2 and 5 times the powers of ten.
+// roundTicks marks the powers of ten, and 2 and 5 times them where there is room.
 func roundTicks(lo, hi float64) (ticks []plot.Tick) {
+	digits := []float64{1, 2, 5}
+	if hi/lo > 300 {
+		digits = digits[:1]
+	}
 	for power := int(math.Floor(math.Log10(lo))); math.Pow10(power) <= hi; power++ {
-		for _, digit := range []float64{1, 2, 5} {
+		for _, digit := range digits {
 			if v := digit * math.Pow10(power); lo <= v && v <= hi {
 				ticks = append(ticks, plot.Tick{Value: v, Label: fmt.Sprintf("%.3g", v)})
 			}
