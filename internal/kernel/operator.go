@@ -109,9 +109,12 @@ func Xor[T Integer]() Operator[T] { return xorLoops[T]{} }
 // Func returns the operator that calls f.
 func Func[T any](identity T, f func(a, b T) T) Operator[T] { return &funcLoops[T]{identity, f} }
 
-// Swapped returns an operator from Func with its operands the other way round.
+// Swapped returns a callback operator with its operands the other way round.
 func Swapped[T any](o Operator[T]) Operator[T] {
-	f := o.(*funcLoops[T]).f
+	f := o.Apply
+	if plain, ok := o.(*funcLoops[T]); ok {
+		f = plain.f
+	}
 	return Func(o.Identity(), func(a, b T) T { return f(b, a) })
 }
 
