@@ -87,8 +87,20 @@ func BenchmarkGPU(b *testing.B) {
 	measure("flagged-uint32", nil, func() error { _, err := cuda.Flagged(s, out, words, flags); return err })
 	measure("reducebykey-uint32", nil, func() error { _, _, err := cuda.ReduceByKey(s, out2, out, runs, words, sum); return err })
 	measure("reducebykey-float32", nil, func() error { _, _, err := cuda.ReduceByKey(s, out2, floatsOut, runs, floats, floatSum); return err })
+	measure("scan-uint64", nil, func() error { return cuda.Inclusive(s, longsOut, longs, op.Sum[uint64]()) })
+	measure("argmin-float32", nil, func() error { _, err := cuda.ArgMin(s, floats); return err })
+	bins := gpuVector(b, g, 256, func(int) int64 { return 0 })
+	measure("histogram-float32", nil, func() error { return cuda.Histogram(s, bins, floats, 0, 1) })
+	measure("unique-uint32", nil, func() error { _, err := cuda.Unique(s, out, runs); return err })
+	measure("split-uint32", nil, func() error { _, err := cuda.Split(s, out, words, flags); return err })
+	measure("fill-uint32", nil, func() error { return cuda.Fill(s, out, 1) })
+	measure("axpy-float32", nil, func() error { return cuda.Axpy(s, floatsOut, 2, floats) })
+	measure("dot-float32", nil, func() error { _, err := cuda.Dot(s, floatsOut, floats); return err })
+	measure("sort-float32", func() error { return cuda.Copy(s, floatsOut, floats) }, func() error { return cuda.SortKeys(s, floatsOut) })
 	measure("sort-uint32", copyWords, func() error { return cuda.SortKeys(s, out) })
 	measure("sort-uint64", func() error { return cuda.Copy(s, longsOut, longs) }, func() error { return cuda.SortKeys(s, longsOut) })
+	small := gpuVector(b, g, n, func(int) uint64 { return source.Uint64() >> 32 })
+	measure("sort-uint64-of-32-bits", func() error { return cuda.Copy(s, longsOut, small) }, func() error { return cuda.SortKeys(s, longsOut) })
 	measure("sort-pairs", copyWords, func() error { return cuda.SortPairs(s, out, out2) })
 }
 
@@ -110,7 +122,7 @@ func gpuBesidePar(b *testing.B, g *cuda.GPU, name string, prepare func(), work f
 func BenchmarkGPUSlices(b *testing.B) {
 	g, all := gpuOpen(b), testkit.Numbers[uint32](testkit.NewSource(1), 1<<27)
 	work := slices.Clone(all)
-	for _, n := range []int{1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 24, 1 << 27} {
+	for _, n := range []int{1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 22, 1 << 24, 1 << 27} {
 		src, dst, size := all[:n], work[:n], "/n="+sizeName(n)
 		gpuBesidePar(b, g, "work=sort"+size, func() { copy(dst, src) }, func(p policy.Policy) error { return sort.Keys(p, dst) })
 		gpuBesidePar(b, g, "work=scan"+size, func() {}, func(p policy.Policy) error { return scan.Inclusive(p, dst, src, op.Sum[uint32]()) })
@@ -121,7 +133,7 @@ func BenchmarkGPUSlices(b *testing.B) {
 // BenchmarkGPUDense is in float64, and includes the copies and the checks.
 func BenchmarkGPUDense(b *testing.B) {
 	g, source := gpuOpen(b), testkit.NewSource(1)
-	for _, n := range []int{256, 1024, 4096} {
+	for _, n := range []int{128, 256, 512, 1024, 4096} {
 		a, c := dense.New(n, n, testkit.Make(n*n, func(int) float64 { return source.Float64() })), dense.New[float64](n, n, nil)
 		for i := range n {
 			a.Set(i, i, float64(n))
@@ -132,6 +144,7 @@ func BenchmarkGPUDense(b *testing.B) {
 		run("mul", func(p policy.Policy) error { return dense.Mul(p, c, a, a) })
 		run("cholesky", func(p policy.Policy) error { _, err := dense.Cholesky(p, a); return err })
 		run("lu", func(p policy.Policy) error { _, err := dense.LU(p, a); return err })
+		run("solve", func(p policy.Policy) error { _, err := dense.Solve(p, a, a.Row(0)); return err })
 		run("qr", func(p policy.Policy) error { _, err := dense.QR(p, a); return err })
 	}
 }

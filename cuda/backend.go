@@ -155,3 +155,15 @@ func (b backend) Gather(dst, src, index offload.Array) error {
 func (b backend) Scatter(dst, src, index offload.Array, unique bool) error {
 	return b.do(b.fn, func(c *call) { c.scatter(host("dst", dst), host("src", src), host("index", index), unique) })
 }
+
+func (b backend) MulVec(y offload.Array, offsets []int, columns []int32, values, x offload.Array) error {
+	return b.do(b.fn, func(c *call) {
+		var levels []operand
+		for _, level := range splitRows(offsets) {
+			levels = append(levels, host("a", offload.Of(level)))
+		}
+		c.mulVec(host("y", y), levels, host("a", offload.Of(columns)), host("a", values), host("x", x))
+	})
+}
+
+func (b backend) Wait() error { return b.do(b.fn, func(*call) {}) }

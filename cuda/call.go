@@ -165,7 +165,7 @@ func (c *call) kernel(name string) driver.Handle {
 
 func (g *GPU) loadKernel(image []byte, name string) (f driver.Handle, err error) {
 	var module driver.Handle
-	result := g.api.ModuleLoadData(&module, image)
+	result := withRoom(g, func() driver.Result { return g.api.ModuleLoadData(&module, image) })
 	if result == 0 {
 		result = g.api.ModuleGetFunction(&f, module, name)
 	}

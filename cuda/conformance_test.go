@@ -10,6 +10,7 @@ import (
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/cuda"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -209,7 +210,7 @@ func (c trial[T, K]) compaction() {
 }
 
 func (c trial[T, K]) sorting() {
-	for _, keys := range [][]T{testkit.Awkward[T](c.Source, c.n), testkit.Awkward[T](c.Source, c.n), testkit.Small[T](c.Source, c.n, 300)} {
+	for _, keys := range [][]T{testkit.Awkward[T](c.Source, c.n), testkit.Awkward[T](c.Source, c.n), testkit.Small[T](c.Source, c.n, 300), c.someBytesVary()} {
 		c.sortsKeys(keys, sort.RadixSort[T], sort.Keys[T], cuda.SortKeys[T])
 		c.sortsKeys(keys, func(p policy.Policy, keys []T) error { return sort.PairsDescending(p, keys, make([]byte, len(keys))) },
 			sort.KeysDescending[T], cuda.SortKeysDescending[T])
@@ -222,6 +223,17 @@ func (c trial[T, K]) sorting() {
 		testkit.Identical(c, want, got)
 		testkit.Identical(c, before, keys)
 	}
+}
+
+// someBytesVary returns keys for which a sort leaves out passes.
+func (c trial[T, K]) someBytesVary() []T {
+	keys, size, varying := slices.Repeat(testkit.Numbers[T](c.Source, 1), c.n), raw.SizeOf[T](), c.Uint32()
+	for i, bytes := 0, raw.Slice[byte](keys); i < len(bytes); i++ {
+		if varying>>(i%size)&1 != 0 {
+			bytes[i] = byte(c.Uint32())
+		}
+	}
+	return keys
 }
 
 func (c trial[T, K]) sortsKeys(keys []T, stable, onSlice func(policy.Policy, []T) error, onVector func(*cuda.Stream, *cuda.Vector[T]) error) {

@@ -12,7 +12,7 @@ import (
 // A CSR is a sparse matrix on the card, in compressed rows.
 type CSR[T op.Float] struct {
 	rows, cols int
-	offsets    *Vector[int64]
+	levels     []*Vector[int] // from splitRows
 	columns    *Vector[uint32]
 	values     *Vector[T]
 }
@@ -33,12 +33,12 @@ func NewCSR[T op.Float, I op.Integer](g *GPU, rows, cols int, offsets, columns [
 	case offsets[0] != 0 || uint64(offsets[rows]) != uint64(len(values)):
 		return nil, check.Invalid(fn, "offsets go from %d to %d, but must go from 0 to len(values), which is %d", offsets[0], offsets[rows], len(values))
 	}
-	wide, narrow := make([]int64, len(offsets)), make([]uint32, len(columns))
+	wide, narrow := make([]int, len(offsets)), make([]uint32, len(columns))
 	for i, offset := range offsets {
 		if i > 0 && offset < offsets[i-1] {
 			return nil, check.Invalid(fn, "offsets[%d] is %d, less than the %d before it", i, offset, offsets[i-1])
 		}
-		wide[i] = int64(offset)
+		wide[i] = int(offset)
 	}
 	for k, column := range columns {
 		if uint64(column) >= uint64(cols) {
@@ -48,11 +48,15 @@ func NewCSR[T op.Float, I op.Integer](g *GPU, rows, cols int, offsets, columns [
 	}
 
 	a := &CSR[T]{rows: rows, cols: cols}
-	if a.offsets, err = FromSlice(g, wide); err == nil {
-		a.columns, err = FromSlice(g, narrow)
-	}
-	if err == nil {
+	if a.columns, err = FromSlice(g, narrow); err == nil {
 		a.values, err = FromSlice(g, values)
+	}
+	for _, level := range splitRows(wide) {
+		if err == nil {
+			var v *Vector[int]
+			v, err = FromSlice(g, level)
+			a.levels = append(a.levels, v)
+		}
 	}
 	if err != nil {
 		a.Free()
@@ -62,33 +66,87 @@ func NewCSR[T op.Float, I op.Integer](g *GPU, rows, cols int, offsets, columns [
 }
 
 // Dims returns the numbers of rows and columns.
-func (a *CSR[T]) Dims() (rows, cols int) { return a.rows, a.cols }
+func (a *CSR[T]) Dims() (rows, cols int) {
+	if a == nil {
+		return 0, 0
+	}
+	return a.rows, a.cols
+}
 
 // Free is as for a [Vector].
 func (a *CSR[T]) Free() {
 	if a != nil {
-		a.offsets.Free()
+		for _, level := range a.levels {
+			level.Free()
+		}
 		a.columns.Free()
 		a.values.Free()
 	}
 }
 
-// MulVec is sparse.MulVec on vectors: it sets y = a*x. A row gets at most 32
-// threads, so one that holds much of the matrix is slow.
+// MulVec is sparse.MulVec on vectors: it sets y = a*x. Rows far longer than
+// the average are summed in parts, which takes scratch for about one more y.
 func MulVec[T op.Float](s *Stream, y *Vector[T], a *CSR[T], x *Vector[T]) error {
 	if a == nil {
 		a = new(CSR[T])
 	}
 	return s.do("cuda.MulVec", func(c *call) {
-		offsets, columns, values := a.offsets.use(c, "a"), a.columns.use(c, "a"), a.values.use(c, "a")
+		columns, values, levels := a.columns.use(c, "a"), a.values.use(c, "a"), make([]operand, len(a.levels))
+		for i, level := range a.levels {
+			levels[i] = level.use(c, "a")
+		}
 		out, in := y.use(c, "y"), x.use(c, "x")
 		if out.Len != a.rows || in.Len != a.cols {
 			c.require(check.Invalid(c.fn, "a is %dx%d, but len(y) is %d and len(x) is %d", a.rows, a.cols, out.Len, in.Len))
 		}
 		if c.disjoint(out, in) {
-			logTeam := min(bits.Len(uint(values.Len/max(a.rows, 1)/4)), 5) // two to four entries a thread
-			c.launch(c.kernel("mulvec_"+values.exactType()), ceilDiv(a.rows<<logTeam, kernels.Threads),
-				out.ptr, word(a.rows), offsets.ptr, columns.ptr, values.ptr, in.ptr, word(logTeam))
+			c.mulVec(out, levels, columns, values, in)
 		}
 	})
+}
+
+func (c *call) mulVec(y operand, levels []operand, columns, values, x operand) {
+	f, entries := c.kernel("mulvec_"+values.exactType()), values.Len
+	c.upload(&columns)
+	c.upload(&values)
+	c.upload(&x)
+	c.place(&y)
+	from, factors := values.ptr, x.ptr
+	for i, offsets := range levels {
+		c.upload(&offsets)
+		rows, to := offsets.Len-1, y.ptr
+		if i < len(levels)-1 {
+			to = c.borrow(rows * y.Size)
+		}
+		logTeam := logTeamFor(rows, entries)
+		c.launch(f, ceilDiv(rows<<logTeam, kernels.Threads), to, word(rows), offsets.ptr, columns.ptr, from, factors, word(logTeam))
+		from, factors, entries = to, 0, rows
+	}
+	c.download(&y)
+}
+
+// logTeamFor gives an average row a thread for each two to four entries, up to a warp.
+func logTeamFor(rows, entries int) int { return min(bits.Len(uint(entries/max(rows, 1)/4)), 5) }
+
+// splitRows returns levels of offsets, none with a row too long for its team. The
+// first is into the entries, each other into the rows of the one before, and the
+// last has the matrix's rows.
+func splitRows(offsets []int) [][]int {
+	const mostForAThread = 128
+	rows := len(offsets) - 1
+	limit, longest := mostForAThread<<logTeamFor(rows, offsets[rows]), 0
+	for i := range rows {
+		longest = max(longest, offsets[i+1]-offsets[i])
+	}
+	if longest <= limit {
+		return [][]int{offsets}
+	}
+	parts, firstParts := []int{0}, make([]int, rows+1)
+	for i := range rows {
+		for at := offsets[i]; at < offsets[i+1]; at += limit {
+			parts = append(parts, min(at+limit, offsets[i+1]))
+		}
+		firstParts[i+1] = len(parts) - 1
+	}
+	return append([][]int{parts}, splitRows(firstParts)...)
 }

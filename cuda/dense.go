@@ -49,7 +49,7 @@ func (c *call) blas(m offload.Matrix) (*driver.BLAS, driver.Handle) {
 		return nil, 0
 	}
 	lib, l := both.For(m.Size), &c.libraries
-	if l.blas == 0 && c.blasOK(lib.Create(&l.blas)) {
+	if l.blas == 0 && c.blasOK(withRoom(c.GPU, func() driver.Status { return lib.Create(&l.blas) })) {
 		l.destroy = append(l.destroy, func() { lib.Destroy(l.blas) })
 	}
 	c.blasOK(lib.SetStream(l.blas, c.queue.handle))
@@ -63,7 +63,7 @@ func (c *call) solver(m offload.Matrix) (*driver.Solver, driver.Handle) {
 		return nil, 0
 	}
 	lib, l := both.For(m.Size), &c.libraries
-	if l.solver == 0 && c.solverOK(lib.Create(&l.solver)) {
+	if l.solver == 0 && c.solverOK(withRoom(c.GPU, func() driver.Status { return lib.Create(&l.solver) })) {
 		l.destroy = append(l.destroy, func() { lib.Destroy(l.solver) })
 	}
 	c.solverOK(lib.SetStream(l.solver, c.queue.handle))

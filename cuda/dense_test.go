@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/cuda"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
@@ -69,6 +70,13 @@ func checkDense[T dense.Float](t *testing.T, p policy.Policy, n int, tolerance f
 		return dense.New(2*n, 1, y), dense.MulVec(p, y, tall, x)
 	})
 	agree(func(p policy.Policy) (dense.Matrix[T], error) { return dense.SolveMatrix(p, square, b) })
+	for _, a := range []dense.Matrix[T]{tall, random(n, 2*n)} {
+		rhs := random(a.Rows, 2)
+		agree(func(p policy.Policy) (dense.Matrix[T], error) {
+			x, _, err := dense.LeastSquaresMatrix(p, a, rhs, 0)
+			return x, err
+		})
+	}
 	for _, solveOn := range []policy.Policy{p, policy.Seq} { // factors work under any policy
 		agree(func(p policy.Policy) (dense.Matrix[T], error) {
 			return ok(dense.Cholesky(p, spd))(t).SolveMatrix(solveOn, b)
@@ -108,4 +116,14 @@ func TestDenseErrors(t *testing.T) {
 	require.Equal(t, []float64{2, 1, -7, 2}, a.Data, "the lower triangle is left alone")
 	require.ErrorIs(t, errOf(dense.BunchKaufman(p, a)), errors.ErrUnsupported)
 	require.ErrorIs(t, errOf(dense.SingularValues(p, a)), errors.ErrUnsupported)
+}
+
+func TestDenseWaitsForItsStream(t *testing.T) {
+	denseGPU(t)
+	g := gpu(t)
+	s, entries, busy := g.Stream(), ok(cuda.NewPinned[float64](g, 1))(t), upload(t, testkit.Numbers[uint64](testkit.NewSource(1), 1<<22))
+	defer entries.Free()
+	four := upload(t, []float64{4})
+	require.NoError(t, errors.Join(cuda.SortKeys(s, busy), four.DownloadAsync(s, entries)))
+	require.Equal(t, []float64{2}, ok(dense.Solve(policy.On(s), dense.New(1, 1, entries.Slice()), []float64{8}))(t))
 }

@@ -14,8 +14,7 @@ import (
 
 // Op is op.Func with a twin for the GPU: expression is the same operator in CUDA
 // C++, on operands a and b of type T, such as "a > b ? a : b". So the result works
-// under every policy. It need not commute, but on a GPU it is also applied to
-// identity, which must leave the other operand unchanged.
+// under every policy. It must associate, and need not commute.
 //
 // The expression is compiled at its first use, as by [GPU.Compile]. With a nil f or
 // an empty expression the result is the zero Op.
@@ -30,7 +29,15 @@ func Op[T op.Real](identity T, f func(a, b T) T, expression string) op.Op[T] {
 // and its index i, such as "sqrtf(x) + i", and is converted to U, which is a number
 // or bool. It is compiled at its first use, as by [GPU.Compile].
 func Transform[T op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], src *Vector[T], expression string) error {
-	return s.do("cuda.Transform", func(c *call) { c.transform(dst.use(c, "dst"), src.use(c, "src"), expression) })
+	return s.do("cuda.Transform", func(c *call) {
+		in := src.use(c, "src")
+		c.transform(dst.use(c, "dst"), in, in, "", expression)
+	})
+}
+
+// Transform2 is vector.Transform2 on vectors. expression is as for [Transform], in the elements x and y.
+func Transform2[T, V op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], x *Vector[T], y *Vector[V], expression string) error {
+	return s.do("cuda.Transform2", func(c *call) { c.transform(dst.use(c, "dst"), x.use(c, "x"), y.use(c, "y"), "y", expression) })
 }
 
 // If is compact.If on vectors, with a predicate written as for [Transform]. dst and
@@ -40,7 +47,7 @@ func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T]
 		in := src.use(c, "src")
 		out := c.roomFor(in, dst.use(c, "dst"))
 		flags := operand{Array: offload.Array{Elem: offload.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
-		c.transform(flags, in, predicate)
+		c.transform(flags, in, in, "", predicate)
 		return dst.View(0, c.pack(&out, in, flags, 0))
 	})
 }
@@ -49,22 +56,22 @@ func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T]
 const (
 	operatorSource = `#include "scan.cuh"
 using T = %s;
-struct User : Operator<T, false> {
-  DEVICE T operator()(T a, T b) const { return (
+DEVICE T apply(T a, T b) { return (
 #line 1 "expression"
 %s
-  ); }
-};
+); }
+using User = Custom<T, apply>;
 %s_KERNEL(user, User, T)
 `
 	transformSource = `#include "base.cuh"
 using T = %s;
+using V = %s;
 using U = %s;
-DEVICE U apply(T x, i64 i) { return U(
+DEVICE U apply(T x, V %s, i64 i) { return U(
 #line 1 "expression"
 %s
 ); }
-KERNEL(threads) transform(U* dst, const T* src, i64 n) { FOR_EACH(i, n) dst[i] = apply(src[i], i); }
+KERNEL(threads) transform(U* dst, const T* x, const V* y, i64 n) { FOR_EACH(i, n) dst[i] = apply(x[i], y[i], i); }
 `
 )
 
@@ -72,14 +79,15 @@ func (c *call) compileOperator(kind, expression string, src operand) driver.Hand
 	return c.compileKernel(fmt.Sprintf(operatorSource, src.exactType(), expression, strings.ToUpper(kind)), kind+"_user")
 }
 
-func (c *call) transform(dst, src operand, expression string) {
+// transform lets the expression see y only if that has a name.
+func (c *call) transform(dst, x, y operand, yName, expression string) {
 	result := "bool"
 	if dst.Kind != offload.ElemOf[bool]().Kind && c.numbers(dst) {
 		result = dst.exactType()
 	}
-	if c.numbers(src) && c.elementwise(dst, src) {
-		f := c.compileKernel(fmt.Sprintf(transformSource, src.exactType(), result, expression), "transform")
-		c.launch(f, c.blocksFor(src.Len), dst.ptr, src.ptr, word(src.Len))
+	if c.numbers(x, y) && c.elementwise(dst, x) && c.elementwise(dst, y) {
+		f := c.compileKernel(fmt.Sprintf(transformSource, x.exactType(), y.exactType(), result, yName, expression), "transform")
+		c.launch(f, c.blocksFor(x.Len), dst.ptr, x.ptr, y.ptr, word(x.Len))
 	}
 }
 

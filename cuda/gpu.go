@@ -95,8 +95,9 @@ type GPU struct {
 	active sync.WaitGroup // threads that have the context
 	pinned map[*pinning]bool
 
-	queues, captures idleQueues
-	copiers          chan *copier // each is nil until it is first needed
+	queues, captures pool[queue]
+	copiers          pool[copier]
+	copying          chan struct{} // holds one for each copier in use
 	memory           allocator
 	functions        sync.Map // of a kernel's name or source to a func() (driver.Handle, error)
 	libraries        libraries
@@ -125,11 +126,8 @@ func Open(ordinal int) (*GPU, error) {
 		return nil, fmt.Errorf("%s: %w: the %s has compute capability %d.%d, and 7.5 is needed", fn, ErrNoGPU, card.Name, card.Major, card.Minor)
 	}
 
-	g := &GPU{api: api, properties: card, pinned: map[*pinning]bool{}, copiers: make(chan *copier, maxCopiers)}
+	g := &GPU{api: api, properties: card, pinned: map[*pinning]bool{}, copying: make(chan struct{}, maxCopiers)}
 	g.target = sched.NewHandle(executor{gpu: g})
-	for range maxCopiers {
-		g.copiers <- nil
-	}
 	if err := g.createContext(); err != nil {
 		return nil, named(fn, err)
 	}

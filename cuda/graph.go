@@ -32,7 +32,7 @@ func (g *GPU) Capture(f func(*Stream) error) (graph *Graph, err error) {
 	}
 	err = g.enter(fn, func() error {
 		// Captures have queues of their own, since waiting for a queue would spoil its capture.
-		q, err := g.captures.take(g)
+		q, err := g.captures.take(g.newQueue)
 		if err != nil {
 			return named(fn, err)
 		}

@@ -1,11 +1,16 @@
 package cuda
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/cuda/internal/rtc"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -56,4 +61,44 @@ func TestSizeClassesWasteLittle(t *testing.T) {
 		require.GreaterOrEqual(t, sizeClass(bytes), max(bytes, 1))
 		require.LessOrEqual(t, sizeClass(bytes), bytes+max(bytes/16, 512))
 	}
+}
+
+func TestSplitRowsBoundsEveryRow(t *testing.T) {
+	lengths := make([]int, 100_000)
+	lengths[5], lengths[6], lengths[99_999] = 70_000, 1, 129
+	offsets := []int{0}
+	for _, n := range lengths {
+		offsets = append(offsets, offsets[len(offsets)-1]+n)
+	}
+	sums := slices.Repeat([]int{1}, offsets[len(lengths)])
+	for _, level := range splitRows(offsets) {
+		next := make([]int, len(level)-1)
+		for i := range next {
+			require.LessOrEqual(t, level[i+1]-level[i], 128<<logTeamFor(len(next), len(sums)))
+			for _, x := range sums[level[i]:level[i+1]] {
+				next[i] += x
+			}
+		}
+		sums = next
+	}
+	require.Equal(t, lengths, sums)
+}
+
+// TestExpressionsCompile needs NVRTC, but no card.
+func TestExpressionsCompile(t *testing.T) {
+	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
+	sources := []string{fmt.Sprintf(transformSource, "f32", "i64", "bool", "y", "sqrtf(x) < y + i")}
+	for _, kind := range []string{"REDUCE", "SCAN", "SEGMENTS", "RUNS"} {
+		sources = append(sources, fmt.Sprintf(operatorSource, "f64", "a > b ? a : b", kind))
+	}
+	for _, source := range sources {
+		cubin, err := rtc.Compile(source, 75, kernels.Flags...)
+		if errors.Is(err, ErrNoLibrary) {
+			t.Skip(err)
+		}
+		require.NoError(t, err)
+		require.NotEmpty(t, cubin)
+	}
+	_, err := rtc.Compile(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN"), 75, kernels.Flags...)
+	testkit.Invalid(t, err, "expression(1)", `"c"`)
 }

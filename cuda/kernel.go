@@ -78,7 +78,7 @@ func (v value) pass(c *call, name string) []byte {
 }
 
 // Launch queues k on s. Drivers since CUDA 12.4 let it check the number and sizes
-// of the arguments. After a kernel faults, every call fails until the GPU is closed.
+// of the arguments. After a kernel faults, every call on its GPU fails.
 func (k *Kernel) Launch(s *Stream, shape Shape, args ...Arg) error {
 	return s.do("cuda.Kernel.Launch", func(c *call) {
 		if k == nil || k.gpu != c.GPU {

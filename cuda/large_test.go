@@ -16,7 +16,6 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/scan"
-	"github.com/godpp/godpp/solver/sparse"
 	"github.com/godpp/godpp/sort"
 )
 
@@ -173,25 +172,4 @@ func TestPast32Bits(t *testing.T) {
 	require.NoError(t, cuda.Transform(s, v, v, "i < 1ll << 32 ? x * 2654435761u : 0")) // every uint32, and five more zeros
 	require.NoError(t, cuda.SortKeys(s, v))
 	holds(v, "i < 5 ? 0 : i - 5")
-}
-
-func TestMulVec(t *testing.T) {
-	g, source := gpu(t), testkit.NewSource(5)
-	for _, perRow := range []int{0, 3, 20, 300} {
-		const rows, cols = 1001, 777
-		entries := rows * perRow
-		a := ok(sparse.FromTriplets(policy.Seq, rows, cols, testkit.Small[int](source, entries, rows), testkit.Small[int](source, entries, cols),
-			testkit.Small[float32](source, entries, 9)))(t)
-		x, want := testkit.Small[float32](source, cols, 9), make([]float32, rows)
-		require.NoError(t, sparse.MulVec(policy.Seq, want, a, x))
-		offsets, columns, values := a.Arrays()
-		onCard, y := ok(cuda.NewCSR(g, rows, cols, offsets, columns, values))(t), guarded(t, source, testkit.Numbers[float32](source, rows))
-		require.NoError(t, cuda.MulVec(g.Stream(), y, onCard, upload(t, x)))
-		require.Equal(t, want, download(t, y))
-		testkit.Invalid(t, cuda.MulVec(g.Stream(), y, onCard, y), "1001x777", "len(x) is 1001")
-		onCard.Free()
-	}
-	y := upload(t, []float64{0, 0})
-	require.NoError(t, cuda.MulVec(g.Stream(), y, ok(cuda.NewCSR(g, 2, 2, []int{0, 2, 3}, []int{0, 1, 1}, []float64{1, 2, 3}))(t), upload(t, []float64{10, 1})))
-	require.Equal(t, []float64{12, 3}, download(t, y))
 }

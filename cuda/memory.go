@@ -120,12 +120,22 @@ func (g *GPU) Memory() (use MemoryUse, err error) {
 // Trim gives cached memory back to the driver, for other programs. An allocation
 // that finds the card full does so by itself.
 func (g *GPU) Trim() error {
-	return g.enter("cuda.GPU.Trim", func() error {
-		g.memory.mu.Lock()
-		defer g.memory.mu.Unlock()
-		g.memory.trim(g.api)
-		return nil
-	})
+	return g.enter("cuda.GPU.Trim", func() error { g.trim(); return nil })
+}
+
+func (g *GPU) trim() {
+	g.memory.mu.Lock()
+	defer g.memory.mu.Unlock()
+	g.memory.trim(g.api)
+}
+
+// withRoom makes a call that takes memory past the allocator, and if it fails, again with the cache emptied.
+func withRoom[R driver.Result | driver.Status](g *GPU, f func() R) R {
+	if f() == 0 {
+		return 0
+	}
+	g.trim()
+	return f()
 }
 
 const pageBytes = 4096

@@ -15,6 +15,7 @@ import (
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/scan"
 )
 
 func TestList(t *testing.T) {
@@ -154,6 +155,8 @@ func TestExpressions(t *testing.T) {
 	s, v, halves := g.Stream(), upload(t, []int32{5, -3, 8, -1}), upload(t, make([]float64, 4))
 	skipIfMissing(t, cuda.Transform(s, halves, v, "x / 2.0 + i"))
 	require.Equal(t, []float64{2.5, -0.5, 6, 2.5}, download(t, halves))
+	require.NoError(t, cuda.Transform2(s, halves, v, halves, "x * y - i"))
+	require.Equal(t, []float64{12.5, 0.5, 46, -5.5}, download(t, halves))
 	require.Equal(t, []int32{-3, -1}, download(t, ok(cuda.If(s, v, v, "x < 0"))(t)))
 	testkit.Invalid(t, cuda.Transform(s, v, v, "x + y"), "cuda.Transform", "expression(1)", `"y"`)
 
@@ -164,4 +167,31 @@ func TestExpressions(t *testing.T) {
 		c := trial[uint64, int32]{t, testkit.NewSource(uint64(n)), n, policy.On(g), s}
 		c.operator(compose, testkit.Make(n, func(int) uint64 { return c.Uint64() | 1<<32 }))
 	}
+
+	// Neither of these has an identity, so it shows if they are given the one passed.
+	first, last := cuda.Op(7, func(a, _ int32) int32 { return a }, "a"), cuda.Op(7, func(_, b float64) float64 { return b }, "b")
+	for _, n := range lengths() {
+		source := testkit.NewSource(uint64(n))
+		trial[int32, int64]{t, source, n, policy.On(g), s}.operator(first, testkit.Numbers[int32](source, n))
+		trial[float64, int32]{t, source, n, policy.On(g), s}.operator(last, testkit.Numbers[float64](source, n))
+	}
+}
+
+func TestOpWorksOnTheCPU(t *testing.T) {
+	xs, last := []int32{1, 2, 3}, cuda.Op(0, func(_, b int32) int32 { return b }, "b")
+	require.NoError(t, scan.InclusiveBackward(policy.Par, xs, xs, last))
+	require.Equal(t, []int32{3, 3, 3}, xs)
+	testkit.Invalid(t, scan.Inclusive(policy.Par, xs, xs, cuda.Op[int32](0, nil, "b")), "zero Op")
+}
+
+func TestCaptureLoadsItsKernels(t *testing.T) {
+	gpu(t)
+	g := ok(cuda.Open(0))(t)
+	defer func() { require.NoError(t, g.Close()) }()
+	xs := []float32{3, 1, 2}
+	v := ok(cuda.FromSlice(g, xs))(t)
+	graph := ok(g.Capture(func(s *cuda.Stream) error { return cuda.SortKeys(s, v) }))(t)
+	require.NoError(t, graph.Launch(g.Stream()))
+	require.NoError(t, v.Download(g.Stream(), xs))
+	require.Equal(t, []float32{1, 2, 3}, xs)
 }

@@ -66,7 +66,7 @@ func (c *call) scan(dst, src, segments operand, init *uint64, o offload.Op, tota
 	}
 	c.input(&src, &segments)
 	c.output(&dst)
-	start := neutral
+	var start word
 	if init != nil {
 		start = word(*init)
 	}

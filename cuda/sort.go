@@ -10,8 +10,8 @@ import (
 	"github.com/godpp/godpp/op"
 )
 
-// SortKeys is sort.Keys on a vector, and is stable. It makes one pass for each
-// byte of a key, and takes scratch for one more copy of the data and a few percent.
+// SortKeys is sort.Keys on a vector, and is stable. It makes one pass for each byte
+// in which keys differ, and takes scratch for one more copy of the data and a few percent.
 func SortKeys[K op.Real](s *Stream, keys *Vector[K]) error {
 	return s.do("cuda.SortKeys", func(c *call) { c.sort(keys.use(c, "keys"), operand{}, false) })
 }
@@ -40,18 +40,16 @@ func (c *call) sort(keys, vals operand, descending bool) {
 		return
 	}
 	const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits
-	n, places, shape := keys.Len, keys.Size, kernels.SweepFor(keys.Size, vals.Size)
+	n, places, shape := keys.Len, keys.Size, kernels.SweepFor(keys.Size, vals.Size, keys.IsFloat())
 	tile := shape.Threads * shape.Items
 	portion, sharedBytes := portionTiles*tile, tile*max(keys.Size, vals.Size)
-	count, sweep := c.kernel("digits_"+keys.wordType()), c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
+	count, planPasses := c.kernel("digits_"+keys.wordType()), c.kernel("plan_passes")
+	sweep := c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
 	if c.err == nil {
 		c.check(c.api.FuncSetAttribute(sweep, driver.FuncMaxDynamicShared, int32(sharedBytes)))
 	}
 	c.input(&keys, &vals)
-	otherKeys, otherVals := keys, vals
-	if otherKeys.ptr = c.borrow(keys.bytes()); vals.Size > 0 {
-		otherVals.ptr = c.borrow(vals.bytes())
-	}
+	spareKeys, spareVals, plan := c.borrow(keys.bytes()), c.borrow(vals.bytes()), c.borrow(4)
 	chain := c.borrow((ceilDiv(min(n, portion), tile) + 1) * linksBytes)
 	rows := c.zeros((places + 1) * rowBytes) // where each place's digits start, and a spare
 
@@ -59,17 +57,16 @@ func (c *call) sort(keys, vals operand, descending bool) {
 	c.sweep(n, func(lo, hi int) {
 		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip)
 	})
-	c.launch(c.kernel("digit_starts"), places, rows)
+	c.launch(planPasses, 1, plan, rows, word(places), word(n))
 	for place := range places {
 		starts, nextStarts := rows+word(place*rowBytes), rows+word(places*rowBytes)
 		for lo := 0; lo < n; lo += portion {
 			tiles := ceilDiv(min(n-lo, portion), tile)
 			c.set(chain, 0, (tiles+1)*linksBytes)
-			c.launchShared(sweep, tiles, shape.Threads, sharedBytes, chain, otherKeys.ptr, keys.at(lo), otherVals.ptr, vals.at(lo),
-				word(min(n-lo, portion)), starts, nextStarts, word(8*place), flip, lastKey(keys, descending))
+			c.launchShared(sweep, tiles, shape.Threads, sharedBytes, chain, keys.ptr, spareKeys, vals.ptr, spareVals,
+				word(lo), word(min(n-lo, portion)), starts, nextStarts, plan, word(place), flip, lastKey(keys, descending))
 			starts, nextStarts = nextStarts, starts
 		}
-		keys, otherKeys, vals, otherVals = otherKeys, keys, otherVals, vals
 	}
 
 	// Stopping halfway through the download would lose elements.

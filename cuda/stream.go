@@ -15,29 +15,13 @@ type queue struct {
 	result *pinning // where a kernel leaves a scalar for the host
 }
 
-type idleQueues struct {
-	mu   sync.Mutex
-	idle []*queue
-}
-
-func (p *idleQueues) take(g *GPU) (q *queue, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if n := len(p.idle); n > 0 {
-		q, p.idle = p.idle[n-1], p.idle[:n-1]
-		return q, nil
-	}
-	q = new(queue)
-	if q.result, err = g.pin(pageBytes); err != nil {
+func (g *GPU) newQueue() (*queue, error) {
+	result, err := g.pin(pageBytes)
+	if err != nil {
 		return nil, err
 	}
+	q := &queue{result: result}
 	return q, g.api.Err(g.api.StreamCreate(&q.handle, driver.StreamNonBlocking))
-}
-
-func (p *idleQueues) put(q *queue) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, q)
 }
 
 // A Stream runs work in the order that it was queued, alongside other streams.
@@ -64,7 +48,7 @@ func (g *GPU) streamOn(q *queue) *Stream {
 func (g *GPU) NewStream() (s *Stream, err error) {
 	const fn = "cuda.GPU.NewStream"
 	err = g.enter(fn, func() error {
-		q, err := g.queues.take(g)
+		q, err := g.queues.take(g.newQueue)
 		if err == nil {
 			s = g.streamOn(q)
 		}
@@ -119,7 +103,7 @@ func (s *Stream) doContext(ctx context.Context, fn string, f func(*call)) error 
 // do makes one call, which must wait, on a queue of its own.
 func (g *GPU) do(ctx context.Context, fn string, f func(*call)) error {
 	return g.enter(fn, func() error {
-		q, err := g.queues.take(g)
+		q, err := g.queues.take(g.newQueue)
 		if err != nil {
 			return named(fn, err)
 		}

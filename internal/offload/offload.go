@@ -51,7 +51,12 @@ type Backend interface {
 	Gather(dst, src, index Array) error
 	Scatter(dst, src, index Array, unique bool) error
 
+	// MulVec multiplies by a valid matrix in compressed rows.
+	MulVec(y Array, offsets []int, columns []int32, values, x Array) error
 	Dense
+
+	// Wait waits for a stream's turn, as every other method does before it touches its data.
+	Wait() error
 }
 
 // Dense is cuBLAS and cuSOLVER, with LAPACK's conventions. No matrix is empty.

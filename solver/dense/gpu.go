@@ -19,6 +19,7 @@ func checksOnHost(p policy.Policy) policy.Policy {
 	if !p.IsGPU() {
 		return p
 	}
+	_ = offload.To(p, "dense").Wait() // whatever fails here fails again, under the call's name
 	return policy.Par.WithContext(context.WithValue(p.Context(), gpuKey{}, p))
 }
 

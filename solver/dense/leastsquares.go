@@ -29,7 +29,7 @@ func leastSquares[T Float](p policy.Policy, fn string, a, b Matrix[T], tolerance
 		validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols)); err != nil {
 		return Matrix[T]{}, 0, err
 	}
-	c := linalg.Begin(p, fn)
+	c := linalg.Begin(checksOnHost(p), fn)
 	requireFinite(c, "a", a.view())
 	requireFinite(c, "b", b.view())
 

@@ -29,6 +29,9 @@ func MulVec[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	if err := checkProduct(fn, y, m, x, false); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return mulVecOnGPU(p, fn, y, m, x)
+	}
 	job := entryJob(fn, pathLength(&m.Pattern))
 	loan := policy.Borrow[carry[T]](p, job.Tiles())
 	defer loan.Return()

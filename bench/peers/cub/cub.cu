@@ -1,4 +1,4 @@
-// Times CUB on the work of BenchmarkGPU, and prints in the format of go test -bench.
+// Times CUB 2.8 or later on the work of BenchmarkGPU, and prints in the format of go test -bench.
 //
 //	nvcc -O3 -std=c++17 -arch=native -o cub cub.cu && ./cub
 #include <algorithm>
@@ -30,8 +30,10 @@ __global__ void generate(u32* words, u64* longs, float* floats, u32* runs, bool*
   x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
   x = (x ^ x >> 27) * 0x94D049BB133111EB;
   x ^= x >> 31;
-  words[i] = x, longs[i] = x, floats[i] = u32(x) % 1024 / 1024.f, runs[i] = i / 100, flags[i] = u32(x) % 8 == 0;
+  words[i] = x, longs[i] = x, floats[i] = (x >> 40) / 16777216.f, runs[i] = i / 100, flags[i] = u32(x) % 8 == 0;
 }
+
+__global__ void narrow(u64* longs) { longs[blockIdx.x * blockDim.x + threadIdx.x] >>= 32; }
 
 // measure prints the median time of call(scratch, bytes), which follows CUB's convention.
 template <class F> void measure(const char* name, F call) {
@@ -76,7 +78,15 @@ int main() {
   MEASURE("flagged-uint32", DeviceSelect::Flagged, words, flags, out, count, n);
   MEASURE("reducebykey-uint32", DeviceReduce::ReduceByKey, runs, out2, words, out, count, cuda::std::plus<>{}, n);
   MEASURE("reducebykey-float32", DeviceReduce::ReduceByKey, runs, out2, floats, floatsOut, count, cuda::std::plus<>{}, n);
+  MEASURE("scan-uint64", DeviceScan::InclusiveSum, longs, longsOut, n);
+  MEASURE("argmin-float32", DeviceReduce::ArgMin, floats, floatsOut, longsOut, n);
+  MEASURE("histogram-float32", DeviceHistogram::HistogramEven, floats, out, 257, 0.f, 1.f, n);
+  MEASURE("unique-uint32", DeviceSelect::Unique, runs, out, count, n);
+  MEASURE("split-uint32", DevicePartition::Flagged, words, flags, out, count, n);
+  MEASURE("sort-float32", DeviceRadixSort::SortKeys, floats, floatsOut, n);
   MEASURE("sort-uint32", DeviceRadixSort::SortKeys, words, out, n);
   MEASURE("sort-uint64", DeviceRadixSort::SortKeys, longs, longsOut, n);
+  narrow<<<n / 256, 256>>>(longs);
+  MEASURE("sort-uint64-of-32-bits", DeviceRadixSort::SortKeys, longs, longsOut, n);
   MEASURE("sort-pairs", DeviceRadixSort::SortPairs, words, out, runs, out2, n);
 }

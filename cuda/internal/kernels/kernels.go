@@ -32,23 +32,28 @@ var Flags = []string{"--std=c++17", "--fmad=false"}
 
 // A Sweep is the shape of the kernel for one pass of a radix sort.
 type Sweep struct {
-	Threads int
-	Items   int // for each thread
+	Threads  int
+	Items    int // for each thread
+	Resident int // blocks on a multiprocessor, which limits the registers
 }
 
 // SweepFor returns the shape for keys and values of the given sizes, with 0 for no values.
-// Each fits the 64 KiB of shared memory of compute capability 7.5. On an H200, 2^28 uint32
-// take 4.8 ms with blocks of 512 threads and 6.7 with 256.
-func SweepFor(keyBytes, valueBytes int) Sweep {
+// Each fits the 64 KiB of shared memory of compute capability 7.5, and on an H200 was
+// within 3% of the quickest that does. With values, more resident blocks are slower.
+func SweepFor(keyBytes, valueBytes int, isFloat bool) Sweep {
+	resident := 3
+	if isFloat {
+		resident = 2 // a key's ordered bits take registers too
+	}
 	switch {
 	case keyBytes+valueBytes == 4:
-		return Sweep{512, 22}
-	case keyBytes == 8 && valueBytes == 0:
-		return Sweep{384, 16}
+		return Sweep{256, 44, resident}
+	case valueBytes == 0:
+		return Sweep{256, 24, resident}
 	case keyBytes+valueBytes == 8:
-		return Sweep{512, 16}
+		return Sweep{256, 44, 2}
 	default:
-		return Sweep{384, 14}
+		return Sweep{384, 16, 2}
 	}
 }
 
@@ -91,8 +96,10 @@ func Unit() string {
 	each(floats, "MULVEC_KERNEL(@)")
 	for _, keyBytes := range []int{4, 8} {
 		for i, value := range []string{"NoValue", "u32", "u64"} {
-			s := SweepFor(keyBytes, 4*i)
-			each("u f", fmt.Sprintf("SWEEP_KERNEL(@%d_%d, u%[1]d, '@' == 'f', %[3]s, %d, %d)", 8*keyBytes, 4*i, value, s.Threads, s.Items))
+			for _, key := range []string{"u", "f"} {
+				s := SweepFor(keyBytes, 4*i, key == "f")
+				fmt.Fprintf(&unit, "SWEEP_KERNEL(%s%d_%d, u%[2]d, %[4]t, %s, %d, %d, %d)\n", key, 8*keyBytes, 4*i, key == "f", value, s.Threads, s.Items, s.Resident)
+			}
 		}
 	}
 	return unit.String()

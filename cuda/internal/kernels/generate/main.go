@@ -1,8 +1,11 @@
-// Generate compiles the kernels to kernels.ptx with the nvcc of CUDA 12. It
-// leaves a file that is up to date alone, and then needs no nvcc.
+// Generate compiles the kernels to kernels.ptx with the nvcc of CUDA 12. It leaves
+// a file that has the hash of its source alone, and then needs no nvcc. With -check
+// it always compiles, writes nothing, and fails if the file is not what it made.
 package main
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -14,43 +17,52 @@ import (
 	"github.com/godpp/godpp/cuda/internal/kernels"
 )
 
+const file = "kernels.ptx"
+
 func main() {
 	log.SetFlags(0)
-	nvcc, err := exec.LookPath("nvcc")
-	switch {
-	case err != nil && kernels.IsCurrent():
-		log.Print("kernels.ptx: skipped: there is no nvcc, and the file has the hash of the current source")
-	case err != nil:
-		log.Fatalf("kernels.ptx is older than its source, and compiling it needs the nvcc of CUDA 12: %v", err)
-	case kernels.IsCurrent():
-		log.Print("kernels.ptx: skipped: the file has the hash of the current source (empty it to compile anyway)")
-	default:
-		if err := compile(nvcc); err != nil {
-			log.Fatal(err)
-		}
+	check := flag.Bool("check", false, "compare "+file+" with a fresh compilation")
+	flag.Parse()
+	if err := run(*check); err != nil {
+		log.Fatal(file, ": ", err)
 	}
 }
 
-func compile(nvcc string) error {
+func run(check bool) error {
+	if !check && kernels.IsCurrent() {
+		return nil
+	}
+	ptx, err := compile()
+	if err != nil {
+		return err
+	}
+	if !check {
+		return os.WriteFile(file, []byte(ptx), 0o666)
+	}
+	committed, err := os.ReadFile(file)
+	if err == nil && string(committed) != ptx {
+		err = errors.New("it is not what this nvcc makes of the source: empty it, and run go generate with the nvcc that .ci/run names")
+	}
+	return err
+}
+
+func compile() (string, error) {
 	dir, err := os.MkdirTemp("", "kernels")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	unit, out := filepath.Join(dir, "kernels.cu"), filepath.Join(dir, "kernels.ptx")
+	unit, out := filepath.Join(dir, "kernels.cu"), filepath.Join(dir, file)
 	if err := os.WriteFile(unit, []byte(kernels.Unit()), 0o666); err != nil {
-		return err
+		return "", err
 	}
-	command := exec.Command(nvcc, append(kernels.Flags, "--ptx", "--gpu-architecture=compute_75", "-Isrc", "-o", out, unit)...)
+	command := exec.Command("nvcc", append(kernels.Flags, "--ptx", "--gpu-architecture=compute_75", "-Isrc", "-o", out, unit)...)
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("nvcc: %w", err)
+		return "", fmt.Errorf("compiling it with the nvcc of CUDA 12: %w", err)
 	}
 	ptx, err := os.ReadFile(out)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile("kernels.ptx", []byte(tidy(string(ptx))), 0o666)
+	return tidy(string(ptx)), err
 }
 
 // tidy drops comments and padding. It also lowers the version to that of CUDA

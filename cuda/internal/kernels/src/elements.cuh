@@ -134,14 +134,14 @@ template <class T> DEVICE void countBins(u64* counts, i64 bins, const T* src, i6
     countBins(counts, bins, src, n, Edges<T>{edges, count, lo, scale});                                               \
   }
 
-// multiplyRows gives each row a team of 2^logTeam lanes.
+// multiplyRows gives each row a team of 2^logTeam lanes. With no x it adds up the values.
 template <class T> DEVICE void multiplyRows(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logTeam) {
   const i64 thread = i64(blockIdx.x) * threads + threadIdx.x, row = thread >> logTeam;
   const int team = 1 << logTeam, member = thread & (team - 1);
   T sum = 0;
   if (row < rows) {
 #pragma unroll 2
-    for (i64 k = offsets[row] + member; k < offsets[row + 1]; k += team) sum += values[k] * x[columns[k]];
+    for (i64 k = offsets[row] + member; k < offsets[row + 1]; k += team) sum += x ? values[k] * x[columns[k]] : values[k];
   }
   for (int step = team / 2; step > 0; step /= 2) sum += __shfl_xor_sync(allLanes, sum, step);
   if (row < rows && member == 0) y[row] = sum;

@@ -1,7 +1,7 @@
 // Decoupled look-back (Merrill and Garland, 2016), with a result whose bits do
 // not depend on which tiles had finished.
 #pragma once
-#include "base.cuh"
+#include "operators.cuh"
 
 // A Running covers some elements: how many are marked, and their value since the last mark.
 template <class C> struct Running {
@@ -17,7 +17,7 @@ struct alignas(16) Link {
   u64 low, high;
 
   template <class C> DEVICE void publish(Status status, Running<C> r) {
-    const u64 value = bitCast<Word<C>>(r.value), tag = u64(status) << 62;
+    const u64 value = bitCast<Word<Plain<C>>>(Plain<C>(r.value)), tag = u64(status) << 62;
     asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(tag | r.marks % (1 << 30) << 32 | u32(value)),
                  "l"(tag | r.marks >> 30 << 32 | value >> 32)
                  : "memory");
@@ -31,7 +31,7 @@ struct alignas(16) Link {
 
   DEVICE Status status() const { return low >> 62 == high >> 62 ? Status(low >> 62) : pending; }
   DEVICE u64 marks() const { return high << 2 >> 34 << 30 | low << 2 >> 34; }
-  template <class C> DEVICE C value() const { return bitCast<C>(Word<C>(high << 32 | u32(low))); }
+  template <class C> DEVICE C value() const { return bitCast<Plain<C>>(Word<Plain<C>>(high << 32 | u32(low))); }
 };
 
 // A Chain starts as zeros.
@@ -44,7 +44,7 @@ struct Chain {
 // from start on. One whole warp calls it. Unless counted, marks only restart the value.
 template <bool counted, class Op, class C = typename Op::Carry>
 DEVICE Running<C> lookBack(Chain* chain, u32 tile, Op op, C start, Running<C> own) {
-  constexpr int windows = 2;  // of 32 links; on an H200 a scan takes 0.65, 0.62 and 0.67 ms with 1, 2 and 4
+  constexpr int windows = 2;  // of 32 links, which was quicker on an H200 than 1 or 4
   Link* const link = chain->links + tile;
   const bool complete = !counted && own.marks > 0;
   if (lane() == 0) link->publish(complete ? inclusive : aggregate, own);
@@ -90,7 +90,7 @@ DEVICE Running<C> lookBack(Chain* chain, u32 tile, Op op, C start, Running<C> ow
 #pragma unroll 1
       for (int eight = max(from - 32 * w, 0) & ~7; eight < 32; eight += 8)
 #pragma unroll
-        for (int l = 0; l < 8; l++) before.value = op(before.value, __shfl_sync(allLanes, value, eight + l));
+        for (int l = 0; l < 8; l++) before.value = op(before.value, fromLane(value, eight + l));
     }
   }
   if constexpr (Op::exact) {

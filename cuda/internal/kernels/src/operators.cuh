@@ -1,11 +1,13 @@
-// The built-in operators. Each is made from its neutral element, which changes
+// The operators. A built-in one is made from its neutral element, which changes
 // nothing that it is combined with, and which tells min from max, and from or.
 #pragma once
 #include "base.cuh"
 
 template <class T, bool isExact> struct Operator {
   using Value = T;
+  using Partial = T;                       // a result for some elements, or for none
   using Carry = T;                         // a running result between tiles
+  static constexpr bool builtin = true;    // it commutes, and neutral serves as padding
   static constexpr bool exact = isExact;   // any order and grouping give the same bits
   static constexpr bool monotone = false;  // a scan must never step back by rounding
   T neutral;
@@ -50,3 +52,44 @@ template <class T> struct Logic : Operator<T, true> {
 template <class T> struct Xor : Operator<T, true> {
   DEVICE T operator()(T a, T b) const { return a ^ b; }
 };
+
+// A Maybe is a value, or for no elements, nothing.
+template <class T> struct Maybe {
+  T value;
+  bool present;
+
+  Maybe() = default;
+  DEVICE Maybe(T value, bool present = true) : value(value), present(present) {}
+  DEVICE explicit operator T() const { return value; }
+};
+
+template <class T> struct PlainOf { using type = T; };
+template <class T> struct PlainOf<Maybe<T>> { using type = T; };
+template <class T> using Plain = typename PlainOf<T>::type;
+
+// Custom is a user's operator, which sees neither padding nor its identity.
+template <class T, T (*apply)(T, T)> struct Custom {
+  using Value = T;
+  using Partial = Maybe<T>;
+  using Carry = Partial;
+  static constexpr bool builtin = false, exact = false, monotone = false;
+  Partial neutral;
+
+  DEVICE Partial operator()(Partial a, Partial b) const { return !a.present ? b : !b.present ? a : Partial(apply(a.value, b.value)); }
+};
+
+template <class Op, class T> DEVICE Op makeOperator(T neutral) {
+  if constexpr (Op::builtin) return Op{{neutral}};
+  else return Op{{neutral, false}};
+}
+
+// operand makes a partial result of what is an element if present, and otherwise padding.
+template <class Op, class T> DEVICE typename Op::Partial operand(T x, bool present) {
+  if constexpr (Op::builtin) return x;
+  else return {x, present};
+}
+
+template <class T> DEVICE T fromLane(T x, int source) { return __shfl_sync(allLanes, x, source); }
+template <class T> DEVICE Maybe<T> fromLane(Maybe<T> x, int source) {
+  return {fromLane(x.value, source), fromLane(int(x.present), source) != 0};
+}

@@ -4,50 +4,76 @@
 #include "operators.cuh"
 #include "strip.cuh"
 
-// Six tiles fill a multiprocessor's shared memory. A float sum spills with so few
-// registers: on an H200 its scan takes 0.94 ms with six blocks, and 0.68 with four.
+// Six tiles fill a multiprocessor's shared memory. A float sum needs more registers, and its
+// look-back is slower: on an H200 a scan takes 0.82 ms with five blocks, and 0.69 with four.
 constexpr int resident = 6;
 template <class Op> constexpr int residentScans = Op::monotone ? 4 : resident;
 
-// foldItems combines a thread's items, going back to start at each head.
-template <class Op, class T> DEVICE T foldItems(Strip<T>& strip, Op op, u32 heads, T start) {
-  T total = op.neutral;
+// foldItems combines a thread's items in a strip of count, going back to start at each head.
+template <class Op, class T, class P> DEVICE P foldItems(Strip<T>& strip, int count, Op op, u32 heads, P start) {
+  P total = op.neutral;
 #pragma unroll
   for (int r = 0; r < strip.rows; r++) {
     const Chunk<T> chunk = strip.mine(r);
 #pragma unroll
-    for (int c = 0; c < chunk.size; c++) total = op(heads >> (r * chunk.size + c) & 1 ? start : total, chunk.at[c]);
+    for (int c = 0; c < chunk.size; c++) {
+      const int item = r * chunk.size + c;
+      total = op(heads >> item & 1 ? start : total, operand<Op>(chunk.at[c], lane() * strip.items + item < count));
+    }
+  }
+  return total;
+}
+
+// foldColumns combines a thread's share of a strip in the order that it is quickest to read.
+template <class Op, class T> DEVICE T foldColumns(const T* src, int count, Op op) {
+  constexpr int rows = Strip<T>::rows, perChunk = Chunk<T>::size;
+  T total = op.neutral;
+  if (count == Strip<T>::size && isAligned(src)) {
+    Chunk<T> loaded[rows];
+#pragma unroll
+    for (int r = 0; r < rows; r++) loaded[r] = bitCast<Chunk<T>>(((const uint4*)src)[r * 32 + lane()]);
+#pragma unroll
+    for (int i = 0; i < rows * perChunk; i++) total = op(total, loaded[i / perChunk].at[i % perChunk]);
+  } else {
+#pragma unroll 2
+    for (int i = lane() * perChunk; i < count; i += 32 * perChunk)
+#pragma unroll
+      for (int c = 0; c < perChunk; c++) total = op(total, i + c < count ? src[i + c] : op.neutral);
   }
   return total;
 }
 
 // foldBlock combines the threads' totals in order, and writes the result.
-template <class Op, class T> DEVICE void foldBlock(T* dst, Op op, T total) {
-  __shared__ T totals[warps];
+template <class Op, class T, class P> DEVICE void foldBlock(T* dst, Op op, P total) {
+  __shared__ P totals[warps];
 #pragma unroll
-  for (int step = 1; step < 32; step *= 2) total = op(total, __shfl_down_sync(allLanes, total, step));
+  for (int step = 1; step < 32; step *= 2) total = op(total, fromLane(total, lane() + step));
   if (lane() == 0) totals[warp()] = total;
   __syncthreads();
   if (threadIdx.x > 0) return;
 #pragma unroll
   for (int w = 1; w < warps; w++) total = op(total, totals[w]);
-  *dst = total;
+  *dst = T(total);
 }
 
 // reduceTiles sets dst[t] to the total of tile t.
 template <class Op, class T> DEVICE void reduceTiles(T* dst, const T* src, i64 n, Op op) {
-  __shared__ Strip<T> strips[warps];
-  Strip<T>& strip = strips[warp()];
-  const i64 lo = i64(blockIdx.x) * strip.tile + warp() * strip.size;
-  strip.load(src + lo, remaining(lo, n, strip.size), op.neutral);
-  foldBlock(dst + blockIdx.x, op, foldItems(strip, op, 0, op.neutral));
+  const i64 lo = i64(blockIdx.x) * Strip<T>::tile + warp() * Strip<T>::size;
+  const int count = remaining(lo, n, Strip<T>::size);
+  if constexpr (Op::builtin) {
+    foldBlock(dst + blockIdx.x, op, foldColumns(src + lo, count, op));
+  } else {
+    __shared__ Strip<T> strips[warps];
+    strips[warp()].load(src + lo, count, T(op.neutral));
+    foldBlock(dst + blockIdx.x, op, foldItems(strips[warp()], count, op, 0, op.neutral));
+  }
 }
 
 // A Prefix is all that precedes a thread's items in their segment. Its parts are
 // added from the nearest outwards. That way each total passed on is exactly the
 // last result before it, and so a sum of non-negative floats never decreases.
 template <class Op> struct Prefix {
-  using T = typename Op::Value;
+  using T = typename Op::Partial;
   using C = typename Op::Carry;
   T parts[6];  // the levels of a Sklansky scan of the lanes, then the earlier warps
   C carry;     // the earlier tiles
@@ -73,7 +99,7 @@ DEVICE Prefix<Op> findPrefix(Chain* chain, u32 tile, Op op, T start, T total, u3
 #pragma unroll
   for (int level = 0; level < 5; level++) {
     const int half = lane() >> level << level;
-    const T lower = __shfl_sync(allLanes, total, half - 1);
+    const T lower = fromLane(total, half - 1);
     const bool reaches = (lane() >> level & 1) && restartsBelow >> half == 0;
     prefix.parts[level] = reaches ? lower : op.neutral;
     if (reaches && heads == 0) total = op(lower, total);
@@ -104,9 +130,9 @@ DEVICE Prefix<Op> findPrefix(Chain* chain, u32 tile, Op op, T start, T total, u3
 
 // scanItems replaces each of a thread's items with pick(result before it, result
 // through it, whether it is a head). It returns the result through the last.
-template <class Op, class T, class Pick>
-DEVICE T scanItems(Strip<T>& strip, Op op, const Prefix<Op>& prefix, u32 heads, T start, Pick pick) {
-  T result = prefix.before(op, op.neutral), local = op.neutral;
+template <class Op, class T, class P, class Pick>
+DEVICE T scanItems(Strip<T>& strip, int count, Op op, const Prefix<Op>& prefix, u32 heads, P start, Pick pick) {
+  P result = prefix.before(op, op.neutral), local = op.neutral;
   bool open = true;
 #pragma unroll 2
   for (int r = 0; r < strip.rows; r++, heads >>= strip.perChunk) {
@@ -114,34 +140,37 @@ DEVICE T scanItems(Strip<T>& strip, Op op, const Prefix<Op>& prefix, u32 heads, 
 #pragma unroll
     for (int c = 0; c < chunk.size; c++) {
       const bool head = heads >> c & 1;
-      const T previous = result;
+      const P previous = result, x = operand<Op>(chunk.at[c], lane() * strip.items + r * chunk.size + c < count);
       if constexpr (Op::monotone) {
         open &= !head;
-        local = op(head ? start : local, chunk.at[c]);
+        local = op(head ? start : local, x);
         result = open ? prefix.before(op, local) : local;
       } else {
-        result = op(head ? start : result, chunk.at[c]);
+        result = op(head ? start : result, x);
       }
-      chunk.at[c] = pick(previous, result, head);
+      chunk.at[c] = T(pick(previous, result, head));
     }
     strip.mine(r) = chunk;
   }
-  return result;
+  return T(result);
 }
 
-// scanTile starts every segment from start, which is neutral for an inclusive scan.
+// scanTile starts every segment of an exclusive scan from init.
 template <bool segmented, class Op, class T>
-DEVICE void scanTile(Chain* chain, T* dst, const T* src, i64 n, Op op, T start, bool exclusive, T* last, Marks marks) {
+DEVICE void scanTile(Chain* chain, T* dst, const T* src, i64 n, Op op, T init, bool exclusive, T* last, Marks marks) {
+  using P = typename Op::Partial;
+  const P start = exclusive ? P(init) : op.neutral;
   __shared__ Strip<T> strips[warps];
   Strip<T>& strip = strips[warp()];
   const u32 tile = takeTicket(&chain->tickets);
   const i64 lo = i64(tile) * strip.tile + warp() * strip.size;
   const int count = remaining(lo, n, strip.size);
+  if (!segmented) prefetchStrip(src, lo + tilesAhead * strip.tile, n);
   const u32 heads = segmented ? marks.load<Strip<T>::items>(lo, count) : 0;
-  strip.load(src + lo, count, op.neutral);
-  const auto prefix = findPrefix<false>(chain, tile, op, start, foldItems(strip, op, heads, start), heads);
-  const T result = scanItems(strip, op, prefix, heads, start,
-                             [=](T before, T through, bool head) { return !exclusive ? through : head ? start : before; });
+  strip.load(src + lo, count, T(op.neutral));
+  const auto prefix = findPrefix<false>(chain, tile, op, start, foldItems(strip, count, op, heads, start), heads);
+  const T result = scanItems(strip, count, op, prefix, heads, start,
+                             [=](P before, P through, bool head) { return !exclusive ? through : head ? start : before; });
   strip.store(dst + lo, count);
   if (last && count > 0 && lo + count == n && lane() == (count - 1) / strip.items) *last = result;
 }
@@ -149,15 +178,17 @@ DEVICE void scanTile(Chain* chain, T* dst, const T* src, i64 n, Op op, T start, 
 // reduceRuns has each head write its own key, and the total of the run before it.
 template <class Op, class T>
 DEVICE void reduceRuns(Chain* chain, void* dstKeys, T* dst, const T* src, i64 n, Op op, u64* runs, Marks keys) {
+  using P = typename Op::Partial;
   __shared__ Strip<T> strips[warps];
   Strip<T>& strip = strips[warp()];
   const u32 tile = takeTicket(&chain->tickets);
   const i64 lo = i64(tile) * strip.tile + warp() * strip.size;
   const int count = remaining(lo, n, strip.size);
+  prefetchStrip(src, lo, n);  // while the keys are read
   const u32 heads = keys.load<Strip<T>::items>(lo, count);
-  strip.load(src + lo, count, op.neutral);
-  const auto prefix = findPrefix<true>(chain, tile, op, op.neutral, foldItems(strip, op, heads, op.neutral), heads);
-  const T result = scanItems(strip, op, prefix, heads, op.neutral, [](T before, T, bool) { return before; });
+  strip.load(src + lo, count, T(op.neutral));
+  const auto prefix = findPrefix<true>(chain, tile, op, op.neutral, foldItems(strip, count, op, heads, op.neutral), heads);
+  const T result = scanItems(strip, count, op, prefix, heads, op.neutral, [](P before, P, bool) { return before; });
   __syncwarp();
   forEachMarked<Strip<T>::items>(heads, [&](int j, int i) {
     const u64 run = prefix.marks + j;
@@ -172,24 +203,24 @@ DEVICE void reduceRuns(Chain* chain, void* dstKeys, T* dst, const T* src, i64 n,
 }
 
 #define REDUCE_KERNEL(name, Op, T) \
-  KERNEL(threads) reduce_##name(T* dst, const T* src, i64 n, T neutral) { reduceTiles(dst, src, n, Op{{neutral}}); }
+  KERNEL(threads) reduce_##name(T* dst, const T* src, i64 n, T neutral) { reduceTiles(dst, src, n, makeOperator<Op>(neutral)); }
 
 #define SCAN_KERNEL(name, Op, T)                                                                                  \
   KERNEL(threads, residentScans<Op>)                                                                              \
-  scan_##name(Chain* chain, T* dst, const T* src, i64 n, T neutral, T start, int exclusive, T* last) {            \
-    scanTile<false>(chain, dst, src, n, Op{{neutral}}, start, exclusive, last, Marks{});                          \
+  scan_##name(Chain* chain, T* dst, const T* src, i64 n, T neutral, T init, int exclusive, T* last) {            \
+    scanTile<false>(chain, dst, src, n, makeOperator<Op>(neutral), init, exclusive, last, Marks{});                          \
   }
 
 #define SEGMENTS_KERNEL(name, Op, T)                                                                              \
   KERNEL(threads, residentScans<Op>)                                                                              \
-  segments_##name(Chain* chain, T* dst, const T* src, i64 n, T neutral, T start, int exclusive, const void* marks, \
+  segments_##name(Chain* chain, T* dst, const T* src, i64 n, T neutral, T init, int exclusive, const void* marks, \
                   int width, int isFloat) {                                                                       \
-    scanTile<true>(chain, dst, src, n, Op{{neutral}}, start, exclusive, (T*)nullptr, Marks{marks, width, isFloat != 0}); \
+    scanTile<true>(chain, dst, src, n, makeOperator<Op>(neutral), init, exclusive, (T*)nullptr, Marks{marks, width, isFloat != 0}); \
   }
 
 #define RUNS_KERNEL(name, Op, T)                                                                                  \
   KERNEL(threads, resident)                                                                                       \
   runs_##name(Chain* chain, void* dstKeys, T* dst, const T* src, i64 n, T neutral, u64* runs, const void* keys,   \
               int width, int isFloat) {                                                                           \
-    reduceRuns(chain, dstKeys, dst, src, n, Op{{neutral}}, runs, Marks{keys, width, isFloat != 0});               \
+    reduceRuns(chain, dstKeys, dst, src, n, makeOperator<Op>(neutral), runs, Marks{keys, width, isFloat != 0});               \
   }

@@ -12,6 +12,7 @@ template <class T> DEVICE void selectTile(Chain* chain, T* dst, const T* src, i6
   const u32 tile = takeTicket(&chain->tickets);
   const i64 lo = i64(tile) * strip.tile + warp() * strip.size;
   const int count = remaining(lo, n, strip.size);
+  prefetchStrip(src, lo + tilesAhead * strip.tile, n);
   const u32 bits = marks.load<items>(lo, count);
   strip.load(src + lo, count, 0);
   const u64 before = findPrefix<true>(chain, tile, Xor<u32>{{0}}, 0u, 0u, bits).marks;

@@ -44,18 +44,29 @@ template <class T> DEVICE T sumOfLowerDigits(T count) {
 
 // lanesWithDigit returns the lanes that have the same digit, by a vote on each bit.
 DEVICE u32 lanesWithDigit(u32 digit) {
-  u32 same = allLanes;
+  // x * -1 + -1 is ~x, but on the multiplier, which is idle. The compiler must not see that.
+  const u32 minusOne = -gridDim.y;
+  u32 agree[8];
 #pragma unroll
-  for (int bit = 0; bit < 8; bit++) {
-    u32 agree;
+  for (int bit = 0; bit < 8; bit++)
     asm volatile(
         "{.reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-        " vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0;}"
-        : "=r"(agree)
-        : "r"(digit), "r"(1 << bit));
-    same &= agree;
-  }
+        " vote.sync.ballot.b32 %0, p, -1; @!p mad.lo.u32 %0, %0, %3, %3;}"
+        : "=r"(agree[bit])
+        : "r"(digit), "r"(1 << bit), "r"(minusOne));
+  u32 same = agree[0] & agree[1];
+#pragma unroll
+  for (int bit = 2; bit < 8; bit += 2)
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(same) : "r"(agree[bit]), "r"(agree[bit + 1]));  // and of three
   return same;
+}
+
+// storeIf has no branch, which would keep the loads for the next store from starting.
+DEVICE void storeIf(bool wanted, u32* to, u32 x) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u32 [%1], %2;}" ::"r"(u32(wanted)), "l"(__cvta_generic_to_global(to)), "r"(x));
+}
+DEVICE void storeIf(bool wanted, u64* to, u64 x) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u64 [%1], %2;}" ::"r"(u32(wanted)), "l"(__cvta_generic_to_global(to)), "l"(x));
 }
 
 // A DigitChain starts as zeros. A link has a count in 30 bits, so a launch
@@ -97,25 +108,40 @@ struct DigitChain {
 
 extern __shared__ uint4 sortedTile[];  // blockSize * items of the wider of K and V
 
-// sweepTile moves one tile of a portion to its places for the digit at shift.
-// starts has where each digit's keys go, and nextStarts gets the same for the
-// next portion. padding is a key that sorts last.
+// Copies is a sort's keys or values, which each pass moves between their home and a spare.
+template <class T> struct Copies {
+  T *home, *spare;
+  DEVICE T* after(int passes) const { return passes % 2 ? spare : home; }
+};
+
+// sweepTile moves one tile of the portion of n keys at lo to its places for one digit,
+// unless plan leaves that place out. starts has where each digit's keys go, and
+// nextStarts gets the same for the next portion. padding is a key that sorts last.
 template <int blockSize, int items, bool isFloat, class K, class V>
-DEVICE void sweepTile(DigitChain* chain, K* dstKeys, const K* keys, V* dstVals, const V* vals, int n, const u64* starts,
-                      u64* nextStarts, int shift, K flip, K padding) {
+DEVICE void sweepTile(DigitChain* chain, Copies<K> allKeys, Copies<V> allVals, i64 lo, int n, const u64* starts, u64* nextStarts,
+                      const u32* plan, int place, K flip, K padding) {
   constexpr int size = blockSize * items, blockWarps = blockSize / 32;
   constexpr bool hasValues = sizeof(V) > 1;
   __shared__ u32 cursors[blockWarps][digits];
   __shared__ i64 offsets[digits];
   K* const sortedKeys = (K*)sortedTile;
   u32* const cursor = cursors[warp()];
-  const auto digitOf = [=](K key) { return u32(ordered(key, isFloat, flip) >> shift) % digits; };
+  const u32 flipDigit = flip >> 8 * place;
+  // Each phase picks other bytes to throw away, or the compiler would keep every digit in a register.
+  const auto digitOf = [=](K key, int phase = 0) {
+    const u64 bits = ordered(key, isFloat, K(0));
+    u32 picked;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(u32(bits)), "r"(u32(bits >> 32)), "r"(place | phase << 4));
+    return (picked ^ flipDigit) % digits;
+  };
 
 #pragma unroll
   for (int d = 0; d < digits; d += 32) cursor[d + lane()] = 0;
-  const u32 tile = takeTicket(&chain->tickets);
+  const u32 places = *plan, tile = takeTicket(&chain->tickets);
+  if ((places >> place & 1) == 0) return;
+  const int done = __popc(places & lowBits(place));
   const int count = min(n - int(tile) * size, size), first = warp() * 32 * items + lane();
-  keys += tile * size + first;
+  const K* const keys = allKeys.after(done) + lo + (tile * size + first);
   K key[items];
 #pragma unroll
   for (int i = 0; i < items; i++) key[i] = i * 32 < count - first ? keys[i * 32] : padding;
@@ -143,20 +169,22 @@ DEVICE void sweepTile(DigitChain* chain, K* dstKeys, const K* keys, V* dstVals, 
   }
   __syncthreads();
 
-  u32 rank[items];
+  u32 packedRanks[(items + 1) / 2], lanesAbove;
+  asm("mov.u32 %0, %%lanemask_gt;" : "=r"(lanesAbove));
 #pragma unroll
   for (int i = 0; i < items; i++) {
-    const u32 digit = digitOf(key[i]), same = lanesWithDigit(digit), below = __popc(same & lanesBelow());
-    rank[i] = cursor[digit] + below;
+    const u32 digit = digitOf(key[i], 1), same = lanesWithDigit(digit);
+    const u32 rank = cursor[digit] + __popc(same & lanesBelow());
     __syncwarp();
-    if (same >> lane() == 1) cursor[digit] = rank[i] + 1;
+    if ((same & lanesAbove) == 0) cursor[digit] = rank + 1;
     __syncwarp();
-    sortedKeys[rank[i]] = key[i];
+    sortedKeys[rank] = key[i];
+    packedRanks[i / 2] = i % 2 ? __byte_perm(packedRanks[i / 2], rank, 0x5410) : rank;
   }
 
   V val[items];
   if constexpr (hasValues) {
-    vals += tile * size + first;
+    const V* const vals = allVals.after(done) + lo + (tile * size + first);
 #pragma unroll
     for (int i = 0; i < items; i++) val[i] = i * 32 < count - first ? vals[i * 32] : 0;
   }
@@ -171,27 +199,25 @@ DEVICE void sweepTile(DigitChain* chain, K* dstKeys, const K* keys, V* dstVals, 
 
   const int left = count - threadIdx.x;
   u32 packedDigits[(items + 3) / 4] = {};
-  dstKeys += threadIdx.x;
+  K* const dstKeys = allKeys.after(done + 1) + threadIdx.x;
 #pragma unroll
   for (int i = 0; i < items; i++) {
     const K k = sortedKeys[i * blockSize + threadIdx.x];
     const u32 digit = digitOf(k);
-    K* const to = dstKeys + offsets[digit];
-    if (i * blockSize < left) to[i * blockSize] = k;
+    storeIf(i * blockSize < left, dstKeys + offsets[digit] + i * blockSize, k);
     packedDigits[i / 4] |= digit << i % 4 * 8;
   }
   if constexpr (hasValues) {
     V* const sortedVals = (V*)sortedTile;
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < items; i++) sortedVals[rank[i]] = val[i];
+    for (int i = 0; i < items; i++) sortedVals[u16(packedRanks[i / 2] >> i % 2 * 16)] = val[i];
     __syncthreads();
-    dstVals += threadIdx.x;
+    V* const dstVals = allVals.after(done + 1) + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < items; i++) {
       V* const to = dstVals + offsets[u8(packedDigits[i / 4] >> i % 4 * 8)];
-      const V v = sortedVals[i * blockSize + threadIdx.x];
-      if (i * blockSize < left) to[i * blockSize] = v;
+      storeIf(i * blockSize < left, to + i * blockSize, sortedVals[i * blockSize + threadIdx.x]);
     }
   }
 }
@@ -199,15 +225,23 @@ DEVICE void sweepTile(DigitChain* chain, K* dstKeys, const K* keys, V* dstVals, 
 #define DIGITS_KERNEL(K) \
   KERNEL(threads) digits_##K(u64* counts, const K* keys, i64 n, int isFloat, K flip) { countDigits(counts, keys, n, isFloat, flip); }
 
-#define SWEEP_KERNEL(name, K, isFloat, V, blockSize, items)                                                              \
-  KERNEL(blockSize, 2)                                                                                                   \
-  sweep_##name(DigitChain* chain, K* dstKeys, const K* keys, V* dstVals, const V* vals, int n, const u64* starts,        \
-               u64* nextStarts, int shift, K flip, K padding) {                                                          \
-    sweepTile<blockSize, items, isFloat>(chain, dstKeys, keys, dstVals, vals, n, starts, nextStarts, shift, flip, padding); \
+#define SWEEP_KERNEL(name, K, isFloat, V, blockSize, items, resident)                                                \
+  KERNEL(blockSize, resident)                                                                                        \
+  sweep_##name(DigitChain* chain, K* keys, K* spareKeys, V* vals, V* spareVals, i64 lo, int n, const u64* starts,    \
+               u64* nextStarts, const u32* plan, int place, K flip, K padding) {                                     \
+    sweepTile<blockSize, items, isFloat>(chain, Copies<K>{keys, spareKeys}, Copies<V>{vals, spareVals}, lo, n, starts, \
+                                         nextStarts, plan, place, flip, padding);                                    \
   }
 
-// digit_starts turns each place's counts into starts, with a block for each place.
-KERNEL(digits) digit_starts(u64* counts) {
-  u64& count = counts[blockIdx.x * digits + threadIdx.x];
-  count = sumOfLowerDigits(count);
+// plan_passes turns each place's counts into starts, and sets a bit of plan for each place
+// whose digit varies. It adds a place if that brings the keys home.
+KERNEL(digits) plan_passes(u32* plan, u64* counts, int places, u64 n) {
+  u32 varying = 0;
+#pragma unroll 1
+  for (int place = 0; place < places; place++) {
+    u64& count = counts[place * digits + threadIdx.x];
+    if (!__syncthreads_or(count == n)) varying |= 1 << place;
+    count = sumOfLowerDigits(count);
+  }
+  if (threadIdx.x == 0) *plan = __popc(varying) % 2 ? varying | (varying + 1) : varying;
 }

@@ -37,13 +37,21 @@ template <class T> struct Strip {
     __syncwarp();
     if (count == size && isAligned(dst)) {
 #pragma unroll
-      for (int r = 0; r < rows; r++) ((uint4*)dst)[r * 32 + lane()] = bitCast<uint4>(chunk(r * 32 + lane()));
+      for (int r = 0; r < rows; r++) __stcs((uint4*)dst + r * 32 + lane(), bitCast<uint4>(chunk(r * 32 + lane())));
     } else {
 #pragma unroll 1
       for (int i = lane(); i < count; i += 32) dst[i] = (*this)[i];
     }
   }
 };
+
+// prefetchStrip has the warp ask the L2 cache for the strip at lo, a line for each lane.
+template <class T> DEVICE void prefetchStrip(const T* src, i64 lo, i64 n) {
+  if (lo + Strip<T>::size <= n) asm volatile("prefetch.global.L2 [%0];" ::"l"(src + lo + lane() * Strip<T>::items));
+}
+
+// A tile that finds its input in the cache keeps those behind it waiting less. With keys to read as well, it does not pay.
+constexpr int tilesAhead = 64;
 
 // Marks picks out elements: by flags, or as the first of each run of equal keys.
 struct Marks {
