@@ -3,8 +3,8 @@
 //	blas64.Use(blas.New(policy.Par))
 //
 // It replaces the routines in which gonum's matrix products and factorizations
-// spend their time: gemm, syrk, syr2k, trsm, trmm, gemv, ger and swap. The rest
-// are gonum's own, and so are the panics for bad arguments.
+// spend their time: gemm, syrk, syr2k, trsm, trmm, gemv, ger, swap, scal and
+// iamax. The rest are gonum's own, and so are the panics for bad arguments.
 package blas
 
 import (
@@ -18,8 +18,8 @@ import (
 )
 
 // Implementation is a BLAS for blas64.Use and blas32.Use. Each method has the
-// contract and cost of the standard routine of its name. The zero value runs
-// under policy.Seq.
+// contract and cost of the standard routine of its name. It is safe for concurrent
+// use, and the zero value runs under policy.Seq.
 type Implementation struct {
 	fallback
 	policy policy.Policy
@@ -33,8 +33,8 @@ var (
 )
 
 // New returns an implementation that runs under p. A BLAS cannot return an error,
-// so it ignores p's context, and panics if p's device has been closed. gonum's
-// own code does not wait for a stream, so synchronise one before calling gonum.
+// so it ignores p's context, and panics if p is a GPU or a closed device. gonum's
+// own code does not wait for a stream, so synchronize one before calling gonum.
 func New(p policy.Policy) Implementation {
 	return Implementation{policy: p.WithContext(context.Background())}
 }

@@ -37,6 +37,8 @@ func TestGonumSuite(t *testing.T) {
 			testblas.DgemvTest(t, impl)
 			testblas.DgerTest(t, impl)
 			testblas.DswapTest(t, impl)
+			testblas.DscalTest(t, impl)
+			testblas.IdamaxTest(t, impl)
 		})
 	}
 }
@@ -76,6 +78,8 @@ func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
 		// gonum's ger reads outside a vector that runs backwards: see TestInputsThatRunBackwards.
 		func() { impl.Dger(r.m, r.n, r.alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Dswap(r.n, b, r.ix, c, r.iy) },
+		func() { impl.Dscal(r.n, r.alpha, c, r.ix) },
+		func() { c[0] = float64(impl.Idamax(r.n, b, r.ix)) },
 	}
 }
 
@@ -94,6 +98,8 @@ func (r arguments) narrow(impl gonumblas.Float32, a, b, c []float32) []func() {
 		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, y, r.iy) },
 		func() { impl.Sger(r.m, r.n, alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Sswap(r.n, b, r.ix, c, r.iy) },
+		func() { impl.Sscal(r.n, alpha, c, r.ix) },
+		func() { c[0] = float32(impl.Isamax(r.n, b, r.ix)) },
 	}
 }
 

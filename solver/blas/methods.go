@@ -113,3 +113,33 @@ func (impl Implementation) Sswap(n int, x []float32, incX int, y []float32, incY
 		impl.fallback.Sswap(n, x, incX, y, incY)
 	}
 }
+
+// Dscal multiplies x by alpha.
+func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
+	if !scale(n, alpha, x, incX) {
+		impl.fallback.Dscal(n, alpha, x, incX)
+	}
+}
+
+// Sscal is Dscal for float32.
+func (impl Implementation) Sscal(n int, alpha float32, x []float32, incX int) {
+	if !scale(n, alpha, x, incX) {
+		impl.fallback.Sscal(n, alpha, x, incX)
+	}
+}
+
+// Idamax returns the index of the first largest magnitude in x.
+func (impl Implementation) Idamax(n int, x []float64, incX int) int {
+	if i, ok := indexMaxAbs(n, x, incX); ok {
+		return i
+	}
+	return impl.fallback.Idamax(n, x, incX)
+}
+
+// Isamax is Idamax for float32.
+func (impl Implementation) Isamax(n int, x []float32, incX int) int {
+	if i, ok := indexMaxAbs(n, x, incX); ok {
+		return i
+	}
+	return impl.fallback.Isamax(n, x, incX)
+}

@@ -88,11 +88,43 @@ func ger[T linalg.Float](p policy.Policy, m, n int, alpha T, x []T, incX int, y 
 	return !o.declined
 }
 
+// longest is the most elements in one call of assembly, which cannot be preempted.
+const longest = 1 << 20
+
 func swap[T linalg.Float](n int, x []T, incX int, y []T, incY int) bool {
-	const longest = 1 << 20 // of one call of assembly, which cannot be preempted
 	ok := incX == 1 && incY == 1 && n > 0 && n <= min(len(x), len(y), longest)
 	if ok {
 		micro.Swap(x[:n], y)
 	}
 	return ok
+}
+
+func scale[T linalg.Float](n int, alpha T, x []T, inc int) bool {
+	var o operands[T]
+	o.vector(n, x, inc)
+	if o.require(alpha != 0 && n <= longest); o.declined {
+		return false
+	}
+	if inc == 1 {
+		micro.Scale(x[:n], alpha)
+		return true
+	}
+	// Loads go in runs. At a stride of whole pages, each would wait for the store before it.
+	var buffer [8]T
+	for lo := 0; lo < n; lo += len(buffer) {
+		run := buffer[:min(len(buffer), n-lo)]
+		micro.Gather(run, x[lo*inc:], inc)
+		for i, v := range run {
+			x[(lo+i)*inc] = alpha * v
+		}
+	}
+	return true
+}
+
+func indexMaxAbs[T linalg.Float](n int, x []T, inc int) (index int, ok bool) {
+	// gonum returns a NaN that comes first, and skips any other.
+	if inc != 1 || n <= 0 || n > len(x) || x[0] != x[0] {
+		return 0, false
+	}
+	return micro.IndexMaxAbs(x[:n]), true
 }
