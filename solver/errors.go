@@ -1,4 +1,5 @@
-// Package solver holds the errors that the dense and sparse solvers share.
+// Package solver holds what the dense and sparse solvers share: their errors,
+// and [WithProgress].
 //
 // Test for a cause with [errors.Is]. Where a failure has a place in the matrix,
 // [errors.As] finds a [*ColumnError]. A bad shape or argument wraps

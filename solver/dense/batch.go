@@ -61,7 +61,7 @@ func (s *batch[T]) valid(fn string) error {
 // run calls solve on ranges of systems, each of which costs about work operations.
 func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *linalg.Call, lo, hi int)) error {
 	const tileWork = 1 << 18
-	c, lanes := linalg.Begin(p, fn), micro.Lanes[T]()
+	c, lanes := linalg.Begin(p, fn).Quiet(), micro.Lanes[T]()
 	tile := int(tileWork/(work+64)) + 1
 	if tile > 1 {
 		tile += lanes - 1 - (tile-1)%lanes
@@ -214,6 +214,7 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 // A system that fails gets NaN for its solution and its error in status[k], and
 // spoils no other; the rest of status is set to nil. status itself may be nil. If
 // any system fails, the error that is returned counts them and wraps the first.
+// A batch reports no progress.
 func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
 	return solveBatch(p, "dense.SolveBatchLU", micro.LU, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
 		return byMethod(linalg.Full, work, lu[T]{work, make([]int, work.Rows)}, solver.ErrSingular)
@@ -234,8 +235,7 @@ func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b
 	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
 		f := blankQR(work)
 		return func(c linalg.Call, a, y linalg.View[T]) error {
-			rootNorm := admit(&c, "a", linalg.Full, work, a)
-			f.reduce(&c)
+			rootNorm := f.factor(&c, a)
 			f.solveInPlace(&c, y)
 			k := doubtfulPivot(&c, a.Cols, rootNorm, func(k int) (x, y T) { return work.At(k, k), 1 })
 			if k >= 0 && noise*micro.Epsilon[T]()*triangleCondition(&c, f.triangle(a.Cols), true) >= 1 {

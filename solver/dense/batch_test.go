@@ -152,3 +152,10 @@ func TestBatchesSolveBadlyScaledSystems(t *testing.T) {
 		require.InEpsilonSlice(t, []float64{1, 1e20}, x, 1e-14)
 	}
 }
+
+func TestBatchesReportNoProgress(t *testing.T) {
+	const n = 33 // too large for the lanes
+	a, x := dense.Batch[float64]{Count: 1, Rows: n, Cols: n, Data: dense.Identity[float64](n).Data}, make([]float64, n)
+	ctx := solver.WithProgress(t.Context(), func(r solver.Progress) { t.Errorf("got %+v", r) })
+	require.NoError(t, dense.SolveBatchLU(par.WithContext(ctx), x, nil, a, x))
+}

@@ -93,8 +93,9 @@ type bunchKaufman[T Float] struct {
 
 func (m bunchKaufman[T]) factor(c linalg.Call, rootNorm float64) error {
 	m.Factor(&c)
+	// An overflow in row k of L reaches its pivot.
 	for k := 0; k < m.A.Rows && c.Err() == nil; k++ {
-		if !isFinite(&c, linalg.Column(m.A.Col(k)[k:])) || !allFinite(m.Coupling[k:k+1]) {
+		if !micro.IsFinite(m.A.At(k, k)) || !micro.IsFinite(m.Coupling[k]) {
 			failAt(&c, permutation(m.Pivots)[k], errOverflow)
 		}
 	}
@@ -103,8 +104,11 @@ func (m bunchKaufman[T]) factor(c linalg.Call, rootNorm float64) error {
 	}
 	for k := range m.vanished {
 		inPair := m.Coupling[k] != 0 || k > 0 && m.Coupling[k-1] != 0
-		largest := m.A.At(k, k) * max(1, micro.MaxAbs(m.A.Col(k)[k+1:]))
-		m.vanished[k] = !inPair && isNoise(largest, float64(k)*rootNorm*rootNorm) && isNoise(largest, m.terms(k))
+		bound := float64(k) * rootNorm * rootNorm
+		if m.vanished[k] = !inPair && isNoise(m.A.At(k, k), bound); m.vanished[k] {
+			largest := m.A.At(k, k) * max(1, micro.MaxAbs(m.A.Col(k)[k+1:]))
+			m.vanished[k] = isNoise(largest, bound) && isNoise(largest, m.terms(k))
+		}
 	}
 	if first := slices.Index(m.vanished, true); first >= 0 {
 		failAt(&c, permutation(m.Pivots)[first], errZeroPivot)

@@ -5,15 +5,21 @@
 //	factors         Cholesky, LU, QR, PivotedQR, BunchKaufman
 //	spectra         SVD, FullSVD, SingularValues, Eigen, Eigenvalues, GeneralizedEigen
 //	many small      SolveBatchLU, SolveBatchCholesky, SolveBatchQR, SolveBatchTridiagonal
-//	products        Mul, MulAdd, MulVec, RankK, SolveTriangularInPlace, Transpose
+//	products        Mul, MulAdd, MulVec, MulVecAdd, RankK, SolveTriangularInPlace, Transpose
 //	gonum           FromGonum, ToGonum, and package solver/blas
 //
 // A function leaves its inputs unchanged and keeps no reference to them, unless
 // its name ends in InPlace. One for symmetric matrices reads only the upper
-// triangle. A result has the same bits under every policy and worker count.
+// triangle. Factors are safe for concurrent use, but for Refactor. On one
+// instruction set, a result has the same bits under every CPU policy and worker
+// count. What a GPU cannot run gives an error that wraps [errors.ErrUnsupported].
 //
-// A bad shape gives an error that wraps [policy.ErrInvalid]. Other failures wrap
-// an error of package solver, in a [solver.ColumnError] where there is a column.
-// Factorizations stop when the policy's context is cancelled, and report to
-// [solver.WithProgress]. Costs are counted in floating-point operations.
+// A bad shape gives an error that wraps [policy.ErrInvalid], and nothing is
+// written. Other failures wrap an error of package solver, in a
+// [solver.ColumnError] where there is a column, and leave outputs unspecified.
+// Except in a product, a NaN or infinity in an input, or overflow in a result,
+// gives [solver.ErrNotFinite]. Every call stops when the policy's context is
+// cancelled, and factorizations report to [solver.WithProgress].
+//
+// Costs count floating-point operations, for a matrix of m×n or of order n.
 package dense

@@ -18,7 +18,8 @@ type EigenFactors[T Float] struct {
 // Eigen returns the eigenvalues and orthonormal eigenvectors of the symmetric
 // matrix in the upper triangle of a. It takes at most 5n³ operations, by divide
 // and conquer, and 5n² elements of scratch. Each value's error is a small multiple
-// of the machine epsilon times the largest magnitude among them.
+// of the machine epsilon times the largest magnitude among them. It can fail as
+// [SVD] can.
 func Eigen[T Float](p policy.Policy, a Matrix[T]) (EigenFactors[T], error) {
 	return eigen(p, "dense.Eigen", a, nil, true)
 }

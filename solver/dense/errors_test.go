@@ -144,6 +144,8 @@ func TestBadArguments(t *testing.T) {
 	}
 	require.ErrorIs(t, failure(f.Solve(par, []float64{1, math.NaN(), 1})), solver.ErrNotFinite)
 	require.ErrorIs(t, failure(dense.Solve(par, dense.New(1, 1, []float64{1e-300}), []float64{1e300})), solver.ErrNotFinite)
+	const huge = math.MaxFloat64
+	requireColumn(t, failure(dense.BunchKaufman(par, dense.New(2, 2, []float64{huge, huge, 0, -huge}))), solver.ErrNotFinite, 1)
 	big := fill[float64](3, 3, func(_, _ int) float64 { return math.MaxFloat64 })
 	for _, name := range []string{"Eigen", "SVD", "QR", "PivotedQR"} {
 		require.ErrorIs(t, failure(entries[name](par, big)), solver.ErrNotFinite, name)

@@ -24,6 +24,7 @@ type squareFactors[T dense.Float] interface {
 	Condition(policy.Policy) (float64, error)
 	Refactor(policy.Policy, dense.Matrix[T]) error
 	Det() T
+	LogDet() (log, sign T)
 }
 
 func checkSolves[T dense.Float](t *testing.T, s sample[T], f squareFactors[T]) (inverse dense.Matrix[T]) {
@@ -48,11 +49,7 @@ func identityOrProjection[T dense.Float](a, inverse dense.Matrix[T]) linalg.View
 	return view(fill[T](a.Rows, a.Rows, mattest.Product(q, q.T()).At))
 }
 
-func checkSquare[T dense.Float](t *testing.T, s sample[T], f interface {
-	squareFactors[T]
-	LogDet() (log, sign T)
-},
-) {
+func checkSquare[T dense.Float](t *testing.T, s sample[T], f squareFactors[T]) {
 	t.Helper()
 	inverse := checkSolves(t, s, f)
 	if s.a.Rows == 0 {
@@ -63,12 +60,17 @@ func checkSquare[T dense.Float](t *testing.T, s sample[T], f interface {
 	require.Less(t, estimate, 1.01*exact)
 	require.Greater(t, estimate, exact/5)
 
+	checkDeterminant(t, s, f, exact)
+}
+
+func checkDeterminant[T dense.Float](t *testing.T, s sample[T], f squareFactors[T], condition float64) {
+	t.Helper()
 	wantLog, wantSign := mat.LogDet(must(dense.ToGonum(matrix(mattest.Wide(linalg.Full, view(s.a))))))
 	log, sign := f.LogDet()
-	require.InDelta(t, wantLog, float64(log), 30*(exact+math.Abs(wantLog))*micro.Epsilon[T]())
+	require.InDelta(t, wantLog, float64(log), 30*(condition+math.Abs(wantLog))*micro.Epsilon[T]())
 	require.Equal(t, T(wantSign), sign)
 	if math.Abs(wantLog) < 80 {
-		require.InEpsilon(t, wantSign*math.Exp(wantLog), float64(f.Det()), 300*exact*micro.Epsilon[T]())
+		require.InEpsilon(t, wantSign*math.Exp(wantLog), float64(f.Det()), 300*condition*micro.Epsilon[T]())
 	}
 }
 
@@ -115,6 +117,11 @@ func testLU[T dense.Float](t *testing.T) {
 		mattest.SameBits(t, f.U().Data, must(dense.LUInPlace(par, clone(s.a))).U().Data)
 		if s.fullRank {
 			checkSquare(t, s, f)
+			turned := fill[T](s.a.Cols, s.a.Rows, mattest.Wide(linalg.Full, view(s.a).T()).At)
+			b := rightSides(turned, 3)
+			x := clone(b)
+			require.NoError(t, f.SolveTransposedInPlace(par, x))
+			requireSolves(t, turned, view(x), view(b))
 		}
 	})
 }
@@ -178,7 +185,9 @@ func testQR[T dense.Float](t *testing.T) {
 		if s.a.Cols > s.a.Rows {
 			require.ErrorIs(t, failure(f.SolveMatrix(par, b)), solver.ErrSingular)
 		} else if n := s.a.Cols; s.fullRank && n > 0 {
-			checkSolves(t, s, f)
+			if inverse := checkSolves(t, s, f); s.a.Rows == n {
+				checkDeterminant(t, s, f, mattest.Norm(view(s.a))*mattest.Norm(view(inverse)))
+			}
 			ratio := must(f.Condition(par)) / (s.values[0] / s.values[n-1])
 			require.Less(t, max(ratio, 1/ratio), 1.01*float64(n))
 		}

@@ -48,7 +48,7 @@ func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T],
 }
 
 // MulQInPlace overwrites b with Q*b or Qᵀ*b without forming Q, in at most 4mn
-// operations for each column of b.
+// operations for each column of b. Like [Mul], it lets NaN and infinity pass through.
 func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation) error {
 	const fn = "dense.MulQInPlace"
 	c := f.begin(p, fn, f.writable(fn, b))

@@ -40,6 +40,11 @@ func newLU[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUF
 	return f, nil
 }
 
+// SolveTransposedInPlace is SolveInPlace for Aᵀ*x = b.
+func (f *LUFactors[T]) SolveTransposedInPlace(p policy.Policy, b Matrix[T]) error {
+	return f.solveInPlace(p, "dense.SolveTransposedInPlace", b, Transposed)
+}
+
 // L returns a copy of the lower factor.
 func (f *LUFactors[T]) L() Matrix[T] { return unitLower(f.a) }
 

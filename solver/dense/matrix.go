@@ -101,7 +101,7 @@ func column[T Float](x []T) Matrix[T] { return matrixOf(linalg.Column(x)) }
 
 // extent returns the elements of a valid matrix from its first to its last.
 func (m Matrix[T]) extent() []T {
-	if m.view().Empty() {
+	if m.Rows == 0 || m.Cols == 0 {
 		return nil
 	}
 	return m.Data[:(m.Rows-1)*m.Stride+m.Cols]
@@ -111,7 +111,7 @@ func (m Matrix[T]) valid(fn, name string) error {
 	switch {
 	case m.Rows < 0 || m.Cols < 0:
 		return check.Invalid(fn, "%s is %dx%d, which is negative", name, m.Rows, m.Cols)
-	case m.view().Empty():
+	case m.Rows == 0 || m.Cols == 0:
 		return nil
 	case m.Stride < m.Cols:
 		return check.Invalid(fn, "%s has %d columns but a stride of %d", name, m.Cols, m.Stride)

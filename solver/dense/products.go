@@ -23,7 +23,7 @@ func (m Matrix[T]) oriented(o Orientation) linalg.View[T] {
 	return m.view()
 }
 
-// Mul sets c = a*b, in 2mnk operations. c must not overlap a or b. Like all the
+// Mul sets c = a*b, in 2mnk operations for an inner dimension of k. c must not overlap a or b. Like all the
 // products, it lets NaN and infinity pass through as arithmetic does.
 func Mul[T Float](p policy.Policy, c, a, b Matrix[T]) error {
 	return multiply(p, "dense.Mul", linalg.Full, "c", c, 1, a, AsIs, "b", b, AsIs, 0)

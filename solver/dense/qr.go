@@ -12,7 +12,7 @@ import (
 )
 
 // QRFactors holds A = Q*R, for an m×n A, an orthogonal Q and an upper triangular R.
-// Q is kept as Householder reflectors, in the memory of A.
+// Q is kept as Householder reflectors, below R.
 type QRFactors[T Float] struct {
 	householder[T]
 	dependent int // the first column that those before it span, or -1
@@ -34,8 +34,7 @@ func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRF
 		return nil, err
 	}
 	c, f := linalg.Begin(checksOnHost(p), fn), blankQR(storage(a, inPlace))
-	admit(c, "a", linalg.Full, f.a, a.view())
-	f.reduce(c)
+	f.factor(c, a.view())
 	return result(c, f)
 }
 
@@ -48,31 +47,43 @@ func (f *QRFactors[T]) reduce(c *linalg.Call) {
 	factorQR(c, f.a, f.tau)
 	requireNoOverflow(c, f.a.RowRange(0, len(f.tau)))
 	requireNoOverflow(c, linalg.Column(f.tau))
-	sums := linalg.Borrow[T](c, len(f.tau))
-	defer sums.Return()
-	clear(sums.Data)
+}
+
+// factor reduces a copy of a and looks for a dependent column. It returns what admit does.
+func (f *QRFactors[T]) factor(c *linalg.Call, a linalg.View[T]) (rootNorm float64) {
+	rootNorm = admit(c, "a", linalg.Full, f.a, a)
+	f.reduce(c)
 	f.dependent = -1
 	// The rounding error in R grows with the length of the columns.
 	growth := min(1+float64(f.a.Rows-len(f.tau))/64, 1/(noise*math.Sqrt(micro.Epsilon[T]())))
-	for k := 0; k < len(f.tau) && f.dependent < 0; k++ {
-		if isNoise(f.a.At(k, k)/T(growth), min(float64(sums.Data[k]), math.MaxFloat64)) {
+	for k := 0; k < len(f.tau) && f.dependent < 0 && c.Err() == nil; k++ {
+		pivot := f.a.At(k, k) / T(growth)
+		if !isNoise(pivot, float64(k)*rootNorm*rootNorm) {
+			continue
+		}
+		terms := 0.0
+		for i := range k {
+			terms += math.Abs(float64(f.a.At(i, k)))
+		}
+		if isNoise(pivot, min(terms, math.MaxFloat64)) {
 			f.dependent = k
 		}
-		micro.AddAbs(sums.Data[k:], f.a.Row(k)[k:len(f.tau)])
 	}
+	return rootNorm
 }
 
 // Refactor factors a new matrix of the same shape into the memory of f, and under
 // policy.Seq allocates nothing. It needs exclusive use of f. After it fails,
-// solves give an error until it succeeds.
+// solves give an error, and R is unspecified, until it succeeds.
+//
+// If f was made in place, a may be that same matrix with new values.
 func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	const fn = "dense.Refactor"
 	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
 		return err
 	}
 	c := linalg.Begin(checksOnHost(p), fn)
-	admit(c, "a", linalg.Full, f.a, a.view())
-	f.reduce(c)
+	f.factor(c, a.view())
 	f.err = c.Err()
 	return f.err
 }
@@ -91,7 +102,8 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], err
 }
 
 // SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
-// and under policy.Seq allocates nothing. The other rows have the residual's norm.
+// and under policy.Seq allocates nothing. In each column, the other rows have the
+// norm of the residual.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
 	c := f.begin(checksOnHost(p), fn, f.writable(fn, b))
@@ -129,15 +141,21 @@ func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	return result(&c, copyOf(linalg.Full, q.T()))
 }
 
-// Det returns the determinant, in n operations, or NaN if A is not square.
-func (f *QRFactors[T]) Det() T {
+// Det returns the determinant, in n operations. It overflows or underflows only if
+// the result does; see LogDet. It is NaN if A is not square, or after a failed Refactor.
+func (f *QRFactors[T]) Det() T { return T(math.Ldexp(f.determinant())) }
+
+// LogDet returns the natural logarithm of the determinant's magnitude, and its sign.
+func (f *QRFactors[T]) LogDet() (log, sign T) { return logarithm[T](f.determinant()) }
+
+func (f *QRFactors[T]) determinant() (fraction float64, exponent int) {
 	if f.a.Rows != f.a.Cols || f.err != nil {
-		return T(math.NaN())
+		return math.NaN(), 0
 	}
-	return T(math.Ldexp(product(f.a.Rows, func(i int) (x, y T) {
+	return product(f.a.Rows, func(i int) (x, y T) {
 		if f.tau[i] != 0 {
 			return f.a.At(i, i), -1
 		}
 		return f.a.At(i, i), 1
-	})))
+	})
 }

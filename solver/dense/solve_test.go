@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/linalg"
@@ -105,7 +106,8 @@ func TestLeastSquares(t *testing.T) {
 
 // The oracle is the pseudoinverse, from the vectors that made the sample.
 func testLeastSquares[T dense.Float](t *testing.T) {
-	eachSample(t, general, rectangles(), func(t *testing.T, s sample[T]) {
+	// The tall shapes are compressed once and twice.
+	eachSample(t, general, append(rectangles(), mattest.Sizes(nil, [2]int{700, 33}, [2]int{4500, 30})...), func(t *testing.T, s sample[T]) {
 		m, n, k := s.a.Rows, s.a.Cols, len(s.values)
 		rank := slices.Index(append(slices.Clone(s.values), 0), 0)
 		if rank > 0 && s.values[0] > 100*s.values[rank-1] {
@@ -173,4 +175,16 @@ func TestSolveWithColumnsInFarApartUnits(t *testing.T) {
 	y, err := dense.Solve(par, dense.New(2, 2, []float32{1e25, 1e-25, 1e25, 2e-25}), []float32{2, 3})
 	require.NoError(t, err)
 	require.InEpsilonSlice(t, []float32{1e-25, 1e25}, y, 1e-5)
+}
+
+func TestTallLeastSquaresHasOneAnswer(t *testing.T) {
+	a, b := random[float64](1, 9001, 7), randomVector[float64](2, 9001)
+	x := must(dense.LeastSquares(policy.Seq, a, b))
+	require.InDeltaSlice(t, must(must(dense.QR(par, a)).Solve(par, b)), x, 1e-15)
+	for _, p := range mattest.Policies() {
+		reports := 0
+		ctx := solver.WithProgress(t.Context(), func(solver.Progress) { reports++ })
+		mattest.SameBits(t, x, must(dense.LeastSquares(p.WithContext(ctx), a, b)))
+		require.Equal(t, 1, reports)
+	}
 }

@@ -63,6 +63,23 @@ func testSVD[T dense.Float](t *testing.T) {
 	})
 }
 
+// These are large enough that each step of a reduction is summed from several slabs.
+func TestSpectraInSlabs(t *testing.T) {
+	for _, n := range mattest.Sizes([]int{10}, 371) {
+		r := random[float32](1, n+9, n)
+		requireSVD(t, r, must(dense.SVD(par, r)))
+		requireEigen(t, fill[float32](n, n, func(i, j int) float64 { return float64(r.At(i, j) + r.At(j, i)) }))
+	}
+}
+
+func TestSVDOfColumnsThatUnderflow(t *testing.T) {
+	r := view(random[float64](1, 6, 6))
+	for _, tiny := range []float64{1e-150, 1e-290, 1e-305, 1e-320} {
+		a := matrix(scaleColumns(r, []float64{tiny, 1, tiny, tiny, 1, 1}))
+		requireSVD(t, a, must(dense.SVD(par, a)))
+	}
+}
+
 // requireBand checks the tridiagonal and the bidiagonal matrix with the given diagonals.
 func requireBand(t require.TestingT, n int, diagonal, next func(i int) float64) {
 	a := dense.New[float64](n, n, nil)

@@ -69,7 +69,7 @@ func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) linalg.
 
 // Refactor factors a new matrix of the same order into the memory of f, and
 // under policy.Seq allocates nothing. It needs exclusive use of f. After it
-// fails, solves give an error until it succeeds.
+// fails, solves give an error, and the factors are unspecified, until it succeeds.
 //
 // If f was made in place, a may be that same matrix with new values.
 func (f *square[T]) Refactor(p policy.Policy, a Matrix[T]) error {
@@ -88,7 +88,8 @@ func reusable[T Float](fn string, a Matrix[T], factors linalg.View[T]) error {
 	return a.disjoint(fn, "a", "the factors", matrixOf(factors))
 }
 
-// Solve returns x, where A*x = b, in 2n² operations. Solves may run concurrently.
+// Solve returns x, where A*x = b, in 2n² operations. Unlike the function [Solve],
+// it does not check the condition number. Solves may run concurrently.
 func (f *square[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveCopy(p, "dense.Solve", column(b))
 	return x.Data, err
@@ -106,25 +107,28 @@ func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T
 	}
 	x := linalg.New[T](b.Rows, b.Cols)
 	linalg.Copy(&c, x, b.view())
-	f.solve(&c, x)
+	f.solve(&c, x, AsIs)
 	return result(&c, matrixOf(x))
 }
 
 // SolveInPlace is SolveMatrix, but overwrites b, and under policy.Seq allocates
 // nothing. For a vector x, pass New(len(x), 1, x).
 func (f *square[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
-	const fn = "dense.SolveInPlace"
+	return f.solveInPlace(p, "dense.SolveInPlace", b, AsIs)
+}
+
+func (f *square[T]) solveInPlace(p policy.Policy, fn string, b Matrix[T], o Orientation) error {
 	c := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
 	if c.Err() == nil {
 		c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
-		f.solve(&c, b.view())
+		f.solve(&c, b.view(), o)
 	}
 	return c.Err()
 }
 
-func (f *square[T]) solve(c *linalg.Call, b linalg.View[T]) {
+func (f *square[T]) solve(c *linalg.Call, b linalg.View[T], o Orientation) {
 	if requireFinite(c, "b", b); c.Err() == nil && !b.Empty() {
-		c.Fail(f.method.solve(*c, b, false))
+		c.Fail(f.method.solve(*c, b, bool(o)))
 		requireNoOverflow(c, b)
 	}
 }
@@ -133,7 +137,7 @@ func (f *square[T]) solve(c *linalg.Call, b linalg.View[T]) {
 func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	c := f.begin(p, "dense.Inverse", nil)
 	inverse := Identity[T](f.a.Rows)
-	f.solve(&c, inverse.view())
+	f.solve(&c, inverse.view(), AsIs)
 	return result(&c, inverse)
 }
 
@@ -148,14 +152,12 @@ func (f *square[T]) Condition(p policy.Policy) (float64, error) {
 
 // Det returns the determinant, in n operations. It overflows or underflows only
 // if the result does; see LogDet. After a failed Refactor it is NaN.
-func (f *square[T]) Det() T {
-	fraction, exponent := f.determinant()
-	return T(math.Ldexp(fraction, exponent))
-}
+func (f *square[T]) Det() T { return T(math.Ldexp(f.determinant())) }
 
 // LogDet returns the natural logarithm of the determinant's magnitude, and its sign.
-func (f *square[T]) LogDet() (log, sign T) {
-	fraction, exponent := f.determinant()
+func (f *square[T]) LogDet() (log, sign T) { return logarithm[T](f.determinant()) }
+
+func logarithm[T Float](fraction float64, exponent int) (log, sign T) {
 	if fraction != 0 {
 		sign = T(fraction / math.Abs(fraction))
 	}

@@ -3,6 +3,7 @@ package dense
 import (
 	"fmt"
 	"math"
+	"sync/atomic"
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/linalg"
@@ -51,6 +52,10 @@ func (s survey[T]) inParallel(c *linalg.Call, partial linalg.View[T], height int
 
 func (s survey[T]) band(sums []T, top, height int) {
 	clear(sums)
+	if s.src.Cols <= 8 && s.part == linalg.Full && s.rowScales == nil {
+		s.narrowBand(sums, top, min(top+height, s.src.Rows))
+		return
+	}
 	for i := top; i < min(top+height, s.src.Rows); i++ {
 		lo, hi := s.part.Span(i, s.src.Cols)
 		row := s.src.Row(i)[lo:hi]
@@ -64,6 +69,18 @@ func (s survey[T]) band(sums []T, top, height int) {
 		}
 		if total := micro.AddAbs(sums[lo:], row); s.part != linalg.Full {
 			sums[i] += total - micro.Abs(s.src.At(i, i))
+		}
+	}
+}
+
+// narrowBand is band for rows that are too short to pay for a call each.
+func (s survey[T]) narrowBand(sums []T, top, bottom int) {
+	copying := !s.dst.Empty()
+	for i := top; i < bottom; i++ {
+		for j, v := range s.src.Data[i*s.src.RowStride:][:len(sums)] {
+			if sums[j] += micro.Abs(v); copying {
+				s.dst.Data[i*s.dst.RowStride+j] = v
+			}
 		}
 	}
 }
@@ -141,7 +158,28 @@ func isFinite[T Float](c *linalg.Call, a linalg.View[T]) bool {
 	if !a.IsRowMajor() || a.Cols == 1 && a.RowStride == 1 {
 		a = a.T()
 	}
-	for i := 0; i < a.Rows && a.Cols > 0 && c.Err() == nil; i++ {
+	if !c.Parallel(a.Rows, a.Cols, linalg.ElementWork) {
+		band := linalg.BandRows(a.Cols)
+		for lo := 0; lo < a.Rows && c.Err() == nil; lo += band {
+			if !rowsAreFinite(a.RowRange(lo, min(lo+band, a.Rows))) {
+				return false
+			}
+		}
+		return true
+	}
+	var spoiled atomic.Bool
+	shared := a
+	linalg.EachBand(c, shared, func(lo, hi int) {
+		if !rowsAreFinite(shared.RowRange(lo, hi)) {
+			spoiled.Store(true)
+		}
+	})
+	return !spoiled.Load()
+}
+
+func rowsAreFinite[T Float](a linalg.View[T]) bool {
+	a = a.FlatLike(a)
+	for i := 0; i < a.Rows && a.Cols > 0; i++ {
 		// A finite sum of squares settles it at the speed of memory.
 		if row := a.Row(i); !micro.IsFinite(micro.Dot(row, row)) && !allFinite(row) {
 			return false

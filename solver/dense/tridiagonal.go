@@ -20,7 +20,8 @@ type TridiagonalBatch[T Float] struct {
 }
 
 // SolveBatchTridiagonal is [SolveBatchLU] for tridiagonal matrices, in O(N)
-// operations each. It pivots, so they need not be diagonally dominant.
+// operations each. It pivots, so they need not be diagonally dominant. It estimates
+// no condition numbers, and refuses just the pivots that [LU] would.
 func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a TridiagonalBatch[T], b []T) error {
 	const fn, workPerRow = "dense.SolveBatchTridiagonal", 64
 	n, short := a.N, max(a.N-1, 0)

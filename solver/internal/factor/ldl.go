@@ -18,6 +18,9 @@ type LDL[T Float] struct {
 
 const (
 	ldlPanel = 64
+	ldlTile  = 128 // rows of a column that is shared out
+	// missWork is the cost of an element of a row, which misses the cache, in multiply-adds.
+	missWork = 512
 	// growthBound, (1+√17)/8, makes a step of order 2 grow no more than two of order 1.
 	growthBound = 0.6403882032022076
 )
@@ -66,11 +69,10 @@ func (f LDL[T]) finish(ends []int, lo, hi int) {
 // current sets rows k and below of dst to column j of the Schur complement. The
 // panel's columns [lo, k) are still to be applied, and ld holds their part of L*D.
 func (f LDL[T]) current(c *linalg.Call, dst []T, ld linalg.View[T], lo, k, j int) {
-	const tile, missWork = 256, 128
 	n := len(dst)
-	if n-k > tile && c.Parallel((n-k)*(k-lo)*linalg.ElementWork/2+(j-k)*missWork, 1, 1) {
+	if n-k > ldlTile && c.Parallel((n-k)*(k-lo)*linalg.ElementWork/2+(j-k)*missWork, 1, 1) {
 		// Tiles are counted from the last row, so that each stays with its worker.
-		c.Each(n-k, tile, func(_ *linalg.Call, from, to int) { f.currentRows(dst, ld, lo, k, j, n-to, n-from) })
+		c.Each(n-k, ldlTile, func(_ *linalg.Call, from, to int) { f.currentRows(dst, ld, lo, k, j, n-to, n-from) })
 	} else {
 		f.currentRows(dst, ld, lo, k, j, k, n)
 	}
@@ -98,17 +100,16 @@ func (f LDL[T]) step(c *linalg.Call, ld linalg.View[T], lo, k int) int {
 		case diagonal > 0 && diagonal >= growthBound*largest*(largest/across):
 		case micro.Abs(second[j]) >= growthBound*across:
 			copy(first[k:], second[k:])
-			f.exchange(ld, lo, k, j)
+			f.exchange(c, ld, lo, k, j)
 		default:
-			f.exchange(ld, lo, k+1, j)
+			f.exchange(c, ld, lo, k+1, j)
 			f.A.Set(k, k, first[k])
 			f.A.Set(k+1, k, 0)
 			f.A.Set(k+1, k+1, second[k+1])
 			f.Coupling[k] = first[k+1]
-			left, right, d := f.A.Col(k), f.A.Col(k+1), f.pair(k)
-			for i := k + 2; i < len(left); i++ {
-				left[i], right[i] = d.solve(first[i], second[i])
-			}
+			d := f.pair(k)
+			d.solveFor(f.A.Col(k)[k+2:], d.second, first[k+2:], second[k+2:])
+			d.solveFor(f.A.Col(k + 1)[k+2:], d.first, second[k+2:], first[k+2:])
 			return 2
 		}
 	}
@@ -120,17 +121,25 @@ func (f LDL[T]) step(c *linalg.Call, ld linalg.View[T], lo, k int) int {
 }
 
 // exchange swaps rows and columns k <= j from the panel on. Column k is about to be overwritten.
-func (f LDL[T]) exchange(ld linalg.View[T], lo, k, j int) {
+func (f LDL[T]) exchange(c *linalg.Call, ld linalg.View[T], lo, k, j int) {
 	f.Pivots[k] = j
 	if j == k {
 		return
 	}
 	column := f.A.Col(k)
 	f.A.Set(j, j, column[k])
-	micro.Scatter(f.A.From(j, k+1).Data, f.A.ColStride, column[k+1:j])
+	if c.Parallel(j-k, missWork, 1) {
+		c.Each(j-k-1, ldlTile, func(_ *linalg.Call, from, to int) { f.columnToRow(k, j, k+1+from, k+1+to) })
+	} else {
+		f.columnToRow(k, j, k+1, j)
+	}
 	copy(f.A.Col(j)[j+1:], column[j+1:])
 	f.A.ColRange(lo, k).SwapRows(k, j)
 	ld.SwapRows(k, j)
+}
+
+func (f LDL[T]) columnToRow(k, j, from, to int) {
+	micro.Scatter(f.A.From(j, from).Data, f.A.ColStride, f.A.Col(k)[from:to])
 }
 
 // A pair is a block of order 2 as coupling times (first, 1; 1, second), which cannot overflow.
@@ -145,6 +154,14 @@ func (d pair[T]) determinant() T { return d.first*d.second - 1 }
 func (d pair[T]) solve(x, y T) (T, T) {
 	x, y = x/d.coupling, y/d.coupling
 	return (d.second*x - y) / d.determinant(), (d.first*y - x) / d.determinant()
+}
+
+// solveFor is one result of solve, for vectors. The choice of pivots keeps other*own from overflowing.
+func (d pair[T]) solveFor(dst []T, other T, own, across []T) {
+	copy(dst, across)
+	micro.AddScaled(dst, -other, own)
+	micro.Divide(dst, d.coupling)
+	micro.Scale(dst, -1/d.determinant())
 }
 
 // Diagonal returns entry k of a diagonal matrix with the inertia and determinant of D.

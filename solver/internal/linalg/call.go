@@ -130,5 +130,14 @@ func (c *Call) Report(stage string, done, total int) {
 	}
 }
 
+// Quiet returns a copy of c that reports no progress, for factorizations that run side by side.
+func (c *Call) Quiet() Call {
+	quiet := *c
+	if ctx := c.policy.Context(); progress.From(ctx) != nil {
+		quiet.policy = c.policy.WithContext(progress.With(ctx, nil))
+	}
+	return quiet
+}
+
 // Borrow lends n elements of the policy's scratch.
 func Borrow[T any](c *Call, n int) policy.Loan[T] { return policy.Borrow[T](c.policy, n) }

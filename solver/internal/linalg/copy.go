@@ -37,7 +37,7 @@ func copyBlock[T Float](dst, src View[T]) {
 		dst, src = dst.T(), src.T()
 	}
 	if dst.IsRowMajor() {
-		dst, src = dst.flatLike(src), src.flatLike(dst)
+		dst, src = dst.FlatLike(src), src.FlatLike(dst)
 		for i := range src.Rows {
 			copy(dst.Row(i), src.Row(i))
 		}
@@ -85,11 +85,13 @@ func Scale[T Float](part Part, a View[T], alpha T) {
 	}
 }
 
+// BandRows returns how many rows of the given length make a tile of a pass over a matrix.
+func BandRows(cols int) int { return ceilDiv(1<<15, max(cols, 1)) }
+
 // EachBand calls f on bands of the rows of a, concurrently if a pass over them is
 // worth it. The bands depend on the shape alone. It allocates.
 func EachBand[T Float](c *Call, a View[T], f func(lo, hi int)) {
-	const elements = 1 << 15
-	c.Split(a.Rows, ceilDiv(elements, max(a.Cols, 1)), a.Cols*ElementWork, f)
+	c.Split(a.Rows, BandRows(a.Cols), a.Cols*ElementWork, f)
 }
 
 // SetIdentity puts ones on the diagonal of a, and zeros elsewhere. It allocates.

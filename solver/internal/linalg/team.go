@@ -28,6 +28,9 @@ func (l *loop) open() bool { return l != nil && l.Open() }
 // workers wait for them. f costs about as much as a product of the given sizes.
 // It allocates.
 func (c *Call) Team(m, n, k int, f func(*Call)) {
+	if c.Err() != nil {
+		return
+	}
 	leader := *c // so that c stays off the heap
 	defer func() { c.Fail(leader.err) }()
 	if c.team != nil || !c.Parallel(m, n, k) {

@@ -92,8 +92,8 @@ func (v View[T]) Col(j int) []T { return v.Data[min(j*v.ColStride, len(v.Data)):
 // IsRowMajor reports whether each row is contiguous. If not, each column is.
 func (v View[T]) IsRowMajor() bool { return v.ColStride == 1 }
 
-// flatLike returns the row-major v as a single row, if neither it nor other has gaps.
-func (v View[T]) flatLike(other View[T]) View[T] {
+// FlatLike returns the row-major v as a single row, if neither it nor other has gaps.
+func (v View[T]) FlatLike(other View[T]) View[T] {
 	if v.RowStride != v.Cols || other.RowStride != other.Cols {
 		return v
 	}

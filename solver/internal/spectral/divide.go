@@ -40,7 +40,8 @@ func (t tree) conquer(c *linalg.Call, n int) {
 	}
 	depth := math.MaxInt
 	if c.Parallel(n, n, n) {
-		depth = bits.Len(uint(c.Workers())) + 1
+		const smallestShared = 128 // a smaller join has too little to share out
+		depth = min(bits.Len(uint(c.Workers()))+1, bits.Len(uint(n/smallestShared)))
 		var subtrees [][2]int
 		t.walk(0, n, depth, func(lo, hi int) { subtrees = append(subtrees, [2]int{lo, hi}) }, func(_, _, _ int) {})
 		c.Each(len(subtrees), 1, func(c *linalg.Call, i, _ int) {
