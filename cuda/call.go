@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
@@ -202,5 +203,8 @@ func (c *call) launchShared(f driver.Handle, blocks, threads, sharedBytes int, a
 
 // blocksFor returns the grid of a kernel that strides over n elements.
 func (g *GPU) blocksFor(n int) int { return min(ceilDiv(n, kernels.Threads), 16*g.properties.SMs) }
+
+// batchesIn returns the grid of a kernel that calls tabulate in base.cuh.
+func batchesIn(n int) int { return min(ceilDiv(n, 4*kernels.Threads), math.MaxInt32) }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

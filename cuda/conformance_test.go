@@ -161,8 +161,12 @@ func (c trial[T, K]) operator(o op.Op[T], src []T) {
 }
 
 func (c trial[T, K]) extremes() {
-	for range 3 {
-		t, src := c.T, testkit.Awkward[T](c.Source, c.n)
+	lowest, highest := op.Max[T]().Identity(), op.Min[T]().Identity()
+	for _, src := range [][]T{
+		testkit.Awkward[T](c.Source, c.n), testkit.Awkward[T](c.Source, c.n), testkit.Awkward[T](c.Source, c.n),
+		slices.Repeat([]T{lowest}, c.n), slices.Repeat([]T{highest}, c.n),
+	} {
+		t := c.T
 		v, least, greatest := guarded(t, c.Source, src), ok(reduce.ArgMin(policy.Seq, src))(t), ok(reduce.ArgMax(policy.Seq, src))(t)
 		require.Equal(t, []int{least, least, greatest, greatest}, []int{
 			ok(reduce.ArgMin(c.on, src))(t), ok(cuda.ArgMin(c.stream, v))(t), ok(reduce.ArgMax(c.on, src))(t), ok(cuda.ArgMax(c.stream, v))(t),
@@ -178,6 +182,14 @@ func (c trial[T, K]) histogram() {
 			func(p policy.Policy, counts []int64) error { return reduce.Histogram(p, counts, src, r[0], r[1]) },
 			func(counts *cuda.Vector[int64]) error {
 				return cuda.Histogram(c.stream, counts, guarded(c.T, c.Source, src), r[0], r[1])
+			})
+	}
+	for _, lo := range []float64{0.1, 1 << 24, 1 << 53, 1 << 62} { // where rounding would pick the next bin
+		hi := lo + 3*max(1, lo/(1<<50))
+		src := testkit.Make(min(c.n, 2000), func(i int) T { return T(lo) + T((hi-lo)*float64(i%20)/15) + T(c.IntN(3)) - 1 })
+		counting.writes(make([]int64, 15), func(p policy.Policy, counts []int64) error { return reduce.Histogram(p, counts, src, lo, hi) },
+			func(counts *cuda.Vector[int64]) error {
+				return cuda.Histogram(c.stream, counts, guarded(c.T, c.Source, src), lo, hi)
 			})
 	}
 	bins := testkit.Pick(c.Source, 3, 8192, 8193)

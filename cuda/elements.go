@@ -50,7 +50,7 @@ func (c *call) fill(dst operand, value uint64) {
 	if c.words(dst) {
 		f := c.kernel("fill_" + dst.wordType())
 		c.output(&dst)
-		c.sweep(dst.Len, func(lo, hi int) { c.launch(f, c.blocksFor(hi-lo), dst.at(lo), word(hi-lo), word(value)) })
+		c.sweep(dst.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), dst.at(lo), word(hi-lo), word(value)) })
 	}
 }
 
@@ -69,7 +69,7 @@ func (c *call) axpy(y operand, a uint64, x operand) {
 		f := c.kernel("axpy_" + y.wrappingType())
 		c.input(&x, &y)
 		c.output(&y)
-		c.sweep(y.Len, func(lo, hi int) { c.launch(f, c.blocksFor(hi-lo), y.at(lo), x.at(lo), word(hi-lo), word(a)) })
+		c.sweep(y.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), y.at(lo), x.at(lo), word(hi-lo), word(a)) })
 	}
 }
 
@@ -81,7 +81,7 @@ func (c *call) gather(dst, src, index operand) {
 	c.upload(&src)
 	c.output(&dst)
 	c.sweep(dst.Len, func(lo, hi int) {
-		c.launch(f, c.blocksFor(hi-lo), dst.at(lo), src.ptr, index.at(lo), word(index.Size), word(hi-lo))
+		c.launch(f, batchesIn(hi-lo), dst.at(lo), src.ptr, index.at(lo), word(index.Size), word(hi-lo))
 	})
 }
 

@@ -71,7 +71,7 @@ DEVICE U apply(T x, V %s, i64 i) { return U(
 #line 1 "expression"
 %s
 ); }
-KERNEL(threads) transform(U* dst, const T* x, const V* y, i64 n) { FOR_EACH(i, n) dst[i] = apply(x[i], y[i], i); }
+KERNEL(threads) transform(U* dst, const T* x, const V* y, i64 n) { tabulate(dst, n, [=](i64 i) { return apply(x[i], y[i], i); }); }
 `
 )
 
@@ -87,7 +87,7 @@ func (c *call) transform(dst, x, y operand, yName, expression string) {
 	}
 	if c.numbers(x, y) && c.elementwise(dst, x) && c.elementwise(dst, y) {
 		f := c.compileKernel(fmt.Sprintf(transformSource, x.exactType(), y.exactType(), result, yName, expression), "transform")
-		c.launch(f, c.blocksFor(x.Len), dst.ptr, x.ptr, y.ptr, word(x.Len))
+		c.launch(f, batchesIn(x.Len), dst.ptr, x.ptr, y.ptr, word(x.Len))
 	}
 }
 

@@ -36,13 +36,15 @@ func (c *call) histogram(counts, src operand, lo, hi float64) {
 		src.Len, src.onHost = 0, false // every T is below lo
 	}
 	scale := float64(counts.Len) / (hi - lo)
-	c.tally(counts, src, edges.ptr, word(edges.Len), word(math.Float64bits(lo)), word(math.Float64bits(scale)))
+	// This bounds the rounding of an element to float64, and of the four operations, several times over.
+	slack := (float64(counts.Len) + max(-lo, hi)*scale) * 0x1p-48
+	c.tally(counts, src, edges.ptr, word(edges.Len), word(math.Float64bits(lo)), word(math.Float64bits(scale)), word(math.Float64bits(slack)))
 }
 
 func (c *call) bincount(counts, src operand) {
 	if c.disjoint(counts, src) && c.inRange(&src, counts) {
 		src.onHost = false
-		c.tally(counts, src, 0, 0, 0, 0)
+		c.tally(counts, src, 0, 0, 0, 0, 0)
 	}
 }
 

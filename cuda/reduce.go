@@ -141,7 +141,7 @@ func (c *call) argExtreme(src operand, greatest bool) int {
 		return -1
 	}
 	const position = 1 // after the key
-	winners := make([][2]uint64, c.blocksFor(src.Len))
+	winners := make([][2]uint64, c.blocksFor(ceilDiv(src.Len, 8)))
 	out := host("winners", offload.Of(winners))
 	c.place(&out)
 	c.upload(&src)

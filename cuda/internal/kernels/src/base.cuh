@@ -45,6 +45,27 @@ DEVICE int remaining(i64 lo, i64 n, int size) { return int(max(min(n - lo, i64(s
 #define FOR_EACH(i, n) \
   for (i64 i = i64(blockIdx.x) * blockDim.x + threadIdx.x; i < (n); i += i64(gridDim.x) * blockDim.x)
 
+// forBatches calls use(i, read(i)) for each i below n. One read a thread at a time is too few to keep memory busy.
+template <int batch, class Read, class Use> DEVICE void forBatches(i64 n, Read read, Use use) {
+#pragma unroll 1
+  for (i64 lo = i64(blockIdx.x) * threads * batch; lo < n; lo += i64(gridDim.x) * threads * batch) {
+    const i64 first = lo + threadIdx.x;
+    const int left = remaining(first, n, threads * batch);
+    decltype(read(first)) got[batch] = {};
+#pragma unroll
+    for (int k = 0; k < batch; k++)
+      if (k * threads < left) got[k] = read(first + k * threads);
+#pragma unroll
+    for (int k = 0; k < batch; k++)
+      if (k * threads < left) use(first + k * threads, got[k]);
+  }
+}
+
+// tabulate sets dst[i] to f(i), which may read dst[i].
+template <class T, class F> DEVICE void tabulate(T* dst, i64 n, F f) {
+  forBatches<4>(n, f, [=](i64 i, T x) { dst[i] = x; });
+}
+
 template <class T> DEVICE T warpInclusiveSum(T x) {
 #pragma unroll
   for (int step = 1; step < 32; step *= 2) {

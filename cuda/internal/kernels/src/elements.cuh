@@ -3,13 +3,13 @@
 #include "scan.cuh"
 
 #define FILL_KERNEL(T) \
-  KERNEL(threads) fill_##T(T* dst, i64 n, T value) { FOR_EACH(i, n) dst[i] = value; }
+  KERNEL(threads) fill_##T(T* dst, i64 n, T value) { tabulate(dst, n, [=](i64) { return value; }); }
 
 #define SEQUENCE_KERNEL(T) \
   KERNEL(threads) sequence_##T(T* dst, i64 n, i64 lo, T first, T step) { FOR_EACH(i, n) dst[i] = first + step * T(lo + i); }
 
 #define AXPY_KERNEL(T) \
-  KERNEL(threads) axpy_##T(T* y, const T* x, i64 n, T a) { FOR_EACH(i, n) y[i] += a * x[i]; }
+  KERNEL(threads) axpy_##T(T* y, const T* x, i64 n, T a) { tabulate(y, n, [=](i64 i) { return y[i] + a * x[i]; }); }
 
 // dotTiles sets dst[t] to the dot product of tile t.
 template <class T> DEVICE void dotTiles(T* dst, const T* x, const T* y, i64 n, T zero) {
@@ -55,7 +55,7 @@ KERNEL(threads) find_last(u64* last, const void* index, int width, i64 n) {
 
 #define GATHER_KERNEL(T)                                                                \
   KERNEL(threads) gather_##T(T* dst, const T* src, const void* index, int width, i64 n) { \
-    FOR_EACH(i, n) dst[i] = src[Indices{index, width}[i]];                              \
+    tabulate(dst, n, [=](i64 i) { return src[Indices{index, width}[i]]; });             \
   }
 
 #define SCATTER_KERNEL(T)                                                                                   \
@@ -72,12 +72,11 @@ template <class K> DEVICE void findLeast(u64* winners, const K* src, i64 n, bool
   if (threadIdx.x == 0) least = position = ~0ull;
   __syncthreads();
   K best = ~K(0);
-  u64 at = ~0ull;
-#pragma unroll 4
-  FOR_EACH(i, n) {
-    const K key = ordered(src[i], isFloat, flip);
-    if (key < best || at == ~0ull) best = key, at = i;
-  }
+  u64 at = 0;  // right if no key at all is less, and otherwise beaten
+  forBatches<8>(n, [=](i64 i) { return src[i]; }, [&](i64 i, K bits) {
+    const K key = ordered(bits, isFloat, flip);
+    if (key < best) best = key, at = i;
+  });
   atomicMin(&least, u64(best));
   __syncthreads();
   if (best == least) atomicMin(&position, at);
@@ -93,13 +92,15 @@ template <class K> DEVICE void findLeast(u64* winners, const K* src, i64 n, bool
 template <class T> struct Edges {
   const T* edges;
   i64 count;
-  f64 lo, scale;  // for a first guess
+  f64 lo, scale, slack;  // (x - lo) * scale is within slack of x's place among the bins
 
   // binOf returns the last edge that is at most x, or -1.
   DEVICE i64 binOf(T x) const {
+    const f64 place = (f64(x) - lo) * scale;
+    const i64 guess = max(min(i64(place), count - 2), 0ll);
+    if (fabs(place - f64(guess) - 0.5) < 0.5 - slack) return guess;
     if (!(x >= edges[0])) return -1;
     if (x >= edges[count - 1]) return count - 1;
-    const i64 guess = max(min(i64((f64(x) - lo) * scale), count - 2), 0ll);
     if (edges[guess] <= x && x < edges[guess + 1]) return guess;
     i64 below = 0, above = count - 1;
     while (above - below > 1) {
@@ -118,20 +119,21 @@ template <class T> DEVICE void countBins(u64* counts, i64 bins, const T* src, i6
   const int localBins = bins <= mostLocal ? bins : 0;
   for (int b = threadIdx.x; b < localBins; b += threads) local[b] = 0;
   __syncthreads();
-  FOR_EACH(i, n) {
-    const u64 bin = edges.edges ? edges.binOf(src[i]) : i64(src[i]);
-    if (bin >= bins) continue;
+  forBatches<4>(n, [=](i64 i) { return src[i]; }, [&](i64, T x) {
+    const u64 bin = edges.edges ? edges.binOf(x) : i64(x);
+    if (bin >= bins) return;
     if (localBins > 0) atomicAdd(&local[bin], 1);
     else atomicAdd(&counts[bin], 1ull);
-  }
+  });
   __syncthreads();
   for (int b = threadIdx.x; b < localBins; b += threads)
     if (local[b] > 0) atomicAdd(&counts[b], u64(local[b]));
 }
 
-#define HISTOGRAM_KERNEL(T)                                                                                           \
-  KERNEL(threads) histogram_##T(u64* counts, i64 bins, const T* src, i64 n, const T* edges, i64 count, f64 lo, f64 scale) { \
-    countBins(counts, bins, src, n, Edges<T>{edges, count, lo, scale});                                               \
+#define HISTOGRAM_KERNEL(T)                                                                                          \
+  KERNEL(threads)                                                                                                    \
+  histogram_##T(u64* counts, i64 bins, const T* src, i64 n, const T* edges, i64 count, f64 lo, f64 scale, f64 slack) { \
+    countBins(counts, bins, src, n, Edges<T>{edges, count, lo, scale, slack});                                       \
   }
 
 // multiplyRows gives each row a team of 2^logTeam lanes. With no x it adds up the values.
