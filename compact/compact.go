@@ -46,7 +46,7 @@ func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, erro
 	if err := selected.test.Check(fn); err != nil {
 		return nil, err
 	}
-	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, selected, true)
+	return packer[T, byTest[T]]{src, selected, selected.test.Filter()}.compact(p, jobs.Builtin[T](fn, len(src)), dst, true)
 }
 
 // Remove returns the elements of src that are not == value. With src[:0] as dst it works in place.

@@ -65,12 +65,16 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 	case !s.op.Builtin():
 	case s.fill != nil || s.markCallsBack:
 		job = jobs.Callback[T](s.name, len(s.src))
-	case job.N > 0 && raw.IsPlainComparable[K]() && jobs.FitsInline(p, job):
-		tile, loans := s.load(p, 0, job.N)
-		defer loans.release()
-		total = s.op.Scan(tile, s.first()).Value
-		s.store(tile.Dst, 0)
-		return total, nil
+	case job.N > 0 && raw.IsPlainComparable[K]() && jobs.Alone(p, job):
+		carry := s.first()
+		err = jobs.Serially(p, job, func(lo, hi int) {
+			tile, loans := s.load(p, lo, hi)
+			tile.Ahead = job.TileSize
+			carry = s.op.Scan(tile, carry)
+			s.store(tile.Dst, lo)
+			loans.release()
+		})
+		return carry.Value, err
 	}
 	if p.IsGPU() && s.hasGPUForm() {
 		return s.runOnGPU(p)

@@ -67,3 +67,20 @@ func Commit(p policy.Policy, job policy.Job, f func(policy.Tile)) error {
 	}
 	return err
 }
+
+// Alone reports whether the caller can do a job that cannot panic by [Serially], since no other worker would join.
+func Alone(p policy.Policy, job policy.Job) bool {
+	return p.Inline() && (job.N <= job.TileSize || p.WorkersFor(job) == 1)
+}
+
+// Serially is Run for a job that is done [Alone]. It allocates nothing.
+func Serially(p policy.Policy, job policy.Job, f func(lo, hi int)) error {
+	for lo, hi := 0, 0; hi < job.N; lo = hi {
+		if lo > 0 && !p.Inline() {
+			return p.Context().Err()
+		}
+		hi = lo + min(job.TileSize, job.N-lo)
+		f(lo, hi)
+	}
+	return nil
+}

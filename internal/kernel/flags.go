@@ -87,11 +87,22 @@ func CompressWarming[T any](dst, src []T, flags []bool, want bool, next []T) int
 		done = wholeVectors[uint64](len(src))
 		n = assembly.uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want, raw.Address(next))
 	}
-	for i := done; i < len(src); i++ {
+	end := len(src)
+	for end > done && flags[end-1] != want { // so that the loop's last write is kept
+		end--
+	}
+	for i := done; i < end; i++ {
 		dst[n] = src[i]
 		n += Bit(flags[i] == want)
 	}
 	return n
+}
+
+// PacksExactly reports whether Compress and a Filter write nothing past their
+// results, and so may write to a user's slice. dst may then start at or before src.
+func PacksExactly[T any]() bool {
+	size := raw.SizeOf[T]()
+	return assembly != nil && assembly.packsExactly && (size == 4 || size == 8) && !raw.HasPointers[T]()
 }
 
 // OrFlags sets each of flags that is set in more.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/raw"
 )
 
 // An Interval is the test (lo <= x && x <= hi) == inside. op.Test is defined as one.
@@ -46,4 +47,30 @@ func (in Interval[T]) Mark(flags []bool, src []T) {
 	for i := done; i < len(src); i++ {
 		flags[i] = Bit(in.lo <= src[i])&Bit(src[i] <= in.hi) == Bit(in.inside)
 	}
+}
+
+// A Filter marks and compresses in one pass. The zero Filter does not run.
+type Filter[T any] struct {
+	routine filterRoutine[T]
+	lo, hi  T
+	inside  bool
+}
+
+// Filter returns the filter for the test, which runs if there is assembly for it.
+func (in Interval[T]) Filter() Filter[T] {
+	if r := routinesOf[T](false); r != nil && in.lo <= in.hi {
+		return Filter[T]{r.filter, in.lo, in.hi, in.inside}
+	}
+	return Filter[T]{}
+}
+
+// Runs reports whether Pack may be called.
+func (f Filter[T]) Runs() bool { return f.routine != nil }
+
+// Takes returns how many of n elements Pack can take.
+func (Filter[T]) Takes(n int) int { return wholeVectors[T](n) }
+
+// Pack is CompressWarming for the elements that pass the test.
+func (f Filter[T]) Pack(dst, src, next []T) int {
+	return f.routine(dst[:len(src)], src, f.lo, f.hi, f.inside, raw.Address(next))
 }

@@ -31,6 +31,9 @@ func (maxLoops[T]) opcode() opcode { return maxOp }
 // them. high and low are for float sums only; a streamed dst is aligned to a vector.
 type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool, ahead int) (T, T, T)
 
+// A filterRoutine packs the elements of src for which (lo <= x && x <= hi) == want, and returns their number.
+type filterRoutine[T any] func(dst, src []T, lo, hi T, want bool, warm uintptr) int
+
 // operatorRoutines is the assembly for one operator on one type.
 type operatorRoutines[T any] struct {
 	fold               func(src []T) T
@@ -45,6 +48,7 @@ type typeRoutines[T any] struct {
 	axpy            func(y, x []T, a T)
 	markChanges     func(flags []bool, keys []T)
 	markRange       func(flags []bool, keys []T, lo, hi T, want bool)
+	filter          filterRoutine[T]
 	reverse, mirror func(dst, src []T) // unsigned only
 	classify        func(ids []uint16, keys []T, cells []uint32, flip, least, greatest, cellShift, lastBucket uint64)
 	scanTotal       func(src []T, acc T) T                                        // floats only
@@ -63,19 +67,23 @@ type routineSet struct {
 	positions   func(dst []int32, flags []bool, warm uintptr) int
 	streamLines func(dst, src []byte)
 	fence       func()
+
+	packsExactly bool // compress and filter write nothing past their results
 }
 
 // assembly is nil where only the portable code can run.
-var assembly = hostRoutines()
+var assembly = append(runnable(), nil)[0]
 
 // Vectorized reports whether assembly is in use.
 func Vectorized() bool { return assembly != nil }
 
 // UsePortable turns the assembly off, for tests. No algorithm may be running
 // when it or its result is called, and operators must be made afresh.
-func UsePortable() (restore func()) {
+func UsePortable() (restore func()) { return use(nil) }
+
+func use(routines *routineSet) (restore func()) {
 	previous := assembly
-	assembly = nil
+	assembly = routines
 	return func() { assembly = previous }
 }
 

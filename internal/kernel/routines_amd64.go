@@ -4,11 +4,32 @@ package kernel
 
 import "github.com/godpp/godpp/internal/isa"
 
-func hostRoutines() *routineSet {
-	if !isa.AVX2 {
+// runnable lists the routines that this processor runs, fastest first.
+func runnable() []*routineSet {
+	switch {
+	case isa.AVX512:
+		return []*routineSet{avx512(), &avx2}
+	case isa.AVX2:
+		return []*routineSet{&avx2}
+	default:
 		return nil
 	}
-	return &avx2
+}
+
+// avx512 replaces the routines that gain from wider vectors or from masks.
+func avx512() *routineSet {
+	s := avx2
+	widen(&s.uint32, scanSumWideUint32, markChangesWideUint32, markRangeWideUint32, filterWideUint32)
+	widen(&s.uint64, scanSumWideUint64, markChangesWideUint64, markRangeWideUint64, filterWideUint64)
+	widen(&s.float32, scanSumWideFloat32, markChangesWideFloat32, markRangeWideFloat32, filterWideFloat32)
+	widen(&s.float64, scanSumWideFloat64, markChangesWideFloat64, markRangeWideFloat64, filterWideFloat64)
+	s.uint32.compress, s.uint64.compress = compressWideUint32, compressWideUint64
+	s.positions, s.packsExactly = positionsWideInt32, true
+	return &s
+}
+
+func widen[T any](r *typeRoutines[T], scan scanRoutine[T], markChanges func([]bool, []T), markRange func([]bool, []T, T, T, bool), filter filterRoutine[T]) {
+	r.operators[sumOp].scan, r.markChanges, r.markRange, r.filter = scan, markChanges, markRange, filter
 }
 
 var avx2 = routineSet{
@@ -19,7 +40,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
 		},
 		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32,
-		markRange: markRangeUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32, mirror: mirrorUint32,
+		markRange: markRangeUint32, filter: filterUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32, mirror: mirrorUint32,
 	},
 	uint64: typeRoutines[uint64]{
 		operators: [3]operatorRoutines[uint64]{
@@ -28,7 +49,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
 		},
 		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64,
-		markRange: markRangeUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64, mirror: mirrorUint64,
+		markRange: markRangeUint64, filter: filterUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64, mirror: mirrorUint64,
 	},
 	int32: typeRoutines[int32]{
 		operators: [3]operatorRoutines[int32]{
@@ -49,7 +70,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
 		},
 		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32,
-		markRange: markRangeFloat32, classify: classifyFloat32, scanTotal: scanTotalFloat32,
+		markRange: markRangeFloat32, filter: filterFloat32, classify: classifyFloat32, scanTotal: scanTotalFloat32,
 	},
 	float64: typeRoutines[float64]{
 		operators: [3]operatorRoutines[float64]{
@@ -58,7 +79,7 @@ var avx2 = routineSet{
 			maxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
 		},
 		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64,
-		markRange: markRangeFloat64, classify: classifyFloat64, scanTotal: scanTotalFloat64,
+		markRange: markRangeFloat64, filter: filterFloat64, classify: classifyFloat64, scanTotal: scanTotalFloat64,
 	},
 	positions:   positionsInt32,
 	streamLines: streamLines,

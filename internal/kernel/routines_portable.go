@@ -2,4 +2,4 @@
 
 package kernel
 
-func hostRoutines() *routineSet { return nil }
+func runnable() []*routineSet { return nil }

@@ -14,9 +14,9 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // twins requires f to give the same bits with the assembly as without.
 func twins[T comparable](c testkit.Case, f func() []T) {
-	got := f()
 	defer kernel.UsePortable()()
-	testkit.Same(c, f(), got)
+	want := f()
+	kernel.UnderEachSet(func() { testkit.Same(c, want, f()) })
 }
 
 func TestAssemblyMatchesItsTwin(t *testing.T) {
@@ -38,6 +38,7 @@ func testTwins[T kernel.Real](t *testing.T) {
 		output := func(write func(dst []T)) func() []T {
 			return func() []T {
 				dst, intact := testkit.Guarded(c, n, T(99))
+				kernel.Fill(dst, 99)
 				write(dst)
 				intact(n)
 				return dst
@@ -82,11 +83,25 @@ func testTwins[T kernel.Real](t *testing.T) {
 			intact(n)
 			return marks
 		})
+		twins(c, output(func(dst []T) {
+			kept := slices.DeleteFunc(slices.Clone(src), interval.Not().Holds)
+			if filter := interval.Filter(); filter.Runs() {
+				whole := filter.Takes(n)
+				kept = append(dst[:filter.Pack(dst, src[:whole], src)], slices.DeleteFunc(slices.Clone(src[whole:]), interval.Not().Holds)...)
+			}
+			if rest := dst[copy(dst, kept):]; !kernel.PacksExactly[T]() {
+				kernel.Fill(rest, 99)
+			}
+		}))
 		twins(c, func() []T { return []T{kernel.Dot(src, other)} })
 		twins(c, output(func(dst []T) { kernel.Axpy(dst, src, other[0]) }))
 		twins(c, output(func(dst []T) { kernel.Copy(dst, src, true) }))
 		for _, want := range []bool{false, true} {
-			twins(c, output(func(dst []T) { clear(dst[kernel.Compress(dst, src, flags, want):]) }))
+			twins(c, output(func(dst []T) {
+				if rest := dst[kernel.Compress(dst, src, flags, want):]; !kernel.PacksExactly[T]() {
+					kernel.Fill(rest, 99)
+				}
+			}))
 		}
 		twins(c, func() []bool {
 			heads, intact := testkit.Guarded(c, n-n/4, true)

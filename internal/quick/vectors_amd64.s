@@ -48,7 +48,7 @@ start:
 	LEAQ      (AX)(R9*4), AX
 	LEAQ      (SI)(R9*4), SI
 	SUBQ      R9, DI
-	PCALIGN   $0x40
+	PCALIGN   $0x20
 
 floats:
 	PREFETCHT0 (SI)(R10*1)
@@ -95,7 +95,7 @@ integers:
 	LEAQ      (AX)(R9*4), AX
 	LEAQ      (SI)(R9*4), SI
 	SUBQ      R9, DI
-	PCALIGN   $0x40
+	PCALIGN   $0x20
 
 words:
 	PREFETCHT0 (SI)(R10*1)
@@ -2563,7 +2563,7 @@ start:
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
-	PCALIGN   $0x40
+	PCALIGN   $0x20
 
 floats:
 	PREFETCHT0 (SI)(R10*1)
@@ -2610,7 +2610,7 @@ integers:
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
-	PCALIGN   $0x40
+	PCALIGN   $0x20
 
 words:
 	PREFETCHT0 (SI)(R10*1)
@@ -4568,7 +4568,7 @@ start:
 	LEAQ        (AX)(R8*4), AX
 	LEAQ        (BX)(R8*4), BX
 	SUBQ        R8, SI
-	PCALIGN     $0x40
+	PCALIGN     $0x20
 
 floats:
 	PREFETCHT0  (BX)(R9*1)
@@ -4621,7 +4621,7 @@ integers:
 	LEAQ        (AX)(R8*4), AX
 	LEAQ        (BX)(R8*4), BX
 	SUBQ        R8, SI
-	PCALIGN     $0x40
+	PCALIGN     $0x20
 
 words:
 	PREFETCHT0  (BX)(R9*1)
@@ -7293,7 +7293,7 @@ start:
 	LEAQ       (AX)(R9*8), AX
 	LEAQ       (SI)(R9*8), SI
 	SUBQ       R9, DI
-	PCALIGN    $0x40
+	PCALIGN    $0x20
 
 floats:
 	PREFETCHT0 (SI)(R10*1)
@@ -7339,7 +7339,7 @@ integers:
 	LEAQ      (AX)(R9*8), AX
 	LEAQ      (SI)(R9*8), SI
 	SUBQ      R9, DI
-	PCALIGN   $0x40
+	PCALIGN   $0x20
 
 words:
 	PREFETCHT0 (SI)(R10*1)

@@ -69,6 +69,7 @@ func CopyOf(r reg.Register) reg.GPVirtual {
 func Loop(name string, index, end reg.Register, step int, body func()) {
 	CMPQ(index, end)
 	JGE(LabelRef(name + "_done"))
+	Align()
 	Label(name)
 	body()
 	ADDQ(I32(step), index)
@@ -77,8 +78,8 @@ func Loop(name string, index, end reg.Register, step int, body func()) {
 	Label(name + "_done")
 }
 
-// Align starts the next instruction on a cache line.
-func Align() { Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []Op{U8(64)}}) }
+// Align starts the next instruction on a 32-byte boundary, so that a loop's speed does not depend on the code before it.
+func Align() { Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []Op{U8(32)}}) }
 
 // Finish returns from a routine that has used vector registers.
 func Finish() {

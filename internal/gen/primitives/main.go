@@ -1,4 +1,4 @@
-// Command primitives writes the AVX2 routines of package kernel.
+// Command primitives writes the AVX2 and AVX-512 routines of package kernel.
 package main
 
 import (
@@ -28,16 +28,24 @@ func main() {
 		axpy(e)
 		markChanges(e)
 		markRange(e)
+		filter(e)
 		classify(e)
+		w := wide{e}
+		w.scanSum()
+		w.markChanges()
+		w.markRange()
+		w.filter()
 		if e.class == float {
 			scanTotal(operator{e, "Sum"})
 		} else {
 			compress(e)
+			w.compress()
 			reverse("reverse", e)
 			reverse("mirror", e)
 		}
 	}
-	positions()
+	positions(elements[1])
+	wide{elements[1]}.positions()
 	streamCopy()
 	build.Generate()
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/godpp/godpp/internal/gen/emit"
 )
 
+const scanSignature = "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s)"
+
 // A scanner emits one scan loop. Its registers are kernel's cursor.
 type scanner struct {
 	operator
@@ -28,7 +30,7 @@ func scan(o operator, segmented bool) {
 	if segmented {
 		name = "scanSegments"
 	}
-	function(name+o.op, o.element, "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s)")
+	function(name+o.op, o.element, scanSignature)
 	s := scanner{operator: o, segmented: segmented, dst: emit.Base("dst"), src: emit.Base("src"), index: emit.Zero(), acc: o.broadcast("acc")}
 	end, ahead := emit.Length("src"), Load(Param("ahead"), GP64())
 	LEAQ(o.at(s.src, ahead), ahead)
