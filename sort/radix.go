@@ -3,6 +3,7 @@ package sort
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
@@ -117,11 +118,15 @@ func sortBuckets[K cmp.Ordered, V any](p policy.Policy, r request, buckets []par
 func (pt *part[K, V]) sortLeaf(p policy.Policy, r request, stream bool) {
 	n := pt.len()
 	from, _ := pt.sides()
+	stable := pt.stable(r)
+	if !stable && !r.byDigits && quick.InRegisters[K](n) {
+		quick.SortKeys(pt.home.Keys, from.Keys, nil, r.descending)
+		return
+	}
 	if radix.InOrder(from.Keys, r.descending, false) {
 		pt.abandon()
 		return
 	}
-	stable := pt.stable(r)
 	if radix.InOrder(from.Keys, !r.descending, stable) {
 		pt.abandon()
 		mirror(pt.home, 0, n/2)

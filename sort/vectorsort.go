@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/internal/radix"
 	"github.com/godpp/godpp/internal/raw"
@@ -13,11 +12,15 @@ import (
 )
 
 // The vector quicksort works in place. The workers partition together, in rounds,
-// until there are a few spans for each of them, and then sort those alone.
+// until there is about a span for each. Then each goes on alone, and leaves halves
+// on a stack for any that runs out.
 
 // maxVectorWorkers is how many workers can partition memory before they wait on
 // it. More are better served by one radix split, which stands for ten partitions.
 const maxVectorWorkers = 7
+
+// tilesPerWorker is how many tiles' worth of bytes take long enough to sort that waking a core pays.
+const tilesPerWorker = 16
 
 // suitsVectors reports whether the part is for the vector quicksort, and not for a radix split.
 func (pt *part[K, V]) suitsVectors(p policy.Policy, r request) bool {
@@ -56,120 +59,54 @@ type vectorSort[W quick.Word] struct {
 	sorter quick.Sorter[W]
 }
 
-// A span is words that belong between those before and those after.
-type span[W quick.Word] struct {
-	words  []W
-	bounds quick.Bounds[W]
-}
-
-func (v vectorSort[W]) run(words []W) (err error) {
-	workers := v.policy.WorkersFor(policy.Job{N: len(words), TileSize: 1, MinPerWorker: 2 * quick.SpareLen()})
+func (v vectorSort[W]) run(words []W) error {
+	workers := v.policy.WorkersFor(policy.Job{N: len(words), TileSize: 1, MinPerWorker: tilesPerWorker * quick.SpareLen() / raw.SizeOf[W]()})
 	v.policy = v.policy.WithWorkers(workers)
-	spans := []span[W]{{words, quick.Unbounded[W]()}}
-	for share := len(words) / workers; workers > 1; {
-		slices.SortFunc(spans, func(a, b span[W]) int { return len(b.words) - len(a.words) })
-		large := 0
-		for large < len(spans) && len(spans[large].words) > share/3 {
-			large++
-		}
-		if large == 0 {
-			break
-		}
-		halves, err := v.halve(spans[:large], share)
-		if err != nil {
+	share := len(words) / workers
+	together := max(share+share/4, 4*tilesPerWorker*quick.SpareLen()) // a shorter partition ends before a helper wakes
+
+	var stack spanStack[W]
+	for spans := []span[W]{{words, quick.Unbounded[W]()}}; len(spans) > 0; {
+		spans = slices.DeleteFunc(spans, func(s span[W]) bool {
+			alone := len(s.words) <= together || s.bounds.AllEqual()
+			if alone {
+				stack.push(s)
+			}
+			return alone
+		})
+		var err error
+		if spans, err = v.halve(spans, share); err != nil {
 			return err
 		}
-		spans = append(spans[large:], slices.DeleteFunc(halves, func(s span[W]) bool { return s.bounds.AllEqual() })...)
 	}
-	err = v.each(len(spans), 0, func(i int, spare []W) { v.sorter.Sort(v.policy.Context(), spans[i].words, spans[i].bounds, spare) })
-	return cmp.Or(err, v.policy.Context().Err())
+	return v.each(workers, func(_ int, spare []W) {
+		for s, ok := stack.take(); ok; s, ok = stack.take() {
+			v.finish(s, &stack, max(share/32, len(spare)), spare)
+			stack.done()
+		}
+	})
 }
 
-// each runs n tasks with scratch memory. If they make one pass over so many words, that may not need every worker.
-func (v vectorSort[W]) each(n, words int, f func(i int, spare []W)) error {
-	p := v.policy
-	if words > 0 {
-		p = p.WithWorkers(p.WorkersFor(jobs.Builtin[W](v.name, words/2)))
+// finish sorts s, but for the halves longer than own that it leaves on the stack.
+func (v vectorSort[W]) finish(s span[W], stack *spanStack[W], own int, spare []W) {
+	ctx := v.policy.Context()
+	for len(s.words) > own && !s.bounds.AllEqual() && ctx.Err() == nil {
+		pivot := v.sorter.Pivot(s.words, s.bounds, spare)
+		low, high := s.split(pivot, v.sorter.Partition(ctx, s.words, pivot, spare))
+		stack.push(high)
+		s = low
 	}
-	return p.Run(policy.Job{Name: v.name, N: n, TileSize: 1}, func(t policy.Tile) {
-		spare := policy.Borrow[W](p, quick.SpareLen())
+	v.sorter.Sort(ctx, s.words, s.bounds, spare)
+}
+
+// each runs n tasks with scratch memory.
+func (v vectorSort[W]) each(n int, f func(i int, spare []W)) error {
+	if n == 0 {
+		return nil
+	}
+	return v.policy.Run(policy.Job{Name: v.name, N: n, TileSize: 1}, func(t policy.Tile) {
+		spare := policy.Borrow[W](v.policy, quick.SpareLen())
 		defer spare.Return()
 		f(t.Index, spare.Data)
 	})
-}
-
-// A stripe is a stretch of a span that one worker partitions.
-type stripe[W quick.Word] struct {
-	words []W
-	pivot W
-	lows  int
-}
-
-// halve partitions each span. One that is more than a worker's share is
-// partitioned in stripes, and then the words on the wrong side trade places.
-func (v vectorSort[W]) halve(spans []span[W], share int) ([]span[W], error) {
-	var stripes []stripe[W]
-	ends, total, sample := make([]int, len(spans)), 0, make([]W, quick.SampleLen)
-	for i, s := range spans {
-		n, count, pivot := len(s.words), 1, v.sorter.Pivot(s.words, s.bounds, sample)
-		if n > share+share/4 {
-			count = n / (share / 8)
-		}
-		for k := range count {
-			stripes = append(stripes, stripe[W]{words: s.words[n/count*k+min(k, n%count) : n/count*(k+1)+min(k+1, n%count)], pivot: pivot})
-		}
-		ends[i], total = len(stripes), total+n
-	}
-	if err := v.each(len(stripes), total, func(i int, spare []W) {
-		s := &stripes[i]
-		s.lows = v.sorter.Partition(v.policy.Context(), s.words, s.pivot, spare)
-	}); err != nil {
-		return nil, err
-	}
-
-	var halves []span[W]
-	var trades [][2][]W
-	start := 0
-	for i, s := range spans {
-		own, lows := stripes[start:ends[i]], 0
-		for _, stripe := range own {
-			lows += stripe.lows
-		}
-		low, high := s.bounds.Split(own[0].pivot, lows, len(s.words)-lows)
-		halves = append(halves, span[W]{s.words[:lows], low}, span[W]{s.words[lows:], high})
-		trades, start = appendTrades(trades, own, lows), ends[i]
-	}
-	if len(trades) == 0 {
-		return halves, nil
-	}
-	return halves, v.each(len(trades), total, func(i int, spare []W) {
-		a, b := trades[i][0], trades[i][1]
-		copy(spare, a)
-		copy(a, b)
-		copy(b, spare)
-	})
-}
-
-// appendTrades pairs the high words before the boundary with the low words after it, a tile at a time.
-func appendTrades[W quick.Word](trades [][2][]W, stripes []stripe[W], boundary int) [][2][]W {
-	var early, late [][]W
-	for _, s := range stripes {
-		if cut := min(max(boundary, 0), len(s.words)); cut > s.lows {
-			early = append(early, s.words[s.lows:cut])
-		} else if cut < s.lows {
-			late = append(late, s.words[cut:s.lows])
-		}
-		boundary -= len(s.words)
-	}
-	for len(early) > 0 {
-		n := min(len(early[0]), len(late[0]), quick.SpareLen())
-		trades = append(trades, [2][]W{early[0][:n], late[0][:n]})
-		if early[0] = early[0][n:]; len(early[0]) == 0 {
-			early = early[1:]
-		}
-		if late[0] = late[0][n:]; len(late[0]) == 0 {
-			late = late[1:]
-		}
-	}
-	return trades
 }

@@ -124,3 +124,34 @@ func TestPivotOfALargeInputIsNearItsMedian(t *testing.T) {
 		require.Less(t, math.Abs(float64(pivot)/period-0.5), 0.15)
 	})
 }
+
+func TestOrderedPrefix(t *testing.T) {
+	underEachSet(t, func(t *testing.T) {
+		checkOrderedPrefix[uint32](t)
+		checkOrderedPrefix[float32](t)
+		checkOrderedPrefix[int64](t)
+		checkOrderedPrefix[float64](t)
+	})
+}
+
+func checkOrderedPrefix[K uint32 | float32 | int64 | float64](t *testing.T) {
+	const n, widest = 100, 16
+	for fall := range n {
+		keys := make([]K, n)
+		for i := range keys {
+			keys[i] = K(i/2) - 20
+		}
+		slices.Sort(keys)
+		if descending := fall%2 == 0; fall < n-1 {
+			if keys[fall+1] = keys[0]; descending {
+				slices.Reverse(keys)
+			}
+			want := 0
+			for want < n-1 && (keys[want] == keys[want+1] || keys[want] > keys[want+1] == descending) {
+				want++
+			}
+			got := OrderedPrefix(keys, descending)
+			require.True(t, want-widest <= got && got <= want, "%T: %d, where the order ends at %d", keys, got, want)
+		}
+	}
+}

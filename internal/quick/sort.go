@@ -1,6 +1,7 @@
 package quick
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/godpp/godpp/internal/raw"
@@ -8,7 +9,7 @@ import (
 )
 
 // SortKeys sorts a tile of keys from src into dst, which may be src. It
-// overwrites src and spare, which is as long, or nil for up to 64 keys.
+// overwrites src and spare, which is as long, or nil for keys that are sorted InRegisters.
 func SortKeys[K any](dst, src, spare []K, descending bool) {
 	if raw.SizeOf[K]() == 4 {
 		s := New[int32, K](descending)
@@ -19,11 +20,32 @@ func SortKeys[K any](dst, src, spare []K, descending bool) {
 	}
 }
 
+// InRegisters reports whether SortKeys takes n keys in one step, with no spare.
+func InRegisters[K any](n int) bool {
+	return Handles[K]() && n*raw.SizeOf[K]() <= 4*networkRows*assembly.narrow.lanes
+}
+
+// OrderedPrefix returns an index up to which a tile of keys is in order. It may stop early.
+func OrderedPrefix[K any](keys []K, descending bool) int {
+	if raw.SizeOf[K]() == 4 {
+		s := New[int32, K](descending)
+		return s.ordered(raw.Slice[int32](keys), s.flip, s.float)
+	}
+	s := New[int64, K](descending)
+	return s.ordered(raw.Slice[int64](keys), s.flip, s.float)
+}
+
+// isConstant reports whether a tile's words are all the same. That saves the two partitions that would show it.
+func (s *Sorter[W]) isConstant(words []W) bool {
+	last := len(words) - 1
+	return words[0] == words[last] && bytes.Equal(raw.Slice[byte](words[:last]), raw.Slice[byte](words[1:]))
+}
+
 // sortTile sorts src into dst, partitioning back and forth between src and
 // spare. dst is one of those, or overlaps neither.
 func (s *Sorter[W]) sortTile(dst, src, spare []W, b Bounds[W]) {
 	for len(src) > s.networkLen() {
-		if b.AllEqual() {
+		if b.AllEqual() || s.isConstant(src) {
 			copy(dst, src)
 			return
 		}

@@ -21,6 +21,8 @@ type routines[W Word] struct {
 	partition func(gap, src []W, backward bool, pivot, flip W, float bool) int
 	// network sorts up to networkRows vectors from src into dst, which may be src.
 	network func(dst, src []W, flip, last W, float bool)
+	// ordered returns an index up to which the ranks never fall. It is within a vector of the last such.
+	ordered func(words []W, flip W, float bool) int
 }
 
 const networkRows = 16

@@ -11,10 +11,16 @@ func partition32AVX2(gap []int32, src []int32, backward bool, pivot int32, flip 
 func network32AVX2(dst []int32, src []int32, flip int32, last int32, float bool)
 
 //go:noescape
+func ordered32AVX2(words []int32, flip int32, float bool) int
+
+//go:noescape
 func partition64AVX2(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
 
 //go:noescape
 func network64AVX2(dst []int64, src []int64, flip int64, last int64, float bool)
+
+//go:noescape
+func ordered64AVX2(words []int64, flip int64, float bool) int
 
 //go:noescape
 func partition32AVX512(gap []int32, src []int32, backward bool, pivot int32, flip int32, float bool) int
@@ -23,7 +29,13 @@ func partition32AVX512(gap []int32, src []int32, backward bool, pivot int32, fli
 func network32AVX512(dst []int32, src []int32, flip int32, last int32, float bool)
 
 //go:noescape
+func ordered32AVX512(words []int32, flip int32, float bool) int
+
+//go:noescape
 func partition64AVX512(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
 
 //go:noescape
 func network64AVX512(dst []int64, src []int64, flip int64, last int64, float bool)
+
+//go:noescape
+func ordered64AVX512(words []int64, flip int64, float bool) int

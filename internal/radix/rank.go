@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/internal/raw"
 )
 
@@ -209,6 +210,9 @@ func CommonPrefix[K cmp.Ordered](keys []K, depth int) string {
 func InOrder[K cmp.Ordered](keys []K, descending, strict bool) bool {
 	if len(keys) < 2 {
 		return true
+	}
+	if worthVectors := 32; len(keys) > worthVectors && !strict && quick.Handles[K]() {
+		keys = keys[quick.OrderedPrefix(keys, descending):]
 	}
 	low, high := keys[:len(keys)-1], keys[1:]
 	if descending {

@@ -10,6 +10,7 @@ func main() {
 			t := target{vectorBytes, size}
 			partition(t)
 			networks(t)
+			ordered(t)
 		}
 	}
 	build.Generate()

@@ -81,21 +81,9 @@ func (p partitioner) walk(name string, src, count, step reg.Register, float bool
 
 // place partitions the vector at src, or only so many of its lanes if used is not nil.
 func (p partitioner) place(src, used reg.Register, float bool) {
-	v, rank, mask, isHigh := p.vector(), p.vector(), GP64(), K()
+	v := p.vector()
 	p.move(Mem{Base: src}, v)
-	if float {
-		p.rankFloats(v, rank, p.vector())
-		p.xor(p.flip, rank, rank)
-	} else {
-		p.xor(p.flip, v, rank)
-	}
-	if greater := bySize(p.target, VPCMPGTD, VPCMPGTQ); p.avx512() {
-		greater(p.pivot, rank, isHigh)
-		KMOVW(isHigh, mask.As32())
-	} else {
-		greater(p.pivot, rank, rank)
-		bySize(p.target, VMOVMSKPS, VMOVMSKPD)(rank, mask.As32())
-	}
+	mask, isHigh := p.greater(p.ranks(v, p.flip, float), p.pivot)
 	if used != nil {
 		BZHIQ(used, mask, mask)
 	}

@@ -143,7 +143,12 @@ func (s *shuffler) exchange(a, b row) (low, high row) {
 		s.release(greater)
 	} else {
 		bySize(s.target, VPMINSD, VPMINSQ)(a.at, b.at, low.at)
-		bySize(s.target, VPMAXSD, VPMAXSQ)(a.at, b.at, high.at)
+		if s.lanes() == 8 && s.avx512() { // more ports take this than a 64-bit maximum
+			const xorOfAll = 0x96
+			VPTERNLOGQ(U8(xorOfAll), a.at, low.at, high.at)
+		} else {
+			VPMAXSD(a.at, b.at, high.at)
+		}
 	}
 	s.release(a.at)
 	return low, high
