@@ -38,6 +38,7 @@ func Write[T sparse.Float](w io.Writer, a *sparse.CSR[T]) error {
 }
 
 // WriteFile is [Write] to the named file, compressed if the name ends in ".gz".
+// It replaces a file that is there.
 func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
 	if err := check.NotNil("mtx.WriteFile", "a", a == nil); err != nil {
 		return err
@@ -51,6 +52,7 @@ func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
 }
 
 // WriteWith writes a, each value in the fewest digits that read back to the same T.
+// It writes nothing if a or the options are refused, and does not close w.
 func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
 	const fn = "mtx.WriteWith"
 	if err := check.First(check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {

@@ -130,7 +130,7 @@ type triangle[T Float] interface {
 	Upper() csr.Matrix[T]
 }
 
-// Solve returns the solution of A·x = b, in two passes over L.
+// Solve returns the solution of A·x = b, in two passes over L on the caller.
 func (f *CholeskyFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.CholeskyFactors.Solve", p, b)
 }

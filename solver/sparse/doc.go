@@ -12,7 +12,13 @@
 // For many matrices of one pattern, package refactor is faster than LU.
 //
 // Results have the same bits under every policy and worker count. Solvers leave
-// their inputs unchanged, and factors and analyses are safe for concurrent use.
-// Every phase stops when the policy's context is cancelled, and reports to a
-// callback from [solver.WithProgress].
+// their inputs unchanged and keep no reference to their values, and factors and
+// analyses are safe for concurrent use. Every phase stops when the policy's
+// context is cancelled, and the analyses and factorizations report to a callback
+// from [solver.WithProgress].
+//
+// A nil matrix, or a wrong shape or length, gives an error that wraps
+// policy.ErrInvalid. A solver gives solver.ErrNotFinite for a NaN or an infinity in
+// its input, or a solution that overflows. Calls that are said not to allocate
+// borrow scratch memory, which a policy.Scratch can hold between them.
 package sparse

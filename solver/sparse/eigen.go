@@ -34,8 +34,9 @@ type EigenOptions struct {
 // repeated eigenvalue appears as often as it occurs. The shift may be an eigenvalue.
 //
 // It factors A - shift·I and runs a restarted block Krylov method on the inverse,
-// in float64, with about 12·k vectors. The errors are those of [LU], and
-// [ErrNotSymmetric] and solver.ErrNoConvergence.
+// in float64, with about 12·k vectors, or up to eight times as many if it stalls.
+// The errors are those of [LU], and [ErrNotSymmetric] and solver.ErrNoConvergence.
+// A shift far from a tight cluster of eigenvalues is the slowest case.
 func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []T, vectors [][]T, err error) {
 	const fn = "sparse.SymmetricEigenNear"
 	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, a.open())); err != nil {
@@ -54,6 +55,7 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 
 // EigenNear is [SymmetricEigenNear] for any square matrix. The vectors are right
 // eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
+// Rounding can turn a repeated real eigenvalue into such a pair, close to the axis.
 //
 // If a is reducible, the values come from the blocks of its triangular form, and
 // each vector costs one more factorization. Within a block that is far from

@@ -30,8 +30,8 @@ type LUAnalysis[T Float] struct {
 
 // AnalyzeLU matches rows to columns for a zero-free diagonal, permutes a to
 // block triangular form, and orders each block, usually in time nearly linear in
-// a's size. The values only guide the matching. If there is none, the matrix is
-// singular whatever its values, and the error is solver.ErrSingular.
+// a's size. The values only guide the matching. If no matching is complete, the
+// matrix is singular whatever its values, and the error is solver.ErrSingular.
 func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
 	const fn = "sparse.AnalyzeLU"
 	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {

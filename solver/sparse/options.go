@@ -91,7 +91,7 @@ type Stats struct {
 	Entries  int64    // in L for Cholesky, in all the factors for LU, in R for QR
 	Bytes    int64    // the factors' size, with their indices and the zeros that pad dense blocks
 	Flops    float64  // floating-point operations to factor
-	Rank     int
+	Rank     int      // as QR found it; for the others, the number of rows
 
 	_ struct{}
 }

@@ -16,20 +16,20 @@ const (
 	// OrderAuto starts from OrderAMF, or from OrderColumnAMD for QR and for LU of
 	// a very unsymmetric pattern. If that leaves enough work to repay nested
 	// dissection, it tries that too, and keeps the better.
-	OrderAuto = Ordering(ordering.Auto)
+	OrderAuto Ordering = Ordering(ordering.Auto)
 	// OrderNatural keeps the matrix's own order.
-	OrderNatural = Ordering(ordering.Natural)
+	OrderNatural Ordering = Ordering(ordering.Natural)
 	// OrderAMD is approximate minimum degree, with dense rows last.
-	OrderAMD = Ordering(ordering.AMD)
+	OrderAMD Ordering = Ordering(ordering.AMD)
 	// OrderAMF is approximate minimum fill. It takes as long as OrderAMD, and usually gives a smaller factor.
-	OrderAMF = Ordering(ordering.AMF)
+	OrderAMF Ordering = Ordering(ordering.AMF)
 	// OrderColumnAMD orders AᵀA greedily without forming it, which bounds the fill
-	// of QR, and of LU whatever its pivots.
-	OrderColumnAMD = Ordering(ordering.ColumnAMD)
+	// of QR, and of LU whatever its pivots. It leaves dense rows out of account.
+	OrderColumnAMD Ordering = Ordering(ordering.ColumnAMD)
 	// OrderRCM is reverse Cuthill-McKee, which gives a narrow band.
-	OrderRCM = Ordering(ordering.RCM)
+	OrderRCM Ordering = Ordering(ordering.RCM)
 	// OrderNestedDissection splits the graph at small separators, in parallel. It suits large meshes.
-	OrderNestedDissection = Ordering(ordering.Dissection)
+	OrderNestedDissection Ordering = Ordering(ordering.Dissection)
 )
 
 // String returns the ordering's name, such as "AMD".
@@ -38,7 +38,8 @@ func (o Ordering) String() string {
 }
 
 // Order returns a's columns in the order to eliminate them, for [Permute] or
-// [Options.Permutation]. It orders A + Aᵀ if a is square, and otherwise AᵀA.
+// [Options.Permutation]. It orders A + Aᵀ if a is square, and AᵀA if it is not or
+// the ordering is [OrderColumnAMD].
 func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
 	method, _, err := Options{Ordering: o}.resolve(fn, 0)

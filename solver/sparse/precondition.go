@@ -12,7 +12,8 @@ import (
 )
 
 // Jacobi returns the preconditioner that divides by a's diagonal, in parallel.
-// A zero there gives solver.ErrSingular.
+// A zero there gives solver.ErrSingular. Like [IC0] and [ILU0], it copies what it
+// needs of a, is safe for concurrent use, and can be applied in place.
 func Jacobi[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.Jacobi"
 	m := a.open()

@@ -41,8 +41,9 @@ type QRAnalysis[T Float] struct {
 }
 
 // AnalyzeQR orders a's pattern and plans its fronts, without forming AᵀA. Its
-// values only guide the choice of columns that need no work. A wide matrix is factored through its transpose, so there
-// [Options.Permutation] orders the rows. One dense row (or column, if wide) makes R dense.
+// values only guide the choice of columns that need no work. A wide matrix is
+// factored through its transpose, so there [Options.Permutation] orders the rows.
+// One dense row (or column, if wide) makes R dense.
 func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
 	if err := check.First(csr.Enter(fn, p), check.NotNil(fn, "a", a == nil)); err != nil {
@@ -167,8 +168,8 @@ func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.factors.RTr
 
 // SolveBatch solves many least-squares problems of the analyzed pattern, in
 // parallel: system k has the values values[k], in the order of [CSR.Values], and
-// the right-hand side b[k], and its solution goes to x[k]. No factor outlives
-// its system.
+// the right-hand side b[k], and its solution goes to x[k]. x[k] may start
+// where b[k] does, but must not overlap any other vector. No factor outlives its system.
 //
 // A system that fails gets NaN for its solution and its error in status[k], and
 // spoils no other; the rest of status is set to nil. status itself may be nil. If

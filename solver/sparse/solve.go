@@ -20,7 +20,8 @@ import (
 //
 // A singular matrix gives solver.ErrSingular, or if rounding hides that,
 // solver.ErrIllConditioned, which means that no digit can be trusted and comes
-// together with the solution.
+// together with the solution. That is when the estimate reaches 2/ε (9e15, or 1.7e7
+// in float32), or is large and refinement gets nowhere on a trial right-hand side.
 func Solve[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{}, true)
 	return x, err
@@ -34,7 +35,8 @@ func LeastSquares[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	return x, err
 }
 
-// SolveWith is [Solve] with options, and a report of what it did.
+// SolveWith is [Solve] with options, and a report of what it did. After an
+// error, the report holds what was known by then.
 func SolveWith[T Float](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
 	return solve("sparse.SolveWith", p, a.open(), b, o, true)
 }

@@ -83,7 +83,7 @@ func (q *quotient) enter(v int32, start int, neighbours, degree int32) {
 }
 
 // eliminateAll returns the entered variables outside the halo in a fill-reducing
-// order, with room for the others, and a bound on the entries below the factor's diagonal.
+// order, and a bound on the entries below the factor's diagonal.
 func (q *quotient) eliminateAll(p policy.Policy) (order []int32, entries int64, err error) {
 	poll := csr.NewPoller(p)
 	for pivot := q.queue.first(); pivot != csr.None; pivot = q.queue.first() {
