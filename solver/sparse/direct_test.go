@@ -91,6 +91,20 @@ func luRebuilds[T sparse.Float](t *testing.T) {
 	})
 }
 
+// The column ordering overlooks a dense row, which would fill U if it became a pivot early.
+func TestLUAvoidsADensePivotRow(t *testing.T) {
+	n := serialSize(200, 1000)
+	triplets := testmatrix.Convection(0.5, n)
+	for j := range n {
+		triplets.Add(n/2, j, 30)
+	}
+	a := build[float64](triplets.Shuffled(1, 2))
+	f := must(must(sparse.AnalyzeLU(par, a, sparse.Options{Ordering: sparse.OrderColumnAMD})).Factor(par, a))
+	require.Less(t, f.Stats().Entries, int64(2*a.NNZ()))
+	b := random[float64](1, n)
+	require.Less(t, backwardError(a, must(f.Solve(par, b)), b), 1e-13)
+}
+
 func TestLUFactorsOnlyTheBlocks(t *testing.T) {
 	const n = 200
 	triangular := &testmatrix.Triplets{Rows: n, Cols: n}

@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/ordering"
 )
 
 type scalar interface{ csr.Float | complex128 }
@@ -31,6 +32,9 @@ type elimination[T scalar] struct {
 	stepOf []int32 // its inverse
 	swaps  int     // steps that did not choose the slot that they preferred
 	x      []T     // the column being computed, by slot; otherwise zero
+	// For each slot, the length of the longest row of A that has been added to it.
+	// It is nil unless the order leaves the choice of rows open.
+	density []int32
 }
 
 // newElimination takes all but the factors themselves from t.
@@ -39,6 +43,12 @@ func newElimination[T scalar](t *csr.Temp, s *Analysis, entries *listing, c csr.
 	e := &elimination[T]{
 		Analysis: s, listing: *entries, search: newSearch(t, n), control: c, largest: largest,
 		diagonal: make([]T, n), x: csr.Zeros[T](t, n), slotAt: t.Identity(n), stepOf: t.Identity(n),
+	}
+	if s.Method == ordering.ColumnAMD {
+		e.density = csr.Take[int32](t, n)
+		for slot, i := range s.rowInSlot {
+			e.density[slot] = int32(len(s.Pattern.Row(int(i))))
+		}
 	}
 	room := s.estimate + s.estimate/16 + 2*smallBlock
 	if e.afford(2*room+int64(e.entriesAbove)) != nil { // it is only an estimate
@@ -194,12 +204,35 @@ func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
 			best = preferred
 		}
 	}
+	if e.density != nil {
+		best = e.sparsest(candidates, values, best, max(threshold, sparseThreshold)*size)
+	}
 	pivot := values[best]
 	e.choose(k, best)
 	for at := range values[:len(values)-1] {
 		values[at] /= pivot
 	}
 	return nil
+}
+
+// sparseThreshold is the least share of the largest candidate at which a pivot is taken for its sparsity.
+const sparseThreshold = 0.1
+
+// sparsest returns the position of the least dense candidate whose entry is above
+// floor, or else best, and passes its density on to the rows that it will update.
+func (e *elimination[T]) sparsest(candidates []int32, values []T, best int, floor float64) int {
+	least := e.density[candidates[best]]
+	for at, slot := range candidates {
+		if e.density[slot] < least {
+			if _, size := e.largest(values[at : at+1]); size > floor {
+				best, least = at, e.density[slot]
+			}
+		}
+	}
+	for _, slot := range candidates {
+		e.density[slot] = max(e.density[slot], least)
+	}
+	return best
 }
 
 // choose moves the entry at a position in column k of L to the diagonal. The
