@@ -13,7 +13,7 @@ func elementwiseKernels(set instructionSet) {
 	kernel("scaleEach", set, "n int, x, y *byte)", byVector(multiply))
 	kernel("divideEach", set, "n int, x, y *byte)", byVector(divide))
 	kernel("poleSums", set, "n int, alpha float64, x, y, sums *byte)", poleSums)
-	kernel("swap", set, "n int, x, y *byte)", swap)
+	kernel("swap", set, "n int, x, y, next *byte)", swap)
 	kernel("maxAbs", set, "n int, x *byte) float64", maxAbs)
 	kernel("addAbs", set, "n int, x, y *byte) float64", addAbs)
 }
@@ -94,7 +94,8 @@ func poleSums(p precision) {
 }
 
 func swap(p precision) {
-	eachElement(p, []reg.Register{arg("x"), arg("y")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
+	eachElement(p, []reg.Register{arg("x"), arg("y"), arg("next")}, func() {}, func(do emitter, _ int, xy []operand.Mem) {
+		build.PREFETCHT0(xy[2])
 		u, v := p.loadPair(do, xy)
 		do(move, v, xy[0])
 		do(move, u, xy[1])

@@ -148,7 +148,9 @@ func (t tile) emit(vectors int, mask reg.Register) {
 	}
 	countDown(k, 1, step)
 
-	overwrite, done := newLabel("overwrite"), newLabel("stored")
+	// All of C is loaded before any is stored. Where rows lie whole pages apart, a
+	// load would wait for the store to the row above it.
+	overwrite, scaled := newLabel("overwrite"), newLabel("scaled")
 	alpha, betaBits := t.splat("alpha"), build.GP64()
 	build.MOVQ(argAddress("beta"), betaBits)
 	build.ADDQ(betaBits, betaBits) // drops the sign
@@ -159,17 +161,18 @@ func (t tile) emit(vectors int, mask reg.Register) {
 			x := t.vector()
 			transfer(v, row.Offset(v*t.bytes), x)
 			t.packed(multiply, beta, x, x)
-			t.packed(addProduct, alpha, sums[i][v], x)
-			transfer(v, x, row.Offset(v*t.bytes))
+			t.packed(multiplyAdd, x, alpha, sums[i][v])
 		}
 	})
-	build.JMP(done.ref())
+	build.JMP(scaled.ref())
 	overwrite.here()
+	for i := range t.rows * vectors {
+		t.packed(multiply, alpha, sums[i/vectors][i%vectors], sums[i/vectors][i%vectors])
+	}
+	scaled.here()
 	eachRowOfC(func(i int, row operand.Mem) {
 		for v := range vectors {
-			t.packed(multiply, alpha, sums[i][v], sums[i][v])
 			transfer(v, sums[i][v], row.Offset(v*t.bytes))
 		}
 	})
-	done.here()
 }

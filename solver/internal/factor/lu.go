@@ -19,17 +19,21 @@ func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 		return failed
 	}
 	// Updates read a panel until the end, so later exchanges reach it only now.
-	if c.Parallel(a.Rows, a.Cols, linalg.ElementWork) {
-		c.Each(a.Cols, g.width/2, func(_ *linalg.Call, lo, hi int) {
-			Exchange(a.ColRange(lo, hi), pivots, g.panel(lo/g.width).hi, g.pivots)
-		})
-		return Success
-	}
-	for k := range g.panels() {
-		p := g.panel(k)
-		Exchange(a.ColRange(p.lo, p.hi), pivots, p.hi, g.pivots)
+	if c.Parallel(a.Rows, a.Cols, 2*linalg.ElementWork) {
+		const unit = 32
+		c.Each(a.Cols, (a.Cols/(3*c.Workers()*unit)+1)*unit, func(_ *linalg.Call, from, to int) { finishColumns(a, pivots, g, from, to) })
+	} else {
+		finishColumns(a, pivots, g, 0, a.Cols)
 	}
 	return Success
+}
+
+// finishColumns gives the columns [from, to) the exchanges of the panels after their own.
+func finishColumns[T Float](a linalg.View[T], pivots []int, g grid, from, to int) {
+	for k := from/g.width + 1; k < g.panels(); k++ {
+		p := g.panel(k)
+		Exchange(a.ColRange(from, min(to, p.lo)), pivots, p.lo, p.hi)
+	}
 }
 
 // luBlock factors a small row-major block by Crout's method.
@@ -66,8 +70,11 @@ func luBlock[T Float](a linalg.View[T], pivots []int) int {
 // Exchange swaps rows i and pivots[i] of a, for i from lo up to hi-1.
 func Exchange[T Float](a linalg.View[T], pivots []int, lo, hi int) {
 	if a.IsRowMajor() {
-		for i := lo; i < hi; i++ {
-			a.SwapRows(i, pivots[i])
+		const ahead = 3
+		for i, stride := lo, a.RowStride; i < hi && a.Cols > 0; i++ {
+			if pivots[i] != i {
+				micro.SwapBefore(a.Data[i*stride:][:a.Cols], a.Data[pivots[i]*stride:], a.Data[pivots[min(i+ahead, hi-1)]*stride:])
+			}
 		}
 		return
 	}

@@ -64,9 +64,9 @@ func (c *Call) Serial() Call {
 	return serial
 }
 
-// In multiply-adds, minParallelWork is about the time to wake a core, 50 to 100 µs,
+// In multiply-adds, minParallelWork is about the time to wake a core, some 100 µs,
 // and minTeamWork a few times that to reach one that is waiting.
-const minParallelWork, minTeamWork = 1 << 21, 1 << 18
+const minParallelWork, minTeamWork = 1 << 22, 1 << 18
 
 func work(m, n, k int) float64 { return float64(m) * float64(n) * float64(k) }
 

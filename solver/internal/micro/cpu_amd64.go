@@ -54,11 +54,11 @@ func divideVector(wide bool, n int, alpha float64, x *byte) {
 	}
 }
 
-func swapVector(wide bool, n int, x, y *byte) {
+func swapVector(wide bool, n int, x, y, next *byte) {
 	if useAVX512 {
-		swapAVX512(wide, n, x, y)
+		swapAVX512(wide, n, x, y, next)
 	} else {
-		swapAVX2(wide, n, x, y)
+		swapAVX2(wide, n, x, y, next)
 	}
 }
 

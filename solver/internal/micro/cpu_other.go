@@ -15,7 +15,7 @@ func addRowsVector(bool, int, int, float64, *byte, int, *byte, *byte)           
 func dotAddRowsVector(bool, int, int, float64, *byte, int, *byte, *byte, *byte, *byte) {}
 func scaleVector(bool, int, float64, *byte)                                            {}
 func divideVector(bool, int, float64, *byte)                                           {}
-func swapVector(bool, int, *byte, *byte)                                               {}
+func swapVector(bool, int, *byte, *byte, *byte)                                        {}
 func maxAbsVector(bool, int, *byte) float64                                            { return 0 }
 func addAbsVector(bool, int, *byte, *byte) float64                                     { return 0 }
 func luLanesAVX2(bool, int, int, *byte, *byte, float64) int                            { return 0 }

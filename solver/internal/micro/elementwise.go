@@ -1,8 +1,11 @@
 package micro
 
+// Up to short elements, a loop is faster than a call of assembly.
+const short = 4
+
 // Scale multiplies x by alpha.
 func Scale[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		scaleVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -13,7 +16,7 @@ func Scale[T Float](x []T, alpha T) {
 
 // Divide divides x by alpha, whose reciprocal may overflow.
 func Divide[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		divideVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -24,7 +27,7 @@ func Divide[T Float](x []T, alpha T) {
 
 // Shift adds alpha to each element of x.
 func Shift[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		shiftVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -35,7 +38,7 @@ func Shift[T Float](x []T, alpha T) {
 
 // ScaleEach multiplies each element of x by that of y.
 func ScaleEach[T Float](x, y []T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		scaleEachVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
 		return
 	}
@@ -46,7 +49,7 @@ func ScaleEach[T Float](x, y []T) {
 
 // DivideEach divides each element of x by that of y.
 func DivideEach[T Float](x, y []T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		divideEachVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
 		return
 	}
@@ -57,7 +60,7 @@ func DivideEach[T Float](x, y []T) {
 
 // PoleSums returns Σ z²/(pole - x) and its derivative, for an x that is not zero.
 func PoleSums[T Float](z, poles []T, x T) (sum, slope T) {
-	if useAVX2 && len(z) > 0 {
+	if useAVX2 && len(z) > short {
 		var sums [2]T
 		poleSumsVector(wide[T](), len(z), float64(x), span(z, 0), span(poles, len(z)-1), span(sums[:], 1))
 		return sums[0], sums[1]
@@ -71,9 +74,12 @@ func PoleSums[T Float](z, poles []T, x T) (sum, slope T) {
 }
 
 // Swap exchanges x with the start of y.
-func Swap[T Float](x, y []T) {
-	if useAVX2 && len(x) > 0 {
-		swapVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
+func Swap[T Float](x, y []T) { SwapBefore(x, y, y) }
+
+// SwapBefore is [Swap], and fetches as much of next into the cache.
+func SwapBefore[T Float](x, y, next []T) {
+	if useAVX2 && len(x) > short {
+		swapVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1), span(next, 0))
 		return
 	}
 	for i := range x {
@@ -83,7 +89,7 @@ func Swap[T Float](x, y []T) {
 
 // MaxAbs returns the largest magnitude in x. It skips NaN.
 func MaxAbs[T Float](x []T) (largest T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		return T(maxAbsVector(wide[T](), len(x), span(x, 0)))
 	}
 	for _, v := range x {
@@ -96,7 +102,7 @@ func MaxAbs[T Float](x []T) (largest T) {
 
 // AddAbs adds the magnitudes of x to the start of sums, and returns their total.
 func AddAbs[T Float](sums, x []T) (total T) {
-	if useAVX2 && len(x) > 0 {
+	if useAVX2 && len(x) > short {
 		return T(addAbsVector(wide[T](), len(x), span(x, 0), span(sums, len(x)-1)))
 	}
 	for i, v := range x {

@@ -35,7 +35,7 @@ func divideEachAVX2(wide bool, n int, x *byte, y *byte)
 func poleSumsAVX2(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 
 //go:noescape
-func swapAVX2(wide bool, n int, x *byte, y *byte)
+func swapAVX2(wide bool, n int, x *byte, y *byte, next *byte)
 
 //go:noescape
 func maxAbsAVX2(wide bool, n int, x *byte) float64
@@ -74,7 +74,7 @@ func divideEachAVX512(wide bool, n int, x *byte, y *byte)
 func poleSumsAVX512(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 
 //go:noescape
-func swapAVX512(wide bool, n int, x *byte, y *byte)
+func swapAVX512(wide bool, n int, x *byte, y *byte, next *byte)
 
 //go:noescape
 func maxAbsAVX512(wide bool, n int, x *byte) float64
