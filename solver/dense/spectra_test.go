@@ -96,7 +96,7 @@ func requireBand(t require.TestingT, n int, diagonal, next func(i int) float64) 
 func TestHardBands(t *testing.T) {
 	constant := func(v float64) func(int) float64 { return func(int) float64 { return v } }
 	wilkinson := func(i int) float64 { return math.Abs(float64(i%21 - 10)) }
-	for _, n := range mattest.Sizes([]int{21}, 168) {
+	for _, n := range mattest.Sizes([]int{21, 25}, 168) {
 		falling := func(i int) float64 { return math.Pow(1e-300, float64(i)/float64(n)) }
 		for name, band := range map[string][2]func(int) float64{
 			"Toeplitz":        {constant(2), constant(-1)},
@@ -118,14 +118,16 @@ func TestBandsOfMixedMagnitudes(t *testing.T) {
 		return rapid.SampledFrom([]float64{0, 1, -1}).Draw(t, "base") + magnitude*float64(rapid.IntRange(-9, 9).Draw(t, "digit"))
 	})
 	for seed := range slices.Max(mattest.Sizes([]int{5}, 400)) {
-		e := rapid.SliceOfN(element, 2+seed%60, 80).Example(seed)
+		e := rapid.SliceOfN(element, 2+seed%100, 120).Example(seed)
 		requireBand(t, len(e)/2, func(i int) float64 { return e[2*i] }, func(i int) float64 { return e[2*i+1] })
 	}
 }
 
 func TestBandWhoseSquaresUnderflow(t *testing.T) {
 	d, e := []float64{1e-161, 1e-161, 0, 1e-200}, []float64{0, 1e-158, 1, 1e-158}
-	requireBand(t, 4, func(i int) float64 { return d[i] }, func(i int) float64 { return e[i] })
+	for _, n := range []int{4, 28} { // by iteration, and by divide and conquer
+		requireBand(t, n, func(i int) float64 { return d[i%4] }, func(i int) float64 { return e[i%4] })
+	}
 }
 
 func TestRepeatedEigenvaluesOfACycle(t *testing.T) {

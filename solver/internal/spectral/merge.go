@@ -112,16 +112,14 @@ func (m *merge) run(c *linalg.Call, scale float64) (converged bool) {
 	for j, i := range active {
 		s.d[j], s.z[j] = m.d[i], m.z[i]
 	}
-	distances, loan := linalg.Temp[float64](c, k, k)
+	distances, loan := linalg.Temp[float64](c, k+k/vectorsAtOnce+1, k) // and a spare row for each tile
 	defer loan.Return()
 	roots := make([]float64, k)
 	var failed atomic.Bool
 	c.Split(k, vectorsAtOnce, 8*k*divisionWork, func(lo, hi int) {
-		spare := linalg.Borrow[float64](c, k)
-		defer spare.Return()
 		for j := lo; j < hi; j++ {
 			var ok bool
-			if roots[j], ok = s.root(j, distances.Row(j), spare.Data); !ok {
+			if roots[j], ok = s.root(j, distances.Row(j), distances.Row(k+lo/vectorsAtOnce)); !ok {
 				failed.Store(true)
 			}
 		}
@@ -205,9 +203,7 @@ func (m *merge) transform(c *linalg.Call, b basis, p plan, distances linalg.View
 	defer loan.Return()
 	vectors, old := space.ColRange(0, k), space.From(0, k)
 	c.Split(k, vectorsAtOnce, 4*k*divisionWork, func(lo, hi int) {
-		loan := linalg.Borrow[float64](c, k)
-		defer loan.Return()
-		for j, vector := lo, loan.Data; j < hi; j++ {
+		for j, vector := lo, distances.Row(k+lo/vectorsAtOnce); j < hi; j++ {
 			copy(old.Row(p.slot[j]), b.Row(p.active[j]))
 			copy(vector, s.z)
 			if micro.DivideEach(vector, distances.Row(j)); left {

@@ -1,15 +1,12 @@
 // Package spectral solves the symmetric eigenproblem and the SVD. It reduces a
 // finite matrix to a band by reflectors, and solves the band in float64, by
-// divide and conquer if vectors are wanted. Arguments are not checked.
+// divide and conquer if many vectors are wanted. Arguments are not checked.
 package spectral
 
 import (
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/factor"
@@ -42,14 +39,17 @@ func eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
 		return
 	}
 	if vectors.Empty() {
-		b.dropNegligible()
-		require(c, gonum.Implementation{}.Dsterf(n, b.d, b.e))
+		b.iterateEigen(c, linalg.View[float64]{})
 		arrange(values, b.d, ascending(b.d), scale)
 		return
 	}
 	z, loan := linalg.Temp[float64](c, n, n)
 	defer loan.Return()
-	b.eigenvectors(c, z)
+	if n <= largestIterated {
+		b.iterateEigen(c, z)
+	} else {
+		b.eigenvectors(c, z)
+	}
 	order := ascending(b.d)
 	arrange(values, b.d, order, scale)
 	toColumns(c, vectors, z, order)
@@ -91,15 +91,18 @@ func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T],
 		return
 	}
 	if v.Empty() {
-		b.dropNegligible()
-		require(c, gonum.Implementation{}.Dbdsqr(blas.Upper, n, 0, 0, 0, b.d, b.e, nil, 1, nil, 1, nil, 1, make([]float64, 4*n)))
+		b.iterateSVD(c, linalg.View[float64]{}, linalg.View[float64]{})
 		arrange(values, b.d, descendingMagnitudes(b.d), scale)
 		return
 	}
 	space, loan := linalg.Temp[float64](c, 2*n+1, n+1)
 	defer loan.Return()
 	left, right := space.Sub(0, 0, n, n), space.From(n, 0)
-	b.singularVectors(c, left, right)
+	if n <= largestIterated {
+		b.iterateSVD(c, left, right)
+	} else {
+		b.singularVectors(c, left, right)
+	}
 	order := descendingMagnitudes(b.d)
 	arrange(values, b.d, order, scale)
 	toColumns(c, u, left, order)
@@ -107,18 +110,6 @@ func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T],
 	factor.ApplyQ(c, a, tauLeft, false, u)
 	factor.ApplyQ(c, a.T().From(1, 0), tauRight, false, v.From(1, 0))
 	c.Report("vectors", n, n)
-}
-
-// dropNegligible zeroes what is far below the rounding error of a band whose norm
-// is near 1. The iterations for values alone go wrong when squares underflow.
-func (b band) dropNegligible() {
-	for _, diagonal := range [][]float64{b.d, b.e} {
-		for i, v := range diagonal {
-			if math.Abs(v) < 0x1p-200 {
-				diagonal[i] = 0
-			}
-		}
-	}
 }
 
 // descendingMagnitudes clears the signs in d, and returns its indices in falling order of value.
