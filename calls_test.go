@@ -277,6 +277,7 @@ func callbackCalls(n int) map[string]callWithHook {
 		"sort.IntersectionPairsFunc":        pairsCall(sort.IntersectionPairsFunc[int32, int32]),
 		"sort.DifferencePairsFunc":          pairsCall(sort.DifferencePairsFunc[int32, int32]),
 		"sort.SymmetricDifferencePairsFunc": pairsCall(sort.SymmetricDifferencePairsFunc[int32, int32]),
+		"sort.PairsFunc":                    func(p policy.Policy, h func()) error { return sort.PairsFunc(p, d.unsorted(), d.more, compare(h)) },
 		"sort.MergePairsFunc": func(p policy.Policy, h func()) error {
 			return sort.MergePairsFunc(p, d.dst, d.more, d.ones[:n/2], d.src[:n/2], d.ones[n/2:], d.src[n/2:], compare(h))
 		},

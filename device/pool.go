@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/godpp/godpp/internal/sched"
 )
 
 // idleTimeout is how long an SM's goroutine waits for work before it exits.
@@ -151,6 +153,7 @@ func (p *pool) dispatch() {
 			go p.serve(m, m.inbox)
 		}
 		m.inbox <- l
+		sched.Release()
 	}
 }
 

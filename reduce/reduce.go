@@ -38,11 +38,7 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	if p.IsGPU() {
 		return reduceOnGPU(p, fn, src, o)
 	}
-	switch {
-	case !o.Builtin():
-	case job.Tiles() > cachedTiles:
-		return foldFromMemory(p, job, o, src)
-	case jobs.Alone(p, job):
+	if o.Builtin() && jobs.Alone(p, job) {
 		var total kernel.Carry[T]
 		err = jobs.Serially(p, job, func(lo, hi int) { total = o.Join(total, kernel.Carry[T]{Value: o.Fold(src[lo:hi]), Valid: true}) })
 		return total.Value, err

@@ -195,7 +195,10 @@ func TestFloat32Accuracy(t *testing.T) {
 			require.NoError(t, reduce.Segmented(policy.Par, segment, src, []int{0, n}, op.Sum[float32]()))
 			_, group, err := reduce.GroupBy(policy.Par, nil, nil, make([]int32, n), src, op.Sum[float32]())
 			require.NoError(t, err)
-			for _, got := range []float32{sum, byKey[0], segment[0], group[0]} {
+			imaginary := testkit.Make(n, func(i int) complex64 { return complex(0, src[i]) })
+			_, pair, err := reduce.GroupBy(policy.Par, nil, nil, make([]int32, n), imaginary, op.Sum[complex64]())
+			require.NoError(t, err)
+			for _, got := range []float32{sum, byKey[0], segment[0], group[0], imag(pair[0])} {
 				require.InEpsilon(t, exact, got, 1e-5)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -32,6 +33,9 @@ func IsSortedUntilFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) (in
 
 func sortedPrefix[K cmp.Ordered](p policy.Policy, fn string, keys []K) (int, error) {
 	return firstFall(p, jobs.Builtin[K](fn, len(keys)), func(lo, hi int) int {
+		if quick.Handles[K]() {
+			lo += quick.OrderedPrefix(keys[lo-1:hi], false)
+		}
 		for i := lo; i < hi; i++ {
 			if cmp.Less(keys[i], keys[i-1]) {
 				return i

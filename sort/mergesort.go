@@ -25,14 +25,27 @@ func StableFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
 	return sortFunc(p, "sort.StableFunc", xs, cmp)
 }
 
+// PairsFunc is [StableFunc] on keys, and moves vals[i] with keys[i]. The two have
+// the same length and do not overlap. It takes scratch memory for two copies of the data.
+func PairsFunc[K, V any](p policy.Policy, keys []K, vals []V, cmp func(a, b K) int) error {
+	const fn = "sort.PairsFunc"
+	if err := check.First(checkPairs(fn, keys, vals), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
+		return err
+	}
+	return sortAsRows(p, fn, keys, vals, callbackBlockLen[row[K, V]](p, len(keys)), func(a, b row[K, V]) int { return cmp(a.key, b.key) })
+}
+
+// callbackBlockLen shares out even a short slice, since a comparison's cost is
+// unknown. The sort is stable, so its result does not depend on the blocks.
+func callbackBlockLen[T any](p policy.Policy, n int) int {
+	return min(tiling.SizeFor[T](), max(n/(2*p.Workers()), 2))
+}
+
 func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) error {
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return err
 	}
-	// A comparison's cost is unknown, so even a short slice is shared out. The
-	// sort is stable, so its result does not depend on the blocks.
-	blockLen := min(tiling.SizeFor[T](), max(len(xs)/(2*p.Workers()), 2))
-	return mergeSort(p, fn, xs, merge.Func[T](cmp), blockLen)
+	return mergeSort(p, fn, xs, merge.Func[T](cmp), callbackBlockLen[T](p, len(xs)))
 }
 
 // MergeSort stably sorts keys by merge sort, in O(n log n).
@@ -58,22 +71,27 @@ func mergeSortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, 
 	if raw.SizeOf[V]() == 0 {
 		return mergeSort(p, fn, keys, merge.Func[K](func(a, b K) int { return sign * cmp.Compare(a, b) }), tiling.SizeFor[K]())
 	}
-	type row struct {
-		val V
-		key K
-	}
-	loan := policy.Borrow[row](p, len(keys))
+	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[row[K, V]](), func(a, b row[K, V]) int { return sign * cmp.Compare(a.key, b.key) })
+}
+
+type row[K, V any] struct {
+	val V
+	key K
+}
+
+// sortAsRows merge-sorts a copy in which each key lies beside its value.
+func sortAsRows[K, V any](p policy.Policy, fn string, keys []K, vals []V, blockLen int, byKey merge.Func[row[K, V]]) error {
+	loan := policy.Borrow[row[K, V]](p, len(keys))
 	defer loan.Return()
-	rows, job := loan.Data, jobs.Builtin[row](fn, len(keys))
+	rows, job := loan.Data, jobs.Builtin[row[K, V]](fn, len(keys))
 	if err := p.Run(job, func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
-			rows[i] = row{vals[i], keys[i]}
+			rows[i] = row[K, V]{vals[i], keys[i]}
 		}
 	}); err != nil {
 		return err
 	}
-	byKey := merge.Func[row](func(a, b row) int { return sign * cmp.Compare(a.key, b.key) })
-	if err := mergeSort(p, fn, rows, byKey, job.TileSize); err != nil {
+	if err := mergeSort(p, fn, rows, byKey, blockLen); err != nil {
 		return err
 	}
 	return jobs.Commit(p, job, func(t policy.Tile) {

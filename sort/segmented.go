@@ -37,8 +37,10 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 		checkPairs(r.name, keys, vals),
 		check.Disjoint(r.name, "keys", keys, "offsets", offsets),
 		check.Disjoint(r.name, "vals", vals, "offsets", offsets),
-		segments.CheckOffsets(p, r.name, offsets, "keys", len(keys)),
 	); err != nil {
+		return err
+	}
+	if err := segments.CheckOffsets(p, r.name, offsets, "keys", len(keys)); err != nil {
 		return err
 	}
 	all := radix.Columns[K, V]{Keys: keys, Vals: vals}

@@ -81,6 +81,9 @@ func checkEverySort[K cmp.Ordered](c testkit.Case, keys []K) {
 	}
 	paired(up, testkit.Pick(c.Source, sort.Pairs[K, int32], sort.RadixSortPairs[K, int32], sort.MergeSortPairs[K, int32]))
 	paired(down, sort.PairsDescending)
+	paired(down, func(p policy.Policy, keys []K, vals []int32) error {
+		return sort.PairsFunc(p, keys, vals, func(a, b K) int { return cmp.Compare(b, a) })
+	})
 
 	var calls atomic.Int64
 	key := func(i int32) K { calls.Add(1); return keys[i] }

@@ -91,8 +91,35 @@ func CopyBatch[T any](p policy.Policy, dsts, srcs [][]T) error {
 	})
 }
 
+// plainlyApart reports the usual case: destinations that follow each other in memory, with no source among them.
+func plainlyApart[T any](dsts, srcs [][]T) bool {
+	size, start, end := uintptr(raw.SizeOf[T]()), ^uintptr(0), uintptr(0)
+	for _, dst := range dsts {
+		if at := raw.Address(dst); len(dst) > 0 {
+			if at < end {
+				return false
+			}
+			start, end = min(start, at), at+size*uintptr(len(dst))
+		}
+	}
+	for _, src := range srcs {
+		if at := raw.Address(src); at < end && at+size*uintptr(len(src)) > start {
+			return false
+		}
+	}
+	return true
+}
+
 // checkBatch refuses unequal lengths and overlaps, and lists the lengths.
 func checkBatch[T any](fn string, dsts, srcs [][]T, lengths []int) error {
+	for i, dst := range dsts {
+		if lengths[i] = len(dst); len(dst) != len(srcs[i]) {
+			return check.Invalid(fn, "len(dsts[%d]) is %d but len(srcs[%d]) is %d", i, len(dst), i, len(srcs[i]))
+		}
+	}
+	if plainlyApart(dsts, srcs) {
+		return nil
+	}
 	type extent struct {
 		start uintptr
 		index int
@@ -100,9 +127,6 @@ func checkBatch[T any](fn string, dsts, srcs [][]T, lengths []int) error {
 	byStart := func(a, b extent) int { return cmp.Compare(a.start, b.start) }
 	written := make([]extent, 0, len(dsts))
 	for i, dst := range dsts {
-		if lengths[i] = len(dst); len(dst) != len(srcs[i]) {
-			return check.Invalid(fn, "len(dsts[%d]) is %d but len(srcs[%d]) is %d", i, len(dst), i, len(srcs[i]))
-		}
 		if len(dst) > 0 {
 			written = append(written, extent{raw.Address(dst), i})
 		}
@@ -112,9 +136,6 @@ func checkBatch[T any](fn string, dsts, srcs [][]T, lengths []int) error {
 		if a, b := written[k-1].index, written[k].index; raw.Overlap(dsts[a], dsts[b]) {
 			return check.Invalid(fn, "dsts[%d] overlaps dsts[%d]", a, b)
 		}
-	}
-	if len(written) == 0 {
-		return nil
 	}
 	first, last := dsts[written[0].index], dsts[written[len(written)-1].index]
 	for i, src := range srcs {

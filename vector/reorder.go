@@ -5,6 +5,7 @@ import (
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -36,10 +37,16 @@ func Rotate[T any](p policy.Policy, dst, src []T, first int) error {
 		return err
 	}
 	if !raw.SameStart(dst, src) {
-		if err := copyTiles(p, fn, dst, src[first:]); err != nil {
-			return err
-		}
-		return copyTiles(p, fn, dst[len(src)-first:], src[:first])
+		wrap, stream := len(src)-first, tiling.Streams[T](len(src))
+		return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) {
+			cut := min(max(wrap, t.Lo), t.Hi)
+			if t.Lo < cut {
+				kernel.Copy(dst[t.Lo:], src[first+t.Lo:first+cut], stream)
+			}
+			if cut < t.Hi {
+				kernel.Copy(dst[cut:], src[cut-wrap:t.Hi-wrap], stream)
+			}
+		})
 	}
 	for _, part := range [][]T{dst[:first], dst[first:], dst} {
 		if err := mirror(p, fn, part); err != nil {

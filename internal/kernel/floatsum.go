@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/godpp/godpp/internal/raw"
+import (
+	"reflect"
+
+	"github.com/godpp/godpp/internal/raw"
+)
 
 // floatSum is addition that rounds, so its grouping is fixed here, and the
 // assembly follows it.
@@ -60,9 +64,9 @@ func (floatSum[T]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
 	}
 }
 
-// Accumulate is Kahan's summation in float32, where a plain sum would stall.
+// Accumulate is Kahan's summation in float32 and complex64, where a plain sum would stall.
 func (floatSum[T]) Accumulate(totals, residues []T, groups []int32, src []T) {
-	if raw.SizeOf[T]() > 4 {
+	if kind := raw.KindOf[T](); kind == reflect.Float64 || kind == reflect.Complex128 {
 		sumLoops[T]{}.Accumulate(totals, nil, groups, src)
 		return
 	}

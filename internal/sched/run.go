@@ -86,7 +86,13 @@ func (r *Run) Fork(helpers int, do func(ticket, seat int)) {
 		r.Fork((helpers-1)/2, do)
 		r.Help(do)
 	}()
+	Release()
 }
+
+// Release lets another core take the goroutine that the caller has just started
+// or woken. The runtime keeps the latest one for the caller's own core, and a thief
+// first sleeps for 50 µs or more; an empty goroutine takes that place instead.
+func Release() { go func() {}() }
 
 func (r *Run) work(seat int, do func(ticket, seat int)) {
 	var ticket int64

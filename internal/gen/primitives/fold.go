@@ -100,12 +100,6 @@ func foldStreams(o operator, s source, index reg.Register, count reg.GPVirtual, 
 		sums = append(sums, load(acc))
 	}
 	emit.Loop("streams", index, emit.CopyOf(cursors[1]), step, func() {
-		if s.warm != nil {
-			for _, cursor := range cursors {
-				PREFETCHT1(o.at(s.warm, cursor))
-				PREFETCHT1(o.at(s.warm, cursor).Offset(2 * vectorBytes))
-			}
-		}
 		for i, sum := range sums {
 			pair := func(k int) reg.VecVirtual {
 				return o.apply(inRegister(s.vector(cursors[k], i*vectorBytes)), s.vector(cursors[k+1], i*vectorBytes))
