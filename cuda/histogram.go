@@ -97,14 +97,14 @@ func edges[T op.Real](lo, hi float64, bins int) (least []T) {
 }
 
 func ceiling[T op.Real](x *big.Float) (_ T, exists bool) {
-	switch e := offload.ElemOf[T](); {
-	case e.Kind == reflect.Float32:
+	switch offload.ElemOf[T]().Kind {
+	case reflect.Float32:
 		f, accuracy := x.Float32()
 		if accuracy == big.Below {
 			f = math.Nextafter32(f, float32(math.Inf(1)))
 		}
 		return T(f), true
-	case e.Kind == reflect.Float64:
+	case reflect.Float64:
 		f, accuracy := x.Float64()
 		if accuracy == big.Below {
 			f = math.Nextafter(f, math.Inf(1))

@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"errors"
 	"math"
 	"runtime"
 	"slices"
@@ -110,16 +111,15 @@ func TestSixtyFourGoroutines(t *testing.T) {
 			for range 4 {
 				keys := testkit.Numbers[int64](source, source.IntN(150_000))
 				want := slices.Sorted(slices.Values(keys))
-				assert.NoError(t, sort.Keys(p, keys))
+				err := sort.Keys(p, keys)
 				runtime.Gosched()
-				v, err := cuda.FromSlice(g, keys)
-				assert.NoError(t, err)
-				assert.NoError(t, cuda.Inclusive(g.Stream(), v, v, op.Sum[int64]()))
+				v, uploadErr := cuda.FromSlice(g, keys)
+				err = errors.Join(err, uploadErr, cuda.Inclusive(g.Stream(), v, v, op.Sum[int64]()))
 				runtime.Gosched()
-				assert.NoError(t, v.Download(g.Stream(), keys))
+				err = errors.Join(err, v.Download(g.Stream(), keys), scan.Inclusive(policy.Seq, want, want, op.Sum[int64]()))
 				v.Free()
-				assert.NoError(t, scan.Inclusive(policy.Seq, want, want, op.Sum[int64]()))
 				assert.True(t, slices.Equal(want, keys))
+				assert.NoError(t, err)
 			}
 		})
 	}

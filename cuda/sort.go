@@ -36,7 +36,7 @@ var portionTiles = 1 << 16
 
 // sort takes all its memory before it writes. The number of passes is even, so the result ends up at home.
 func (c *call) sort(keys, vals operand, descending bool) {
-	if !c.numbers(keys) || vals.Size > 0 && !(c.words(vals) && c.sameLen(keys, vals) && c.disjoint(keys, vals)) || keys.Len == 0 {
+	if !c.numbers(keys) || vals.Size > 0 && (!c.words(vals) || !c.sameLen(keys, vals) || !c.disjoint(keys, vals)) || keys.Len == 0 {
 		return
 	}
 	const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits

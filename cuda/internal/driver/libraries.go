@@ -10,10 +10,12 @@ type Status int32
 
 // The constants of cublas_api.h and cusolver_common.h.
 const (
-	AsIs, Transposed = 0, 1
-	Lower, Upper     = 0, 1
-	Left             = 0
-	NonUnit          = 0
+	AsIs       = 0
+	Transposed = 1
+	Lower      = 0
+	Upper      = 1
+	Left       = 0
+	NonUnit    = 0
 
 	BLASAllocFailed   = 3
 	SolverAllocFailed = 2
