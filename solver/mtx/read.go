@@ -83,7 +83,7 @@ func ReadFile(name string) (*sparse.CSR[float64], error) {
 // Memory grows with the entries that are there, never with the number declared.
 func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {
 	const fn = "mtx.ReadWith"
-	if err := check.First(check.NotNil(fn, "r", r == nil), check.NotNegative(fn, "MaxDim", o.MaxDim), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, check.NotNil(fn, "r", r == nil), check.NotNegative(fn, "MaxDim", o.MaxDim)); err != nil {
 		return nil, err
 	}
 	buffer := policy.Borrow[byte](p, blockBytes)

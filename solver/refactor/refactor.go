@@ -98,7 +98,10 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	for i := range x {
 		x[i] = T(2 + math.Sin(float64(i)))
 	}
-	if err := check.First(sparse.MulVec(p, b, a, x), factors.Solve(p, x, b)); err != nil {
+	if err := sparse.MulVec(p, b, a, x); err != nil {
+		return nil, err
+	}
+	if err := factors.Solve(p, x, b); err != nil {
 		return nil, err
 	}
 	backward, err := sparse.BackwardError(p, a, x, b)

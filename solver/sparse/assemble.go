@@ -17,7 +17,7 @@ import (
 // stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
 func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
 	const fn = "sparse.FromTriplets"
-	if err := check.First(check.SameLen(fn, "i", i, "v", v), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, check.SameLen(fn, "i", i, "v", v)); err != nil {
 		return nil, err
 	}
 	values := policy.Borrow[T](p, len(v))

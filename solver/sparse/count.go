@@ -31,7 +31,7 @@ func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o 
 	const fn = "sparse.CountEigenvalues"
 	options := Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
 	method, _, err := options.resolve(fn, 0)
-	if err := check.First(err, csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
+	if err := check.First(csr.Enter(fn, p, err), csr.FiniteSquare(fn, a.open())); err != nil {
 		return 0, err
 	}
 	if !(real(lo) <= real(hi) && imag(lo) <= imag(hi)) {
@@ -170,8 +170,10 @@ func (e *edge) phaseChange(a, b *sample) (float64, error) {
 		return 0, errOnEdge(e.control.Func)
 	}
 	mid := &sample{z: a.z + split*step}
-	if err := check.First(e.measure(a, step), e.measure(mid, step), e.measure(b, step)); err != nil {
-		return 0, err
+	for _, s := range [...]*sample{a, mid, b} {
+		if err := e.measure(s, step); err != nil {
+			return 0, err
+		}
 	}
 	trusted, total := cmplx.Abs((mid.slope-(1-split)*a.slope-split*b.slope)*step) < maxBend, 0.0
 	for _, half := range [2][2]*sample{{a, mid}, {mid, b}} {

@@ -89,7 +89,7 @@ func MulDense[T Float](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Ma
 	out, errY := checkDense(fn, "y", y, m.Rows, width)
 	err := check.First(errX, errY, check.Disjoint(fn, "y", out, "x", in), check.Disjoint(fn, "y", out, "the values of a", m.Val))
 	if err != nil || len(out) == 0 {
-		return check.First(err, csr.Enter(fn, p))
+		return csr.Enter(fn, p, err)
 	}
 	const minTile = 1 << 10 // which keeps the carries small beside y
 	job := policy.Job{Name: fn, N: pathLength(&m.Pattern), TileSize: max(tileEntries/width, minTile), MinPerWorker: workerEntries / width}

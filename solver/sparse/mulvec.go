@@ -110,7 +110,7 @@ const maxPartialSums = 16
 func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	const fn = "sparse.MulVecTransposed"
 	m := a.open()
-	if err := check.First(checkProduct(fn, y, m, x, true), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, checkProduct(fn, y, m, x, true)); err != nil {
 		return err
 	}
 	n, length := len(y), pathLength(&m.Pattern)

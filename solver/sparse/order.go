@@ -43,7 +43,7 @@ func (o Ordering) String() string {
 func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
 	method, _, err := Options{Ordering: o}.resolve(fn, 0)
-	if err := check.First(err, check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, err, check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, err
 	}
 	result, err := ordering.OfMatrix(p, &a.open().Pattern, method)
@@ -59,7 +59,7 @@ func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 // has an entry at every place on the diagonal. It usually takes linear time.
 func Match[T Float](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
 	const fn = "sparse.Match"
-	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, 0, err
 	}
 	rowOf, err := ordering.Match(p, nil, a.open())

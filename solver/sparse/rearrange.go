@@ -12,7 +12,7 @@ func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
 }
 
 func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
-	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, err
 	}
 	return seal(csr.Transpose(a.open())), nil
@@ -22,7 +22,7 @@ func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) 
 // a, in linear time. A nil permutation leaves that order as it is.
 func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Permute"
-	if err := check.First(check.NotNil(fn, "a", a == nil), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, err
 	}
 	m := a.open()

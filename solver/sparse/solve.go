@@ -297,7 +297,7 @@ func BackwardError[T Float](p policy.Policy, a *CSR[T], x, b []T) (float64, erro
 		return 0, err
 	}
 	m := a.open()
-	if err := check.First(csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows)); err != nil {
 		return 0, err
 	}
 	r := policy.Borrow[T](p, len(b))

@@ -2,6 +2,7 @@ package sparse_test
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -119,5 +120,34 @@ func TestStreamOrder(t *testing.T) {
 		got, err := call(policy.On(stream), l)
 		require.NoError(t, err, name)
 		require.Equal(t, want, got, name)
+	}
+}
+
+// A turn on a stream collects the failure of earlier work, so a call that is refused must not take one and drop it.
+func TestRefusalKeepsAStreamsFailure(t *testing.T) {
+	d := must(device.New(device.Config{}))
+	defer func() { require.NoError(t, d.Close()) }()
+	stream := must(d.NewStream())
+	p, a, earlier := policy.On(stream), literal([]float64{2, 1}, []float64{1, 3}), errors.New("earlier work failed")
+	var none *sparse.CSR[float64]
+	for name, call := range map[string]func() error{
+		"FromTriplets":     func() error { return errOf(sparse.FromTriplets(p, 1, 1, nil, nil, ones(1))) },
+		"Wrap":             func() error { return errOf(sparse.Wrap(p, 1, 1, []int{}, nil, ones(1))) },
+		"Transpose":        func() error { return errOf(sparse.Transpose(p, none)) },
+		"Permute":          func() error { return errOf(sparse.Permute(p, none, nil, nil)) },
+		"Order":            func() error { return errOf(sparse.Order(p, none, sparse.OrderAuto)) },
+		"Match":            func() error { return errOf2(sparse.Match(p, none)) },
+		"MulVecTransposed": func() error { return sparse.MulVecTransposed(p, nil, a, nil) },
+		"MulDense":         func() error { return sparse.MulDense(p, dense.Identity[float64](1), a, dense.Identity[float64](1)) },
+		"BackwardError":    func() error { return errOf(sparse.BackwardError(p, a, nil, nil)) },
+		"CountEigenvalues": func() error { return errOf(sparse.CountEigenvalues(p, a, 0, 1, sparse.EigenOptions{MemoryLimit: -1})) },
+		"mtx.ReadWith":     func() error { return errOf(mtx.ReadWith[float64](p, nil, mtx.ReadOptions{})) },
+		"mtx.WriteWith":    func() error { return mtx.WriteWith(p, nil, a, mtx.WriteOptions{}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			require.NoError(t, policy.Enqueue(stream, func(policy.Policy) error { return earlier }))
+			require.ErrorIs(t, call(), policy.ErrInvalid)
+			require.ErrorIs(t, stream.Synchronize(), earlier)
+		})
 	}
 }

@@ -36,7 +36,7 @@ func WrapCSC[T Float, I constraints.Integer](p policy.Policy, rows, cols int, of
 }
 
 func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
-	if err := check.First(csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values), csr.Enter(fn, p)); err != nil {
+	if err := csr.Enter(fn, p, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values)); err != nil {
 		return nil, err
 	}
 	if offsets[0] != 0 || uint64(offsets[lines]) != uint64(len(values)) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/linalg"
 	"github.com/godpp/godpp/solver/internal/progress"
@@ -12,7 +13,15 @@ import (
 
 // Enter comes before the caller itself touches any data. It waits its turn on a
 // stream, and fails if the context is cancelled or the target cannot run Go code.
-func Enter(fn string, p policy.Policy) error { return linalg.Begin(p, fn).Err() }
+//
+// If one of the refusals is not nil, it returns that and takes no turn, which
+// would collect the failure of earlier work in the stream and lose it.
+func Enter(fn string, p policy.Policy, refusals ...error) error {
+	if err := check.First(refusals...); err != nil {
+		return err
+	}
+	return linalg.Begin(p, fn).Err()
+}
 
 // A Poller lets a serial loop notice cancellation at little cost.
 type Poller struct {
