@@ -21,7 +21,10 @@ var (
 	// ErrNoConvergence means that an iteration ran out of steps.
 	ErrNoConvergence = errors.New("iteration did not converge")
 	// ErrIllConditioned means that no digit of the solution can be trusted.
-	// It is returned together with the solution.
+	// It is returned together with the solution. The measure is the estimated
+	// condition number after scaling, beside the machine epsilon ε. Package dense
+	// gives it from 1/ε on. Package sparse gives it from 2/ε on, and below that if a
+	// trial solve has no correct digit.
 	ErrIllConditioned = errors.New("matrix is too ill-conditioned for its precision")
 )
 

@@ -16,9 +16,10 @@ import (
 // Solve returns x, where a*x = b for a square a, at the cost of one [LU].
 //
 // It scales the rows, or if that is not enough starts again from scaled columns,
-// and checks its work. A zero pivot gives [solver.ErrSingular]. If the condition
-// number leaves no correct digit, x comes with [solver.ErrIllConditioned]. In the
-// rare case that elimination is unstable, it solves again by QR.
+// and checks its work. A zero pivot gives [solver.ErrSingular]. If the estimated
+// condition number after scaling reaches 1/ε (4.5e15, or 8.4e6 in float32), no digit
+// can be trusted, and x comes with [solver.ErrIllConditioned]. In the rare case that
+// elimination is unstable, it solves again by QR.
 func Solve[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, err := solveSquare(p, "dense.Solve", a, column(b))
 	return x.Data, err

@@ -21,7 +21,7 @@ import (
 // A singular matrix gives solver.ErrSingular, or if rounding hides that,
 // solver.ErrIllConditioned, which means that no digit can be trusted and comes
 // together with the solution. That is when the estimate reaches 2/ε (9e15, or 1.7e7
-// in float32), or is large and refinement gets nowhere on a trial right-hand side.
+// in float32), or passes the root of that and a trial solve has no correct digit.
 func Solve[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{}, true)
 	return x, err
@@ -36,7 +36,8 @@ func LeastSquares[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 }
 
 // SolveWith is [Solve] with options, and a report of what it did. After an
-// error, the report holds what was known by then.
+// error, the report holds what was known by then. If [Options.Method] asks for
+// Cholesky or LU and that proves unstable, x comes with solver.ErrIllConditioned.
 func SolveWith[T Float](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
 	return solve("sparse.SolveWith", p, a.open(), b, o, true)
 }
@@ -119,7 +120,7 @@ func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Optio
 //
 // The estimate is of the matrix that was factored, which rounding may have moved
 // well away from a singular one. So where it is large, judge also solves for an
-// arbitrary right-hand side: if A is singular, refining that gets nowhere.
+// arbitrary right-hand side: a step of refinement then measures the error.
 // That trial lets the limit be the full 2/ε, where dense.Solve, which has none, stops at 1/ε.
 func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 	defer s.lap(&s.report.ConditionTime)
@@ -140,14 +141,31 @@ func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 	if err := f.solve(s.p, x, b); err != nil {
 		return false, err
 	}
-	residual(correction, s.a, x, b)
+	preciseResidual(correction, s.a, x, b)
 	if err := f.solve(s.p, correction, correction); err != nil {
 		return false, err
 	}
 	for j, size := range f.colSize {
 		x[j], correction[j] = x[j]*size, correction[j]*size
 	}
-	return csr.MaxAbs(correction) < csr.MaxAbs(x)/2, nil
+	return csr.MaxAbs(correction) < csr.MaxAbs(x)/10, nil
+}
+
+// preciseResidual sets r = b - A·x in twice float64's precision (Ogita, Rump and
+// Oishi 2005). Where x is huge, a plain sum would hold only its own rounding.
+func preciseResidual[T Float](r []T, a *csr.Matrix[T], x, b []T) {
+	for i := range r {
+		sum, lost, values := float64(b[i]), 0.0, a.RowValues(i)
+		for k, j := range a.Row(i) {
+			u, v := -float64(values[k]), float64(x[j])
+			term := float64(u * v) // the conversion keeps it from being fused
+			next := sum + term
+			added := next - sum
+			lost += math.FMA(u, v, -term) + ((sum - (next - added)) + (term - added))
+			sum = next
+		}
+		r[i] = T(sum + lost)
+	}
 }
 
 func firstMethod[T Float](a *csr.Matrix[T]) Method {
