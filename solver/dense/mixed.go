@@ -22,6 +22,7 @@ type Refinement struct {
 // SolveMixed is [Solve] in little more than half the time for a large a. It
 // factors in float32, and refines x until its residual is that of a float64 solve.
 // That fails at a condition number of about 10⁷, and then it falls back to Solve.
+// The errors are those of Solve.
 func SolveMixed(p policy.Policy, a Matrix[float64], b []float64) ([]float64, Refinement, error) {
 	const fn = "dense.SolveMixed"
 	if err := check.First(a.validSquare(fn, "a"), column(b).validShape(fn, "b", a.Rows, 1)); err != nil {

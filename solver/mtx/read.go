@@ -56,7 +56,7 @@ func faultAt(line int, format string, args ...any) error {
 	return &ParseError{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// Read is [ReadWith] for float64, under [policy.Par] and the default options.
+// Read is [ReadWith] for float64, under [policy.Par] and the default options. It reads r to its end.
 func Read(r io.Reader) (*sparse.CSR[float64], error) {
 	return ReadWith[float64](policy.Par, r, ReadOptions{})
 }
@@ -78,7 +78,8 @@ func ReadFile(name string) (*sparse.CSR[float64], error) {
 // ReadWith reads a matrix, and parses it in parallel. A symmetric file is
 // expanded to both triangles, entries at one position add up, and a pattern's
 // entries are ones. Zeros are stored if a coordinate file lists them, and dropped
-// from an array. A vector is a matrix of one column.
+// from an array. A vector is a matrix of one column. Infinities and NaNs are
+// kept, but a finite value too large for T is a fault.
 //
 // Memory grows with the entries that are there, never with the number declared.
 func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {

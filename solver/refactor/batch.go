@@ -37,33 +37,34 @@ func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], 
 }
 
 // Len returns the number of systems.
-func (b *Batch[T]) Len() int { return len(b.systems) }
+func (s *Batch[T]) Len() int { return len(s.systems) }
 
 // System returns system k itself, not a copy. It panics if k is out of range.
-func (b *Batch[T]) System(k int) *Solver[T] { return b.systems[k] }
+func (s *Batch[T]) System(k int) *Solver[T] { return s.systems[k] }
 
 // Refactor is [Solver.Refactor] for each system k, with the values values[k],
-// which are in the order of [sparse.CSR.Values].
-func (b *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error {
+// which are in the order of [sparse.CSR.Values]. If the call is refused or
+// cancelled, each system that it did not finish gives [ErrNotFactored] in a solve.
+func (s *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error {
 	const fn = "refactor.Batch.Refactor"
-	err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, b.Len(), len(b.pattern.Idx)))
-	for _, s := range b.systems {
-		s.failure = errInterrupted // for those that the call does not reach
+	err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, s.Len(), len(s.pattern.Idx)))
+	for _, system := range s.systems {
+		system.failure = errInterrupted // for those that the call does not reach
 	}
 	if err != nil {
 		return err
 	}
-	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error { return b.systems[k].refactor(fn, p, values[k]) })
+	return csr.EachSystem(fn, p, s.Len(), status, func(p policy.Policy, k int) error { return s.systems[k].refactor(fn, p, values[k]) })
 }
 
-// SolveInto is [Solver.SolveInto] for each system k, from rhs[k] into x[k]. One that
-// fails gets NaN. x[k] may be rhs[k], but must not overlap any other of the vectors.
-func (b *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, rhs [][]T) error {
+// SolveInto is [Solver.SolveInto] for each system k, from b[k] into x[k]. One that
+// fails gets NaN. x[k] may be b[k], but must not overlap any other of the vectors.
+func (s *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, b [][]T) error {
 	const fn = "refactor.Batch.SolveInto"
-	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "x", x, b.Len(), b.pattern.Rows), csr.Batch(fn, "rhs", rhs, b.Len(), b.pattern.Rows)); err != nil {
+	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "x", x, s.Len(), s.pattern.Rows), csr.Batch(fn, "b", b, s.Len(), s.pattern.Rows)); err != nil {
 		return err
 	}
-	return csr.EachSystem(fn, p, b.Len(), status, func(p policy.Policy, k int) error {
-		return csr.Spoil(x[k], b.systems[k].solve(fn, p, x[k], rhs[k], (*sparselu.Factors[T]).Solve))
+	return csr.EachSystem(fn, p, s.Len(), status, func(p policy.Policy, k int) error {
+		return csr.Spoil(x[k], s.systems[k].solve(fn, p, x[k], b[k], (*sparselu.Factors[T]).Solve))
 	})
 }

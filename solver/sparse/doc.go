@@ -11,11 +11,12 @@
 //
 // For many matrices of one pattern, package refactor is faster than LU.
 //
-// Results have the same bits under every policy and worker count. Solvers leave
-// their inputs unchanged and keep no reference to their values, and factors and
-// analyses are safe for concurrent use. Every phase stops when the policy's
-// context is cancelled, and the analyses and factorizations report to a callback
-// from [solver.WithProgress].
+// On one instruction set, a result has the same bits under every CPU policy and
+// worker count. Only [MulVec] runs on a GPU; the rest give errors.ErrUnsupported.
+// Solvers leave their inputs unchanged and keep no reference to their values, and
+// factors and analyses are safe for concurrent use. Every phase stops when the
+// policy's context is cancelled, and the analyses and factorizations report to a
+// callback from [solver.WithProgress].
 //
 // A nil matrix, or a wrong shape or length, gives an error that wraps
 // policy.ErrInvalid. A solver gives solver.ErrNotFinite for a NaN or an infinity in

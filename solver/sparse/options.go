@@ -31,7 +31,8 @@ type Options struct {
 	// PivotThreshold, in (0, 1], is how small LU's diagonal entry may be, beside the
 	// largest in its column, and still be the pivot. 1 is partial pivoting. With
 	// zero, LU tries 0.01, 0.1 and 1 in turn until the entries of U stay small.
-	// Under [OrderColumnAMD] it takes the sparsest row that passes both that and 0.1.
+	// Under [OrderColumnAMD] it starts from 0.1, and prefers a sparser row whose
+	// entry passes both the threshold and 0.1.
 	PivotThreshold float64
 	// RankTolerance makes QR drop a column when the part of it outside the span
 	// of those before is at most this share of its norm. With zero it is
