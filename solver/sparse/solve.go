@@ -21,7 +21,7 @@ import (
 // A singular matrix gives solver.ErrSingular, or if rounding hides that,
 // solver.ErrIllConditioned, which means that no digit can be trusted and comes
 // together with the solution. That is when the estimate reaches 2/ε (9e15, or 1.7e7
-// in float32), or passes the root of that and a trial solve has no correct digit.
+// in float32), or passes the root of that and a trial solve confirms the doubt.
 func Solve[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{}, true)
 	return x, err
@@ -148,7 +148,13 @@ func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 	for j, size := range f.colSize {
 		x[j], correction[j] = x[j]*size, correction[j]*size
 	}
-	return csr.MaxAbs(correction) < csr.MaxAbs(x)/10, nil
+	// Where the estimate promises a digit, it is enough that refinement converges.
+	const digit = 0.1
+	limit := digit
+	if s.report.Condition*roundoff < digit {
+		limit = 0.5
+	}
+	return csr.MaxAbs(correction) < limit*csr.MaxAbs(x), nil
 }
 
 // preciseResidual sets r = b - A·x in twice float64's precision (Ogita, Rump and
