@@ -188,7 +188,7 @@ func TestCancelledComposedSortsLoseNothing(t *testing.T) {
 		} {
 			interruptAnywhere(c, func(left *atomic.Int64) {
 				keys := slices.Clone(source)
-				require.Equal(c, f(c.Policy.WithContext(countdown{t.Context(), left}), keys) != nil, left.Load() < 0)
+				require.Equal(c, f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys) != nil, left.Load() < 0)
 				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
 			})
 		}

@@ -15,19 +15,6 @@ import (
 	"github.com/godpp/godpp/sort"
 )
 
-// countdown is a context that turns cancelled on a given look at it, to reach every phase of a call.
-type countdown struct {
-	context.Context
-	left *atomic.Int64
-}
-
-func (c countdown) Err() error {
-	if c.left.Add(-1) < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 // interruptAnywhere runs f to the end to count its steps, then again with a drawn number of them.
 func interruptAnywhere(c testkit.Case, f func(left *atomic.Int64)) {
 	const plenty = 1 << 40
@@ -48,7 +35,7 @@ func TestCancelledSortLosesNothing(t *testing.T) {
 		for _, f := range []func(policy.Policy, []int64, []int32) error{sort.Pairs[int64, int32], sort.MergeSortPairs[int64, int32]} {
 			interruptAnywhere(c, func(left *atomic.Int64) {
 				keys, vals := slices.Clone(source), iota32(len(source))
-				if err := f(c.Policy.WithContext(countdown{t.Context(), left}), keys, vals); err != nil {
+				if err := f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys, vals); err != nil {
 					require.ErrorIs(c, err, context.Canceled)
 				} else {
 					require.True(c, slices.IsSorted(keys))
@@ -60,7 +47,7 @@ func TestCancelledSortLosesNothing(t *testing.T) {
 		for _, f := range []func(policy.Policy, []int64) error{sort.Keys[int64], sort.MergeSort[int64]} {
 			interruptAnywhere(c, func(left *atomic.Int64) {
 				keys := slices.Clone(source)
-				require.Equal(c, f(c.Policy.WithContext(countdown{t.Context(), left}), keys) != nil, left.Load() < 0)
+				require.Equal(c, f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys) != nil, left.Load() < 0)
 				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
 			})
 		}

@@ -2,16 +2,17 @@ package quick
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
 // underEachSet runs a test on each instruction set that the processor has.
@@ -87,26 +88,15 @@ func TestHalvingTheBoundsSorts(t *testing.T) {
 	})
 }
 
-// A countdown is cancelled once it has been asked so many times.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestCancellationLosesNothing(t *testing.T) {
 	underEachSet(t, func(t *testing.T) {
 		s := New[int32, int32](false)
 		for asks := range 60 {
 			words := randomWords[int32](rand.New(rand.NewPCG(5, uint64(asks))), 3000)
 			want := slices.Sorted(slices.Values(words))
-			s.Sort(&countdown{left: asks}, words, Unbounded[int32](), make([]int32, SampleLen))
+			var left atomic.Int64
+			left.Store(int64(asks))
+			s.Sort(testkit.Countdown(t.Context(), &left), words, Unbounded[int32](), make([]int32, SampleLen))
 			slices.Sort(words)
 			require.Equal(t, want, words)
 		}
