@@ -40,6 +40,7 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 }
 
 // Where is [If] for a built-in comparison, which is several times faster than a callback.
+// If cap(dst) < len(src), it counts the elements that pass first.
 func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, error) {
 	const fn = "compact.Where"
 	selected := byTest[T]{src, kernel.Interval[T](test)}

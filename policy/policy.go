@@ -1,5 +1,6 @@
 // Package policy says who runs an algorithm: the caller alone ([Seq]), every
 // core ([Par]), or a virtual GPU ([Device]). The answer is the same under each.
+// [On] names another device, a stream, or a real GPU, which rounds floats in its own way.
 //
 // An algorithm is a loop over tiles. [Policy.Run] and [Chain] are the two
 // schedules that the library's own algorithms are built on, and they serve as
@@ -50,12 +51,13 @@ var ErrInvalid = device.ErrInvalid
 // A PanicError carries a callback's panic to the caller.
 type PanicError = device.PanicError
 
-// A Target is a place to run, such as a [*device.Device] or a [*device.Stream].
+// A Target is a place to run: a [*device.Device], a [*device.Stream], or a GPU
+// or stream of package cuda.
 type Target interface {
 	sched.Target
 }
 
-// On returns the policy that runs on t.
+// On returns the policy that runs on t. If t is nil, every call under it is refused.
 func On(t Target) Policy {
 	return Policy{kind: onTarget, target: sched.ExecutorOf(t)}
 }
@@ -122,7 +124,7 @@ func (p Policy) executor() sched.Executor {
 	return p.target
 }
 
-// String returns "seq", "par" or "device".
+// String returns "seq", "par", "device" or, on a real GPU, "gpu".
 func (p Policy) String() string {
 	switch {
 	case p.kind == seq:

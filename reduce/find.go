@@ -7,7 +7,7 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-// Find returns the index of the first element that is == value, or -1.
+// Find returns the index of the first element that is == value, or -1. It stops early.
 func Find[T comparable](p policy.Policy, src []T, value T) (int, error) {
 	return jobs.Find(p, jobs.Builtin[T]("reduce.Find", len(src)), func(lo, hi int) int { return kernel.IndexEqual(src[lo:hi], value) })
 }

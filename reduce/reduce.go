@@ -1,7 +1,7 @@
 // Package reduce combines many elements into few.
 //
 // The work is O(n) and is shared out by elements. Operands keep their order, and
-// are grouped by lengths alone, so a result has the same bits under every policy.
+// are grouped by lengths alone, so a result has the same bits under every CPU policy.
 // A float32 sum of non-negative elements is within 1e-5 of the exact sum at any length.
 //
 // A search that stops early starts no tile past its first find. Its callback is

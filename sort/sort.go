@@ -1,14 +1,16 @@
-// Package sort sorts and merges slices.
+// Package sort sorts, merges and searches slices, selects from them, and combines them as sets.
 //
 // Keys follow [cmp.Compare]: NaNs come first and are equal, -0 equals +0, and
 // every element keeps its bits. Descending is the reverse of that order, and is
 // stable wherever the ascending form is.
 //
-// Numbers and strings are sorted by radix sort and by a quicksort in vector
-// instructions. Anything else is sorted by merge sort, as are strings that are
-// mostly prefixes of each other. A sort takes scratch memory for at most one more
-// copy of its data unless it says otherwise. After a panic or a cancellation the
-// slice still holds all its elements, with pairs still paired.
+// Numbers and strings are sorted by radix sort, and 32- and 64-bit numbers with no
+// values mostly by a quicksort in vector instructions. Anything else is sorted by
+// merge sort, as are strings that are mostly prefixes of each other.
+//
+// A sort takes scratch memory for at most one more copy of its data unless it says
+// otherwise. After a panic or a cancellation the slice still holds all its
+// elements, with pairs still paired.
 package sort
 
 import (
