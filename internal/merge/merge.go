@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/quick"
 	"github.com/godpp/godpp/internal/raw"
 )
 
@@ -114,12 +115,29 @@ func (Ordered[K]) Insert(dst, src []K) {
 	}
 }
 
-// Merge picks elements without branching, and works from both ends at once so
-// that two comparisons are always in flight.
+// Merge takes integers by vectors, since equal ones cannot be told apart.
 func (o Ordered[K]) Merge(dst, a, b []K) {
 	if len(dst) >= concatenateMin && concatenate[K](o, dst, a, b) {
 		return
 	}
+	fromA, fromB := quick.MergeLeading(dst, a, b)
+	if fromA == 0 {
+		mergeScalars(dst, a, b)
+		return
+	}
+	dst, short, long := dst[fromA+fromB-quick.MergeStep:], a[fromA:], b[fromB:]
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	var buffer [2 * quick.MergeStep]K
+	rest := buffer[:quick.MergeStep+len(short)]
+	mergeScalars(rest, dst[:quick.MergeStep], short)
+	mergeScalars(dst, rest, long)
+}
+
+// mergeScalars picks elements without branching, and works from both ends at once so
+// that two comparisons are always in flight.
+func mergeScalars[K cmp.Ordered](dst, a, b []K) {
 	// NaNs come first. Without them, < is the whole order.
 	for len(a) > 0 && a[0] != a[0] {
 		dst[0] = a[0]

@@ -1,4 +1,4 @@
-// Package quick holds the tile kernels of a vector quicksort for 32- and 64-bit
+// Package quick holds the tile kernels of a vector quicksort and merge for 32- and 64-bit
 // numbers. It needs AVX2 or AVX-512; elsewhere radix sort stands in for it.
 //
 // Keys are handled as words of the same bits, and are never rewritten: each

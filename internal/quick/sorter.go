@@ -23,6 +23,9 @@ type routines[W Word] struct {
 	network func(dst, src []W, flip, last W, float bool)
 	// ordered returns an index up to which the ranks never fall. It is within a vector of the last such.
 	ordered func(words []W, flip W, float bool) int
+	// merge merges integers in steps until a or b has less than a step left, and
+	// returns how many it took. a holds two steps or more, and b one.
+	merge func(dst, a, b []W, flip W) (fromA, fromB int)
 }
 
 const networkRows = 16

@@ -67,16 +67,25 @@ func (m *matrix) inPairs(mate func(i int, done []bool) int, f func(a, b row) (x,
 func (m *matrix) sort() {
 	height := len(m.rows)
 	m.sortColumns(0, height)
-	previous := 1
 	for run := height; run < height*m.lanes(); run *= 2 {
-		m.compare(2*run-1, previous)
-		previous = 2*run - 1
-		for distance := run / 2; distance > 0; distance /= 2 {
-			m.compare(distance, previous)
-			previous = distance
-		}
+		m.mergeRuns(run)
 	}
-	for bit := m.lanes(); bit < height*m.lanes(); bit *= 2 {
+	m.gatherRows()
+}
+
+// mergeRuns merges each two sorted runs of so many wires.
+func (m *matrix) mergeRuns(run int) {
+	previous := 2*run - 1
+	m.compare(previous, 1)
+	for distance := run / 2; distance > 0; distance /= 2 {
+		m.compare(distance, previous)
+		previous = distance
+	}
+}
+
+// gatherRows leaves consecutive wires in each row, in any order.
+func (m *matrix) gatherRows() {
+	for bit := m.lanes(); bit < len(m.rows)*m.lanes(); bit *= 2 {
 		m.separate(bit)
 	}
 }

@@ -11,6 +11,9 @@ func main() {
 			partition(t)
 			networks(t)
 			ordered(t)
+			if !t.avx512() {
+				merge(t)
+			}
 		}
 	}
 	build.Generate()
