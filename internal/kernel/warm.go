@@ -26,3 +26,17 @@ func firstBytes(keys []string) (sum byte) {
 	}
 	return sum
 }
+
+// Touch brings xs into cache ahead of reads in random order, which would each wait on memory.
+func Touch[T any](xs []T) { touchLines(raw.Slice[byte](xs)) }
+
+// touchLines reads four streams, which draws more from memory than one.
+//
+//go:noinline
+func touchLines(b []byte) (sum byte) {
+	quarter := len(b) / 4
+	for i := 0; i < quarter; i += CacheLine {
+		sum += b[i] + b[i+quarter] + b[i+2*quarter] + b[i+3*quarter]
+	}
+	return sum
+}

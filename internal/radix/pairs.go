@@ -54,12 +54,13 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 	for i, rank := range words {
 		words[i] = (rank-least)>>(dropped&63)<<indexBits | uint64(i)
 	}
-	if !o.ByDigits && quick.Handles[uint64]() {
+	if !o.ByDigits && quick.BeatsTwoDigits(len(words)) {
 		quick.SortKeys(words, words, spare, false)
 	} else if sorted := sortWords(words, spare, indexBits); &sorted[0] != &words[0] {
 		words, spare = spare, words
 	}
 	gatherRows(dst.Keys, src.Keys, words)
+	kernel.Touch(src.Vals)
 	gatherRows(dst.Vals, src.Vals, words)
 	if dropped == 0 && !isString[K]() {
 		return
