@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/check"
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -95,19 +96,31 @@ func (t *foldedTile[K, T]) release() {
 	t.results.Return()
 }
 
+// shortRunBytes is the mean size of a run below which a scan of the whole tile beats a fold of each run.
+const shortRunBytes = 128
+
 // fold reduces a tile, and meanwhile prefetches the one that this worker is likely to take next.
 func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi, ahead int) (t foldedTile[K, T]) {
-	heads, positions := policy.Borrow[bool](p, hi-lo), policy.Borrow[int32](p, hi-lo)
+	heads := policy.Borrow[bool](p, hi-lo)
 	defer heads.Return()
-	defer positions.Return()
 	r.runs.MarkHeads(heads.Data, r.keys, lo)
-	keys, vals := r.keys[lo:hi], r.vals[lo:hi]
-	starts := positions.Data[:kernel.PositionsWarming(positions.Data, heads.Data, r.keys[lo+ahead:])]
+	t.hi, t.boundaries = hi, kernel.CountTrue(heads.Data)
+	if r.op.Builtin() && t.boundaries*shortRunBytes > (hi-lo)*raw.SizeOf[T]() {
+		r.scanRuns(p, &t, heads.Data, lo, ahead)
+	} else {
+		r.foldRuns(p, &t, heads.Data, lo, ahead)
+	}
+	return t
+}
 
-	t.hi, t.boundaries = hi, len(starts)
+func (r *keyedRuns[K, T]) foldRuns(p policy.Policy, t *foldedTile[K, T], heads []bool, lo, ahead int) {
+	positions := policy.Borrow[int32](p, len(heads))
+	defer positions.Return()
+	keys, vals := r.keys[lo:t.hi], r.vals[lo:t.hi]
+	starts := positions.Data[:kernel.PositionsWarming(positions.Data, heads, r.keys[lo+ahead:])]
 	if len(starts) == 0 {
 		t.open = foldOpen(r.op, vals)
-		return t
+		return
 	}
 	t.firstKeys, t.results = policy.Borrow[K](p, len(starts)), policy.Borrow[T](p, len(starts)-1)
 	for i, start := range starts {
@@ -116,7 +129,19 @@ func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi, ahead int) (t foldedTile
 	t.lead = foldOpen(r.op, vals[:starts[0]])
 	r.op.FoldRuns(t.results.Data, vals, starts, ahead)
 	t.open = foldOpen(r.op, vals[starts[len(starts)-1]:])
-	return t
+}
+
+// scanRuns is foldRuns with no branch on a run's length: it keeps the result before each head.
+func (r *keyedRuns[K, T]) scanRuns(p policy.Policy, t *foldedTile[K, T], heads []bool, lo, ahead int) {
+	keys, vals := r.keys[lo:t.hi], r.vals[lo:t.hi]
+	first, last := kernel.FirstTrue(heads), kernel.LastTrue(heads)
+	t.firstKeys, t.results = policy.Borrow[K](p, len(keys)), policy.Borrow[T](p, len(vals))
+	kernel.CompressWarming(t.firstKeys.Data, keys, heads, true, r.keys[lo+ahead:])
+	if scanned := t.results.Data[:last-first]; len(scanned) > 0 {
+		r.op.Scan(kernel.ScanTile[T]{Dst: scanned, Src: vals[first:last], Heads: heads[first:last]}, kernel.Carry[T]{})
+		kernel.CompressWarming(scanned, scanned, heads[first+1:], true, r.vals[lo+ahead:])
+	}
+	t.lead, t.open = foldOpen(r.op, vals[:first]), foldOpen(r.op, vals[last:])
 }
 
 func (r *keyedRuns[K, T]) write(t *foldedTile[K, T], before progress[T]) {
@@ -127,8 +152,8 @@ func (r *keyedRuns[K, T]) write(t *foldedTile[K, T], before progress[T]) {
 	if at > 0 {
 		r.dstVals[at-1] = closeRun(r.op, before.open, t.lead)
 	}
-	copy(r.dstVals[at:], t.results.Data)
-	kernel.Place(r.dstKeys, at, t.firstKeys.Data, r.keys, t.hi)
+	copy(r.dstVals[at:], t.results.Data[:t.boundaries-1])
+	kernel.Place(r.dstKeys, at, t.firstKeys.Data[:t.boundaries], r.keys, t.hi)
 }
 
 func (r *keyedRuns[K, T]) grow(runs int) {

@@ -13,6 +13,7 @@ import (
 	"github.com/godpp/godpp/internal/jobs"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -31,10 +32,10 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	if err := kernel.CheckOperator(fn, o); err != nil {
 		return result, err
 	}
-	job := jobs.For[T](fn, len(src), o.Builtin())
-	if o.Builtin() && jobs.FitsInline(p, job) {
+	if len(src) <= tiling.SizeFor[T]() && o.Builtin() && p.Inline() { // building a Job would cost more than the fold
 		return o.Fold(src), nil
 	}
+	job := jobs.For[T](fn, len(src), o.Builtin())
 	if p.IsGPU() {
 		return reduceOnGPU(p, fn, src, o)
 	}

@@ -62,7 +62,7 @@ func PositionsWarming[T any](dst []int32, flags []bool, next []T) int {
 }
 
 // Compress copies the elements whose flag is want to the front of dst, and
-// returns how many there are. It may write to all of dst[:len(src)].
+// returns how many there are. It may write to all of dst[:len(src)], which may be src.
 func Compress[T any](dst, src []T, flags []bool, want bool) int {
 	return CompressWarming(dst, src, flags, want, src)
 }
