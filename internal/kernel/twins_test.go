@@ -87,7 +87,7 @@ func testTwins[T kernel.Real](t *testing.T) {
 			kept := slices.DeleteFunc(slices.Clone(src), interval.Not().Holds)
 			if filter := interval.Filter(); filter.Runs() {
 				whole := filter.Takes(n)
-				kept = append(dst[:filter.Pack(dst, src[:whole], src)], slices.DeleteFunc(slices.Clone(src[whole:]), interval.Not().Holds)...)
+				kept = slices.Concat(dst[:filter.Pack(dst, src[:whole], src)], slices.DeleteFunc(slices.Clone(src[whole:]), interval.Not().Holds))
 			}
 			if rest := dst[copy(dst, kept):]; !kernel.PacksExactly[T]() {
 				kernel.Fill(rest, 99)
