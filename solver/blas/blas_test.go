@@ -67,6 +67,14 @@ func drawArguments(t *rapid.T) arguments {
 	}
 }
 
+// gemvOutput cuts y to length: with a zero beta, gonum's portable gemv clears a longer slice to its end.
+func gemvOutput[T any](r arguments, y []T) []T {
+	if r.ta != gonumblas.NoTrans && r.iy == 1 && r.n > 0 {
+		return y[:r.n]
+	}
+	return y
+}
+
 func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
 	return []func(){
 		func() { impl.Dgemm(r.ta, r.tb, r.m, r.n, r.k, r.alpha, a, r.ld, b, r.ld, r.beta, c, r.ld) },
@@ -74,7 +82,7 @@ func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
 		func() { impl.Dsyr2k(r.uplo, r.ta, r.n, r.k, r.alpha, a, r.ld, b, r.ld, r.beta, c, r.ld) },
 		func() { impl.Dtrsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
 		func() { impl.Dtrmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, r.alpha, a, r.ld, c, r.ld) },
-		func() { impl.Dgemv(r.ta, r.m, r.n, r.alpha, a, r.ld, b, r.ix, r.beta, c, r.iy) },
+		func() { impl.Dgemv(r.ta, r.m, r.n, r.alpha, a, r.ld, b, r.ix, r.beta, gemvOutput(r, c), r.iy) },
 		// gonum's ger reads outside a vector that runs backwards: see TestInputsThatRunBackwards.
 		func() { impl.Dger(r.m, r.n, r.alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Dswap(r.n, b, r.ix, c, r.iy) },
@@ -85,17 +93,13 @@ func (r arguments) wide(impl gonumblas.Float64, a, b, c []float64) []func() {
 
 func (r arguments) narrow(impl gonumblas.Float32, a, b, c []float32) []func() {
 	alpha, beta := float32(r.alpha), float32(r.beta)
-	y := c
-	if r.ta != gonumblas.NoTrans && r.iy == 1 && r.n > 0 && c != nil {
-		y = c[:r.n] // with a zero beta, gonum's Sgemv clears a longer slice to its end
-	}
 	return []func(){
 		func() { impl.Sgemm(r.ta, r.tb, r.m, r.n, r.k, alpha, a, r.ld, b, r.ld, beta, c, r.ld) },
 		func() { impl.Ssyrk(r.uplo, r.ta, r.n, r.k, alpha, a, r.ld, beta, c, r.ld) },
 		func() { impl.Ssyr2k(r.uplo, r.ta, r.n, r.k, alpha, a, r.ld, b, r.ld, beta, c, r.ld) },
 		func() { impl.Strsm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
 		func() { impl.Strmm(r.side, r.uplo, r.ta, r.diag, r.m, r.n, alpha, a, r.ld, c, r.ld) },
-		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, y, r.iy) },
+		func() { impl.Sgemv(r.ta, r.m, r.n, alpha, a, r.ld, b, r.ix, beta, gemvOutput(r, c), r.iy) },
 		func() { impl.Sger(r.m, r.n, alpha, a, max(r.ix, 0), b, max(r.iy, 0), c, r.ld) },
 		func() { impl.Sswap(r.n, b, r.ix, c, r.iy) },
 		func() { impl.Sscal(r.n, alpha, c, r.ix) },
@@ -144,6 +148,10 @@ func TestInputsThatRunBackwards(t *testing.T) {
 	y := []float32{9, 9, 9, 9}
 	impl.Sgemv(gonumblas.Trans, 2, 3, 1, a, 3, []float32{1, 2}, -1, 0, y, 1)
 	require.Equal(t, []float32{25, 20, 15, 9}, y)
+
+	wideY := []float64{9, 9, 9, 9}
+	impl.Dgemv(gonumblas.Trans, 2, 3, 1, wide, 3, []float64{1, 2}, -1, 0, wideY, 1)
+	require.Equal(t, []float64{25, 20, 15, 9}, wideY)
 }
 
 func TestGonumFactorizations(t *testing.T) {
