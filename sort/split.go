@@ -10,13 +10,24 @@ import (
 )
 
 const (
-	// maxBuckets keeps the write-combining buffers in L2. On 2^25 uint32, half
+	// bestBuckets keeps the write-combining buffers in L2. On 2^25 uint32, half
 	// as many take 1.4 times as long, and twice as many 1.1 times.
-	maxBuckets = 1024
+	bestBuckets = 1024
+	// maxBuckets is where more cost as much as a second split.
+	maxBuckets = 3072
 	// bucketsPerLeaf leaves room for buckets that the sample underrates.
 	bucketsPerLeaf   = 4
 	samplesPerBucket = 16
 )
+
+// bucketsFor goes past bestBuckets only where that saves a second split.
+func bucketsFor(n int) int {
+	leaves := n / leafLen()
+	if needed := 2 * leaves; bestBuckets < needed && needed <= maxBuckets {
+		return needed
+	}
+	return min(max(bucketsPerLeaf*leaves, 16), bestBuckets)
+}
 
 // A split is one stable pass that moves a part's rows to the other side, in buckets.
 type split[K cmp.Ordered, V any] struct {
@@ -31,7 +42,7 @@ type split[K cmp.Ordered, V any] struct {
 // always slow; the sorted result does not depend on it.
 func (s *split[K, V]) fit(p policy.Policy) (t trend, err error) {
 	from, _ := s.sides()
-	buckets := min(max(bucketsPerLeaf*(s.len()/leafLen()), 16), maxBuckets)
+	buckets := bucketsFor(s.len())
 	n := min(buckets*samplesPerBucket, s.len())
 	err = p.Run(policy.Job{Name: s.name, N: 1}, func(policy.Tile) {
 		sample, ranks := policy.Borrow[K](p, n), policy.Borrow[uint64](p, n)

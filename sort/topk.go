@@ -94,7 +94,12 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, keyRoom []K, t
 	if k == 0 {
 		return p.Run(policy.Job{Name: r.name}, func(policy.Tile) {})
 	}
+	// Short tiles keep most of them free of the best keys. The result does not depend on their size.
+	const tilesPerKey, shortestTile = 16, 32
 	job := jobs.Builtin[K](r.name, len(keys))
+	if size := max(len(keys)/tilesPerKey/k, shortestTile); k <= len(keys)/size/4 {
+		job.TileSize = min(job.TileSize, size)
+	}
 	winners, err := jobs.Winners(p, job, keys, r.descending)
 	defer winners.Return()
 	if err != nil {
