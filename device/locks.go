@@ -12,7 +12,7 @@ import (
 // value is unlocked; it may live in shared memory, and must not be copied.
 //
 // A thread that returns with a Mutex locked ends its launch with [ErrDeadlock].
-// The locks of a launch that fails are released.
+// The locks of a launch that fails are released, but not to its own threads.
 type Mutex struct {
 	holder atomic.Pointer[Thread]
 }
@@ -44,7 +44,7 @@ func (m *Mutex) Lock(t *Thread) {
 			break
 		}
 	}
-	t.acquire(m)
+	t.enter(m)
 }
 
 // TryLock reports whether it could lock m without waiting. If not, it yields.
@@ -54,8 +54,16 @@ func (m *Mutex) TryLock(t *Thread) bool {
 		t.Yield()
 		return false
 	}
-	t.acquire(m)
+	t.enter(m)
 	return true
+}
+
+// enter follows a take. It ends t if the launch has failed, since m may then have been dropped, not unlocked.
+func (t *Thread) enter(m *Mutex) {
+	if t.crew.block.launch.residents.failed.Load() {
+		panic(unwind{})
+	}
+	t.acquire(m)
 }
 
 func (m *Mutex) take(t *Thread) bool {

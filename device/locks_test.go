@@ -2,8 +2,10 @@ package device_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -314,5 +316,29 @@ func TestGridBarrierOfAtomics(t *testing.T) {
 			th.Sync()
 			assert.EqualValues(t, blocks, device.AtomicLoad(&arrived))
 		}))
+	}
+}
+
+// What a failed thread's lock guarded may be half written, and a waiter's own failure would hide the first.
+func TestFailedLaunchHandsNoLockOn(t *testing.T) {
+	d, broken := withSMs(t, 2), errors.New("broken")
+	for range 300 {
+		var lock device.Mutex
+		var held, waiting device.Flag
+		var entered atomic.Bool
+		err := d.LaunchCooperative(line(2, 1), func(th *device.Thread) {
+			if th.GlobalID() == 0 {
+				lock.Lock(th)
+				held.Set(th)
+				waiting.Wait(th)
+				device.Abort(th, broken)
+			}
+			held.Wait(th)
+			waiting.Set(th)
+			lock.Lock(th)
+			entered.Store(true)
+		})
+		require.ErrorIs(t, err, broken)
+		require.False(t, entered.Load())
 	}
 }
