@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/cuda"
-	"github.com/godpp/godpp/internal/offload"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 )

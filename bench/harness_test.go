@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 )

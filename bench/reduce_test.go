@@ -3,7 +3,7 @@ package bench
 import (
 	"testing"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"

@@ -3,10 +3,10 @@ package compact
 import (
 	"math"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/segments"
+	"github.com/godpp/godpp/internal/schedule/jobs"
+	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

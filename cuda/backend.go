@@ -3,8 +3,8 @@ package cuda
 import (
 	"context"
 
-	"github.com/godpp/godpp/internal/offload"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // An executor is what policy.On holds.

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
 

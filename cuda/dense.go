@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/offload"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // libraries holds a GPU's handles to cuBLAS and cuSOLVER. They are slow to make

@@ -7,8 +7,8 @@ import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/cuda/internal/rtc"
+	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/offload"
 	"github.com/godpp/godpp/op"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A recording is what the calls of a capture leave behind.

@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"reflect"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/rtc"
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A Kernel is a user's CUDA kernel. It lasts until its GPU is closed.

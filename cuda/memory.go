@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/scratch"
 )
 
 // A block is one allocation on the card.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // An operand is a vector or a host slice, so that each algorithm is written once for both.

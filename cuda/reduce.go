@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/offload"
 	"github.com/godpp/godpp/op"
 )
 

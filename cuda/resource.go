@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A resource is something that queued work uses, and so must outlive that work.

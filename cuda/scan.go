@@ -3,7 +3,7 @@ package cuda
 import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/op"
 )
 

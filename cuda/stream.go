@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // A queue is a stream of the driver's. It is reused, and lasts until the GPU is closed.

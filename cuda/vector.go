@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/offload"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // A Vector is an array on the card. Host code cannot index it: Upload and

@@ -3,7 +3,7 @@ package device
 import (
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // AtomicInteger is the integers that have atomic operations.

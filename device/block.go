@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A Block is one block of a grid. A kernel in the block form does the work of

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/godpp/godpp/internal/devmem"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/devmem"
 )
 
 // AllocCached is [Alloc] through the device's caching allocator: Free keeps the

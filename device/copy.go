@@ -1,8 +1,8 @@
 package device
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // CopyAsync enqueues a copy of src to dst, which are equally long and do not

@@ -21,9 +21,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/devmem"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/devmem"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // Limits that every device shares.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/devmem"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/devmem"
 )
 
 var (

@@ -1,8 +1,8 @@
 package device
 
 import (
-	"github.com/godpp/godpp/internal/devmem"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/exec/devmem"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // executor runs an algorithm's tiles on a device, one block of one warp a tile.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A Graph is work and the order it needs, to be instantiated once and launched

@@ -3,7 +3,7 @@ package device
 import (
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // Launch calls kernel once for each block of the grid, and returns when all

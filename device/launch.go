@@ -3,8 +3,8 @@ package device
 import (
 	"runtime/debug"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // An SM takes neighbouring blocks in batches, as long as each SM gets many. One

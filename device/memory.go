@@ -4,9 +4,9 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/scratch"
 )
 
 // A Buffer is an allocation on a device, like the result of cudaMalloc. It is

@@ -1,6 +1,6 @@
 package device
 
-import "github.com/godpp/godpp/internal/check"
+import "github.com/godpp/godpp/internal/base/check"
 
 // What an SM can hold, as on NVIDIA's data-centre GPUs. Its shared memory is
 // [Config.SharedMemoryPerBlock], and it has no limit on registers.

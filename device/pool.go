@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // idleTimeout is how long an SM's goroutine waits for work before it exits.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A SpanKind says what a [Span] measures. A graph's nodes are spans of their

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // residents is the crews of one launch. While some of them sleep it starts

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // Global memory has no bound, so a block's record of it has. A race can be

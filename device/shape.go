@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A Dim is a size or an index in three dimensions. In a size, a zero Y or Z means 1.

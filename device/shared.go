@@ -1,7 +1,7 @@
 package device
 
 import (
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // MaxSharedSlots is the most shared arrays that a block may have.

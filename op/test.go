@@ -3,8 +3,8 @@ package op
 import (
 	"math"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
 )
 
 // A Test is a built-in comparison with a constant. Unlike a callback it reaches

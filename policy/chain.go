@@ -3,8 +3,8 @@ package policy
 import (
 	"fmt"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // Chain is [Policy.Run] for tiles that need a state from all the tiles before

@@ -2,8 +2,8 @@ package policy
 
 import (
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 // Enqueue adds f to the stream and returns at once. When its turn comes, f is

@@ -1,6 +1,6 @@
 package policy
 
-import "github.com/godpp/godpp/internal/offload"
+import "github.com/godpp/godpp/internal/backend/offload"
 
 // IsGPU reports whether p runs on a real GPU. There only built-in work can run:
 // [Policy.Run] and [Chain] return an error that wraps errors.ErrUnsupported.

@@ -12,8 +12,8 @@ import (
 	"runtime"
 
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
 )
 
 type kind uint8

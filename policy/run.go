@@ -3,9 +3,9 @@ package policy
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/sched"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/sched"
+	"github.com/godpp/godpp/internal/exec/tiling"
 )
 
 // A Job cuts the indices [0, N) into tiles.

@@ -1,6 +1,6 @@
 package policy
 
-import "github.com/godpp/godpp/internal/scratch"
+import "github.com/godpp/godpp/internal/exec/scratch"
 
 // A Scratch holds temporary memory from call to call, so that a steady loop
 // makes no large allocation. Without one, the library keeps its temporary

@@ -3,9 +3,9 @@ package reduce
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

@@ -3,9 +3,9 @@ package reduce
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/offload"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

@@ -3,10 +3,10 @@ package reduce
 import (
 	"math/bits"
 
-	"github.com/godpp/godpp/internal/hashing"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/multisplit"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/kernel/hashing"
+	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -1,8 +1,8 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -1,7 +1,7 @@
 package scan
 
 import (
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"

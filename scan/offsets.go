@@ -3,8 +3,8 @@ package scan
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/segments"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

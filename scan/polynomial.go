@@ -3,7 +3,7 @@ package scan
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

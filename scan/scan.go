@@ -9,7 +9,7 @@
 package scan
 
 import (
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/testkit"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"

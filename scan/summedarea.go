@@ -3,9 +3,9 @@ package scan
 import (
 	"reflect"
 
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

@@ -1,11 +1,11 @@
 package sort
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/merge"
-	"github.com/godpp/godpp/internal/radix"
+	"github.com/godpp/godpp/internal/kernel/merge"
+	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

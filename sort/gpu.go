@@ -1,7 +1,7 @@
 package sort
 
 import (
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

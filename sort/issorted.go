@@ -3,9 +3,9 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
-	"github.com/godpp/godpp/internal/quick"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/quick"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -3,10 +3,10 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/radix"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

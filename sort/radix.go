@@ -3,9 +3,9 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/quick"
-	"github.com/godpp/godpp/internal/radix"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/kernel/quick"
+	"github.com/godpp/godpp/internal/kernel/radix"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -3,10 +3,10 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/radix"
-	"github.com/godpp/godpp/internal/segments"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

@@ -3,7 +3,7 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/merge"
+	"github.com/godpp/godpp/internal/kernel/merge"
 	"github.com/godpp/godpp/policy"
 )
 

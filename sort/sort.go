@@ -16,9 +16,9 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
-	"github.com/godpp/godpp/internal/radix"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )

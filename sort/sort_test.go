@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"

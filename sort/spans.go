@@ -4,8 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/quick"
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/exec/sched"
+	"github.com/godpp/godpp/internal/kernel/quick"
 )
 
 // A span is words that belong between those before and those after.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math/rand/v2"
 
-	"github.com/godpp/godpp/internal/multisplit"
-	"github.com/godpp/godpp/internal/radix"
+	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -2,7 +2,7 @@ package sort
 
 import (
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/quick"
+	"github.com/godpp/godpp/internal/kernel/quick"
 )
 
 // A stripe is a stretch of a span that one worker partitions.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/godpp/godpp/internal/quick"
-	"github.com/godpp/godpp/internal/radix"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/kernel/quick"
+	"github.com/godpp/godpp/internal/kernel/radix"
 	"github.com/godpp/godpp/policy"
 )
 

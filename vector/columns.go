@@ -3,9 +3,9 @@ package vector
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -3,8 +3,8 @@ package vector
 import (
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

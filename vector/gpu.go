@@ -1,8 +1,8 @@
 package vector
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 )
 

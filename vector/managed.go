@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/devmem"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/devmem"
+	"github.com/godpp/godpp/internal/exec/scratch"
 )
 
 // PageSize is the number of bytes of a [Managed] vector that migrate together.

@@ -1,11 +1,11 @@
 package vector
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/jobs"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 

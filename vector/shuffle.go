@@ -1,10 +1,10 @@
 package vector
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/multisplit"
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -17,7 +17,7 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // A Vector is an array on a device, like Thrust's device_vector. It counts

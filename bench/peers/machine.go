@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/godpp/godpp/bench/peers/internal/native"
-	"github.com/godpp/godpp/internal/isa"
+	"github.com/godpp/godpp/internal/base/isa"
 )
 
 var chosenSetting = regexp.MustCompile(`\[(\w+)\]`)

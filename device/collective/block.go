@@ -15,10 +15,10 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/exec/scratch"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/scratch"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/op"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/exec/scratch"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/scratch"
 	"github.com/godpp/godpp/op"
 )
 

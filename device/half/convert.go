@@ -1,8 +1,8 @@
 package half
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 //go:generate go run -C ../../internal/gen ./half -pkg half -out ../../device/half/f16c_amd64.s -stubs ../../device/half/f16c_amd64.go

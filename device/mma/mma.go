@@ -16,7 +16,7 @@ package mma
 import (
 	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/device/half"
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // Size is the side of the matrix that a warp's [Fragment]s make up.

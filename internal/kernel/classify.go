@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/godpp/godpp/internal/raw"
+import "github.com/godpp/godpp/internal/base/raw"
 
 // Classify is the assembly behind radix.Splitter.Classify, which has the
 // portable twin and explains the arguments. cells has one entry to spare. It

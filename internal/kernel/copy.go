@@ -1,9 +1,9 @@
 package kernel
 
 import (
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/scratch"
-	"github.com/godpp/godpp/internal/tiling"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/scratch"
+	"github.com/godpp/godpp/internal/exec/tiling"
 )
 
 // CacheLine is the size of a cache line in bytes.

@@ -3,8 +3,8 @@ package kernel
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // An Interval is the test (lo <= x && x <= hi) == inside. op.Test is defined as one.

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/exp/constraints"
 
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 type (

@@ -3,7 +3,7 @@ package kernel
 import (
 	"reflect"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 const vectorBytes = 32

@@ -2,7 +2,7 @@
 
 package kernel
 
-import "github.com/godpp/godpp/internal/isa"
+import "github.com/godpp/godpp/internal/base/isa"
 
 // runnable lists the routines that this processor runs, fastest first.
 func runnable() []*routineSet {

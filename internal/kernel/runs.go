@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/godpp/godpp/internal/raw"
+import "github.com/godpp/godpp/internal/base/raw"
 
 // Runs says where runs of equal keys start.
 type Runs[K any] interface {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/raw"
 	"github.com/godpp/godpp/policy"
 )
 

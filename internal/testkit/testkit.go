@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/tiling"
 	"github.com/godpp/godpp/policy"
 )
 

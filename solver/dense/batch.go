@@ -5,7 +5,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/linalg"

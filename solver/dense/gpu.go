@@ -3,7 +3,7 @@ package dense
 import (
 	"context"
 
-	"github.com/godpp/godpp/internal/offload"
+	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"

@@ -3,7 +3,7 @@ package dense
 import (
 	"fmt"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/factor"
 	"github.com/godpp/godpp/solver/internal/linalg"

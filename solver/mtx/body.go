@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/sparse"
 )

@@ -15,7 +15,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/sparse"

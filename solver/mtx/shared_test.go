@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/solver/mtx"
 	"github.com/godpp/godpp/solver/sparse"
 )

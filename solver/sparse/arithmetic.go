@@ -3,7 +3,7 @@ package sparse
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"

@@ -1,8 +1,8 @@
 package sparse
 
 import (
-	"github.com/godpp/godpp/internal/check"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/csr"

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/internal/testkit"
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/micro"

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/godpp/godpp/internal/testkit"
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/sparse"

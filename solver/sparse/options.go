@@ -3,7 +3,7 @@ package sparse
 import (
 	"fmt"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/ordering"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/mtx"

@@ -3,7 +3,7 @@ package sparse
 import (
 	"golang.org/x/exp/constraints"
 
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/mtx"
 	"github.com/godpp/godpp/solver/refactor"

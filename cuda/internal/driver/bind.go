@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // bind sets the functions of an L from the first of files that loads. On an error it sets those that it can.

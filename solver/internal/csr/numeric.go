@@ -3,7 +3,7 @@ package csr
 import (
 	"math"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 )
 

@@ -3,7 +3,7 @@ package linalg
 import (
 	"sync/atomic"
 
-	"github.com/godpp/godpp/internal/sched"
+	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/policy"
 )
 

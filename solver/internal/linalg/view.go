@@ -1,7 +1,7 @@
 package linalg
 
 import (
-	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/exec/scratch"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/micro"
 )

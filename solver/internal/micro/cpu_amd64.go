@@ -2,7 +2,7 @@
 
 package micro
 
-import "github.com/godpp/godpp/internal/isa"
+import "github.com/godpp/godpp/internal/base/isa"
 
 var useAVX2, useAVX512 = isa.AVX2, isa.AVX512
 

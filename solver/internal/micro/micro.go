@@ -9,7 +9,7 @@ package micro
 import (
 	"golang.org/x/exp/constraints"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 //go:generate go run -C ../../../internal/gen ./dense -out ../../solver/internal/micro/kernels_amd64.s -stubs ../../solver/internal/micro/kernels_amd64.go -pkg micro

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/internal/isa"
+	"github.com/godpp/godpp/internal/base/isa"
 )
 
 // twins runs a kernel in assembly and in Go on the same three buffers, and

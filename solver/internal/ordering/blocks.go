@@ -3,7 +3,7 @@ package ordering
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 )

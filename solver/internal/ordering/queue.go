@@ -1,7 +1,7 @@
 package ordering
 
 import (
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
 

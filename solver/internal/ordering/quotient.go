@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/csr"
 	"github.com/godpp/godpp/solver/internal/etree"

@@ -1,7 +1,7 @@
 package ordering
 
 import (
-	"github.com/godpp/godpp/internal/check"
+	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
 

@@ -3,7 +3,7 @@ package sparselu
 import (
 	"math"
 
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/csr"
 )
 

@@ -3,8 +3,8 @@ package supernodal
 import (
 	"math"
 
-	"github.com/godpp/godpp/internal/raw"
-	"github.com/godpp/godpp/internal/scratch"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/scratch"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/csr"

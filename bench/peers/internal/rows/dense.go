@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/bench/peers/internal/native"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 )

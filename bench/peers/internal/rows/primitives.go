@@ -9,7 +9,7 @@ import (
 	"github.com/godpp/godpp/bench/peers/internal/contest"
 	"github.com/godpp/godpp/bench/peers/internal/native"
 	"github.com/godpp/godpp/compact"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"

@@ -8,7 +8,7 @@ import (
 	"github.com/twotwotwo/sorts/sortutil"
 
 	"github.com/godpp/godpp/bench/peers/internal/native"
-	"github.com/godpp/godpp/internal/raw"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/sort"
 )

@@ -2,7 +2,7 @@ package rows
 
 import (
 	"github.com/godpp/godpp/bench/peers/internal/native"
-	"github.com/godpp/godpp/internal/testmatrix"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/refactor"
 	"github.com/godpp/godpp/solver/sparse"

@@ -1,0 +1,58 @@
+// Package segments checks the offsets and counts that describe segments, and
+// shares out work on them evenly however their lengths vary.
+package segments
+
+import (
+	"sort"
+
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// CheckOffsets refuses offsets that do not rise from 0 to n, the length of the named slice.
+func CheckOffsets[I op.Integer](p policy.Policy, fn string, offsets []I, name string, n int) error {
+	if err := CheckRising(p, fn, offsets); err != nil {
+		return err
+	}
+	if last := len(offsets) - 1; uint64(offsets[last]) != uint64(n) {
+		return check.Invalid(fn, "offsets[%d], the last, is %d but len(%s) is %d", last, offsets[last], name, n)
+	}
+	return nil
+}
+
+// CheckRising refuses offsets that do not rise from 0.
+func CheckRising[I op.Integer](p policy.Policy, fn string, offsets []I) (err error) {
+	if len(offsets) == 0 {
+		return check.Invalid(fn, "len(offsets) is 0, but it needs an entry for each segment and one more")
+	}
+	var fall int
+	if job := jobs.Builtin[I](fn, len(offsets)); jobs.FitsInline(p, job) {
+		fall = firstFall(offsets, 0, len(offsets))
+	} else if fall, err = jobs.Find(p, job, func(lo, hi int) int { return firstFall(offsets, lo, hi) }); err != nil {
+		return err
+	}
+	switch {
+	case offsets[0] != 0:
+		return check.Invalid(fn, "offsets[0] is %d, not 0", offsets[0])
+	case fall >= 0:
+		return check.Invalid(fn, "offsets[%d] is %d, below offsets[%d], which is %d", fall, offsets[fall], fall-1, offsets[fall-1])
+	}
+	return nil
+}
+
+func firstFall[I op.Integer](offsets []I, lo, hi int) int {
+	for i := max(lo, 1); i < hi; i++ {
+		if offsets[i] < offsets[i-1] {
+			return i - lo
+		}
+	}
+	return -1
+}
+
+// EndedBefore returns how many segments end within the given number of steps
+// along the path that takes a step for each element and each segment's end.
+func EndedBefore[I op.Integer](offsets []I, steps int) int {
+	return sort.Search(len(offsets)-1, func(i int) bool { return int(offsets[i+1])+i >= steps })
+}
