@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // Implementation is a BLAS for blas64.Use and blas32.Use. Each method has the

@@ -18,8 +18,8 @@ import (
 	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/blas"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/mattest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

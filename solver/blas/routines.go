@@ -4,8 +4,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // Each routine reports whether it did the work.

@@ -11,8 +11,8 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/mattest"
 )
 
 type batchSolver[T dense.Float] func(p policy.Policy, x []T, status []error, a dense.Batch[T], b []T) error

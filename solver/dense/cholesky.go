@@ -3,8 +3,8 @@ package dense
 import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/factor"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/factor"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // CholeskyFactors holds A = Uᵀ*U, for an upper triangular U.

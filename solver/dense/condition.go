@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // condition estimates the 1-norm condition number of a matrix of order n from

@@ -3,8 +3,8 @@ package dense
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/spectral"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
 
 // EigenFactors holds the solutions of a symmetric eigenproblem.

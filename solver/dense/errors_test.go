@@ -15,7 +15,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/mattest"
 )
 
 func errorsIsAny(err error, targets ...error) bool {

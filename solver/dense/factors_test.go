@@ -11,9 +11,9 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/mattest"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 type squareFactors[T dense.Float] interface {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/factor"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/factor"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // On a GPU, cuBLAS and cuSOLVER multiply, factor and solve. The passes that copy

@@ -3,8 +3,8 @@ package dense
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/factor"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/factor"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // LeastSquares returns the shortest x that minimizes the norm of a*x - b. a may

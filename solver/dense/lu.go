@@ -5,8 +5,8 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/factor"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/factor"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // LUFactors holds P*A = L*U, for a unit lower triangular L and an upper triangular U.

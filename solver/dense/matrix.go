@@ -10,7 +10,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/solver/internal/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // Float is float32 or float64.

@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/mattest"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 func requireValues[T, W dense.Float](t require.TestingT, want []W, got []T) {

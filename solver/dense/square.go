@@ -7,8 +7,8 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // noise is how many rounding errors of the terms that cancelled in a pivot it

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // failAt ends a call with an error at a column.

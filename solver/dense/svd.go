@@ -2,8 +2,8 @@ package dense
 
 import (
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/linalg"
-	"github.com/godpp/godpp/solver/internal/spectral"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
 
 // SVDFactors holds A = U*diag(Values)*Vᵀ. U and V have orthonormal columns.

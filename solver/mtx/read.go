@@ -17,7 +17,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/sparse"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
-	"github.com/godpp/godpp/solver/internal/ordering"
-	"github.com/godpp/godpp/solver/internal/sparselu"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 	"github.com/godpp/godpp/solver/sparse"
 )
 

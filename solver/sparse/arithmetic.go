@@ -7,7 +7,7 @@ import (
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Identity returns the n by n identity matrix.

@@ -8,7 +8,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/scan"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/sort"
 )
 

@@ -5,12 +5,12 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/etree"
-	"github.com/godpp/godpp/solver/internal/micro"
-	"github.com/godpp/godpp/solver/internal/ordering"
-	"github.com/godpp/godpp/solver/internal/simplicial"
-	"github.com/godpp/godpp/solver/internal/supernodal"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/etree"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/simplicial"
+	"github.com/godpp/godpp/solver/internal/sparse/supernodal"
 )
 
 // Cholesky factors a symmetric positive definite matrix as P·A·Pᵀ = L·Lᵀ. It is

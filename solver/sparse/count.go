@@ -9,10 +9,10 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/frontal"
-	"github.com/godpp/godpp/solver/internal/ordering"
-	"github.com/godpp/godpp/solver/internal/sparselu"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/frontal"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 )
 
 // CountEigenvalues returns how many eigenvalues of a square matrix, with their

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Float is the element type of a matrix: float32 or float64.

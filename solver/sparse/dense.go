@@ -6,8 +6,8 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // checkDense refuses a matrix that is not a valid one of the given shape, and

@@ -3,7 +3,7 @@ package sparse
 import (
 	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 func mulVecOnGPU[T Float](p policy.Policy, fn string, y []T, a *csr.Matrix[T], x []T) error {

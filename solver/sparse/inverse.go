@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // An inverse applies A⁺ through factors. It is what the three factorizations have in common.

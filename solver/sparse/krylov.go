@@ -8,8 +8,8 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // CG solves A·x = b by conjugate gradients (Hestenes and Stiefel 1952), where A

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 var (

@@ -3,8 +3,8 @@ package sparse
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 // An Ordering is a way to choose the order of elimination, which decides a

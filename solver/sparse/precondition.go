@@ -7,8 +7,8 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Jacobi returns the preconditioner that divides by a's diagonal, in parallel.

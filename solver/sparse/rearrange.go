@@ -3,7 +3,7 @@ package sparse
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Transpose returns Aᵀ, by a counting sort in linear time.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/csr"
-	"github.com/godpp/godpp/solver/internal/micro"
-	"github.com/godpp/godpp/solver/internal/ordering"
-	"github.com/godpp/godpp/solver/internal/subspace"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/subspace"
 )
 
 // generalNear finds eigenpairs of an unsymmetric matrix. The entries above the

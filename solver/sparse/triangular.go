@@ -4,7 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Triangular says which triangular system [SolveTriangular] takes from a matrix.

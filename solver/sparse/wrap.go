@@ -5,7 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Wrap returns the matrix whose row i has the entries offsets[i] to offsets[i+1]

@@ -1,0 +1,137 @@
+package linalg
+
+import (
+	"sync"
+
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+)
+
+// transposeBlock keeps the lines and pages on both sides of a transposition in cache.
+const transposeBlock = 64
+
+// Copy copies src to dst, which has the same shape and either layout.
+func Copy[T Float](c *Call, dst, src View[T]) {
+	if dst.Cols > dst.Rows {
+		dst, src = dst.T(), src.T()
+	}
+	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, 2*ElementWork) {
+		copyInParallel(c, dst, src)
+	} else {
+		copyBlock(dst, src)
+	}
+}
+
+func copyInParallel[T Float](c *Call, dst, src View[T]) {
+	tile := transposeBlock * ceilDiv(2*transposeBlock, dst.Cols)
+	if !dst.IsRowMajor() && !src.IsRowMajor() {
+		tile = max(tile, 1024)
+	}
+	c.Each(dst.Rows, tile, func(_ *Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
+}
+
+func copyBlock[T Float](dst, src View[T]) {
+	if dst.Empty() {
+		return
+	}
+	if !src.IsRowMajor() || src.Cols == 1 && src.RowStride == 1 {
+		dst, src = dst.T(), src.T()
+	}
+	if dst.IsRowMajor() {
+		dst, src = dst.FlatLike(src), src.FlatLike(dst)
+		for i := range src.Rows {
+			copy(dst.Row(i), src.Row(i))
+		}
+		return
+	}
+	for i := 0; i < src.Rows; i += transposeBlock {
+		for j := 0; j < src.Cols; j += transposeBlock {
+			micro.Transpose(min(transposeBlock, src.Rows-i), min(transposeBlock, src.Cols-j),
+				dst.Data[i+j*dst.ColStride:], dst.ColStride, src.Data[i*src.RowStride+j:], src.RowStride)
+		}
+	}
+}
+
+// CopyPart copies a part of src to dst, and leaves the rest of dst alone.
+func CopyPart[T Float](part Part, dst, src View[T]) {
+	if !src.IsRowMajor() {
+		part, dst, src = part.T(), dst.T(), src.T()
+	}
+	for i := range src.Rows {
+		lo, hi := part.Span(i, src.Cols)
+		if dst.IsRowMajor() {
+			copy(dst.Row(i)[lo:hi], src.Row(i)[lo:hi])
+			continue
+		}
+		for j := lo; j < hi; j++ {
+			dst.Set(i, j, src.At(i, j))
+		}
+	}
+}
+
+// Scale multiplies a part of a by alpha. A zero alpha clears NaNs too.
+func Scale[T Float](part Part, a View[T], alpha T) {
+	if alpha == 1 {
+		return
+	}
+	if !a.IsRowMajor() || a.Cols == 1 && a.RowStride == 1 {
+		part, a = part.T(), a.T()
+	}
+	for i := range a.Rows {
+		if lo, hi := part.Span(i, a.Cols); alpha == 0 {
+			clear(a.Row(i)[lo:hi])
+		} else {
+			micro.Scale(a.Row(i)[lo:hi], alpha)
+		}
+	}
+}
+
+// BandRows returns how many rows of the given length make a tile of a pass over a matrix.
+func BandRows(cols int) int { return ceilDiv(1<<15, max(cols, 1)) }
+
+// EachBand calls f on bands of the rows of a, concurrently if a pass over them is
+// worth it. The bands depend on the shape alone. It allocates.
+func EachBand[T Float](c *Call, a View[T], f func(lo, hi int)) {
+	c.Split(a.Rows, BandRows(a.Cols), a.Cols*ElementWork, f)
+}
+
+// SetIdentity puts ones on the diagonal of a, and zeros elsewhere. It allocates.
+func SetIdentity[T Float](c *Call, a View[T]) {
+	if !a.IsRowMajor() {
+		a = a.T()
+	}
+	EachBand(c, a, func(lo, hi int) {
+		Scale(Full, a.RowRange(lo, hi), 0)
+		for i := lo; i < min(hi, a.Cols); i++ {
+			a.Set(i, i, 1)
+		}
+	})
+}
+
+// Normalize multiplies a part of the row-major a by the power of two that brings
+// its largest magnitude near 1, and returns that power. It allocates.
+func Normalize[T Float](c *Call, part Part, a View[T]) T {
+	var (
+		mu      sync.Mutex
+		largest T
+	)
+	row := func(i int) []T {
+		lo, hi := part.Span(i, a.Cols)
+		return a.Row(i)[lo:hi]
+	}
+	EachBand(c, a, func(lo, hi int) {
+		var own T
+		for i := lo; i < hi; i++ {
+			own = max(own, micro.MaxAbs(row(i)))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		largest = max(largest, own)
+	})
+	scale := micro.UnitScale(largest)
+	EachBand(c, a, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			micro.Scale(row(i), scale)
+		}
+	})
+	return scale
+}

@@ -1,0 +1,146 @@
+// Package micro holds the innermost loops of the dense solvers, in AVX-512 or AVX2
+// assembly where the processor has it, and in portable Go elsewhere.
+//
+// A matrix is a slice and strides, which count elements. Every function checks
+// the bounds of its operands. Assembly cannot be preempted, so callers keep each
+// call to a tile's work.
+package micro
+
+import (
+	"golang.org/x/exp/constraints"
+
+	"github.com/godpp/godpp/internal/base/raw"
+)
+
+//go:generate go run -C ../../../../internal/gen ./dense -out ../../solver/internal/dense/micro/kernels_amd64.s -stubs ../../solver/internal/dense/micro/kernels_amd64.go -pkg micro
+
+// Float is float32 or float64.
+type Float = constraints.Float
+
+// StripRows is the most rows that [Strip] takes.
+const StripRows = 6
+
+// Lanes returns the number of elements in an AVX2 register.
+func Lanes[T Float]() int { return 32 / raw.SizeOf[T]() }
+
+// TileCols returns the width of the tiles in which [Strip] reads B.
+func TileCols[T Float]() int { return 64 / raw.SizeOf[T]() }
+
+// StripCols returns the multiple of columns at which [Strip] is fastest.
+func StripCols[T Float]() int {
+	if useAVX512 {
+		return 4 * TileCols[T]()
+	}
+	return TileCols[T]()
+}
+
+// StripDepth returns the inner dimension that suits [Strip] and the caches that come with its instruction set.
+func StripDepth() int {
+	if useAVX512 {
+		return 384
+	}
+	return 256
+}
+
+func wide[T Float]() bool { return raw.SizeOf[T]() == 8 }
+
+// span returns the start of x, which must reach the index last.
+func span[T Float](x []T, last int) *byte {
+	_ = x[last]
+	return raw.Pointer[byte](&x[0])
+}
+
+// Strip sets C = alpha*A*B + beta*C, where C is rows×n and A is rows×k, and no
+// size is zero. With w = TileCols, B(l, j) is b[j/w*bTile + l*bRow + j%w]. If beta
+// is zero, C is not read. An element's bits do not depend on its place in C.
+func Strip[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
+	if !useAVX2 {
+		stripGo(rows, n, k, alpha, a, aRow, aCol, b, bRow, bTile, beta, c, cRow)
+		return
+	}
+	size, w := raw.SizeOf[T](), TileCols[T]()
+	stripVector(wide[T](), rows, n, k, float64(alpha), float64(beta),
+		span(a, (rows-1)*aRow+(k-1)*aCol), aRow*size, aCol*size,
+		span(b, (n-1)/w*bTile+(k-1)*bRow+(n-1)%w), bRow*size, bTile*size,
+		span(c, (rows-1)*cRow+n-1), cRow*size)
+}
+
+// Pack copies a row-major block into tiles for [Strip], with bRow = TileCols and
+// bTile = rows*TileCols.
+func Pack[T Float](rows, cols int, dst, src []T, srcRow int) {
+	size, w := raw.SizeOf[T](), TileCols[T]()
+	done := 0
+	if useAVX2 && rows > 0 && cols >= w {
+		done = cols / w * w
+		packAVX2(rows, cols/w, span(dst, rows*done-1), rows*w*size, span(src, (rows-1)*srcRow+done-1), srcRow*size)
+	}
+	for j := done; j < cols; j += w {
+		for i := range rows {
+			copy(dst[j*rows+i*w:], src[i*srcRow+j:][:min(w, cols-j)])
+		}
+	}
+}
+
+// Transpose copies src, which is rows×cols, to dst, which is cols×rows.
+func Transpose[T Float](rows, cols int, dst []T, dstRow int, src []T, srcRow int) {
+	m, n := rows&^(Lanes[T]()-1), cols&^3
+	if !useAVX2 || m == 0 || n == 0 {
+		transposeGo(rows, cols, dst, dstRow, src, srcRow)
+		return
+	}
+	size := raw.SizeOf[T]()
+	transposeAVX2(wide[T](), m, n, span(dst, (n-1)*dstRow+m-1), dstRow*size, span(src, (m-1)*srcRow+n-1), srcRow*size)
+	if n < cols {
+		transposeGo(m, cols-n, dst[n*dstRow:], dstRow, src[n:], srcRow)
+	}
+	if m < rows {
+		transposeGo(rows-m, cols, dst[m:], dstRow, src[m*srcRow:], srcRow)
+	}
+}
+
+// DotRows adds alpha*A*x to dots, where A is len(dots)×len(x).
+func DotRows[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
+	switch rows, n := len(dots), len(x); {
+	case rows == 0 || n == 0:
+	case useAVX2:
+		dotRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(x, 0), span(dots, 0))
+	default:
+		dotRowsGo(dots, alpha, a, aRow, x)
+	}
+}
+
+// AddRows adds alpha*Aᵀ*weights to y, where A is len(weights)×len(y).
+func AddRows[T Float](y []T, alpha T, a []T, aRow int, weights []T) {
+	switch rows, n := len(weights), len(y); {
+	case rows == 0 || n == 0:
+	case useAVX2:
+		addRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(weights, 0), span(y, 0))
+	default:
+		addRowsGo(y, alpha, a, aRow, weights)
+	}
+}
+
+// DotAddRows is [DotRows] and [AddRows] in one pass over A, with alpha = 1.
+func DotAddRows[T Float](dots, y, a []T, aRow int, x, weights []T) {
+	switch rows, n := len(dots), len(x); {
+	case rows == 0 || n == 0:
+	case useAVX2:
+		dotAddRowsVector(wide[T](), rows, n, 1, span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](),
+			span(x, 0), span(dots, 0), span(weights, rows-1), span(y, n-1))
+	default:
+		dotRowsGo(dots, 1, a, aRow, x)
+		addRowsGo(y[:n], 1, a, aRow, weights[:rows])
+	}
+}
+
+// Dot returns the inner product of x with the start of y.
+func Dot[T Float](x, y []T) T {
+	var sum [1]T
+	DotRows(sum[:], 1, y, 0, x)
+	return sum[0]
+}
+
+// AddScaled adds alpha times the start of x to y.
+func AddScaled[T Float](y []T, alpha T, x []T) {
+	AddRows(y, 1, x, 0, []T{alpha})
+}

@@ -1,0 +1,205 @@
+package frontal
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+// SolveTall sets x = A⁺·b. x may start where b does.
+func (f *QR[T]) SolveTall(p policy.Policy, x, b []T) error {
+	loan := policy.Borrow[T](p, f.Rank+len(f.Order))
+	defer loan.Return()
+	c, y := loan.Data[:f.Rank], loan.Data[f.Rank:]
+	if err := f.project(p, c, b); err != nil {
+		return err
+	}
+	switch {
+	case f.second != nil:
+		return f.second.SolveWide(p, x, c)
+	case f.null != nil:
+		clear(y)
+		scatter(y, f.pivots, c)
+	default:
+		y = c
+	}
+	if err := f.substitute(p, y); err != nil {
+		return err
+	}
+	removeSpan(y, f.null)
+	scatter(x, f.Order, y)
+	return nil
+}
+
+// SolveWide is SolveTall for x = (Aᵀ)⁺·b.
+func (f *QR[T]) SolveWide(p policy.Policy, x, b []T) (err error) {
+	loan := policy.Borrow[T](p, len(f.Order))
+	defer loan.Return()
+	y := loan.Data
+	if f.second != nil {
+		err = f.second.SolveTall(p, y[:f.Rank], b)
+	} else {
+		removeSpan(gather(y, b, f.Order), f.null)
+		err = f.substituteTransposed(p, y)
+		gather(y, y, f.pivots)
+	}
+	if err != nil {
+		return err
+	}
+	return f.expand(p, x, y[:f.Rank])
+}
+
+// project sets c, of length Rank, to the leading part of Qᵀ·b.
+func (f *QR[T]) project(p policy.Policy, c, b []T) error {
+	loan := policy.Borrow[T](p, f.rows+f.maxHeight)
+	defer loan.Return()
+	y, buffer := loan.Data[:f.rows], loan.Data[f.rows:]
+	copy(y, b)
+	c = c[len(gather(c, b, f.head.rows)):]
+	poll := csr.NewPoller(p)
+	for k := range f.fronts {
+		t := &f.fronts[k]
+		z, vectors := gather(buffer, y, t.slots), t.vectors
+		for g, h := range t.reflectors {
+			h.apply(z[g:], vectors)
+			vectors = vectors[h.length:]
+		}
+		scatter(y, t.slots, z)
+		c = c[copy(c, z[:t.rank]):]
+		if err := poll.Spend(len(t.vectors)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expand sets x to Q·c, where c has length Rank and is continued with zeros.
+func (f *QR[T]) expand(p policy.Policy, x, c []T) error {
+	loan := policy.Borrow[T](p, f.maxHeight)
+	defer loan.Return()
+	clear(x)
+	scatter(x, f.head.rows, c)
+	poll := csr.NewPoller(p)
+	for k := len(f.fronts) - 1; k >= 0; k-- {
+		t := &f.fronts[k]
+		z, end := gather(loan.Data, x, t.slots), len(t.vectors)
+		c = c[:len(c)-copy(z, c[len(c)-t.rank:])]
+		for g, h := range slices.Backward(t.reflectors) {
+			end -= int(h.length)
+			h.apply(z[g:], t.vectors[end:])
+		}
+		scatter(x, t.slots, z)
+		if err := poll.Spend(len(t.vectors)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h reflector[T]) apply(z, vector []T) {
+	if z = z[:h.length]; h.tau != 0 {
+		micro.AddScaled(z, -h.tau*micro.Dot(z, vector), vector)
+	}
+}
+
+func gather[T any](buffer, src []T, index []int32) []T {
+	for k, i := range index {
+		buffer[k] = src[i]
+	}
+	return buffer[:len(index)]
+}
+
+func scatter[T any](dst []T, index []int32, src []T) {
+	for k, v := range src[:len(index)] {
+		dst[index[k]] = v
+	}
+}
+
+// substitute solves R·y = c in place. At first y holds each element of c in the
+// column where its row starts, and the chosen values in the dependent columns.
+func (f *QR[T]) substitute(p policy.Policy, y []T) error {
+	loan := policy.Borrow[T](p, f.maxHeight)
+	defer loan.Return()
+	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
+	for k := len(f.fronts) - 1; k >= 0; k-- {
+		t, columns := &f.fronts[k], f.Rows.Row(k)
+		z, end := gather(loan.Data, rest, columns), len(t.r)
+		for _, h := range slices.Backward(t.reflectors[:t.rank]) {
+			j := int(h.column)
+			row := t.r[end-(len(z)-j) : end]
+			z[j], end = (z[j]-micro.Dot(row[1:], z[j+1:]))/row[0], end-len(row)
+		}
+		scatter(rest, columns[:f.Width(k)], z)
+		if err := poll.Spend(len(t.r)); err != nil {
+			return err
+		}
+	}
+	ptr, idx, val := f.first.Ptr, f.first.Idx, f.first.Val
+	for k := f.first.Rows - 1; k >= 0; k-- {
+		v := y[k]
+		for at := ptr[k] + 1; at < ptr[k+1]; at++ {
+			v -= val[at] * y[idx[at]]
+		}
+		y[k] = v / val[ptr[k]]
+	}
+	return nil
+}
+
+// substituteTransposed solves Rᵀ·c = y in place, and leaves each element of c in the column where its row starts.
+func (f *QR[T]) substituteTransposed(p policy.Policy, y []T) error {
+	loan := policy.Borrow[T](p, f.maxHeight)
+	defer loan.Return()
+	for k := range f.first.Rows {
+		row := f.first.RowValues(k)
+		y[k] /= row[0]
+		for at, j := range f.first.Row(k)[1:] {
+			y[j] -= row[at+1] * y[k]
+		}
+	}
+	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
+	for k := range f.fronts {
+		t, columns := &f.fronts[k], f.Rows.Row(k)
+		z, r := gather(loan.Data, rest, columns), t.r
+		for _, h := range t.reflectors[:t.rank] {
+			j := int(h.column)
+			z[j] /= r[0]
+			micro.AddScaled(z[j+1:], -z[j], r[1:])
+			r = r[len(z)-j:]
+		}
+		scatter(rest, columns, z)
+		if err := poll.Spend(len(t.r)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RTransposed returns the transpose of R, without the entries that are zero.
+// With unpermuted, its rows are in the order of A's columns.
+func (f *QR[T]) RTransposed(unpermuted bool) csr.Matrix[T] {
+	m := csr.Empty[T](len(f.Order), int(f.Entries))
+	for k := range f.first.Rows {
+		csr.AppendRow(&m, f.first.Row(k), f.first.RowValues(k))
+	}
+	fromFronts := len(m.Idx)
+	for k := range f.fronts {
+		t := &f.fronts[k]
+		r := t.r
+		for _, h := range t.reflectors[:t.rank] {
+			columns := f.Rows.Row(k)[h.column:]
+			csr.AppendRow(&m, columns, r)
+			r = r[len(columns):]
+		}
+	}
+	for at := range m.Idx {
+		if at >= fromFronts {
+			m.Idx[at] += int32(f.first.Rows)
+		}
+		if unpermuted {
+			m.Idx[at] = f.Order[m.Idx[at]]
+		}
+	}
+	return csr.Transpose(&m)
+}

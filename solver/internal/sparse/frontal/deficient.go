@@ -1,0 +1,104 @@
+package frontal
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+)
+
+// Where the rank is not full, R·Pᵀ·x = c has many solutions, and there are two ways
+// to the one of least norm. Substitution gives some solution, from which a basis
+// of the null space takes the excess; that suits a few dependent columns. Otherwise
+// (R·Pᵀ)ᵀ gets a factorization of its own, which is stable but can fill badly.
+
+// fewDependent is a number of null vectors that is always worth keeping.
+const fewDependent = 16
+
+// complete prepares one of those ways.
+func (f *QR[T]) complete(p policy.Policy, c csr.Control) error {
+	n := len(f.Order)
+	pivots, dependent := f.splitColumns()
+	if values := int64(len(dependent)) * int64(n); len(dependent) <= fewDependent || values <= 2*f.Entries {
+		bytes := values * int64(raw.SizeOf[T]())
+		if err := c.Afford(f.Bytes + bytes); err != nil {
+			return err
+		}
+		null, err := f.nullSpace(p, dependent)
+		if err != nil || null != nil {
+			f.pivots, f.null, f.Bytes = pivots, null, f.Bytes+bytes
+			return err
+		}
+	}
+	if c.MemoryLimit > 0 {
+		c.MemoryLimit = max(c.MemoryLimit-f.Bytes, 1)
+	}
+	rt := f.RTransposed(true)
+	s, err := Analyze(p, &rt, ordering.Auto, nil, c)
+	if err != nil {
+		return err
+	}
+	if f.second, err = factorFronts(p, s, &rt, make([]T, rt.Cols), c); err != nil {
+		return err
+	}
+	if f.second.Rank < rt.Cols {
+		return csr.AtColumn(c.Func, f.Order[dependent[0]], solver.ErrSingular)
+	}
+	f.Bytes, f.Flops = f.Bytes+f.second.Bytes, f.Flops+f.second.Flops
+	return nil
+}
+
+// splitColumns returns the column of R at which each of its rows starts, and the other columns.
+func (f *QR[T]) splitColumns() (pivots, dependent []int32) {
+	pivots = slices.Grow(csr.Identity(f.first.Rows), f.Rank-f.first.Rows)
+	for k := range f.fronts {
+		live := f.fronts[k].reflectors
+		for j := range int32(f.Width(k)) {
+			if column := int32(f.first.Rows) + f.First[k] + j; len(live) > 0 && live[0].column == j {
+				pivots, live = append(pivots, column), live[1:]
+			} else {
+				dependent = append(dependent, column)
+			}
+		}
+	}
+	return pivots, dependent
+}
+
+// Dependent returns, rising, the columns of A that have no row in R.
+func (f *QR[T]) Dependent() []int32 {
+	_, columns := f.splitColumns()
+	gather(columns, f.Order, columns)
+	slices.Sort(columns)
+	return columns
+}
+
+// nullSpace returns an orthonormal basis of R's null space, a vector to a row. It is nil if
+// the other columns make up a dependent one with weights that would cost a quarter of the digits.
+func (f *QR[T]) nullSpace(p policy.Policy, dependent []int32) ([]T, error) {
+	n, maxWeight := len(f.Order), math.Pow(micro.Epsilon[T](), -0.25)
+	null := make([]T, len(dependent)*n)
+	for k, j := range dependent {
+		v := null[k*n:][:n]
+		v[j] = 1
+		if err := f.substitute(p, v); err != nil || !(csr.MaxAbs(v) <= maxWeight) {
+			return nil, err
+		}
+		removeSpan(v, null[:k*n])
+		micro.Divide(v, micro.Norm(v))
+	}
+	return null, nil
+}
+
+// removeSpan makes v orthogonal to the rows of basis, which are orthonormal. A second pass removes the rounding errors of the first.
+func removeSpan[T csr.Float](v, basis []T) {
+	for range 2 {
+		for rest := basis; len(rest) > 0; rest = rest[len(v):] {
+			micro.AddScaled(v, -micro.Dot(v, rest), rest)
+		}
+	}
+}

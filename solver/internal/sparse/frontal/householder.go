@@ -1,0 +1,232 @@
+package frontal
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/dense/factor"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+const (
+	strip = micro.StripRows
+	// A panel is this many columns, or twice as many in a front of wideFront columns or more.
+	panelCols = 16
+	wideFront = 400
+	// updateCols is the number of columns in a tile of a parallel update.
+	updateCols = 8 * strip
+)
+
+type qrWorker[T csr.Float] struct {
+	*QR[T]
+	p     policy.Policy
+	a     *csr.Matrix[T]
+	floor []T
+	name  string
+	poll  csr.Poller
+
+	// The front being factored, by columns. Its rows are sorted by their first
+	// entry, so that column j is zero from row stair[j] down.
+	dense  []T
+	height int
+	stair  []int32
+	made   []reflector[T]
+
+	local, steps csr.Workspace[int32]
+	matrix, wy   csr.Workspace[T]
+	places       []int32
+}
+
+func (w *qrWorker[T]) release() {
+	w.local.Release()
+	w.steps.Release()
+	w.matrix.Release()
+	w.wy.Release()
+}
+
+func (w *qrWorker[T]) column(j int) []T { return w.dense[j*w.height : (j+1)*w.height] }
+
+func (w *qrWorker[T]) factorFront(k int) error {
+	w.assemble(k)
+	w.made = w.made[:0]
+	cols, step := len(w.stair), panelCols
+	if cols >= wideFront {
+		step *= 2
+	}
+	for lo := 0; lo < cols && len(w.made) < w.height; lo += step {
+		if err := w.factorPanel(k, lo, min(lo+step, cols)); err != nil {
+			return err
+		}
+	}
+	w.keep(k)
+	return w.poll.Spend(len(w.dense))
+}
+
+// assemble stacks the rows of A that start in front k with its children's contributions.
+func (w *qrWorker[T]) assemble(k int) {
+	cols, first := int(w.Height[k]), int(w.First[k])
+	local := w.local.Get(w.p, len(w.frontOrder))
+	w.Locate(k, local)
+	next := w.steps.Get(w.p, cols) // the next free row for each first column, and in the end the staircase
+	clear(next)
+	for j := range w.Width(k) {
+		next[j] = int32(len(w.entering.Row(first + j)))
+	}
+	for _, c := range w.children.Row(k) {
+		child, columns := &w.fronts[c], w.Rows.Row(int(c))
+		for _, h := range child.reflectors[child.rank:] {
+			next[local[columns[h.column]]]++
+		}
+	}
+	height := 0
+	for j, count := range next {
+		next[j], height = int32(height), height+int(count)
+	}
+	dense, slots := w.matrix.Get(w.p, height*cols), make([]int32, height)
+	clear(dense)
+	w.dense, w.height, w.stair, w.fronts[k].slots = dense, height, next, slots
+
+	for j := range w.Width(k) {
+		for _, i := range w.entering.Row(first + j) {
+			slots[next[j]] = i
+			w.placeRow(dense[next[j]:], local, int(i))
+			next[j]++
+		}
+	}
+	for _, c := range w.children.Row(k) {
+		child, columns, own := &w.fronts[c], w.Rows.Row(int(c)), w.Width(int(c))
+		passed := child.reflectors[child.rank:]
+		places, values := w.places[:0], child.contribution.Data
+		for j := own; j < len(columns); j++ {
+			at := local[columns[j]]
+			if g := len(places); g < len(passed) && int(passed[g].column) == j {
+				slots[next[at]], places = child.slots[child.rank+g], append(places, next[at])
+				next[at]++
+			}
+			scatter(w.column(int(at)), places, values)
+			values = values[len(places):]
+		}
+		child.contribution.Return()
+		child.contribution, w.places = policy.Loan[T]{}, places
+	}
+}
+
+// placeRow copies row i of A into the row of the front that starts at dense[0].
+func (w *qrWorker[T]) placeRow(dense []T, local []int32, i int) {
+	values, position, singletons, height := w.a.RowValues(i), w.position, w.first.Rows, w.height
+	for at, column := range w.a.Row(i)[:len(values)] {
+		dense[int(local[int(position[column])-singletons])*height] = values[at]
+	}
+}
+
+// factorPanel reduces the columns [lo, hi), and applies their reflectors to the
+// columns after them as one product I - V·Yᵀ (Bischof and Van Loan 1987).
+func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
+	top := len(w.made)
+	span := int(w.stair[hi-1]) - top // the rows that the panel touches
+	if span == 0 {
+		return nil
+	}
+	tile := micro.TileCols[T]()
+	size := min(hi-lo, span) * span
+	buffer := w.wy.Get(w.p, 2*size+span*((min(hi-lo, span)+tile-1)/tile*tile))
+	vt, yt := buffer[:size], buffer[size:2*size] // a reflector to a row
+	var dotsBuffer [2 * panelCols]T
+	for j := lo; j < hi; j++ {
+		count, reach := len(w.made)-top, int(w.stair[j])-top
+		column, dots := w.column(j)[top:top+reach], dotsBuffer[:count]
+		if count > 0 {
+			clear(dots)
+			micro.DotRows(dots, 1, yt, span, column)
+			micro.AddRows(column, -1, vt, span, dots)
+		}
+		if count == reach {
+			continue
+		}
+		beta, tau := factor.Reflect(column[count:])
+		if column[count] = beta; j < w.Width(k) && micro.Abs(beta) <= w.floor[w.frontOrder[int(w.First[k])+j]] {
+			continue
+		}
+		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), tau})
+		w.fronts[k].flops += 4 * float64(reach-count) * float64(len(w.stair)-j)
+		v, y := vt[count*span:][:span], yt[count*span:][:span]
+		clear(v)
+		copy(v[count:], column[count:])
+		v[count] = 1
+		copy(y, v)
+		if count > 0 {
+			clear(dots)
+			micro.DotRows(dots, 1, vt[count:], span, v[count:reach])
+			micro.AddRows(y[:reach], -1, yt, span, dots)
+		}
+		micro.Scale(y[:reach], tau)
+	}
+
+	count, rest := len(w.made)-top, len(w.stair)-hi
+	if count == 0 || rest == 0 {
+		return nil
+	}
+	y := buffer[2*size:]
+	for g := 0; g < count; g += tile {
+		micro.Transpose(min(tile, count-g), span, y[g*span:], tile, yt[g*span:], span)
+	}
+	trailing, height := w.dense[hi*w.height+top:], w.height
+	if !w.late[k] {
+		applyPanel(trailing, height, rest, span, count, y, vt)
+		return w.poll.Spend(rest * span)
+	}
+	return w.p.Run(policy.Job{Name: w.name, N: rest, TileSize: updateCols}, func(t policy.Tile) {
+		applyPanel(trailing[t.Lo*height:], height, t.Hi-t.Lo, span, count, y, vt)
+	})
+}
+
+// applyPanel sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles.
+func applyPanel[T csr.Float](ct []T, height, cols, span, count int, y, vt []T) {
+	const stride = 2 * panelCols
+	var product [strip * stride]T
+	tile := micro.TileCols[T]()
+	for j := 0; j < cols; j += strip {
+		rows, c := min(strip, cols-j), ct[j*height:]
+		micro.Strip(rows, count, span, 1, c, height, 1, y, tile, span*tile, 0, product[:], stride)
+		micro.Strip(rows, span, count, -1, product[:], stride, 1, vt, span, tile, 1, c, height)
+	}
+}
+
+// keep copies R, the reflectors and the contribution out of the dense front.
+func (w *qrWorker[T]) keep(k int) {
+	t, cols, own := &w.fronts[k], len(w.stair), w.Width(k)
+	t.reflectors = slices.Clone(w.made)
+	inR, inVectors, passed := 0, 0, 0
+	for _, h := range t.reflectors {
+		inVectors += int(h.length)
+		if int(h.column) < own {
+			t.rank++
+			inR += cols - int(h.column)
+		} else {
+			passed += cols - int(h.column)
+		}
+	}
+	values := make([]T, inR+inVectors)
+	t.r, t.vectors = values[:inR], values[inR:]
+	r, vectors := t.r, t.vectors
+	for g, h := range t.reflectors {
+		copy(vectors, w.column(int(h.column))[g:g+int(h.length)])
+		vectors[0], vectors = 1, vectors[h.length:]
+		if g < t.rank {
+			row := r[:cols-int(h.column)]
+			for j, at := 0, int(h.column)*w.height+g; j < len(row); j, at = j+1, at+w.height {
+				row[j] = w.dense[at]
+			}
+			r = r[len(row):]
+		}
+	}
+	t.contribution = policy.Borrow[T](w.p, passed)
+	out, g := t.contribution.Data, t.rank
+	for j := own; j < cols; j++ {
+		if g < len(t.reflectors) && int(t.reflectors[g].column) == j {
+			g++
+		}
+		out = out[copy(out, w.column(j)[t.rank:g]):]
+	}
+}

@@ -1,0 +1,217 @@
+// Package frontal holds the multifrontal factorizations, whose fronts change
+// size with the values: QR with rank detection, and the inertia of a symmetric matrix.
+package frontal
+
+import (
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/etree"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+)
+
+// relax merges fronts freely while they are narrow, since each must triangulate its contribution again.
+func relax(width int, zeros, stored int64) bool {
+	return width <= 4 || width <= 16 && 2*zeros <= stored || 6*zeros <= stored
+}
+
+// An Analysis is the tree of fronts for the QR factorization of one pattern.
+type Analysis struct {
+	*etree.Supernodes         // of the columns after the singletons, numbered from 0
+	Order             []int32 // of all the columns
+	Method            ordering.Method
+
+	head       singletons
+	position   []int32 // the inverse of Order
+	frontOrder []int32 // Order without the singletons
+	rows       int
+	children   csr.Pattern
+	entering   csr.Pattern // for each column, the rows of A that start at it
+	work       []float64
+	late       []bool // fronts that run one at a time after the sweep, each in parallel
+	schedule   *etree.Schedule
+	total      float64
+}
+
+// lateWork is the work of a front that repays a parallel job for each of its panels.
+const lateWork = 2e8
+
+// Analyze plans the factorization of a, unless c cannot afford R alone. It orders
+// the columns by method after taking out the singletons, or keeps to given if that is not nil.
+func Analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
+	return analyze(p, a, nil, method, given, c)
+}
+
+func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
+	temp := csr.NewTemp(p)
+	defer temp.Release()
+	s := &Analysis{rows: a.Rows, Order: make([]int32, 0, a.Cols)}
+	if method != ordering.Natural {
+		s.head, s.Order = findSingletons(p, a, floor, s.Order)
+	}
+	rest, rows, columns := remainder(temp, &a.Pattern, s.head.rows, s.Order)
+	t, method, err := ordering.ForQR(p, temp, rest, method, given)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Afford(t.Entries * int64(raw.SizeOf[T]())); err != nil {
+		return nil, err
+	}
+	s.Supernodes, s.Method = t.Supernodes(relax, math.MaxInt32), method
+	for _, j := range t.Order {
+		s.Order = append(s.Order, columns[j])
+	}
+	s.position, s.frontOrder = csr.Invert(s.Order), s.Order[len(s.head.rows):]
+	if err := s.ListRows(p, t); err != nil {
+		return nil, err
+	}
+	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
+	gather(s.entering.Idx, rows, s.entering.Idx)
+	s.plan()
+	return s, nil
+}
+
+// plan estimates each front's work, as if the rank were full, and schedules them.
+func (s *Analysis) plan() {
+	s.work, s.late = make([]float64, s.Len()), make([]bool, s.Len())
+	early, height := make([]float64, s.Len()), make([]int, s.Len())
+	for k, up := range s.Parent {
+		height[k] += s.entering.Ptr[s.First[k+1]] - s.entering.Ptr[s.First[k]]
+		m, n := float64(height[k]), float64(s.Height[k])
+		s.work[k] = 1e4*min(m, n) + m*n*(min(m, n)+16)
+		s.total += s.work[k]
+		if s.late[k] = s.late[k] || s.work[k] > lateWork; !s.late[k] {
+			early[k] = s.work[k]
+		}
+		if up != csr.None {
+			height[up] += max(min(height[k], int(s.Height[k]))-s.Width(k), 0)
+			s.late[up] = s.late[up] || s.late[k]
+		}
+	}
+	s.schedule = etree.NewSchedule(s.Parent, early)
+}
+
+// QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;
+// Amestoy, Duff and Puglisi 1996). A column that depends on earlier ones gets no
+// row in R (Heath 1982), so R has Rank rows, in the shape of a staircase.
+type QR[T csr.Float] struct {
+	*Analysis
+	Rank    int
+	Entries int64 // in R
+	Bytes   int64
+	Flops   float64
+
+	first     csr.Matrix[T] // the singletons' rows of R
+	fronts    []front[T]
+	maxHeight int
+
+	// If the rank is not full, either null and pivots are set, or second is.
+	null   []T     // an orthonormal basis of R's null space
+	pivots []int32 // the column at which each row of R starts
+	second *QR[T]  // of (R·Pᵀ)ᵀ
+}
+
+// A front is what remains of one dense factorization. Reflector g starts at row g.
+type front[T csr.Float] struct {
+	slots      []int32 // the row of A in whose place each of its rows stands
+	reflectors []reflector[T]
+	vectors    []T // the reflectors', end to end, each with its leading 1
+	rank       int // the first so many reflectors gave rows of R
+	r          []T // those rows, end to end, each from its reflector's column on
+	flops      float64
+
+	// The remaining reflectors' rows, in the columns past the front's own, by
+	// columns. Each column stops at the last row whose reflector has begun.
+	contribution policy.Loan[T]
+}
+
+type reflector[T csr.Float] struct {
+	column, length int32
+	tau            T
+}
+
+// Factor factors a, which is finite and has the analysis's pattern. Column j is
+// dependent if what is left of it has a norm of at most floor[j].
+func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
+	f, err := factorFronts(p, s, a, floor, c)
+	if err == nil && f.Rank < a.Cols {
+		err = f.complete(p, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func factorFronts[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
+	first, ok := headRows(s, a, floor)
+	if !ok { // these values need an analysis of their own
+		var err error
+		if s, err = analyze(p, a, floor, s.Method, nil, c); err != nil {
+			return nil, err
+		}
+		first, _ = headRows(s, a, floor)
+	}
+	f := &QR[T]{Analysis: s, first: first, fronts: make([]front[T], s.Len())}
+	f.Rank, f.Entries = f.first.Rows, int64(len(f.first.Val))
+	p = p.WithWorkers(p.Workers())
+	workers := make([]*qrWorker[T], p.Workers())
+	defer func() {
+		for _, w := range workers {
+			if w != nil {
+				w.release()
+			}
+		}
+	}()
+	var bytes atomic.Int64
+	if err := c.Afford(bytes.Add(f.Entries * int64(4+raw.SizeOf[T]()))); err != nil {
+		return nil, err
+	}
+	meter := c.Begin(p, "factor", a.Cols, s.total)
+	visit := func(k int32, seat int) error {
+		if workers[seat] == nil {
+			workers[seat] = &qrWorker[T]{QR: f, p: p, a: a, floor: floor, name: c.Func, poll: csr.NewPoller(p)}
+		}
+		if err := workers[seat].factorFront(int(k)); err != nil {
+			return err
+		}
+		t := &f.fronts[k]
+		if csr.FiniteVector("", "", t.r) != nil {
+			return csr.AtColumn(c.Func, s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
+		}
+		meter.Add(s.work[k])
+		return c.Afford(bytes.Add(int64(len(t.r)+len(t.vectors)+2*len(t.reflectors))*int64(raw.SizeOf[T]()) + 4*int64(len(t.slots))))
+	}
+	err := s.schedule.Run(p, c.Func, func(sweep etree.Sweep, k int32) error {
+		if s.late[k] {
+			return nil
+		}
+		for _, child := range s.children.Row(int(k)) {
+			if err := sweep.Wait(child); err != nil {
+				return err
+			}
+		}
+		return visit(k, sweep.Worker)
+	})
+	for k := 0; k < s.Len() && err == nil; k++ {
+		if s.late[k] {
+			err = visit(int32(k), 0)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for k := range f.fronts {
+		t := &f.fronts[k]
+		f.Rank, f.Entries, f.Flops = f.Rank+t.rank, f.Entries+int64(len(t.r)), f.Flops+t.flops
+		f.maxHeight = max(f.maxHeight, len(t.slots), int(s.Height[k]))
+	}
+	f.Bytes = bytes.Load()
+	meter.Finish()
+	return f, nil
+}

@@ -1,0 +1,241 @@
+package ordering
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/etree"
+)
+
+// A Method is a way to order. Package sparse documents each, and has the same numbers.
+type Method int
+
+// The methods.
+const (
+	Auto Method = iota
+	Natural
+	AMD
+	AMF
+	ColumnAMD
+	RCM
+	Dissection
+	methods // how many there are
+)
+
+// A Result is an order, and how it was found.
+type Result struct {
+	Order   []int32
+	Method  Method // never Auto
+	Entries int64  // an estimate of those below the diagonal of the factor, or 0
+}
+
+// dissectionCost is the number of flops of a dense kernel that take as long
+// as nested dissection does for each entry of a graph, over the share of flops
+// that it tends to save.
+const dissectionCost = 24_000
+
+// OfGraph orders a graph by any method but Auto.
+func OfGraph(p policy.Policy, g *csr.Pattern, method Method) (r Result, err error) {
+	r.Method = method
+	switch method {
+	case AMD, AMF:
+		r.Order, r.Entries, err = MinimumDegree(p, g, method == AMF)
+	case ColumnAMD:
+		t := csr.NewTemp(p)
+		defer t.Release()
+		r.Order, r.Entries, err = ColumnMinimumDegree(p, g, new(g.Transpose(t)), LeastFill)
+	case RCM:
+		r.Order, err = ReverseCuthillMcKee(p, g)
+	case Dissection:
+		r.Order, err = NestedDissection(p, g)
+	default:
+		r.Order = csr.Identity(g.Rows)
+	}
+	return r, err
+}
+
+// OfMatrix orders A + Aᵀ if A is square and the method allows, and otherwise AᵀA.
+func OfMatrix(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+	var tree *etree.Tree
+	var err error
+	switch square := a.Rows == a.Cols; {
+	case method == Auto && square:
+		tree, method, err = ForCholesky(p, a.Graph(), Auto, nil)
+	case method == Auto:
+		tree, method, err = ForQR(p, nil, a, Auto, nil)
+	case square && method != ColumnAMD:
+		return OfGraph(p, a.Graph(), method)
+	default:
+		return OfColumns(p, a, method)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Order: tree.Order, Method: method}, nil
+}
+
+// ForCholesky orders a graph, or takes the given order, and returns its tree.
+func ForCholesky(p policy.Policy, g *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
+	return choose(method, AMF, dissectionCost*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
+		if given != nil {
+			return etree.New(p, g, given)
+		}
+		r, err := OfGraph(p, g, method)
+		if err != nil {
+			return nil, err
+		}
+		return etree.New(p, g, r.Order)
+	})
+}
+
+// choose turns Auto into a greedy method, and then, if the factorization would
+// take more flops than cost, into nested dissection if that does better.
+func choose(method, greedy Method, cost float64, try func(Method) (*etree.Tree, error)) (*etree.Tree, Method, error) {
+	if method != Auto {
+		tree, err := try(method)
+		return tree, method, err
+	}
+	tree, err := try(greedy)
+	if err != nil || tree.Flops <= cost {
+		return tree, greedy, err
+	}
+	dissected, err := try(Dissection)
+	if err != nil || dissected.Flops < tree.Flops {
+		return dissected, Dissection, err
+	}
+	return tree, greedy, nil
+}
+
+// ForQR orders the columns of A, or takes the given order, and returns the tree of AᵀA.
+// Its graph is in memory from t.
+func ForQR(p policy.Policy, t *csr.Temp, a *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
+	products := 0.0 // a bound on the entries of AᵀA
+	for i := range a.Rows {
+		products += float64(len(a.Row(i))) * float64(len(a.Row(i)))
+	}
+	return choose(method, ColumnAMD, dissectionCost/8*products, func(method Method) (*etree.Tree, error) {
+		r, err := Result{Order: given}, error(nil)
+		if given == nil {
+			r, err = OfColumns(p, a, method)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return etree.New(p, stars(t, a, r.Order), r.Order)
+	})
+}
+
+// OfColumns orders the columns of A for AᵀA, by any method but Auto.
+func OfColumns(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+	switch method {
+	case Natural:
+		return Result{Order: csr.Identity(a.Cols), Method: method}, nil
+	case ColumnAMD:
+		return OfGraph(p, a, method)
+	}
+	g, err := normalGraph(p, a)
+	if err != nil {
+		return Result{}, err
+	}
+	return OfGraph(p, g, method)
+}
+
+// normalGraph returns the pattern of AᵀA, without what A's dense rows add.
+func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
+	columns, limit := a.Transpose(nil), denseLimit(a.Cols)
+	g := &csr.Pattern{Rows: a.Cols, Cols: a.Cols, Ptr: make([]int, a.Cols+1)}
+	seen := csr.Unset(a.Cols)
+	poll := csr.NewPoller(p)
+	for j := range int32(a.Cols) {
+		for _, i := range columns.Row(int(j)) {
+			row := a.Row(int(i))
+			if len(row) > limit {
+				continue
+			}
+			for _, other := range row {
+				if seen[other] != j {
+					seen[other], g.Idx = j, append(g.Idx, other)
+				}
+			}
+			if err := poll.Spend(len(row)); err != nil {
+				return nil, err
+			}
+		}
+		slices.Sort(g.Idx[g.Ptr[j]:])
+		g.Ptr[j+1] = len(g.Idx)
+	}
+	return g, nil
+}
+
+// stars returns a graph with the same filled graph as AᵀA under the given order,
+// and no more edges than A has entries. A row of A is a clique in AᵀA, but
+// eliminating the row's first column makes that clique, so only its edges are needed.
+func stars(t *csr.Temp, a *csr.Pattern, order []int32) *csr.Pattern {
+	hubs := FirstColumns(t, a, t.Invert(order))
+	b := csr.NewBuilder(t, a.Cols, a.Cols)
+	for i, k := range hubs {
+		for _, j := range a.Row(i) {
+			b.Count(order[k])
+			b.Count(j)
+		}
+	}
+	b.Start()
+	for i, k := range hubs {
+		for _, j := range a.Row(i) {
+			b.Add(order[k], j)
+			b.Add(j, order[k])
+		}
+	}
+	return new(b.Pattern())
+}
+
+// FirstColumns returns the least position of a column in each row, or a.Cols for an empty row.
+func FirstColumns(t *csr.Temp, a *csr.Pattern, position []int32) []int32 {
+	first := csr.Take[int32](t, a.Rows)
+	for i := range first {
+		least := int32(a.Cols)
+		for _, j := range a.Row(i) {
+			least = min(least, position[j])
+		}
+		first[i] = least
+	}
+	return first
+}
+
+// ForLU orders a square matrix with a full diagonal. Auto expects the pivots
+// to stay on the diagonal, and so orders A + Aᵀ, only if A is nearly symmetric.
+func ForLU(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+	if method == ColumnAMD {
+		return OfGraph(p, a, method)
+	}
+	t := csr.NewTemp(p)
+	defer t.Release()
+	g := a
+	if !a.Symmetric() {
+		transposed := new(a.Transpose(t))
+		if g = a.Union(t, transposed); method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
+			order, entries, err := ColumnMinimumDegree(p, a, transposed, LeastFill)
+			return Result{order, ColumnAMD, entries}, err
+		}
+	}
+	if method != Auto {
+		return OfGraph(p, g, method)
+	}
+	r, err := OfGraph(p, g, AMF)
+	// Left-looking LU is about ten times slower a flop than a dense kernel, and does twice as many.
+	if err != nil || r.Entries < 8*int64(len(g.Idx)) {
+		return r, err
+	}
+	tree, method, err := choose(Auto, AMF, dissectionCost/20*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
+		if method == AMF {
+			return etree.New(p, g, r.Order)
+		}
+		tree, _, err := ForCholesky(p, g, method, nil)
+		return tree, err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{tree.Order, method, tree.Entries - int64(g.Rows)}, nil
+}

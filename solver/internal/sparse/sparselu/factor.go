@@ -1,0 +1,172 @@
+package sparselu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+)
+
+// Factors is a finished factorization.
+type Factors[T csr.Float] struct {
+	*Analysis
+	RowOrder []int32 // A's row at each step
+	// By columns, without the diagonals, indexed by step. A column of U starts with
+	// the entries of F, and goes on in an order fit for substitution.
+	L, U     csr.Matrix[T]
+	Diagonal []T // of U
+	Flops    float64
+
+	scale          []T     // for each step
+	maxMultiplier  float64 // the limits past which Refactor finds the pivots stale
+	maxGrowth      float64
+	firstThreshold float64
+}
+
+// thresholds are tried in turn until the entries stay small. The first keeps to
+// the diagonal, and so to the predicted fill, unless that is plainly unsafe.
+var thresholds = []float64{0.01, 0.1, 1}
+
+// safeGrowth is how much larger than the entries of S·A those of U may be: a third of the digits.
+func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()) }
+
+// Factor factors the values of a, which has the analysis's pattern and is finite.
+// With a threshold of 0 it starts from a lax one, and tightens that if entries grow.
+func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], threshold float64, c csr.Control) (*Factors[T], error) {
+	f := &Factors[T]{Analysis: s, scale: make([]T, a.Rows), firstThreshold: threshold}
+	scaleRows(f.scale, &s.Pattern, s.rowInSlot, a.Val)
+	tries := thresholds
+	if threshold != 0 {
+		tries = []float64{threshold}
+	} else if s.Method == ordering.ColumnAMD { // which bounds the fill whatever the pivots
+		tries = thresholds[1:]
+	}
+	meter := c.Begin(p, "factor", a.Rows, float64(a.Rows))
+	listed, t := csr.NewTemp(p), csr.NewTemp(p)
+	defer listed.Release()
+	defer t.Release()
+	entries := s.list(listed)
+	for ; ; tries = tries[1:] {
+		maxGrowth := safeGrowth[T]()
+		if len(tries) == 1 {
+			maxGrowth = math.Inf(1)
+		}
+		t.Release()
+		e := newElimination(t, s, entries, c, largestReal[T])
+		err := e.run(p, a.Val, f.scale, tries[0], maxGrowth, meter)
+		switch {
+		case len(tries) > 1 && !(e.growth <= maxGrowth):
+		case err != nil:
+			return nil, err
+		default:
+			f.adopt(e, tries[0])
+			meter.Finish()
+			return f, nil
+		}
+	}
+}
+
+// staleMargin is how much worse than when they were chosen the pivots may get,
+// so that values that hover at the threshold do not pivot afresh every time.
+const staleMargin = 10
+
+// adopt takes over the factors of a finished elimination.
+func (f *Factors[T]) adopt(e *elimination[T], threshold float64) {
+	f.L, f.U, f.Diagonal, f.Flops = trimmed(e.l), trimmed(e.u), e.diagonal, 2*float64(e.products)+float64(len(e.l.Idx))
+	f.RowOrder = f.rowInSlot
+	if e.swaps > 0 {
+		f.RowOrder = make([]int32, len(e.slotAt))
+		scaleBySlot := e.x
+		copy(scaleBySlot, f.scale)
+		for k, slot := range e.slotAt {
+			f.RowOrder[k], f.scale[k] = f.rowInSlot[slot], scaleBySlot[slot]
+		}
+		for at, slot := range f.L.Idx {
+			f.L.Idx[at] = e.stepOf[slot]
+		}
+	}
+	f.maxMultiplier = staleMargin / threshold
+	f.maxGrowth = max(safeGrowth[T](), staleMargin*e.growth)
+}
+
+// trimmed gives back the room that an estimate reserved, if most of it went unused.
+func trimmed[T any](m csr.Matrix[T]) csr.Matrix[T] {
+	const trifle = 1 << 14 // entries
+	if cap(m.Val) > 2*len(m.Val)+trifle {
+		m.Idx, m.Val = slices.Clone(m.Idx), slices.Clone(m.Val)
+	}
+	return m
+}
+
+// scaleRows sets scale[k] to bring the largest entry of row rows[k] near 1, by a
+// power of two so that nothing is rounded. It reports whether all the values are finite.
+func scaleRows[T csr.Float](scale []T, a *csr.Pattern, rows []int32, values []T) (finite bool) {
+	var overall magnitude
+	for k, i := range rows[:len(scale)] {
+		var largest magnitude
+		for at, end := span(a.Ptr, uint(i)); at < end; at++ {
+			largest = max(largest, magnitudeOf(*raw.At(values, at)))
+		}
+		scale[k], overall = csr.Reciprocal[T](largest.float()), max(overall, largest)
+	}
+	return overall.float() <= math.MaxFloat64
+}
+
+// RowScale returns the diagonal of S, by A's rows.
+func (f *Factors[T]) RowScale() []T {
+	scale := make([]T, len(f.scale))
+	for k, i := range f.RowOrder {
+		scale[i] = f.scale[k]
+	}
+	return scale
+}
+
+// Sizes returns the diagonal of S⁻¹, and the 1-norms of the columns of S·A, for the values that were factored.
+func (f *Factors[T]) Sizes(values []T) (rows, cols []T) {
+	rows, cols = make([]T, len(f.scale)), make([]T, len(f.scale))
+	for k, i := range f.RowOrder {
+		scale := f.scale[k]
+		rows[i] = 1 / scale
+		for at, end := span(f.Pattern.Ptr, uint(i)); at < end; at++ {
+			*raw.At(cols, index(f.Pattern.Idx, at)) += T(csr.Abs(*raw.At(values, at) * scale))
+		}
+	}
+	return rows, cols
+}
+
+// Triangles returns L, U and F by rows, with the diagonals.
+func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
+	n := len(f.Diagonal)
+	l, u, above = csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)+n), csr.Empty[T](n, 0)
+	add := func(m *csr.Matrix[T], steps []int32, values []T) {
+		m.Idx, m.Val = append(m.Idx, steps...), append(m.Val, values...)
+		m.Rows, m.Ptr = m.Rows+1, append(m.Ptr, len(m.Idx))
+	}
+	for k, block := 0, f.Bounds; k < n; k++ {
+		if int(block[1]) == k {
+			block = block[1:]
+		}
+		split := 0
+		for split < len(f.U.Row(k)) && f.U.Row(k)[split] < block[0] {
+			split++
+		}
+		l.Idx, l.Val = append(l.Idx, int32(k)), append(l.Val, 1)
+		u.Idx, u.Val = append(u.Idx, int32(k)), append(u.Val, f.Diagonal[k])
+		add(&l, f.L.Row(k), f.L.RowValues(k))
+		add(&u, f.U.Row(k)[split:], f.U.RowValues(k)[split:])
+		add(&above, f.U.Row(k)[:split], f.U.RowValues(k)[:split])
+	}
+	return csr.Transpose(&l), csr.Transpose(&u), csr.Transpose(&above)
+}
+
+// Entries returns the number of entries in L, U and F, with the diagonal counted once.
+func (f *Factors[T]) Entries() int64 {
+	return int64(len(f.L.Idx)) + int64(len(f.U.Idx)) + int64(len(f.Diagonal))
+}
+
+// Bytes returns the size of the factors.
+func (f *Factors[T]) Bytes() int64 { return f.Entries() * int64(4+raw.SizeOf[T]()) }
