@@ -2,7 +2,7 @@
 
 // Under the race detector sync.Pool drops items at random, so nothing here would hold.
 
-package godpp_test
+package conformance
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package godpp_test
+package conformance
 
 import (
 	"maps"
@@ -21,7 +21,7 @@ func declared(t *testing.T) map[string]bool {
 	declaration := regexp.MustCompile(`(?m)^(?:func|type) ([A-Z]\w*)(.*\(p policy\.Policy)?`)
 	names := map[string]bool{}
 	for _, pkg := range algorithmPackages {
-		files, err := filepath.Glob(filepath.Join(pkg, "*.go"))
+		files, err := filepath.Glob(filepath.Join("../..", pkg, "*.go"))
 		require.NoError(t, err)
 		for _, file := range slices.DeleteFunc(files, func(f string) bool { return strings.HasSuffix(f, "_test.go") }) {
 			source, err := os.ReadFile(file)
@@ -35,7 +35,7 @@ func declared(t *testing.T) map[string]bool {
 }
 
 func TestEveryAlgorithmIsListedAndHeldToTheContract(t *testing.T) {
-	page, err := os.ReadFile("docs/names.md")
+	page, err := os.ReadFile("../../docs/names.md")
 	require.NoError(t, err)
 	listed := regexp.MustCompile(`\b(`+strings.Join(algorithmPackages, "|")+`)\.[A-Z]\w*`).FindAllString(string(page), -1)
 	names, calls := declared(t), everyCall(0)

@@ -1,4 +1,4 @@
-package godpp_test
+package conformance
 
 import (
 	"cmp"

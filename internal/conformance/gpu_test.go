@@ -1,4 +1,4 @@
-package godpp_test
+package conformance
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 
 // markedForGPU returns the functions that docs/names.md marks with †.
 func markedForGPU(t *testing.T) map[string]bool {
-	page, err := os.ReadFile("docs/names.md")
+	page, err := os.ReadFile("../../docs/names.md")
 	require.NoError(t, err)
 	marked := map[string]bool{}
 	for _, match := range regexp.MustCompile("`(\\w+\\.\\w+)`(†?)").FindAllStringSubmatch(string(page), -1) {
