@@ -1,4 +1,4 @@
-// Command dense generates the AVX2 and AVX-512 kernels of solver/internal/micro.
+// Command dense generates the AVX2 and AVX-512 kernels of solver/internal/dense/micro.
 //
 // Each kernel is one function with a float32 and a float64 body, chosen by its
 // first argument. So pointers are *byte, strides count bytes, and scalars are
