@@ -14,16 +14,9 @@ type Held struct {
 func (h *Held) take(want shelf) *block {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	best := -1
-	for i, b := range h.free {
-		if b.shelf.serves(want) && (best < 0 || b.shelf.bytes <= h.free[best].shelf.bytes) {
-			best = i
-		}
-	}
-	if best < 0 { // the new block replaces the large ones that have been outgrown
-		h.free = slices.DeleteFunc(h.free, func(b *block) bool {
-			return b.shelf.elem == want.elem && largeBytes < b.shelf.bytes && b.shelf.bytes < want.bytes
-		})
+	best := bestFit(h.free, want, func(b *block) shelf { return b.shelf })
+	if best < 0 {
+		h.free = slices.DeleteFunc(h.free, func(b *block) bool { return b.shelf.outgrownBy(want) })
 		return nil
 	}
 	b := h.free[best]

@@ -2,6 +2,7 @@
 package scratch
 
 import (
+	"math"
 	"math/bits"
 	"reflect"
 
@@ -98,4 +99,22 @@ func roundUp(bytes int) int {
 // block is kept back, or small calls would stop it from ever going idle.
 func (s shelf) serves(want shelf) bool {
 	return s.elem == want.elem && s.bytes >= want.bytes && s.bytes/2 <= want.bytes
+}
+
+// outgrownBy reports whether a new block for want replaces the idle ones from s.
+// Small blocks come in powers of two, so those left behind add up to little.
+func (s shelf) outgrownBy(want shelf) bool {
+	return s.elem == want.elem && largeBytes < s.bytes && s.bytes < want.bytes
+}
+
+// bestFit returns the index of the smallest block that serves, or -1. Of equal
+// ones it takes the last, so that those which a burst of calls left stay idle.
+func bestFit[B any](free []B, want shelf, shelfOf func(B) shelf) int {
+	best, bytes := -1, math.MaxInt
+	for i, b := range free {
+		if s := shelfOf(b); s.serves(want) && s.bytes <= bytes {
+			best, bytes = i, s.bytes
+		}
+	}
+	return best
 }

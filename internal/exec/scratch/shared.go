@@ -24,8 +24,16 @@ var (
 // through weak pointers, and the pool serves only to keep them alive.
 var large struct {
 	mu        sync.Mutex
-	free      []weak.Pointer[block]
+	free      []idleBlock
 	keepAlive sync.Pool
+}
+
+// An idleBlock repeats its block's shelf, because following a weak pointer
+// during a collection keeps the block alive. A search must follow only the
+// pointer to the block that it takes.
+type idleBlock struct {
+	shelf shelf
+	block weak.Pointer[block]
 }
 
 func takeShared(want shelf) *block {
@@ -35,13 +43,26 @@ func takeShared(want shelf) *block {
 	}
 	large.mu.Lock()
 	defer large.mu.Unlock()
-	large.free = slices.DeleteFunc(large.free, func(w weak.Pointer[block]) bool { return w.Value() == nil })
-	for i, w := range slices.Backward(large.free) {
-		if b := w.Value(); b != nil && b.shelf.serves(want) {
-			large.free = slices.Delete(large.free, i, i+1)
+	for {
+		best := bestFit(large.free, want, func(idle idleBlock) shelf { return idle.shelf })
+		if best < 0 {
+			break
+		}
+		b := large.free[best].block.Value()
+		large.free = slices.Delete(large.free, best, best+1)
+		if b != nil {
 			return b
 		}
 	}
+	large.free = slices.DeleteFunc(large.free, func(idle idleBlock) bool {
+		if !idle.shelf.outgrownBy(want) {
+			return false
+		}
+		if b := idle.block.Value(); b != nil {
+			*b = block{} // the pool still holds b, but no longer its memory
+		}
+		return true
+	})
 	return nil
 }
 
@@ -53,7 +74,7 @@ func putShared(b *block) {
 	large.keepAlive.Put(b)
 	large.mu.Lock()
 	defer large.mu.Unlock()
-	large.free = append(large.free, weak.Make(b))
+	large.free = append(large.free, idleBlock{b.shelf, weak.Make(b)})
 }
 
 func smallPool(s shelf) *sync.Pool {
