@@ -64,9 +64,9 @@ func (p Policy) Run(job Job, f func(Tile)) error {
 		return err
 	}
 	n, size, tiles := job.N, job.tileSize(), job.Tiles()
-	do := func(ticket, seat int) {
+	do := func(ticket, worker int) {
 		lo := ticket * size
-		f(Tile{Index: ticket, Lo: lo, Hi: lo + min(size, n-lo), Worker: seat})
+		f(Tile{Index: ticket, Lo: lo, Hi: lo + min(size, n-lo), Worker: worker})
 	}
 	workers := p.WorkersFor(job)
 	if target := p.executor(); target != nil {

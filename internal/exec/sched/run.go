@@ -22,7 +22,7 @@ type Run struct {
 	ctx     context.Context
 	tickets int64
 	fault   atomic.Pointer[Fault]
-	seats   atomic.Int32 // seats given to helpers
+	joined  atomic.Int32 // helpers so far, which numbers them
 	helping atomic.Int32 // helpers that may hold a ticket
 	left    Gate
 
@@ -46,10 +46,10 @@ func (r *Run) Stop() {
 	r.next.Store(r.tickets)
 }
 
-// Lead works through tickets in seat 0, and returns the first panic or the
+// Lead works through tickets as worker 0, and returns the first panic or the
 // context's error once no helper holds a ticket. If a ticket called
 // runtime.Goexit, so does Lead.
-func (r *Run) Lead(do func(ticket, seat int)) (*Fault, error) {
+func (r *Run) Lead(do func(ticket, worker int)) (*Fault, error) {
 	func() {
 		defer r.left.Await(func() bool { return r.helping.Load() == 0 })
 		r.work(0, do)
@@ -64,20 +64,20 @@ func (r *Run) Lead(do func(ticket, seat int)) (*Fault, error) {
 	return nil, Err(r.ctx)
 }
 
-// Help works through tickets in the next free seat. If a ticket calls
+// Help works through tickets under the next free worker number. If a ticket calls
 // runtime.Goexit, Help does not return.
-func (r *Run) Help(do func(ticket, seat int)) {
+func (r *Run) Help(do func(ticket, worker int)) {
 	r.helping.Add(1)
 	defer func() {
 		r.helping.Add(-1)
 		r.left.Wake()
 	}()
-	r.work(int(r.seats.Add(1)), do)
+	r.work(int(r.joined.Add(1)), do)
 }
 
 // Fork starts up to the given number of helpers. They start each other, as a
 // tree, so the caller pays for only one and a short run starts few.
-func (r *Run) Fork(helpers int, do func(ticket, seat int)) {
+func (r *Run) Fork(helpers int, do func(ticket, worker int)) {
 	if helpers <= 0 || !r.Open() {
 		return
 	}
@@ -94,7 +94,7 @@ func (r *Run) Fork(helpers int, do func(ticket, seat int)) {
 // first sleeps for 50 µs or more; an empty goroutine takes that place instead.
 func Release() { go func() {}() }
 
-func (r *Run) work(seat int, do func(ticket, seat int)) {
+func (r *Run) work(worker int, do func(ticket, worker int)) {
 	var ticket int64
 	returned := false
 	defer func() {
@@ -109,7 +109,7 @@ func (r *Run) work(seat int, do func(ticket, seat int)) {
 		if ticket = r.next.Add(1) - 1; ticket >= r.tickets {
 			break
 		}
-		do(int(ticket), seat)
+		do(int(ticket), worker)
 	}
 	returned = true
 }

@@ -10,8 +10,8 @@ type Work struct {
 	Name    string
 	Context context.Context // may be nil
 	Tickets int
-	Workers int // at least 1; every seat is below it
-	Do      func(ticket, seat int)
+	Workers int // at least 1; every worker number is below it
+	Do      func(ticket, worker int)
 }
 
 // An Executor runs work somewhere other than on goroutines started for the call.
