@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
@@ -171,7 +172,7 @@ func TestSameBitsEverywhere(t *testing.T) {
 			return slices.Concat(out, sums, groups)
 		}
 		got := reductions(c.Policy)
-		defer kernel.UsePortable()()
+		defer isa.Use(isa.Portable)()
 		testkit.Same(c, reductions(policy.Seq), got)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
@@ -35,7 +36,7 @@ func testSameBits[T op.Float](t *testing.T) {
 			return append(out, total)
 		}
 		got := scans(c.Policy)
-		defer kernel.UsePortable()()
+		defer isa.Use(isa.Portable)()
 		testkit.Same(c, scans(policy.Seq), got)
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/compact"
-	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/sort"
@@ -47,7 +47,7 @@ func checkSelection[K cmp.Ordered](c testkit.Case, keys []K) {
 		got, err := sort.Kth(p, keys, at)
 		require.NoError(c, err)
 		require.Zero(c, cmp.Compare(sorted[at], got))
-		restore := kernel.UsePortable()
+		restore := isa.Use(isa.Portable)
 		testkit.Gives(c, got)(func() (K, error) { defer restore(); return sort.Kth(policy.Seq, keys, at) }())
 	}
 	testkit.Identical(c, original, keys)

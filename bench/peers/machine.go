@@ -19,12 +19,7 @@ var chosenSetting = regexp.MustCompile(`\[(\w+)\]`)
 func hardware() string {
 	c := cpuid.CPU
 	parts := []string{fmt.Sprintf("%d cores of %s (family %d, model %d)", runtime.NumCPU(), strings.TrimSpace(c.BrandName), c.Family, c.Model)}
-	switch {
-	case isa.AVX512:
-		parts = append(parts, "AVX-512")
-	case isa.AVX2:
-		parts = append(parts, "AVX2")
-	}
+	parts = append(parts, isa.Active().String())
 	if runtime.GOMAXPROCS(0) != runtime.NumCPU() {
 		parts = append(parts, fmt.Sprint("GOMAXPROCS=", runtime.GOMAXPROCS(0)))
 	}

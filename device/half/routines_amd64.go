@@ -2,11 +2,9 @@
 
 package half
 
-import "github.com/klauspost/cpuid/v2"
+import "github.com/godpp/godpp/internal/base/isa"
 
-var narrow, widen = func() (func([]uint16, []float32), func([]float32, []uint16)) {
-	if !cpuid.CPU.Supports(cpuid.AVX, cpuid.F16C) {
-		return nil, nil
-	}
-	return narrowF16C, widenF16C
-}()
+var (
+	f16c        = routineSet{narrow: narrowF16C, widen: widenF16C}
+	routineSets = isa.Table[routineSet]{isa.AVX2: &f16c, isa.AVX512: &f16c}
+)

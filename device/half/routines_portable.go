@@ -2,7 +2,6 @@
 
 package half
 
-var (
-	narrow func([]uint16, []float32)
-	widen  func([]float32, []uint16)
-)
+import "github.com/godpp/godpp/internal/base/isa"
+
+var routineSets isa.Table[routineSet]

@@ -33,13 +33,13 @@ func CopyUnfenced[T any](dst, src []T) {
 
 // StreamBytes is CopyUnfenced for memory that holds no pointers.
 func StreamBytes(to, from []byte) {
-	if assembly == nil || len(from) < CacheLine {
+	if assembly() == nil || len(from) < CacheLine {
 		copy(to, from)
 		return
 	}
 	lo := int(-raw.Address(to) % CacheLine)
 	hi := lo + (len(from)-lo)&^(CacheLine-1)
-	assembly.streamLines(to[lo:hi], from[lo:hi])
+	assembly().streamLines(to[lo:hi], from[lo:hi])
 	if hi-lo < len(from) {
 		copy(to, from[:lo])
 		copy(to[hi:], from[hi:])
@@ -48,8 +48,8 @@ func StreamBytes(to, from []byte) {
 
 // Fence completes the calls of CopyUnfenced before it.
 func Fence() {
-	if assembly != nil {
-		assembly.fence()
+	if assembly() != nil {
+		assembly().fence()
 	}
 }
 

@@ -50,9 +50,9 @@ func Positions(dst []int32, flags []bool) int { return PositionsWarming(dst, fla
 func PositionsWarming[T any](dst []int32, flags []bool, next []T) int {
 	dst = dst[:len(flags)]
 	n, done := 0, 0
-	if assembly != nil {
+	if assembly() != nil {
 		done = wholeVectors[int32](len(flags))
-		n = assembly.positions(dst, flags[:done], raw.Address(next))
+		n = assembly().positions(dst, flags[:done], raw.Address(next))
 	}
 	for i := done; i < len(flags); i++ {
 		dst[n] = int32(i)
@@ -80,12 +80,12 @@ func CompressWarming[T any](dst, src []T, flags []bool, want bool, next []T) int
 			}
 		}
 		return n
-	case assembly != nil && size == 4:
+	case assembly() != nil && size == 4:
 		done = wholeVectors[uint32](len(src))
-		n = assembly.uint32.compress(raw.Slice[uint32](dst), raw.Slice[uint32](src), flags[:done], want, raw.Address(next))
-	case assembly != nil && size == 8:
+		n = assembly().uint32.compress(raw.Slice[uint32](dst), raw.Slice[uint32](src), flags[:done], want, raw.Address(next))
+	case assembly() != nil && size == 8:
 		done = wholeVectors[uint64](len(src))
-		n = assembly.uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want, raw.Address(next))
+		n = assembly().uint64.compress(raw.Slice[uint64](dst), raw.Slice[uint64](src), flags[:done], want, raw.Address(next))
 	}
 	end := len(src)
 	for end > done && flags[end-1] != want { // so that the loop's last write is kept
@@ -102,7 +102,7 @@ func CompressWarming[T any](dst, src []T, flags []bool, want bool, next []T) int
 // results, and so may write to a user's slice. dst may then start at or before src.
 func PacksExactly[T any]() bool {
 	size := raw.SizeOf[T]()
-	return assembly != nil && assembly.packsExactly && (size == 4 || size == 8) && !raw.HasPointers[T]()
+	return assembly() != nil && assembly().packsExactly && (size == 4 || size == 8) && !raw.HasPointers[T]()
 }
 
 // OrFlags sets each of flags that is set in more.

@@ -71,41 +71,31 @@ type routineSet struct {
 	packsExactly bool // compress and filter write nothing past their results
 }
 
-// assembly is nil where only the portable code can run.
-var assembly = append(runnable(), nil)[0]
+// assembly returns the routines of the active instruction set, or nil where only the portable code can run.
+func assembly() *routineSet { return routineSets.Active() }
 
 // Vectorized reports whether assembly is in use.
-func Vectorized() bool { return assembly != nil }
-
-// UsePortable turns the assembly off, for tests. No algorithm may be running
-// when it or its result is called, and operators must be made afresh.
-func UsePortable() (restore func()) { return use(nil) }
-
-func use(routines *routineSet) (restore func()) {
-	previous := assembly
-	assembly = routines
-	return func() { assembly = previous }
-}
+func Vectorized() bool { return assembly() != nil }
 
 // routinesOf returns the assembly for T's underlying type, or nil. Signed
 // integers share the unsigned routines, except where order matters.
 func routinesOf[T any](ordered bool) *typeRoutines[T] {
-	if assembly == nil {
+	if assembly() == nil {
 		return nil
 	}
 	switch kind := raw.KindOf[T](); {
 	case kind == reflect.Float32:
-		return raw.Pointer[typeRoutines[T]](&assembly.float32)
+		return raw.Pointer[typeRoutines[T]](&assembly().float32)
 	case kind == reflect.Float64:
-		return raw.Pointer[typeRoutines[T]](&assembly.float64)
+		return raw.Pointer[typeRoutines[T]](&assembly().float64)
 	case kind == reflect.Int32 && ordered:
-		return raw.Pointer[typeRoutines[T]](&assembly.int32)
+		return raw.Pointer[typeRoutines[T]](&assembly().int32)
 	case kind == reflect.Int64 && ordered:
-		return raw.Pointer[typeRoutines[T]](&assembly.int64)
+		return raw.Pointer[typeRoutines[T]](&assembly().int64)
 	case kind == reflect.Int32 || kind == reflect.Uint32:
-		return raw.Pointer[typeRoutines[T]](&assembly.uint32)
+		return raw.Pointer[typeRoutines[T]](&assembly().uint32)
 	case kind == reflect.Int64 || kind == reflect.Uint64:
-		return raw.Pointer[typeRoutines[T]](&assembly.uint64)
+		return raw.Pointer[typeRoutines[T]](&assembly().uint64)
 	default:
 		return nil
 	}

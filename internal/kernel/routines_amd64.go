@@ -4,17 +4,7 @@ package kernel
 
 import "github.com/godpp/godpp/internal/base/isa"
 
-// runnable lists the routines that this processor runs, fastest first.
-func runnable() []*routineSet {
-	switch {
-	case isa.AVX512:
-		return []*routineSet{avx512(), &avx2}
-	case isa.AVX2:
-		return []*routineSet{&avx2}
-	default:
-		return nil
-	}
-}
+var routineSets = isa.Table[routineSet]{isa.AVX2: &avx2, isa.AVX512: avx512()}
 
 // avx512 replaces the routines that gain from wider vectors or from masks.
 func avx512() *routineSet {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
 )
@@ -14,9 +15,12 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // twins requires f to give the same bits with the assembly as without.
 func twins[T comparable](c testkit.Case, f func() []T) {
-	defer kernel.UsePortable()()
+	defer isa.Use(isa.Portable)()
 	want := f()
-	kernel.UnderEachSet(func() { testkit.Same(c, want, f()) })
+	for _, set := range isa.Supported() {
+		defer isa.Use(set)()
+		testkit.Same(c, want, f())
+	}
 }
 
 func TestAssemblyMatchesItsTwin(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/exec/tiling"
-	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -91,7 +91,7 @@ func Check(t *testing.T, property func(c Case)) {
 		defer tiling.Shrink(tile)()
 		portable := source.IntN(4) == 0
 		if portable {
-			defer kernel.UsePortable()()
+			defer isa.Use(isa.Portable)()
 		}
 		n := tile*Pick(source, 0, 1, 2, source.IntN(mostTiles), mostTiles) + Pick(source, -1, 0, 1, source.IntN(tile+32))
 		rt.Logf("policy %s, tile %d, n %d, portable %t", named.Name, tile, max(n, 0), portable)

@@ -2,7 +2,6 @@ package quick
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,18 +10,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/testkit"
 )
 
 // underEachSet runs a test on each instruction set that the processor has.
 func underEachSet(t *testing.T, test func(t *testing.T)) {
-	if assembly == nil {
+	if assembly() == nil {
 		t.Skip("this build or processor has no vector quicksort")
 	}
-	defer func(best *routineSet) { assembly = best }(assembly)
-	for _, assembly = range runnable() {
-		t.Run(fmt.Sprint(32*assembly.narrow.lanes, "-bit"), test)
+	for _, set := range isa.Supported() {
+		defer isa.Use(set)()
+		t.Run(set.String(), test)
 	}
 }
 

@@ -2,4 +2,6 @@
 
 package quick
 
-func runnable() []*routineSet { return nil }
+import "github.com/godpp/godpp/internal/base/isa"
+
+var routineSets isa.Table[routineSet]

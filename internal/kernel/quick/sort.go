@@ -22,11 +22,11 @@ func SortKeys[K any](dst, src, spare []K, descending bool) {
 
 // InRegisters reports whether SortKeys takes n keys in one step, with no spare.
 func InRegisters[K any](n int) bool {
-	return Handles[K]() && n*raw.SizeOf[K]() <= 4*networkRows*assembly.narrow.lanes
+	return Handles[K]() && n*raw.SizeOf[K]() <= 4*networkRows*assembly().narrow.lanes
 }
 
 // BeatsTwoDigits reports whether SortKeys sorts n 64-bit words faster than two passes of a radix sort in cache.
-func BeatsTwoDigits(n int) bool { return assembly != nil && (assembly.wide.lanes >= 8 || n < 2048) }
+func BeatsTwoDigits(n int) bool { return assembly() != nil && (assembly().wide.lanes >= 8 || n < 2048) }
 
 // OrderedPrefix returns an index up to which a tile of keys is in order. It may stop early.
 func OrderedPrefix[K any](keys []K, descending bool) int {

@@ -35,18 +35,13 @@ type routineSet struct {
 	wide   routines[int64]
 }
 
-// assembly is the best that this processor runs, or nil.
-var assembly = func() *routineSet {
-	if sets := runnable(); len(sets) > 0 {
-		return sets[0]
-	}
-	return nil
-}()
+// assembly returns the routines of the active instruction set, or nil.
+func assembly() *routineSet { return routineSets.Active() }
 
 // Handles reports whether this processor can sort the ordered type K here.
 func Handles[K any]() bool {
 	size := raw.SizeOf[K]()
-	return assembly != nil && (size == 4 || size == 8) && reflect.TypeFor[K]().Kind() != reflect.String
+	return assembly() != nil && (size == 4 || size == 8) && reflect.TypeFor[K]().Kind() != reflect.String
 }
 
 // A Sorter sorts one type of key in one direction.
@@ -59,9 +54,9 @@ type Sorter[W Word] struct {
 
 // New returns the sorter for keys of a type K that the package handles, and that is as wide as W.
 func New[W Word, K any](descending bool) Sorter[W] {
-	s := Sorter[W]{routines: raw.Pointer[routines[W]](&assembly.wide)}
+	s := Sorter[W]{routines: raw.Pointer[routines[W]](&assembly().wide)}
 	if raw.SizeOf[W]() == 4 {
-		s.routines = raw.Pointer[routines[W]](&assembly.narrow)
+		s.routines = raw.Pointer[routines[W]](&assembly().narrow)
 	}
 	if descending {
 		s.flip = -1

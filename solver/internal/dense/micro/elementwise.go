@@ -5,7 +5,7 @@ const short = 4
 
 // Scale multiplies x by alpha.
 func Scale[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		scaleVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -16,7 +16,7 @@ func Scale[T Float](x []T, alpha T) {
 
 // Divide divides x by alpha, whose reciprocal may overflow.
 func Divide[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		divideVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -27,7 +27,7 @@ func Divide[T Float](x []T, alpha T) {
 
 // Shift adds alpha to each element of x.
 func Shift[T Float](x []T, alpha T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		shiftVector(wide[T](), len(x), float64(alpha), span(x, 0))
 		return
 	}
@@ -38,7 +38,7 @@ func Shift[T Float](x []T, alpha T) {
 
 // ScaleEach multiplies each element of x by that of y.
 func ScaleEach[T Float](x, y []T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		scaleEachVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
 		return
 	}
@@ -49,7 +49,7 @@ func ScaleEach[T Float](x, y []T) {
 
 // DivideEach divides each element of x by that of y.
 func DivideEach[T Float](x, y []T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		divideEachVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1))
 		return
 	}
@@ -60,7 +60,7 @@ func DivideEach[T Float](x, y []T) {
 
 // PoleSums returns Σ z²/(pole - x) and its derivative, for an x that is not zero.
 func PoleSums[T Float](z, poles []T, x T) (sum, slope T) {
-	if useAVX2 && len(z) > short {
+	if vectorized() && len(z) > short {
 		var sums [2]T
 		poleSumsVector(wide[T](), len(z), float64(x), span(z, 0), span(poles, len(z)-1), span(sums[:], 1))
 		return sums[0], sums[1]
@@ -78,7 +78,7 @@ func Swap[T Float](x, y []T) { SwapBefore(x, y, y) }
 
 // SwapBefore is [Swap], and fetches as much of next into the cache.
 func SwapBefore[T Float](x, y, next []T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		swapVector(wide[T](), len(x), span(x, 0), span(y, len(x)-1), span(next, 0))
 		return
 	}
@@ -89,7 +89,7 @@ func SwapBefore[T Float](x, y, next []T) {
 
 // MaxAbs returns the largest magnitude in x. It skips NaN.
 func MaxAbs[T Float](x []T) (largest T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		return T(maxAbsVector(wide[T](), len(x), span(x, 0)))
 	}
 	for _, v := range x {
@@ -102,7 +102,7 @@ func MaxAbs[T Float](x []T) (largest T) {
 
 // AddAbs adds the magnitudes of x to the start of sums, and returns their total.
 func AddAbs[T Float](sums, x []T) (total T) {
-	if useAVX2 && len(x) > short {
+	if vectorized() && len(x) > short {
 		return T(addAbsVector(wide[T](), len(x), span(x, 0), span(sums, len(x)-1)))
 	}
 	for i, v := range x {

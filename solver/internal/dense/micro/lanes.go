@@ -18,7 +18,7 @@ const (
 // underflow, and each pivot is over tolerance > 0 times the largest magnitude met.
 func SolveLanes[T Float](e Elimination, m, n int, a, b []T, tolerance T) (sound int) {
 	lanes := Lanes[T]()
-	if useAVX2 {
+	if vectorized() {
 		matrices, vectors := span(a, m*n*lanes-1), span(b, m*lanes-1)
 		switch e {
 		case LU:

@@ -9,6 +9,7 @@ package micro
 import (
 	"golang.org/x/exp/constraints"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
@@ -28,7 +29,7 @@ func TileCols[T Float]() int { return 64 / raw.SizeOf[T]() }
 
 // StripCols returns the multiple of columns at which [Strip] is fastest.
 func StripCols[T Float]() int {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		return 4 * TileCols[T]()
 	}
 	return TileCols[T]()
@@ -36,7 +37,7 @@ func StripCols[T Float]() int {
 
 // StripDepth returns the inner dimension that suits [Strip] and the caches that come with its instruction set.
 func StripDepth() int {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		return 384
 	}
 	return 256
@@ -54,7 +55,7 @@ func span[T Float](x []T, last int) *byte {
 // size is zero. With w = TileCols, B(l, j) is b[j/w*bTile + l*bRow + j%w]. If beta
 // is zero, C is not read. An element's bits do not depend on its place in C.
 func Strip[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
-	if !useAVX2 {
+	if !vectorized() {
 		stripGo(rows, n, k, alpha, a, aRow, aCol, b, bRow, bTile, beta, c, cRow)
 		return
 	}
@@ -70,9 +71,9 @@ func Strip[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow,
 func Pack[T Float](rows, cols int, dst, src []T, srcRow int) {
 	size, w := raw.SizeOf[T](), TileCols[T]()
 	done := 0
-	if useAVX2 && rows > 0 && cols >= w {
+	if vectorized() && rows > 0 && cols >= w {
 		done = cols / w * w
-		packAVX2(rows, cols/w, span(dst, rows*done-1), rows*w*size, span(src, (rows-1)*srcRow+done-1), srcRow*size)
+		packVector(rows, cols/w, span(dst, rows*done-1), rows*w*size, span(src, (rows-1)*srcRow+done-1), srcRow*size)
 	}
 	for j := done; j < cols; j += w {
 		for i := range rows {
@@ -84,12 +85,12 @@ func Pack[T Float](rows, cols int, dst, src []T, srcRow int) {
 // Transpose copies src, which is rows×cols, to dst, which is cols×rows.
 func Transpose[T Float](rows, cols int, dst []T, dstRow int, src []T, srcRow int) {
 	m, n := rows&^(Lanes[T]()-1), cols&^3
-	if !useAVX2 || m == 0 || n == 0 {
+	if !vectorized() || m == 0 || n == 0 {
 		transposeGo(rows, cols, dst, dstRow, src, srcRow)
 		return
 	}
 	size := raw.SizeOf[T]()
-	transposeAVX2(wide[T](), m, n, span(dst, (n-1)*dstRow+m-1), dstRow*size, span(src, (m-1)*srcRow+n-1), srcRow*size)
+	transposeVector(wide[T](), m, n, span(dst, (n-1)*dstRow+m-1), dstRow*size, span(src, (m-1)*srcRow+n-1), srcRow*size)
 	if n < cols {
 		transposeGo(m, cols-n, dst[n*dstRow:], dstRow, src[n:], srcRow)
 	}
@@ -102,7 +103,7 @@ func Transpose[T Float](rows, cols int, dst []T, dstRow int, src []T, srcRow int
 func DotRows[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
 	switch rows, n := len(dots), len(x); {
 	case rows == 0 || n == 0:
-	case useAVX2:
+	case vectorized():
 		dotRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(x, 0), span(dots, 0))
 	default:
 		dotRowsGo(dots, alpha, a, aRow, x)
@@ -113,7 +114,7 @@ func DotRows[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
 func AddRows[T Float](y []T, alpha T, a []T, aRow int, weights []T) {
 	switch rows, n := len(weights), len(y); {
 	case rows == 0 || n == 0:
-	case useAVX2:
+	case vectorized():
 		addRowsVector(wide[T](), rows, n, float64(alpha), span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](), span(weights, 0), span(y, 0))
 	default:
 		addRowsGo(y, alpha, a, aRow, weights)
@@ -124,7 +125,7 @@ func AddRows[T Float](y []T, alpha T, a []T, aRow int, weights []T) {
 func DotAddRows[T Float](dots, y, a []T, aRow int, x, weights []T) {
 	switch rows, n := len(dots), len(x); {
 	case rows == 0 || n == 0:
-	case useAVX2:
+	case vectorized():
 		dotAddRowsVector(wide[T](), rows, n, 1, span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](),
 			span(x, 0), span(dots, 0), span(weights, rows-1), span(y, n-1))
 	default:

@@ -4,12 +4,12 @@ package micro
 
 // The compiler removes every call of the functions below, which exist only so
 // that the code that dispatches can be the same on every target.
-const useAVX2, useAVX512 = false, false
+func vectorized() bool { return false }
 
 func stripVector(bool, int, int, int, float64, float64, *byte, int, int, *byte, int, int, *byte, int) {
 }
-func packAVX2(int, int, *byte, int, *byte, int)                                        {}
-func transposeAVX2(bool, int, int, *byte, int, *byte, int)                             {}
+func packVector(int, int, *byte, int, *byte, int)                                      {}
+func transposeVector(bool, int, int, *byte, int, *byte, int)                           {}
 func dotRowsVector(bool, int, int, float64, *byte, int, *byte, *byte)                  {}
 func addRowsVector(bool, int, int, float64, *byte, int, *byte, *byte)                  {}
 func dotAddRowsVector(bool, int, int, float64, *byte, int, *byte, *byte, *byte, *byte) {}

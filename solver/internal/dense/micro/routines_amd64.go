@@ -1,13 +1,16 @@
-//go:build amd64 && !purego
+//go:build !purego
 
 package micro
 
 import "github.com/godpp/godpp/internal/base/isa"
 
-var useAVX2, useAVX512 = isa.AVX2, isa.AVX512
+// These call the assembly by name and not through an isa.Table, because the
+// operands of an indirect call escape to the heap.
+
+func vectorized() bool { return isa.Active() != isa.Portable }
 
 func stripVector(wide bool, rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		stripAVX512(wide, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
 	} else {
 		stripAVX2(wide, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
@@ -15,7 +18,7 @@ func stripVector(wide bool, rows, n, k int, alpha, beta float64, a *byte, aRow, 
 }
 
 func dotRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, x, dots *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		dotRowsAVX512(wide, rows, n, alpha, a, aRow, x, dots)
 	} else {
 		dotRowsAVX2(wide, rows, n, alpha, a, aRow, x, dots)
@@ -23,7 +26,7 @@ func dotRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, x, 
 }
 
 func addRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, weights, y *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		addRowsAVX512(wide, rows, n, alpha, a, aRow, weights, y)
 	} else {
 		addRowsAVX2(wide, rows, n, alpha, a, aRow, weights, y)
@@ -31,7 +34,7 @@ func addRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, wei
 }
 
 func dotAddRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, x, dots, weights, y *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		dotAddRowsAVX512(wide, rows, n, alpha, a, aRow, x, dots, weights, y)
 	} else {
 		dotAddRowsAVX2(wide, rows, n, alpha, a, aRow, x, dots, weights, y)
@@ -39,7 +42,7 @@ func dotAddRowsVector(wide bool, rows, n int, alpha float64, a *byte, aRow int, 
 }
 
 func scaleVector(wide bool, n int, alpha float64, x *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		scaleAVX512(wide, n, alpha, x)
 	} else {
 		scaleAVX2(wide, n, alpha, x)
@@ -47,7 +50,7 @@ func scaleVector(wide bool, n int, alpha float64, x *byte) {
 }
 
 func divideVector(wide bool, n int, alpha float64, x *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		divideAVX512(wide, n, alpha, x)
 	} else {
 		divideAVX2(wide, n, alpha, x)
@@ -55,7 +58,7 @@ func divideVector(wide bool, n int, alpha float64, x *byte) {
 }
 
 func swapVector(wide bool, n int, x, y, next *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		swapAVX512(wide, n, x, y, next)
 	} else {
 		swapAVX2(wide, n, x, y, next)
@@ -63,21 +66,21 @@ func swapVector(wide bool, n int, x, y, next *byte) {
 }
 
 func maxAbsVector(wide bool, n int, x *byte) float64 {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		return maxAbsAVX512(wide, n, x)
 	}
 	return maxAbsAVX2(wide, n, x)
 }
 
 func addAbsVector(wide bool, n int, x, y *byte) float64 {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		return addAbsAVX512(wide, n, x, y)
 	}
 	return addAbsAVX2(wide, n, x, y)
 }
 
 func shiftVector(wide bool, n int, alpha float64, x *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		shiftAVX512(wide, n, alpha, x)
 	} else {
 		shiftAVX2(wide, n, alpha, x)
@@ -85,7 +88,7 @@ func shiftVector(wide bool, n int, alpha float64, x *byte) {
 }
 
 func scaleEachVector(wide bool, n int, x, y *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		scaleEachAVX512(wide, n, x, y)
 	} else {
 		scaleEachAVX2(wide, n, x, y)
@@ -93,7 +96,7 @@ func scaleEachVector(wide bool, n int, x, y *byte) {
 }
 
 func divideEachVector(wide bool, n int, x, y *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		divideEachAVX512(wide, n, x, y)
 	} else {
 		divideEachAVX2(wide, n, x, y)
@@ -101,9 +104,17 @@ func divideEachVector(wide bool, n int, x, y *byte) {
 }
 
 func poleSumsVector(wide bool, n int, alpha float64, x, y, sums *byte) {
-	if useAVX512 {
+	if isa.Active() == isa.AVX512 {
 		poleSumsAVX512(wide, n, alpha, x, y, sums)
 	} else {
 		poleSumsAVX2(wide, n, alpha, x, y, sums)
 	}
+}
+
+func packVector(rows, tiles int, dst *byte, dstTile int, src *byte, srcRow int) {
+	packAVX2(rows, tiles, dst, dstTile, src, srcRow)
+}
+
+func transposeVector(wide bool, rows, cols int, dst *byte, dstRow int, src *byte, srcRow int) {
+	transposeAVX2(wide, rows, cols, dst, dstRow, src, srcRow)
 }

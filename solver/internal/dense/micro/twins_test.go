@@ -1,5 +1,3 @@
-//go:build amd64 && !purego
-
 package micro
 
 import (
@@ -25,8 +23,7 @@ func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x,
 	}
 	assembly := slices.Clone(portable)
 	kernel(assembly[1:size], assembly[size+3:2*size], assembly[2*size+2:])
-	useAVX2 = false
-	defer func() { useAVX2 = true }()
+	defer isa.Use(isa.Portable)()
 	kernel(portable[1:size], portable[size+3:2*size], portable[2*size+2:])
 	for i, want := range portable {
 		if !(math.Abs(float64(want-assembly[i])) <= tolerance) { // so that a NaN fails
@@ -36,13 +33,12 @@ func twins[T Float](t *testing.T, name string, tolerance float64, kernel func(x,
 }
 
 func TestAssemblyMatchesGo(t *testing.T) {
-	defer func(was bool) { useAVX512 = was }(useAVX512)
-	for name, present := range map[string]bool{"AVX2": isa.AVX2, "AVX512": isa.AVX512} {
-		t.Run(name, func(t *testing.T) {
-			if !present {
-				t.Skip("the processor lacks this instruction set")
-			}
-			useAVX512 = name == "AVX512"
+	if isa.Active() == isa.Portable {
+		t.Skip("this build or processor has no assembly")
+	}
+	for _, set := range isa.Supported() {
+		t.Run(set.String(), func(t *testing.T) {
+			defer isa.Use(set)()
 			t.Run("float32", testTwins[float32])
 			t.Run("float64", testTwins[float64])
 		})
