@@ -25,6 +25,7 @@ const maxVertices = 1 << 27
 
 func main() {
 	source := flag.Int("source", -1, "the vertex to start from (default: that of the first edge)")
+	demo.AddTableFlags()
 	demo.Main("bfs [flags] [edges.txt]", func(p policy.Policy, file string) (string, error) { return run(p, file, *source) })
 }
 
@@ -50,7 +51,7 @@ func edges(p policy.Policy, file string) (from, to []int32, err error) {
 		from, to = make([]int32, 400_000), make([]int32, 400_000)
 		return from, to, errors.Join(vector.FillUniform(p, from, 0, 200_000, 1), vector.FillUniform(p, to, 0, 200_000, 2))
 	}
-	table, err := demo.ReadTable(file, 2)
+	table, err := demo.ReadTable(file, demo.Layout{Numbers: 2})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/examples/internal/demo"
 	"github.com/godpp/godpp/examples/internal/demotest"
@@ -21,9 +21,12 @@ func TestRun(t *testing.T) {
 	demotest.OwnInput(t, run)
 	demotest.Reports(t, run, demotest.PNG(t, 3, 0, 0, 90), "Wrote")
 	blurred, err := demo.ReadPicture(out)
-	require.NoError(t, err)
-	require.Equal(t, []uint8{0, 0, 0, 255, 30, 30, 30, 255, 45, 45, 45, 255}, blurred.Pix)
-	_, err = demo.WritePicture(out, blurred)
-	require.ErrorIs(t, err, os.ErrExist)
+	demotest.Succeeds(t, err)
+	if want := []uint8{0, 0, 0, 255, 30, 30, 30, 255, 45, 45, 45, 255}; !slices.Equal(blurred.Pix, want) {
+		t.Errorf("the pixels are %v, not %v", blurred.Pix, want)
+	}
+	if _, err = demo.WritePicture(out, blurred); !errors.Is(err, os.ErrExist) {
+		t.Errorf("writing over a file gives %v", err)
+	}
 	demotest.Refuses(t, run, "this is text", "not a PNG")
 }

@@ -1,9 +1,8 @@
 package main
 
 import (
+	"math"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/policy"
 )
@@ -15,8 +14,14 @@ func TestRectifies(t *testing.T) {
 			in, out = source, load
 		}
 	})
-	require.NoError(t, err)
-	require.InDelta(t, -amplitude, in, 1e-9)
-	require.InDelta(t, 3.7, out, 0.6, "the load stays near the peak less the diode's drop, even at the source's trough")
-	require.Greater(t, c.solves, 4*stepsPerCycle)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The load stays near the peak less the diode's drop, even at the source's trough.
+	if rectified := math.Abs(in+amplitude) <= 1e-9 && math.Abs(out-3.7) <= 0.6; !rectified {
+		t.Errorf("at the trough the source has %v V and the load %v V", in, out)
+	}
+	if c.solves <= 4*stepsPerCycle {
+		t.Errorf("%d solves are too few for Newton's method", c.solves)
+	}
 }

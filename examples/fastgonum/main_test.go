@@ -3,10 +3,10 @@ package main
 import (
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"github.com/godpp/godpp/examples/internal/demotest"
 )
 
 func TestRun(t *testing.T) {
-	require.NoError(t, run(40))
-	require.ErrorContains(t, run(0), "must be positive")
+	demotest.Succeeds(t, run(40))
+	demotest.Fails(t, run(0), "must be positive")
 }

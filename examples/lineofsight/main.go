@@ -19,6 +19,7 @@ import (
 
 func main() {
 	eye := flag.Float64("eye", 2, "the observer's height above the ground")
+	demo.AddTableFlags()
 	demo.Main("lineofsight [flags] [altitudes.txt]", func(p policy.Policy, file string) (string, error) { return run(p, file, *eye) })
 }
 
@@ -49,11 +50,11 @@ func run(p policy.Policy, file string, eye float64) (string, error) {
 // terrain reads the altitudes, or makes them by a random walk that curves upward.
 func terrain(p policy.Policy, file string) ([]float64, error) {
 	if file != "" {
-		table, err := demo.ReadTable(file, 1)
+		table, err := demo.ReadTable(file, demo.Layout{Numbers: 1})
 		if err != nil {
 			return nil, err
 		}
-		return table.Floats(0)
+		return table.Numbers[0], nil
 	}
 	steps, altitudes := make([]float64, 1<<20), make([]float64, 1<<20)
 	demo.Check(vector.FillNormal(p, steps, 0, 0.1, 1))

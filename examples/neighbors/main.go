@@ -21,6 +21,7 @@ type point [3]float64
 
 func main() {
 	radius := flag.Float64("radius", 0.03, "how near a neighbour is")
+	demo.AddTableFlags()
 	demo.Main("neighbors [flags] [points.csv]", func(p policy.Policy, file string) (string, error) { return run(p, file, *radius) })
 }
 
@@ -40,7 +41,7 @@ func run(p policy.Policy, file string, radius float64) (string, error) {
 func particles(p policy.Policy, file string) (points []point, err error) {
 	var table *demo.Table
 	if file != "" {
-		if table, err = demo.ReadTable(file, 3); err != nil {
+		if table, err = demo.ReadTable(file, demo.Layout{Numbers: 3}); err != nil {
 			return nil, err
 		}
 	}
@@ -48,12 +49,9 @@ func particles(p policy.Policy, file string) (points []point, err error) {
 	for axis := range 3 {
 		values := make([]float64, 20_000)
 		if table == nil {
-			err = vector.FillUniform(p, values, 0, 1, uint64(axis))
+			demo.Check(vector.FillUniform(p, values, 0, 1, uint64(axis)))
 		} else {
-			values, err = table.Floats(axis)
-		}
-		if err != nil {
-			return nil, err
+			values = table.Numbers[axis]
 		}
 		points, columns = make([]point, len(values)), append(columns, vector.Field(values, func(q *point) *float64 { return &q[axis] }))
 	}

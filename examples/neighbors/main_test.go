@@ -13,6 +13,6 @@ func TestRun(t *testing.T) {
 	}
 	demotest.OwnInput(t, within(0.01))
 	demotest.Reports(t, within(1), "x,y,z\n0,0,0\n-1,0,0\n0,0.5,0.5\n1e30,0,0\n1e30,0,1\n", "5 particles form 3 pairs within 1; the most crowded has 2")
-	demotest.Refuses(t, within(1), "0;0;0,5\n", `line 1: "0,5" is not a finite number`)
+	demotest.Refuses(t, within(1), "0;0;1.200\n", `line 1: "1.200" is ambiguous`)
 	demotest.Refuses(t, within(0), "0 0 0\n", "not positive")
 }

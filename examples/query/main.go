@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/examples/internal/demo"
@@ -23,6 +24,7 @@ import (
 
 func main() {
 	least, limit := flag.Float64("min", 10, "the least amount that counts"), flag.Int("k", 5, "how many names to print")
+	demo.AddTableFlags()
 	demo.Main("query [flags] [sales.csv]", func(p policy.Policy, file string) (string, error) { return run(p, file, *least, *limit) })
 }
 
@@ -39,11 +41,12 @@ func run(p policy.Policy, file string, least float64, limit int) (string, error)
 	if err != nil {
 		return "", err
 	}
-	best, lines := query(p, names, amounts, least, limit), ""
+	best := query(p, names, amounts, least, limit)
+	var lines strings.Builder
 	for _, t := range best {
-		lines += fmt.Sprintf("\n%14.2f  %s", t.amount, t.name)
+		fmt.Fprintf(&lines, "\n%14.2f  %s", t.amount, demo.Printable(t.name))
 	}
-	return demo.Checked(slices.Equal(best, querySerially(names, amounts, least, limit)), "The greatest totals in %d rows:%s", len(names), lines)
+	return demo.Checked(slices.Equal(best, querySerially(names, amounts, least, limit)), "The greatest totals in %d rows:%s", len(names), &lines)
 }
 
 func query(p policy.Policy, names []string, amounts []float64, least float64, limit int) []total {
@@ -81,13 +84,9 @@ func sales(p policy.Policy, file string) (names []string, amounts []float64, err
 		demo.Check(vector.Transform(p, names, products, func(i int) string { return "product " + strconv.Itoa(i) }))
 		return names, amounts, vector.FillUniform(p, amounts, 0, 100, 2)
 	}
-	table, err := demo.ReadTable(file, 2)
+	table, err := demo.ReadTable(file, demo.Layout{Named: true, Numbers: 1})
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, row := range table.Rows {
-		names = append(names, row[0])
-	}
-	amounts, err = table.Floats(1)
-	return names, amounts, err
+	return table.Names, table.Numbers[0], nil
 }

@@ -37,11 +37,11 @@ func run(out io.Writer, paths []string, top int) error {
 	if top < 0 {
 		return fmt.Errorf("-top is %d, which is negative", top)
 	}
-	text, files, err := readText(paths)
+	text, files, notes, err := readText(paths)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(out, "Counting the words in %d files, %.1f MB, on %d cores.\n\n", files, float64(len(text))/1e6, runtime.GOMAXPROCS(0)); err != nil {
+	if _, err := fmt.Fprintf(out, "%sCounting the words in %d files, %.1f MB, on %d cores.\n\n", notes, files, float64(len(text))/1e6, runtime.GOMAXPROCS(0)); err != nil {
 		return err
 	}
 

@@ -1,19 +1,28 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"github.com/godpp/godpp/examples/internal/demotest"
 )
 
 func write(t *testing.T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	demotest.Succeeds(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
+}
+
+func matches(t *testing.T, pattern, text string) {
+	t.Helper()
+	if !regexp.MustCompile(pattern).MatchString(text) {
+		t.Errorf("%q does not match %q", text, pattern)
+	}
 }
 
 func TestCountsFilesAsPeopleSaveThem(t *testing.T) {
@@ -25,30 +34,33 @@ func TestCountsFilesAsPeopleSaveThem(t *testing.T) {
 	write(t, dir, "empty.txt", "")
 	write(t, dir, "picture.png", "the\x00the")
 	var out strings.Builder
-	require.NoError(t, run(&out, []string{dir}, 3))
-	require.Regexp(t, `5 files(?s:.*)4  the\n +2  café\n +2  é\n\n(?s:.*)9 words, 4 of them distinct`, out.String())
+	demotest.Succeeds(t, run(&out, []string{dir}, 3))
+	matches(t, `broken.txt: line 1 is not UTF-8(?s:.*)picture.png is not text(?s:.*)5 files(?s:.*)4  the\n +2  café\n +2  é\n\n(?s:.*)9 words, 4 of them distinct`, out.String())
 }
 
 func TestNoWords(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, run(&out, []string{t.TempDir()}, 10))
-	require.Contains(t, out.String(), "0 words")
+	demotest.Succeeds(t, run(&out, []string{t.TempDir()}, 10))
+	matches(t, "0 words", out.String())
 }
 
 func TestBadInput(t *testing.T) {
 	dir := t.TempDir()
 	var out strings.Builder
-	require.ErrorIs(t, run(&out, []string{filepath.Join(dir, "absent")}, 1), os.ErrNotExist)
-	require.ErrorContains(t, run(&out, []string{write(t, dir, "binary", "a\x00")}, 1), "binary is not text")
+	if err := run(&out, []string{filepath.Join(dir, "absent")}, 1); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("an absent file gives %v", err)
+	}
+	demotest.Fails(t, run(&out, []string{write(t, dir, "latin", "tea\ncaf\xe9")}, 1), "latin: line 2 is not UTF-8")
+	demotest.Fails(t, run(&out, []string{write(t, dir, "binary", "a\x00")}, 1), "binary is not text")
 	huge := write(t, dir, "huge", "")
-	require.NoError(t, os.Truncate(huge, maxText))
-	require.ErrorContains(t, run(&out, []string{huge}, 1), "past the limit of 1024 MiB")
-	require.ErrorContains(t, run(&out, []string{dir}, -1), "-top is -1")
-	require.Empty(t, out.String())
+	demotest.Succeeds(t, os.Truncate(huge, maxText))
+	demotest.Fails(t, run(&out, []string{huge}, 1), "past the limit of 1024 MiB")
+	demotest.Fails(t, run(&out, []string{dir}, -1), "-top is -1")
+	matches(t, "^$", out.String())
 }
 
 func TestCheckNoticesAWrongCount(t *testing.T) {
 	want, _ := countPlainly("a b a\n")
-	require.ErrorContains(t, tally{words: []string{"a", "b"}, counts: []int32{2, 2}}.check(want), `"b", 2 times`)
-	require.ErrorContains(t, tally{}.check(want), "the map has 2")
+	demotest.Fails(t, tally{words: []string{"a", "b"}, counts: []int32{2, 2}}.check(want), `"b", 2 times`)
+	demotest.Fails(t, tally{}.check(want), "the map has 2")
 }

@@ -1,4 +1,6 @@
-// Package demotest runs an example as its user would.
+// Package demotest runs an example as its user would. Each example has a test
+// binary of its own, and testify would double the time that it takes to link,
+// so these tests use the standard library alone.
 package demotest
 
 import (
@@ -9,9 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
-	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -20,36 +19,65 @@ type Run = func(p policy.Policy, file string) (string, error)
 
 // OwnInput requires the example to agree with its serial version on the input that it makes.
 func OwnInput(t *testing.T, run Run) {
-	testkit.SkipIfShort(t)
-	report, err := run(policy.Par, "")
-	require.NoError(t, err)
-	require.Contains(t, report, "agrees")
+	t.Helper()
+	if !testing.Short() {
+		report, err := run(policy.Par, "")
+		Succeeds(t, err)
+		contains(t, report, "agrees")
+	}
 }
 
 // Reports requires a report that contains want, under each policy, for a file with the given content.
 func Reports(t *testing.T, run Run, content, want string) {
-	testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
-		report, err := run(p, file(t, content))
-		require.NoError(t, err)
-		require.Contains(t, report, want)
-	})
+	t.Helper()
+	for _, p := range []policy.Policy{policy.Seq, policy.Par, policy.Device} {
+		report, err := run(p, File(t, content))
+		Succeeds(t, err)
+		contains(t, report, want)
+	}
 }
 
 // Refuses requires an error that contains want for a file with the given content.
 func Refuses(t *testing.T, run Run, content, want string) {
-	_, err := run(policy.Par, file(t, content))
-	require.ErrorContains(t, err, want)
+	t.Helper()
+	_, err := run(policy.Par, File(t, content))
+	Fails(t, err, want)
+}
+
+// Succeeds ends the test on an error.
+func Succeeds(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Fails requires an error that contains want.
+func Fails(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("there is no error, where one should say %q", want)
+	}
+	contains(t, err.Error(), want)
+}
+
+func contains(t *testing.T, text, want string) {
+	t.Helper()
+	if !strings.Contains(text, want) {
+		t.Errorf("%q does not contain %q", text, want)
+	}
 }
 
 // PNG returns the content of a grey picture.
 func PNG(t *testing.T, width int, pixels ...uint8) string {
 	var encoded strings.Builder
-	require.NoError(t, png.Encode(&encoded, &image.Gray{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, len(pixels)/width)}))
+	Succeeds(t, png.Encode(&encoded, &image.Gray{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, len(pixels)/width)}))
 	return encoded.String()
 }
 
-func file(t *testing.T, content string) string {
+// File returns the name of a new file with the given content.
+func File(t *testing.T, content string) string {
 	name := filepath.Join(t.TempDir(), "input")
-	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
+	Succeeds(t, os.WriteFile(name, []byte(content), 0o600))
 	return name
 }
