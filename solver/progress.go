@@ -3,7 +3,7 @@ package solver
 import (
 	"context"
 
-	"github.com/godpp/godpp/solver/internal/progress"
+	"github.com/godpp/godpp/solver/internal/call"
 )
 
 // Progress says how far a factorization has come. A call may pass through
@@ -24,9 +24,9 @@ type Progress struct {
 // close its device. To stop the call, cancel ctx.
 func WithProgress(ctx context.Context, report func(Progress)) context.Context {
 	if report == nil {
-		return progress.With(ctx, nil)
+		return call.WithProgress(ctx, nil)
 	}
-	return progress.With(ctx, func(fn, stage string, done, total int) {
+	return call.WithProgress(ctx, func(fn, stage string, done, total int) {
 		report(Progress{Func: fn, Stage: stage, Done: done, Total: total})
 	})
 }

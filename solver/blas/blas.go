@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
@@ -39,8 +40,13 @@ func New(p policy.Policy) Implementation {
 	return Implementation{policy: p.WithContext(context.Background())}
 }
 
-func finish(c *linalg.Call) {
-	if err := c.Err(); err != nil {
+// run does f as a call under p, and panics with its error.
+func run(p policy.Policy, name string, f func(c call.Call) error) {
+	c, err := call.Begin(p, name)
+	if err == nil {
+		err = f(*c)
+	}
+	if err != nil {
 		panic(err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -14,9 +15,10 @@ func gemm[T linalg.Float](p policy.Policy, tA, tB blas.Transpose, m, n, k int, a
 	var o operands[T]
 	x, y, z := o.matrix(tA, m, k, a, lda), o.matrix(tB, k, n, b, ldb), o.matrix(blas.NoTrans, m, n, c, ldc)
 	if !o.declined {
-		call := linalg.Begin(p, "blas.Gemm")
-		linalg.Mul(call, z, alpha, x, y, beta)
-		finish(call)
+		run(p, "blas.Gemm", func(own call.Call) error {
+			linalg.Mul(&own, z, alpha, x, y, beta)
+			return own.Err()
+		})
 	}
 	return !o.declined
 }
@@ -26,11 +28,12 @@ func rankK[T linalg.Float](p policy.Policy, twice bool, uplo blas.Uplo, t blas.T
 	var o operands[T]
 	part, x, y, z := o.part(uplo), o.matrix(t, n, k, a, lda), o.matrix(t, n, k, b, ldb), o.matrix(blas.NoTrans, n, n, c, ldc)
 	if !o.declined {
-		call := linalg.Begin(p, "blas.Syrk")
-		if linalg.MulPart(call, part, z, alpha, x, y.T(), beta); twice {
-			linalg.MulPart(call, part, z, alpha, y, x.T(), 1)
-		}
-		finish(call)
+		run(p, "blas.Syrk", func(own call.Call) error {
+			if linalg.MulPart(&own, part, z, alpha, x, y.T(), beta); twice {
+				linalg.MulPart(&own, part, z, alpha, y, x.T(), 1)
+			}
+			return own.Err()
+		})
 	}
 	return !o.declined
 }
@@ -53,13 +56,14 @@ func triangular[T linalg.Float](p policy.Policy, solve bool, side blas.Side, upl
 	if side == blas.Right {
 		t = t.T()
 	}
-	call := linalg.Begin(p, "blas.Triangular")
-	if linalg.Scale(linalg.Full, x, alpha); solve {
-		linalg.Solve(call, t, x)
-	} else {
-		linalg.MulTriangle(call, t, x)
-	}
-	finish(call)
+	run(p, "blas.Triangular", func(own call.Call) error {
+		if linalg.Scale(linalg.Full, x, alpha); solve {
+			linalg.Solve(&own, t, x)
+		} else {
+			linalg.MulTriangle(&own, t, x)
+		}
+		return own.Err()
+	})
 	return true
 }
 
@@ -70,9 +74,10 @@ func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T,
 	}
 	matrix, in, out := o.matrix(tA, m, n, a, lda), o.input(n, x, incX), o.vector(m, y, incY)
 	if !o.declined {
-		call := linalg.Begin(p, "blas.Gemv")
-		linalg.Mul(call, out, alpha, matrix, in, beta)
-		finish(call)
+		run(p, "blas.Gemv", func(own call.Call) error {
+			linalg.Mul(&own, out, alpha, matrix, in, beta)
+			return own.Err()
+		})
 	}
 	return !o.declined
 }
@@ -81,9 +86,10 @@ func ger[T linalg.Float](p policy.Policy, m, n int, alpha T, x []T, incX int, y 
 	var o operands[T]
 	matrix, left, right := o.matrix(blas.NoTrans, m, n, a, lda), o.input(m, x, incX), o.input(n, y, incY)
 	if !o.declined {
-		call := linalg.Begin(p, "blas.Ger")
-		linalg.Mul(call, matrix, alpha, left, right.T(), 1)
-		finish(call)
+		run(p, "blas.Ger", func(own call.Call) error {
+			linalg.Mul(&own, matrix, alpha, left, right.T(), 1)
+			return own.Err()
+		})
 	}
 	return !o.declined
 }

@@ -1,13 +1,12 @@
 package dense
 
 import (
-	"fmt"
 	"math"
-	"sync"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -41,75 +40,52 @@ type batch[T Float] struct {
 	count, rows, cols int
 	x, b              []T
 	status            []error
-
-	mu            sync.Mutex
-	failed, first int
-	firstErr      error
 }
 
 func (s *batch[T]) valid(fn string) error {
-	if s.status != nil && len(s.status) != s.count {
-		return check.Invalid(fn, "len(status) is %d, but there are %d systems", len(s.status), s.count)
-	}
 	overlap := check.Disjoint(fn, "x", s.x, "b", s.b)
 	if s.rows == s.cols {
 		overlap = check.InPlaceOrDisjoint(fn, "x", s.x, "b", s.b)
 	}
-	return check.First(holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
+	return check.First(call.ValidStatus(fn, s.status, s.count), holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
 }
 
 // run calls solve on ranges of systems, each of which costs about work operations.
-func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *linalg.Call, lo, hi int)) error {
+func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *call.Call, failures *call.Failures, lo, hi int)) error {
 	const tileWork = 1 << 18
-	c, lanes := linalg.Begin(p, fn).Quiet(), micro.Lanes[T]()
+	c, err := call.Begin(p, fn)
+	if err != nil {
+		return err
+	}
+	lanes := micro.Lanes[T]()
 	tile := int(tileWork/(work+64)) + 1
 	if tile > 1 {
 		tile += lanes - 1 - (tile-1)%lanes
 	}
-	c.Each(s.count, tile, func(c *linalg.Call, lo, hi int) {
-		if s.status != nil {
-			clear(s.status[lo:hi])
-		}
+	return c.Batch(s.count, tile, s.status, func(c *call.Call, failures *call.Failures, lo, hi int) {
 		if s.cols > 0 {
-			solve(c, lo, hi)
+			solve(c, failures, lo, hi)
 		}
 	})
-	if c.Err() == nil && s.failed > 0 {
-		return fmt.Errorf("%d of %d systems failed; the first is system %d: %w", s.failed, s.count, s.first, s.firstErr)
-	}
-	return c.Err()
 }
 
 // solveOne runs method on a copy of b in y, with a call of its own, and records the outcome for system k.
-func (s *batch[T]) solveOne(c linalg.Call, k int, y []T, method func(c linalg.Call, y linalg.View[T]) error) {
+func (s *batch[T]) solveOne(c call.Call, failures *call.Failures, k int, y []T, method func(c call.Call, y linalg.View[T]) error) {
 	copy(y, piece(s.b, k, s.rows))
 	if requireFinite(&c, "b", linalg.Column(y)); c.Err() == nil {
 		c.Fail(method(c, linalg.Column(y)))
 		requireNoOverflow(&c, linalg.Column(y))
 	}
-	x, err := piece(s.x, k, s.cols), c.Err()
-	if err == nil {
-		copy(x, y)
-		return
-	}
-	for i := range x {
-		x[i] = T(math.NaN())
-	}
-	if s.status != nil {
-		s.status[k] = err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failed++; s.failed == 1 || k < s.first {
-		s.first, s.firstErr = k, err
-	}
+	x := piece(s.x, k, s.cols)
+	copy(x, y)
+	failures.Add(k, call.NaNOnError(x, c.Err()))
 }
 
 // A singleSolver overwrites y with the solution of one system.
-type singleSolver[T Float] func(c linalg.Call, a, y linalg.View[T]) error
+type singleSolver[T Float] func(c call.Call, a, y linalg.View[T]) error
 
 func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T], singular error) singleSolver[T] {
-	return func(c linalg.Call, a, y linalg.View[T]) error {
+	return func(c call.Call, a, y linalg.View[T]) error {
 		rootNorm := admit(&c, "a", part, work, a)
 		if c.Err() == nil {
 			c.Fail(m.factor(c, rootNorm))
@@ -129,7 +105,7 @@ func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T], singu
 func doubt[T Float]() float64 { return math.Sqrt(micro.Epsilon[T]()) }
 
 // doubtfulPivot returns the column of the least pivot x*y if that is in doubt, or -1.
-func doubtfulPivot[T Float](c *linalg.Call, n int, rootNorm float64, pivot func(k int) (x, y T)) int {
+func doubtfulPivot[T Float](c *call.Call, n int, rootNorm float64, pivot func(k int) (x, y T)) int {
 	column, least := -1, doubt[T]()*rootNorm
 	if c.Err() != nil {
 		return column
@@ -144,7 +120,7 @@ func doubtfulPivot[T Float](c *linalg.Call, n int, rootNorm float64, pivot func(
 }
 
 // isSingular reports whether [Solve] refuses a, or the symmetric matrix in its upper triangle.
-func isSingular[T Float](c *linalg.Call, part linalg.Part, a linalg.View[T]) bool {
+func isSingular[T Float](c *call.Call, part linalg.Part, a linalg.View[T]) bool {
 	whole := copyOf(part, a)
 	if part == linalg.Upper {
 		linalg.CopyPart(part, whole.view().T(), a)
@@ -169,12 +145,12 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 	if err := check.First(holds(fn, "a.Data", a.Data, a.Count, m, n), s.valid(fn), check.Disjoint(fn, "x", x, "a.Data", a.Data)); err != nil {
 		return err
 	}
-	return s.run(p, fn, float64(m)*float64(n)*float64(n), func(c *linalg.Call, lo, hi int) {
+	return s.run(p, fn, float64(m)*float64(n)*float64(n), func(c *call.Call, failures *call.Failures, lo, hi int) {
 		work, loan := linalg.Temp[T](c, m, n)
 		defer loan.Return()
 		method, y := full(work), make([]T, m)
 		solve := func(k int) {
-			s.solveOne(*c, k, y, func(c linalg.Call, y linalg.View[T]) error { return method(c, a.At(k).view(), y) })
+			s.solveOne(*c, failures, k, y, func(c call.Call, y linalg.View[T]) error { return method(c, a.At(k).view(), y) })
 		}
 		if m*n > maxLaneElements {
 			for k := lo; k < hi; k++ {
@@ -182,7 +158,7 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 			}
 			return
 		}
-		space := linalg.Borrow[T](c, (m*n+m)*lanes)
+		space := call.Borrow[T](c, (m*n+m)*lanes)
 		defer space.Return()
 		clear(space.Data)
 		matrices, vectors := space.Data[:m*n*lanes], space.Data[m*n*lanes:]
@@ -234,7 +210,7 @@ func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch
 func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
 	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
 		f := blankQR(work)
-		return func(c linalg.Call, a, y linalg.View[T]) error {
+		return func(c call.Call, a, y linalg.View[T]) error {
 			rootNorm := f.factor(&c, a)
 			f.solveInPlace(&c, y)
 			k := doubtfulPivot(&c, a.Cols, rootNorm, func(k int) (x, y T) { return work.At(k, k), 1 })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -91,7 +92,7 @@ type bunchKaufman[T Float] struct {
 	vanished []bool // whether nothing but rounding error was left of each column
 }
 
-func (m bunchKaufman[T]) factor(c linalg.Call, rootNorm float64) error {
+func (m bunchKaufman[T]) factor(c call.Call, rootNorm float64) error {
 	m.Factor(&c)
 	// An overflow in row k of L reaches its pivot.
 	for k := 0; k < m.A.Rows && c.Err() == nil; k++ {
@@ -124,7 +125,7 @@ func (m bunchKaufman[T]) terms(k int) (total float64) {
 	return min(total, math.MaxFloat64)
 }
 
-func (m bunchKaufman[T]) solve(c linalg.Call, b linalg.View[T], _ bool) error {
+func (m bunchKaufman[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
 	m.Solve(&c, b)
 	return c.Err()
 }

@@ -3,6 +3,7 @@ package dense
 import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
@@ -41,8 +42,8 @@ func (f *CholeskyFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
 
 type cholesky[T Float] struct{ u linalg.View[T] }
 
-func (m cholesky[T]) factor(c linalg.Call, _ float64) error {
-	diagonal := linalg.Borrow[T](&c, m.u.Rows)
+func (m cholesky[T]) factor(c call.Call, _ float64) error {
+	diagonal := call.Borrow[T](&c, m.u.Rows)
 	defer diagonal.Return()
 	for i := range diagonal.Data {
 		diagonal.Data[i] = m.u.At(i, i)
@@ -58,7 +59,7 @@ func (m cholesky[T]) factor(c linalg.Call, _ float64) error {
 	return c.Err()
 }
 
-func (m cholesky[T]) solve(c linalg.Call, b linalg.View[T], _ bool) error {
+func (m cholesky[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
 	if gpu := gpuOf(&c); gpu != nil {
 		return m.solveOn(gpu, &c, b)
 	}

@@ -2,49 +2,28 @@ package dense
 
 import (
 	"fmt"
-	"math"
-
-	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // condition estimates the 1-norm condition number of a matrix of order n from
-// solves with it (Higham, 1988). Half of the norm goes in before each solve and
-// half after, so that only a condition number near overflow can overflow.
-func condition[T Float](c *linalg.Call, n int, rootNorm float64, solve func(x []T, transposed bool)) float64 {
+// solves with it and the square root of its norm.
+func condition[T Float](c *call.Call, n int, rootNorm float64, solve func(x []T, transposed bool)) float64 {
 	if n == 0 {
 		return 1
 	}
-	var (
-		x, best, signs, operand = make([]float64, n), make([]float64, n), make([]int, n), make([]T, n)
-		state                   [3]int
-		estimate                float64
-		request                 int
-	)
-	const done, transposed = 0, 2
-	for c.Err() == nil {
-		if estimate, request = (gonum.Implementation{}).Dlacn2(n, best, x, signs, estimate, request, &state); request == done {
-			break
-		}
-		for i, v := range x {
-			operand[i] = T(v * rootNorm)
-		}
-		if solve(operand, request == transposed); !allFinite(operand) {
-			return math.Inf(1)
-		}
-		for i, v := range operand {
-			x[i] = float64(v) * rootNorm
-		}
-	}
-	return estimate
+	return linalg.EstimateNorm(c, n, n, rootNorm, func(y, x []T, transposed bool) {
+		copy(y, x)
+		solve(y, transposed)
+	})
 }
 
 // triangleCondition estimates the condition number of the upper triangle of r.
 // If balance is set, its columns are first scaled to equal norms.
-func triangleCondition[T Float](c *linalg.Call, r linalg.View[T], balance bool) float64 {
+func triangleCondition[T Float](c *call.Call, r linalg.View[T], balance bool) float64 {
 	u := copyOf(linalg.Upper, r).view()
 	if balance {
 		scales := make([]T, u.Cols)

@@ -3,6 +3,7 @@ package dense
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
@@ -49,10 +50,10 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 	if err = a.validSquare(fn, "a"); b != nil {
 		err = check.First(err, b.validShape(fn, "b", n, n))
 	}
+	c, err := call.Begin(p, fn, err)
 	if err != nil {
 		return f, err
 	}
-	c := linalg.Begin(p, fn)
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
 	admit(c, "a", linalg.Upper, work, a.view())
@@ -76,7 +77,7 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 }
 
 // toStandardForm overwrites a with U⁻ᵀ*a*U⁻¹, where b = Uᵀ*U, and returns U.
-func toStandardForm[T Float](c *linalg.Call, a, b linalg.View[T]) linalg.Triangle[T] {
+func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) linalg.Triangle[T] {
 	u := linalg.NewPadded[T](b.Rows, b.Cols).Upper()
 	if rootNorm := admit(c, "b", linalg.Upper, u.View, b); c.Err() == nil {
 		c.Fail(cholesky[T]{u.View}.factor(*c, rootNorm))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
@@ -34,7 +35,7 @@ func (f *square[T]) checksOnHost(p policy.Policy) policy.Policy {
 }
 
 // gpuOf returns the GPU of a call that began with checksOnHost, or nil.
-func gpuOf(c *linalg.Call) offload.Dense {
+func gpuOf(c *call.Call) offload.Dense {
 	if p, ok := c.Policy().Context().Value(gpuKey{}).(offload.Policy); ok {
 		return offload.To(p, c.Name())
 	}
@@ -49,17 +50,17 @@ type packed[T Float] struct {
 }
 
 // room is pack without the elements.
-func room[T Float](c *linalg.Call, v linalg.View[T], copied bool) packed[T] {
+func room[T Float](c *call.Call, v linalg.View[T], copied bool) packed[T] {
 	m := packed[T]{home: v, view: v}
 	if copied || v.RowStride != 1 && v.Rows > 1 || v.ColStride != v.Rows && v.Cols > 1 {
-		m.loan = new(linalg.Borrow[T](c, v.Rows*v.Cols))
+		m.loan = new(call.Borrow[T](c, v.Rows*v.Cols))
 		m.view = linalg.ColMajor(v.Rows, v.Cols, m.loan.Data, v.Rows)
 	}
 	m.Matrix = offload.Matrix{Array: offload.Of(m.view.Data[:v.Rows*v.Cols]), Rows: v.Rows, Cols: v.Cols}
 	return m
 }
 
-func pack[T Float](c *linalg.Call, v linalg.View[T]) packed[T] {
+func pack[T Float](c *call.Call, v linalg.View[T]) packed[T] {
 	m := room(c, v, false)
 	if m.loan != nil {
 		linalg.Copy(c, m.view, v)
@@ -68,7 +69,7 @@ func pack[T Float](c *linalg.Call, v linalg.View[T]) packed[T] {
 }
 
 // unpack brings a result home, unless the call has failed, and releases m.
-func (m packed[T]) unpack(c *linalg.Call) {
+func (m packed[T]) unpack(c *call.Call) {
 	if m.loan != nil && c.Err() == nil {
 		linalg.Copy(c, m.home, m.view)
 	}
@@ -83,9 +84,12 @@ func (m packed[T]) release() {
 
 // mulOnGPU works on the transposes, for which row-major matrices need no copy.
 func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, a, b linalg.View[T], beta T) error {
-	c := linalg.Begin(checksOnHost(p), fn)
+	c, err := call.Begin(checksOnHost(p), fn)
+	if err != nil {
+		return err
+	}
 	switch {
-	case c.Err() != nil || dst.Empty():
+	case dst.Empty():
 	case a.Cols == 0 || alpha == 0:
 		linalg.Scale(linalg.Full, dst, beta)
 	default:
@@ -99,7 +103,7 @@ func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, 
 }
 
 // factorCholesky, factorLU and factorQR are those of package factor, on the call's GPU if it has one.
-func factorCholesky[T Float](c *linalg.Call, u linalg.View[T]) int {
+func factorCholesky[T Float](c *call.Call, u linalg.View[T]) int {
 	gpu := gpuOf(c)
 	if gpu == nil || u.Empty() {
 		return factor.Cholesky(c, u)
@@ -120,7 +124,7 @@ func factorCholesky[T Float](c *linalg.Call, u linalg.View[T]) int {
 	return factor.Success
 }
 
-func factorLU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
+func factorLU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
 	gpu := gpuOf(c)
 	if gpu == nil || a.Empty() {
 		return factor.LU(c, a, pivots)
@@ -136,7 +140,7 @@ func factorLU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 	return factor.Success
 }
 
-func factorQR[T Float](c *linalg.Call, a linalg.View[T], tau []T) {
+func factorQR[T Float](c *call.Call, a linalg.View[T], tau []T) {
 	gpu := gpuOf(c)
 	if gpu == nil || a.Empty() {
 		factor.QR(c, a, tau)
@@ -148,7 +152,7 @@ func factorQR[T Float](c *linalg.Call, a linalg.View[T], tau []T) {
 }
 
 // solveOnGPU overwrites b by one of a GPU's solves with the factors a.
-func solveOnGPU[T Float](c *linalg.Call, a, b linalg.View[T], solve func(a, b offload.Matrix) error) error {
+func solveOnGPU[T Float](c *call.Call, a, b linalg.View[T], solve func(a, b offload.Matrix) error) error {
 	if c.Err() == nil && !a.Empty() && !b.Empty() {
 		factors, x := pack(c, a), pack(c, b)
 		c.Fail(solve(factors.Matrix, x.Matrix))
@@ -158,11 +162,11 @@ func solveOnGPU[T Float](c *linalg.Call, a, b linalg.View[T], solve func(a, b of
 	return c.Err()
 }
 
-func (m cholesky[T]) solveOn(gpu offload.Dense, c *linalg.Call, b linalg.View[T]) error {
+func (m cholesky[T]) solveOn(gpu offload.Dense, c *call.Call, b linalg.View[T]) error {
 	return solveOnGPU(c, m.u.T(), b, gpu.SolveCholesky)
 }
 
-func (m lu[T]) solveOn(gpu offload.Dense, c *linalg.Call, b linalg.View[T], transposed bool) error {
+func (m lu[T]) solveOn(gpu offload.Dense, c *call.Call, b linalg.View[T], transposed bool) error {
 	fromOne := make([]int32, len(m.pivots))
 	for k, row := range m.pivots {
 		fromOne[k] = int32(row + 1)
@@ -171,7 +175,7 @@ func (m lu[T]) solveOn(gpu offload.Dense, c *linalg.Call, b linalg.View[T], tran
 }
 
 // solveQR multiplies b by Qᵀ, and then its first rows by R⁻¹, on the call's GPU if it has one.
-func solveQR[T Float](c *linalg.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
+func solveQR[T Float](c *call.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
 	if gpu := gpuOf(c); gpu != nil {
 		c.Fail(solveOnGPU(c, a, b, func(a, b offload.Matrix) error { return gpu.SolveQR(a, offload.Of(tau), b) }))
 		return

@@ -1,27 +1,22 @@
 package dense
 
 import (
-	"fmt"
-
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
 // householder is what QR has in common with and without pivoting.
 type householder[T Float] struct {
-	a   linalg.View[T] // R, with the reflectors below it
-	tau []T
-	err error // why the factors cannot be used
+	a       linalg.View[T] // R, with the reflectors below it
+	tau     []T
+	outcome call.Outcome
 }
 
-func (f *householder[T]) begin(p policy.Policy, fn string, badArgument error) linalg.Call {
-	c := linalg.Begin(p, fn)
-	if c.Fail(badArgument); f.err != nil {
-		c.Fail(fmt.Errorf("%s: the factorization failed: %w", fn, f.err))
-	}
-	return *c
+func (f *householder[T]) begin(p policy.Policy, fn string, badArgument error) (call.Call, error) {
+	return beginWithFactors(p, fn, &f.outcome, badArgument)
 }
 
 // R returns a copy of the upper triangular factor, which has min(m, n) rows.
@@ -38,8 +33,8 @@ func (f *householder[T]) FullQ(p policy.Policy) (Matrix[T], error) {
 }
 
 func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T], error) {
-	c := f.begin(p, fn, allocatable[T](fn, f.a.Rows, cols))
-	if err := c.Err(); err != nil {
+	c, err := f.begin(p, fn, allocatable[T](fn, f.a.Rows, cols))
+	if err != nil {
 		return Matrix[T]{}, err
 	}
 	q := linalg.New[T](f.a.Rows, cols)
@@ -51,7 +46,10 @@ func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T],
 // operations for each column of b. Like [Mul], it lets NaN and infinity pass through.
 func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation) error {
 	const fn = "dense.MulQInPlace"
-	c := f.begin(p, fn, f.writable(fn, b))
+	c, err := f.begin(p, fn, f.writable(fn, b))
+	if err != nil {
+		return err
+	}
 	factor.ApplyQ(&c, f.a, f.tau, bool(o), b.view())
 	return c.Err()
 }
@@ -66,14 +64,17 @@ func (f *householder[T]) writable(fn string, b Matrix[T]) error {
 // Condition estimates the 1-norm condition number of the leading square of R, in
 // O(n²) operations. Unless A is wide, that is within n times its own in the 2-norm.
 func (f *householder[T]) Condition(p policy.Policy) (float64, error) {
-	c := f.begin(p, "dense.Condition", nil)
+	c, err := f.begin(p, "dense.Condition", nil)
+	if err != nil {
+		return 0, err
+	}
 	return result(&c, triangleCondition(&c, f.triangle(len(f.tau)), false))
 }
 
 func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 0, order, order) }
 
 // project returns the first min(m, n) rows of Qᵀ*b.
-func (f *householder[T]) project(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
+func (f *householder[T]) project(c *call.Call, b linalg.View[T]) linalg.View[T] {
 	y := linalg.New[T](b.Rows, b.Cols)
 	linalg.Copy(c, y, b)
 	factor.ApplyQ(c, f.a, f.tau, true, y)
@@ -81,8 +82,11 @@ func (f *householder[T]) project(c *linalg.Call, b linalg.View[T]) linalg.View[T
 }
 
 // solveWith checks b, and returns what solve makes of it.
-func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solve func(*linalg.Call, linalg.View[T]) linalg.View[T]) (Matrix[T], error) {
-	c := f.begin(p, fn, check.First(b.validShape(fn, "b", f.a.Rows, b.Cols), allocatable[T](fn, f.a.Cols, b.Cols)))
+func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solve func(*call.Call, linalg.View[T]) linalg.View[T]) (Matrix[T], error) {
+	c, err := f.begin(p, fn, check.First(b.validShape(fn, "b", f.a.Rows, b.Cols), allocatable[T](fn, f.a.Cols, b.Cols)))
+	if err != nil {
+		return Matrix[T]{}, err
+	}
 	if requireFinite(&c, "b", b.view()); c.Err() != nil {
 		return Matrix[T]{}, c.Err()
 	}

@@ -1,8 +1,8 @@
 package dense
 
 import (
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
@@ -25,11 +25,11 @@ func LeastSquaresMatrix[T Float](p policy.Policy, a, b Matrix[T], tolerance floa
 }
 
 func leastSquares[T Float](p policy.Policy, fn string, a, b Matrix[T], tolerance float64) (Matrix[T], int, error) {
-	if err := check.First(a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols),
-		validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols)); err != nil {
+	c, err := call.Begin(checksOnHost(p), fn, a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols),
+		validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols))
+	if err != nil {
 		return Matrix[T]{}, 0, err
 	}
-	c := linalg.Begin(checksOnHost(p), fn)
 	requireFinite(c, "a", a.view())
 	requireFinite(c, "b", b.view())
 
@@ -85,12 +85,12 @@ func isCompressible[T Float](a, b Matrix[T]) bool {
 
 // compress returns a problem with the same solutions and an eighth of the rows or
 // fewer: the R and Qᵀ*b of each block of rows (Demmel, Grigori, Hoemmen and Langou, 2012).
-func compress[T Float](c *linalg.Call, a, b Matrix[T]) (r, y Matrix[T]) {
+func compress[T Float](c *call.Call, a, b Matrix[T]) (r, y Matrix[T]) {
 	n, height := a.Cols, blockRows(a, b)
 	blocks := a.Rows / height
 	r, y = New[T](blocks*n, n, nil), New[T](blocks*n, b.Cols, nil)
 	quiet := c.Quiet()
-	quiet.Each(blocks, 1, func(c *linalg.Call, k, _ int) {
+	quiet.Each(blocks, 1, func(c *call.Call, k, _ int) {
 		lo, hi := k*height, (k+1)*height
 		if k == blocks-1 {
 			hi = a.Rows

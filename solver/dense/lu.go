@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
@@ -60,7 +61,7 @@ type lu[T Float] struct {
 }
 
 // eliminate fails only if a pivot is exactly zero or overflows.
-func (m lu[T]) eliminate(c *linalg.Call) {
+func (m lu[T]) eliminate(c *call.Call) {
 	switch failed := factorLU(c, m.a, m.pivots); {
 	case failed == factor.Success:
 	case m.a.At(failed, failed) == 0:
@@ -70,7 +71,7 @@ func (m lu[T]) eliminate(c *linalg.Call) {
 	}
 }
 
-func (m lu[T]) factor(c linalg.Call, rootNorm float64) error {
+func (m lu[T]) factor(c call.Call, rootNorm float64) error {
 	m.eliminate(&c)
 	for k := 0; k < m.a.Rows && c.Err() == nil; k++ {
 		pivot := m.a.At(k, k)
@@ -88,7 +89,7 @@ func (m lu[T]) factor(c linalg.Call, rootNorm float64) error {
 	return c.Err()
 }
 
-func (m lu[T]) solve(c linalg.Call, b linalg.View[T], transposed bool) error {
+func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 	if gpu := gpuOf(&c); gpu != nil {
 		return m.solveOn(gpu, &c, b, transposed)
 	}

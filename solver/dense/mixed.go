@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -25,10 +25,10 @@ type Refinement struct {
 // The errors are those of Solve.
 func SolveMixed(p policy.Policy, a Matrix[float64], b []float64) ([]float64, Refinement, error) {
 	const fn = "dense.SolveMixed"
-	if err := check.First(a.validSquare(fn, "a"), column(b).validShape(fn, "b", a.Rows, 1)); err != nil {
+	c, err := call.Begin(p, fn, a.validSquare(fn, "a"), column(b).validShape(fn, "b", a.Rows, 1))
+	if err != nil {
 		return nil, Refinement{}, err
 	}
-	c := linalg.Begin(p, fn)
 	requireFinite(c, "b", linalg.Column(b))
 	x, steps := solveNarrow(c, a.view(), b)
 	if err := c.Err(); err != nil {
@@ -50,13 +50,13 @@ type narrowed struct {
 }
 
 // solveNarrow returns nil if float32 is not enough.
-func solveNarrow(c *linalg.Call, a linalg.View[float64], b []float64) (x []float64, steps int) {
+func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64, steps int) {
 	n := a.Rows
 	work, loan := linalg.Temp[float32](c, n, n)
 	defer loan.Return()
 	s := narrowed{a, make([]float64, n), make([]float32, n), lu[float32]{work, make([]int, n)}}
 	const rowsPerTile = 64
-	c.Each(n, rowsPerTile, func(_ *linalg.Call, lo, hi int) {
+	c.Each(n, rowsPerTile, func(_ *call.Call, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			scale, narrow := micro.UnitScale(micro.MaxAbs(a.Row(i))), work.Row(i)
 			for j, v := range a.Row(i) {
@@ -90,7 +90,7 @@ const probeTolerance = 1e-13
 
 // refine solves for b until the backward error is at most tolerance. It returns
 // nil if that stops falling while it is above what rounding in the residual explains.
-func (s narrowed) refine(c *linalg.Call, b []float64, tolerance float64) (x []float64, steps int) {
+func (s narrowed) refine(c *call.Call, b []float64, tolerance float64) (x []float64, steps int) {
 	const maxSteps = 30
 	n := len(b)
 	x, r, correction := make([]float64, n), append([]float64(nil), b...), make([]float32, n)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -26,10 +27,10 @@ type PivotedQRFactors[T Float] struct {
 // machine epsilon, but at most the square root of that epsilon.
 func PivotedQR[T Float](p policy.Policy, a Matrix[T], tolerance float64) (*PivotedQRFactors[T], error) {
 	const fn = "dense.PivotedQR"
-	if err := check.First(a.valid(fn, "a"), validTolerance(fn, tolerance)); err != nil {
+	c, err := call.Begin(p, fn, a.valid(fn, "a"), validTolerance(fn, tolerance))
+	if err != nil {
 		return nil, err
 	}
-	c := linalg.Begin(p, fn)
 	requireFinite(c, "a", a.view())
 	return result(c, newPivotedQR(c, a.view(), rankTolerance(a, tolerance)))
 }
@@ -48,7 +49,7 @@ func rankTolerance[T Float](a Matrix[T], tolerance float64) float64 {
 	return min(float64(max(a.Rows, a.Cols, noise))*micro.Epsilon[T](), math.Sqrt(micro.Epsilon[T]()))
 }
 
-func newPivotedQR[T Float](c *linalg.Call, a linalg.View[T], tolerance float64) *PivotedQRFactors[T] {
+func newPivotedQR[T Float](c *call.Call, a linalg.View[T], tolerance float64) *PivotedQRFactors[T] {
 	f := &PivotedQRFactors[T]{order: make([]int, a.Cols)}
 	f.a, f.tau = linalg.NewPadded[T](a.Cols, a.Rows).T(), make([]T, min(a.Rows, a.Cols))
 	linalg.Copy(c, f.a, a)
@@ -82,7 +83,7 @@ func (f *PivotedQRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[
 	return f.solveWith(p, "dense.SolveMatrix", b, f.solve)
 }
 
-func (f *PivotedQRFactors[T]) solve(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
+func (f *PivotedQRFactors[T]) solve(c *call.Call, b linalg.View[T]) linalg.View[T] {
 	y := linalg.New[T](f.a.Cols, b.Cols)
 	head := y.RowRange(0, f.rank)
 	linalg.Copy(c, head, f.project(c, b).RowRange(0, f.rank))

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
@@ -70,20 +71,21 @@ func multiply[T Float](p policy.Policy, fn string, part linalg.Part, dstName str
 	if p.IsGPU() && part == linalg.Full {
 		return mulOnGPU(p, fn, dst.view(), alpha, x, y, beta)
 	}
-	c := linalg.Begin(p, fn)
-	if c.Err() == nil {
-		linalg.MulPart(c, part, dst.view(), alpha, x, y, beta)
+	c, err := call.Begin(p, fn)
+	if err != nil {
+		return err
 	}
+	linalg.MulPart(c, part, dst.view(), alpha, x, y, beta)
 	return c.Err()
 }
 
 // Transpose sets dst = aᵀ in one pass. They must not overlap.
 func Transpose[T Float](p policy.Policy, dst, a Matrix[T]) error {
 	const fn = "dense.Transpose"
-	if err := check.First(a.valid(fn, "a"), dst.validShape(fn, "dst", a.Cols, a.Rows)); err != nil {
+	c, err := call.Begin(p, fn, a.valid(fn, "a"), dst.validShape(fn, "dst", a.Cols, a.Rows))
+	if err != nil {
 		return err
 	}
-	c := linalg.Begin(p, fn)
 	if c.Fail(dst.disjoint(fn, "dst", "a", a)); c.Err() == nil {
 		linalg.Copy(c, dst.view(), a.view().T())
 	}
@@ -109,10 +111,10 @@ func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Trian
 	if form.Right {
 		rows, cols = b.Rows, t.Rows
 	}
-	if err := check.First(t.validSquare(fn, "t"), b.validShape(fn, "b", rows, cols)); err != nil {
+	c, err := call.Begin(p, fn, t.validSquare(fn, "t"), b.validShape(fn, "b", rows, cols))
+	if err != nil {
 		return err
 	}
-	c := linalg.Begin(p, fn)
 	c.Fail(b.disjoint(fn, "b", "t", t))
 	triangle := linalg.Triangle[T]{View: t.view(), Part: linalg.Upper, Unit: form.UnitDiagonal}
 	if form.Lower {
@@ -128,7 +130,7 @@ func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Trian
 	return c.Err()
 }
 
-func requireInvertible[T Float](c *linalg.Call, t linalg.Triangle[T]) {
+func requireInvertible[T Float](c *call.Call, t linalg.Triangle[T]) {
 	for i := 0; i < t.Rows && c.Err() == nil; i++ {
 		diagonal := i
 		if t.Unit {

@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -30,10 +31,11 @@ func QRInPlace[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 }
 
 func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRFactors[T], error) {
-	if err := a.valid(fn, "a"); err != nil {
+	c, err := call.Begin(checksOnHost(p), fn, a.valid(fn, "a"))
+	if err != nil {
 		return nil, err
 	}
-	c, f := linalg.Begin(checksOnHost(p), fn), blankQR(storage(a, inPlace))
+	f := blankQR(storage(a, inPlace))
 	f.factor(c, a.view())
 	return result(c, f)
 }
@@ -43,14 +45,14 @@ func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
 }
 
 // reduce factors the finite, row-major f.a.
-func (f *QRFactors[T]) reduce(c *linalg.Call) {
+func (f *QRFactors[T]) reduce(c *call.Call) {
 	factorQR(c, f.a, f.tau)
 	requireNoOverflow(c, f.a.RowRange(0, len(f.tau)))
 	requireNoOverflow(c, linalg.Column(f.tau))
 }
 
 // factor reduces a copy of a and looks for a dependent column. It returns what admit does.
-func (f *QRFactors[T]) factor(c *linalg.Call, a linalg.View[T]) (rootNorm float64) {
+func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) (rootNorm float64) {
 	rootNorm = admit(c, "a", linalg.Full, f.a, a)
 	f.reduce(c)
 	f.dependent = -1
@@ -82,10 +84,10 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
 		return err
 	}
-	c := linalg.Begin(checksOnHost(p), fn)
-	f.factor(c, a.view())
-	f.err = c.Err()
-	return f.err
+	return f.outcome.Run(checksOnHost(p), fn, nil, func(c call.Call) error {
+		f.factor(&c, a.view())
+		return c.Err()
+	})
 }
 
 // Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
@@ -106,14 +108,17 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], err
 // norm of the residual.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
-	c := f.begin(checksOnHost(p), fn, f.writable(fn, b))
+	c, err := f.begin(checksOnHost(p), fn, f.writable(fn, b))
+	if err != nil {
+		return err
+	}
 	requireFinite(&c, "b", b.view())
 	f.solveInPlace(&c, b.view())
 	requireNoOverflow(&c, b.view())
 	return c.Err()
 }
 
-func (f *QRFactors[T]) solveInPlace(c *linalg.Call, b linalg.View[T]) {
+func (f *QRFactors[T]) solveInPlace(c *call.Call, b linalg.View[T]) {
 	if f.dependent >= 0 && f.dependent < len(f.tau) {
 		failAt(c, f.dependent, solver.ErrSingular)
 	} else if f.a.Cols > f.a.Rows {
@@ -124,7 +129,7 @@ func (f *QRFactors[T]) solveInPlace(c *linalg.Call, b linalg.View[T]) {
 	}
 }
 
-func (f *QRFactors[T]) solve(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
+func (f *QRFactors[T]) solve(c *call.Call, b linalg.View[T]) linalg.View[T] {
 	y := copyOf(linalg.Full, b).view()
 	f.solveInPlace(c, y)
 	return copyOf(linalg.Full, y.RowRange(0, len(f.tau))).view()
@@ -132,7 +137,10 @@ func (f *QRFactors[T]) solve(c *linalg.Call, b linalg.View[T]) linalg.View[T] {
 
 // Inverse returns the pseudoinverse of A, which is n×m, under the conditions of Solve.
 func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
-	c := f.begin(p, "dense.Inverse", nil)
+	c, err := f.begin(p, "dense.Inverse", nil)
+	if err != nil {
+		return Matrix[T]{}, err
+	}
 	f.solveInPlace(&c, linalg.New[T](f.a.Rows, 0))
 	q := linalg.New[T](f.a.Rows, len(f.tau))
 	factor.FormQ(&c, f.a, f.tau, q)
@@ -149,7 +157,7 @@ func (f *QRFactors[T]) Det() T { return T(math.Ldexp(f.determinant())) }
 func (f *QRFactors[T]) LogDet() (log, sign T) { return logarithm[T](f.determinant()) }
 
 func (f *QRFactors[T]) determinant() (fraction float64, exponent int) {
-	if f.a.Rows != f.a.Cols || f.err != nil {
+	if f.a.Rows != f.a.Cols || f.outcome.Err() != nil {
 		return math.NaN(), 0
 	}
 	return product(f.a.Rows, func(i int) (x, y T) {

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -31,10 +31,11 @@ func SolveMatrix[T Float](p policy.Policy, a, b Matrix[T]) (Matrix[T], error) {
 }
 
 func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
-	if err := check.First(a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols)); err != nil {
+	c, err := call.Begin(checksOnHost(p), fn, a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols))
+	if err != nil {
 		return Matrix[T]{}, err
 	}
-	x, err := solveByRows(p, fn, a, b)
+	x, err := solveByRows(*c, a, b)
 	if !isDegenerate(err) {
 		return x, err
 	}
@@ -43,11 +44,10 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 	if scales == nil {
 		return x, err
 	}
-	y, again := solveByRows(p, fn, balanced, b)
+	y, again := solveByRows(*c, balanced, b)
 	if isDegenerate(again) {
 		return x, err
 	}
-	c := linalg.Begin(checksOnHost(p), fn)
 	c.Fail(again)
 	for i := range y.Rows {
 		micro.Scale(y.Row(i), scales[i])
@@ -83,9 +83,9 @@ func balanceColumns[T Float](a Matrix[T]) (balanced Matrix[T], scales []T) {
 	return balanced, scales
 }
 
-// solveByRows solves a valid system with its rows scaled.
-func solveByRows[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
-	c, n := linalg.Begin(checksOnHost(p), fn), a.Rows
+// solveByRows solves a valid system with its rows scaled. Its failure does not stay in the caller's call.
+func solveByRows[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
+	c, n := &own, a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
 	s := system[T]{a.view(), make([]T, n), make([]T, n)}
@@ -95,7 +95,7 @@ func solveByRows[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 	}
 
 	x, elimination := linalg.New[T](n, b.Cols), lu[T]{work, make([]int, n)}
-	solve := func(c *linalg.Call, x linalg.View[T], transposed bool) { c.Fail(elimination.solve(*c, x, transposed)) }
+	solve := func(c *call.Call, x linalg.View[T], transposed bool) { c.Fail(elimination.solve(*c, x, transposed)) }
 	attempt := *c
 	elimination.eliminate(&attempt)
 	overflowed := errors.Is(attempt.Err(), errOverflow)
@@ -112,7 +112,7 @@ func solveByRows[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 		s.scaleRows(c, x, b.view())
 		solve(c, x, false)
 	}
-	doubt := trust[T](fn, s.condition(c, solve))
+	doubt := trust[T](c.Name(), s.condition(c, solve))
 	if requireNoOverflow(c, x); c.Err() != nil {
 		return Matrix[T]{}, c.Err()
 	}
@@ -120,12 +120,12 @@ func solveByRows[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 }
 
 // A solveFunc overwrites x with the solution of a system, or of its transpose.
-type solveFunc[T Float] func(c *linalg.Call, x linalg.View[T], transposed bool)
+type solveFunc[T Float] func(c *call.Call, x linalg.View[T], transposed bool)
 
-func solverByQR[T Float](c *linalg.Call, a linalg.View[T]) solveFunc[T] {
+func solverByQR[T Float](c *call.Call, a linalg.View[T]) solveFunc[T] {
 	tau := make([]T, a.Rows)
 	factorQR(c, a, tau)
-	return func(c *linalg.Call, x linalg.View[T], transposed bool) {
+	return func(c *call.Call, x linalg.View[T], transposed bool) {
 		if transposed {
 			linalg.Solve(c, a.Upper().T(), x)
 			factor.ApplyQ(c, a, tau, false, x)
@@ -143,14 +143,14 @@ type system[T Float] struct {
 	columnSums []T // of the magnitudes, with the rows scaled
 }
 
-func (s system[T]) scaleInto(c *linalg.Call, dst linalg.View[T]) {
+func (s system[T]) scaleInto(c *call.Call, dst linalg.View[T]) {
 	survey[T]{src: s.a, dst: dst, rowScales: s.rowScales}.run(c, s.columnSums)
 	if !allFinite(s.columnSums) {
 		failIfNotFinite(c, "a", linalg.Full, s.a)
 	}
 }
 
-func (s system[T]) scaleRows(c *linalg.Call, dst, b linalg.View[T]) {
+func (s system[T]) scaleRows(c *call.Call, dst, b linalg.View[T]) {
 	linalg.Copy(c, dst, b)
 	for i, scale := range s.rowScales {
 		micro.Scale(dst.Row(i), scale)
@@ -158,7 +158,7 @@ func (s system[T]) scaleRows(c *linalg.Call, dst, b linalg.View[T]) {
 }
 
 // satisfiedBy reports whether each column of x has the residual of a stable method.
-func (s system[T]) satisfiedBy(c *linalg.Call, x, b linalg.View[T]) bool {
+func (s system[T]) satisfiedBy(c *call.Call, x, b linalg.View[T]) bool {
 	r := copyOf(linalg.Full, b).view()
 	linalg.Mul(c, r, -1, s.a, x, 1)
 	residuals, sizes := make([]float64, x.Cols), make([]float64, x.Cols)
@@ -177,7 +177,7 @@ func (s system[T]) satisfiedBy(c *linalg.Call, x, b linalg.View[T]) bool {
 }
 
 // condition estimates the condition number with every column scaled to a norm of 1.
-func (s system[T]) condition(c *linalg.Call, solve solveFunc[T]) float64 {
+func (s system[T]) condition(c *call.Call, solve solveFunc[T]) float64 {
 	return condition(c, s.a.Rows, 1, func(x []T, transposed bool) {
 		if transposed {
 			micro.ScaleEach(x, s.columnSums)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -18,8 +19,8 @@ const noise = 4
 // A method is one way to factor a square matrix. It takes its call by value,
 // which keeps that off the heap.
 type method[T Float] interface {
-	factor(c linalg.Call, rootNorm float64) error
-	solve(c linalg.Call, b linalg.View[T], transposed bool) error
+	factor(c call.Call, rootNorm float64) error
+	solve(c call.Call, b linalg.View[T], transposed bool) error
 	// determinant returns entry i of a list whose product is the determinant.
 	determinant(i int) (x, y T)
 }
@@ -30,7 +31,7 @@ type square[T Float] struct {
 	part     linalg.Part    // of the input that is read
 	method   method[T]
 	rootNorm float64
-	err      error // why the factors cannot be used
+	outcome  call.Outcome
 }
 
 // storage returns where to factor a valid a.
@@ -42,12 +43,12 @@ func storage[T Float](a Matrix[T], inPlace bool) linalg.View[T] {
 }
 
 func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
-	c := linalg.Begin(f.checksOnHost(p), fn)
-	if f.rootNorm = admit(c, "a", f.part, f.a, a.view()); c.Err() == nil {
-		c.Fail(f.method.factor(*c, f.rootNorm))
-	}
-	f.err = c.Err()
-	return f.err
+	return f.outcome.Run(f.checksOnHost(p), fn, nil, func(c call.Call) error {
+		if f.rootNorm = admit(&c, "a", f.part, f.a, a.view()); c.Err() == nil {
+			c.Fail(f.method.factor(c, f.rootNorm))
+		}
+		return c.Err()
+	})
 }
 
 func (f *square[T]) initialized(fn string) error {
@@ -58,13 +59,20 @@ func (f *square[T]) initialized(fn string) error {
 }
 
 // begin starts a call that uses the factors, unless an argument is bad.
-func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) linalg.Call {
-	c := linalg.Begin(f.checksOnHost(p), fn)
-	c.Fail(check.First(f.initialized(fn), badArgument))
-	if f.err != nil {
-		c.Fail(fmt.Errorf("%s: the factorization failed: %w", fn, f.err))
+func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) (call.Call, error) {
+	return beginWithFactors(f.checksOnHost(p), fn, &f.outcome, check.First(f.initialized(fn), badArgument))
+}
+
+// beginWithFactors is [call.Begin], but also fails if the factors cannot be used.
+func beginWithFactors(p policy.Policy, fn string, factored *call.Outcome, badArgument error) (call.Call, error) {
+	c, err := call.Begin(p, fn, badArgument)
+	if err != nil {
+		return call.Call{}, err
 	}
-	return *c
+	if err := factored.Err(); err != nil {
+		return call.Call{}, fmt.Errorf("%s: the factorization failed: %w", fn, err)
+	}
+	return *c, nil
 }
 
 // Refactor factors a new matrix of the same order into the memory of f, and
@@ -101,8 +109,8 @@ func (f *square[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error)
 }
 
 func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T], error) {
-	c := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
-	if err := c.Err(); err != nil {
+	c, err := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
+	if err != nil {
 		return Matrix[T]{}, err
 	}
 	x := linalg.New[T](b.Rows, b.Cols)
@@ -118,15 +126,16 @@ func (f *square[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 }
 
 func (f *square[T]) solveInPlace(p policy.Policy, fn string, b Matrix[T], o Orientation) error {
-	c := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
-	if c.Err() == nil {
-		c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
-		f.solve(&c, b.view(), o)
+	c, err := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
+	if err != nil {
+		return err
 	}
+	c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
+	f.solve(&c, b.view(), o)
 	return c.Err()
 }
 
-func (f *square[T]) solve(c *linalg.Call, b linalg.View[T], o Orientation) {
+func (f *square[T]) solve(c *call.Call, b linalg.View[T], o Orientation) {
 	if requireFinite(c, "b", b); c.Err() == nil && !b.Empty() {
 		c.Fail(f.method.solve(*c, b, bool(o)))
 		requireNoOverflow(c, b)
@@ -135,7 +144,10 @@ func (f *square[T]) solve(c *linalg.Call, b linalg.View[T], o Orientation) {
 
 // Inverse returns A⁻¹, in 2n³ operations. To solve a system, Solve is faster and more accurate.
 func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
-	c := f.begin(p, "dense.Inverse", nil)
+	c, err := f.begin(p, "dense.Inverse", nil)
+	if err != nil {
+		return Matrix[T]{}, err
+	}
 	inverse := Identity[T](f.a.Rows)
 	f.solve(&c, inverse.view(), AsIs)
 	return result(&c, inverse)
@@ -144,7 +156,10 @@ func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 // Condition estimates the condition number of A in the 1-norm, at the cost of
 // about five solves. It is a lower bound, and seldom off by more than 3 times.
 func (f *square[T]) Condition(p policy.Policy) (float64, error) {
-	c := f.begin(p, "dense.Condition", nil)
+	c, err := f.begin(p, "dense.Condition", nil)
+	if err != nil {
+		return 0, err
+	}
 	return result(&c, condition(&c, f.a.Rows, f.rootNorm, func(x []T, transposed bool) {
 		c.Fail(f.method.solve(c, linalg.Column(x), transposed))
 	}))
@@ -165,10 +180,10 @@ func logarithm[T Float](fraction float64, exponent int) (log, sign T) {
 }
 
 func (f *square[T]) determinant() (fraction float64, exponent int) {
-	if errors.Is(f.err, errZeroPivot) {
+	if errors.Is(f.outcome.Err(), errZeroPivot) {
 		return 0, 0
 	}
-	if f.err != nil {
+	if f.outcome.Err() != nil {
 		return math.NaN(), 0
 	}
 	return product(f.a.Rows, func(i int) (T, T) { return f.method.determinant(i) })

@@ -6,12 +6,13 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // failAt ends a call with an error at a column.
-func failAt(c *linalg.Call, column int, cause error) {
+func failAt(c *call.Call, column int, cause error) {
 	c.Fail(&solver.ColumnError{Func: c.Name(), Column: column, Err: cause})
 }
 
@@ -28,12 +29,12 @@ type survey[T Float] struct {
 }
 
 // run sets sums, and treats a triangle as half of a symmetric matrix.
-func (s survey[T]) run(c *linalg.Call, sums []T) {
+func (s survey[T]) run(c *call.Call, sums []T) {
 	const maxBands, minRows = 32, 64
 	height := max(minRows, s.src.Rows/maxBands+1)
 	partial, loan := linalg.Temp[T](c, (s.src.Rows+height-1)/height, s.src.Cols)
 	defer loan.Return()
-	if c.Parallel(s.src.Rows, s.src.Cols, linalg.ElementWork) {
+	if c.Parallel(s.src.Rows, s.src.Cols, call.ElementWork) {
 		s.inParallel(c, partial, height)
 	} else {
 		for band := 0; band < partial.Rows && c.Err() == nil; band++ {
@@ -46,8 +47,8 @@ func (s survey[T]) run(c *linalg.Call, sums []T) {
 	}
 }
 
-func (s survey[T]) inParallel(c *linalg.Call, partial linalg.View[T], height int) {
-	c.Each(partial.Rows, 1, func(_ *linalg.Call, band, _ int) { s.band(partial.Row(band), band*height, height) })
+func (s survey[T]) inParallel(c *call.Call, partial linalg.View[T], height int) {
+	c.Each(partial.Rows, 1, func(_ *call.Call, band, _ int) { s.band(partial.Row(band), band*height, height) })
 }
 
 func (s survey[T]) band(sums []T, top, height int) {
@@ -112,7 +113,7 @@ func allFinite[T Float](x []T) bool {
 }
 
 // failIfNotFinite looks for the NaN or infinity that spoiled a survey of the argument called name.
-func failIfNotFinite[T Float](c *linalg.Call, name string, part linalg.Part, a linalg.View[T]) {
+func failIfNotFinite[T Float](c *call.Call, name string, part linalg.Part, a linalg.View[T]) {
 	if i, j := firstNotFinite(part, a); j >= 0 {
 		failAt(c, j, fmt.Errorf("%w in row %d of %s", solver.ErrNotFinite, i, name))
 	}
@@ -121,11 +122,11 @@ func failIfNotFinite[T Float](c *linalg.Call, name string, part linalg.Part, a l
 // admit fails the call unless a part of the row-major argument src is finite, and
 // copies that part to dst, which may be empty. It returns the square root of the
 // 1-norm, which cannot overflow.
-func admit[T Float](c *linalg.Call, name string, part linalg.Part, dst, src linalg.View[T]) (rootNorm float64) {
+func admit[T Float](c *call.Call, name string, part linalg.Part, dst, src linalg.View[T]) (rootNorm float64) {
 	if src.Empty() {
 		return 0
 	}
-	sums := linalg.Borrow[T](c, src.Cols)
+	sums := call.Borrow[T](c, src.Cols)
 	defer sums.Return()
 	survey[T]{src: src, part: part, dst: dst}.run(c, sums.Data)
 	if allFinite(sums.Data) {
@@ -141,24 +142,24 @@ func admit[T Float](c *linalg.Call, name string, part linalg.Part, dst, src lina
 }
 
 // requireFinite fails the call unless the argument called name is finite.
-func requireFinite[T Float](c *linalg.Call, name string, a linalg.View[T]) {
+func requireFinite[T Float](c *call.Call, name string, a linalg.View[T]) {
 	if !isFinite(c, a) {
 		failIfNotFinite(c, name, linalg.Full, a)
 	}
 }
 
 // requireNoOverflow fails the call unless the result x is finite.
-func requireNoOverflow[T Float](c *linalg.Call, x linalg.View[T]) {
+func requireNoOverflow[T Float](c *call.Call, x linalg.View[T]) {
 	if !isFinite(c, x) {
 		c.Fail(fmt.Errorf("%s: %w", c.Name(), errOverflow))
 	}
 }
 
-func isFinite[T Float](c *linalg.Call, a linalg.View[T]) bool {
+func isFinite[T Float](c *call.Call, a linalg.View[T]) bool {
 	if !a.IsRowMajor() || a.Cols == 1 && a.RowStride == 1 {
 		a = a.T()
 	}
-	if !c.Parallel(a.Rows, a.Cols, linalg.ElementWork) {
+	if !c.Parallel(a.Rows, a.Cols, call.ElementWork) {
 		band := linalg.BandRows(a.Cols)
 		for lo := 0; lo < a.Rows && c.Err() == nil; lo += band {
 			if !rowsAreFinite(a.RowRange(lo, min(lo+band, a.Rows))) {
@@ -189,7 +190,7 @@ func rowsAreFinite[T Float](a linalg.View[T]) bool {
 }
 
 // result returns value, unless the call has failed.
-func result[V any](c *linalg.Call, value V) (V, error) {
+func result[V any](c *call.Call, value V) (V, error) {
 	if err := c.Err(); err != nil {
 		var none V
 		return none, err

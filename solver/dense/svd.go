@@ -2,6 +2,7 @@ package dense
 
 import (
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
@@ -37,10 +38,10 @@ func SingularValues[T Float](p policy.Policy, a Matrix[T]) ([]T, error) {
 }
 
 func svd[T Float](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, vCols int) (f SVDFactors[T], err error) {
-	c := linalg.Begin(p, fn)
-	c.Fail(a.valid(fn, "a"))
-	c.Fail(allocatable[T](fn, a.Rows, uCols))
-	c.Fail(allocatable[T](fn, a.Cols, vCols))
+	c, err := call.Begin(p, fn, a.valid(fn, "a"), allocatable[T](fn, a.Rows, uCols), allocatable[T](fn, a.Cols, vCols))
+	if err != nil {
+		return f, err
+	}
 	if requireFinite(c, "a", a.view()); c.Err() != nil {
 		return f, c.Err()
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -34,8 +35,8 @@ func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a Tr
 	); err != nil {
 		return err
 	}
-	return s.run(p, fn, workPerRow*float64(n), func(c *linalg.Call, lo, hi int) {
-		y, u := linalg.Borrow[T](c, n), linalg.Borrow[bandRow[T]](c, n)
+	return s.run(p, fn, workPerRow*float64(n), func(c *call.Call, failures *call.Failures, lo, hi int) {
+		y, u := call.Borrow[T](c, n), call.Borrow[bandRow[T]](c, n)
 		defer y.Return()
 		defer u.Return()
 		for k := lo; k < hi; k++ {
@@ -45,7 +46,7 @@ func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a Tr
 				copy(x[k*n:], y.Data)
 				continue
 			}
-			s.solveOne(*c, k, y.Data, func(c linalg.Call, y linalg.View[T]) error {
+			s.solveOne(*c, failures, k, y.Data, func(c call.Call, y linalg.View[T]) error {
 				if column, err := t.solve(y.Data, u.Data); err != nil {
 					failAt(&c, column, err)
 				}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -84,7 +84,7 @@ func ReadFile(name string) (*sparse.CSR[float64], error) {
 // Memory grows with the entries that are there, never with the number declared.
 func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {
 	const fn = "mtx.ReadWith"
-	if err := csr.Enter(fn, p, check.NotNil(fn, "r", r == nil), check.NotNegative(fn, "MaxDim", o.MaxDim)); err != nil {
+	if _, err := call.Begin(p, fn, check.NotNil(fn, "r", r == nil), check.NotNegative(fn, "MaxDim", o.MaxDim)); err != nil {
 		return nil, err
 	}
 	buffer := policy.Borrow[byte](p, blockBytes)

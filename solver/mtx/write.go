@@ -13,7 +13,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -55,7 +55,7 @@ func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
 // It writes nothing if a or the options are refused, and does not close w.
 func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
 	const fn = "mtx.WriteWith"
-	if err := csr.Enter(fn, p, check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
+	if _, err := call.Begin(p, fn, check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
 		return err
 	}
 	entries, err := countWritten(fn, a, o.Symmetry)

@@ -3,6 +3,7 @@ package refactor
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 	"github.com/godpp/godpp/solver/sparse"
@@ -22,11 +23,12 @@ type Batch[T sparse.Float] struct {
 // NewBatch returns a batch of n systems, each of which starts as a clone of s.
 func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], error) {
 	const fn = "refactor.NewBatch"
-	if err := check.First(check.NotNil(fn, "s", s == nil), check.Allocatable[Solver[T]](fn, "n", n)); err != nil {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "s", s == nil), check.Allocatable[Solver[T]](fn, "n", n))
+	if err != nil {
 		return nil, err
 	}
 	b := &Batch[T]{s.pattern, make([]*Solver[T], n)}
-	err := csr.EachSystem(fn, p, n, nil, func(_ policy.Policy, k int) error {
+	err = c.EachSystem(n, nil, func(_ *call.Call, k int) error {
 		b.systems[k] = s.Clone()
 		return nil
 	})
@@ -47,24 +49,39 @@ func (s *Batch[T]) System(k int) *Solver[T] { return s.systems[k] }
 // cancelled, each system that it did not finish gives [ErrNotFactored] in a solve.
 func (s *Batch[T]) Refactor(p policy.Policy, status []error, values [][]T) error {
 	const fn = "refactor.Batch.Refactor"
-	err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, s.Len(), len(s.pattern.Idx)))
-	for _, system := range s.systems {
-		system.failure = errInterrupted // for those that the call does not reach
-	}
+	reached := make([]bool, s.Len())
+	defer func() {
+		for k, system := range s.systems {
+			if !reached[k] {
+				system.outcome.Set(call.ErrInterrupted)
+			}
+		}
+	}()
+	c, err := call.Begin(p, fn, call.ValidStatus(fn, status, s.Len()))
 	if err != nil {
 		return err
 	}
-	return csr.EachSystem(fn, p, s.Len(), status, func(p policy.Policy, k int) error { return s.systems[k].refactor(fn, p, values[k]) })
+	if err := csr.Batch(c, "values", values, s.Len(), len(s.pattern.Idx)); err != nil {
+		return err
+	}
+	return c.EachSystem(s.Len(), status, func(c *call.Call, k int) error {
+		reached[k] = true
+		return s.systems[k].outcome.Record(func() error { return s.systems[k].refactor(c, values[k]) })
+	})
 }
 
 // SolveInto is [Solver.SolveInto] for each system k, from b[k] into x[k]. One that
 // fails gets NaN. x[k] may be b[k], but must not overlap any other of the vectors.
 func (s *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, b [][]T) error {
 	const fn = "refactor.Batch.SolveInto"
-	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "x", x, s.Len(), s.pattern.Rows), csr.Batch(fn, "b", b, s.Len(), s.pattern.Rows)); err != nil {
+	c, err := call.Begin(p, fn, call.ValidStatus(fn, status, s.Len()))
+	if err != nil {
 		return err
 	}
-	return csr.EachSystem(fn, p, s.Len(), status, func(p policy.Policy, k int) error {
-		return csr.Spoil(x[k], s.systems[k].solve(fn, p, x[k], b[k], (*sparselu.Factors[T]).Solve))
+	if err := check.First(csr.Batch(c, "x", x, s.Len(), s.pattern.Rows), csr.Batch(c, "b", b, s.Len(), s.pattern.Rows)); err != nil {
+		return err
+	}
+	return c.EachSystem(s.Len(), status, func(c *call.Call, k int) error {
+		return call.NaNOnError(x[k], s.systems[k].substitute(c, x[k], b[k], (*sparselu.Factors[T]).Solve))
 	})
 }

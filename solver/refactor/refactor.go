@@ -13,6 +13,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -31,7 +32,7 @@ type Solver[T sparse.Float] struct {
 	factors     *sparselu.Replay[T]
 	memoryLimit int64
 	repivots    int
-	failure     error
+	outcome     call.Outcome
 }
 
 func open[T sparse.Float](a *sparse.CSR[T]) *csr.Matrix[T] { return csr.Open((*csr.Sealed[T])(a)) }
@@ -47,25 +48,27 @@ func NewWith[T sparse.Float](p policy.Policy, a *sparse.CSR[T], o sparse.Options
 }
 
 func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o sparse.Options) (*Solver[T], error) {
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a)); err != nil {
-		return nil, err
-	}
-	method, given, err := ordering.Settings{
+	settings := ordering.Settings{
 		Ordering: ordering.Method(o.Ordering), Permutation: o.Permutation, PivotThreshold: o.PivotThreshold, MemoryLimit: o.MemoryLimit,
-	}.Resolve(fn, a.Cols)
+	}
+	c, err := csr.BeginSquare(p, fn, a, settings.Valid(fn))
 	if err != nil {
 		return nil, err
 	}
-	analysis, err := sparselu.Analyze(fn, p, a, method, given)
+	method, given, err := settings.Resolve(c, a.Cols)
+	if err != nil {
+		return nil, err
+	}
+	analysis, err := sparselu.Analyze(c, a, method, given)
 	if err != nil {
 		return nil, err
 	}
 	analysis.Keep()
-	first, err := sparselu.Factor(p, analysis, a, o.PivotThreshold, csr.Control{Func: fn, MemoryLimit: o.MemoryLimit})
+	first, err := sparselu.Factor(c, analysis, a, o.PivotThreshold)
 	if err != nil {
 		return nil, err
 	}
-	factors, err := sparselu.NewReplay(p, first)
+	factors, err := sparselu.NewReplay(c, first)
 	if err != nil {
 		return nil, err
 	}
@@ -81,15 +84,16 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, cols []int) (*Solver[T], error) {
 	const fn = "refactor.FromFactors"
 	m := open(a)
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
+	c, err := csr.BeginSquare(p, fn, m)
+	if err != nil {
 		return nil, err
 	}
-	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
-	colOrder, errCols := csr.Permutation(fn, "cols", cols, m.Cols)
-	if err := check.First(errRows, errCols, checkTriangle(fn, "l", open(l), m.Rows, true), checkTriangle(fn, "u", open(u), m.Rows, false)); err != nil {
+	rowOrder, errRows := csr.Permutation(c, "rows", rows, m.Rows)
+	colOrder, errCols := csr.Permutation(c, "cols", cols, m.Cols)
+	if err := check.First(errRows, errCols, checkTriangle(c, "l", open(l), m.Rows, true), checkTriangle(c, "u", open(u), m.Rows, false)); err != nil {
 		return nil, err
 	}
-	factors, err := sparselu.FromFactors(p, m, open(l), open(u), rowOrder, colOrder, csr.Control{Func: fn})
+	factors, err := sparselu.FromFactors(c, m, open(l), open(u), rowOrder, colOrder)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +105,7 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	if err := sparse.MulVec(p, b, a, x); err != nil {
 		return nil, err
 	}
-	if err := factors.Solve(p, x, b); err != nil {
+	if err := factors.Solve(*c, x, b); err != nil {
 		return nil, err
 	}
 	backward, err := sparse.BackwardError(p, a, x, b)
@@ -114,7 +118,8 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	return &Solver[T]{pattern: m.Pattern, factors: factors}, nil
 }
 
-func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, unitLower bool) error {
+func checkTriangle[T sparse.Float](c *call.Call, name string, t *csr.Matrix[T], n int, unitLower bool) error {
+	fn := c.Name()
 	if t == nil {
 		return check.NotNil(fn, name, true)
 	}
@@ -131,7 +136,7 @@ func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, uni
 			}
 		}
 	}
-	return csr.Finite(fn, t)
+	return csr.Finite(c, t)
 }
 
 // Refactor replaces the factors by those of a, which has the first matrix's
@@ -147,30 +152,25 @@ func checkTriangle[T sparse.Float](fn, name string, t *csr.Matrix[T], n int, uni
 func (s *Solver[T]) Refactor(p policy.Policy, a *sparse.CSR[T]) error {
 	const fn = "refactor.Solver.Refactor"
 	m := open(a)
-	if s.failure = check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.pattern)); s.failure != nil {
-		return s.failure
-	}
-	return s.refactor(fn, p, m.Val)
+	return s.outcome.Run(p, fn, csr.SamePattern(fn, m, &s.pattern), func(c call.Call) error { return s.refactor(&c, m.Val) })
 }
 
-var errInterrupted = errors.New("it did not finish")
-
-func (s *Solver[T]) refactor(fn string, p policy.Policy, values []T) error {
-	s.failure = errInterrupted // stands if a progress callback panics
-	ok, err := s.factors.Refactor(p, values)
-	if err == nil && !ok {
-		err = s.repivot(fn, p, values)
-	}
-	s.failure = err
-	return err
-}
-
-func (s *Solver[T]) repivot(fn string, p policy.Policy, values []T) error {
-	a := &csr.Matrix[T]{Pattern: s.pattern, Val: values}
-	if err := csr.Finite(fn, a); err != nil {
+func (s *Solver[T]) refactor(c *call.Call, values []T) error {
+	ok, err := s.factors.Refactor(c, values)
+	if err != nil || ok {
 		return err
 	}
-	factors, err := s.factors.Repivot(p, a, csr.Control{Func: fn, MemoryLimit: s.memoryLimit})
+	return s.repivot(*c, values)
+}
+
+// repivot takes its call by value, which keeps that of a plain refactorization off the heap.
+func (s *Solver[T]) repivot(c call.Call, values []T) error {
+	a := &csr.Matrix[T]{Pattern: s.pattern, Val: values}
+	if err := csr.Finite(&c, a); err != nil {
+		return err
+	}
+	c.SetMemoryLimit(s.memoryLimit)
+	factors, err := s.factors.Repivot(&c, a)
 	if err != nil {
 		return err
 	}
@@ -207,22 +207,31 @@ func (s *Solver[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
 	return s.solve("refactor.Solver.SolveTransposedInto", p, x, b, (*sparselu.Factors[T]).SolveTransposed)
 }
 
-func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve func(*sparselu.Factors[T], policy.Policy, []T, []T) error) error {
-	if err := csr.Enter(fn, p); err != nil { // earlier work on a stream may replace the factors
+// A substitution is one of the factors' solves.
+type substitution[T sparse.Float] = func(f *sparselu.Factors[T], c call.Call, x, b []T) error
+
+func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve substitution[T]) error {
+	c, err := call.Begin(p, fn)
+	if err != nil {
 		return err
 	}
-	if s.failure != nil {
-		return fmt.Errorf("%s: %w: %w", fn, ErrNotFactored, s.failure)
+	return s.substitute(c, x, b, solve)
+}
+
+func (s *Solver[T]) substitute(c *call.Call, x, b []T, solve substitution[T]) error {
+	if err := s.outcome.Err(); err != nil {
+		return fmt.Errorf("%s: %w: %w", c.Name(), ErrNotFactored, err)
 	}
-	return csr.Solve(fn, p.Sequential(), x, s.pattern.Rows, b, s.pattern.Rows, func(p policy.Policy, x, b []T) error {
-		return solve(&s.factors.Factors, p, x, b)
-	})
+	if err := csr.ValidVectors(c.Name(), x, s.pattern.Rows, b, s.pattern.Rows); err != nil {
+		return err
+	}
+	return csr.Solve(c, x, b, func(c call.Call, x, b []T) error { return solve(&s.factors.Factors, c, x, b) })
 }
 
 // Clone returns an independent solver in the same state. The two share the
 // analysis and the factors' pattern, so it costs a copy of the values.
 func (s *Solver[T]) Clone() *Solver[T] {
-	clone := *s
-	clone.factors = s.factors.Clone()
-	return &clone
+	clone := &Solver[T]{pattern: s.pattern, factors: s.factors.Clone(), memoryLimit: s.memoryLimit, repivots: s.repivots}
+	clone.outcome.Set(s.outcome.Err())
+	return clone
 }

@@ -204,7 +204,7 @@ func TestBatch(t *testing.T) {
 		batch := must(refactor.NewBatch(p, s, len(values)))
 		x := testkit.Make(len(values), func(k int) []float64 { return []float64{values[k][0] + values[k][1], values[k][2] + values[k][3]} })
 		factored, solved := make([]error, batch.Len()), make([]error, batch.Len())
-		require.ErrorContains(t, batch.Refactor(p, factored, values), "1 of 40 systems failed, and the first is number 9")
+		require.ErrorContains(t, batch.Refactor(p, factored, values), "1 of 40 systems failed; the first is system 9")
 		require.ErrorIs(t, batch.SolveInto(p, x, solved, x), solver.ErrSingular)
 		require.True(t, math.IsNaN(x[9][0]))
 		for k := range batch.Len() {

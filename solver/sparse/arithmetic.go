@@ -15,8 +15,8 @@ func Identity[T Float](n int) (*CSR[T], error) {
 	if err := checkDims("sparse.Identity", n, n); err != nil {
 		return nil, err
 	}
-	ptr := csr.Widen(csr.Identity(n + 1))
-	return seal(csr.Matrix[T]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: ptr, Idx: csr.Identity(n)}, Val: slices.Repeat([]T{1}, n)}), nil
+	ptr := csr.Widen(csr.Identity(nil, n+1))
+	return seal(csr.Matrix[T]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: ptr, Idx: csr.Identity(nil, n)}, Val: slices.Repeat([]T{1}, n)}), nil
 }
 
 // Add returns alpha·A + beta·B, in linear time. Its pattern is the union of theirs.

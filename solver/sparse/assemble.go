@@ -4,10 +4,12 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/scan"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/sort"
 )
@@ -17,7 +19,7 @@ import (
 // stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
 func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
 	const fn = "sparse.FromTriplets"
-	if err := csr.Enter(fn, p, check.SameLen(fn, "i", i, "v", v)); err != nil {
+	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v)); err != nil {
 		return nil, err
 	}
 	values := policy.Borrow[T](p, len(v))
@@ -48,8 +50,8 @@ func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int
 		return err
 	}
 	shift := columnBits(cols)
-	err := firstError(p, entryJob(fn, len(i)), func(t policy.Tile) error {
-		for k := t.Lo; k < t.Hi; k++ {
+	err := jobs.Try(p, entryJob(fn, len(i)), func(lo, hi int) error {
+		for k := lo; k < hi; k++ {
 			if uint(i[k]) >= uint(rows) || uint(j[k]) >= uint(cols) {
 				return check.Invalid(fn, "(i[%d], j[%d]) is (%d, %d), outside a %dx%d matrix", k, k, i[k], j[k], rows, cols)
 			}
@@ -135,13 +137,10 @@ func (s *Assembler[T]) Fill(p policy.Policy, a *CSR[T], v []T) error {
 		return err
 	}
 	job := entryJob(fn, len(m.Val))
-	if !alone(p, job) {
+	if !jobs.Alone(p, job) {
 		return p.Run(job, func(t policy.Tile) { s.sum(m.Val, v, t.Lo, t.Hi) })
 	}
-	for lo := 0; lo < job.N && p.Inline(); lo += tileEntries {
-		s.sum(m.Val, v, lo, min(lo+tileEntries, job.N))
-	}
-	return p.Context().Err()
+	return jobs.Serially(p, job, func(lo, hi int) { s.sum(m.Val, v, lo, hi) })
 }
 
 func (s *Assembler[T]) sum(dst, v []T, lo, hi int) {

@@ -1,10 +1,10 @@
 package sparse
 
 import (
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
@@ -18,21 +18,15 @@ import (
 func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.Cholesky"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, m)); err != nil {
-		return nil, err
-	}
-	s, err := analyzeCholesky(fn, p, m, Options{})
+	c, err := csr.BeginSymmetric(p, fn, m)
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
-}
-
-func checkSymmetric[T Float](fn string, a *csr.Matrix[T]) error {
-	if err := csr.FiniteSquare(fn, a); err != nil {
-		return err
+	s, err := analyzeCholesky(c, m, Options{})
+	if err != nil {
+		return nil, err
 	}
-	return csr.Symmetric(fn, a)
+	return s.factor(c, m)
 }
 
 // A CholeskyAnalysis is an ordering and a layout of L, for any matrix of one pattern.
@@ -48,26 +42,27 @@ type CholeskyAnalysis[T Float] struct {
 // before anything of the factor's size is allocated.
 func AnalyzeCholesky[T Float](p policy.Policy, a *CSR[T], o Options) (*CholeskyAnalysis[T], error) {
 	const fn = "sparse.AnalyzeCholesky"
-	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {
-		return nil, err
-	}
-	return analyzeCholesky(fn, p, a.open(), o)
-}
-
-func analyzeCholesky[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*CholeskyAnalysis[T], error) {
-	method, given, err := o.resolve(fn, a.Cols)
+	c, err := call.Begin(p, fn, csr.Square(fn, a.open()), o.valid(fn))
 	if err != nil {
 		return nil, err
 	}
-	meter := o.control(fn).Begin(p, "analyze", a.Cols, 1)
-	tree, method, err := ordering.ForCholesky(p, a.Graph(), method, given)
+	return analyzeCholesky(c, a.open(), o)
+}
+
+func analyzeCholesky[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*CholeskyAnalysis[T], error) {
+	method, given, err := o.resolve(c, a.Cols)
+	if err != nil {
+		return nil, err
+	}
+	c.StartStage("analyze", a.Cols, 1)
+	tree, method, err := ordering.ForCholesky(c, a.Graph(), method, given)
 	if err != nil {
 		return nil, err
 	}
 	s, bytes := &CholeskyAnalysis[T]{pattern: a.Pattern, tree: tree}, simplicial.Bytes(tree, raw.SizeOf[T]())
 	if simplicial.Suits(tree) {
-		err = o.control(fn).Afford(bytes)
-	} else if s.layout, err = supernodal.Analyze(p, tree, raw.SizeOf[T](), o.control(fn)); err == nil {
+		err = c.Afford(bytes)
+	} else if s.layout, err = supernodal.Analyze(c, tree, raw.SizeOf[T]()); err == nil {
 		bytes = s.layout.Bytes(raw.SizeOf[T]())
 	}
 	if err != nil {
@@ -75,7 +70,7 @@ func analyzeCholesky[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Op
 	}
 	tree.Graph = nil
 	s.stats = Stats{Method: MethodCholesky, Ordering: Ordering(method), Entries: tree.Entries, Bytes: bytes, Flops: tree.Flops, Rank: a.Rows}
-	meter.Finish()
+	c.FinishStage()
 	return s, nil
 }
 
@@ -90,19 +85,20 @@ func (s *CholeskyAnalysis[T]) Stats() Stats { return s.stats }
 func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.CholeskyAnalysis.Factor"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.SamePattern(fn, m, &s.pattern), checkSymmetric(fn, m)); err != nil {
+	c, err := csr.BeginSymmetric(p, fn, m, csr.SamePattern(fn, m, &s.pattern))
+	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
+	return s.factor(c, m)
 }
 
-func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
+func (s *CholeskyAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
 	var factors triangle[T]
 	var err error
 	if s.layout != nil {
-		factors, err = supernodal.Factor(p, s.layout, a, csr.Control{Func: fn})
+		factors, err = supernodal.Factor(c, s.layout, a)
 	} else {
-		factors, err = simplicial.Factor(p, s.tree, a, csr.Control{Func: fn})
+		factors, err = simplicial.Factor(c, s.tree, a)
 	}
 	if err != nil {
 		return nil, err
@@ -112,7 +108,7 @@ func (s *CholeskyAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T
 	for i := range size {
 		size[i] = micro.Sqrt(a.At(i, i))
 	}
-	f.inverse.measure(p, a, size, size)
+	f.inverse.measure(c, a, size, size)
 	return f, nil
 }
 
@@ -125,7 +121,7 @@ type CholeskyFactors[T Float] struct {
 
 // A triangle is a Cholesky factor, however it is stored.
 type triangle[T Float] interface {
-	Solve(p policy.Policy, x, b []T) error
+	Solve(c call.Call, x, b []T) error
 	LogDet() float64
 	Upper() csr.Matrix[T]
 }
@@ -142,12 +138,12 @@ func (f *CholeskyFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (de
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (f *CholeskyFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return csr.Solve("sparse.CholeskyFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+	return f.inverse.solveInto("sparse.CholeskyFactors.SolveInto", p, x, b, f.inverse.solve)
 }
 
 // Condition estimates the condition number, in the 1-norm, of A scaled to a unit diagonal. It costs about six solves.
 func (f *CholeskyFactors[T]) Condition(p policy.Policy) (float64, error) {
-	return f.inverse.condition(p)
+	return f.inverse.publicCondition(p)
 }
 
 // LogDet returns the logarithm of A's determinant, and its sign, which is 1.

@@ -7,8 +7,10 @@ import (
 	"math/cmplx"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/frontal"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -29,52 +31,53 @@ import (
 // sensitive to be placed, the error is solver.ErrNoConvergence.
 func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o EigenOptions) (int, error) {
 	const fn = "sparse.CountEigenvalues"
-	options := Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
-	method, _, err := options.resolve(fn, 0)
-	if err := check.First(csr.Enter(fn, p, err), csr.FiniteSquare(fn, a.open())); err != nil {
+	method := ordering.Method(o.Ordering)
+	c, err := csr.BeginSquare(p, fn, a.open(), Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}.valid(fn))
+	if err != nil {
 		return 0, err
 	}
 	if !(real(lo) <= real(hi) && imag(lo) <= imag(hi)) {
 		return 0, check.Invalid(fn, "lo is %v and hi is %v, which are not the bottom left and top right of a box", lo, hi)
 	}
+	c.SetMemoryLimit(o.MemoryLimit)
 	wide, scale := normalized(a)
 	norm := max(csr.NormInf(wide.open()), 1) // no eigenvalue is larger
 	clip := func(x float64) float64 { return min(max(x*scale, -2*norm), 2*norm) }
 	lo, hi = complex(clip(real(lo)), clip(imag(lo))), complex(clip(real(hi)), clip(imag(hi)))
 	margin := 1e-14 * norm
 
-	if csr.Symmetric(fn, a.open()) != nil {
+	if csr.Symmetric(c, a.open()) != nil {
 		margin = 100*margin + 1e-8*cmplx.Abs(hi-lo)
-		return countByWinding(p, wide, lo, hi, margin, method, options.control(fn))
+		return countByWinding(c, wide, lo, hi, margin, method)
 	}
 	if imag(lo) > 0 || imag(hi) < 0 {
 		return 0, nil
 	}
-	return countByInertia(p, wide.open(), real(lo)-margin, real(hi)+margin, method, options.control(fn))
+	return countByInertia(c, wide.open(), real(lo)-margin, real(hi)+margin, method)
 }
 
-func countByInertia(p policy.Policy, a *csr.Matrix[float64], lo, hi float64, method ordering.Method, c csr.Control) (int, error) {
-	tree, _, err := ordering.ForCholesky(p, a.Graph(), method, nil)
+func countByInertia(c *call.Call, a *csr.Matrix[float64], lo, hi float64, method ordering.Method) (int, error) {
+	tree, _, err := ordering.ForCholesky(c, a.Graph(), method, nil)
 	if err != nil {
 		return 0, err
 	}
-	inertia, err := frontal.NewInertia(p, a, tree)
+	inertia, err := frontal.NewInertia(c, a, tree)
 	if err != nil {
 		return 0, err
 	}
-	outside, err := inertia.Below(p, lo, c)
+	outside, err := inertia.Below(c, lo)
 	if err != nil {
 		return 0, err
 	}
-	upTo, err := inertia.Below(p, hi, c)
+	upTo, err := inertia.Below(c, hi)
 	if err != nil {
 		return 0, err
 	}
 	return upTo - outside, nil
 }
 
-func countByWinding(p policy.Policy, a *CSR[float64], lo, hi complex128, margin float64, method ordering.Method, c csr.Control) (int, error) {
-	padded, err := minusShift(p, a, 0)
+func countByWinding(c *call.Call, a *CSR[float64], lo, hi complex128, margin float64, method ordering.Method) (int, error) {
+	padded, err := minusShift(c, a, 0)
 	if err != nil {
 		return 0, err
 	}
@@ -83,7 +86,7 @@ func countByWinding(p policy.Policy, a *CSR[float64], lo, hi complex128, margin 
 	for k := range shape.Val {
 		shape.Val[k] = 1
 	}
-	blocks, err := sparselu.Analyze(c.Func, p, shape, method, nil)
+	blocks, err := sparselu.Analyze(c, shape, method, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -91,13 +94,13 @@ func countByWinding(p policy.Policy, a *CSR[float64], lo, hi complex128, margin 
 	lo, hi = lo-complex(margin, margin), hi+complex(margin, margin)
 	corners := [...]complex128{lo, complex(real(hi), imag(lo)), hi, complex(real(lo), imag(hi)), lo}
 	var turns [4]float64
-	err = firstError(p, policy.Job{Name: c.Func, N: len(turns), TileSize: 1}, func(t policy.Tile) (err error) {
-		e := edge{p: p, a: padded, blocks: blocks, control: c, values: make([]complex128, len(padded.Val)), shortest: margin / 64}
-		turns[t.Index], err = e.phaseChange(&sample{z: corners[t.Index]}, &sample{z: corners[t.Index+1]})
+	err = jobs.Try(c.Policy(), policy.Job{Name: c.Name(), N: len(turns), TileSize: 1}, func(side, _ int) (err error) {
+		e := edge{call: c.Serial(), a: padded, blocks: blocks, values: make([]complex128, len(padded.Val)), shortest: margin / 64}
+		turns[side], err = e.phaseChange(&sample{z: corners[side]}, &sample{z: corners[side+1]})
 		return err
 	})
 	if errors.Is(err, solver.ErrSingular) {
-		err = errOnEdge(c.Func)
+		err = errOnEdge(c.Name())
 	}
 	if err != nil {
 		return 0, err
@@ -113,10 +116,9 @@ func errOnEdge(fn string) error {
 // is known only up to whole turns, so a step is trusted only where the
 // derivative is smooth and predicts it.
 type edge struct {
-	p        policy.Policy
+	call     call.Call
 	a        *csr.Matrix[float64]
 	blocks   *sparselu.Analysis
-	control  csr.Control
 	values   []complex128
 	shortest float64
 }
@@ -134,7 +136,7 @@ func (e *edge) logDet(z complex128) (complex128, error) {
 		at, _ := e.a.Find(i, i)
 		e.values[at] -= z
 	}
-	return sparselu.LogDet(e.p, e.blocks, e.values, e.control)
+	return sparselu.LogDet(&e.call, e.blocks, e.values)
 }
 
 // measure makes s good enough for a step of the given length and direction.
@@ -167,7 +169,7 @@ func (e *edge) phaseChange(a, b *sample) (float64, error) {
 	)
 	step := b.z - a.z
 	if cmplx.Abs(step) < e.shortest {
-		return 0, errOnEdge(e.control.Func)
+		return 0, errOnEdge(e.call.Name())
 	}
 	mid := &sample{z: a.z + split*step}
 	for _, s := range [...]*sample{a, mid, b} {

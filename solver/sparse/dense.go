@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -89,7 +90,8 @@ func MulDense[T Float](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Ma
 	out, errY := checkDense(fn, "y", y, m.Rows, width)
 	err := check.First(errX, errY, check.Disjoint(fn, "y", out, "x", in), check.Disjoint(fn, "y", out, "the values of a", m.Val))
 	if err != nil || len(out) == 0 {
-		return csr.Enter(fn, p, err)
+		_, err = call.Begin(p, fn, err)
+		return err
 	}
 	const minTile = 1 << 10 // which keeps the carries small beside y
 	job := policy.Job{Name: fn, N: pathLength(&m.Pattern), TileSize: max(tileEntries/width, minTile), MinPerWorker: workerEntries / width}
@@ -133,13 +135,17 @@ func (f *inverse[T]) solveMatrix(fn string, p policy.Policy, b dense.Matrix[T]) 
 	if err != nil {
 		return x, err
 	}
-	err = csr.EachSystem(fn, p, b.Cols, nil, func(p policy.Policy, j int) error {
-		loan := policy.Borrow[T](p, max(f.rows, f.cols))
+	c, err := call.Begin(p, fn)
+	if err != nil {
+		return dense.Matrix[T]{}, err
+	}
+	err = c.EachSystem(b.Cols, nil, func(c *call.Call, j int) error {
+		loan := call.Borrow[T](c, max(f.rows, f.cols))
 		defer loan.Return()
 		for i := range f.rows {
 			loan.Data[i] = b.Data[i*b.Stride+j]
 		}
-		err := csr.Solve(fn, p, loan.Data[:f.cols], f.cols, loan.Data[:f.rows], f.rows, f.solve)
+		err := csr.Solve(c, loan.Data[:f.cols], loan.Data[:f.rows], f.solve)
 		for i, v := range loan.Data[:f.cols] {
 			x.Data[i*x.Stride+j] = v
 		}

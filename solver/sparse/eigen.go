@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/subspace"
@@ -39,10 +40,11 @@ type EigenOptions struct {
 // A shift far from a tight cluster of eigenvalues is the slowest case.
 func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []T, vectors [][]T, err error) {
 	const fn = "sparse.SymmetricEigenNear"
-	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, a.open())); err != nil {
+	c, err := csr.BeginSymmetric(p, fn, a.open())
+	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := eigenNear(fn, p, a, shift, k, o, true)
+	pairs, err := eigenNear(c, a, shift, k, o, true)
 	for _, pair := range pairs {
 		vector := make([]T, len(pair.Real))
 		for i, v := range pair.Real {
@@ -62,10 +64,11 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 // normal, a small residual does not mean an accurate value; [CountEigenvalues] can check one.
 func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
 	const fn = "sparse.EigenNear"
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
+	c, err := csr.BeginSquare(p, fn, a.open())
+	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := generalNear(fn, p, a, shift, k, o)
+	pairs, err := generalNear(c, a, shift, k, o)
 	for _, pair := range pairs {
 		vector := make([]complex128, len(pair.Real))
 		for i, v := range pair.Real {
@@ -87,12 +90,12 @@ func normalized[T Float](a *CSR[T]) (_ *CSR[float64], scale float64) {
 }
 
 // minusShift returns A - shift·I, with the whole diagonal stored.
-func minusShift(p policy.Policy, a *CSR[float64], shift float64) (*csr.Matrix[float64], error) {
+func minusShift(c *call.Call, a *CSR[float64], shift float64) (*csr.Matrix[float64], error) {
 	identity, err := Identity[float64](a.open().Rows)
 	if err != nil {
 		return nil, err
 	}
-	shifted, err := Add(p, 1, a, -shift, identity)
+	shifted, err := Add(c.Policy(), 1, a, -shift, identity)
 	return shifted.open(), err
 }
 
@@ -104,10 +107,10 @@ const (
 	maxPoles  = 8
 )
 
-func eigenNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions, symmetric bool) ([]subspace.Pair, error) {
-	n, options := a.open().Rows, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
-	_, _, err := options.resolve(fn, n)
-	switch err = check.First(err, check.NotNegative(fn, "MaxIterations", o.MaxIterations)); {
+func eigenNear[T Float](c *call.Call, a *CSR[T], shift float64, k int, o EigenOptions, symmetric bool) ([]subspace.Pair, error) {
+	fn, n, options := c.Name(), a.open().Rows, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
+	err := check.First(options.valid(fn), check.NotNegative(fn, "MaxIterations", o.MaxIterations))
+	switch {
 	case err != nil:
 		return nil, err
 	case k < 0 || k > n:
@@ -117,19 +120,19 @@ func eigenNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k 
 	case !(o.Tolerance >= 0):
 		return nil, check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
 	case k == 0:
-		return nil, p.Context().Err()
+		return nil, c.Err()
 	}
 	wide, scale := normalized(a)
 	problem := subspace.Problem{
-		Func: fn, N: n, Wanted: k, Symmetric: symmetric, Target: shift * scale, Pole: shift * scale,
+		N: n, Wanted: k, Symmetric: symmetric, Target: shift * scale, Pole: shift * scale,
 		Tolerance:     cmp.Or(o.Tolerance, math.Pow(micro.Epsilon[T](), 2.0/3)),
 		MaxIterations: cmp.Or(o.MaxIterations, 500),
 	}
 	nudge := 1e-14 * max(math.Abs(problem.Pole), 1)
 	for range maxPoles {
 		var pairs []subspace.Pair
-		if problem.Solve, err = invertShifted(fn, p, wide, problem.Pole, options); err == nil {
-			pairs, err = subspace.Nearest(p, problem)
+		if problem.Solve, err = invertShifted(c, wide, problem.Pole, options); err == nil {
+			pairs, err = subspace.Nearest(c, problem)
 		}
 		if errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrNotFinite) {
 			problem.Pole, nudge = problem.Pole-nudge, 100*nudge
@@ -152,14 +155,14 @@ func eigenNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k 
 }
 
 // invertShifted factors A - shift·I, and returns the function that solves with it.
-func invertShifted(fn string, p policy.Policy, a *CSR[float64], shift float64, o Options) (func(policy.Policy, []float64, []float64) error, error) {
-	shifted, err := minusShift(p, a, shift)
+func invertShifted(c *call.Call, a *CSR[float64], shift float64, o Options) (csr.SolveFunc[float64], error) {
+	shifted, err := minusShift(c, a, shift)
 	if err != nil {
 		return nil, err
 	}
 	o.PivotThreshold = 0.1 // there is no refinement to make up for lax pivots
-	s := &system[float64]{fn: fn, p: p, a: shifted, options: o}
-	f, err := s.factor(firstMethod(shifted))
+	s := &system[float64]{call: c, a: shifted, options: o}
+	f, err := s.factor(firstMethod(c, shifted))
 	if errors.Is(err, solver.ErrNotPositiveDefinite) {
 		f, err = s.factor(MethodLU)
 	}

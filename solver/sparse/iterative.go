@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -55,8 +56,7 @@ type Iteration struct {
 // A krylov is an iterative solve under way. Its methods do nothing once err is set.
 type krylov[T Float] struct {
 	IterativeOptions[T]
-	fn    string
-	p     policy.Policy
+	call  *call.Call
 	a     Operator[T]
 	x     []T
 	state Iteration
@@ -73,9 +73,13 @@ type krylov[T Float] struct {
 
 // iterate runs cycles of a method until the true residual is small enough.
 func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T],
-	checkMatrix func(string, *csr.Matrix[T]) error, method func(*krylov[T]) (cycle func()),
+	symmetric bool, method func(*krylov[T]) (cycle func()),
 ) (Iteration, error) {
-	if err := check.First(csr.Enter(fn, p), checkIterative(fn, x, a, b, o, checkMatrix)); err != nil {
+	c, err := call.Begin(p, fn, checkIterative(fn, x, a, b, o))
+	if err != nil {
+		return Iteration{}, err
+	}
+	if err := checkValues(c, x, a, b, symmetric); err != nil {
 		return Iteration{}, err
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, math.Sqrt(micro.Epsilon[T]()))
@@ -83,9 +87,9 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 	normB := float64(micro.Norm(b))
 	if normB == 0 {
 		clear(x)
-		return Iteration{}, p.Context().Err()
+		return Iteration{}, c.Err()
 	}
-	k := &krylov[T]{IterativeOptions: o, fn: fn, p: p, a: a, x: x, partial: make([]float64, entryJob(fn, len(b)).Tiles())}
+	k := &krylov[T]{IterativeOptions: o, call: c, a: a, x: x, partial: make([]float64, entryJob(fn, len(b)).Tiles())}
 	defer func() {
 		for _, loan := range k.loans {
 			loan.Return()
@@ -116,13 +120,13 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 	}
 }
 
-func checkIterative[T Float](fn string, x []T, a Operator[T], b []T, o IterativeOptions[T], checkMatrix func(string, *csr.Matrix[T]) error) error {
+func checkIterative[T Float](fn string, x []T, a Operator[T], b []T, o IterativeOptions[T]) error {
 	if !(o.Tolerance >= 0) {
 		return check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
 	}
 	switch a := a.(type) {
 	case *CSR[T]:
-		if err := checkMatrix(fn, a.open()); err != nil {
+		if err := csr.Square(fn, a.open()); err != nil {
 			return err
 		}
 		if err := csr.Length(fn, "b", b, a.open().Rows); err != nil {
@@ -134,12 +138,25 @@ func checkIterative[T Float](fn string, x []T, a Operator[T], b []T, o Iterative
 		}
 	}
 	return check.First(check.NotNil(fn, "a", a == nil), check.SameLen(fn, "x", x, "b", b), check.Disjoint(fn, "x", x, "b", b),
-		check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart),
-		csr.FiniteVector(fn, "b", b), csr.FiniteVector(fn, "x", x))
+		check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart))
+}
+
+// checkValues refuses data that is not finite, and if symmetric is set, a stored matrix that is not symmetric.
+func checkValues[T Float](c *call.Call, x []T, a Operator[T], b []T, symmetric bool) error {
+	if a, stored := a.(*CSR[T]); stored {
+		err := csr.Finite(c, a.open())
+		if err == nil && symmetric {
+			err = csr.Symmetric(c, a.open())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return check.First(csr.FiniteVector(c, "b", b), csr.FiniteVector(c, "x", x))
 }
 
 func (k *krylov[T]) notFinite() error {
-	return fmt.Errorf("%s: %w: the residual, after %d iterations", k.fn, solver.ErrNotFinite, k.state.Count)
+	return fmt.Errorf("%s: %w: the residual, after %d iterations", k.call.Name(), solver.ErrNotFinite, k.state.Count)
 }
 
 // step counts an iteration that left a residual of the given norm, and reports whether to go on.
@@ -151,20 +168,20 @@ func (k *krylov[T]) step(norm float64) bool {
 	if k.state.Residual = norm * k.relative; !micro.IsFinite(norm) {
 		k.err = k.notFinite()
 	} else if k.Callback != nil {
-		csr.Call(func() { k.err = k.Callback(k.state) })
+		call.Callback(func() { k.err = k.Callback(k.state) })
 	}
 	return k.err == nil && k.state.Residual > k.Tolerance && k.state.Count < k.MaxIterations
 }
 
 // vector borrows a vector, with unspecified contents, until the solve ends.
 func (k *krylov[T]) vector() []T {
-	k.loans = append(k.loans, policy.Borrow[T](k.p, len(k.x)))
+	k.loans = append(k.loans, call.Borrow[T](k.call, len(k.x)))
 	return k.loans[len(k.loans)-1].Data
 }
 
 func (k *krylov[T]) apply(a Operator[T], y, x []T) {
 	if k.err == nil {
-		csr.Call(func() { k.err = a.Apply(k.p, y, x) })
+		call.Callback(func() { k.err = a.Apply(k.call.Policy(), y, x) })
 	}
 }
 
@@ -180,7 +197,7 @@ func (k *krylov[T]) precondition(z, x []T) []T {
 // sweep calls f on tiles of the vectors, and returns the sum of its results, in the tiles' order.
 func (k *krylov[T]) sweep(f func(lo, hi int) T) (sum float64) {
 	if k.err == nil {
-		k.err = k.p.Run(entryJob(k.fn, len(k.x)), func(t policy.Tile) { k.partial[t.Index] = float64(f(t.Lo, t.Hi)) })
+		k.err = k.call.Policy().Run(entryJob(k.call.Name(), len(k.x)), func(t policy.Tile) { k.partial[t.Index] = float64(f(t.Lo, t.Hi)) })
 	}
 	for _, part := range k.partial {
 		sum += part

@@ -9,7 +9,6 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
-	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // CG solves A·x = b by conjugate gradients (Hestenes and Stiefel 1952), where A
@@ -21,7 +20,7 @@ import (
 // solver.ErrNoConvergence, solver.ErrNotPositiveDefinite and solver.ErrNotFinite,
 // and for a [*CSR], [ErrNotSymmetric].
 func CG[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
-	return iterate("sparse.CG", p, x, a, b, o, checkSymmetric, func(k *krylov[T]) func() {
+	return iterate("sparse.CG", p, x, a, b, o, true, func(k *krylov[T]) func() {
 		direction, product, buffer := k.vector(), k.vector(), k.vector()
 		return func() {
 			clear(direction)
@@ -36,7 +35,7 @@ func CG[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOption
 					if rho <= 0 {
 						culprit = "the preconditioner"
 					}
-					k.err = fmt.Errorf("%s: %w: %s, at iteration %d", k.fn, solver.ErrNotPositiveDefinite, culprit, k.state.Count+1)
+					k.err = fmt.Errorf("%s: %w: %s, at iteration %d", k.call.Name(), solver.ErrNotPositiveDefinite, culprit, k.state.Count+1)
 				}
 				k.advance(rho/curvature, direction)
 				norm := k.update(k.r, 1, -rho/curvature, product)
@@ -51,7 +50,7 @@ func CG[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOption
 // operator, and it keeps six vectors. If it breaks down, it starts again from the
 // latest x. The rest is as for [CG].
 func BiCGStab[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
-	return iterate("sparse.BiCGStab", p, x, a, b, o, csr.FiniteSquare, func(k *krylov[T]) func() {
+	return iterate("sparse.BiCGStab", p, x, a, b, o, false, func(k *krylov[T]) func() {
 		shadow, direction, v, t, buffer := k.vector(), k.vector(), k.vector(), k.vector(), k.vector()
 		eps := micro.Epsilon[T]()
 		return func() {
@@ -109,7 +108,7 @@ func stabilizer(product, normT, normR float64) float64 {
 // vectors, and x changes only at a restart or the end. The rest is as for [CG].
 func GMRES[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
 	const defaultRestart = 30
-	return iterate("sparse.GMRES", p, x, a, b, o, csr.FiniteSquare, func(k *krylov[T]) func() {
+	return iterate("sparse.GMRES", p, x, a, b, o, false, func(k *krylov[T]) func() {
 		g := &arnoldi[T]{krylov: k, basis: [][]T{k.r}, buffer: k.vector(), restart: min(cmp.Or(o.Restart, defaultRestart), len(b))}
 		return g.cycle
 	})

@@ -1,9 +1,9 @@
 package sparse
 
 import (
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 )
@@ -12,14 +12,15 @@ import (
 func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LU"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
-		return nil, err
-	}
-	s, err := analyzeLU(fn, p, m, Options{})
+	c, err := csr.BeginSquare(p, fn, m)
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
+	s, err := analyzeLU(c, m, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return s.factor(c, m)
 }
 
 // An LUAnalysis is a block triangular form and an ordering, for any matrix of one pattern.
@@ -34,27 +35,28 @@ type LUAnalysis[T Float] struct {
 // matrix is singular whatever its values, and the error is solver.ErrSingular.
 func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
 	const fn = "sparse.AnalyzeLU"
-	if err := check.First(csr.Enter(fn, p), csr.Square(fn, a.open())); err != nil {
+	c, err := call.Begin(p, fn, csr.Square(fn, a.open()), o.valid(fn))
+	if err != nil {
 		return nil, err
 	}
-	s, err := analyzeLU(fn, p, a.open(), o)
+	s, err := analyzeLU(c, a.open(), o)
 	if err == nil {
 		s.blocks.Keep()
 	}
 	return s, err
 }
 
-func analyzeLU[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
-	method, given, err := o.resolve(fn, a.Cols)
+func analyzeLU[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
+	method, given, err := o.resolve(c, a.Cols)
 	if err != nil {
 		return nil, err
 	}
-	meter := o.control(fn).Begin(p, "analyze", a.Cols, 1)
-	blocks, err := sparselu.Analyze(fn, p, a, method, given)
+	c.StartStage("analyze", a.Cols, 1)
+	blocks, err := sparselu.Analyze(c, a, method, given)
 	if err != nil {
 		return nil, err
 	}
-	meter.Finish()
+	c.FinishStage()
 	o.Permutation = nil
 	return &LUAnalysis[T]{blocks, o}, nil
 }
@@ -70,14 +72,16 @@ func (s *LUAnalysis[T]) Blocks() int { return len(s.blocks.Bounds) - 1 }
 func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LUAnalysis.Factor"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.Refilled(fn, m, &s.blocks.Pattern)); err != nil {
+	c, err := csr.BeginFinite(p, fn, m, csr.SamePattern(fn, m, &s.blocks.Pattern))
+	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
+	return s.factor(c, m)
 }
 
-func (s *LUAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*LUFactors[T], error) {
-	factors, err := sparselu.Factor(p, s.blocks, a, s.options.PivotThreshold, s.options.control(fn))
+func (s *LUAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*LUFactors[T], error) {
+	c.SetMemoryLimit(s.options.MemoryLimit)
+	factors, err := sparselu.Factor(c, s.blocks, a, s.options.PivotThreshold)
 	if err != nil {
 		return nil, err
 	}
@@ -111,17 +115,19 @@ func (f *LUFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Ma
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (f *LUFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return csr.Solve("sparse.LUFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+	return f.inverse.solveInto("sparse.LUFactors.SolveInto", p, x, b, f.inverse.solve)
 }
 
 // SolveTransposedInto is SolveInto for Aᵀ·x = b.
 func (f *LUFactors[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
-	return csr.Solve("sparse.LUFactors.SolveTransposedInto", p, x, f.inverse.rows, b, f.inverse.cols, f.inverse.transposed)
+	return f.inverse.solveInto("sparse.LUFactors.SolveTransposedInto", p, x, b, f.inverse.transposed)
 }
 
 // Condition estimates the condition number, in the 1-norm, of A with its rows
 // and then its columns scaled to unit size. It costs about six solves.
-func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
+func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) {
+	return f.inverse.publicCondition(p)
+}
 
 // LogDet returns the logarithm of the magnitude of A's determinant, and its sign.
 func (f *LUFactors[T]) LogDet() (log, sign T) {

@@ -5,7 +5,9 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -37,11 +39,8 @@ func MulVec[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	defer loan.Return()
 	carries := loan.Data
 	var err error
-	if alone(p, job) {
-		for t := 0; t < len(carries) && p.Inline(); t++ {
-			carries[t] = mulStretch(y, m, x, t*tileEntries, min((t+1)*tileEntries, job.N))
-		}
-		err = p.Context().Err()
+	if jobs.Alone(p, job) {
+		err = jobs.Serially(p, job, func(lo, hi int) { carries[lo/tileEntries] = mulStretch(y, m, x, lo, hi) })
 	} else {
 		err = p.Run(job, func(t policy.Tile) { carries[t.Index] = mulStretch(y, m, x, t.Lo, t.Hi) })
 	}
@@ -110,7 +109,8 @@ const maxPartialSums = 16
 func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	const fn = "sparse.MulVecTransposed"
 	m := a.open()
-	if err := csr.Enter(fn, p, checkProduct(fn, y, m, x, true)); err != nil {
+	c, err := call.Begin(p, fn, checkProduct(fn, y, m, x, true))
+	if err != nil {
 		return err
 	}
 	n, length := len(y), pathLength(&m.Pattern)
@@ -118,17 +118,17 @@ func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	others := policy.Borrow[T](p, (parts-1)*n)
 	defer others.Return()
 	clear(y)
-	err := p.Run(policy.Job{Name: fn, N: length, TileSize: length/parts + 1}, func(t policy.Tile) {
+	err = p.Run(policy.Job{Name: fn, N: length, TileSize: length/parts + 1}, func(t policy.Tile) {
 		sums := y
 		if t.Index > 0 {
 			sums = others.Data[(t.Index-1)*n:][:n]
 			clear(sums)
 		}
 		from, to := placeAt(&m.Pattern, t.Lo), placeAt(&m.Pattern, t.Hi)
-		poll := csr.NewPoller(p)
+		own := c.Serial()
 		for i, k := from.row, from.entry; k < to.entry; i++ {
 			end := min(m.Ptr[i+1], to.entry)
-			if poll.Spend(end-k) != nil {
+			if own.Spend(end-k) != nil {
 				return
 			}
 			for factor := x[i]; k < end; k++ {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -16,7 +17,7 @@ var (
 	// rounding. Both triangles must be stored. It wraps policy.ErrInvalid.
 	ErrNotSymmetric = csr.ErrNotSymmetric
 	// ErrMemoryLimit means that a factor would be larger than [Options.MemoryLimit].
-	ErrMemoryLimit = csr.ErrMemoryLimit
+	ErrMemoryLimit = call.ErrMemoryLimit
 )
 
 // Options adjusts the direct solvers. The zero value gives the defaults.
@@ -44,21 +45,26 @@ type Options struct {
 	_ struct{}
 }
 
-// resolve checks the options for n columns, and returns how to order those, or the order itself.
-func (o Options) resolve(fn string, n int) (ordering.Method, []int32, error) {
+// valid refuses options that have no meaning. It does not read the permutation.
+func (o Options) valid(fn string) error {
 	switch {
 	case o.Method < MethodAuto || o.Method > MethodQR:
-		return 0, nil, check.Invalid(fn, "Method is %d, which has no meaning", int(o.Method))
+		return check.Invalid(fn, "Method is %d, which has no meaning", int(o.Method))
 	case !(o.RankTolerance < 1):
-		return 0, nil, check.Invalid(fn, "RankTolerance is %v, not below 1", o.RankTolerance)
+		return check.Invalid(fn, "RankTolerance is %v, not below 1", o.RankTolerance)
 	}
-	return ordering.Settings{
-		Ordering: ordering.Method(o.Ordering), Permutation: o.Permutation, PivotThreshold: o.PivotThreshold, MemoryLimit: o.MemoryLimit,
-	}.Resolve(fn, n)
+	return o.settings().Valid(fn)
 }
 
-func (o Options) control(fn string) csr.Control {
-	return csr.Control{Func: fn, MemoryLimit: o.MemoryLimit}
+// resolve is [ordering.Settings.Resolve] for valid options.
+func (o Options) resolve(c *call.Call, n int) (ordering.Method, []int32, error) {
+	return o.settings().Resolve(c, n)
+}
+
+func (o Options) settings() ordering.Settings {
+	return ordering.Settings{
+		Ordering: ordering.Method(o.Ordering), Permutation: o.Permutation, PivotThreshold: o.PivotThreshold, MemoryLimit: o.MemoryLimit,
+	}
 }
 
 // A Method is a factorization.

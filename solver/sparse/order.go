@@ -3,6 +3,7 @@ package sparse
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -42,11 +43,11 @@ func (o Ordering) String() string {
 // the ordering is [OrderColumnAMD].
 func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
-	method, _, err := Options{Ordering: o}.resolve(fn, 0)
-	if err := csr.Enter(fn, p, err, check.NotNil(fn, "a", a == nil)); err != nil {
+	c, err := call.Begin(p, fn, Options{Ordering: o}.valid(fn), check.NotNil(fn, "a", a == nil))
+	if err != nil {
 		return nil, err
 	}
-	result, err := ordering.OfMatrix(p, &a.open().Pattern, method)
+	result, err := ordering.OfMatrix(c, &a.open().Pattern, ordering.Method(o))
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +60,11 @@ func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 // has an entry at every place on the diagonal. It usually takes linear time.
 func Match[T Float](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
 	const fn = "sparse.Match"
-	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	if err != nil {
 		return nil, 0, err
 	}
-	rowOf, err := ordering.Match(p, nil, a.open())
+	rowOf, err := ordering.Match(c, nil, a.open())
 	if err != nil {
 		return nil, 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -17,7 +18,7 @@ import (
 func Jacobi[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.Jacobi"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, m)); err != nil {
+	if _, err := csr.BeginSquare(p, fn, m); err != nil {
 		return nil, err
 	}
 	diagonal := make([]T, m.Rows)
@@ -51,14 +52,15 @@ func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFu
 // twoSolves returns the preconditioner that solves with two triangles of s in turn.
 func twoSolves[T Float](fn string, s substitution[T], first, second Triangular) Operator[T] {
 	return preconditioner(fn, s.Rows, func(p policy.Policy, y, x []T) error {
-		if err := csr.Enter(fn, p); err != nil {
+		c, err := call.Begin(p, fn)
+		if err != nil {
 			return err
 		}
 		copy(y, x)
-		if err := s.solve(p, y, first); err != nil {
+		if err := s.solve(c, y, first); err != nil {
 			return err
 		}
-		return s.solve(p, y, second)
+		return s.solve(c, y, second)
 	})
 }
 
@@ -67,13 +69,13 @@ func twoSolves[T Float](fn string, s substitution[T], first, second Triangular) 
 // that is missing or zero gives solver.ErrSingular; [Match] can cure the first.
 func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.ILU0"
-	if err := check.First(csr.Enter(fn, p), csr.FiniteSquare(fn, a.open())); err != nil {
+	c, err := csr.BeginSquare(p, fn, a.open())
+	if err != nil {
 		return nil, err
 	}
 	m := a.Clone().open()
 	s := substitution[T]{m, make([]int, m.Rows)}
 	place := make([]int, m.Rows) // one past the position of each column's latest entry
-	poll := csr.NewPoller(p)
 	for i := range m.Rows {
 		start := m.Ptr[i]
 		for k, j := range m.Row(i) {
@@ -91,7 +93,7 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 					m.Val[to-1] -= m.Val[at] * m.Val[from]
 				}
 			}
-			if err := poll.Spend(m.Ptr[j+1] - s.diagonal[j]); err != nil {
+			if err := c.Spend(m.Ptr[j+1] - s.diagonal[j]); err != nil {
 				return nil, err
 			}
 		}
@@ -99,7 +101,7 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 			return nil, zeroPivot(fn, i)
 		}
 	}
-	if err := check.First(csr.Finite(fn, m), p.Context().Err()); err != nil {
+	if err := check.First(csr.Finite(c, m), c.Err()); err != nil {
 		return nil, err
 	}
 	return twoSolves(fn, s, Triangular{Lower: true, UnitDiagonal: true}, Triangular{}), nil
@@ -114,7 +116,8 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.IC0"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), checkSymmetric(fn, m)); err != nil {
+	c, err := csr.BeginSymmetric(p, fn, m)
+	if err != nil {
 		return nil, err
 	}
 	l := csr.Empty[T](m.Cols, (len(m.Val)+m.Rows)/2)
@@ -129,7 +132,7 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	}
 	lower := slices.Clone(l.Val)
 	for shift := 0.0; ; shift = max(4*shift, 1e-3) {
-		bad, err := s.incompleteCholesky(p, T(1+shift))
+		bad, err := s.incompleteCholesky(c, T(1+shift))
 		switch {
 		case err != nil:
 			return nil, err
@@ -144,16 +147,15 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 
 // incompleteCholesky factors a lower triangle in place, with its diagonal times
 // boost. It returns the first row whose pivot is not positive, or csr.None.
-func (s substitution[T]) incompleteCholesky(p policy.Policy, boost T) (bad int, err error) {
+func (s substitution[T]) incompleteCholesky(c *call.Call, boost T) (bad int, err error) {
 	row := make([]T, s.Rows) // the part of row i that is done
-	poll := csr.NewPoller(p)
 	for i, d := range s.diagonal {
 		pivot := boost * s.Val[d]
 		for at := s.Ptr[i]; at < d; at++ {
 			j := int(s.Idx[at])
 			v := (s.Val[at] - csr.Dot(s.Matrix, j, row)) / s.Val[s.diagonal[j]]
 			s.Val[at], row[j], pivot = v, v, pivot-v*v
-			if err := poll.Spend(len(s.Row(j))); err != nil {
+			if err := c.Spend(len(s.Row(j))); err != nil {
 				return 0, err
 			}
 		}
@@ -165,5 +167,5 @@ func (s substitution[T]) incompleteCholesky(p policy.Policy, boost T) (bad int, 
 			row[j] = 0
 		}
 	}
-	return csr.None, p.Context().Err()
+	return csr.None, c.Err()
 }

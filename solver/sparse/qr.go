@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/frontal"
@@ -16,21 +17,15 @@ import (
 func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QR"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), checkFinite(fn, m)); err != nil {
-		return nil, err
-	}
-	s, err := analyzeQR(fn, p, m, Options{})
+	c, err := csr.BeginFinite(p, fn, m)
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
-}
-
-func checkFinite[T Float](fn string, a *csr.Matrix[T]) error {
-	if a == nil {
-		return check.NotNil(fn, "a", true)
+	s, err := analyzeQR(c, m, Options{})
+	if err != nil {
+		return nil, err
 	}
-	return csr.Finite(fn, a)
+	return s.factor(c, m)
 }
 
 // A QRAnalysis is an ordering and a tree of fronts, for any matrix of one pattern.
@@ -46,10 +41,11 @@ type QRAnalysis[T Float] struct {
 // One dense row (or column, if wide) makes R dense.
 func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
-	if err := check.First(csr.Enter(fn, p), check.NotNil(fn, "a", a == nil)); err != nil {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), o.valid(fn))
+	if err != nil {
 		return nil, err
 	}
-	return analyzeQR(fn, p, a.open(), o)
+	return analyzeQR(c, a.open(), o)
 }
 
 // upright returns a, or its transpose if it is wide.
@@ -60,18 +56,18 @@ func upright[T Float](a *csr.Matrix[T]) *csr.Matrix[T] {
 	return a
 }
 
-func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
-	method, given, err := o.resolve(fn, min(a.Rows, a.Cols))
+func analyzeQR[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
+	method, given, err := o.resolve(c, min(a.Rows, a.Cols))
 	if err != nil {
 		return nil, err
 	}
 	tall := upright(a)
-	meter := o.control(fn).Begin(p, "analyze", tall.Cols, 1)
-	fronts, err := frontal.Analyze(p, tall, method, given, o.control(fn))
+	c.StartStage("analyze", tall.Cols, 1)
+	fronts, err := frontal.Analyze(c, tall, method, given)
 	if err != nil {
 		return nil, err
 	}
-	meter.Finish()
+	c.FinishStage()
 	o.Permutation = nil
 	return &QRAnalysis[T]{a.Pattern, fronts, o}, nil
 }
@@ -85,26 +81,28 @@ func analyzeQR[T Float](fn string, p policy.Policy, a *csr.Matrix[T], o Options)
 func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QRAnalysis.Factor"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.Refilled(fn, m, &s.pattern)); err != nil {
+	c, err := csr.BeginFinite(p, fn, m, csr.SamePattern(fn, m, &s.pattern))
+	if err != nil {
 		return nil, err
 	}
-	return s.factor(fn, p, m)
+	return s.factor(c, m)
 }
 
-func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*QRFactors[T], error) {
+func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], error) {
 	tall := upright(a)
 	tolerance := max(s.options.RankTolerance, 0)
 	if eps := micro.Epsilon[T](); s.options.RankTolerance == 0 {
 		tolerance = min(20*(float64(a.Rows)+float64(a.Cols))*eps, math.Sqrt(eps))
 	}
-	size, floor := csr.ColumnNorms(p, tall), policy.Borrow[T](p, tall.Cols)
+	size, floor := csr.ColumnNorms(c, tall), call.Borrow[T](c, tall.Cols)
 	defer floor.Return()
 	for j, norm := range size {
 		if floor.Data[j] = T(tolerance) * norm; norm < T(micro.Tiny[T]()) {
 			size[j] = T(micro.Tiny[T]())
 		}
 	}
-	qr, err := frontal.Factor(p, s.fronts, tall, floor.Data, s.options.control(fn))
+	c.SetMemoryLimit(s.options.MemoryLimit)
+	qr, err := frontal.Factor(c, s.fronts, tall, floor.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -116,10 +114,10 @@ func (s *QRAnalysis[T]) factor(fn string, p policy.Policy, a *csr.Matrix[T]) (*Q
 	}
 	if tall == a {
 		f.inverse.solve, f.inverse.transposed = qr.SolveTall, qr.SolveWide
-		f.inverse.measure(p, a, nil, size)
+		f.inverse.measure(c, a, nil, size)
 	} else {
 		f.inverse.solve, f.inverse.transposed = qr.SolveWide, qr.SolveTall
-		f.inverse.measure(p, a, size, nil)
+		f.inverse.measure(c, a, size, nil)
 	}
 	return f, nil
 }
@@ -143,7 +141,7 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Ma
 
 // SolveInto is Solve into x, which may start where b does, without allocating.
 func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return csr.Solve("sparse.QRFactors.SolveInto", p, x, f.inverse.cols, b, f.inverse.rows, f.inverse.solve)
+	return f.inverse.solveInto("sparse.QRFactors.SolveInto", p, x, b, f.inverse.solve)
 }
 
 // Rank returns the number of columns of M that were found independent. Each is
@@ -155,7 +153,9 @@ func (f *QRFactors[T]) Rank() int { return f.factors.Rank }
 func (f *QRFactors[T]) Dependent() []int { return csr.Widen(f.factors.Dependent()) }
 
 // Condition estimates ‖A‖₁·‖A⁺‖₁, with M's columns scaled to unit norm if its rank is full. It costs about six solves.
-func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) { return f.inverse.condition(p) }
+func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) {
+	return f.inverse.publicCondition(p)
+}
 
 // Stats describes the factorization.
 func (f *QRFactors[T]) Stats() Stats { return f.inverse.stats }
@@ -177,22 +177,29 @@ func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.factors.RTr
 func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x [][]T, status []error, values, b [][]T) error {
 	const fn = "sparse.QRAnalysis.SolveBatch"
 	n := len(values)
-	if err := check.First(csr.Enter(fn, p), csr.Batch(fn, "values", values, n, len(s.pattern.Idx)),
-		csr.Batch(fn, "b", b, n, s.pattern.Rows), csr.Batch(fn, "x", x, n, s.pattern.Cols)); err != nil {
-		return err
-	}
-	return csr.EachSystem(fn, p, n, status, func(p policy.Policy, k int) error {
-		return csr.Spoil(x[k], s.solveOnce(fn, p, x[k], &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}, b[k]))
-	})
-}
-
-func (s *QRAnalysis[T]) solveOnce(fn string, p policy.Policy, x []T, a *csr.Matrix[T], b []T) error {
-	if err := csr.Finite(fn, a); err != nil {
-		return err
-	}
-	f, err := s.factor(fn, p, a)
+	c, err := call.Begin(p, fn, call.ValidStatus(fn, status, n))
 	if err != nil {
 		return err
 	}
-	return csr.Solve(fn, p, x, a.Cols, b, a.Rows, f.inverse.solve)
+	if err := check.First(csr.Batch(c, "values", values, n, len(s.pattern.Idx)),
+		csr.Batch(c, "b", b, n, s.pattern.Rows), csr.Batch(c, "x", x, n, s.pattern.Cols)); err != nil {
+		return err
+	}
+	return c.EachSystem(n, status, func(c *call.Call, k int) error {
+		return call.NaNOnError(x[k], s.solveOnce(c, x[k], &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}, b[k]))
+	})
+}
+
+func (s *QRAnalysis[T]) solveOnce(c *call.Call, x []T, a *csr.Matrix[T], b []T) error {
+	if err := csr.Finite(c, a); err != nil {
+		return err
+	}
+	f, err := s.factor(c, a)
+	if err != nil {
+		return err
+	}
+	if err := csr.ValidVectors(c.Name(), x, a.Cols, b, a.Rows); err != nil {
+		return err
+	}
+	return csr.Solve(c, x, b, f.inverse.solve)
 }

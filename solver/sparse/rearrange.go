@@ -3,6 +3,7 @@ package sparse
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -12,7 +13,7 @@ func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
 }
 
 func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
-	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
+	if _, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil)); err != nil {
 		return nil, err
 	}
 	return seal(csr.Transpose(a.open())), nil
@@ -22,17 +23,18 @@ func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) 
 // a, in linear time. A nil permutation leaves that order as it is.
 func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Permute"
-	if err := csr.Enter(fn, p, check.NotNil(fn, "a", a == nil)); err != nil {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	if err != nil {
 		return nil, err
 	}
 	m := a.open()
-	rowOrder, errRows := csr.Permutation(fn, "rows", rows, m.Rows)
-	colOrder, errCols := csr.Permutation(fn, "cols", cols, m.Cols)
+	rowOrder, errRows := csr.Permutation(c, "rows", rows, m.Rows)
+	colOrder, errCols := csr.Permutation(c, "cols", cols, m.Cols)
 	if err := check.First(errRows, errCols); err != nil {
 		return nil, err
 	}
-	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(colOrder))
-	if err := p.Context().Err(); err != nil {
+	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(nil, colOrder))
+	if err := c.Err(); err != nil {
 		return nil, err
 	}
 	return seal(csr.Transpose(&t)), nil

@@ -7,8 +7,8 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -19,27 +19,27 @@ import (
 // blocks of its triangular form do not move its eigenvalues, but they can
 // magnify rounding until a Krylov method converges to values that are far from
 // any. So the values come from the blocks alone.
-func generalNear[T Float](fn string, p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) ([]subspace.Pair, error) {
+func generalNear[T Float](c *call.Call, a *CSR[T], shift float64, k int, o EigenOptions) ([]subspace.Pair, error) {
 	graph := keepEntries(a.open(), func(int, int32) bool { return true }) // a stored zero joins no blocks
-	blockOf, _, err := ordering.Blocks(p, nil, &graph.Pattern, csr.Identity(graph.Rows))
+	blockOf, _, err := ordering.Blocks(c, nil, &graph.Pattern, csr.Identity(nil, graph.Rows))
 	if err != nil {
 		return nil, err
 	}
 	blocks := keepEntries(&graph, func(i int, j int32) bool { return blockOf[i] == blockOf[j] })
-	pairs, err := eigenNear(fn, p, seal(blocks), shift, k, o, false)
+	pairs, err := eigenNear(c, seal(blocks), shift, k, o, false)
 	if err != nil || len(blocks.Val) == len(graph.Val) {
 		return pairs, err
 	}
 
 	wide, scale := normalized(a)
-	c := completion{fn, p, wide, blockOf, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}}
+	whole := completion{c, wide, blockOf, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}}
 	for i, pair := range pairs {
 		if imag(pair.Value) < 0 { // its conjugate comes just before
 			pairs[i].Real, pairs[i].Imag = pairs[i-1].Real, slices.Clone(pairs[i-1].Imag)
 			micro.Scale(pairs[i].Imag, -1)
 			continue
 		}
-		z, err := c.eigenvector(pair.Value*complex(scale, 0), slices.Concat(pair.Real, pair.Imag))
+		z, err := whole.eigenvector(pair.Value*complex(scale, 0), slices.Concat(pair.Real, pair.Imag))
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +64,7 @@ func keepEntries[T Float](a *csr.Matrix[T], wanted func(i int, j int32) bool) cs
 
 // A completion turns eigenvectors of a's diagonal blocks into a's own.
 type completion struct {
-	fn      string
-	p       policy.Policy
+	call    *call.Call
 	a       *CSR[float64]
 	blockOf []int32
 	options Options
@@ -80,9 +79,9 @@ func (c completion) eigenvector(value complex128, z []float64) ([]float64, error
 	}
 	x, nudge := make([]float64, len(z)), max(1e-13*cmplx.Abs(value), 1e-20)
 	for range maxPoles {
-		solve, err := invertShifted(c.fn, c.p, a, real(value)-nudge, c.options)
+		solve, err := invertShifted(c.call, a, real(value)-nudge, c.options)
 		if err == nil {
-			err = csr.Solve(c.fn, c.p, x, len(x), z, len(z), solve)
+			err = csr.Solve(c.call, x, z, solve)
 		}
 		switch {
 		case errors.Is(err, solver.ErrSingular):
@@ -97,7 +96,7 @@ func (c completion) eigenvector(value complex128, z []float64) ([]float64, error
 			return x, nil
 		}
 	}
-	return nil, fmt.Errorf("%s: %w: an eigenvector overflows", c.fn, solver.ErrNoConvergence)
+	return nil, fmt.Errorf("%s: %w: an eigenvector overflows", c.call.Name(), solver.ErrNoConvergence)
 }
 
 // keepFirstBlock clears z outside the first block that has its eigenvalue. A

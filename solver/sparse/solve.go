@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -60,8 +61,7 @@ type Report struct {
 
 // A system is a call of solve under way.
 type system[T Float] struct {
-	fn      string
-	p       policy.Policy
+	call    *call.Call
 	a       *csr.Matrix[T]
 	b       []T
 	options Options
@@ -79,17 +79,21 @@ func (s *system[T]) lap(phase *time.Duration) {
 const unstable = 1000
 
 func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Options, needInverse bool) ([]T, Report, error) {
-	if err := check.First(csr.Enter(fn, p), checkFinite(fn, a)); err != nil {
+	if a == nil {
+		return nil, Report{}, check.NotNil(fn, "a", true)
+	}
+	c, err := csr.BeginFinite(p, fn, a, csr.Length(fn, "b", b, a.Rows), o.valid(fn))
+	if err != nil {
 		return nil, Report{}, err
 	}
-	if err := check.First(csr.Length(fn, "b", b, a.Rows), csr.FiniteVector(fn, "b", b)); err != nil {
+	if err := csr.FiniteVector(c, "b", b); err != nil {
 		return nil, Report{}, err
 	}
-	s := &system[T]{fn: fn, p: p, a: a, b: b, options: o, clock: time.Now()}
+	s := &system[T]{call: c, a: a, b: b, options: o, clock: time.Now()}
 	method, eps, square := o.Method, micro.Epsilon[T](), a.Rows == a.Cols
 	if method == MethodAuto {
-		method = firstMethod(a)
-	} else if err := checkMethod(fn, a, method); err != nil {
+		method = firstMethod(c, a)
+	} else if err := checkMethod(c, a, method); err != nil {
 		return nil, Report{}, err
 	}
 	for ; ; method++ {
@@ -125,7 +129,7 @@ func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Optio
 func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 	defer s.lap(&s.report.ConditionTime)
 	roundoff := micro.Epsilon[T]() / 2
-	if s.report.Condition, err = f.condition(s.p); err != nil || s.report.Condition*roundoff >= 1 {
+	if s.report.Condition, err = f.condition(s.call); err != nil || s.report.Condition*roundoff >= 1 {
 		return false, err
 	}
 	if n := f.stats.Rank; s.report.Condition*math.Sqrt(roundoff) < 1 || n < f.rows || n < f.cols {
@@ -138,11 +142,11 @@ func (s *system[T]) judge(f *inverse[T]) (trusted bool, err error) {
 			b[i] *= f.rowSize[i]
 		}
 	}
-	if err := f.solve(s.p, x, b); err != nil {
+	if err := f.solve(*s.call, x, b); err != nil {
 		return false, err
 	}
 	preciseResidual(correction, s.a, x, b)
-	if err := f.solve(s.p, correction, correction); err != nil {
+	if err := f.solve(*s.call, correction, correction); err != nil {
 		return false, err
 	}
 	for j, size := range f.colSize {
@@ -174,7 +178,7 @@ func preciseResidual[T Float](r []T, a *csr.Matrix[T], x, b []T) {
 	}
 }
 
-func firstMethod[T Float](a *csr.Matrix[T]) Method {
+func firstMethod[T Float](c *call.Call, a *csr.Matrix[T]) Method {
 	if a.Rows != a.Cols {
 		return MethodQR
 	}
@@ -183,20 +187,20 @@ func firstMethod[T Float](a *csr.Matrix[T]) Method {
 			return MethodLU
 		}
 	}
-	if csr.Symmetric("", a) != nil {
+	if csr.Symmetric(c, a) != nil {
 		return MethodLU
 	}
 	return MethodCholesky
 }
 
-func checkMethod[T Float](fn string, a *csr.Matrix[T], method Method) error {
-	switch method {
-	case MethodCholesky:
-		return checkSymmetric(fn, a)
-	case MethodLU:
-		return csr.Square(fn, a)
+func checkMethod[T Float](c *call.Call, a *csr.Matrix[T], method Method) error {
+	if method == MethodQR {
+		return nil
 	}
-	return nil
+	if err := csr.Square(c.Name(), a); err != nil || method == MethodLU {
+		return err
+	}
+	return csr.Symmetric(c, a)
 }
 
 func (s *system[T]) factor(method Method) (*inverse[T], error) {
@@ -217,8 +221,8 @@ func (s *system[T]) attempt(method Method) ([]T, *inverse[T], error) {
 	}
 	s.report.Stats = f.stats
 	defer s.lap(&s.report.SolveTime)
-	x, err := f.solveNew(s.fn, s.p, s.b)
-	if err != nil {
+	x := make([]T, f.cols)
+	if err := csr.Solve(s.call, x, s.b, f.solve); err != nil {
 		return nil, nil, err
 	}
 	x, err = s.refine(f, x)
@@ -226,14 +230,14 @@ func (s *system[T]) attempt(method Method) ([]T, *inverse[T], error) {
 }
 
 func factorTimed[T Float, A any, F interface{ asInverse() *inverse[T] }](s *system[T],
-	analyze func(string, policy.Policy, *csr.Matrix[T], Options) (A, error),
-	factor func(A, string, policy.Policy, *csr.Matrix[T]) (F, error),
+	analyze func(*call.Call, *csr.Matrix[T], Options) (A, error),
+	factor func(A, *call.Call, *csr.Matrix[T]) (F, error),
 ) (*inverse[T], error) {
-	analysis, err := analyze(s.fn, s.p, s.a, s.options)
+	analysis, err := analyze(s.call, s.a, s.options)
 	if s.lap(&s.report.AnalyzeTime); err != nil {
 		return nil, err
 	}
-	factors, err := factor(analysis, s.fn, s.p, s.a)
+	factors, err := factor(analysis, s.call, s.a)
 	if s.lap(&s.report.FactorTime); err != nil {
 		return nil, err
 	}
@@ -253,7 +257,7 @@ func (s *system[T]) refine(f *inverse[T], x []T) ([]T, error) {
 	byRows, overall := residual(r, s.a, x, s.b)
 	overall = s.orNormalError(f, overall, r)
 	for s.report.Refinements = 0; s.report.Refinements < maxRefinements && byRows > micro.Epsilon[T](); {
-		if err := f.solve(s.p, next, r); err != nil {
+		if err := f.solve(*s.call, next, r); err != nil {
 			return nil, err
 		}
 		micro.AddScaled(next, 1, x)
@@ -321,10 +325,11 @@ func BackwardError[T Float](p policy.Policy, a *CSR[T], x, b []T) (float64, erro
 		return 0, err
 	}
 	m := a.open()
-	if err := csr.Enter(fn, p, csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows)); err != nil {
+	c, err := call.Begin(p, fn, csr.Length(fn, "x", x, m.Cols), csr.Length(fn, "b", b, m.Rows))
+	if err != nil {
 		return 0, err
 	}
-	r := policy.Borrow[T](p, len(b))
+	r := call.Borrow[T](c, len(b))
 	defer r.Return()
 	_, overall := residual(r.Data, m, x, b)
 	return overall, nil

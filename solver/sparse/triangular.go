@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -23,13 +24,14 @@ type Triangular struct {
 func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangular) error {
 	const fn = "sparse.SolveTriangular"
 	m := a.open()
-	if err := check.First(csr.Enter(fn, p), csr.Square(fn, m)); err != nil {
+	if err := csr.Square(fn, m); err != nil {
 		return err
 	}
-	if err := check.Disjoint(fn, "x", x, "the values of a", m.Val); err != nil {
+	c, err := call.Begin(p, fn, check.Disjoint(fn, "x", x, "the values of a", m.Val), csr.ValidVectors(fn, x, m.Rows, b, m.Rows))
+	if err != nil {
 		return err
 	}
-	loan := policy.Borrow[int](p, m.Rows)
+	loan := call.Borrow[int](c, m.Rows)
 	defer loan.Return()
 	s := substitution[T]{m, loan.Data}
 	for i := range m.Rows {
@@ -39,9 +41,9 @@ func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triang
 		}
 		s.diagonal[i] = at
 	}
-	return csr.Solve(fn, p, x, m.Rows, b, m.Rows, func(p policy.Policy, x, b []T) error {
+	return csr.Solve(c, x, b, func(c call.Call, x, b []T) error {
 		copy(x, b)
-		return s.solve(p, x, t)
+		return s.solve(&c, x, t)
 	})
 }
 
@@ -51,8 +53,7 @@ type substitution[T Float] struct {
 	diagonal []int // the position of entry (i, i), or where it would be
 }
 
-func (s substitution[T]) solve(p policy.Policy, x []T, t Triangular) error {
-	poll := csr.NewPoller(p)
+func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
 	i, step := 0, 1
 	if t.Lower == t.Transposed {
 		i, step = s.Rows-1, -1
@@ -80,7 +81,7 @@ func (s substitution[T]) solve(p policy.Policy, x []T, t Triangular) error {
 				x[j] -= values[k] * xi
 			}
 		}
-		if err := poll.Spend(hi - lo); err != nil {
+		if err := c.Spend(hi - lo); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"golang.org/x/exp/constraints"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -36,7 +38,7 @@ func WrapCSC[T Float, I constraints.Integer](p policy.Policy, rows, cols int, of
 }
 
 func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
-	if err := csr.Enter(fn, p, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values)); err != nil {
+	if _, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values)); err != nil {
 		return nil, err
 	}
 	if offsets[0] != 0 || uint64(offsets[lines]) != uint64(len(values)) {
@@ -49,8 +51,8 @@ func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, wid
 		}
 		pattern.Ptr[i+1] = int(offsets[i+1])
 	}
-	err := firstError(p, rowJob(fn, &pattern), func(t policy.Tile) error {
-		for i := t.Lo; i < t.Hi; i++ {
+	err := jobs.Try(p, rowJob(fn, &pattern), func(lo, hi int) error {
+		for i := lo; i < hi; i++ {
 			for k := pattern.Ptr[i]; k < pattern.Ptr[i+1]; k++ {
 				j := indices[k]
 				if uint64(j) >= uint64(width) {

@@ -1,6 +1,7 @@
 package factor
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -10,7 +11,7 @@ import (
 // positive and finite. For a lower triangle, pass the transpose.
 //
 // If a is wide, the columns past its leading square are multiplied by U⁻ᵀ.
-func Cholesky[T Float](c *linalg.Call, a linalg.View[T]) int {
+func Cholesky[T Float](c *call.Call, a linalg.View[T]) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, choleskyBlock(a))
 	}
@@ -31,7 +32,7 @@ func (s cholesky[T]) turned(p panel) linalg.View[T] {
 	return s.live.Sub(p.buffer*s.a.Rows, 0, s.a.Rows-p.hi, p.width())
 }
 
-func (s cholesky[T]) factor(c linalg.Call, p panel) (int, error) {
+func (s cholesky[T]) factor(c call.Call, p panel) (int, error) {
 	n := p.width()
 	diagonal, rest := s.a.Sub(p.lo, p.lo, n, n), s.a.Sub(p.lo, p.hi, n, s.a.Cols-p.hi)
 	u, loan := linalg.Temp[T](&c, n, n)
@@ -46,7 +47,7 @@ func (s cholesky[T]) factor(c linalg.Call, p panel) (int, error) {
 	return Success, c.Err()
 }
 
-func (s cholesky[T]) update(c linalg.Call, p panel, from, to int) error {
+func (s cholesky[T]) update(c call.Call, p panel, from, to int) error {
 	top, bottom, left, right := p.hi, p.next, p.hi, s.a.Cols
 	if from >= p.next {
 		// The first blocks are the widest, and are given the longest columns.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -46,14 +47,14 @@ type blocks[T Float] struct {
 	loan            policy.Loan[T]
 }
 
-func borrowBlocks[T Float](c *linalg.Call, g grid) blocks[T] {
+func borrowBlocks[T Float](c *call.Call, g grid) blocks[T] {
 	live, copies := min(g.panels(), 2), 0
 	if g.cols > 2*g.width && !g.tall() {
 		copies = live
 	}
 	long, short := linalg.PaddedStride[T](g.rows+g.width), linalg.PaddedStride[T](g.width)
 	size := live * g.width * long
-	loan := linalg.Borrow[T](c, size+copies*g.rows*short)
+	loan := call.Borrow[T](c, size+copies*g.rows*short)
 	return blocks[T]{g, linalg.ColMajor(long, live*g.width, loan.Data, long), linalg.RowMajor(copies*g.rows, g.width, loan.Data[size:], short), loan}
 }
 
@@ -67,7 +68,7 @@ func (s blocks[T]) of(p panel) (b block[T]) {
 }
 
 // loadV copies in the reflectors that lie below the diagonal of v.
-func (b block[T]) loadV(c *linalg.Call, v linalg.View[T]) {
+func (b block[T]) loadV(c *call.Call, v linalg.View[T]) {
 	linalg.Copy(c, b.V, v)
 	for j := range v.Cols {
 		column := b.V.Col(j)
@@ -80,7 +81,7 @@ func (b block[T]) loadV(c *linalg.Call, v linalg.View[T]) {
 }
 
 // formT computes T from V.
-func (b block[T]) formT(c *linalg.Call, tau []T) {
+func (b block[T]) formT(c *call.Call, tau []T) {
 	linalg.RankK(c, linalg.Upper, b.T, 1, b.V.T(), 0)
 	var products [widestPanel]T
 	for j := range b.T.Cols {
@@ -93,7 +94,7 @@ func (b block[T]) formT(c *linalg.Call, tau []T) {
 }
 
 // apply multiplies x from the left by the block, or by its transpose.
-func (b block[T]) apply(c *linalg.Call, transpose bool, x linalg.View[T]) {
+func (b block[T]) apply(c *call.Call, transpose bool, x linalg.View[T]) {
 	k, t := b.V.Cols, b.T.Upper()
 	if transpose {
 		t = t.T()
@@ -119,18 +120,18 @@ func (b block[T]) apply(c *linalg.Call, transpose bool, x linalg.View[T]) {
 // ApplyQ multiplies x from the left by Q, or by its transpose. Q is the product of
 // the len(tau) reflectors below the diagonal of v, as [QR] leaves them. For x*Q,
 // apply the transpose of Q to that of x.
-func ApplyQ[T Float](c *linalg.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T]) {
+func ApplyQ[T Float](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T]) {
 	eachBlock(c, v, tau, transpose, x, false)
 }
 
 // FormQ overwrites q with the leading columns of Q.
-func FormQ[T Float](c *linalg.Call, v linalg.View[T], tau []T, q linalg.View[T]) {
+func FormQ[T Float](c *call.Call, v linalg.View[T], tau []T, q linalg.View[T]) {
 	linalg.SetIdentity(c, q)
 	eachBlock(c, v, tau[:min(len(tau), q.Cols)], false, q, true)
 }
 
 // eachBlock is ApplyQ. If x starts as the identity, a block leaves the columns before its own alone.
-func eachBlock[T Float](c *linalg.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T], identity bool) {
+func eachBlock[T Float](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T], identity bool) {
 	if len(tau) == 0 || x.Empty() {
 		return
 	}
@@ -172,7 +173,7 @@ func (r reflection[T]) firstColumn(step int) int {
 	return 0
 }
 
-func (r reflection[T]) prepare(c *linalg.Call, step int) {
+func (r reflection[T]) prepare(c *call.Call, step int) {
 	p := r.panel(step)
 	b := r.live.of(p)
 	if b.loadV(c, r.v.Sub(p.lo, p.lo, b.V.Rows, p.width())); !r.oneByOne() {
@@ -180,7 +181,7 @@ func (r reflection[T]) prepare(c *linalg.Call, step int) {
 	}
 }
 
-func (r reflection[T]) apply(c *linalg.Call, step, from, to int) {
+func (r reflection[T]) apply(c *call.Call, step, from, to int) {
 	p := r.panel(step)
 	b, x := r.live.of(p), r.x.ColRange(from, to).From(p.lo, 0)
 	if !r.oneByOne() {
@@ -195,15 +196,15 @@ func (r reflection[T]) apply(c *linalg.Call, step, from, to int) {
 }
 
 // lookAhead prepares each block while the team applies the one before.
-func (r reflection[T]) lookAhead(c *linalg.Call) {
-	c.Team(r.v.Rows, r.x.Cols, len(r.tau), func(c *linalg.Call) {
+func (r reflection[T]) lookAhead(c *call.Call) {
+	c.Team(r.v.Rows, r.x.Cols, len(r.tau), func(c *call.Call) {
 		r.prepare(c, 0)
 		for step := 0; step < r.live.panels() && c.Err() == nil; step++ {
 			r.live.overlap(c, func() {
 				if step+1 < r.live.panels() {
 					r.prepare(c, step+1)
 				}
-			}, r.firstColumn(step), func(c *linalg.Call, from, to int) { r.apply(c, step, from, to) })
+			}, r.firstColumn(step), func(c *call.Call, from, to int) { r.apply(c, step, from, to) })
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package factor
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -26,7 +27,7 @@ const (
 )
 
 // Factor factors f.A in place. It goes on past a zero pivot.
-func (f LDL[T]) Factor(c *linalg.Call) {
+func (f LDL[T]) Factor(c *call.Call) {
 	if n := f.A.Rows; c.Parallel(n, n, n/8) {
 		c.Team(n, n, n/8, f.factor)
 	} else {
@@ -34,11 +35,11 @@ func (f LDL[T]) Factor(c *linalg.Call) {
 	}
 }
 
-func (f LDL[T]) factor(c *linalg.Call) {
+func (f LDL[T]) factor(c *call.Call) {
 	n := f.A.Rows
 	ld, loan := linalg.Temp[T](c, min(n, ldlPanel)+1, n)
 	defer loan.Return()
-	ends := linalg.Borrow[int](c, n) // of each column's panel
+	ends := call.Borrow[int](c, n) // of each column's panel
 	defer ends.Return()
 	clear(f.Coupling)
 	for lo := 0; lo < n && c.Err() == nil; {
@@ -52,8 +53,8 @@ func (f LDL[T]) factor(c *linalg.Call) {
 			ends.Data[lo] = hi
 		}
 	}
-	if c.Parallel(n, n, 2*linalg.ElementWork) {
-		c.Each(n, 16, func(_ *linalg.Call, lo, hi int) { f.finish(ends.Data, lo, hi) })
+	if c.Parallel(n, n, 2*call.ElementWork) {
+		c.Each(n, 16, func(_ *call.Call, lo, hi int) { f.finish(ends.Data, lo, hi) })
 	} else if c.Err() == nil {
 		f.finish(ends.Data, 0, n)
 	}
@@ -68,11 +69,11 @@ func (f LDL[T]) finish(ends []int, lo, hi int) {
 
 // current sets rows k and below of dst to column j of the Schur complement. The
 // panel's columns [lo, k) are still to be applied, and ld holds their part of L*D.
-func (f LDL[T]) current(c *linalg.Call, dst []T, ld linalg.View[T], lo, k, j int) {
+func (f LDL[T]) current(c *call.Call, dst []T, ld linalg.View[T], lo, k, j int) {
 	n := len(dst)
-	if n-k > ldlTile && c.Parallel((n-k)*(k-lo)*linalg.ElementWork/2+(j-k)*missWork, 1, 1) {
+	if n-k > ldlTile && c.Parallel((n-k)*(k-lo)*call.ElementWork/2+(j-k)*missWork, 1, 1) {
 		// Tiles are counted from the last row, so that each stays with its worker.
-		c.Each(n-k, ldlTile, func(_ *linalg.Call, from, to int) { f.currentRows(dst, ld, lo, k, j, n-to, n-from) })
+		c.Each(n-k, ldlTile, func(_ *call.Call, from, to int) { f.currentRows(dst, ld, lo, k, j, n-to, n-from) })
 	} else {
 		f.currentRows(dst, ld, lo, k, j, k, n)
 	}
@@ -88,7 +89,7 @@ func (f LDL[T]) currentRows(dst []T, ld linalg.View[T], lo, k, j, from, to int) 
 }
 
 // step eliminates one or two columns from k, and returns how many.
-func (f LDL[T]) step(c *linalg.Call, ld linalg.View[T], lo, k int) int {
+func (f LDL[T]) step(c *call.Call, ld linalg.View[T], lo, k int) int {
 	first, second := ld.Col(k-lo), ld.Col(k-lo+1)
 	f.current(c, first, ld, lo, k, k)
 	f.Pivots[k] = k
@@ -121,7 +122,7 @@ func (f LDL[T]) step(c *linalg.Call, ld linalg.View[T], lo, k int) int {
 }
 
 // exchange swaps rows and columns k <= j from the panel on. Column k is about to be overwritten.
-func (f LDL[T]) exchange(c *linalg.Call, ld linalg.View[T], lo, k, j int) {
+func (f LDL[T]) exchange(c *call.Call, ld linalg.View[T], lo, k, j int) {
 	f.Pivots[k] = j
 	if j == k {
 		return
@@ -129,7 +130,7 @@ func (f LDL[T]) exchange(c *linalg.Call, ld linalg.View[T], lo, k, j int) {
 	column := f.A.Col(k)
 	f.A.Set(j, j, column[k])
 	if c.Parallel(j-k, missWork, 1) {
-		c.Each(j-k-1, ldlTile, func(_ *linalg.Call, from, to int) { f.columnToRow(k, j, k+1+from, k+1+to) })
+		c.Each(j-k-1, ldlTile, func(_ *call.Call, from, to int) { f.columnToRow(k, j, k+1+from, k+1+to) })
 	} else {
 		f.columnToRow(k, j, k+1, j)
 	}
@@ -177,7 +178,7 @@ func (f LDL[T]) Diagonal(k int) T {
 }
 
 // Solve overwrites b with A⁻¹*b.
-func (f LDL[T]) Solve(c *linalg.Call, b linalg.View[T]) {
+func (f LDL[T]) Solve(c *call.Call, b linalg.View[T]) {
 	Exchange(b, f.Pivots, 0, len(f.Pivots))
 	linalg.Solve(c, f.A.UnitLower(), b)
 	for k := 0; k < b.Rows; k++ {

@@ -1,6 +1,7 @@
 package factor
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -8,7 +9,7 @@ import (
 // LU overwrites the square a with L and U, where P*a = L*U, by partial pivoting.
 // Step i exchanged rows i and pivots[i]. It returns Success, or the first column
 // whose pivot, which is left on the diagonal, is zero or not finite.
-func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
+func LU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, luBlock(a, pivots))
 	}
@@ -19,9 +20,9 @@ func LU[T Float](c *linalg.Call, a linalg.View[T], pivots []int) int {
 		return failed
 	}
 	// Updates read a panel until the end, so later exchanges reach it only now.
-	if c.Parallel(a.Rows, a.Cols, 2*linalg.ElementWork) {
+	if c.Parallel(a.Rows, a.Cols, 2*call.ElementWork) {
 		const unit = 32
-		c.Each(a.Cols, (a.Cols/(3*c.Workers()*unit)+1)*unit, func(_ *linalg.Call, from, to int) { finishColumns(a, pivots, g, from, to) })
+		c.Each(a.Cols, (a.Cols/(3*c.Workers()*unit)+1)*unit, func(_ *call.Call, from, to int) { finishColumns(a, pivots, g, from, to) })
 	} else {
 		finishColumns(a, pivots, g, 0, a.Cols)
 	}
@@ -94,14 +95,14 @@ func Restore[T Float](a linalg.View[T], pivots []int) {
 }
 
 // SolveLU overwrites b with A⁻¹*b, given the result of [LU].
-func SolveLU[T Float](c *linalg.Call, a linalg.View[T], pivots []int, b linalg.View[T]) {
+func SolveLU[T Float](c *call.Call, a linalg.View[T], pivots []int, b linalg.View[T]) {
 	Exchange(b, pivots, 0, len(pivots))
 	linalg.Solve(c, a.UnitLower(), b)
 	linalg.Solve(c, a.Upper(), b)
 }
 
 // SolveCholesky overwrites b with A⁻¹*b, given the result of [Cholesky].
-func SolveCholesky[T Float](c *linalg.Call, u, b linalg.View[T]) {
+func SolveCholesky[T Float](c *call.Call, u, b linalg.View[T]) {
 	linalg.Solve(c, u.Upper().T(), b)
 	linalg.Solve(c, u.Upper(), b)
 }
@@ -118,7 +119,7 @@ func (s lu[T]) compact(p panel) linalg.View[T] {
 	return s.live.Sub(p.buffer*s.a.Rows, 0, s.a.Rows-p.lo, p.width())
 }
 
-func (s lu[T]) factor(c linalg.Call, p panel) (int, error) {
+func (s lu[T]) factor(c call.Call, p panel) (int, error) {
 	home := s.a.Sub(p.lo, p.lo, s.a.Rows-p.lo, p.width())
 	turned, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
 	defer loan.Return()
@@ -135,13 +136,13 @@ func (s lu[T]) factor(c linalg.Call, p panel) (int, error) {
 	return Success, c.Err()
 }
 
-func (s lu[T]) update(c linalg.Call, p panel, from, to int) error {
+func (s lu[T]) update(c call.Call, p panel, from, to int) error {
 	eliminate(&c, s.compact(p), s.a.ColRange(from, to), s.pivots, p.lo)
 	return c.Err()
 }
 
 // eliminate applies the factored panel l, whose top is row lo, to a block of whole columns.
-func eliminate[T Float](c *linalg.Call, l, block linalg.View[T], pivots []int, lo int) {
+func eliminate[T Float](c *call.Call, l, block linalg.View[T], pivots []int, lo int) {
 	hi := lo + l.Cols
 	Exchange(block, pivots, lo, hi)
 	linalg.Solve(c, l.RowRange(0, l.Cols).UnitLower(), block.RowRange(lo, hi))
@@ -155,7 +156,7 @@ const leafWidth = 8
 func half(n int) int { return (n + leafWidth) / (2 * leafWidth) * leafWidth }
 
 // luPanel factors the columns [lo, hi) of a column-major panel by recursion (Toledo, 1997).
-func luPanel[T Float](c *linalg.Call, a linalg.View[T], pivots []int, lo, hi int) int {
+func luPanel[T Float](c *call.Call, a linalg.View[T], pivots []int, lo, hi int) int {
 	if hi-lo > leafWidth {
 		mid := lo + half(hi-lo)
 		if failed := luPanel(c, a, pivots, lo, mid); failed != Success {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -13,11 +14,11 @@ const pivotedPanel = 32
 // PivotedQR is [QR] for a column-major a, taking the longest remaining column at
 // each step (Quintana-Ortí, Sun and Bischof, 1998). Column j of the result was
 // column order[j].
-func PivotedQR[T Float](c *linalg.Call, a linalg.View[T], tau []T, order []int) {
-	c.Team(a.Rows, a.Cols, len(tau), func(c *linalg.Call) { pivot(c, a, tau, order) })
+func PivotedQR[T Float](c *call.Call, a linalg.View[T], tau []T, order []int) {
+	c.Team(a.Rows, a.Cols, len(tau), func(c *call.Call) { pivot(c, a, tau, order) })
 }
 
-func pivot[T Float](c *linalg.Call, a linalg.View[T], tau []T, order []int) {
+func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, order []int) {
 	space, loan := linalg.Temp[T](c, pivotedPanel+3, a.Cols)
 	defer loan.Return()
 	s := pivotedQR[T]{a, space, space.Row(pivotedPanel), space.Row(pivotedPanel + 1), space.Row(pivotedPanel + 2), order}
@@ -55,7 +56,7 @@ type pivotedQR[T Float] struct {
 
 // step reduces column k, in the panel that starts at lo, and finishes row k. It
 // reports whether all the norms can still be trusted.
-func (s pivotedQR[T]) step(c *linalg.Call, lo, k int) (tau T, fresh bool) {
+func (s pivotedQR[T]) step(c *call.Call, lo, k int) (tau T, fresh bool) {
 	a, done := s.a, k-lo
 	best := k + micro.IndexMaxAbs(s.norms[k:])
 	a.T().SwapRows(k, best)
@@ -71,7 +72,7 @@ func (s pivotedQR[T]) step(c *linalg.Call, lo, k int) (tau T, fresh bool) {
 	micro.DotRows(overlaps[:done], -tau, earlier, a.ColStride, v)
 	micro.Gather(weights[:done+1], earlier, a.ColStride)
 	var worn atomic.Bool
-	c.Split(a.Cols-k-1, max(32, 1<<14/len(v)), len(v)*linalg.ElementWork/2, func(from, to int) {
+	c.Split(a.Cols-k-1, max(32, 1<<14/len(v)), len(v)*call.ElementWork/2, func(from, to int) {
 		from, to = k+1+from, k+1+to
 		pending, next, row := s.pending.Data[from:], s.pending.Row(done)[from:to], s.row[from:to]
 		clear(next)

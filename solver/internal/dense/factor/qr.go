@@ -1,6 +1,7 @@
 package factor
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -8,7 +9,7 @@ import (
 // QR overwrites a with R, and with Householder reflectors below the diagonal, as
 // LAPACK does. It reduces the first len(tau) <= min(a.Rows, a.Cols) columns, and
 // multiplies the rest by Qᵀ.
-func QR[T Float](c *linalg.Call, a linalg.View[T], tau []T) {
+func QR[T Float](c *call.Call, a linalg.View[T], tau []T) {
 	if len(tau) == 0 {
 		return
 	}
@@ -24,7 +25,7 @@ type qr[T Float] struct {
 	live blocks[T]
 }
 
-func (s qr[T]) factor(c linalg.Call, p panel) (int, error) {
+func (s qr[T]) factor(c call.Call, p panel) (int, error) {
 	n, b := p.width(), s.live.of(p)
 	home := s.a.Sub(p.lo, p.lo, b.V.Rows, n)
 	r, loan := linalg.Temp[T](&c, n, n)
@@ -42,14 +43,14 @@ func (s qr[T]) factor(c linalg.Call, p panel) (int, error) {
 	return Success, c.Err()
 }
 
-func (s qr[T]) update(c linalg.Call, p panel, from, to int) error {
+func (s qr[T]) update(c call.Call, p panel, from, to int) error {
 	s.live.of(p).apply(&c, true, s.a.Sub(p.lo, from, s.a.Rows-p.lo, to-from))
 	return c.Err()
 }
 
 // qrPanel turns the columns in b.V into reflectors by recursion (Elmroth and
 // Gustavson, 2000), and moves R to r. b.T starts as zero.
-func qrPanel[T Float](c *linalg.Call, b block[T], r linalg.View[T], tau []T) {
+func qrPanel[T Float](c *call.Call, b block[T], r linalg.View[T], tau []T) {
 	n := len(tau)
 	if n <= leafWidth {
 		qrLeaf(b, r, tau)

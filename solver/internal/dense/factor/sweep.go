@@ -4,7 +4,10 @@
 // few panels of columns.
 package factor
 
-import "github.com/godpp/godpp/solver/internal/dense/linalg"
+import (
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+)
 
 // Float is float32 or float64.
 type Float = linalg.Float
@@ -36,7 +39,7 @@ func isSmall[T Float](a linalg.View[T]) bool {
 	return a.Rows == a.Cols && a.Rows <= narrowestPanel && a.IsRowMajor()
 }
 
-func reportSmall(c *linalg.Call, n, failed int) int {
+func reportSmall(c *call.Call, n, failed int) int {
 	if failed == Success {
 		c.Report("factor", n, n)
 	}
@@ -55,9 +58,9 @@ func (p panel) width() int { return p.hi - p.lo }
 // which keeps it off the heap, and so hand back its error.
 type steps interface {
 	// factor returns Success or the column that stops the sweep.
-	factor(c linalg.Call, p panel) (int, error)
+	factor(c call.Call, p panel) (int, error)
 	// update applies p to the columns [from, to), which are the next panel or lie after it.
-	update(c linalg.Call, p panel, from, to int) error
+	update(c call.Call, p panel, from, to int) error
 }
 
 // A grid cuts the first pivots columns of a matrix into panels.
@@ -95,14 +98,14 @@ func (g grid) blockEnd(from, workers int) int {
 }
 
 // overlap runs first while the team calls update on the blocks of columns from the given one on.
-func (g grid) overlap(c *linalg.Call, first func(), from int, update func(c *linalg.Call, from, to int)) {
+func (g grid) overlap(c *call.Call, first func(), from int, update func(c *call.Call, from, to int)) {
 	edges := []int{from}
 	for from < g.cols {
 		from = g.blockEnd(from, c.Workers())
 		edges = append(edges, from)
 	}
 	if !g.tall() && len(edges) > 2 {
-		c.Overlap(first, len(edges)-1, func(c *linalg.Call, i int) { update(c, edges[i], edges[i+1]) })
+		c.Overlap(first, len(edges)-1, func(c *call.Call, i int) { update(c, edges[i], edges[i+1]) })
 		return
 	}
 	first()
@@ -112,7 +115,7 @@ func (g grid) overlap(c *linalg.Call, first func(), from int, update func(c *lin
 }
 
 // sweep runs a factorization, and returns Success or a column.
-func sweep[S steps](c *linalg.Call, s S, g grid) int {
+func sweep[S steps](c *call.Call, s S, g grid) int {
 	if c.Parallel(g.rows, g.cols, g.pivots/4) {
 		return lookAhead(c, s, g)
 	}
@@ -134,9 +137,9 @@ func sweep[S steps](c *linalg.Call, s S, g grid) int {
 
 // lookAhead brings the next panel up to date and factors it, while the rest of the
 // team updates the columns after it.
-func lookAhead(c *linalg.Call, s steps, g grid) (failed int) {
+func lookAhead(c *call.Call, s steps, g grid) (failed int) {
 	failed = Success
-	c.Team(g.rows, g.cols, g.pivots/4, func(c *linalg.Call) {
+	c.Team(g.rows, g.cols, g.pivots/4, func(c *call.Call) {
 		factor := func(p panel) {
 			var err error
 			failed, err = s.factor(*c, p)
@@ -150,7 +153,7 @@ func lookAhead(c *linalg.Call, s steps, g grid) (failed int) {
 					c.Fail(s.update(*c, p, p.hi, p.next))
 					factor(g.panel(k + 1))
 				}
-			}, p.next, func(c *linalg.Call, from, to int) { c.Fail(s.update(*c, p, from, to)) })
+			}, p.next, func(c *call.Call, from, to int) { c.Fail(s.update(*c, p, from, to)) })
 			c.Report("factor", p.hi, g.pivots)
 		}
 	})

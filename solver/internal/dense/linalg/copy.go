@@ -3,6 +3,7 @@ package linalg
 import (
 	"sync"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
@@ -10,23 +11,23 @@ import (
 const transposeBlock = 64
 
 // Copy copies src to dst, which has the same shape and either layout.
-func Copy[T Float](c *Call, dst, src View[T]) {
+func Copy[T Float](c *call.Call, dst, src View[T]) {
 	if dst.Cols > dst.Rows {
 		dst, src = dst.T(), src.T()
 	}
-	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, 2*ElementWork) {
+	if dst.Rows > transposeBlock && c.Parallel(dst.Rows, dst.Cols, 2*call.ElementWork) {
 		copyInParallel(c, dst, src)
 	} else {
 		copyBlock(dst, src)
 	}
 }
 
-func copyInParallel[T Float](c *Call, dst, src View[T]) {
+func copyInParallel[T Float](c *call.Call, dst, src View[T]) {
 	tile := transposeBlock * ceilDiv(2*transposeBlock, dst.Cols)
 	if !dst.IsRowMajor() && !src.IsRowMajor() {
 		tile = max(tile, 1024)
 	}
-	c.Each(dst.Rows, tile, func(_ *Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
+	c.Each(dst.Rows, tile, func(_ *call.Call, lo, hi int) { copyBlock(dst.RowRange(lo, hi), src.RowRange(lo, hi)) })
 }
 
 func copyBlock[T Float](dst, src View[T]) {
@@ -90,12 +91,12 @@ func BandRows(cols int) int { return ceilDiv(1<<15, max(cols, 1)) }
 
 // EachBand calls f on bands of the rows of a, concurrently if a pass over them is
 // worth it. The bands depend on the shape alone. It allocates.
-func EachBand[T Float](c *Call, a View[T], f func(lo, hi int)) {
-	c.Split(a.Rows, BandRows(a.Cols), a.Cols*ElementWork, f)
+func EachBand[T Float](c *call.Call, a View[T], f func(lo, hi int)) {
+	c.Split(a.Rows, BandRows(a.Cols), a.Cols*call.ElementWork, f)
 }
 
 // SetIdentity puts ones on the diagonal of a, and zeros elsewhere. It allocates.
-func SetIdentity[T Float](c *Call, a View[T]) {
+func SetIdentity[T Float](c *call.Call, a View[T]) {
 	if !a.IsRowMajor() {
 		a = a.T()
 	}
@@ -109,7 +110,7 @@ func SetIdentity[T Float](c *Call, a View[T]) {
 
 // Normalize multiplies a part of the row-major a by the power of two that brings
 // its largest magnitude near 1, and returns that power. It allocates.
-func Normalize[T Float](c *Call, part Part, a View[T]) T {
+func Normalize[T Float](c *call.Call, part Part, a View[T]) T {
 	var (
 		mu      sync.Mutex
 		largest T

@@ -8,15 +8,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
 )
 
 // underEach runs f on a copy of x under every policy, and returns the one result.
-func underEach[T linalg.Float](t *testing.T, x linalg.View[T], f func(*linalg.Call, linalg.View[T])) (result linalg.View[T]) {
+func underEach[T linalg.Float](t *testing.T, x linalg.View[T], f func(*call.Call, linalg.View[T])) (result linalg.View[T]) {
 	t.Helper()
 	for i, p := range mattest.Policies() {
-		c, got := linalg.Begin(p, "test"), mattest.Clone(x)
+		c, got := mattest.Begin(p), mattest.Clone(x)
 		f(c, got)
 		require.NoError(t, c.Err())
 		if i == 0 {
@@ -45,7 +46,7 @@ func testMul[T linalg.Float](t *testing.T) {
 				if beta == 0 {
 					linalg.Scale(part, before, T(math.NaN()))
 				}
-				got := underEach(t, before, func(c *linalg.Call, x linalg.View[T]) { linalg.MulPart(c, part, x, -2, a, b, beta) })
+				got := underEach(t, before, func(c *call.Call, x linalg.View[T]) { linalg.MulPart(c, part, x, -2, a, b, beta) })
 				worst := 0.0
 				for i := range m {
 					for j, hi := part.Span(i, n); j < hi; j++ {
@@ -84,9 +85,9 @@ func testTriangles[T linalg.Float](t *testing.T) {
 				}
 			}
 			b := mattest.Random[T](2, n, s[1], variant&8 != 0)
-			x := underEach(t, b, func(c *linalg.Call, x linalg.View[T]) { linalg.Solve(c, tri, x) })
+			x := underEach(t, b, func(c *call.Call, x linalg.View[T]) { linalg.Solve(c, tri, x) })
 			mattest.Rebuilds(t, b, mattest.Product(full, x))
-			y := underEach(t, b, func(c *linalg.Call, x linalg.View[T]) { linalg.MulTriangle(c, tri, x) })
+			y := underEach(t, b, func(c *call.Call, x linalg.View[T]) { linalg.MulTriangle(c, tri, x) })
 			mattest.Rebuilds(t, y, mattest.Product(full, b))
 		}
 	}
@@ -96,7 +97,7 @@ func TestSmallWorkAllocatesNothing(t *testing.T) {
 	p := policy.Seq.WithScratch(new(policy.Scratch))
 	a, x := mattest.Random[float64](1, 70, 70, true), mattest.Random[float64](2, 70, 70, false)
 	require.Zero(t, testing.AllocsPerRun(3, func() {
-		c := linalg.Begin(p, "test")
+		c, _ := call.Begin(p, "test") // a nil c would panic
 		linalg.RankK(c, linalg.Upper, x, 1, a, 0)
 		linalg.Solve(c, a.Upper(), x.T())
 		linalg.Mul(c, x.ColRange(0, 1), 1, a, a.ColRange(0, 1), 0)

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
@@ -26,18 +27,18 @@ const (
 )
 
 // Mul sets dst = alpha*a*b + beta*dst. If beta is zero, dst is not read.
-func Mul[T Float](c *Call, dst View[T], alpha T, a, b View[T], beta T) {
+func Mul[T Float](c *call.Call, dst View[T], alpha T, a, b View[T], beta T) {
 	MulPart(c, Full, dst, alpha, a, b, beta)
 }
 
 // RankK sets one triangle of dst = alpha*a*aᵀ + beta*dst.
-func RankK[T Float](c *Call, part Part, dst View[T], alpha T, a View[T], beta T) {
+func RankK[T Float](c *call.Call, part Part, dst View[T], alpha T, a View[T], beta T) {
 	MulPart(c, part, dst, alpha, a, a.T(), beta)
 }
 
 // MulPart is [Mul] for a part of dst, which may be a trapezoid. The rest of dst
 // is neither read nor written.
-func MulPart[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
+func MulPart[T Float](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
 	switch {
 	case dst.Rows == 0 || dst.Cols == 0:
 	case a.Cols == 0 || alpha == 0:
@@ -59,14 +60,14 @@ func MulPart[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], be
 }
 
 // SubtractUpper takes a*b from the elements (i, j) of dst that have j >= i+diagonal.
-func SubtractUpper[T Float](c *Call, diagonal int, dst, a, b View[T]) {
+func SubtractUpper[T Float](c *call.Call, diagonal int, dst, a, b View[T]) {
 	if !dst.Empty() && a.Cols > 0 {
 		product[T]{dst, a, b, -1, 1, Upper, diagonal}.run(c)
 	}
 }
 
 // mulInSlices cuts the inner dimension of a product whose result is too small to share out.
-func mulInSlices[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
+func mulInSlices[T Float](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
 	const maxSlices = 64
 	m, k := dst.Rows, a.Cols
 	size := max(sliceDepth, ceilDiv(k, maxSlices))
@@ -89,12 +90,12 @@ func mulInSlices[T Float](c *Call, part Part, dst View[T], alpha T, a, b View[T]
 	}
 }
 
-func (p product[T]) slicesInParallel(c *Call, size int) {
-	c.Each(p.a.Cols, size, func(c *Call, lo, _ int) { p.slice(c, lo, size) })
+func (p product[T]) slicesInParallel(c *call.Call, size int) {
+	c.Each(p.a.Cols, size, func(c *call.Call, lo, _ int) { p.slice(c, lo, size) })
 }
 
 // slice puts the product over size inner indices from lo in its own rows of dst.
-func (p product[T]) slice(c *Call, lo, size int) {
+func (p product[T]) slice(c *call.Call, lo, size int) {
 	m, hi := p.a.Rows, min(lo+size, p.a.Cols)
 	p.dst, p.a, p.b = p.dst.Sub(lo/size*m, 0, m, p.dst.Cols), p.a.ColRange(lo, hi), p.b.RowRange(lo, hi)
 	p.run(c)
@@ -108,7 +109,7 @@ type product[T Float] struct {
 	diagonal    int // the column at which the diagonal crosses row 0
 }
 
-func (p product[T]) run(c *Call) {
+func (p product[T]) run(c *call.Call) {
 	if !p.dst.IsRowMajor() {
 		p = product[T]{p.dst.T(), p.b.T(), p.a.T(), p.alpha, p.beta, p.part.T(), -p.diagonal}
 	}
@@ -123,7 +124,7 @@ func (p product[T]) run(c *Call) {
 	}
 }
 
-func (p product[T]) parallel(c *Call) {
+func (p product[T]) parallel(c *call.Call) {
 	m, n, line := p.dst.Rows, p.dst.Cols, micro.TileCols[T]()
 	down, across := ceilDiv(m, tileRows), ceilDiv(n, tileCols)
 	narrowest := 16 * line
@@ -145,11 +146,11 @@ func (p product[T]) parallel(c *Call) {
 	rows := ceilDiv(m, down*micro.StripRows) * micro.StripRows
 	cols := ceilDiv(n, across*micro.StripCols[T]()) * micro.StripCols[T]()
 	perRow := ceilDiv(n, cols)
-	c.Each(ceilDiv(m, rows)*perRow, 1, func(c *Call, t, _ int) { p.tile(c, t/perRow*rows, t%perRow*cols, rows, cols) })
+	c.Each(ceilDiv(m, rows)*perRow, 1, func(c *call.Call, t, _ int) { p.tile(c, t/perRow*rows, t%perRow*cols, rows, cols) })
 }
 
 // tile computes up to rows×cols of the result, from (i, j).
-func (p product[T]) tile(c *Call, i, j, rows, cols int) {
+func (p product[T]) tile(c *call.Call, i, j, rows, cols int) {
 	rows, cols = min(rows, p.dst.Rows-i), min(cols, p.dst.Cols-j)
 	p.diagonal += i - j
 	switch p.part {
@@ -170,12 +171,12 @@ func (p product[T]) tile(c *Call, i, j, rows, cols int) {
 	packB := !p.b.IsRowMajor() || step*p.b.RowStride*size > directBytes && (rows > 24 || step > 32)
 	var spaceA, spaceB []T
 	if packA {
-		loan := Borrow[T](c, rows*PaddedStride[T](step))
+		loan := call.Borrow[T](c, rows*PaddedStride[T](step))
 		defer loan.Return()
 		spaceA = loan.Data
 	}
 	if packB {
-		loan := Borrow[T](c, step*width)
+		loan := call.Borrow[T](c, step*width)
 		defer loan.Return()
 		spaceB = loan.Data
 	}

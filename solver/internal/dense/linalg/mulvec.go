@@ -1,9 +1,12 @@
 package linalg
 
-import "github.com/godpp/godpp/solver/internal/dense/micro"
+import (
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+)
 
 // MulVec sets y = alpha*a*x + beta*y. If beta is zero, y is not read.
-func MulVec[T Float](c *Call, y []T, alpha T, a View[T], x []T, beta T) {
+func MulVec[T Float](c *call.Call, y []T, alpha T, a View[T], x []T, beta T) {
 	Scale(Full, Column(y), beta)
 	if a.Empty() {
 		return
@@ -13,8 +16,8 @@ func MulVec[T Float](c *Call, y []T, alpha T, a View[T], x []T, beta T) {
 	if !a.IsRowMajor() {
 		tile = max(tile, 512)
 	}
-	if a.Rows > tile && c.Parallel(a.Rows, a.Cols, ElementWork/2) {
-		c.Each(a.Rows, tile, func(_ *Call, lo, hi int) { addProduct(y[lo:hi], alpha, a.RowRange(lo, hi), x) })
+	if a.Rows > tile && c.Parallel(a.Rows, a.Cols, call.ElementWork/2) {
+		c.Each(a.Rows, tile, func(_ *call.Call, lo, hi int) { addProduct(y[lo:hi], alpha, a.RowRange(lo, hi), x) })
 		return
 	}
 	for lo := 0; lo < a.Rows; lo += tile {
@@ -32,15 +35,15 @@ func addProduct[T Float](y []T, alpha T, a View[T], x []T) {
 }
 
 // mulColumn is MulVec for vectors that may be strided.
-func mulColumn[T Float](c *Call, y View[T], alpha T, a, x View[T], beta T) {
+func mulColumn[T Float](c *call.Call, y View[T], alpha T, a, x View[T], beta T) {
 	switch {
 	case x.RowStride != 1 && x.Rows > 1:
-		loan := Borrow[T](c, x.Rows)
+		loan := call.Borrow[T](c, x.Rows)
 		defer loan.Return()
 		copyBlock(Column(loan.Data), x)
 		mulColumn(c, y, alpha, a, Column(loan.Data), beta)
 	case y.RowStride != 1 && y.Rows > 1:
-		loan := Borrow[T](c, y.Rows)
+		loan := call.Borrow[T](c, y.Rows)
 		defer loan.Return()
 		copyBlock(Column(loan.Data), y)
 		MulVec(c, loan.Data, alpha, a, x.Col(0), beta)

@@ -1,6 +1,9 @@
 package linalg
 
-import "github.com/godpp/godpp/solver/internal/dense/micro"
+import (
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+)
 
 // A Triangle is one triangle of a square view. The other is never read.
 type Triangle[T Float] struct {
@@ -38,7 +41,7 @@ func (t Triangle[T]) split(b View[T]) (t1, t2 Triangle[T], link, b1, b2 View[T])
 const leafOrder, leafCols = 128, 128
 
 // Solve overwrites b with t⁻¹*b. For b*t⁻¹, pass the transposes of both.
-func Solve[T Float](c *Call, t Triangle[T], b View[T]) {
+func Solve[T Float](c *call.Call, t Triangle[T], b View[T]) {
 	switch {
 	case b.Empty() || c.Err() != nil:
 	case t.Rows > leafOrder:
@@ -54,7 +57,7 @@ func Solve[T Float](c *Call, t Triangle[T], b View[T]) {
 }
 
 // MulTriangle overwrites b with t*b. For b*t, pass the transposes of both.
-func MulTriangle[T Float](c *Call, t Triangle[T], b View[T]) {
+func MulTriangle[T Float](c *call.Call, t Triangle[T], b View[T]) {
 	switch {
 	case b.Empty() || c.Err() != nil:
 	case t.Rows > leafOrder:
@@ -67,10 +70,10 @@ func MulTriangle[T Float](c *Call, t Triangle[T], b View[T]) {
 	}
 }
 
-func eachLeaf[T Float](c *Call, t Triangle[T], b View[T], multiply bool) {
+func eachLeaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 	const narrowest = leafCols / 4
 	if b.Cols > narrowest && c.Parallel(t.Rows, t.Rows, b.Cols) {
-		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
+		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *call.Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
 		return
 	}
 	for lo := 0; lo < b.Cols && c.Err() == nil; lo += leafCols {
@@ -79,7 +82,7 @@ func eachLeaf[T Float](c *Call, t Triangle[T], b View[T], multiply bool) {
 }
 
 // leaf solves or multiplies in a compact row-major copy of b, a strip of rows at a time.
-func leaf[T Float](c *Call, t Triangle[T], b View[T], multiply bool) {
+func leaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 	x, n := b, t.Rows
 	if !b.IsRowMajor() || b.RowStride > 2*leafCols && n > 8 {
 		temp, loan := Temp[T](c, n, b.Cols)

@@ -3,6 +3,7 @@ package linalg
 import (
 	"github.com/godpp/godpp/internal/exec/scratch"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
@@ -54,9 +55,9 @@ func PaddedStride[T Float](cols int) int {
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // Temp borrows a row-major matrix with unspecified contents.
-func Temp[T Float](c *Call, rows, cols int) (View[T], policy.Loan[T]) {
+func Temp[T Float](c *call.Call, rows, cols int) (View[T], policy.Loan[T]) {
 	stride := PaddedStride[T](cols)
-	loan := Borrow[T](c, rows*stride)
+	loan := call.Borrow[T](c, rows*stride)
 	return RowMajor(rows, cols, loan.Data, stride), loan
 }
 

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -132,4 +133,13 @@ func SameBits[T micro.Float](t require.TestingT, want, got []T) {
 			require.Failf(t, "bits differ", "element %d is %v, not %v", i, g, w)
 		}
 	}
+}
+
+// Begin starts a call under p, which must be usable.
+func Begin(p policy.Policy) *call.Call {
+	c, err := call.Begin(p, "test")
+	if err != nil {
+		panic(err)
+	}
+	return c
 }

@@ -1,6 +1,7 @@
 package spectral
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -20,7 +21,7 @@ type bidiagonalizer[T Float] struct {
 
 // bidiagonalize reduces the row-major a, which is not wide. Left reflector i is
 // left in column i from row i, and right reflector i in row i from column i+1.
-func bidiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tauLeft, tauRight []T) {
+func bidiagonalize[T Float](c *call.Call, a linalg.View[T]) (b band, tauLeft, tauRight []T) {
 	m, n := a.Rows, a.Cols
 	b, tauLeft, tauRight = newBand(n), make([]T, n), make([]T, n-1)
 	long, loan := linalg.Temp[T](c, 2*panel+1, m)
@@ -40,7 +41,7 @@ func bidiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tauLeft, 
 	return b, tauLeft, tauRight
 }
 
-func (s *bidiagonalizer[T]) reflectColumn(c *linalg.Call, i int) (diagonal float64, tau T) {
+func (s *bidiagonalizer[T]) reflectColumn(c *call.Call, i int) (diagonal float64, tau T) {
 	v, y := s.column[i:], s.right.Row(s.rank)[i+1:]
 	head := v[0]
 	beta, tau := factor.Reflect(v)
@@ -59,7 +60,7 @@ func (s *bidiagonalizer[T]) reflectColumn(c *linalg.Call, i int) (diagonal float
 }
 
 // reflectRow also stores left reflector i, and makes the next column and its product.
-func (s *bidiagonalizer[T]) reflectRow(c *linalg.Call, i int) (offDiagonal float64, tau T) {
+func (s *bidiagonalizer[T]) reflectRow(c *call.Call, i int) (offDiagonal float64, tau T) {
 	a, first := s.a, i+1
 	v, all := a.Row(i)[first:], s.left.Row(s.rank)
 	s.fixRow(v, i, first)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -12,7 +13,7 @@ import (
 // A tree halves the rows of a band down to none, and joins them again.
 type tree struct {
 	skip int // the rows at the middle that belong to neither half
-	join func(c *linalg.Call, lo, mid, hi int) (converged bool)
+	join func(c *call.Call, lo, mid, hi int) (converged bool)
 }
 
 // walk visits the nodes within depth levels of [lo, hi), children first. Those at that depth go to cut.
@@ -29,9 +30,9 @@ func (t tree) walk(lo, hi, depth int, cut func(lo, hi int), visit func(lo, mid, 
 }
 
 // conquer solves the subtrees side by side, and shares out each join above them.
-func (t tree) conquer(c *linalg.Call, n int) {
+func (t tree) conquer(c *call.Call, n int) {
 	var failed atomic.Bool
-	joinOn := func(c *linalg.Call) func(lo, mid, hi int) {
+	joinOn := func(c *call.Call) func(lo, mid, hi int) {
 		return func(lo, mid, hi int) {
 			if c.Err() == nil && !t.join(c, lo, mid, hi) {
 				failed.Store(true)
@@ -44,7 +45,7 @@ func (t tree) conquer(c *linalg.Call, n int) {
 		depth = min(bits.Len(uint(c.Workers()))+1, bits.Len(uint(n/smallestShared)))
 		var subtrees [][2]int
 		t.walk(0, n, depth, func(lo, hi int) { subtrees = append(subtrees, [2]int{lo, hi}) }, func(_, _, _ int) {})
-		c.Each(len(subtrees), 1, func(c *linalg.Call, i, _ int) {
+		c.Each(len(subtrees), 1, func(c *call.Call, i, _ int) {
 			t.walk(subtrees[i][0], subtrees[i][1], math.MaxInt, nil, joinOn(c))
 		})
 	}
@@ -55,13 +56,13 @@ func (t tree) conquer(c *linalg.Call, n int) {
 
 // eigenvectors overwrites b.d with the eigenvalues of the tridiagonal b, in no
 // order, and the rows of z with their vectors (Cuppen, 1981).
-func (b band) eigenvectors(c *linalg.Call, z linalg.View[float64]) {
+func (b band) eigenvectors(c *call.Call, z linalg.View[float64]) {
 	linalg.SetIdentity(c, z)
 	for i, e := range b.e[:len(b.e)-1] {
 		b.d[i] -= math.Abs(e)
 		b.d[i+1] -= math.Abs(e)
 	}
-	tree{join: func(c *linalg.Call, lo, mid, hi int) bool {
+	tree{join: func(c *call.Call, lo, mid, hi int) bool {
 		m, e := newMerge(b.d[lo:hi], mid-lo), b.e[mid-1]
 		m.right = basis{z.Sub(lo, lo, hi-lo, hi-lo), mid - lo}
 		scale := micro.UnitScale(max(micro.MaxAbs(m.d), math.Abs(e)))
@@ -76,10 +77,10 @@ func (b band) eigenvectors(c *linalg.Call, z linalg.View[float64]) {
 // singularVectors overwrites b.d with the singular values of the bidiagonal b, in
 // no order, and the rows of u and v with their vectors. Every node has one more
 // column than rows, and keeps its null vector last, so v has order len(b.d)+1.
-func (b band) singularVectors(c *linalg.Call, u, v linalg.View[float64]) {
+func (b band) singularVectors(c *call.Call, u, v linalg.View[float64]) {
 	linalg.SetIdentity(c, u)
 	linalg.SetIdentity(c, v)
-	tree{skip: 1, join: func(c *linalg.Call, lo, mid, hi int) bool {
+	tree{skip: 1, join: func(c *call.Call, lo, mid, hi int) bool {
 		n, tip := hi-lo, mid-lo
 		m, d, e := newMerge(b.d[lo:hi], tip+1), b.d[mid], b.e[mid]
 		largest := max(micro.MaxAbs(m.d), math.Abs(e))

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/gonum"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
 
@@ -15,7 +16,7 @@ import (
 const largestIterated = 24
 
 // iterateEigen is [band.eigenvectors], for a z that may be empty.
-func (b band) iterateEigen(c *linalg.Call, z linalg.View[float64]) {
+func (b band) iterateEigen(c *call.Call, z linalg.View[float64]) {
 	n := len(b.d)
 	if b.dropNegligible(); z.Empty() {
 		require(c, gonum.Implementation{}.Dsterf(n, b.d, b.e))
@@ -27,7 +28,7 @@ func (b band) iterateEigen(c *linalg.Call, z linalg.View[float64]) {
 }
 
 // iterateSVD is [band.singularVectors], for a u and v that may be empty.
-func (b band) iterateSVD(c *linalg.Call, u, v linalg.View[float64]) {
+func (b band) iterateSVD(c *call.Call, u, v linalg.View[float64]) {
 	n, columns := len(b.d), linalg.New[float64](u.Rows, u.Rows)
 	b.dropNegligible()
 	linalg.SetIdentity(c, columns)

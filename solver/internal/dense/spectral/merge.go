@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -100,7 +101,7 @@ func ascending(d []float64) []int {
 
 // run replaces d and the bases with those of the whole, in no order. scale is a
 // power of two that brings the norm of the matrix near 1; z has it already.
-func (m *merge) run(c *linalg.Call, scale float64) (converged bool) {
+func (m *merge) run(c *call.Call, scale float64) (converged bool) {
 	micro.Scale(m.d, scale)
 	defer micro.Divide(m.d, scale)
 	active := m.deflate()
@@ -197,7 +198,7 @@ func (m *merge) plan(active []int) plan {
 }
 
 // transform multiplies the active vectors of b by those of the merged matrix.
-func (m *merge) transform(c *linalg.Call, b basis, p plan, distances linalg.View[float64], s secular, left bool) {
+func (m *merge) transform(c *call.Call, b basis, p plan, distances linalg.View[float64], s secular, left bool) {
 	k := len(p.active)
 	space, loan := linalg.Temp[float64](c, k, k+b.Cols)
 	defer loan.Return()

@@ -1,6 +1,7 @@
 package spectral
 
 import (
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
@@ -41,7 +42,7 @@ func (u deferred[T]) fix(y []T, i int, w weights[T]) {
 func (u deferred[T]) fixRow(x []T, i, j int) { u.transposed().fix(x, j, u.transposed().ofColumn(i)) }
 
 // flush applies the update to a part of a from (i, j) on, if it has no room for another step or j is the end.
-func (u *deferred[T]) flush(c *linalg.Call, part linalg.Part, a linalg.View[T], i, j int) {
+func (u *deferred[T]) flush(c *call.Call, part linalg.Part, a linalg.View[T], i, j int) {
 	if u.rank+2 <= 2*panel && j < a.Cols {
 		return
 	}
@@ -62,8 +63,8 @@ const group, maxSlabs, slabElements = 8, 64, 1 << 15
 func slabsFor(elements int) int { return min(elements/slabElements+1, maxSlabs) }
 
 // sumSlabs sets y to the sum of what slab adds to each row of sums, which it is given cleared.
-func sumSlabs[T Float](c *linalg.Call, y []T, sums linalg.View[T], elements int, slab func(k int, sum []T)) {
-	c.Split(sums.Rows, 1, elements/sums.Rows*linalg.ElementWork/2, func(k, _ int) {
+func sumSlabs[T Float](c *call.Call, y []T, sums linalg.View[T], elements int, slab func(k int, sum []T)) {
+	c.Split(sums.Rows, 1, elements/sums.Rows*call.ElementWork/2, func(k, _ int) {
 		clear(sums.Row(k))
 		slab(k, sums.Row(k))
 	})
@@ -71,7 +72,7 @@ func sumSlabs[T Float](c *linalg.Call, y []T, sums linalg.View[T], elements int,
 	for k := range sums.Rows {
 		ones[k] = 1
 	}
-	c.Split(len(y), 512, sums.Rows*2*linalg.ElementWork, func(lo, hi int) {
+	c.Split(len(y), 512, sums.Rows*2*call.ElementWork, func(lo, hi int) {
 		clear(y[lo:hi])
 		micro.AddRows(y[lo:hi], 1, sums.Data[lo:], sums.RowStride, ones[:sums.Rows])
 	})

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -17,7 +18,7 @@ import (
 // Float is float32 or float64.
 type Float = linalg.Float
 
-func require(c *linalg.Call, converged bool) {
+func require(c *call.Call, converged bool) {
 	if !converged {
 		c.Fail(fmt.Errorf("%s: %w", c.Name(), solver.ErrNoConvergence))
 	}
@@ -26,13 +27,13 @@ func require(c *linalg.Call, converged bool) {
 // Eigen sets values to the eigenvalues, ascending, of the symmetric matrix in the
 // upper triangle of the row-major a, which it destroys. Unless vectors is empty,
 // its columns are set to the eigenvectors.
-func Eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
+func Eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	if n := a.Rows; n > 0 {
-		c.Team(n, n, n, func(c *linalg.Call) { eigen(c, values, vectors, a) })
+		c.Team(n, n, n, func(c *call.Call) { eigen(c, values, vectors, a) })
 	}
 }
 
-func eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
+func eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	n, scale := a.Rows, linalg.Normalize(c, linalg.Upper, a)
 	b, tau := tridiagonalize(c, a)
 	if c.Err() != nil {
@@ -60,11 +61,11 @@ func eigen[T Float](c *linalg.Call, values []T, vectors, a linalg.View[T]) {
 // SVD sets values to the singular values, descending, of the row-major a, which
 // is not wide and which it destroys. Unless v is empty, the columns of u and v
 // are set to the vectors; u may have up to a.Rows of them.
-func SVD[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
-	c.Team(a.Rows, a.Cols, 2*a.Cols, func(c *linalg.Call) { svd(c, values, u, v, a) })
+func SVD[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
+	c.Team(a.Rows, a.Cols, 2*a.Cols, func(c *call.Call) { svd(c, values, u, v, a) })
 }
 
-func svd[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
+func svd[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
 	m, n := a.Rows, a.Cols
 	if linalg.SetIdentity(c, u); n == 0 {
 		return
@@ -84,7 +85,7 @@ func svd[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T]) {
 }
 
 // reduceAndSolve is SVD for a matrix that has been multiplied by scale, and a u that starts as the identity.
-func reduceAndSolve[T Float](c *linalg.Call, values []T, u, v, a linalg.View[T], scale T) {
+func reduceAndSolve[T Float](c *call.Call, values []T, u, v, a linalg.View[T], scale T) {
 	n := a.Cols
 	b, tauLeft, tauRight := bidiagonalize(c, a)
 	if c.Err() != nil {
@@ -129,10 +130,10 @@ func arrange[T Float](values []T, d []float64, order []int, scale T) {
 }
 
 // toColumns sets the leading square of the row-major dst to the rows of src in the given order, as columns.
-func toColumns[T Float](c *linalg.Call, dst linalg.View[T], src linalg.View[float64], order []int) {
+func toColumns[T Float](c *call.Call, dst linalg.View[T], src linalg.View[float64], order []int) {
 	n := len(order)
 	const tile = 32
-	c.Split(n, tile, 4*n*linalg.ElementWork, func(lo, hi int) {
+	c.Split(n, tile, 4*n*call.ElementWork, func(lo, hi int) {
 		rows, loan := linalg.Temp[T](c, hi-lo, n)
 		defer loan.Return()
 		for j, from := range order[lo:hi] {

@@ -3,6 +3,7 @@ package spectral
 import (
 	"math"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -10,7 +11,7 @@ import (
 
 // tridiagonalize reduces the symmetric matrix in the upper triangle of the
 // row-major a. Reflector i is left in row i, from column i+1.
-func tridiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tau []T) {
+func tridiagonalize[T Float](c *call.Call, a linalg.View[T]) (b band, tau []T) {
 	n := a.Rows
 	b, tau = newBand(n), make([]T, n-1)
 	space, loan := linalg.Temp[T](c, 4*panel+slabsFor(n*n/2)+1, n)
@@ -45,7 +46,7 @@ func tridiagonalize[T Float](c *linalg.Call, a linalg.View[T]) (b band, tau []T)
 // mulSymmetric sets y to the updated a times x, all from index first on. It reads
 // each group of rows from its first row's diagonal, so that loads are aligned and
 // the corner needs no code of its own: what that adds of a and x must be zero.
-func mulSymmetric[T Float](c *linalg.Call, y []T, a linalg.View[T], u deferred[T], x []T, first int, space linalg.View[T]) {
+func mulSymmetric[T Float](c *call.Call, y []T, a linalg.View[T], u deferred[T], x []T, first int, space linalg.View[T]) {
 	n, start := a.Rows, first/group*group
 	elements := (n - first) * (n - first) / 2
 	slabs := slabsFor(elements)

@@ -1,5 +1,4 @@
-// Package csr is the storage that the sparse solvers share, and the errors and
-// run-time controls that go with it.
+// Package csr is the storage that the sparse solvers share, and the checks that go with it.
 package csr
 
 import (
@@ -7,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/exp/constraints"
+
+	"github.com/godpp/godpp/solver/internal/call"
 )
 
 // Float is the element type of a sparse matrix.
@@ -112,17 +113,38 @@ func AppendRow[T Float](a *Matrix[T], columns []int32, values []T) {
 	a.Rows, a.Ptr = a.Rows+1, append(a.Ptr, len(a.Idx))
 }
 
-// Identity is [Temp.Identity] for an array that lasts.
-func Identity(n int) []int32 { return (*Temp)(nil).Identity(n) }
+// Identity returns the permutation 0, 1, ..., n-1, in memory from t.
+func Identity(t *call.Scratch, n int) []int32 {
+	perm := call.Take[int32](t, n)
+	for i := range perm {
+		perm[i] = int32(i)
+	}
+	return perm
+}
 
-// Invert is [Temp.Invert] for an array that lasts.
-func Invert(perm []int32) []int32 { return (*Temp)(nil).Invert(perm) }
+// Invert returns the inverse of a permutation, in memory from t.
+func Invert(t *call.Scratch, perm []int32) []int32 {
+	inverse := call.Take[int32](t, len(perm))
+	for k, i := range perm {
+		inverse[i] = int32(k)
+	}
+	return inverse
+}
 
 // None marks the absence of an index.
 const None = -1
 
-// Unset is [Temp.Unset] for an array that lasts.
-func Unset(n int) []int32 { return (*Temp)(nil).Unset(n) }
+// Unset returns n indices that are all [None], in memory from t.
+func Unset(t *call.Scratch, n int) []int32 {
+	s := call.Take[int32](t, n)
+	for i := range s[:min(n, 16)] {
+		s[i] = None
+	}
+	for done := 16; done < n; done *= 2 {
+		copy(s[done:], s[:done])
+	}
+	return s
+}
 
 // Widen returns indices as ints.
 func Widen(indices []int32) []int {

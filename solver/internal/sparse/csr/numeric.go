@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 )
 
 // Abs returns |x|.
@@ -57,10 +57,10 @@ func Dot[T Float](a *Matrix[T], i int, x []T) (sum T) {
 }
 
 // ColumnNorms returns the Euclidean norm of each column of a, with no overflow or underflow on the way.
-func ColumnNorms[T Float](p policy.Policy, a *Matrix[T]) []T {
-	t := NewTemp(p)
+func ColumnNorms[T Float](c *call.Call, a *Matrix[T]) []T {
+	t := c.Scratch()
 	defer t.Release()
-	columns, values := Zeros[struct{ scale, sum float64 }](t, a.Cols), a.Val[:len(a.Idx)]
+	columns, values := call.Zeros[struct{ scale, sum float64 }](t, a.Cols), a.Val[:len(a.Idx)]
 	for at, j := range a.Idx {
 		if size := Abs(values[at]); size > columns[j].scale {
 			columns[j].scale = size

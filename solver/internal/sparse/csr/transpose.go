@@ -5,20 +5,21 @@ import (
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 )
 
 // A Builder fills a pattern in two passes over entries that come in any order
 // of rows: first Count each entry, then Start, then Add each.
 type Builder struct {
-	temp       *Temp
+	temp       *call.Scratch
 	rows, cols int
 	ptr        []int // shifted by one, so that Add leaves it as the row pointers
 	idx        []int32
 }
 
 // NewBuilder returns a builder with no entries, whose pattern will be in memory from t.
-func NewBuilder(t *Temp, rows, cols int) Builder {
-	return Builder{temp: t, rows: rows, cols: cols, ptr: Zeros[int](t, rows+2)}
+func NewBuilder(t *call.Scratch, rows, cols int) Builder {
+	return Builder{temp: t, rows: rows, cols: cols, ptr: call.Zeros[int](t, rows+2)}
 }
 
 // Count notes one more entry for a row.
@@ -29,7 +30,7 @@ func (b *Builder) Start() int {
 	for i := 2; i < len(b.ptr); i++ {
 		b.ptr[i] += b.ptr[i-1]
 	}
-	b.idx = Take[int32](b.temp, b.ptr[b.rows+1])
+	b.idx = call.Take[int32](b.temp, b.ptr[b.rows+1])
 	return len(b.idx)
 }
 
@@ -98,8 +99,8 @@ func PermuteTransposed[T any](a *Matrix[T], rowOrder, colPosition []int32) Matri
 }
 
 // Transpose is [Transpose] for a pattern alone.
-func (a *Pattern) Transpose(t *Temp) Pattern {
-	next, idx := Zeros[int](t, a.Cols+2), Take[int32](t, len(a.Idx))
+func (a *Pattern) Transpose(t *call.Scratch) Pattern {
+	next, idx := call.Zeros[int](t, a.Cols+2), call.Take[int32](t, len(a.Idx))
 	for _, j := range a.Idx {
 		next[int(j)+2]++
 	}
@@ -158,8 +159,8 @@ func (a *Pattern) Graph() *Pattern {
 }
 
 // Union returns the entries that are in a or in b, which has the same shape.
-func (a *Pattern) Union(t *Temp, b *Pattern) *Pattern {
-	ptr, idx := Take[int](t, a.Rows+1), Take[int32](t, len(a.Idx)+len(b.Idx))
+func (a *Pattern) Union(t *call.Scratch, b *Pattern) *Pattern {
+	ptr, idx := call.Take[int](t, a.Rows+1), call.Take[int32](t, len(a.Idx)+len(b.Idx))
 	var inA, inB, out uint
 	for i := range a.Rows {
 		ptr[i] = int(out)

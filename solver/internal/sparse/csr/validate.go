@@ -1,7 +1,6 @@
 package csr
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"sort"
@@ -9,6 +8,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
@@ -16,7 +16,6 @@ import (
 var (
 	ErrPatternChanged = fmt.Errorf("%w: the pattern is not the one that was analyzed", check.ErrInvalid)
 	ErrNotSymmetric   = fmt.Errorf("%w: matrix is not symmetric", check.ErrInvalid)
-	ErrMemoryLimit    = errors.New("factor is larger than the memory limit")
 )
 
 // Square refuses a matrix that is nil or not square.
@@ -46,9 +45,10 @@ func SamePattern[T any](fn string, a *Matrix[T], want *Pattern) error {
 
 // Permutation returns perm as 32-bit indices, or refuses it if it is not a
 // permutation of 0 to n-1. Nil stands for the identity.
-func Permutation(fn, name string, perm []int, n int) ([]int32, error) {
+func Permutation(c *call.Call, name string, perm []int, n int) ([]int32, error) {
+	fn := c.Name()
 	if perm == nil {
-		return Identity(n), nil
+		return Identity(nil, n), nil
 	}
 	if err := Length(fn, name, perm, n); err != nil {
 		return nil, err
@@ -76,21 +76,21 @@ func firstNotFinite[T Float](v []T) int {
 }
 
 // FiniteVector refuses a NaN or an infinity in v.
-func FiniteVector[T Float](fn, name string, v []T) error {
+func FiniteVector[T Float](c *call.Call, name string, v []T) error {
 	if k := firstNotFinite(v); k != None {
-		return fmt.Errorf("%s: %w: %s[%d] is %v", fn, solver.ErrNotFinite, name, k, v[k])
+		return fmt.Errorf("%s: %w: %s[%d] is %v", c.Name(), solver.ErrNotFinite, name, k, v[k])
 	}
 	return nil
 }
 
 // Finite refuses a NaN or an infinity in a.
-func Finite[T Float](fn string, a *Matrix[T]) error {
+func Finite[T Float](c *call.Call, a *Matrix[T]) error {
 	k := firstNotFinite(a.Val)
 	if k == None {
 		return nil
 	}
 	row := sort.SearchInts(a.Ptr, k+1) - 1
-	return AtColumn(fn, a.Idx[k], fmt.Errorf("%w: %v in row %d", solver.ErrNotFinite, a.Val[k], row))
+	return AtColumn(c.Name(), a.Idx[k], fmt.Errorf("%w: %v in row %d", solver.ErrNotFinite, a.Val[k], row))
 }
 
 // AtColumn places an error at a column of the caller's matrix.
@@ -104,7 +104,7 @@ const symmetrySlack = 16
 
 // Symmetric refuses a square matrix that differs from its transpose by more
 // than rounding. An entry that is not stored counts as zero.
-func Symmetric[T Float](fn string, a *Matrix[T]) error {
+func Symmetric[T Float](c *call.Call, a *Matrix[T]) error {
 	if mirrors(&a.Pattern, a.Val) {
 		return nil
 	}
@@ -114,39 +114,61 @@ func Symmetric[T Float](fn string, a *Matrix[T]) error {
 			x, y := a.RowValues(i)[k], a.At(int(j), i)
 			gap := Abs(x - y)
 			if gap > slack*Abs(x) && gap > slack*math.Sqrt(Abs(a.At(i, i)))*math.Sqrt(Abs(a.At(int(j), int(j)))) {
-				return fmt.Errorf("%s: %w: entry (%d, %d) is %v but entry (%d, %d) is %v", fn, ErrNotSymmetric, i, j, x, j, i, y)
+				return fmt.Errorf("%s: %w: entry (%d, %d) is %v but entry (%d, %d) is %v", c.Name(), ErrNotSymmetric, i, j, x, j, i, y)
 			}
 		}
 	}
 	return nil
 }
 
-// Solve calls solve with a solution x and a right-hand side b. It refuses the
-// wrong lengths, an overlap other than x being b, and a b or x that is not finite.
-func Solve[T Float](fn string, p policy.Policy, x []T, unknowns int, b []T, equations int, solve func(p policy.Policy, x, b []T) error) error {
-	err := check.First(Enter(fn, p), Length(fn, "b", b, equations), Length(fn, "x", x, unknowns),
-		check.InPlaceOrDisjoint(fn, "x", x, "b", b), FiniteVector(fn, "b", b))
-	if err == nil {
-		err = solve(p, x, b)
+// Batch refuses anything but count vectors of n elements each.
+func Batch[T any](c *call.Call, name string, vectors [][]T, count, n int) error {
+	for k, v := range vectors {
+		if len(v) != n {
+			return check.Invalid(c.Name(), "len(%s[%d]) is %d but must be %d", name, k, len(v), n)
+		}
 	}
+	return Length(c.Name(), name, vectors, count)
+}
+
+// BeginFinite is [call.Begin] for a function of a, and refuses one that is nil or not finite.
+func BeginFinite[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), check.First(refusals...))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return FiniteVector(fn, "the solution overflows, and x", x)
+	return c, Finite(c, a)
 }
 
-// Refilled refuses a matrix that is not finite values in the pattern want.
-func Refilled[T Float](fn string, a *Matrix[T], want *Pattern) error {
-	if err := SamePattern(fn, a, want); err != nil {
-		return err
-	}
-	return Finite(fn, a)
+// BeginSquare is [BeginFinite] for a square matrix.
+func BeginSquare[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+	return BeginFinite(p, fn, a, check.First(refusals...), Square(fn, a))
 }
 
-// FiniteSquare refuses what [Square] and [Finite] do.
-func FiniteSquare[T Float](fn string, a *Matrix[T]) error {
-	if err := Square(fn, a); err != nil {
+// BeginSymmetric is [BeginFinite] for a symmetric matrix.
+func BeginSymmetric[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+	c, err := BeginSquare(p, fn, a, refusals...)
+	if err != nil {
+		return nil, err
+	}
+	return c, Symmetric(c, a)
+}
+
+// A SolveFunc sets x to the solution for the right-hand side b. x may start where b does.
+type SolveFunc[T Float] = func(c call.Call, x, b []T) error
+
+// ValidVectors refuses a solution x and a right-hand side b of the wrong lengths, or an overlap other than x being b.
+func ValidVectors[T Float](fn string, x []T, unknowns int, b []T, equations int) error {
+	return check.First(Length(fn, "b", b, equations), Length(fn, "x", x, unknowns), check.InPlaceOrDisjoint(fn, "x", x, "b", b))
+}
+
+// Solve calls solve on valid vectors. It refuses a b or x that is not finite.
+func Solve[T Float](c *call.Call, x, b []T, solve SolveFunc[T]) error {
+	if err := FiniteVector(c, "b", b); err != nil {
 		return err
 	}
-	return Finite(fn, a)
+	if err := solve(*c, x, b); err != nil {
+		return err
+	}
+	return FiniteVector(c, "the solution overflows, and x", x)
 }

@@ -4,7 +4,7 @@ package etree
 
 import (
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -23,11 +23,11 @@ type Tree struct {
 
 // New returns the tree for eliminating the vertices of a symmetric pattern in
 // the given order, or in one with the same fill. It takes nearly linear time.
-func New(p policy.Policy, g *csr.Pattern, order []int32) (*Tree, error) {
-	temp := csr.NewTemp(p)
+func New(c *call.Call, g *csr.Pattern, order []int32) (*Tree, error) {
+	temp := c.Scratch()
 	defer temp.Release()
-	poll, n := csr.NewPoller(p), len(order)
-	parent, err := parents(temp, &poll, g, order)
+	n := len(order)
+	parent, err := parents(c, temp, g, order)
 	if err != nil {
 		return nil, err
 	}
@@ -40,13 +40,13 @@ func New(p policy.Policy, g *csr.Pattern, order []int32) (*Tree, error) {
 		}
 	}
 	temp.Release()
-	return t, t.countColumns(temp, &poll)
+	return t, t.countColumns(c, temp)
 }
 
 // parents is Liu's algorithm (1986), with path compression.
-func parents(temp *csr.Temp, poll *csr.Poller, g *csr.Pattern, order []int32) ([]int32, error) {
-	position, parent := temp.Invert(order), temp.Unset(len(order))
-	top := temp.Identity(len(order)) // an ancestor, or the column itself for a root so far
+func parents(c *call.Call, temp *call.Scratch, g *csr.Pattern, order []int32) ([]int32, error) {
+	position, parent := csr.Invert(temp, order), csr.Unset(temp, len(order))
+	top := csr.Identity(temp, len(order)) // an ancestor, or the column itself for a root so far
 	for k := range int32(len(order)) {
 		neighbours := g.Row(int(order[k]))
 		for _, v := range neighbours {
@@ -60,7 +60,7 @@ func parents(temp *csr.Temp, poll *csr.Poller, g *csr.Pattern, order []int32) ([
 				i = up
 			}
 		}
-		if err := poll.Spend(len(neighbours)); err != nil {
+		if err := c.Spend(len(neighbours)); err != nil {
 			return nil, err
 		}
 	}
@@ -70,18 +70,18 @@ func parents(temp *csr.Temp, poll *csr.Poller, g *csr.Pattern, order []int32) ([
 // Postorder lists the nodes of a forest in which a parent has a higher number
 // than its children, so that each subtree is contiguous and ends with its root.
 // Of a node's children, the one with the largest subtree comes last.
-func Postorder(temp *csr.Temp, parent []int32) []int32 {
-	return temp.Invert(postorderPlaces(temp, parent))
+func Postorder(temp *call.Scratch, parent []int32) []int32 {
+	return csr.Invert(temp, postorderPlaces(temp, parent))
 }
 
 // postorderPlaces returns the inverse of [Postorder].
-func postorderPlaces(temp *csr.Temp, parent []int32) []int32 {
+func postorderPlaces(temp *call.Scratch, parent []int32) []int32 {
 	type node struct {
 		descendants         int32
 		heaviest, heavySize int32 // its last child, and the nodes in that one's subtree
 		free                int32 // the end of the places left for its other children
 	}
-	nodes := csr.Zeros[node](temp, len(parent))
+	nodes := call.Zeros[node](temp, len(parent))
 	for i, up := range parent {
 		if size := nodes[i].descendants + 1; up != csr.None {
 			above := &nodes[up]
@@ -90,7 +90,7 @@ func postorderPlaces(temp *csr.Temp, parent []int32) []int32 {
 			}
 		}
 	}
-	place, freeForRoots := csr.Take[int32](temp, len(parent)), int32(len(parent))
+	place, freeForRoots := call.Take[int32](temp, len(parent)), int32(len(parent))
 	for i := len(parent) - 1; i >= 0; i-- {
 		own := &nodes[i]
 		switch up := parent[i]; {
@@ -112,10 +112,10 @@ func postorderPlaces(temp *csr.Temp, parent []int32) []int32 {
 // subtree, so column j's count is the number of those subtrees that hold j. Each
 // adds one at its leaves, and takes one back where two successive leaves' paths
 // meet and above its root; a sum over descendants then gives the counts.
-func (t *Tree) countColumns(temp *csr.Temp, poll *csr.Poller) error {
+func (t *Tree) countColumns(c *call.Call, temp *call.Scratch) error {
 	n := len(t.Order)
 	count := make([]int32, n)
-	firstDescendant := temp.Identity(n)
+	firstDescendant := csr.Identity(temp, n)
 	for j, up := range t.Parent {
 		if int(firstDescendant[j]) == j {
 			count[j]++
@@ -126,8 +126,8 @@ func (t *Tree) countColumns(temp *csr.Temp, poll *csr.Poller) error {
 		}
 	}
 	type rowState struct{ lastEntry, lastLeaf int32 } // each one more than a column, or 0
-	rows := csr.Zeros[rowState](temp, n)
-	finished := temp.Identity(n) // disjoint sets: a finished column points towards its first unfinished ancestor
+	rows := call.Zeros[rowState](temp, n)
+	finished := csr.Identity(temp, n) // disjoint sets: a finished column points towards its first unfinished ancestor
 	for j := range int32(n) {
 		neighbours := t.Graph.Row(int(t.Order[j]))
 		for _, v := range neighbours {
@@ -148,7 +148,7 @@ func (t *Tree) countColumns(temp *csr.Temp, poll *csr.Poller) error {
 		if up := t.Parent[j]; up != csr.None {
 			finished[j] = up
 		}
-		if err := poll.Spend(len(neighbours)); err != nil {
+		if err := c.Spend(len(neighbours)); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -114,13 +115,13 @@ func (w Sweep) Wait(node int32) error {
 }
 
 // Run visits every node, with the tasks as tiles. A visit must Wait for each
-// descendant before it reads that one's results. A failure stops the later tasks
+// descendant before it reads that one's results, and must not use c itself. A failure stops the later tasks
 // only, so the error is the one that a single worker would have met.
-func (s *Schedule) Run(p policy.Policy, name string, visit func(w Sweep, node int32) error) error {
+func (s *Schedule) Run(c *call.Call, visit func(w Sweep, node int32) error) error {
 	shared := &sweep{done: make([]atomic.Bool, s.nodes)}
 	shared.failed.Store(math.MaxInt64)
 	errs := make([]error, len(s.Tasks))
-	err := p.Run(policy.Job{Name: name, N: len(s.Tasks), TileSize: 1}, func(t policy.Tile) {
+	err := c.Policy().Run(policy.Job{Name: c.Name(), N: len(s.Tasks), TileSize: 1}, func(t policy.Tile) {
 		w, task := Sweep{shared, int64(t.Index), t.Worker}, s.Tasks[t.Index]
 		node := task.Lo
 		defer func() { // deferred, so that a panic leaves nobody waiting

@@ -1,7 +1,7 @@
 package etree
 
 import (
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -79,7 +79,7 @@ func (t *Tree) Supernodes(relax Relaxation, maxWidth int) *Supernodes {
 		}
 	}
 	s.First = append(s.First, n)
-	s.Parent = csr.Unset(len(s.Height))
+	s.Parent = csr.Unset(nil, len(s.Height))
 	k := 0
 	for _, r := range runs {
 		end := r.first + r.width
@@ -99,21 +99,20 @@ const widthStep = 8
 
 // ListRows fills s.Rows. Row i of the factor holds the paths from its entries
 // in the graph up to i, so walking them for each i in turn leaves every list sorted.
-func (s *Supernodes) ListRows(p policy.Policy, t *Tree) error {
+func (s *Supernodes) ListRows(c *call.Call, t *Tree) error {
 	ptr, next := make([]int, s.Len()+1), make([]int, s.Len())
 	for k, height := range s.Height {
 		next[k] = ptr[k]
 		ptr[k+1] = ptr[k] + int(height)
 	}
 	idx := make([]int32, ptr[s.Len()])
-	lastRow := csr.Unset(s.Len())
+	lastRow := csr.Unset(nil, s.Len())
 	climb := func(row, column int32) {
 		for k := s.lead[s.Of[column]]; lastRow[k] != row; k = s.Parent[k] {
 			idx[next[k]], lastRow[k] = row, row
 			next[k]++
 		}
 	}
-	poll := csr.NewPoller(p)
 	for i := range int32(len(t.Order)) {
 		own := s.Of[i]
 		idx[next[own]], lastRow[own] = i, i
@@ -125,7 +124,7 @@ func (s *Supernodes) ListRows(p policy.Policy, t *Tree) error {
 				climb(i, j)
 			}
 		}
-		if err := poll.Spend(len(neighbours)); err != nil {
+		if err := c.Spend(len(neighbours)); err != nil {
 			return err
 		}
 	}

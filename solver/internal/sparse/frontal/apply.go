@@ -3,29 +3,29 @@ package frontal
 import (
 	"slices"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // SolveTall sets x = A⁺·b. x may start where b does.
-func (f *QR[T]) SolveTall(p policy.Policy, x, b []T) error {
-	loan := policy.Borrow[T](p, f.Rank+len(f.Order))
+func (f *QR[T]) SolveTall(c call.Call, x, b []T) error {
+	loan := call.Borrow[T](&c, f.Rank+len(f.Order))
 	defer loan.Return()
-	c, y := loan.Data[:f.Rank], loan.Data[f.Rank:]
-	if err := f.project(p, c, b); err != nil {
+	head, y := loan.Data[:f.Rank], loan.Data[f.Rank:]
+	if err := f.project(&c, head, b); err != nil {
 		return err
 	}
 	switch {
 	case f.second != nil:
-		return f.second.SolveWide(p, x, c)
+		return f.second.SolveWide(c, x, head)
 	case f.null != nil:
 		clear(y)
-		scatter(y, f.pivots, c)
+		scatter(y, f.pivots, head)
 	default:
-		y = c
+		y = head
 	}
-	if err := f.substitute(p, y); err != nil {
+	if err := f.substitute(&c, y); err != nil {
 		return err
 	}
 	removeSpan(y, f.null)
@@ -34,31 +34,30 @@ func (f *QR[T]) SolveTall(p policy.Policy, x, b []T) error {
 }
 
 // SolveWide is SolveTall for x = (Aᵀ)⁺·b.
-func (f *QR[T]) SolveWide(p policy.Policy, x, b []T) (err error) {
-	loan := policy.Borrow[T](p, len(f.Order))
+func (f *QR[T]) SolveWide(c call.Call, x, b []T) (err error) {
+	loan := call.Borrow[T](&c, len(f.Order))
 	defer loan.Return()
 	y := loan.Data
 	if f.second != nil {
-		err = f.second.SolveTall(p, y[:f.Rank], b)
+		err = f.second.SolveTall(c, y[:f.Rank], b)
 	} else {
 		removeSpan(gather(y, b, f.Order), f.null)
-		err = f.substituteTransposed(p, y)
+		err = f.substituteTransposed(&c, y)
 		gather(y, y, f.pivots)
 	}
 	if err != nil {
 		return err
 	}
-	return f.expand(p, x, y[:f.Rank])
+	return f.expand(&c, x, y[:f.Rank])
 }
 
-// project sets c, of length Rank, to the leading part of Qᵀ·b.
-func (f *QR[T]) project(p policy.Policy, c, b []T) error {
-	loan := policy.Borrow[T](p, f.rows+f.maxHeight)
+// project sets head, of length Rank, to the leading part of Qᵀ·b.
+func (f *QR[T]) project(c *call.Call, head, b []T) error {
+	loan := call.Borrow[T](c, f.rows+f.maxHeight)
 	defer loan.Return()
 	y, buffer := loan.Data[:f.rows], loan.Data[f.rows:]
 	copy(y, b)
-	c = c[len(gather(c, b, f.head.rows)):]
-	poll := csr.NewPoller(p)
+	head = head[len(gather(head, b, f.head.rows)):]
 	for k := range f.fronts {
 		t := &f.fronts[k]
 		z, vectors := gather(buffer, y, t.slots), t.vectors
@@ -67,31 +66,30 @@ func (f *QR[T]) project(p policy.Policy, c, b []T) error {
 			vectors = vectors[h.length:]
 		}
 		scatter(y, t.slots, z)
-		c = c[copy(c, z[:t.rank]):]
-		if err := poll.Spend(len(t.vectors)); err != nil {
+		head = head[copy(head, z[:t.rank]):]
+		if err := c.Spend(len(t.vectors)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// expand sets x to Q·c, where c has length Rank and is continued with zeros.
-func (f *QR[T]) expand(p policy.Policy, x, c []T) error {
-	loan := policy.Borrow[T](p, f.maxHeight)
+// expand sets x to Q·head, where head has length Rank and is continued with zeros.
+func (f *QR[T]) expand(c *call.Call, x, head []T) error {
+	loan := call.Borrow[T](c, f.maxHeight)
 	defer loan.Return()
 	clear(x)
-	scatter(x, f.head.rows, c)
-	poll := csr.NewPoller(p)
+	scatter(x, f.head.rows, head)
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t := &f.fronts[k]
 		z, end := gather(loan.Data, x, t.slots), len(t.vectors)
-		c = c[:len(c)-copy(z, c[len(c)-t.rank:])]
+		head = head[:len(head)-copy(z, head[len(head)-t.rank:])]
 		for g, h := range slices.Backward(t.reflectors) {
 			end -= int(h.length)
 			h.apply(z[g:], t.vectors[end:])
 		}
 		scatter(x, t.slots, z)
-		if err := poll.Spend(len(t.vectors)); err != nil {
+		if err := c.Spend(len(t.vectors)); err != nil {
 			return err
 		}
 	}
@@ -117,12 +115,12 @@ func scatter[T any](dst []T, index []int32, src []T) {
 	}
 }
 
-// substitute solves R·y = c in place. At first y holds each element of c in the
+// substitute solves R·y = head in place. At first y holds each element of head in the
 // column where its row starts, and the chosen values in the dependent columns.
-func (f *QR[T]) substitute(p policy.Policy, y []T) error {
-	loan := policy.Borrow[T](p, f.maxHeight)
+func (f *QR[T]) substitute(c *call.Call, y []T) error {
+	loan := call.Borrow[T](c, f.maxHeight)
 	defer loan.Return()
-	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
+	rest := y[f.first.Rows:]
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
 		z, end := gather(loan.Data, rest, columns), len(t.r)
@@ -132,7 +130,7 @@ func (f *QR[T]) substitute(p policy.Policy, y []T) error {
 			z[j], end = (z[j]-micro.Dot(row[1:], z[j+1:]))/row[0], end-len(row)
 		}
 		scatter(rest, columns[:f.Width(k)], z)
-		if err := poll.Spend(len(t.r)); err != nil {
+		if err := c.Spend(len(t.r)); err != nil {
 			return err
 		}
 	}
@@ -147,9 +145,9 @@ func (f *QR[T]) substitute(p policy.Policy, y []T) error {
 	return nil
 }
 
-// substituteTransposed solves Rᵀ·c = y in place, and leaves each element of c in the column where its row starts.
-func (f *QR[T]) substituteTransposed(p policy.Policy, y []T) error {
-	loan := policy.Borrow[T](p, f.maxHeight)
+// substituteTransposed solves Rᵀ·head = y in place, and leaves each element of head in the column where its row starts.
+func (f *QR[T]) substituteTransposed(c *call.Call, y []T) error {
+	loan := call.Borrow[T](c, f.maxHeight)
 	defer loan.Return()
 	for k := range f.first.Rows {
 		row := f.first.RowValues(k)
@@ -158,7 +156,7 @@ func (f *QR[T]) substituteTransposed(p policy.Policy, y []T) error {
 			y[j] -= row[at+1] * y[k]
 		}
 	}
-	poll, rest := csr.NewPoller(p), y[f.first.Rows:]
+	rest := y[f.first.Rows:]
 	for k := range f.fronts {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
 		z, r := gather(loan.Data, rest, columns), t.r
@@ -169,7 +167,7 @@ func (f *QR[T]) substituteTransposed(p policy.Policy, y []T) error {
 			r = r[len(z)-j:]
 		}
 		scatter(rest, columns, z)
-		if err := poll.Spend(len(t.r)); err != nil {
+		if err := c.Spend(len(t.r)); err != nil {
 			return err
 		}
 	}

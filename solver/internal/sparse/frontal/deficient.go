@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -21,7 +21,7 @@ import (
 const fewDependent = 16
 
 // complete prepares one of those ways.
-func (f *QR[T]) complete(p policy.Policy, c csr.Control) error {
+func (f *QR[T]) complete(c *call.Call) error {
 	n := len(f.Order)
 	pivots, dependent := f.splitColumns()
 	if values := int64(len(dependent)) * int64(n); len(dependent) <= fewDependent || values <= 2*f.Entries {
@@ -29,25 +29,25 @@ func (f *QR[T]) complete(p policy.Policy, c csr.Control) error {
 		if err := c.Afford(f.Bytes + bytes); err != nil {
 			return err
 		}
-		null, err := f.nullSpace(p, dependent)
+		null, err := f.nullSpace(c, dependent)
 		if err != nil || null != nil {
 			f.pivots, f.null, f.Bytes = pivots, null, f.Bytes+bytes
 			return err
 		}
 	}
-	if c.MemoryLimit > 0 {
-		c.MemoryLimit = max(c.MemoryLimit-f.Bytes, 1)
-	}
+	limit := c.MemoryLimit()
+	c.SetMemoryLimit(max(limit-f.Bytes, 1))
+	defer c.SetMemoryLimit(limit)
 	rt := f.RTransposed(true)
-	s, err := Analyze(p, &rt, ordering.Auto, nil, c)
+	s, err := Analyze(c, &rt, ordering.Auto, nil)
 	if err != nil {
 		return err
 	}
-	if f.second, err = factorFronts(p, s, &rt, make([]T, rt.Cols), c); err != nil {
+	if f.second, err = factorFronts(c, s, &rt, make([]T, rt.Cols)); err != nil {
 		return err
 	}
 	if f.second.Rank < rt.Cols {
-		return csr.AtColumn(c.Func, f.Order[dependent[0]], solver.ErrSingular)
+		return csr.AtColumn(c.Name(), f.Order[dependent[0]], solver.ErrSingular)
 	}
 	f.Bytes, f.Flops = f.Bytes+f.second.Bytes, f.Flops+f.second.Flops
 	return nil
@@ -55,7 +55,7 @@ func (f *QR[T]) complete(p policy.Policy, c csr.Control) error {
 
 // splitColumns returns the column of R at which each of its rows starts, and the other columns.
 func (f *QR[T]) splitColumns() (pivots, dependent []int32) {
-	pivots = slices.Grow(csr.Identity(f.first.Rows), f.Rank-f.first.Rows)
+	pivots = slices.Grow(csr.Identity(nil, f.first.Rows), f.Rank-f.first.Rows)
 	for k := range f.fronts {
 		live := f.fronts[k].reflectors
 		for j := range int32(f.Width(k)) {
@@ -79,13 +79,13 @@ func (f *QR[T]) Dependent() []int32 {
 
 // nullSpace returns an orthonormal basis of R's null space, a vector to a row. It is nil if
 // the other columns make up a dependent one with weights that would cost a quarter of the digits.
-func (f *QR[T]) nullSpace(p policy.Policy, dependent []int32) ([]T, error) {
+func (f *QR[T]) nullSpace(c *call.Call, dependent []int32) ([]T, error) {
 	n, maxWeight := len(f.Order), math.Pow(micro.Epsilon[T](), -0.25)
 	null := make([]T, len(dependent)*n)
 	for k, j := range dependent {
 		v := null[k*n:][:n]
 		v[j] = 1
-		if err := f.substitute(p, v); err != nil || !(csr.MaxAbs(v) <= maxWeight) {
+		if err := f.substitute(c, v); err != nil || !(csr.MaxAbs(v) <= maxWeight) {
 			return nil, err
 		}
 		removeSpan(v, null[:k*n])

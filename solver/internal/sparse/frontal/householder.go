@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -20,11 +21,9 @@ const (
 
 type qrWorker[T csr.Float] struct {
 	*QR[T]
-	p     policy.Policy
+	call  call.Call
 	a     *csr.Matrix[T]
 	floor []T
-	name  string
-	poll  csr.Poller
 
 	// The front being factored, by columns. Its rows are sorted by their first
 	// entry, so that column j is zero from row stair[j] down.
@@ -33,16 +32,8 @@ type qrWorker[T csr.Float] struct {
 	stair  []int32
 	made   []reflector[T]
 
-	local, steps csr.Workspace[int32]
-	matrix, wy   csr.Workspace[T]
-	places       []int32
-}
-
-func (w *qrWorker[T]) release() {
-	w.local.Release()
-	w.steps.Release()
-	w.matrix.Release()
-	w.wy.Release()
+	frontSpace, panelSpace *call.Scratch
+	places                 []int32
 }
 
 func (w *qrWorker[T]) column(j int) []T { return w.dense[j*w.height : (j+1)*w.height] }
@@ -60,15 +51,16 @@ func (w *qrWorker[T]) factorFront(k int) error {
 		}
 	}
 	w.keep(k)
-	return w.poll.Spend(len(w.dense))
+	return w.call.Spend(len(w.dense))
 }
 
 // assemble stacks the rows of A that start in front k with its children's contributions.
 func (w *qrWorker[T]) assemble(k int) {
 	cols, first := int(w.Height[k]), int(w.First[k])
-	local := w.local.Get(w.p, len(w.frontOrder))
+	w.frontSpace.Reset()
+	local := call.Take[int32](w.frontSpace, len(w.frontOrder))
 	w.Locate(k, local)
-	next := w.steps.Get(w.p, cols) // the next free row for each first column, and in the end the staircase
+	next := call.Take[int32](w.frontSpace, cols) // the next free row for each first column, and in the end the staircase
 	clear(next)
 	for j := range w.Width(k) {
 		next[j] = int32(len(w.entering.Row(first + j)))
@@ -83,7 +75,7 @@ func (w *qrWorker[T]) assemble(k int) {
 	for j, count := range next {
 		next[j], height = int32(height), height+int(count)
 	}
-	dense, slots := w.matrix.Get(w.p, height*cols), make([]int32, height)
+	dense, slots := call.Take[T](w.frontSpace, height*cols), make([]int32, height)
 	clear(dense)
 	w.dense, w.height, w.stair, w.fronts[k].slots = dense, height, next, slots
 
@@ -130,7 +122,8 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	}
 	tile := micro.TileCols[T]()
 	size := min(hi-lo, span) * span
-	buffer := w.wy.Get(w.p, 2*size+span*((min(hi-lo, span)+tile-1)/tile*tile))
+	w.panelSpace.Reset()
+	buffer := call.Take[T](w.panelSpace, 2*size+span*((min(hi-lo, span)+tile-1)/tile*tile))
 	vt, yt := buffer[:size], buffer[size:2*size] // a reflector to a row
 	var dotsBuffer [2 * panelCols]T
 	for j := lo; j < hi; j++ {
@@ -174,9 +167,9 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	trailing, height := w.dense[hi*w.height+top:], w.height
 	if !w.late[k] {
 		applyPanel(trailing, height, rest, span, count, y, vt)
-		return w.poll.Spend(rest * span)
+		return w.call.Spend(rest * span)
 	}
-	return w.p.Run(policy.Job{Name: w.name, N: rest, TileSize: updateCols}, func(t policy.Tile) {
+	return w.call.Policy().Run(policy.Job{Name: w.call.Name(), N: rest, TileSize: updateCols}, func(t policy.Tile) {
 		applyPanel(trailing[t.Lo*height:], height, t.Hi-t.Lo, span, count, y, vt)
 	})
 }
@@ -221,7 +214,7 @@ func (w *qrWorker[T]) keep(k int) {
 			r = r[len(row):]
 		}
 	}
-	t.contribution = policy.Borrow[T](w.p, passed)
+	t.contribution = call.Borrow[T](&w.call, passed)
 	out, g := t.contribution.Data, t.rank
 	for j := own; j < cols; j++ {
 		if g < len(t.reflectors) && int(t.reflectors[g].column) == j {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
@@ -30,14 +31,14 @@ type Inertia struct {
 }
 
 // NewInertia prepares to count for a, whose entries are at most about 1, given its elimination tree.
-func NewInertia(p policy.Policy, a *csr.Matrix[float64], t *etree.Tree) (*Inertia, error) {
+func NewInertia(c *call.Call, a *csr.Matrix[float64], t *etree.Tree) (*Inertia, error) {
 	s := &Inertia{Supernodes: t.Supernodes(relax, inertiaWidth), a: a, tree: t}
 	work := make([]float64, s.Len())
 	for k, height := range s.Height {
 		work[k] = 1e4 + float64(height)*float64(height)*float64(s.Width(k)+16)
 	}
 	s.children, s.schedule = s.Children(), etree.NewSchedule(s.Parent, work)
-	return s, s.ListRows(p, t)
+	return s, s.ListRows(c, t)
 }
 
 // A symmetricFront is a dense matrix whose first variables are ready to be
@@ -54,18 +55,26 @@ func (t *symmetricFront) row(i int) []float64 {
 }
 
 // Below returns the number of eigenvalues less than shift.
-func (s *Inertia) Below(p policy.Policy, shift float64, c csr.Control) (int, error) {
-	p = p.WithWorkers(p.Workers())
-	locals := make([]csr.Workspace[int32], p.Workers())
+func (s *Inertia) Below(c *call.Call, shift float64) (int, error) {
+	type worker struct {
+		call    call.Call
+		scratch *call.Scratch
+	}
+	workers, fronts := make([]worker, c.FixWorkers()), make([]symmetricFront, s.Len())
+	for k := range workers {
+		workers[k] = worker{c.Serial(), c.Scratch()}
+	}
 	defer func() {
-		for k := range locals {
-			locals[k].Release()
+		for _, w := range workers {
+			w.scratch.Release()
+		}
+		for k := range fronts { // those that no parent took, after a failure
+			fronts[k].values.Return()
 		}
 	}()
-	fronts := make([]symmetricFront, s.Len())
 	var negative atomic.Int64
-	err := s.schedule.Run(p, c.Func, func(sweep etree.Sweep, k int32) error {
-		t := &fronts[k]
+	err := s.schedule.Run(c, func(sweep etree.Sweep, k int32) error {
+		t, w := &fronts[k], &workers[sweep.Worker]
 		for _, child := range s.children.Row(int(k)) {
 			if err := sweep.Wait(child); err != nil {
 				return err
@@ -78,20 +87,22 @@ func (s *Inertia) Below(p policy.Policy, shift float64, c csr.Control) (int, err
 		if err := c.Afford(8 * int64(len(t.variables)) * int64(len(t.variables))); err != nil {
 			return err
 		}
-		s.assemble(p, fronts, int(k), shift, locals[sweep.Worker].Get(p, s.a.Rows))
-		count, err := t.eliminate(p)
+		w.scratch.Reset()
+		s.assemble(&w.call, fronts, int(k), shift, call.Take[int32](w.scratch, s.a.Rows))
+		count, err := t.eliminate(&w.call)
 		negative.Add(int64(count))
 		if s.Parent[k] == csr.None {
 			t.values.Return()
+			*t = symmetricFront{}
 		}
 		return err
 	})
 	return int(negative.Load()), err
 }
 
-func (s *Inertia) assemble(p policy.Policy, fronts []symmetricFront, k int, shift float64, local []int32) {
+func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, shift float64, local []int32) {
 	t := &fronts[k]
-	t.values = policy.Borrow[float64](p, len(t.variables)*len(t.variables))
+	t.values = call.Borrow[float64](c, len(t.variables)*len(t.variables))
 	clear(t.values.Data)
 	for at, v := range t.variables {
 		local[v] = int32(at)
@@ -132,16 +143,15 @@ func (s *Inertia) assemble(p policy.Policy, fronts []symmetricFront, k int, shif
 }
 
 // eliminate takes all the safe pivots, and returns how many of their eigenvalues are negative.
-func (t *symmetricFront) eliminate(p policy.Policy) (negative int, err error) {
+func (t *symmetricFront) eliminate(c *call.Call) (negative int, err error) {
 	rest := len(t.variables) - t.ready
-	loan := policy.Borrow[float64](p, 2*t.ready*rest)
+	loan := call.Borrow[float64](c, 2*t.ready*rest)
 	defer loan.Return()
 	// The rows that were eliminated, and the same times D⁻¹, in the columns that are not ready.
 	rows, multipliers := loan.Data[:0:t.ready*rest], loan.Data[t.ready*rest:][:0]
-	t.delayed = csr.Widen(csr.Identity(t.ready))
-	poll := csr.NewPoller(p)
+	t.delayed = csr.Widen(csr.Identity(nil, t.ready))
 	for failures, at := 0, 0; failures < len(t.delayed); at++ {
-		if err := poll.Spend(len(t.delayed) * len(t.variables) / 4); err != nil {
+		if err := c.Spend(len(t.delayed) * len(t.variables) / 4); err != nil {
 			return 0, err
 		}
 		at %= len(t.delayed)
@@ -176,7 +186,7 @@ func (t *symmetricFront) eliminate(p policy.Policy) (negative int, err error) {
 	for i := 0; i < rest && len(rows) > 0; i += strip {
 		micro.Strip(min(strip, rest-i), rest-i, len(rows)/rest, -1, multipliers[i:], 1, rest,
 			rows[i:], rest, micro.TileCols[float64](), 1, t.values.Data[(t.ready+i)*(len(t.variables)+1):], len(t.variables))
-		if err := poll.Spend(len(rows)); err != nil {
+		if err := c.Spend(len(rows)); err != nil {
 			return 0, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -43,19 +44,19 @@ const lateWork = 2e8
 
 // Analyze plans the factorization of a, unless c cannot afford R alone. It orders
 // the columns by method after taking out the singletons, or keeps to given if that is not nil.
-func Analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
-	return analyze(p, a, nil, method, given, c)
+func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
+	return analyze(c, a, nil, method, given)
 }
 
-func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32, c csr.Control) (*Analysis, error) {
-	temp := csr.NewTemp(p)
+func analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32) (*Analysis, error) {
+	temp := c.Scratch()
 	defer temp.Release()
 	s := &Analysis{rows: a.Rows, Order: make([]int32, 0, a.Cols)}
 	if method != ordering.Natural {
-		s.head, s.Order = findSingletons(p, a, floor, s.Order)
+		s.head, s.Order = findSingletons(c, a, floor, s.Order)
 	}
 	rest, rows, columns := remainder(temp, &a.Pattern, s.head.rows, s.Order)
-	t, method, err := ordering.ForQR(p, temp, rest, method, given)
+	t, method, err := ordering.ForQR(c, temp, rest, method, given)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +67,8 @@ func analyze[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, method o
 	for _, j := range t.Order {
 		s.Order = append(s.Order, columns[j])
 	}
-	s.position, s.frontOrder = csr.Invert(s.Order), s.Order[len(s.head.rows):]
-	if err := s.ListRows(p, t); err != nil {
+	s.position, s.frontOrder = csr.Invert(nil, s.Order), s.Order[len(s.head.rows):]
+	if err := s.ListRows(c, t); err != nil {
 		return nil, err
 	}
 	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
@@ -137,10 +138,10 @@ type reflector[T csr.Float] struct {
 
 // Factor factors a, which is finite and has the analysis's pattern. Column j is
 // dependent if what is left of it has a norm of at most floor[j].
-func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
-	f, err := factorFronts(p, s, a, floor, c)
+func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
+	f, err := factorFronts(c, s, a, floor)
 	if err == nil && f.Rank < a.Cols {
-		err = f.complete(p, c)
+		err = f.complete(c)
 	}
 	if err != nil {
 		return nil, err
@@ -148,46 +149,51 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor [
 	return f, nil
 }
 
-func factorFronts[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], floor []T, c csr.Control) (*QR[T], error) {
+func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
 	first, ok := headRows(s, a, floor)
 	if !ok { // these values need an analysis of their own
 		var err error
-		if s, err = analyze(p, a, floor, s.Method, nil, c); err != nil {
+		if s, err = analyze(c, a, floor, s.Method, nil); err != nil {
 			return nil, err
 		}
 		first, _ = headRows(s, a, floor)
 	}
 	f := &QR[T]{Analysis: s, first: first, fronts: make([]front[T], s.Len())}
 	f.Rank, f.Entries = f.first.Rows, int64(len(f.first.Val))
-	p = p.WithWorkers(p.Workers())
-	workers := make([]*qrWorker[T], p.Workers())
+	workers := make([]*qrWorker[T], c.FixWorkers())
 	defer func() {
 		for _, w := range workers {
 			if w != nil {
-				w.release()
+				w.frontSpace.Release()
+				w.panelSpace.Release()
 			}
+		}
+		for k := range f.fronts { // those that no parent took, after a failure or at a root
+			f.fronts[k].contribution.Return()
+			f.fronts[k].contribution = policy.Loan[T]{}
 		}
 	}()
 	var bytes atomic.Int64
 	if err := c.Afford(bytes.Add(f.Entries * int64(4+raw.SizeOf[T]()))); err != nil {
 		return nil, err
 	}
-	meter := c.Begin(p, "factor", a.Cols, s.total)
-	visit := func(k int32, seat int) error {
-		if workers[seat] == nil {
-			workers[seat] = &qrWorker[T]{QR: f, p: p, a: a, floor: floor, name: c.Func, poll: csr.NewPoller(p)}
+	c.StartStage("factor", a.Cols, s.total)
+	visit := func(k int32, worker int) error {
+		if workers[worker] == nil {
+			workers[worker] = &qrWorker[T]{QR: f, call: *c, a: a, floor: floor, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
 		}
-		if err := workers[seat].factorFront(int(k)); err != nil {
+		w := workers[worker]
+		if err := w.factorFront(int(k)); err != nil {
 			return err
 		}
 		t := &f.fronts[k]
-		if csr.FiniteVector("", "", t.r) != nil {
-			return csr.AtColumn(c.Func, s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
+		if csr.FiniteVector(&w.call, "", t.r) != nil {
+			return csr.AtColumn(c.Name(), s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
 		}
-		meter.Add(s.work[k])
+		w.call.Advance(s.work[k])
 		return c.Afford(bytes.Add(int64(len(t.r)+len(t.vectors)+2*len(t.reflectors))*int64(raw.SizeOf[T]()) + 4*int64(len(t.slots))))
 	}
-	err := s.schedule.Run(p, c.Func, func(sweep etree.Sweep, k int32) error {
+	err := s.schedule.Run(c, func(sweep etree.Sweep, k int32) error {
 		if s.late[k] {
 			return nil
 		}
@@ -212,6 +218,6 @@ func factorFronts[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], f
 		f.maxHeight = max(f.maxHeight, len(t.slots), int(s.Height[k]))
 	}
 	f.Bytes = bytes.Load()
-	meter.Finish()
+	c.FinishStage()
 	return f, nil
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -18,22 +18,22 @@ type singletons struct {
 
 // findSingletons takes those whose entry is above its column's floor, and appends
 // their columns to order. With no floors it takes all but stored zeros.
-func findSingletons[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, order []int32) (singletons, []int32) {
-	t := csr.NewTemp(p)
+func findSingletons[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, order []int32) (singletons, []int32) {
+	t := c.Scratch()
 	defer t.Release()
 	// The entries left in each column: how many, and their rows and positions xor-ed, which names the last.
 	type left struct {
 		count, row int32
 		at         uint
 	}
-	columns, at := csr.Zeros[left](t, a.Cols), uint(0)
+	columns, at := call.Zeros[left](t, a.Cols), uint(0)
 	for i, end := range a.Ptr[1:] {
 		for ; at < uint(end); at++ {
 			c := raw.At(columns, uint(*raw.At(a.Idx, at)))
 			c.count, c.row, c.at = c.count+1, c.row^int32(i), c.at^at
 		}
 	}
-	ready, rows, entries := csr.Take[int32](t, a.Cols)[:0], csr.Take[int32](t, a.Cols)[:0], 0
+	ready, rows, entries := call.Take[int32](t, a.Cols)[:0], call.Take[int32](t, a.Cols)[:0], 0
 	for j := range columns {
 		if columns[j].count == 1 {
 			ready = append(ready, int32(j))
@@ -59,9 +59,9 @@ func findSingletons[T csr.Float](p policy.Policy, a *csr.Matrix[T], floor []T, o
 }
 
 // remainder returns a without the singletons' rows and columns, and those that are left.
-func remainder(t *csr.Temp, a *csr.Pattern, takenRows, takenColumns []int32) (rest *csr.Pattern, rows, columns []int32) {
+func remainder(t *call.Scratch, a *csr.Pattern, takenRows, takenColumns []int32) (rest *csr.Pattern, rows, columns []int32) {
 	others := func(n int, taken []int32) (kept, renamed []int32) {
-		kept, renamed = csr.Take[int32](t, n-len(taken))[:0], csr.Zeros[int32](t, n)
+		kept, renamed = call.Take[int32](t, n-len(taken))[:0], call.Zeros[int32](t, n)
 		for _, i := range taken {
 			renamed[i] = csr.None
 		}
@@ -77,7 +77,7 @@ func remainder(t *csr.Temp, a *csr.Pattern, takenRows, takenColumns []int32) (re
 	if len(takenRows) == 0 {
 		return a, rows, columns
 	}
-	ptr, idx := csr.Zeros[int](t, len(rows)+1)[:1], csr.Take[int32](t, len(a.Idx))[:0]
+	ptr, idx := call.Zeros[int](t, len(rows)+1)[:1], call.Take[int32](t, len(a.Idx))[:0]
 	for _, i := range rows {
 		for _, j := range a.Row(int(i)) {
 			idx = append(idx, renamed[j])

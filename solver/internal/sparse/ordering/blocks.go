@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -12,11 +12,11 @@ import (
 // matched row in the same place, it is block upper triangular with irreducible
 // blocks. It returns each column's block, in memory from t, and where the blocks
 // start and end. They are the strong components of the matrix's graph (Tarjan 1972).
-func Blocks(p policy.Policy, t *csr.Temp, a *csr.Pattern, rowOf []int32) (blockOf, bounds []int32, err error) {
+func Blocks(c *call.Call, t *call.Scratch, a *csr.Pattern, rowOf []int32) (blockOf, bounds []int32, err error) {
 	n := a.Cols
 	s := components{
-		Pattern: a, rowOf: rowOf, poll: csr.NewPoller(p), label: csr.Zeros[int32](t, n),
-		open: csr.Take[int32](t, n)[:0], path: csr.Take[frame](t, n), sizes: csr.Take[int32](t, n)[:0],
+		Pattern: a, rowOf: rowOf, call: c, label: call.Zeros[int32](t, n),
+		open: call.Take[int32](t, n)[:0], path: call.Take[frame](t, n), sizes: call.Take[int32](t, n)[:0],
 	}
 	for root := range s.label {
 		if s.label[root] == 0 {
@@ -46,7 +46,7 @@ type components struct {
 	open  []int32 // visited to the end, but in a component that is not closed yet
 	path  []frame
 	sizes []int32 // of the closed components
-	poll  csr.Poller
+	call  *call.Call
 }
 
 type frame struct {
@@ -75,7 +75,7 @@ func (s *components) search(root int32) error {
 		} else {
 			s.close(column)
 		}
-		if err := s.poll.Spend(1); err != nil || depth == 0 {
+		if err := s.call.Spend(1); err != nil || depth == 0 {
 			return err
 		}
 		depth--

@@ -3,7 +3,7 @@ package ordering
 import (
 	"slices"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -36,38 +36,38 @@ type Result struct {
 const dissectionCost = 24_000
 
 // OfGraph orders a graph by any method but Auto.
-func OfGraph(p policy.Policy, g *csr.Pattern, method Method) (r Result, err error) {
+func OfGraph(c *call.Call, g *csr.Pattern, method Method) (r Result, err error) {
 	r.Method = method
 	switch method {
 	case AMD, AMF:
-		r.Order, r.Entries, err = MinimumDegree(p, g, method == AMF)
+		r.Order, r.Entries, err = MinimumDegree(c, g, method == AMF)
 	case ColumnAMD:
-		t := csr.NewTemp(p)
+		t := c.Scratch()
 		defer t.Release()
-		r.Order, r.Entries, err = ColumnMinimumDegree(p, g, new(g.Transpose(t)), LeastFill)
+		r.Order, r.Entries, err = ColumnMinimumDegree(c, g, new(g.Transpose(t)), LeastFill)
 	case RCM:
-		r.Order, err = ReverseCuthillMcKee(p, g)
+		r.Order, err = ReverseCuthillMcKee(c, g)
 	case Dissection:
-		r.Order, err = NestedDissection(p, g)
+		r.Order, err = NestedDissection(c, g)
 	default:
-		r.Order = csr.Identity(g.Rows)
+		r.Order = csr.Identity(nil, g.Rows)
 	}
 	return r, err
 }
 
 // OfMatrix orders A + Aᵀ if A is square and the method allows, and otherwise AᵀA.
-func OfMatrix(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+func OfMatrix(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	var tree *etree.Tree
 	var err error
 	switch square := a.Rows == a.Cols; {
 	case method == Auto && square:
-		tree, method, err = ForCholesky(p, a.Graph(), Auto, nil)
+		tree, method, err = ForCholesky(c, a.Graph(), Auto, nil)
 	case method == Auto:
-		tree, method, err = ForQR(p, nil, a, Auto, nil)
+		tree, method, err = ForQR(c, nil, a, Auto, nil)
 	case square && method != ColumnAMD:
-		return OfGraph(p, a.Graph(), method)
+		return OfGraph(c, a.Graph(), method)
 	default:
-		return OfColumns(p, a, method)
+		return OfColumns(c, a, method)
 	}
 	if err != nil {
 		return Result{}, err
@@ -76,16 +76,16 @@ func OfMatrix(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
 }
 
 // ForCholesky orders a graph, or takes the given order, and returns its tree.
-func ForCholesky(p policy.Policy, g *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
+func ForCholesky(c *call.Call, g *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
 	return choose(method, AMF, dissectionCost*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
 		if given != nil {
-			return etree.New(p, g, given)
+			return etree.New(c, g, given)
 		}
-		r, err := OfGraph(p, g, method)
+		r, err := OfGraph(c, g, method)
 		if err != nil {
 			return nil, err
 		}
-		return etree.New(p, g, r.Order)
+		return etree.New(c, g, r.Order)
 	})
 }
 
@@ -109,7 +109,7 @@ func choose(method, greedy Method, cost float64, try func(Method) (*etree.Tree, 
 
 // ForQR orders the columns of A, or takes the given order, and returns the tree of AᵀA.
 // Its graph is in memory from t.
-func ForQR(p policy.Policy, t *csr.Temp, a *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
+func ForQR(c *call.Call, t *call.Scratch, a *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
 	products := 0.0 // a bound on the entries of AᵀA
 	for i := range a.Rows {
 		products += float64(len(a.Row(i))) * float64(len(a.Row(i)))
@@ -117,36 +117,35 @@ func ForQR(p policy.Policy, t *csr.Temp, a *csr.Pattern, method Method, given []
 	return choose(method, ColumnAMD, dissectionCost/8*products, func(method Method) (*etree.Tree, error) {
 		r, err := Result{Order: given}, error(nil)
 		if given == nil {
-			r, err = OfColumns(p, a, method)
+			r, err = OfColumns(c, a, method)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return etree.New(p, stars(t, a, r.Order), r.Order)
+		return etree.New(c, stars(t, a, r.Order), r.Order)
 	})
 }
 
 // OfColumns orders the columns of A for AᵀA, by any method but Auto.
-func OfColumns(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+func OfColumns(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	switch method {
 	case Natural:
-		return Result{Order: csr.Identity(a.Cols), Method: method}, nil
+		return Result{Order: csr.Identity(nil, a.Cols), Method: method}, nil
 	case ColumnAMD:
-		return OfGraph(p, a, method)
+		return OfGraph(c, a, method)
 	}
-	g, err := normalGraph(p, a)
+	g, err := normalGraph(c, a)
 	if err != nil {
 		return Result{}, err
 	}
-	return OfGraph(p, g, method)
+	return OfGraph(c, g, method)
 }
 
 // normalGraph returns the pattern of AᵀA, without what A's dense rows add.
-func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
+func normalGraph(c *call.Call, a *csr.Pattern) (*csr.Pattern, error) {
 	columns, limit := a.Transpose(nil), denseLimit(a.Cols)
 	g := &csr.Pattern{Rows: a.Cols, Cols: a.Cols, Ptr: make([]int, a.Cols+1)}
-	seen := csr.Unset(a.Cols)
-	poll := csr.NewPoller(p)
+	seen := csr.Unset(nil, a.Cols)
 	for j := range int32(a.Cols) {
 		for _, i := range columns.Row(int(j)) {
 			row := a.Row(int(i))
@@ -158,7 +157,7 @@ func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
 					seen[other], g.Idx = j, append(g.Idx, other)
 				}
 			}
-			if err := poll.Spend(len(row)); err != nil {
+			if err := c.Spend(len(row)); err != nil {
 				return nil, err
 			}
 		}
@@ -171,8 +170,8 @@ func normalGraph(p policy.Policy, a *csr.Pattern) (*csr.Pattern, error) {
 // stars returns a graph with the same filled graph as AᵀA under the given order,
 // and no more edges than A has entries. A row of A is a clique in AᵀA, but
 // eliminating the row's first column makes that clique, so only its edges are needed.
-func stars(t *csr.Temp, a *csr.Pattern, order []int32) *csr.Pattern {
-	hubs := FirstColumns(t, a, t.Invert(order))
+func stars(t *call.Scratch, a *csr.Pattern, order []int32) *csr.Pattern {
+	hubs := FirstColumns(t, a, csr.Invert(t, order))
 	b := csr.NewBuilder(t, a.Cols, a.Cols)
 	for i, k := range hubs {
 		for _, j := range a.Row(i) {
@@ -191,8 +190,8 @@ func stars(t *csr.Temp, a *csr.Pattern, order []int32) *csr.Pattern {
 }
 
 // FirstColumns returns the least position of a column in each row, or a.Cols for an empty row.
-func FirstColumns(t *csr.Temp, a *csr.Pattern, position []int32) []int32 {
-	first := csr.Take[int32](t, a.Rows)
+func FirstColumns(t *call.Scratch, a *csr.Pattern, position []int32) []int32 {
+	first := call.Take[int32](t, a.Rows)
 	for i := range first {
 		least := int32(a.Cols)
 		for _, j := range a.Row(i) {
@@ -205,33 +204,33 @@ func FirstColumns(t *csr.Temp, a *csr.Pattern, position []int32) []int32 {
 
 // ForLU orders a square matrix with a full diagonal. Auto expects the pivots
 // to stay on the diagonal, and so orders A + Aᵀ, only if A is nearly symmetric.
-func ForLU(p policy.Policy, a *csr.Pattern, method Method) (Result, error) {
+func ForLU(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	if method == ColumnAMD {
-		return OfGraph(p, a, method)
+		return OfGraph(c, a, method)
 	}
-	t := csr.NewTemp(p)
+	t := c.Scratch()
 	defer t.Release()
 	g := a
 	if !a.Symmetric() {
 		transposed := new(a.Transpose(t))
 		if g = a.Union(t, transposed); method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
-			order, entries, err := ColumnMinimumDegree(p, a, transposed, LeastFill)
+			order, entries, err := ColumnMinimumDegree(c, a, transposed, LeastFill)
 			return Result{order, ColumnAMD, entries}, err
 		}
 	}
 	if method != Auto {
-		return OfGraph(p, g, method)
+		return OfGraph(c, g, method)
 	}
-	r, err := OfGraph(p, g, AMF)
+	r, err := OfGraph(c, g, AMF)
 	// Left-looking LU is about ten times slower a flop than a dense kernel, and does twice as many.
 	if err != nil || r.Entries < 8*int64(len(g.Idx)) {
 		return r, err
 	}
 	tree, method, err := choose(Auto, AMF, dissectionCost/20*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
 		if method == AMF {
-			return etree.New(p, g, r.Order)
+			return etree.New(c, g, r.Order)
 		}
-		tree, _, err := ForCholesky(p, g, method, nil)
+		tree, _, err := ForCholesky(c, g, method, nil)
 		return tree, err
 	})
 	if err != nil {

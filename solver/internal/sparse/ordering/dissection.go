@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -18,7 +19,7 @@ type region struct{ lo, hi int }
 // NestedDissection orders a graph by finding a small separator, putting it
 // last, and doing the same for the two sides (George 1973). The regions of one
 // depth are split in parallel.
-func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
+func NestedDissection(c *call.Call, g *csr.Pattern) ([]int32, error) {
 	last, dense := denseRows(nil, g, denseLimit(g.Rows))
 	order := make([]int32, 0, g.Rows)
 	for v, isDense := range dense {
@@ -29,13 +30,12 @@ func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
 	regions := []region{{0, len(order)}}
 	order = append(order, last...)
 
-	p = p.WithWorkers(p.Workers())
-	workers := make([]*dissector, p.Workers())
+	workers := make([]*dissector, c.FixWorkers())
 	for len(regions) > 0 {
 		halves := make([]region, 2*len(regions))
-		err := p.Run(policy.Job{Name: "sparse.NestedDissection", N: len(regions), TileSize: 1}, func(t policy.Tile) {
+		err := c.Policy().Run(policy.Job{Name: "sparse.NestedDissection", N: len(regions), TileSize: 1}, func(t policy.Tile) {
 			if workers[t.Worker] == nil {
-				workers[t.Worker] = &dissector{p: p, g: g, dense: dense, local: csr.Unset(g.Rows), poll: csr.NewPoller(p)}
+				workers[t.Worker] = &dissector{call: c.Serial(), g: g, dense: dense, local: csr.Unset(nil, g.Rows)}
 			}
 			r := regions[t.Index]
 			// An error here is the context's, which Run returns too.
@@ -55,11 +55,10 @@ func NestedDissection(p policy.Policy, g *csr.Pattern) ([]int32, error) {
 
 // A dissector is one worker's state.
 type dissector struct {
-	p     policy.Policy
+	call  call.Call
 	g     *csr.Pattern
 	dense []bool
 	local []int32 // each vertex's number in the subgraph being built, or csr.None
-	poll  csr.Poller
 	rng   rand.PCG
 	arena arena
 	cut   cut
@@ -156,7 +155,7 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 	edges(func(from, to int32) { b.Add(from, to) })
 	leaf := new(b.Pattern()).Transpose(nil) // the same, with sorted rows
 
-	order, _, err := greedy(d.p, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
+	order, _, err := greedy(&d.call, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
 	for k, l := range order {
 		vertices[k] = all[l]
 	}

@@ -3,7 +3,7 @@ package ordering
 import (
 	"slices"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -12,9 +12,9 @@ import (
 //
 // The diagonal is kept, unless it is nearly empty. The other rows first take their
 // largest entry that is free, which makes a good pivot, and augmenting paths do the rest.
-func Match[T csr.Float](p policy.Policy, t *csr.Temp, a *csr.Matrix[T]) ([]int32, error) {
-	m := matcher{Pattern: &a.Pattern, rowOf: t.Unset(a.Cols), poll: csr.NewPoller(p)}
-	free := csr.Take[int32](t, a.Rows)[:0]
+func Match[T csr.Float](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int32, error) {
+	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(t, a.Cols), call: c}
+	free := call.Take[int32](t, a.Rows)[:0]
 	for i := range a.Rows {
 		if i < a.Cols && a.At(i, i) != 0 {
 			m.rowOf[i] = int32(i)
@@ -23,7 +23,7 @@ func Match[T csr.Float](p policy.Policy, t *csr.Temp, a *csr.Matrix[T]) ([]int32
 		}
 	}
 	if len(free) > a.Rows-a.Rows/4 { // what there is of it is chance
-		m.rowOf, free = t.Unset(a.Cols), t.Identity(a.Rows)
+		m.rowOf, free = csr.Unset(t, a.Cols), csr.Identity(t, a.Rows)
 	}
 	free = slices.DeleteFunc(free, func(i int32) bool {
 		best, largest := int32(csr.None), 0.0
@@ -38,10 +38,10 @@ func Match[T csr.Float](p policy.Policy, t *csr.Temp, a *csr.Matrix[T]) ([]int32
 		}
 		return best != csr.None
 	})
-	if err := m.poll.Spend(0); err != nil || len(free) == 0 {
+	if err := m.call.Spend(0); err != nil || len(free) == 0 {
 		return m.rowOf, err
 	}
-	m.visited, m.scanned = csr.Zeros[int32](t, a.Cols), csr.Zeros[int32](t, a.Rows)
+	m.visited, m.scanned = call.Zeros[int32](t, a.Cols), call.Zeros[int32](t, a.Rows)
 	return m.rowOf, m.complete(free)
 }
 
@@ -51,7 +51,7 @@ type matcher struct {
 	visited []int32 // the last phase that reached each column
 	scanned []int32 // how many of each row's columns are known to be taken
 	path    []step
-	poll    csr.Poller
+	call    *call.Call
 }
 
 type step struct {
@@ -86,7 +86,7 @@ func (m *matcher) augment(start, phase int32) (found bool, err error) {
 	for len(m.path) > 0 {
 		top := &m.path[len(m.path)-1]
 		columns := m.Row(int(top.row))
-		if err := m.poll.Spend(1); err != nil {
+		if err := m.call.Spend(1); err != nil {
 			return false, err
 		}
 		for k := &m.scanned[top.row]; int(*k) < len(columns); *k++ {

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -28,8 +28,8 @@ const (
 func denseLimit(n int) int { return max(16, int(10*math.Sqrt(float64(n)))) }
 
 // denseRows returns the rows of a that are longer than limit, shortest first, and a flag for each row.
-func denseRows(t *csr.Temp, a *csr.Pattern, limit int) (rows []int32, dense []bool) {
-	dense = csr.Zeros[bool](t, a.Rows)
+func denseRows(t *call.Scratch, a *csr.Pattern, limit int) (rows []int32, dense []bool) {
+	dense = call.Zeros[bool](t, a.Rows)
 	for i := range a.Rows {
 		if a.Ptr[i+1]-a.Ptr[i] > limit {
 			rows, dense[i] = append(rows, int32(i)), true
@@ -41,11 +41,11 @@ func denseRows(t *csr.Temp, a *csr.Pattern, limit int) (rows []int32, dense []bo
 
 // MinimumDegree orders a graph greedily, with its dense rows last. It also
 // returns an estimate of the entries below the diagonal of the Cholesky factor.
-func MinimumDegree(p policy.Policy, g *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
-	t := csr.NewTemp(p)
+func MinimumDegree(c *call.Call, g *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+	t := c.Scratch()
 	defer t.Release()
 	last, dense := denseRows(t, g, denseLimit(g.Rows))
-	order, entries, err = greedy(p, g, g.Rows, dense, rule)
+	order, entries, err = greedy(c, g, g.Rows, dense, rule)
 	for _, v := range last {
 		entries += int64(len(g.Row(int(v))))
 	}
@@ -53,8 +53,8 @@ func MinimumDegree(p policy.Policy, g *csr.Pattern, rule Rule) (order []int32, e
 }
 
 // greedy orders the first eligible vertices of g, but for those to skip.
-func greedy(p policy.Policy, g *csr.Pattern, eligible int, skip []bool, rule Rule) (order []int32, entries int64, err error) {
-	t := csr.NewTemp(p)
+func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) (order []int32, entries int64, err error) {
+	t := c.Scratch()
 	defer t.Release()
 	q := newQuotient(t, rule, g.Rows, eligible, 0, len(g.Idx))
 	links, end := q.links[:len(g.Idx)], 0
@@ -71,27 +71,27 @@ func greedy(p policy.Policy, g *csr.Pattern, eligible int, skip []bool, rule Rul
 		q.links = q.links[:end]
 		q.enter(v, start, int32(end-start), int32(end-start))
 	}
-	return q.eliminateAll(p)
+	return q.eliminateAll(c)
 }
 
 // ColumnMinimumDegree orders the columns of A for little fill in the factor of
 // AᵀA, which bounds the fill of QR, and of LU under any row pivoting. AᵀA is not
 // formed: each row of A is a clique, so it starts as an element. Dense rows are
 // ignored, and dense columns go last. The estimate is as for [MinimumDegree].
-func ColumnMinimumDegree(p policy.Policy, a, transposed *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
-	t := csr.NewTemp(p)
+func ColumnMinimumDegree(c *call.Call, a, transposed *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+	t := c.Scratch()
 	defer t.Release()
 	last, denseColumn := denseRows(t, transposed, denseLimit(a.Rows))
 	q := newQuotient(t, rule, a.Cols, a.Cols, a.Rows, len(a.Idx))
-	if err := q.addCliques(p, a, transposed, denseColumn, t.Unset(a.Cols)); err != nil {
+	if err := q.addCliques(c, a, transposed, denseColumn, csr.Unset(t, a.Cols)); err != nil {
 		return nil, 0, err
 	}
-	order, entries, err = q.eliminateAll(p)
+	order, entries, err = q.eliminateAll(c)
 	return append(order, last...), entries, err
 }
 
 // addCliques makes an element of each row of a, and a variable of each column.
-func (q *quotient) addCliques(p policy.Policy, a, columns *csr.Pattern, denseColumn []bool, counted []int32) error {
+func (q *quotient) addCliques(c *call.Call, a, columns *csr.Pattern, denseColumn []bool, counted []int32) error {
 	limit := denseLimit(a.Cols)
 	for i := range a.Rows {
 		start := len(q.members)
@@ -106,7 +106,6 @@ func (q *quotient) addCliques(p policy.Policy, a, columns *csr.Pattern, denseCol
 		length := int32(len(q.members) - start)
 		q.elems = append(q.elems, element{start: start, length: length, weight: length, visitor: csr.None, parent: csr.None, pivot: csr.None})
 	}
-	poll := csr.NewPoller(p)
 	for j := range int32(a.Cols) {
 		if denseColumn[j] {
 			continue
@@ -119,7 +118,7 @@ func (q *quotient) addCliques(p policy.Policy, a, columns *csr.Pattern, denseCol
 				q.links = append(q.links, i)
 			}
 			degree += countNew(counted, row, j)
-			if err := poll.Spend(len(row)); err != nil {
+			if err := c.Spend(len(row)); err != nil {
 				return err
 			}
 		}

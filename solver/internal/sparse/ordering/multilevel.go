@@ -94,7 +94,7 @@ func (d *dissector) best(g *weighted, trials ...separatorFunc) (side []int32, er
 // multilevel coarsens g to about the given size, separates that with bottom,
 // and improves the separator at each level on the way back.
 func (d *dissector) multilevel(g *weighted, size int, bottom separatorFunc) ([]int32, error) {
-	if err := d.poll.Spend(g.Ptr[g.Rows]); err != nil {
+	if err := d.call.Spend(g.Ptr[g.Rows]); err != nil {
 		return nil, err
 	}
 	if g.Rows <= size {
@@ -242,5 +242,5 @@ func (d *dissector) grow(g *weighted, seed int32) ([]int32, error) {
 		}
 	}
 	d.cut.improve(g, side)
-	return side, d.poll.Spend(g.Ptr[g.Rows])
+	return side, d.call.Spend(g.Ptr[g.Rows])
 }

@@ -2,6 +2,7 @@ package ordering
 
 import (
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -16,8 +17,8 @@ type rankQueue struct {
 type ringNode struct{ before, after uint32 }
 
 // newRankQueue returns an empty queue. Ranks past the given number count as the last.
-func newRankQueue(t *csr.Temp, items, ranks int) rankQueue {
-	return rankQueue{nodes: csr.Take[ringNode](t, items+min(ranks, csr.MaxDim))[:items], items: uint32(items), least: uint32(items)}
+func newRankQueue(t *call.Scratch, items, ranks int) rankQueue {
+	return rankQueue{nodes: call.Take[ringNode](t, items+min(ranks, csr.MaxDim))[:items], items: uint32(items), least: uint32(items)}
 }
 
 // add enters an item that is not in the queue.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -61,11 +61,11 @@ type twinSlot struct {
 }
 
 // newQuotient returns a graph with room for n variables, none of them entered yet.
-func newQuotient(t *csr.Temp, rule Rule, n, eligible, firstElements, links int) quotient {
+func newQuotient(t *call.Scratch, rule Rule, n, eligible, firstElements, links int) quotient {
 	return quotient{
-		vars: csr.Take[variable](t, n), links: csr.Take[int32](t, links)[:0],
-		elems: csr.Take[element](t, firstElements+eligible)[:0], members: csr.Take[int32](t, links+2*n)[:0],
-		queue: newRankQueue(t, n, fillSteps*min(n, 512)+n+1), twins: csr.Take[twinSlot](t, maxTwinSlots(n)),
+		vars: call.Take[variable](t, n), links: call.Take[int32](t, links)[:0],
+		elems: call.Take[element](t, firstElements+eligible)[:0], members: call.Take[int32](t, links+2*n)[:0],
+		queue: newRankQueue(t, n, fillSteps*min(n, 512)+n+1), twins: call.Take[twinSlot](t, maxTwinSlots(n)),
 		eligible: int32(eligible), rule: rule,
 	}
 }
@@ -84,8 +84,7 @@ func (q *quotient) enter(v int32, start int, neighbours, degree int32) {
 
 // eliminateAll returns the entered variables outside the halo in a fill-reducing
 // order, and a bound on the entries below the factor's diagonal.
-func (q *quotient) eliminateAll(p policy.Policy) (order []int32, entries int64, err error) {
-	poll := csr.NewPoller(p)
+func (q *quotient) eliminateAll(c *call.Call) (order []int32, entries int64, err error) {
 	for pivot := q.queue.first(); pivot != csr.None; pivot = q.queue.first() {
 		before := q.remaining
 		e := q.formElement(pivot)
@@ -93,11 +92,11 @@ func (q *quotient) eliminateAll(p policy.Policy) (order []int32, entries int64, 
 		q.rankMembers(e)
 		width := int64(before - q.remaining)
 		entries += width*int64(q.elems[e].weight) + width*(width-1)/2
-		if err := poll.Spend(steps); err != nil {
+		if err := c.Spend(steps); err != nil {
 			return nil, 0, err
 		}
 	}
-	return q.order(p), entries, nil
+	return q.order(c), entries, nil
 }
 
 func (q *quotient) membersOf(e int32) []int32 {
@@ -287,10 +286,10 @@ func (r Rule) rank(x *variable, inside int32) int32 {
 
 // order lists the pivots with each subtree of elements together, which keeps
 // the fill and makes a factorization's memory accesses local.
-func (q *quotient) order(p policy.Policy) []int32 {
-	t := csr.NewTemp(p)
+func (q *quotient) order(c *call.Call) []int32 {
+	t := c.Scratch()
 	defer t.Release()
-	parent := csr.Take[int32](t, len(q.elems))
+	parent := call.Take[int32](t, len(q.elems))
 	for e := range q.elems {
 		parent[e] = q.elems[e].parent
 	}

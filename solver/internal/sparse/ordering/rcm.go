@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // ReverseCuthillMcKee orders a graph for a narrow band: each component breadth
 // first from a vertex at its rim (George and Liu 1979), and the whole reversed.
-func ReverseCuthillMcKee(p policy.Policy, g *csr.Pattern) ([]int32, error) {
+func ReverseCuthillMcKee(c *call.Call, g *csr.Pattern) ([]int32, error) {
 	byDegree := func(u, v int32) int {
 		return cmp.Or(cmp.Compare(len(g.Row(int(u))), len(g.Row(int(v)))), cmp.Compare(u, v))
 	}
-	poll := csr.NewPoller(p)
 	order := make([]int32, 0, g.Rows)
 	level := make([]int32, g.Rows) // from 1; 0 for a vertex not reached
 
@@ -31,7 +30,7 @@ func ReverseCuthillMcKee(p policy.Policy, g *csr.Pattern) ([]int32, error) {
 				}
 			}
 			slices.SortFunc(order[found:], byDegree)
-			if err := poll.Spend(len(g.Row(int(v)))); err != nil {
+			if err := c.Spend(len(g.Row(int(v)))); err != nil {
 				return 0, err
 			}
 		}

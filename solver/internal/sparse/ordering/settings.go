@@ -2,6 +2,7 @@ package ordering
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -13,9 +14,8 @@ type Settings struct {
 	MemoryLimit    int64
 }
 
-// Resolve checks the settings for a matrix of n columns. It returns the method
-// to order by, or Natural and the order that the caller gave.
-func (s Settings) Resolve(fn string, n int) (method Method, given []int32, err error) {
+// Valid refuses settings that have no meaning. It does not read the permutation.
+func (s Settings) Valid(fn string) (err error) {
 	switch {
 	case s.Ordering < 0 || s.Ordering >= methods:
 		err = check.Invalid(fn, "the ordering is %d, which has no meaning", int(s.Ordering))
@@ -25,9 +25,16 @@ func (s Settings) Resolve(fn string, n int) (method Method, given []int32, err e
 		err = check.Invalid(fn, "MemoryLimit is %d, which is negative", s.MemoryLimit)
 	case s.Permutation != nil && s.Ordering != Auto:
 		err = check.Invalid(fn, "both Permutation and Ordering are set")
-	case s.Permutation != nil:
-		given, err = csr.Permutation(fn, "Permutation", s.Permutation, n)
-		return Natural, given, err
 	}
-	return s.Ordering, nil, err
+	return err
+}
+
+// Resolve gives c the memory limit of valid settings. It returns the method to
+// order n columns by, or Natural and the order that the caller gave.
+func (s Settings) Resolve(c *call.Call, n int) (method Method, given []int32, err error) {
+	if c.SetMemoryLimit(s.MemoryLimit); s.Permutation == nil {
+		return s.Ordering, nil, nil
+	}
+	given, err = csr.Permutation(c, "Permutation", s.Permutation, n)
+	return Natural, given, err
 }

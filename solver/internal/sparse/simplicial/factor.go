@@ -9,8 +9,8 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -45,14 +45,14 @@ type column[T csr.Float] struct {
 }
 
 // Factor factors a, which is symmetric, finite and within the graph of t.
-func Factor[T csr.Float](p policy.Policy, t *etree.Tree, a *csr.Matrix[T], c csr.Control) (*Factors[T], error) {
-	temp := csr.NewTemp(p)
+func Factor[T csr.Float](c *call.Call, t *etree.Tree, a *csr.Matrix[T]) (*Factors[T], error) {
+	temp := c.Scratch()
 	defer temp.Release()
 	n, below := a.Rows, t.Entries-int64(a.Rows)
 	f := &Factors[T]{order: t.Order, diagonal: make([]T, n)}
 	f.l = csr.Matrix[T]{Pattern: csr.Pattern{Rows: n, Cols: n, Ptr: make([]int, n+1), Idx: make([]int32, below)}, Val: make([]T, below)}
-	e := elimination[T]{f, csr.Take[column[T]](temp, n), csr.Take[int32](temp, n)}
-	meter, poll := c.Begin(p, "factor", n, float64(n)), csr.NewPoller(p)
+	e := elimination[T]{f, call.Take[column[T]](temp, n), call.Take[int32](temp, n)}
+	c.StartStage("factor", n, float64(n))
 	for k, i := range t.Order {
 		start := f.l.Ptr[k]
 		f.l.Ptr[k+1] = start + int(t.Count[k]) - 1
@@ -60,14 +60,14 @@ func Factor[T csr.Float](p policy.Policy, t *etree.Tree, a *csr.Matrix[T], c csr
 		own.start, own.end, own.parent, own.lastRow, own.pending = uint(start), uint(start), t.Parent[k], int32(k), 0
 		pattern := e.load(int32(k), a.Row(int(i)), a.RowValues(int(i)), t.Position)
 		if !e.solveRow(int32(k), pattern) {
-			return nil, csr.AtColumn(c.Func, i, solver.ErrNotPositiveDefinite)
+			return nil, csr.AtColumn(c.Name(), i, solver.ErrNotPositiveDefinite)
 		}
-		if err := poll.Spend(maxFlopsPerEntry * len(pattern)); err != nil {
+		if err := c.Spend(maxFlopsPerEntry * len(pattern)); err != nil {
 			return nil, err
 		}
-		meter.Add(1)
+		c.Advance(1)
 	}
-	meter.Finish()
+	c.FinishStage()
 	return f, nil
 }
 
@@ -110,14 +110,14 @@ func (e *elimination[T]) solveRow(k int32, pattern []int32) bool {
 }
 
 // Solve sets x to the solution of A·x = b. x may be b.
-func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
-	loan := policy.Borrow[T](p, len(b))
+func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
+	loan := call.Borrow[T](&c, len(b))
 	defer loan.Return()
 	y, ptr, idx, val := loan.Data, f.l.Ptr, f.l.Idx, f.l.Val
 	for k, i := range f.order {
 		y[k] = b[i]
 	}
-	const columnsPerPoll = csr.PollWork / maxFlopsPerEntry
+	const columnsPerPoll = call.PollWork / maxFlopsPerEntry
 	for lo := 0; lo < len(y); lo += columnsPerPoll {
 		for k := lo; k < min(lo+columnsPerPoll, len(y)); k++ {
 			v := y[k]
@@ -125,7 +125,7 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 				*raw.At(y, uint(*raw.At(idx, at))) -= v * *raw.At(val, at)
 			}
 		}
-		if err := p.Context().Err(); err != nil {
+		if err := c.Err(); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
 			}
 			y[k], x[f.order[k]] = v, v
 		}
-		if err := p.Context().Err(); err != nil {
+		if err := c.Err(); err != nil {
 			return err
 		}
 	}

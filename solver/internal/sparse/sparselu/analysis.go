@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -36,45 +36,45 @@ const smallBlock = 3
 // Analyze finds a's blocks and orders each. If given is not nil, the columns of
 // a block keep the order that they have there. It reads a's values only to
 // choose a diagonal.
-func Analyze[T csr.Float](fn string, p policy.Policy, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
-	t := csr.NewTemp(p)
+func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
+	t := c.Scratch()
 	defer t.Release()
-	rowOf, err := ordering.Match(p, t, a)
+	rowOf, err := ordering.Match(c, t, a)
 	if err != nil {
 		return nil, err
 	}
 	if j := slices.Index(rowOf, csr.None); j >= 0 {
-		return nil, csr.AtColumn(fn, int32(j), fmt.Errorf("%w whatever its values, for want of an entry", solver.ErrSingular))
+		return nil, csr.AtColumn(c.Name(), int32(j), fmt.Errorf("%w whatever its values, for want of an entry", solver.ErrSingular))
 	}
-	blockOf, bounds, err := ordering.Blocks(p, t, &a.Pattern, rowOf)
+	blockOf, bounds, err := ordering.Blocks(c, t, &a.Pattern, rowOf)
 	if err != nil {
 		return nil, err
 	}
 	s := &Analysis{Pattern: a.Pattern, Method: method, Bounds: bounds, ColOrder: make([]int32, a.Cols), rowInSlot: make([]int32, a.Cols)}
 	if given == nil {
-		if given, err = s.orderBlocks(p, t, rowOf, blockOf); err != nil {
+		if given, err = s.orderBlocks(c, t, rowOf, blockOf); err != nil {
 			return nil, err
 		}
 	}
-	next := csr.Take[int32](t, len(bounds))
+	next := call.Take[int32](t, len(bounds))
 	copy(next, bounds)
 	for _, j := range given {
 		k := next[blockOf[j]]
 		s.ColOrder[k], s.rowInSlot[k], next[blockOf[j]] = j, rowOf[j], k+1
 	}
-	return s, p.Context().Err()
+	return s, c.Err()
 }
 
 // orderBlocks orders the columns of all the blocks. They are independent parts
 // of one matrix, so one call of the ordering serves all but the small ones.
-func (s *Analysis) orderBlocks(p policy.Policy, t *csr.Temp, rowOf, blockOf []int32) ([]int32, error) {
+func (s *Analysis) orderBlocks(c *call.Call, t *call.Scratch, rowOf, blockOf []int32) ([]int32, error) {
 	a := &s.Pattern
 	if len(s.Bounds) == 2 && a.Rows > smallBlock && slices.IsSorted(rowOf) {
-		return s.order(p, a)
+		return s.order(c, a)
 	}
-	own := csr.NewTemp(p)
+	own := c.Scratch()
 	defer own.Release()
-	result, columns, renamed := csr.Take[int32](t, a.Cols)[:0], csr.Take[int32](own, a.Cols)[:0], csr.Take[int32](own, a.Cols)
+	result, columns, renamed := call.Take[int32](t, a.Cols)[:0], call.Take[int32](own, a.Cols)[:0], call.Take[int32](own, a.Cols)
 	for j, b := range blockOf {
 		if size := s.Bounds[b+1] - s.Bounds[b]; size > smallBlock {
 			renamed[j], columns = int32(len(columns)), append(columns, int32(j))
@@ -82,7 +82,7 @@ func (s *Analysis) orderBlocks(p policy.Policy, t *csr.Temp, rowOf, blockOf []in
 			s.estimate++
 		}
 	}
-	ptr, idx, end := csr.Take[int](own, len(columns)+1), csr.Take[int32](own, len(a.Idx)), 0
+	ptr, idx, end := call.Take[int](own, len(columns)+1), call.Take[int32](own, len(a.Idx)), 0
 	for k, diagonal := range columns {
 		block := blockOf[diagonal]
 		ptr[k] = end
@@ -93,15 +93,15 @@ func (s *Analysis) orderBlocks(p policy.Policy, t *csr.Temp, rowOf, blockOf []in
 		}
 	}
 	ptr[len(columns)] = end
-	order, err := s.order(p, &csr.Pattern{Rows: len(columns), Cols: len(columns), Ptr: ptr, Idx: idx[:end]})
+	order, err := s.order(c, &csr.Pattern{Rows: len(columns), Cols: len(columns), Ptr: ptr, Idx: idx[:end]})
 	for _, k := range order {
 		result = append(result, columns[k])
 	}
 	return result, err
 }
 
-func (s *Analysis) order(p policy.Policy, blocks *csr.Pattern) ([]int32, error) {
-	result, err := ordering.ForLU(p, blocks, s.Method)
+func (s *Analysis) order(c *call.Call, blocks *csr.Pattern) ([]int32, error) {
+	result, err := ordering.ForLU(c, blocks, s.Method)
 	s.Method, s.estimate = result.Method, s.estimate+result.Entries
 	return result.Order, err
 }

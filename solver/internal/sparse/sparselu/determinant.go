@@ -5,19 +5,19 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // LogDet returns the logarithm of the determinant of the complex matrix with the
 // analysis's pattern and the given values. Its imaginary part is right up to a
 // multiple of 2π, and a π that depends on the analysis alone.
-func LogDet(p policy.Policy, s *Analysis, values []complex128, c csr.Control) (complex128, error) {
+func LogDet(c *call.Call, s *Analysis, values []complex128) (complex128, error) {
 	const threshold = 0.1
-	t := csr.NewTemp(p)
+	t := c.Scratch()
 	defer t.Release()
-	e := newElimination(t, s, s.list(t), c, largestComplex)
-	if err := e.run(p, values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, math.Inf(1), new(csr.Meter)); err != nil {
+	e := newElimination(c, t, s, s.list(t), largestComplex)
+	if err := e.run(values, slices.Repeat([]complex128{1}, s.Pattern.Rows), threshold, math.Inf(1)); err != nil {
 		return 0, err
 	}
 	logSize, phase := 0.0, complex(float64(1-2*(e.swaps%2)), 0)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -20,7 +20,7 @@ type elimination[T scalar] struct {
 	*Analysis
 	listing
 	search
-	control csr.Control
+	call    *call.Call
 	largest func([]T) (at int, size float64)
 
 	l, u     csr.Matrix[T] // as in Factors
@@ -38,14 +38,14 @@ type elimination[T scalar] struct {
 }
 
 // newElimination takes all but the factors themselves from t.
-func newElimination[T scalar](t *csr.Temp, s *Analysis, entries *listing, c csr.Control, largest func([]T) (int, float64)) *elimination[T] {
+func newElimination[T scalar](c *call.Call, t *call.Scratch, s *Analysis, entries *listing, largest func([]T) (int, float64)) *elimination[T] {
 	n := s.Pattern.Rows
 	e := &elimination[T]{
-		Analysis: s, listing: *entries, search: newSearch(t, n), control: c, largest: largest,
-		diagonal: make([]T, n), x: csr.Zeros[T](t, n), slotAt: t.Identity(n), stepOf: t.Identity(n),
+		Analysis: s, listing: *entries, search: newSearch(t, n), call: c, largest: largest,
+		diagonal: make([]T, n), x: call.Zeros[T](t, n), slotAt: csr.Identity(t, n), stepOf: csr.Identity(t, n),
 	}
 	if s.Method == ordering.ColumnAMD {
-		e.density = csr.Take[int32](t, n)
+		e.density = call.Take[int32](t, n)
 		for slot, i := range s.rowInSlot {
 			e.density[slot] = int32(len(s.Pattern.Row(int(i))))
 		}
@@ -63,15 +63,15 @@ func newElimination[T scalar](t *csr.Temp, s *Analysis, entries *listing, c csr.
 
 // afford refuses factors with so many entries beside the diagonal.
 func (e *elimination[T]) afford(entries int64) error {
-	return e.control.Afford((entries + int64(len(e.diagonal))) * int64(4+raw.SizeOf[T]()))
+	return e.call.Afford((entries + int64(len(e.diagonal))) * int64(4+raw.SizeOf[T]()))
 }
 
 var errGrowth = errors.New("the entries have grown past the limit")
 
 // run factors the matrix with the given values, whose slots scale multiplies. It
 // gives up with errGrowth as soon as it meets a pivot candidate above maxGrowth.
-func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold, maxGrowth float64, meter *csr.Meter) error {
-	poll, metered := csr.NewPoller(p), uint(0)
+func (e *elimination[T]) run(values, scale []T, threshold, maxGrowth float64) error {
+	metered := uint(0)
 	for k := range uint(len(e.x)) {
 		if e.takeLone(k, values, scale) {
 			continue
@@ -83,16 +83,16 @@ func (e *elimination[T]) run(p policy.Policy, values, scale []T, threshold, maxG
 		e.scatter(k, values, scale)
 		work := e.substitute(k, pivoted)
 		if err := e.pivot(k, free, threshold); err != nil {
-			return csr.AtColumn(e.control.Func, e.ColOrder[k], err)
+			return csr.AtColumn(e.call.Name(), e.ColOrder[k], err)
 		}
 		if e.growth > maxGrowth {
 			return errGrowth
 		}
 		e.prune(k, pivoted)
-		if err := poll.Spend(work + len(free)); err != nil {
+		if err := e.call.Spend(work + len(free)); err != nil {
 			return err
 		}
-		meter.Add(float64(k + 1 - metered))
+		e.call.Advance(float64(k + 1 - metered))
 		metered = k + 1
 	}
 	return e.finish()
@@ -284,7 +284,7 @@ func (e *elimination[T]) finish() error {
 	at, size := e.largest(e.u.Val)
 	if e.growth = max(e.growth, size); !(size <= math.MaxFloat64) {
 		end, _ := slices.BinarySearch(e.u.Ptr, at+1)
-		return csr.AtColumn(e.control.Func, e.ColOrder[end-1], solver.ErrNotFinite)
+		return csr.AtColumn(e.call.Name(), e.ColOrder[end-1], solver.ErrNotFinite)
 	}
 	return e.afford(int64(len(e.l.Idx)) + int64(len(e.u.Idx)))
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -36,7 +36,7 @@ func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()
 
 // Factor factors the values of a, which has the analysis's pattern and is finite.
 // With a threshold of 0 it starts from a lax one, and tightens that if entries grow.
-func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], threshold float64, c csr.Control) (*Factors[T], error) {
+func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], threshold float64) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, scale: make([]T, a.Rows), firstThreshold: threshold}
 	scaleRows(f.scale, &s.Pattern, s.rowInSlot, a.Val)
 	tries := thresholds
@@ -45,8 +45,8 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], thresho
 	} else if s.Method == ordering.ColumnAMD { // which bounds the fill whatever the pivots
 		tries = thresholds[1:]
 	}
-	meter := c.Begin(p, "factor", a.Rows, float64(a.Rows))
-	listed, t := csr.NewTemp(p), csr.NewTemp(p)
+	c.StartStage("factor", a.Rows, float64(a.Rows))
+	listed, t := c.Scratch(), c.Scratch()
 	defer listed.Release()
 	defer t.Release()
 	entries := s.list(listed)
@@ -56,15 +56,15 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], thresho
 			maxGrowth = math.Inf(1)
 		}
 		t.Release()
-		e := newElimination(t, s, entries, c, largestReal[T])
-		err := e.run(p, a.Val, f.scale, tries[0], maxGrowth, meter)
+		e := newElimination(c, t, s, entries, largestReal[T])
+		err := e.run(a.Val, f.scale, tries[0], maxGrowth)
 		switch {
 		case len(tries) > 1 && !(e.growth <= maxGrowth):
 		case err != nil:
 			return nil, err
 		default:
 			f.adopt(e, tries[0])
-			meter.Finish()
+			c.FinishStage()
 			return f, nil
 		}
 	}

@@ -2,6 +2,7 @@ package sparselu
 
 import (
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -16,12 +17,12 @@ type listing struct {
 func (s *Analysis) Keep() { s.kept = s.list(nil) }
 
 // list returns the listing that was kept, or else makes one by counting, in memory from t.
-func (s *Analysis) list(t *csr.Temp) *listing {
+func (s *Analysis) list(t *call.Scratch) *listing {
 	if s.kept != nil {
 		return s.kept
 	}
 	a, n := &s.Pattern, s.Pattern.Rows
-	ptr, next := csr.Take[int](t, n+1), csr.Zeros[int](t, n) // next is by A's columns
+	ptr, next := call.Take[int](t, n+1), call.Zeros[int](t, n) // next is by A's columns
 	for _, j := range a.Idx {
 		next[j]++
 	}
@@ -30,8 +31,8 @@ func (s *Analysis) list(t *csr.Temp) *listing {
 		ptr[k], next[j], start = start, start, start+next[j]
 	}
 	ptr[n] = start
-	slots, sources := csr.Take[int32](t, len(a.Idx)), csr.Take[int](t, len(a.Idx))
-	above, total, blockEnd := csr.Take[int32](t, n), 0, s.Bounds
+	slots, sources := call.Take[int32](t, len(a.Idx)), call.Take[int](t, len(a.Idx))
+	above, total, blockEnd := call.Take[int32](t, n), 0, s.Bounds
 	for slot, i := range s.rowInSlot {
 		if int(blockEnd[0]) == slot { // a block starts, and what its columns hold so far is above it
 			blockEnd = blockEnd[1:]

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -23,17 +23,17 @@ type Replay[T csr.Float] struct {
 const longColumn = 8
 
 // NewReplay takes over f, whose analysis was kept, and sorts its columns.
-func NewReplay[T csr.Float](p policy.Policy, f *Factors[T]) (*Replay[T], error) {
+func NewReplay[T csr.Float](c *call.Call, f *Factors[T]) (*Replay[T], error) {
 	n := len(f.Diagonal)
 	r := &Replay[T]{Factors: *f, listing: *f.kept, leadsFour: make([]bool, n), x: make([]T, n)}
 	if !slices.Equal(f.RowOrder, f.rowInSlot) {
-		stepOf := csr.Invert(f.RowOrder)
+		stepOf := csr.Invert(nil, f.RowOrder)
 		r.entries.Idx = make([]int32, len(f.kept.entries.Idx))
 		for at, slot := range f.kept.entries.Idx {
 			r.entries.Idx[at] = stepOf[f.rowInSlot[slot]]
 		}
 	}
-	poll, nested := csr.NewPoller(p), 0
+	nested := 0
 	for k := n - 1; k >= 0; k-- {
 		column := r.L.Row(k)
 		r.sort(column, r.L.RowValues(k))
@@ -42,7 +42,7 @@ func NewReplay[T csr.Float](p policy.Policy, f *Factors[T]) (*Replay[T], error) 
 			nested = 1
 		}
 		r.leadsFour[k] = nested >= 4
-		if err := poll.Spend(16 * len(column)); err != nil {
+		if err := c.Spend(16 * len(column)); err != nil {
 			return nil, err
 		}
 	}
@@ -69,23 +69,23 @@ func (r *Replay[T]) Clone() *Replay[T] {
 }
 
 // Repivot returns a replay of new factors of a, under the analysis and threshold that made r's.
-func (r *Replay[T]) Repivot(p policy.Policy, a *csr.Matrix[T], c csr.Control) (*Replay[T], error) {
-	f, err := Factor(p, r.Analysis, a, r.firstThreshold, c)
+func (r *Replay[T]) Repivot(c *call.Call, a *csr.Matrix[T]) (*Replay[T], error) {
+	f, err := Factor(c, r.Analysis, a, r.firstThreshold)
 	if err != nil {
 		return nil, err
 	}
-	return NewReplay(p, f)
+	return NewReplay(c, f)
 }
 
 // Refactor overwrites the factors with those of new values. If the pivots no longer
 // serve, or a value is not finite, it reports false and they are spoiled until a call succeeds.
-func (r *Replay[T]) Refactor(p policy.Policy, values []T) (ok bool, err error) {
+func (r *Replay[T]) Refactor(c *call.Call, values []T) (ok bool, err error) {
 	if !scaleRows(r.scale, &r.Pattern, r.RowOrder, values) {
 		return false, nil
 	}
 	clear(r.x)
 	for k := uint(0); k < uint(len(r.x)); {
-		if err := p.Context().Err(); err != nil {
+		if err := c.Err(); err != nil {
 			return false, err
 		}
 		if k, ok = r.refactorSome(k, values); !ok {
@@ -98,7 +98,7 @@ func (r *Replay[T]) Refactor(p policy.Policy, values []T) (ok bool, err error) {
 // within reports whether no magnitude in v is past the limit. It overlooks NaN,
 // which finite values give only after an entry far past any limit.
 func within[T csr.Float](v []T, limit float64) bool {
-	for tile := range slices.Chunk(v, csr.PollWork) {
+	for tile := range slices.Chunk(v, call.PollWork) {
 		if float64(micro.MaxAbs(tile)) > limit {
 			return false
 		}
@@ -112,7 +112,7 @@ func within[T csr.Float](v []T, limit float64) bool {
 // here index without checks: setting those up would cost more than the arithmetic.
 func (r *Replay[T]) refactorSome(k uint, values []T) (next uint, ok bool) {
 	x := r.x
-	for work := uint(0); k < uint(len(x)) && work < csr.PollWork; k++ {
+	for work := uint(0); k < uint(len(x)) && work < call.PollWork; k++ {
 		at, end := span(r.entries.Ptr, k)
 		to, top := span(r.U.Ptr, k)
 		for inside := at + index(r.above, k); at < inside; at, to = at+1, to+1 {

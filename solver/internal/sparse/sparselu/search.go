@@ -2,7 +2,7 @@ package sparselu
 
 import (
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/call"
 )
 
 // A search finds the pattern of each column of the factors: the slots that the
@@ -30,8 +30,8 @@ type visit struct {
 	next, end uint
 }
 
-func newSearch(t *csr.Temp, n int) search {
-	return search{slots: csr.Zeros[slotState](t, n), found: csr.Take[int32](t, n), path: csr.Take[visit](t, n)}
+func newSearch(t *call.Scratch, n int) search {
+	return search{slots: call.Zeros[slotState](t, n), found: call.Take[int32](t, n), path: call.Take[visit](t, n)}
 }
 
 // reach returns the slots that roots reach through the indices of L: those that are

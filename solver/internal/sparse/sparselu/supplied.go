@@ -3,8 +3,8 @@ package sparselu
 import (
 	"slices"
 
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -15,17 +15,16 @@ const suppliedThreshold = 0.001
 // FromFactors takes over a factorization A(rows, cols) = L·U, where L has a unit
 // diagonal, with no arithmetic. The patterns are found afresh from A's, because
 // factors from elsewhere often lack entries that cancelled, which new values need.
-func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, cols []int32, c csr.Control) (*Replay[T], error) {
+func FromFactors[T csr.Float](c *call.Call, a, l, u *csr.Matrix[T], rows, cols []int32) (*Replay[T], error) {
 	n := int32(a.Rows)
 	s := &Analysis{
 		Pattern: a.Pattern, ColOrder: cols, Bounds: []int32{0, n}, Method: ordering.Natural,
 		rowInSlot: rows, estimate: int64(max(len(l.Idx), len(u.Idx))),
 	}
-	t := csr.NewTemp(p)
+	t := c.Scratch()
 	defer t.Release()
 	s.Keep()
-	e := newElimination(t, s, s.kept, c, largestReal[T])
-	poll := csr.NewPoller(p)
+	e := newElimination(c, t, s, s.kept, largestReal[T])
 	for k := range n {
 		free, pivoted, err := e.open(uint(k))
 		if err != nil {
@@ -33,7 +32,7 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 		}
 		at := slices.Index(free, k)
 		if at < 0 || u.At(int(k), int(k)) == 0 {
-			return nil, csr.AtColumn(c.Func, cols[k], solver.ErrSingular)
+			return nil, csr.AtColumn(c.Name(), cols[k], solver.ErrSingular)
 		}
 		copy(e.l.Row(int(k)), free)
 		copy(e.u.Row(int(k)), pivoted)
@@ -42,7 +41,7 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 		copyColumn(&e.l, l, int(k))
 		copyColumn(&e.u, u, int(k))
 		e.prune(uint(k), pivoted)
-		if err := poll.Spend(len(free) + len(pivoted)); err != nil {
+		if err := c.Spend(len(free) + len(pivoted)); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +51,7 @@ func FromFactors[T csr.Float](p policy.Policy, a, l, u *csr.Matrix[T], rows, col
 	e.growth = 0 // these factors are not scaled, as those that follow will be
 	f := &Factors[T]{Analysis: s, scale: slices.Repeat([]T{1}, a.Rows)}
 	f.adopt(e, suppliedThreshold)
-	return NewReplay(p, f)
+	return NewReplay(c, f)
 }
 
 // copyColumn fills column k of dst, which is stored by columns, from src, which is stored by rows.

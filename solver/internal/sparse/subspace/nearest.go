@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -18,11 +18,10 @@ import (
 
 // A Problem asks for the eigenvalues of A that are nearest to Target.
 type Problem struct {
-	Func          string
 	N, Wanted     int
 	Symmetric     bool
-	Target, Pole  float64                                     // the pole is at or close to the target
-	Solve         func(p policy.Policy, x, b []float64) error // with A - Pole·I
+	Target, Pole  float64                // the pole is at or close to the target
+	Solve         csr.SolveFunc[float64] // with A - Pole·I
 	Tolerance     float64
 	MaxIterations int
 }
@@ -40,7 +39,7 @@ type matrix = linalg.View[float64]
 // block as large as the number wanted finds every copy of a repeated eigenvalue.
 type search struct {
 	Problem
-	call          *linalg.Call
+	call          *call.Call
 	rng           *rand.Rand
 	basis, images matrix // orthonormal rows, and the inverse times each
 	size          int    // the rows in use
@@ -51,11 +50,12 @@ type search struct {
 const patience, maxDoublings = 40, 3
 
 // Nearest returns the wanted pairs, nearest first.
-func Nearest(p policy.Policy, problem Problem) ([]Pair, error) {
+func Nearest(c *call.Call, problem Problem) ([]Pair, error) {
 	n, block := problem.N, min(problem.Wanted+2, problem.N)
 	capacity := min(max(5*block, 32), n)
+	// The search has a copy of c, so that the caller can try again after a solve fails.
 	s := &search{
-		Problem: problem, call: linalg.Begin(p, problem.Func), rng: rand.New(rand.NewPCG(1, 1)),
+		Problem: problem, call: new(*c), rng: rand.New(rand.NewPCG(1, 1)),
 		basis: linalg.New[float64](capacity, n), images: linalg.New[float64](capacity, n),
 	}
 	fresh := linalg.New[float64](block, n) // zero rows, which extend replaces by random ones
@@ -86,7 +86,7 @@ func Nearest(p policy.Policy, problem Problem) ([]Pair, error) {
 			s.restart(ritz.coordinates(min(capacity/2, capacity-fresh.Rows-1)))
 		}
 	}
-	return nil, fmt.Errorf("%s: %w in %d steps", problem.Func, solver.ErrNoConvergence, problem.MaxIterations)
+	return nil, fmt.Errorf("%s: %w in %d steps", c.Name(), solver.ErrNoConvergence, problem.MaxIterations)
 }
 
 func (s *search) enlarge(capacity int) {
@@ -115,8 +115,8 @@ func (s *search) extend(fresh matrix) error {
 		}
 		s.size++
 	}
-	s.call.Fail(csr.EachSystem(s.Func, s.call.Policy(), s.size-first, nil, func(p policy.Policy, k int) error {
-		return csr.Solve(s.Func, p, s.images.Row(first+k), s.N, s.basis.Row(first+k), s.N, s.Solve)
+	s.call.Fail(s.call.EachSystem(s.size-first, nil, func(c *call.Call, k int) error {
+		return csr.Solve(c, s.images.Row(first+k), s.basis.Row(first+k), s.Solve)
 	}))
 	return s.call.Err()
 }

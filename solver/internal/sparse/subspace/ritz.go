@@ -39,7 +39,7 @@ func (s *search) ritzPairs(h matrix) (ritzPairs, error) {
 	}
 	pairs := decompose(h)
 	if pairs == nil {
-		return nil, fmt.Errorf("%s: %w on the projected matrix", s.Func, solver.ErrNoConvergence)
+		return nil, fmt.Errorf("%s: %w on the projected matrix", s.call.Name(), solver.ErrNoConvergence)
 	}
 	distance := func(r ritzPair) float64 { return cmplx.Abs(s.eigenvalue(r.theta) - complex(s.Target, 0)) }
 	slices.SortStableFunc(pairs, func(a, b ritzPair) int { return cmp.Compare(distance(a), distance(b)) })

@@ -8,7 +8,7 @@
 package supernodal
 
 import (
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -43,7 +43,7 @@ type Analysis struct {
 }
 
 // Analyze lays out the factor that t predicts, unless c cannot afford its values of the given size.
-func Analyze(p policy.Policy, t *etree.Tree, valueBytes int, c csr.Control) (*Analysis, error) {
+func Analyze(c *call.Call, t *etree.Tree, valueBytes int) (*Analysis, error) {
 	s := &Analysis{Supernodes: t.Supernodes(relax, maxWidth), Order: t.Order, Position: t.Position}
 	s.offset = make([]int64, s.Len()+1)
 	for k, height := range s.Height {
@@ -53,11 +53,11 @@ func Analyze(p policy.Policy, t *etree.Tree, valueBytes int, c csr.Control) (*An
 	if err := c.Afford(s.Bytes(valueBytes)); err != nil {
 		return nil, err
 	}
-	if err := s.ListRows(p, t); err != nil {
+	if err := s.ListRows(c, t); err != nil {
 		return nil, err
 	}
 	s.plan()
-	return s, p.Context().Err()
+	return s, c.Err()
 }
 
 // Bytes returns the size of a factor, with its indices.

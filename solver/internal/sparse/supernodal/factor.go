@@ -5,8 +5,8 @@ import (
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/scratch"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
@@ -41,23 +41,22 @@ func (f *Factors[T]) panel(k int) panel[T] {
 }
 
 // Factor factors a, which is symmetric, finite and within the analyzed graph.
-func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], c csr.Control) (*Factors[T], error) {
+func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, values: make([]T, s.Stored)}
 	scratch.AdviseHugePages(f.values)
-	p = p.WithWorkers(p.Workers())
-	workers := make([]*worker[T], p.Workers())
+	workers := make([]*worker[T], c.FixWorkers())
 	defer func() {
 		for _, w := range workers {
 			if w != nil {
 				w.indices.Release()
-				w.buffer.Release()
+				w.packed.Release()
 			}
 		}
 	}()
-	meter := c.Begin(p, "factor", a.Rows, s.schedule.Work)
-	err := s.schedule.Run(p, c.Func, func(sweep etree.Sweep, k int32) error {
+	c.StartStage("factor", a.Rows, s.schedule.Work)
+	err := s.schedule.Run(c, func(sweep etree.Sweep, k int32) error {
 		if workers[sweep.Worker] == nil {
-			workers[sweep.Worker] = newWorker(p, f)
+			workers[sweep.Worker] = newWorker(c, f)
 		}
 		w, target := workers[sweep.Worker], f.panel(int(k))
 		s.Locate(int(k), w.local)
@@ -73,32 +72,30 @@ func Factor[T csr.Float](p policy.Policy, s *Analysis, a *csr.Matrix[T], c csr.C
 			}
 		}
 		if bad := target.factor(); bad != csr.None {
-			return csr.AtColumn(c.Func, s.Order[target.rows[bad]], solver.ErrNotPositiveDefinite)
+			return csr.AtColumn(c.Name(), s.Order[target.rows[bad]], solver.ErrNotPositiveDefinite)
 		}
-		meter.Add(s.work[k])
-		return w.poll.Spend(len(target.values))
+		w.call.Advance(s.work[k])
+		return w.call.Spend(len(target.values))
 	})
 	if err != nil {
 		return nil, err
 	}
-	meter.Finish()
+	c.FinishStage()
 	return f, nil
 }
 
 type worker[T csr.Float] struct {
-	p               policy.Policy
+	call            call.Call
 	order, position []int32
 	local           []int32 // each row's column in the panel being computed
 	places          [blockCols]int32
 	product         [strip * blockCols]T
-	indices         csr.Workspace[int32]
-	buffer          csr.Workspace[T]
-	poll            csr.Poller
+	indices, packed *call.Scratch
 }
 
-func newWorker[T csr.Float](p policy.Policy, f *Factors[T]) *worker[T] {
-	w := &worker[T]{p: p, order: f.Order, position: f.Position, poll: csr.NewPoller(p)}
-	w.local = w.indices.Get(p, len(f.Order))
+func newWorker[T csr.Float](c *call.Call, f *Factors[T]) *worker[T] {
+	w := &worker[T]{call: c.Serial(), order: f.Order, position: f.Position, indices: c.Scratch(), packed: c.Scratch()}
+	w.local = call.Take[int32](w.indices, len(f.Order))
 	return w
 }
 
@@ -138,7 +135,8 @@ func (w *worker[T]) update(target, source panel[T], from, to int) error {
 	a, aRow, aCol := values, 1, stride
 	var packed []T
 	if count >= packRows && depth >= packDepth {
-		buffer := w.buffer.Get(w.p, depth*(blockCols+count))
+		w.packed.Reset()
+		buffer := call.Take[T](w.packed, depth*(blockCols+count))
 		packed, a, aRow, aCol = buffer[:depth*blockCols], buffer[depth*blockCols:], depth, 1
 		micro.Transpose(depth, count, a, depth, values, stride)
 	}
@@ -163,7 +161,7 @@ func (w *worker[T]) update(target, source panel[T], from, to int) error {
 			micro.Strip(len(outRows), len(outCols), depth, 1, a[i*aRow:], aRow, aCol, b[skipped*bTile:], bRow, bTile, 0, w.product[:], blockCols)
 			target.subtract(outRows, outCols, &w.product)
 		}
-		if err := w.poll.Spend(count * len(places) * depth / 8); err != nil {
+		if err := w.call.Spend(count * len(places) * depth / 8); err != nil {
 			return err
 		}
 	}

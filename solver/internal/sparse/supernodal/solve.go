@@ -3,31 +3,30 @@ package supernodal
 import (
 	"math"
 
-	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Solve sets x to the solution of A·x = b. x may be b.
-func (f *Factors[T]) Solve(p policy.Policy, x, b []T) error {
-	loan := policy.Borrow[T](p, len(b)+f.maxHeight)
+func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
+	loan := call.Borrow[T](&c, len(b)+f.maxHeight)
 	defer loan.Return()
 	y, buffer := loan.Data[:len(b)], loan.Data[len(b):]
 	for k, i := range f.Order {
 		y[k] = b[i]
 	}
-	poll := csr.NewPoller(p)
 	for k := range f.Len() {
 		t := f.panel(k)
 		t.forward(y, buffer)
-		if err := poll.Spend(len(t.values)); err != nil {
+		if err := c.Spend(len(t.values)); err != nil {
 			return err
 		}
 	}
 	for k := f.Len() - 1; k >= 0; k-- {
 		t := f.panel(k)
 		t.backward(y, buffer)
-		if err := poll.Spend(len(t.values)); err != nil {
+		if err := c.Spend(len(t.values)); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package linalg
+package call
 
 import (
 	"sync/atomic"
