@@ -2,6 +2,7 @@
 //
 //	go -C bench/peers run .                 # everything; rewrites docs/performance.md
 //	go -C bench/peers run . -run '^scan/'   # some rows; leaves the docs alone
+//	go -C bench/peers run . -matrices '/data/*.mtx'   # the sparse solvers on your own files
 //
 // docs/performance.md describes the method, and -h the flags.
 package main
@@ -35,6 +36,7 @@ const defaultRounds = 5
 // A comparison is one run of the command.
 type comparison struct {
 	selected            *regexp.Regexp // nil for every row
+	matrices            []string       // files whose rows replace the usual ones
 	rounds              int
 	out, page           string
 	list, build, resume bool
@@ -53,6 +55,14 @@ func parse(args []string, log io.Writer) (*comparison, error) {
 	flags.SetOutput(log)
 	flags.Func("run", "measure only the rows whose names match this `regexp`, and leave the docs alone", func(s string) (err error) {
 		c.selected, err = regexp.Compile(s)
+		return err
+	})
+	flags.Func("matrices", "compare the sparse solvers on the Matrix Market files that match this `pattern`, and leave the docs alone", func(s string) error {
+		paths, err := filepath.Glob(s)
+		if err == nil && len(paths) == 0 {
+			err = errors.New("no file matches; a relative path starts from bench/peers")
+		}
+		c.matrices = append(c.matrices, paths...)
 		return err
 	})
 	flags.Func("prefix", "a `folder` whose include and lib come before the system's, such as a conda environment", func(s string) (err error) {
@@ -85,6 +95,11 @@ func run(args []string, all []rows.Row, log io.Writer) error {
 	c, err := parse(args, log)
 	if err != nil {
 		return err
+	}
+	if c.matrices != nil {
+		if all, err = rows.OnFiles(c.matrices, func(path string, why error) { c.printf("Skipping %s: %v\n", path, why) }); err != nil {
+			return err
+		}
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(r rows.Row) bool { return c.selected != nil && !c.selected.MatchString(r.Name()) })
 	switch {
@@ -125,7 +140,7 @@ func (c *comparison) compare(chosen, all []rows.Row) error {
 		return err
 	}
 	c.printf("%d of %d rows have a result, in %s.\n", len(lines), len(all), filepath.Join(c.out, "report.md"))
-	if c.selected != nil || len(lines) < len(all) {
+	if c.selected != nil || c.matrices != nil || len(lines) < len(all) {
 		return nil
 	}
 	c.printf("Rewriting %s.\n", c.page)
@@ -167,6 +182,9 @@ func (c *comparison) command() string {
 	command := "go -C bench/peers run ."
 	if c.tools.Prefix != "" {
 		command += " -prefix DIR"
+	}
+	if c.matrices != nil {
+		command += " -matrices PATTERN"
 	}
 	if c.rounds != defaultRounds {
 		command += fmt.Sprint(" -rounds ", c.rounds)

@@ -50,12 +50,31 @@ func TestPartialRunsAddUpToThePageWithoutAnyNativePeer(t *testing.T) {
 	}
 }
 
+func TestMatrixFilesGetTheTasksThatSuitThem(t *testing.T) {
+	dir := t.TempDir()
+	for name, body := range map[string]string{
+		"definite": "2 2 2\n1 1 4\n2 2 9\n", "tall": "3 2 3\n1 1 4\n2 2 9\n3 1 1\n", "wide": "1 2 1\n1 1 4\n",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name+".mtx"), []byte("%%MatrixMarket matrix coordinate real general\n"+body), 0o644))
+	}
+	var log strings.Builder
+	args := []string{"-matrices", filepath.Join(dir, "*.mtx"), "-run", "definite|tall|wide", "-rounds", "1", "-cxx", "no-such-compiler", "-out", dir}
+	require.NoError(t, run(args, nil, &log))
+	assert.Regexp(t, "Skipping .*wide.mtx: it is 1×2", log.String())
+	report := read(t, filepath.Join(dir, "report.md"))
+	for _, row := range []string{"amd/definite", "cholesky/definite/shuffled", "qr/tall"} {
+		assert.Contains(t, report, "| matrices/"+row+" |")
+	}
+	assert.NotContains(t, report, "lu/definite")
+}
+
 func TestBadArgumentsAreNamed(t *testing.T) {
 	for args, want := range map[string]string{
 		"-run (":                 "missing closing )",
 		"-run 2^25":              "no row matches",
 		"-rounds 0":              "-rounds is 0",
 		"-prefix no-such-folder": "no such file",
+		"-matrices none*.mtx":    "no file matches",
 		"sort":                   "select rows with -run",
 	} {
 		assert.ErrorContains(t, run(strings.Fields(args), rows.All(), io.Discard), want)

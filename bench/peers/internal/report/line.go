@@ -40,6 +40,13 @@ func (l Line) speed(against string) (ratio float64, found bool) {
 	return rounded(other.Median() / par.Median()), true
 }
 
+// fill returns the entries in godpp's sparse factor over those in the peer's.
+func (l Line) fill() (ratio float64, found bool) {
+	peer, _ := l.timing("")
+	theirs := l.Entries[peer.Name]
+	return float64(l.Entries[contest.Par]) / float64(theirs), theirs > 0
+}
+
 func rounded(ratio float64) float64 { return math.Round(100*ratio) / 100 }
 
 func (l Line) lost() bool {
@@ -85,6 +92,9 @@ func (l Line) String() string {
 	if peer, found := l.timing(""); found {
 		speed, _ := l.speed("")
 		text += fmt.Sprintf(" %6.2f× %-14s %9s", speed, peer.Name, duration(peer.Median()))
+	}
+	if fill, found := l.fill(); found {
+		text += fmt.Sprintf("  fill %.2f", fill)
 	}
 	if ratio, found := l.speed(contest.Device); found {
 		text += fmt.Sprintf("  Device %.2f", ratio)

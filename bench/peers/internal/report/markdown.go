@@ -96,6 +96,9 @@ func (p *page) contests(lines []Line) {
 		if l.lost() {
 			speedCell = "**" + speedCell + ", slower**"
 		}
+		if fill, found := l.fill(); found {
+			speedCell += fmt.Sprintf("; fill %.2f×", fill)
+		}
 		if len(l.Missing) > 0 {
 			peerCell += "; **missing:** " + strings.Join(l.Missing, ", ")
 		}

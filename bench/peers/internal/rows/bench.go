@@ -23,6 +23,7 @@ type bench struct {
 	only   []string // the contestants that are wanted; nil for all
 
 	missing []string
+	entries map[string]int64
 }
 
 func (r Row) setUp(tools *native.Toolchain, arena *native.Arena) *bench {
@@ -47,7 +48,7 @@ func (r Row) Measure(tools *native.Toolchain, arena *native.Arena, rounds int) (
 		return Result{Share: &share}, err
 	}
 	timings, err := b.Run(rounds)
-	return Result{Timings: timings, Missing: b.missing}, err
+	return Result{Timings: timings, Missing: b.missing, Entries: b.entries}, err
 }
 
 func shared[T any](b *bench, n int) []T  { return native.Shared[T](b.arena, n) }

@@ -6,7 +6,6 @@ import (
 	"github.com/godpp/godpp/bench/peers/internal/contest"
 	"github.com/godpp/godpp/bench/peers/internal/native"
 	"github.com/godpp/godpp/solver/dense"
-	"github.com/godpp/godpp/solver/sparse"
 )
 
 const (
@@ -173,21 +172,21 @@ func denseRows() (rows []Row) {
 }
 
 func sparseRows() (rows []Row) {
-	add := func(task, peer string, aims []Aim, method sparseMethod, wind float64, grids ...[]int) {
+	add := func(task sparseTask, aims []Aim, wind float64, grids ...[]int) {
 		for _, sides := range grids {
 			size := fmt.Sprint(sides[0])
 			for _, side := range sides[1:] {
 				size += fmt.Sprint("x", side)
 			}
-			rows = append(rows, Row{Section: Sparse, Work: "sparse/" + task, Size: size, Aims: aims, work: solvingOnGrid(task, peer, method, wind, sides...)})
+			rows = append(rows, Row{Section: Sparse, Work: "sparse/" + task.name, Size: size, Aims: aims, work: task.on(func() csr { return grid(wind, sides...) })})
 		}
 	}
 	level, plane, cube := []Aim{{Speed: 1}}, []int{500, 500}, []int{40, 40, 40}
-	add("cholesky", "CHOLMOD", level, afresh(sparse.Cholesky[float64]), 0, plane, cube)
-	add("cholesky-analyzed", "CHOLMOD", level, analyzedCholesky, 0, plane, cube)
-	add("lu", "KLU", level, afresh(sparse.LU[float64]), 0.5, []int{30, 30}, []int{200, 200})
-	add("refactor", "KLU", level, refactoring, 0.5, []int{30, 30}, []int{200, 200})
-	add("qr", "SPQR", nil, afresh(sparse.QR[float64]), 0.5, []int{200, 200})
+	add(sparseCholesky, level, 0, plane, cube)
+	add(analyzedCholesky, level, 0, plane, cube)
+	add(sparseLU, level, 0.5, []int{30, 30}, []int{200, 200})
+	add(sparseRefactor, level, 0.5, []int{30, 30}, []int{200, 200})
+	add(sparseQR, nil, 0.5, []int{200, 200})
 	return rows
 }
 

@@ -18,6 +18,7 @@ const (
 	Awkward    Section = "Awkward inputs"
 	Dense      Section = "Dense solvers"
 	Sparse     Section = "Sparse solvers"
+	Files      Section = "Matrix files"
 	Sweep      Section = "Time per element"
 	Serial     Section = "Serial share"
 )
@@ -51,6 +52,7 @@ func (r Row) Name() string {
 type Result struct {
 	Timings []contest.Timing `json:",omitempty"`
 	Missing []string         `json:",omitempty"` // peers that could not take part
+	Entries map[string]int64 `json:",omitempty"` // in each contestant's sparse factor
 	Share   *contest.Share   `json:",omitempty"`
 }
 

@@ -1,4 +1,4 @@
-// CHOLMOD, KLU and SPQR, with their default settings, on a square matrix by columns.
+// CHOLMOD, KLU and SPQR, with their default settings, on a square or tall matrix by columns.
 #include <cblas.h>
 #include <cholmod.h>
 #include <klu.h>
@@ -23,7 +23,8 @@ struct System {
   System(const Problem& p, bool symmetric)
       : offsets(p.array<int64_t>(0), p.array<int64_t>(0) + p.n + 1),
         rows(p.array<int64_t>(1), p.array<int64_t>(1) + offsets.back()) {
-    a.nrow = a.ncol = x.nrow = x.nzmax = x.d = p.n;
+    a.nrow = x.nrow = x.nzmax = x.d = *p.array<int64_t>(4);
+    a.ncol = p.n;
     a.nzmax = rows.size();
     a.p = offsets.data();
     a.i = rows.data();
@@ -39,9 +40,22 @@ struct System {
 
   void keep(const cholmod_dense* solution) {
     if (!solution) fail("there is no solution");
-    std::copy_n(static_cast<double*>(solution->x), x.nrow, static_cast<double*>(x.x));
+    std::copy_n(static_cast<double*>(solution->x), a.ncol, static_cast<double*>(x.x));
   }
 };
+
+// Each task leaves the number of entries in its factor here.
+int64_t* entries;
+
+Task analysis(const Problem& p, int ordering) {
+  static System<int> s(p, true);
+  static cholmod_common common;
+  static cholmod_factor* l;
+  cholmod_start(&common);
+  common.nmethods = 1;
+  common.method[0].ordering = ordering;
+  return {[](size_t) { l = cholmod_analyze(&s.a, &common), *entries = common.lnz; }, [] { cholmod_free_factor(&l, &common); }};
+}
 
 Task cholesky(const Problem& p, bool analyzed) {
   static System<int> s(p, true);
@@ -55,6 +69,7 @@ Task cholesky(const Problem& p, bool analyzed) {
     cholmod_dense* solution = cholmod_solve(CHOLMOD_A, l, &s.x, &common);
     s.keep(solution);
     cholmod_free_dense(&solution, &common);
+    *entries = common.lnz;
   };
   return {call, [=] { if (!analyzed) cholmod_free_factor(&l, &common); }};
 }
@@ -70,7 +85,10 @@ Task lu(const Problem& p, bool again) {
     symbolic = klu_analyze(n, offsets, rows, &common);
     numeric = klu_factor(offsets, rows, values, symbolic, &common);
   };
-  const auto solve = [] { klu_solve(symbolic, numeric, n, 1, x, &common); };
+  const auto solve = [] {
+    if (!klu_solve(symbolic, numeric, n, 1, x, &common)) fail("there is no solution");
+    *entries = int64_t{numeric->lnz} + numeric->unz - n + numeric->nzoff;
+  };
   klu_defaults(&common);
   if (again) {
     factor();
@@ -87,10 +105,13 @@ Task qr(const Problem& p) {
     cholmod_dense* solution = SuiteSparseQR<double>(&s.a, &s.x, &common);
     s.keep(solution);
     cholmod_l_free_dense(&solution, &common);
+    *entries = common.SPQR_istat[0];
   }};
 }
 
 Task prepare(const Problem& p) {
+  entries = p.array<int64_t>(5);
+  if (p.task == "amd" || p.task == "dissection") return analysis(p, p.task == "amd" ? CHOLMOD_AMD : CHOLMOD_METIS);
   if (p.task == "cholesky" || p.task == "cholesky-analyzed") return cholesky(p, p.task != "cholesky");
   if (p.task == "lu" || p.task == "refactor") return lu(p, p.task != "lu");
   if (p.task == "qr") return qr(p);
