@@ -33,5 +33,6 @@
 //   - Calls are safe from many goroutines and from inside callbacks. When idle,
 //     the library has no goroutines.
 //
-// The details and the exceptions are in docs/contract.md.
+// The details and the exceptions are in docs/contract.md. The examples below go
+// by task, as docs/guide.md does.
 package godpp
