@@ -3,9 +3,7 @@ package mtx
 import (
 	"bytes"
 	"fmt"
-	"io"
 
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/sparse"
 )
@@ -13,56 +11,57 @@ import (
 // pieceBytes is the text in one tile: about 200 µs of parsing.
 const pieceBytes = 1 << 16
 
-type entry[T sparse.Float] struct {
-	row, col int32
-	value    T
-}
-
-// A piece is the entries from a run of whole lines.
+// A piece is a run of whole lines, and their entries.
 type piece[T sparse.Float] struct {
-	text    []byte // valid only while its block is
-	loan    policy.Loan[entry[T]]
-	entries []entry[T]
-	lines   int
-	stored  int // entries, with their mirror images
+	batch[T]
+	text  []byte
+	lines int
 	// The first lines, from 1, with an entry below and above the diagonal, or 0.
 	below, above int
 	err          error // a fault on line number lines
 }
 
-// A body collects the entries of a file.
+// A body parses the lines after the size line, and checks them against the header.
 type body[T sparse.Float] struct {
 	header
-	pieces       []piece[T]
+	store        store[T]
 	line         int // the last that was read
 	count        int64
 	below, above int // as in piece
 	row, col     int // in an array, the position of the next value
 }
 
-func (b *body[T]) release() {
-	for _, c := range b.pieces {
-		c.loan.Return()
-	}
-}
-
 // parse adds the entries in a block of whole lines.
 func (b *body[T]) parse(p policy.Policy, text []byte) error {
-	first := len(b.pieces)
+	pieces := make([]piece[T], 0, len(text)/pieceBytes+1)
 	for len(text) > 0 {
 		end := lineEnd(text, min(pieceBytes, len(text)))
-		b.pieces, text = append(b.pieces, piece[T]{text: text[:end]}), text[end:]
+		pieces, text = append(pieces, piece[T]{text: text[:end]}), text[end:]
 	}
-	pieces := b.pieces[first:]
-	err := p.Run(policy.Job{Name: "mtx.Read", N: len(pieces), TileSize: 1}, func(t policy.Tile) {
+	defer func() {
+		for _, c := range pieces {
+			c.loan.Return()
+		}
+	}()
+	err := p.Run(policy.Job{Name: readName, N: len(pieces), TileSize: 1}, func(t policy.Tile) {
 		c := &pieces[t.Index]
-		c.loan = policy.Borrow[entry[T]](p, max(bytes.Count(c.text, []byte("\n")), bytes.Count(c.text, []byte("\r")))+1)
+		lines := max(bytes.Count(c.text, []byte("\n")), bytes.Count(c.text, []byte("\r")))
+		c.loan = policy.Borrow[entry[T]](p, min(lines, len(c.text)/2)+1)
 		c.parse(&b.header, int64(len(c.text)))
 	})
-	for k := 0; k < len(pieces) && err == nil; k++ {
-		err = b.accept(&pieces[k])
+	if err != nil {
+		return err
 	}
-	return err
+	for ; len(pieces) > 0; pieces = pieces[1:] {
+		if err := b.accept(&pieces[0]); err != nil {
+			return err
+		}
+		b.store.add(pieces[0].batch)
+	}
+	if b.array {
+		return nil
+	}
+	return b.store.mergeRepeats(p)
 }
 
 // accept makes the checks that depend on the pieces before c.
@@ -87,11 +86,6 @@ func (b *body[T]) accept(c *piece[T]) error {
 	b.count += int64(len(c.entries))
 	if b.array {
 		b.placeValues(c)
-	}
-	if len(c.entries) < len(c.loan.Data)/2 { // blank lines, comments and an array's zeros must not hold memory
-		c.entries = append([]entry[T](nil), c.entries...)
-		c.loan.Return()
-		c.loan = policy.Loan[entry[T]]{}
 	}
 	return nil
 }
@@ -173,42 +167,4 @@ func parseEntry[T sparse.Float](h *header, text []byte, at int) (e entry[T], end
 		return e, 0, fmt.Errorf("the entry is complete, but the line goes on with %s", quote(string(wordAt(text, at))))
 	}
 	return e, at, nil
-}
-
-// matrix assembles the entries once the file has ended.
-func (b *body[T]) matrix(p policy.Policy) (*sparse.CSR[T], error) {
-	if b.count < b.entries {
-		return nil, faultAt(b.line, "the file ends after %d of the %d entries that its size line declares: %w", b.count, b.entries, io.ErrUnexpectedEOF)
-	}
-	offsets := make([]int, len(b.pieces)+1)
-	for k, c := range b.pieces {
-		offsets[k+1] = offsets[k] + c.stored
-	}
-	total := offsets[len(b.pieces)]
-	if err := check.Allocatable[int]("mtx.Read", "the matrix", total); err != nil {
-		return nil, err
-	}
-	rows, cols, values := policy.Borrow[int](p, total), policy.Borrow[int](p, total), policy.Borrow[T](p, total)
-	defer rows.Return()
-	defer cols.Return()
-	defer values.Return()
-	mirror := T(1)
-	if b.symmetry == SkewSymmetric {
-		mirror = -1
-	}
-	i, j, v := rows.Data, cols.Data, values.Data
-	err := p.Run(policy.Job{Name: "mtx.Read", N: len(b.pieces), TileSize: 1, MinPerWorker: 8}, func(t policy.Tile) {
-		k := offsets[t.Index]
-		for _, e := range b.pieces[t.Index].entries {
-			i[k], j[k], v[k] = int(e.row), int(e.col), e.value
-			if k++; b.symmetry != General && e.row != e.col {
-				i[k], j[k], v[k] = int(e.col), int(e.row), mirror*e.value
-				k++
-			}
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return sparse.FromTriplets(p, b.rows, b.cols, i, j, v)
 }

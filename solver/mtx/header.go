@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,10 +61,12 @@ const bannerForm = `"%%MatrixMarket matrix coordinate real general"`
 func readHeader(p policy.Policy, src *source, maxDim int) (h header, text []byte, err error) {
 	sawBanner := false
 	for {
-		if len(text) == 0 {
+		if h.lines%tileEntries == 0 {
 			if err := p.Context().Err(); err != nil {
 				return h, nil, err
 			}
+		}
+		if len(text) == 0 {
 			if text, err = src.next(); errors.Is(err, io.EOF) {
 				missing := "its banner, such as " + bannerForm
 				if sawBanner {
@@ -75,11 +78,13 @@ func readHeader(p policy.Policy, src *source, maxDim int) (h header, text []byte
 			}
 		}
 		end := lineEnd(text, 0)
-		line := string(bytes.TrimSpace(bytes.TrimPrefix(text[:end], []byte(byteOrderMark))))
+		line := string(bytes.TrimSpace(bytes.TrimPrefix(text[:end], []byte("\uFEFF"))))
 		text = text[end:]
 		h.lines++
 		content, comment, _ := strings.Cut(line, "%")
 		switch {
+		case !sawBanner && (strings.Contains(content, "\x00") || strings.HasPrefix(comment, "\x00")):
+			err = errBinary
 		case content != "" && !sawBanner:
 			err = fmt.Errorf("the file starts with %s, not with a banner such as %s", quote(line), bannerForm)
 		case content != "":
@@ -113,7 +118,7 @@ func (h *header) parseBanner(words []string) error {
 		return fmt.Errorf("the format is %s, not coordinate or array", quote(format))
 	case field == "complex":
 		return errComplex
-	case !h.pattern && field != "real" && field != "double" && field != "integer" && field != "unsigned-integer":
+	case !h.pattern && !slices.Contains([]string{"real", "float", "double", "integer", "unsigned-integer"}, field):
 		return fmt.Errorf("the field is %s, not real, integer or pattern", quote(field))
 	case h.pattern && h.array:
 		return errors.New("an array cannot be a pattern")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/sparse"
@@ -45,6 +46,9 @@ func parseIndex(text []byte, at int, name string, limit int) (index int32, end i
 	}
 	// Numeric programs often write an index as a float, such as 1.000e+00.
 	x, err := strconv.ParseFloat(word, 64)
+	if strings.Contains(word, "_") {
+		err = strconv.ErrSyntax
+	}
 	switch {
 	case err == nil && (x < 1 || x > float64(limit)):
 		return 0, 0, fmt.Errorf("the %s index is %s, but must be from 1 to %d", name, quote(word), limit)
@@ -64,7 +68,10 @@ var exactPowers = [...]float64{
 func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err error) {
 	x, end, exact := parseShort(text, at)
 	if !endsWord(text, end) {
-		end, exact = at+len(wordAt(text, at)), false
+		word := wordAt(text, at)
+		if end, exact = at+len(word), false; bytes.IndexByte(word, '_') >= 0 { // ParseFloat reads 1_0 as Go does
+			return 0, end, notANumber(word)
+		}
 	}
 	if exact && (raw.SizeOf[T]() == 8 || float64(T(x)) == x) { // otherwise it would be rounded twice
 		return T(x), end, nil
@@ -79,9 +86,13 @@ func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err erro
 	case errors.Is(err, strconv.ErrRange):
 		err = fmt.Errorf("the value %s is too large for %T", quote(string(word)), value)
 	case err != nil:
-		err = fmt.Errorf("the value %s is not a number such as 1234.5 or -1.2e-3", quote(string(word)))
+		err = notANumber(word)
 	}
 	return T(x), end, err
+}
+
+func notANumber(word []byte) error {
+	return fmt.Errorf("the value %s is not a number such as 1234.5 or -1.2e-3", quote(string(word)))
 }
 
 // parseShort scans a decimal number. If its digits and its power of ten both fit

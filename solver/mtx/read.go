@@ -1,15 +1,15 @@
 // Package mtx reads and writes the Matrix Market format: coordinate and array
 // files; real, integer and pattern values; general, symmetric and
-// skew-symmetric storage; plain or compressed with gzip.
+// skew-symmetric storage; plain, compressed with gzip, or in the tar archives
+// of the SuiteSparse collection.
 //
-// The reader takes files as people save them: with a byte order mark, in UTF-16,
+// The reader takes files as people save them: in UTF-8, or UTF-16 with a byte order mark,
 // with any line ending, spacing or letter case, with blank lines and comments
 // anywhere, and with Fortran's D exponents. It refuses what it cannot be sure
 // of, with a [*ParseError] that names the line and the cause.
 package mtx
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,27 +18,16 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
-// DefaultMaxDim is the most rows or columns that a file may declare, unless
-// [ReadOptions] says otherwise. A matrix takes a word for each row even with no
-// entries, so this keeps a tiny file from costing more than 256 MiB.
-const DefaultMaxDim = 1 << 25
-
-// ReadOptions adjusts [ReadWith]. The zero value gives the defaults.
-type ReadOptions struct {
-	// MaxDim replaces [DefaultMaxDim] if it is not zero, up to [sparse.MaxDim].
-	MaxDim int
-
-	_ struct{}
-}
-
-// ErrTooLarge is the cause of a [*ParseError] for dimensions past the limit.
-var ErrTooLarge = errors.New("matrix is too large")
+// readName names the reader's jobs in a profile.
+const readName = "mtx.Read"
 
 // A ParseError is a fault in a file. Its cause wraps [io.ErrUnexpectedEOF] if
-// the file is cut short, and [errors.ErrUnsupported] if it holds complex values.
+// the file is cut short, and [errors.ErrUnsupported] if it holds complex values
+// or is in another format.
 type ParseError struct {
 	Line int // from 1
 	Err  error
@@ -81,32 +70,65 @@ func ReadFile(name string) (*sparse.CSR[float64], error) {
 // from an array. A vector is a matrix of one column. Infinities and NaNs are
 // kept, but a finite value too large for T is a fault.
 //
-// Memory grows with the entries that are there, never with the number declared.
+// Repeated entries are summed in the file's order, in twice float64's precision.
+// Memory grows with the positions that are there, not with their repeats or the
+// number declared, and [ReadOptions] limits it.
 func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {
 	const fn = "mtx.ReadWith"
-	if _, err := call.Begin(p, fn, check.NotNil(fn, "r", r == nil), check.NotNegative(fn, "MaxDim", o.MaxDim)); err != nil {
+	if _, err := call.Begin(p, fn, check.NotNil(fn, "r", r == nil), o.check(fn)); err != nil {
 		return nil, err
+	}
+	a, err := read[T](p, &countingReader{ctx: p.Context(), r: r}, o)
+	if err == nil {
+		return (*sparse.CSR[T])(csr.Seal(a)), nil
+	}
+	if cancelled := p.Context().Err(); cancelled != nil && errors.Is(err, cancelled) {
+		return nil, cancelled // which is no fault of the file's
+	}
+	return nil, err
+}
+
+func read[T sparse.Float](p policy.Policy, file *countingReader, o ReadOptions) (a csr.Matrix[T], err error) {
+	in, err := openText(file)
+	if err != nil {
+		return a, &ParseError{Line: 1, Err: err}
 	}
 	buffer := policy.Borrow[byte](p, blockBytes)
 	defer buffer.Return()
-	src, err := newSource(r, buffer.Data)
+	src := &source{r: in, buffer: buffer.Data}
+	h, text, err := readHeader(p, src, o.maxDim())
 	if err != nil {
-		return nil, &ParseError{Line: 1, Err: err}
+		return a, err
 	}
-	h, text, err := readHeader(p, src, min(cmp.Or(o.MaxDim, DefaultMaxDim), sparse.MaxDim))
-	if err != nil {
-		return nil, err
-	}
-	b := body[T]{header: h, line: h.lines}
-	defer b.release()
+	b := body[T]{header: h, line: h.lines, store: store[T]{rows: h.rows, cols: h.cols, symmetry: h.symmetry}}
+	defer b.store.release()
 	for {
 		if err := b.parse(p, text); err != nil {
-			return nil, err
+			return a, placeOverflow(err, b.line)
 		}
-		if text, err = src.next(); errors.Is(err, io.EOF) {
-			return b.matrix(p)
+		if text, err = src.next(); errors.Is(err, io.EOF) && b.count < h.entries {
+			return a, faultAt(b.line, "the file ends after %d of the %d entries that its size line declares: %w", b.count, h.entries, io.ErrUnexpectedEOF)
+		}
+		// The limits wait for the first block, so that a short file with a wrong size line is reported as that.
+		if err := o.checkEntries(&h); err != nil {
+			return a, err
+		}
+		if err := o.checkMemory(h.rows, b.store.held(), file.bytes); err != nil {
+			return a, &ParseError{Line: b.line, Err: err}
+		}
+		if errors.Is(err, io.EOF) {
+			a, err = b.store.matrix(p)
+			return a, placeOverflow(err, b.line)
 		} else if err != nil {
-			return nil, &ParseError{Line: b.line + 1, Err: err}
+			return a, &ParseError{Line: b.line + 1, Err: err}
 		}
 	}
+}
+
+// placeOverflow makes an overflow a fault at the last line that was read, and returns other errors as they are.
+func placeOverflow(err error, line int) error {
+	if _, ok := errors.AsType[*overflowError](err); ok {
+		return &ParseError{Line: line, Err: err}
+	}
+	return err
 }

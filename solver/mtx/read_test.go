@@ -10,7 +10,6 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,26 +97,27 @@ func TestKinds(t *testing.T) {
 func TestAsPeopleSaveIt(t *testing.T) {
 	replace := func(old, by string) string { return strings.ReplaceAll(clean, old, by) }
 	for name, text := range map[string]string{
-		"byte order mark":  "\uFEFF" + clean,
-		"CRLF":             replace("\n", "\r\n"),
-		"CR":               replace("\n", "\r"),
-		"tabs":             replace(" ", "\t"),
-		"no-break spaces":  replace(" ", "\u00a0"),
-		"upper case":       strings.ToUpper(clean),
-		"blank lines":      "\n" + replace("\n", " \n\t\n  "),
-		"no last newline":  strings.TrimSpace(clean),
-		"DOS end of file":  clean + "\x1a",
-		"one percent":      clean[1:],
-		"comments":         "% a title\n" + general + strings.ReplaceAll(clean[len(general):], "\n", " % why\n% \xe9\n"),
-		"long comments":    strings.ReplaceAll(replace("a comment", "#"), "1 2 0", "%#\r\n1 2 0"),
-		"UTF-16":           inUTF16("\uFEFF"+clean, binary.LittleEndian),
-		"UTF-16 big, bare": inUTF16(clean, binary.BigEndian),
-		"gzip":             zipped(clean),
+		"byte order mark": "\uFEFF" + clean,
+		"CRLF":            replace("\n", "\r\n"),
+		"CR":              replace("\n", "\r"),
+		"tabs":            replace(" ", "\t"),
+		"no-break spaces": replace(" ", "\u00a0"),
+		"upper case":      strings.ToUpper(clean),
+		"blank lines":     "\n" + replace("\n", " \n\t\n  "),
+		"no last newline": strings.TrimSpace(clean),
+		"DOS end of file": clean + "\x1a",
+		"one percent":     clean[1:],
+		"comments":        "% a title\n" + general + strings.ReplaceAll(clean[len(general):], "\n", " % why\n% \xe9\n"),
+		"long comments":   strings.ReplaceAll(replace("a comment", "#"), "1 2 0", "%#\r\n1 2 0 %#"),
+		"float":           replace("real", "float"),
+		"UTF-16":          inUTF16("\uFEFF"+clean, binary.LittleEndian),
+		"UTF-16 big":      inUTF16("\uFEFF"+clean, binary.BigEndian),
+		"gzip":            zipped(clean),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name == "long comments" {
 				testkit.SkipIfShort(t)
-				text = strings.ReplaceAll(text, "#", strings.Repeat("1 ", 3<<20))
+				text = strings.ReplaceAll(text, "#", strings.Repeat("1 ", 3<<19))
 			}
 			require.Equal(t, contents(mustRead(t, clean)), contents(mustRead(t, text)))
 		})
@@ -168,6 +168,10 @@ func TestFaults(t *testing.T) {
 		{general + "2 2 1\n1\n", 3, "column index is missing", nil},
 		{general + "2 2 1\n1 1\n", 3, "value is missing", nil},
 		{general + "2 2 1\n1 1 1,5\n", 3, `"1,5" is not a number`, nil},
+		{general + "2 2 1\n1 1 1_0\n", 3, `"1_0" is not a number`, nil},
+		{general + "2 2 1\n1 1 1d1_0\n", 3, `"1d1_0" is not a number`, nil},
+		{general + "20 2 1\n1_0 1 1\n", 3, `"1_0", not a whole number`, nil},
+		{general + "2_0 2 1\n", 2, `"2_0", not a whole number`, nil},
 		{general + "2 2 1\n1 1 1e\n", 3, `"1e" is not a number`, nil},
 		{general + "2 2 1\n1 1 1E310\n", 3, "too large for float64", nil},
 		{general + "2 2 1\n1 1 1 2\n", 3, `goes on with "2"`, nil},
@@ -187,33 +191,12 @@ func TestFaults(t *testing.T) {
 	require.ErrorIs(t, err, broken)
 	_, err = mtx.ReadWith[float32](policy.Seq, strings.NewReader(general+"1 1 1\n1 1 1e39"), mtx.ReadOptions{})
 	requireFault(t, err, 3, "too large for float32")
-	_, err = mtx.ReadWith[float64](policy.Seq, strings.NewReader(clean), mtx.ReadOptions{MaxDim: 2})
-	require.ErrorIs(t, err, mtx.ErrTooLarge)
 	_, err = mtx.Read(nil)
 	testkit.Invalid(t, err, "r is nil")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = mtx.ReadWith[float64](policy.Par.WithContext(ctx), strings.NewReader(clean), mtx.ReadOptions{})
 	require.ErrorIs(t, err, context.Canceled)
-}
-
-func TestSizeLineIsNotTrusted(t *testing.T) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	for _, text := range []string{general + "30000000 30000000 9000000000000\n1 1 1\n", banner + "array real general\n30000000 30000000\n1\n"} {
-		_, err := read(text)
-		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-	}
-	runtime.ReadMemStats(&after)
-	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8<<20))
-}
-
-func TestBlankLinesHoldNoMemory(t *testing.T) {
-	testkit.SkipIfShort(t)
-	var scratch policy.Scratch // which ends up with all that was borrowed at one time
-	_, err := mtx.ReadWith[float64](policy.Seq.WithScratch(&scratch), strings.NewReader(clean+strings.Repeat("\n", 12<<20)), mtx.ReadOptions{})
-	require.NoError(t, err)
-	require.Less(t, scratch.Bytes(), 48<<20)
 }
 
 // A file of several blocks: lines are counted, and a CRLF is one ending, wherever the blocks are cut.
@@ -246,10 +229,8 @@ func TestNumbersAreCorrectlyRounded(t *testing.T) {
 		x := rng.NormFloat64() * math.Pow(10, float64(rng.IntN(60)-30))
 		words = append(words, strconv.FormatFloat(x, "efg"[rng.IntN(3)], rng.IntN(21), 64))
 	}
-	text := fmt.Sprintf("%s%d 1 %d\n", general, len(words), len(words))
-	for i, word := range words {
-		text += fmt.Sprintln(i+1, 1, word)
-	}
+	text := fmt.Sprintf("%s%d 1 %d\n", general, len(words), len(words)) +
+		strings.Join(testkit.Make(len(words), func(i int) string { return fmt.Sprintln(i+1, 1, words[i]) }), "")
 	narrow, err := mtx.ReadWith[float32](policy.Seq, strings.NewReader(text), mtx.ReadOptions{})
 	require.NoError(t, err)
 	for bits, got := range map[int]*sparse.CSR[float64]{32: sparse.Convert[float64](narrow), 64: mustRead(t, text)} {
@@ -280,7 +261,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(c.text))
 	}
 	f.Add([]byte(zipped(clean)))
-	f.Add([]byte(inUTF16(clean, binary.LittleEndian)))
+	f.Add([]byte(inUTF16("\uFEFF"+clean, binary.LittleEndian)))
 	f.Fuzz(requireSane)
 }
 

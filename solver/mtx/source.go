@@ -1,20 +1,16 @@
 package mtx
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 )
 
-// blockBytes is how much text is parsed at a time, and the limit on a line that is not a comment.
+// blockBytes is how much text is parsed at a time, and the limit on a line, apart from its comment.
 const blockBytes = 1 << 21
 
-const byteOrderMark = "\uFEFF"
+var errBinary = errors.New("the line has NUL bytes, so the file is binary, or UTF-16 with no byte order mark; save it as UTF-8")
 
 // A source hands out a file's text in blocks of whole lines.
 type source struct {
@@ -24,37 +20,16 @@ type source struct {
 	err       error // what r last returned
 }
 
-// newSource undoes gzip and UTF-16, which it knows by their first bytes.
-func newSource(r io.Reader, buffer []byte) (*source, error) {
-	in := bufio.NewReader(r)
-	magic, err := in.Peek(2)
-	if string(magic) == "\x1f\x8b" {
-		unzipped, zipErr := gzip.NewReader(in)
-		if zipErr != nil {
-			return nil, fmt.Errorf("the gzip header is damaged: %w", zipErr)
-		}
-		in = bufio.NewReader(unzipped)
-		magic, err = in.Peek(2)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	s := &source{r: in, buffer: buffer}
-	switch string(magic) {
-	case "\xff\xfe", "%\x00":
-		s.r = &utf16Reader{in: in, order: binary.LittleEndian}
-	case "\xfe\xff", "\x00%":
-		s.r = &utf16Reader{in: in, order: binary.BigEndian}
-	}
-	return s, nil
-}
-
 // next returns the next block, which is valid until the following call, or io.EOF.
 func (s *source) next() ([]byte, error) {
 	s.end = copy(s.buffer, s.buffer[s.used:s.end])
 	s.used = 0
 	for {
-		s.fill()
+		for s.end < len(s.buffer) && s.err == nil {
+			var n int
+			n, s.err = s.r.Read(s.buffer[s.end:])
+			s.end += n
+		}
 		text := s.buffer[:s.end]
 		if errors.Is(s.err, io.EOF) && len(text) > 0 {
 			s.used = len(text)
@@ -64,48 +39,17 @@ func (s *source) next() ([]byte, error) {
 		if s.used = bytes.LastIndexAny(bytes.TrimSuffix(text, []byte("\r")), "\r\n") + 1; s.used > 0 {
 			return text[:s.used], nil
 		}
-		if s.err != nil {
+		comment := bytes.IndexByte(text[:len(text)/2], '%')
+		switch {
+		case s.err != nil:
 			return nil, s.err
-		}
-		if rest := text[skipBlanks(text, 0):]; len(rest) == 0 || rest[0] != '%' {
+		case bytes.IndexByte(text, 0) >= 0: // such as a hole in a tar member, which can be of any length at no cost
+			return nil, errBinary
+		case comment < 0:
 			return nil, fmt.Errorf("the line is longer than %d bytes", len(s.buffer))
 		}
-		s.buffer[0], s.buffer[1], s.end = '%', text[len(text)-1], 2 // a comment's middle is of no use
+		s.buffer[comment+1], s.end = text[len(text)-1], comment+2 // a comment's middle is of no use
 	}
-}
-
-func (s *source) fill() {
-	const maxEmptyReads = 100
-	for empty := 0; s.end < len(s.buffer) && s.err == nil; {
-		var n int
-		n, s.err = s.r.Read(s.buffer[s.end:])
-		if s.end += n; n > 0 {
-			empty = 0
-		} else if empty++; empty == maxEmptyReads && s.err == nil {
-			s.err = io.ErrNoProgress
-		}
-	}
-}
-
-// A utf16Reader turns UTF-16 into UTF-8, one code unit at a time. That mangles
-// surrogate pairs, which can only be in comments.
-type utf16Reader struct {
-	in      io.Reader
-	order   binary.ByteOrder
-	unit    [2]byte
-	pending []byte
-}
-
-func (u *utf16Reader) Read(dst []byte) (int, error) {
-	var err error
-	for len(u.pending) < len(dst) && err == nil {
-		if _, err = io.ReadFull(u.in, u.unit[:]); err == nil {
-			u.pending = utf8.AppendRune(u.pending, rune(u.order.Uint16(u.unit[:])))
-		}
-	}
-	n := copy(dst, u.pending)
-	u.pending = u.pending[:copy(u.pending, u.pending[n:])]
-	return n, err
 }
 
 // lineEnd returns the index after the line ending that follows text[at], or len(text).

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
@@ -26,7 +29,8 @@ type WriteOptions struct {
 	Symmetry Symmetry
 	// Gzip compresses the file.
 	Gzip bool
-	// Comment goes below the banner. It may have many lines.
+	// Comment goes below the banner. Any control character but a tab ends a line
+	// of it, and a line is wrapped to fit the format's limit of 1024 characters.
 	Comment string
 
 	_ struct{}
@@ -58,7 +62,7 @@ func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o
 	if _, err := call.Begin(p, fn, check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
 		return err
 	}
-	entries, err := countWritten(fn, a, o.Symmetry)
+	entries, err := countWritten(fn, p, a, o.Symmetry)
 	if err != nil {
 		return err
 	}
@@ -73,7 +77,7 @@ func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o
 }
 
 // countWritten checks the symmetry, and returns the number of entries that a coordinate file lists.
-func countWritten[T sparse.Float](fn string, a *sparse.CSR[T], symmetry Symmetry) (int, error) {
+func countWritten[T sparse.Float](fn string, p policy.Policy, a *sparse.CSR[T], symmetry Symmetry) (int, error) {
 	rows, cols := a.Dims()
 	switch {
 	case symmetry == General:
@@ -83,9 +87,14 @@ func countWritten[T sparse.Float](fn string, a *sparse.CSR[T], symmetry Symmetry
 	case rows != cols:
 		return 0, check.Invalid(fn, "a is %dx%d, so it is not %v", rows, cols, symmetry)
 	}
-	count := 0
+	count, steps := 0, 0
 	for i := range rows {
 		for j, v := range a.Row(i) {
+			if steps++; steps%tileEntries == 0 {
+				if err := p.Context().Err(); err != nil {
+					return 0, err
+				}
+			}
 			want := a.At(j, i)
 			if symmetry == SkewSymmetric {
 				want = -want
@@ -107,15 +116,17 @@ func write[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], entri
 	if o.Array {
 		format, size = "array", fmt.Sprintln(rows, cols)
 	}
-	head := "%%MatrixMarket matrix " + format + " real " + o.Symmetry.String() + "\n"
-	for line := range strings.FieldsFuncSeq(o.Comment, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		head += "% " + line + "\n"
-	}
-
 	out := bufio.NewWriterSize(w, pieceBytes)
-	if _, err := out.WriteString(head + size); err != nil {
-		return err
+	_, _ = out.WriteString("%%MatrixMarket matrix " + format + " real " + o.Symmetry.String() + "\n") // out keeps its first error
+	for line := range commentLines(o.Comment) {
+		if _, err := out.Write(append(append(append(out.AvailableBuffer(), "% "...), line...), '\n')); err != nil {
+			return err
+		}
+		if err := p.Context().Err(); err != nil {
+			return err
+		}
 	}
+	_, _ = out.WriteString(size)
 	put := func(line []byte, v T) error {
 		_, err := out.Write(append(strconv.AppendFloat(line, float64(v), 'g', -1, 8*raw.SizeOf[T]()), '\n'))
 		return check.First(err, p.Context().Err())
@@ -142,4 +153,31 @@ func write[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], entri
 		}
 	}
 	return out.Flush()
+}
+
+// commentLines splits a comment wherever some reader would end a line, so that none of it can be taken for data.
+func commentLines(comment string) iter.Seq[string] {
+	const width = 1024 - len("% \n")
+	endsLine := func(r rune) bool { return r != '\t' && unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
+	return func(yield func(string) bool) {
+		for rest := comment; rest != ""; {
+			end := len(rest)
+			if end > width {
+				for end = width; end > width-utf8.UTFMax && !utf8.RuneStart(rest[end]); {
+					end--
+				}
+			}
+			next := end
+			if at := strings.IndexFunc(rest[:end], endsLine); at >= 0 {
+				_, size := utf8.DecodeRuneInString(rest[at:])
+				end, next = at, at+size
+			} else if space := strings.LastIndexByte(rest[:end], ' '); end < len(rest) && space > 0 {
+				end, next = space+1, space+1
+			}
+			if end > 0 && !yield(rest[:end]) {
+				return
+			}
+			rest = rest[next:]
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
@@ -59,6 +60,29 @@ func TestFiles(t *testing.T) {
 	}
 	_, err := mtx.ReadFile(filepath.Join(t.TempDir(), "absent"))
 	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestCommentsAreWrapped(t *testing.T) {
+	a := mustRead(t, clean)
+	written := func(comment string) (lines []string) {
+		var out strings.Builder
+		require.NoError(t, mtx.WriteWith(policy.Seq, &out, a, mtx.WriteOptions{Comment: comment}))
+		require.Equal(t, contents(a), contents(mustRead(t, out.String())))
+		for line := range strings.Lines(out.String()) {
+			require.LessOrEqual(t, len(line), 1024)
+			if text, ok := strings.CutPrefix(line, "% "); ok {
+				require.True(t, utf8.ValidString(text))
+				lines = append(lines, strings.TrimSuffix(text, "\n"))
+			}
+		}
+		return lines
+	}
+	for _, word := range []string{"x", "é", "😀", "a few words "} {
+		long := strings.Repeat(word, 1500)
+		require.Equal(t, long, strings.Join(written(long), ""))
+	}
+	require.Equal(t, []string{"a ", strings.Repeat("b", 1020)}, written("a "+strings.Repeat("b", 1020)))
+	require.Equal(t, []string{"a\tb", "1 1 1", "c", "d", "e"}, written("a\tb\r\n1 1 1\fc\u2028d\x00e"))
 }
 
 func TestWriteFaults(t *testing.T) {

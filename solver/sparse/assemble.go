@@ -1,8 +1,6 @@
 package sparse
 
 import (
-	"math/bits"
-
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -34,22 +32,19 @@ func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (
 	if err != nil {
 		return nil, err
 	}
-	pattern, err := patternOf(fn, p, rows, cols, distinct)
+	pattern, err := csr.FromKeys(p, entryJob(fn, len(distinct)), rows, cols, distinct)
 	if err != nil {
 		return nil, err
 	}
 	return seal(csr.Matrix[T]{Pattern: pattern, Val: sums}), nil
 }
 
-// columnBits is the number of low bits of a key that hold its column. The row is above them.
-func columnBits(cols int) int { return bits.Len(uint(cols)) }
-
 // sortPositions checks the positions, writes their keys, and sorts those with the payload.
 func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int, keys []uint64, payload []V) error {
 	if err := check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j)); err != nil {
 		return err
 	}
-	shift := columnBits(cols)
+	shift := csr.ColumnBits(cols)
 	err := jobs.Try(p, entryJob(fn, len(i)), func(lo, hi int) error {
 		for k := lo; k < hi; k++ {
 			if uint(i[k]) >= uint(rows) || uint(j[k]) >= uint(cols) {
@@ -63,25 +58,6 @@ func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int
 		return err
 	}
 	return sort.Pairs(p, keys, payload)
-}
-
-// patternOf returns the pattern with the given keys, which rise strictly.
-func patternOf(fn string, p policy.Policy, rows, cols int, keys []uint64) (csr.Pattern, error) {
-	a := csr.Pattern{Rows: rows, Cols: cols, Ptr: make([]int, rows+1), Idx: make([]int32, len(keys))}
-	shift := columnBits(cols)
-	err := p.Run(entryJob(fn, len(keys)), func(t policy.Tile) {
-		for k := t.Lo; k < t.Hi; k++ {
-			a.Idx[k] = int32(keys[k] & (1<<shift - 1))
-			nextRow := rows
-			if k+1 < len(keys) {
-				nextRow = int(keys[k+1] >> shift)
-			}
-			for row := int(keys[k] >> shift); row < nextRow; row++ {
-				a.Ptr[row+1] = k + 1
-			}
-		}
-	})
-	return a, err
 }
 
 // An Assembler builds many matrices from triplets whose positions stay the
@@ -113,7 +89,7 @@ func NewAssembler[T Float](p policy.Policy, rows, cols int, i, j []int) (*Assemb
 	if err := scan.Inclusive(p, s.offsets[1:], counts, op.Sum[int]()); err != nil {
 		return nil, err
 	}
-	if s.pattern, err = patternOf(fn, p, rows, cols, distinct); err != nil {
+	if s.pattern, err = csr.FromKeys(p, entryJob(fn, len(distinct)), rows, cols, distinct); err != nil {
 		return nil, err
 	}
 	return s, nil
