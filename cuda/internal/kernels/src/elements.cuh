@@ -114,9 +114,9 @@ template <class T> struct Edges {
 
 // countBins adds src to counts. With no edges an element is its own bin. A block sees fewer than 2^32 elements.
 template <class T> DEVICE void countBins(u64* counts, i64 bins, const T* src, i64 n, Edges<T> edges) {
-  constexpr int mostLocal = 8192;
-  __shared__ u32 local[mostLocal];
-  const int localBins = bins <= mostLocal ? bins : 0;
+  constexpr int maxLocalBins = 8192;
+  __shared__ u32 local[maxLocalBins];
+  const int localBins = bins <= maxLocalBins ? bins : 0;
   for (int b = threadIdx.x; b < localBins; b += threads) local[b] = 0;
   __syncthreads();
   forBatches<4>(n, [=](i64 i) { return src[i]; }, [&](i64, T x) {
@@ -136,20 +136,22 @@ template <class T> DEVICE void countBins(u64* counts, i64 bins, const T* src, i6
     countBins(counts, bins, src, n, Edges<T>{edges, count, lo, scale, slack});                                       \
   }
 
-// multiplyRows gives each row a team of 2^logTeam lanes. With no x it adds up the values.
-template <class T> DEVICE void multiplyRows(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logTeam) {
-  const i64 thread = i64(blockIdx.x) * threads + threadIdx.x, row = thread >> logTeam;
-  const int team = 1 << logTeam, member = thread & (team - 1);
-  T sum = 0;
+// multiplyRows gives each row 2^logLanes lanes. With no x it adds up the values. A lane
+// adds up to 128 terms in a row, which in f32 would lose too much, so it adds them in f64.
+template <class T> DEVICE void multiplyRows(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logLanes) {
+  const i64 thread = i64(blockIdx.x) * threads + threadIdx.x, row = thread >> logLanes;
+  const int lanes = 1 << logLanes, rank = thread & (lanes - 1);
+  f64 own = 0;
   if (row < rows) {
 #pragma unroll 2
-    for (i64 k = offsets[row] + member; k < offsets[row + 1]; k += team) sum += x ? values[k] * x[columns[k]] : values[k];
+    for (i64 k = offsets[row] + rank; k < offsets[row + 1]; k += lanes) own += x ? values[k] * x[columns[k]] : values[k];
   }
-  for (int step = team / 2; step > 0; step /= 2) sum += __shfl_xor_sync(allLanes, sum, step);
-  if (row < rows && member == 0) y[row] = sum;
+  T sum = T(own);
+  for (int step = lanes / 2; step > 0; step /= 2) sum += __shfl_xor_sync(allLanes, sum, step);
+  if (row < rows && rank == 0) y[row] = sum;
 }
 
 #define MULVEC_KERNEL(T)                                                                                                   \
-  KERNEL(threads) mulvec_##T(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logTeam) { \
-    multiplyRows(y, rows, offsets, columns, values, x, logTeam);                                                           \
+  KERNEL(threads) mulvec_##T(T* y, i64 rows, const i64* offsets, const u32* columns, const T* values, const T* x, int logLanes) { \
+    multiplyRows(y, rows, offsets, columns, values, x, logLanes);                                                           \
   }

@@ -3,7 +3,8 @@
 #pragma once
 #include "operators.cuh"
 
-// A Running covers some elements: how many are marked, and their value since the last mark.
+// A Running sums up a range of elements: the number of marked ones, which are segment heads
+// or selected elements, and the combined value of those from the last mark on.
 template <class C> struct Running {
   C value;
   u64 marks;
@@ -34,7 +35,7 @@ struct alignas(16) Link {
   template <class C> DEVICE C value() const { return bitCast<Plain<C>>(Word<Plain<C>>(high << 32 | u32(low))); }
 };
 
-// A Chain starts as zeros.
+// A Chain is the tiles' shared state for one scan. The host clears it before the first launch.
 struct Chain {
   u32 tickets;
   Link links[1];  // one for each tile

@@ -1,5 +1,5 @@
-// The operators. A built-in one is made from its neutral element, which changes
-// nothing that it is combined with, and which tells min from max, and from or.
+// The operators. A built-in one is given its neutral element at run time. That lets one
+// kernel serve both min and max, and another both bitwise and and bitwise or.
 #pragma once
 #include "base.cuh"
 
@@ -44,7 +44,7 @@ template <class T> struct Extreme : Operator<T, true> {
   }
 };
 
-// Logic is and, or or.
+// Logic is bitwise and if neutral is all ones, and bitwise or if it is zero.
 template <class T> struct Logic : Operator<T, true> {
   DEVICE T operator()(T a, T b) const { return (a & b) | ((a | b) & ~this->neutral); }
 };

@@ -108,17 +108,17 @@ struct DigitChain {
 
 extern __shared__ uint4 sortedTile[];  // blockSize * items of the wider of K and V
 
-// Copies is a sort's keys or values, which each pass moves between their home and a spare.
-template <class T> struct Copies {
-  T *home, *spare;
-  DEVICE T* after(int passes) const { return passes % 2 ? spare : home; }
+// A DoubleBuffer holds a sort's keys or values. Each pass moves them from one array to the other.
+template <class T> struct DoubleBuffer {
+  T *primary, *spare;
+  DEVICE T* after(int passes) const { return passes % 2 ? spare : primary; }
 };
 
 // sweepTile moves one tile of the portion of n keys at lo to its places for one digit,
 // unless plan leaves that place out. starts has where each digit's keys go, and
 // nextStarts gets the same for the next portion. padding is a key that sorts last.
 template <int blockSize, int items, bool isFloat, class K, class V>
-DEVICE void sweepTile(DigitChain* chain, Copies<K> allKeys, Copies<V> allVals, i64 lo, int n, const u64* starts, u64* nextStarts,
+DEVICE void sweepTile(DigitChain* chain, DoubleBuffer<K> allKeys, DoubleBuffer<V> allVals, i64 lo, int n, const u64* starts, u64* nextStarts,
                       const u32* plan, int place, K flip, K padding) {
   constexpr int size = blockSize * items, blockWarps = blockSize / 32;
   constexpr bool hasValues = sizeof(V) > 1;
@@ -229,12 +229,12 @@ DEVICE void sweepTile(DigitChain* chain, Copies<K> allKeys, Copies<V> allVals, i
   KERNEL(blockSize, resident)                                                                                        \
   sweep_##name(DigitChain* chain, K* keys, K* spareKeys, V* vals, V* spareVals, i64 lo, int n, const u64* starts,    \
                u64* nextStarts, const u32* plan, int place, K flip, K padding) {                                     \
-    sweepTile<blockSize, items, isFloat>(chain, Copies<K>{keys, spareKeys}, Copies<V>{vals, spareVals}, lo, n, starts, \
+    sweepTile<blockSize, items, isFloat>(chain, DoubleBuffer<K>{keys, spareKeys}, DoubleBuffer<V>{vals, spareVals}, lo, n, starts, \
                                          nextStarts, plan, place, flip, padding);                                    \
   }
 
 // plan_passes turns each place's counts into starts, and sets a bit of plan for each place
-// whose digit varies. It adds a place if that brings the keys home.
+// whose digit varies. It adds a place if their number is odd, so that the keys end in their own array.
 KERNEL(digits) plan_passes(u32* plan, u64* counts, int places, u64 n) {
   u32 varying = 0;
 #pragma unroll 1

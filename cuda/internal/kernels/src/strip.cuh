@@ -50,7 +50,8 @@ template <class T> DEVICE void prefetchStrip(const T* src, i64 lo, i64 n) {
   if (lo + Strip<T>::size <= n) asm volatile("prefetch.global.L2 [%0];" ::"l"(src + lo + lane() * Strip<T>::items));
 }
 
-// A tile that finds its input in the cache keeps those behind it waiting less. With keys to read as well, it does not pay.
+// tilesAhead is how far ahead a block prefetches. A tile whose input is in the cache publishes
+// sooner, so later tiles wait less. Kernels that also read keys gain nothing from it.
 constexpr int tilesAhead = 64;
 
 // Marks picks out elements: by flags, or as the first of each run of equal keys.
