@@ -31,17 +31,19 @@ type backend struct {
 	fn  string
 }
 
+// do makes one call, and waits for it. On a stream, f runs only once the earlier work is done,
+// since that work may be writing to the slices.
 func (b backend) do(fn string, f func(*call)) error {
-	whole := func(c *call) {
-		if c.notCapturing("works on slices") {
+	if b.stream == nil {
+		return b.gpu.do(b.ctx, fn, func(c *call) { f(c); c.wait() })
+	}
+	return b.stream.doContext(b.ctx, fn, func(c *call) {
+		c.notCapturing("works on slices")
+		if c.wait(); c.err == nil {
 			f(c)
 			c.wait()
 		}
-	}
-	if b.stream != nil {
-		return b.stream.doContext(b.ctx, fn, whole)
-	}
-	return b.gpu.do(b.ctx, fn, whole)
+	})
 }
 
 func (b backend) Reduce(src offload.Array, o offload.Op) (uint64, error) {
@@ -74,39 +76,39 @@ func (b backend) Scan(dst, src, segments offload.Array, init *uint64, o offload.
 	})
 }
 
-// roomLike returns an output as long as src, whose slice is not known yet.
-func roomLike(src offload.Array) *operand {
+// outputLike returns an output as long as src, whose slice is not known yet.
+func outputLike(src offload.Array) *operand {
 	return &operand{Array: offload.Array{Elem: src.Elem, Len: src.Len}, onHost: true}
 }
 
-// deliver downloads the first n elements of room.
-func (c *call) deliver(dst offload.Grow, room *operand, n int) {
+// downloadFirst downloads the first n elements of out into the slice that dst returns.
+func (c *call) downloadFirst(dst offload.Grow, out *operand, n int) {
 	if c.err == nil {
-		room.Array = dst(n)
-		c.download(room)
+		out.Array = dst(n)
+		c.download(out)
 	}
 }
 
 func (b backend) ReduceByKey(dstKeys, dstVals offload.Grow, keys, vals offload.Array, o offload.Op) error {
 	return b.do(b.fn, func(c *call) {
-		outKeys, outVals := roomLike(keys), roomLike(vals)
+		outKeys, outVals := outputLike(keys), outputLike(vals)
 		runs := c.reduceByKey(outKeys, outVals, host("keys", keys), host("vals", vals), o)
-		c.deliver(dstKeys, outKeys, runs)
-		c.deliver(dstVals, outVals, runs)
+		c.downloadFirst(dstKeys, outKeys, runs)
+		c.downloadFirst(dstVals, outVals, runs)
 	})
 }
 
 func (b backend) Flagged(dst offload.Grow, src, keep offload.Array) error {
 	return b.do(b.fn, func(c *call) {
-		out := roomLike(src)
-		c.deliver(dst, out, c.pack(out, host("src", src), host("keep", keep), 0))
+		out := outputLike(src)
+		c.downloadFirst(dst, out, c.pack(out, host("src", src), host("keep", keep), 0))
 	})
 }
 
 func (b backend) Unique(dst offload.Grow, src offload.Array) error {
 	return b.do(b.fn, func(c *call) {
-		out := roomLike(src)
-		c.deliver(dst, out, c.unique(out, host("src", src)))
+		out := outputLike(src)
+		c.downloadFirst(dst, out, c.unique(out, host("src", src)))
 	})
 }
 
@@ -126,7 +128,7 @@ func (b backend) SortIndices(dst, keys offload.Array, descending bool) error {
 		if !c.numbers(indices, copied) {
 			return
 		}
-		c.place(&indices)
+		c.reserve(&indices)
 		c.upload(&copied)
 		numbered := indices
 		numbered.onHost, copied.onHost = false, false

@@ -3,9 +3,8 @@ package cuda
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"sync"
+	"time"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
@@ -26,7 +25,7 @@ type call struct {
 	drained            bool // nothing has been queued since the last wait
 	held               []*owner
 	scratch            []*block
-	uploads, downloads []operand // for the next sweep
+	uploads, downloads []operand // for the next inPieces
 }
 
 func (c *call) run(f func(*call)) error {
@@ -37,6 +36,7 @@ func (c *call) run(f func(*call)) error {
 	return c.err
 }
 
+// finish gives back what the call holds. It runs however the call ends, and its work may still be queued.
 func (c *call) finish() {
 	for _, o := range c.held {
 		if c.drained {
@@ -44,8 +44,8 @@ func (c *call) finish() {
 		}
 		o.calls.Done()
 	}
-	if r := c.capture; r != nil {
-		r.held, r.scratch, r.err = append(r.held, c.held...), append(r.scratch, c.scratch...), cmp.Or(r.err, c.err)
+	if c.capture != nil {
+		c.capture.add(c)
 		return
 	}
 	busyOn := c.queue
@@ -53,7 +53,7 @@ func (c *call) finish() {
 		busyOn = nil
 	}
 	for _, b := range c.scratch {
-		c.memory.put(c.api, b, busyOn)
+		c.memory.put(b, busyOn)
 	}
 }
 
@@ -65,6 +65,7 @@ func (c *call) require(errs ...error) bool {
 
 func (c *call) check(result driver.Result) bool { return c.require(named(c.fn, c.api.Err(result))) }
 
+// queued checks the result of a driver call that queues work.
 func (c *call) queued(result driver.Result) {
 	c.drained = false
 	c.check(result)
@@ -77,9 +78,33 @@ func (c *call) notCapturing(because string) bool {
 	return c.err == nil
 }
 
+// wait waits for the queue to be empty, unless the call has failed or is cancelled first.
 func (c *call) wait() {
-	if c.notCapturing("waits for the GPU") && !c.drained {
-		c.drained = c.check(c.api.StreamSynchronize(c.queue.handle))
+	if !c.notCapturing("waits for the GPU") || c.drained {
+		return
+	}
+	// The driver's own wait cannot be interrupted. It spins too, so polling is no slower.
+	const spinFor, pause = 20 * time.Millisecond, time.Millisecond
+	for done, start := c.ctx.Done(), time.Now(); done != nil && c.api.StreamQuery(c.queue.handle) == driver.ErrorNotReady; {
+		select {
+		case <-done:
+			c.require(c.ctx.Err())
+			return
+		default:
+		}
+		if time.Since(start) > spinFor {
+			time.Sleep(pause)
+		}
+	}
+	c.drain()
+}
+
+// drain waits for the queue to be empty, even if the call has failed or is cancelled.
+func (c *call) drain() {
+	if !c.drained {
+		result := c.api.StreamSynchronize(c.queue.handle)
+		c.drained = result == 0
+		c.check(result)
 	}
 }
 
@@ -110,7 +135,11 @@ func (c *call) borrow(bytes int) driver.Ptr {
 	if c.err != nil {
 		return 0
 	}
-	b, err := c.memory.take(c.api, bytes, c.queue)
+	take := c.memory.takeScratch
+	if c.capture != nil {
+		take = c.capture.take
+	}
+	b, err := take(bytes, c.queue)
 	if !c.require(named(c.fn, err)) {
 		return 0
 	}
@@ -135,45 +164,6 @@ func (c *call) copy(dst, src driver.Ptr, bytes int) {
 	if c.err == nil && bytes > 0 {
 		c.queued(c.api.CopyOnDevice(dst, src, uint64(bytes), c.queue.handle))
 	}
-}
-
-// function returns the kernel that load makes, once for each key. A failure is not kept.
-func (c *call) function(key string, load func() (driver.Handle, error)) driver.Handle {
-	if c.err != nil {
-		return 0
-	}
-	once, known := c.functions.Load(key)
-	if !known {
-		once, _ = c.functions.LoadOrStore(key, sync.OnceValues(load))
-	}
-	f, err := once.(func() (driver.Handle, error))()
-	if !c.require(named(c.fn, err)) {
-		c.functions.Delete(key)
-	}
-	return f
-}
-
-// kernel returns a built-in kernel.
-func (c *call) kernel(name string) driver.Handle {
-	return c.function(name, func() (driver.Handle, error) {
-		ptx, found := kernels.PTX(name)
-		if !found {
-			return 0, fmt.Errorf("the kernel %s is not in the embedded PTX", name)
-		}
-		return c.loadKernel([]byte(ptx+"\x00"), name)
-	})
-}
-
-func (g *GPU) loadKernel(image []byte, name string) (f driver.Handle, err error) {
-	var module driver.Handle
-	result := withRoom(g, func() driver.Result { return g.api.ModuleLoadData(&module, image) })
-	if result == 0 {
-		result = g.api.ModuleGetFunction(&f, module, name)
-	}
-	if result == driver.ErrorNotFound {
-		return 0, fmt.Errorf(`%w: the source has no extern "C" __global__ function named %q`, check.ErrInvalid, name)
-	}
-	return f, named("loading the kernel "+name, g.api.Err(result))
 }
 
 // A word is a kernel's argument. The driver reads as many of its low bytes as the parameter has.

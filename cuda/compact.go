@@ -11,7 +11,7 @@ import (
 func Flagged[T any](s *Stream, dst, src *Vector[T], keep *Vector[bool]) (*Vector[T], error) {
 	return returning(s.do, "cuda.Flagged", func(c *call) *Vector[T] {
 		in, flags := src.use(c, "src"), keep.use(c, "keep")
-		out := c.roomFor(in, dst.use(c, "dst"))
+		out := c.outputPart(in, dst.use(c, "dst"))
 		c.disjoint(out, flags)
 		return dst.View(0, c.pack(&out, in, flags, 0))
 	})
@@ -21,7 +21,7 @@ func Flagged[T any](s *Stream, dst, src *Vector[T], keep *Vector[bool]) (*Vector
 func Unique[T op.Real](s *Stream, dst, src *Vector[T]) (*Vector[T], error) {
 	return returning(s.do, "cuda.Unique", func(c *call) *Vector[T] {
 		in := src.use(c, "src")
-		out := c.roomFor(in, dst.use(c, "dst"))
+		out := c.outputPart(in, dst.use(c, "dst"))
 		return dst.View(0, c.unique(&out, in))
 	})
 }
@@ -36,7 +36,7 @@ func Split[T any](s *Stream, dst, src *Vector[T], flags *Vector[bool]) (trues in
 func ReduceByKey[K, T op.Real](s *Stream, dstKeys *Vector[K], dstVals *Vector[T], keys *Vector[K], vals *Vector[T], o op.Op[T]) (*Vector[K], *Vector[T], error) {
 	runs, err := returning(s.do, "cuda.ReduceByKey", func(c *call) int {
 		inKeys, inVals := keys.use(c, "keys"), vals.use(c, "vals")
-		outKeys, outVals := c.roomFor(inKeys, dstKeys.use(c, "dstKeys")), c.roomFor(inVals, dstVals.use(c, "dstVals"))
+		outKeys, outVals := c.outputPart(inKeys, dstKeys.use(c, "dstKeys")), c.outputPart(inVals, dstVals.use(c, "dstVals"))
 		if c.disjoint(outKeys, inVals, outVals) && c.disjoint(outVals, inKeys) && overlap(outKeys, inKeys) {
 			inKeys.ptr = c.borrow(inKeys.bytes()) // a tile reads its keys again after it has published
 			c.copy(inKeys.ptr, outKeys.ptr, inKeys.bytes())
@@ -49,8 +49,8 @@ func ReduceByKey[K, T op.Real](s *Stream, dstKeys *Vector[K], dstVals *Vector[T]
 	return dstKeys.View(0, runs), dstVals.View(0, runs), nil
 }
 
-// roomFor returns the part of dst that a selection from src could fill.
-func (c *call) roomFor(src, dst operand) operand {
+// outputPart returns the part of dst that a selection from src could fill.
+func (c *call) outputPart(src, dst operand) operand {
 	if dst.Len < src.Len {
 		c.require(check.Invalid(c.fn, "len(%s) is %d, but must be at least len(%s), which is %d", dst.name, dst.Len, src.name, src.Len))
 	}
@@ -66,13 +66,13 @@ func (c *call) pack(dst *operand, src, marks operand, trues word) int {
 		return 0
 	}
 	f, chain := c.kernel("select_"+src.wordType()), c.newChain(src)
-	c.place(dst)
+	c.reserve(dst)
 	if c.input(&src); marks.name == src.name {
 		marks.ptr = src.ptr
 	} else {
 		c.input(&marks)
 	}
-	c.sweep(src.Len, func(lo, hi int) {
+	c.inPieces(src.Len, func(lo, hi int) {
 		c.launch(f, src.tiles(hi-lo), chain, dst.ptr, src.ptr, word(src.Len), c.resultPtr(), trues, marks.ptr, word(marks.Size), flag(marks.IsFloat()))
 	})
 	return int(c.result())
@@ -89,7 +89,7 @@ func (c *call) split(dst, src, flags operand) int {
 	}
 	f, count := c.kernel("count_flags"), c.zeros(8)
 	c.input(&flags)
-	c.sweep(flags.Len, func(lo, hi int) { c.launch(f, c.blocksFor(ceilDiv(hi-lo, 32)), count, flags.at(lo), word(hi-lo)) })
+	c.inPieces(flags.Len, func(lo, hi int) { c.launch(f, c.blocksFor(ceilDiv(hi-lo, 32)), count, flags.at(lo), word(hi-lo)) })
 	flags.onHost = false
 	trues := c.pack(&dst, src, flags, count)
 	c.download(&dst)
@@ -102,10 +102,10 @@ func (c *call) reduceByKey(dstKeys, dstVals *operand, keys, vals operand, o offl
 		return 0
 	}
 	chain := c.newChain(vals)
-	c.place(dstKeys)
-	c.place(dstVals)
+	c.reserve(dstKeys)
+	c.reserve(dstVals)
 	c.input(&keys, &vals)
-	c.sweep(vals.Len, func(lo, hi int) {
+	c.inPieces(vals.Len, func(lo, hi int) {
 		c.launch(f, vals.tiles(hi-lo), chain, dstKeys.ptr, dstVals.ptr, vals.ptr, word(vals.Len), neutral, c.resultPtr(),
 			keys.ptr, word(keys.Size), flag(keys.IsFloat()))
 	})

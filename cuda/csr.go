@@ -110,7 +110,7 @@ func (c *call) mulVec(y operand, levels []operand, columns, values, x operand) {
 	c.upload(&columns)
 	c.upload(&values)
 	c.upload(&x)
-	c.place(&y)
+	c.reserve(&y)
 	from, factors := values.ptr, x.ptr
 	for i, offsets := range levels {
 		c.upload(&offsets)
@@ -118,23 +118,23 @@ func (c *call) mulVec(y operand, levels []operand, columns, values, x operand) {
 		if i < len(levels)-1 {
 			to = c.borrow(rows * y.Size)
 		}
-		logTeam := logTeamFor(rows, entries)
-		c.launch(f, ceilDiv(rows<<logTeam, kernels.Threads), to, word(rows), offsets.ptr, columns.ptr, from, factors, word(logTeam))
+		logLanes := logLanesFor(rows, entries)
+		c.launch(f, ceilDiv(rows<<logLanes, kernels.Threads), to, word(rows), offsets.ptr, columns.ptr, from, factors, word(logLanes))
 		from, factors, entries = to, 0, rows
 	}
 	c.download(&y)
 }
 
-// logTeamFor gives an average row a thread for each two to four entries, up to a warp.
-func logTeamFor(rows, entries int) int { return min(bits.Len(uint(entries/max(rows, 1)/4)), 5) }
+// logLanesFor returns log2 of the threads for each row: one for each two to four entries of an average row, up to a warp.
+func logLanesFor(rows, entries int) int { return min(bits.Len(uint(entries/max(rows, 1)/4)), 5) }
 
-// splitRows returns levels of offsets, none with a row too long for its team. The
-// first is into the entries, each other into the rows of the one before, and the
-// last has the matrix's rows.
+// splitRows cuts long rows into parts, so that no thread adds more than maxPerThread terms. It
+// returns the offsets for each launch: the first adds up entries, each later one adds up the
+// sums of the one before, and the last gives the matrix's rows.
 func splitRows(offsets []int) [][]int {
-	const mostForAThread = 128
+	const maxPerThread = 128
 	rows := len(offsets) - 1
-	limit, longest := mostForAThread<<logTeamFor(rows, offsets[rows]), 0
+	limit, longest := maxPerThread<<logLanesFor(rows, offsets[rows]), 0
 	for i := range rows {
 		longest = max(longest, offsets[i+1]-offsets[i])
 	}

@@ -3,148 +3,109 @@ package cuda
 import (
 	"fmt"
 	"math"
-	"sync"
+	"runtime"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/internal/backend/offload"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
-// libraries holds a GPU's handles to cuBLAS and cuSOLVER. They are slow to make
-// and serve one stream at a time, so calls take turns.
-type libraries struct {
-	mu           sync.Mutex
-	blas, solver driver.Handle
-	destroy      []func()
-}
-
-func (l *libraries) close() {
-	for _, destroy := range l.destroy {
-		destroy()
-	}
-}
-
-func (c *call) status(library string, allocFailed, s driver.Status) bool {
-	c.drained = false
-	switch s {
-	case 0:
-		return c.err == nil
-	case allocFailed:
-		return c.require(fmt.Errorf("%s: %s: %w", c.fn, library, ErrOutOfMemory))
-	default:
-		return c.require(fmt.Errorf("%s: %s failed with status %d", c.fn, library, s))
-	}
-}
-
-func (c *call) blasOK(s driver.Status) bool { return c.status("cuBLAS", driver.BLASAllocFailed, s) }
-
-func (c *call) solverOK(s driver.Status) bool {
-	return c.status("cuSOLVER", driver.SolverAllocFailed, s)
-}
-
-// blas returns cuBLAS for m's type, on the call's queue. Check the call before using it.
-func (c *call) blas(m offload.Matrix) (*driver.BLAS, driver.Handle) {
-	both, err := driver.LoadBLAS()
-	if !c.require(named(c.fn, err)) {
-		return nil, 0
-	}
-	lib, l := both.For(m.Size), &c.libraries
-	if l.blas == 0 && c.blasOK(withRoom(c.GPU, func() driver.Status { return lib.Create(&l.blas) })) {
-		l.destroy = append(l.destroy, func() { lib.Destroy(l.blas) })
-	}
-	c.blasOK(lib.SetStream(l.blas, c.queue.handle))
-	return lib, l.blas
-}
-
-// solver is blas for cuSOLVER.
-func (c *call) solver(m offload.Matrix) (*driver.Solver, driver.Handle) {
-	both, err := driver.LoadSolver()
-	if !c.require(named(c.fn, err)) {
-		return nil, 0
-	}
-	lib, l := both.For(m.Size), &c.libraries
-	if l.solver == 0 && c.solverOK(withRoom(c.GPU, func() driver.Status { return lib.Create(&l.solver) })) {
-		l.destroy = append(l.destroy, func() { lib.Destroy(l.solver) })
-	}
-	c.solverOK(lib.SetStream(l.solver, c.queue.handle))
-	return lib, l.solver
-}
-
-func (b backend) withLibraries(f func(*call)) error {
-	return b.do(b.fn, func(c *call) {
-		c.libraries.mu.Lock()
-		defer c.libraries.mu.Unlock()
-		f(c)
-		c.wait()
-	})
-}
-
-// A matrix is on the card, with its rows as its leading dimension.
+// A matrix is on the card. It is column-major, and its leading dimension is its number of rows.
 type matrix struct {
 	operand
-	rows, cols int32
+	rows, cols int64
+	dataType   int32 // for cuSOLVER
 }
 
+// matrix allocates m's copy on the card, and uploads it if it will be read.
 func (c *call) matrix(m offload.Matrix, read bool) *matrix {
 	if max(m.Rows, m.Cols) > math.MaxInt32 {
 		c.require(offload.Unsupported(c.fn, "a matrix is %dx%d, and the limit is 2^31-1 each way: use policy.Par", m.Rows, m.Cols))
 	}
-	placed := &matrix{host("matrix", m.Array), int32(m.Rows), int32(m.Cols)}
-	if c.place(&placed.operand); read {
-		c.upload(&placed.operand)
+	a := &matrix{host("matrix", m.Array), int64(m.Rows), int64(m.Cols), driver.Float64}
+	if m.Size == 4 {
+		a.dataType = driver.Float32
 	}
-	return placed
+	if c.reserve(&a.operand); read {
+		c.upload(&a.operand)
+	}
+	return a
 }
 
-func (c *call) list(a offload.Array) *operand {
-	o := host("list", a)
-	c.upload(&o)
-	return &o
+// dims returns the dimensions as cuBLAS takes them.
+func (a *matrix) dims() (rows, cols int32) { return int32(a.rows), int32(a.cols) }
+
+// entry returns the address of an element.
+func (a *matrix) entry(row, col int32) driver.Ptr { return a.at(int(col)*int(a.rows) + int(row)) }
+
+// constant returns x as a scalar of a's type.
+func (a *matrix) constant(x float64) []byte {
+	if a.dataType == driver.Float32 {
+		return scalar(offload.Bits(float32(x)))
+	}
+	return scalar(offload.Bits(x))
 }
 
+// scalar returns the bytes of a number of up to 64 bits.
 func scalar(bits uint64) []byte { return raw.Slice[byte]([]uint64{bits}) }
 
-// info waits for cuSOLVER's verdict, which is positive for a pivot that failed.
-func (c *call) info(at driver.Ptr) int {
-	info := int(int32(c.read(at, 4)))
-	if info < 0 {
-		c.require(fmt.Errorf("%s: cuSOLVER refused its argument %d", c.fn, -info))
-	}
-	return info
+// uploaded returns an operand for a slice, which it copies to the card.
+func (c *call) uploaded(name string, a offload.Array) *operand {
+	o := host(name, a)
+	c.upload(&o)
+	return &o
 }
 
 func (b backend) Mul(dst offload.Matrix, alpha uint64, left, right offload.Matrix, beta uint64) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.blas(dst)
 		z, x, y := c.matrix(dst, beta&^signBit(dst.Size) != 0), c.matrix(left, true), c.matrix(right, true)
-		if c.err == nil {
-			c.blasOK(lib.Gemm(h, driver.AsIs, driver.AsIs, z.rows, z.cols, x.cols, scalar(alpha), x.ptr, x.rows, y.ptr, y.rows, scalar(beta), z.ptr, z.rows))
+		if m, n := z.dims(); c.err == nil {
+			k := int32(x.cols)
+			c.blasOK(lib.Gemm(h, driver.AsIs, driver.AsIs, m, n, k, scalar(alpha), x.ptr, m, y.ptr, k, scalar(beta), z.ptr, m))
 		}
 		c.download(&z.operand)
 	})
 }
 
-// withWork asks a routine for the size of its workspace, and runs it with one.
-func (c *call) withWork(a *matrix, ask func(size *int32) driver.Status, run func(work driver.Ptr, size int32, info driver.Ptr) driver.Status) (verdict int) {
-	var size int32
-	if c.err != nil || ask != nil && !c.solverOK(ask(&size)) {
+// A workspace is what a routine of cuSOLVER needs besides its operands.
+type workspace struct {
+	deviceBytes, hostBytes uint64
+	device                 driver.Ptr
+	host                   []byte
+	info                   driver.Ptr
+}
+
+// runSolver runs a routine of cuSOLVER and waits. It first calls measure, unless that is nil,
+// to set the sizes in the workspace. It returns LAPACK's info, which is positive for a pivot that failed.
+func (c *call) runSolver(measure, run func(w *workspace) driver.Status) (info int) {
+	w := new(workspace)
+	if c.err != nil || measure != nil && !c.solverOK(measure(w)) {
 		return 0
 	}
-	if work, info := c.borrow(int(size)*a.Size), c.zeros(4); c.err == nil && c.solverOK(run(work, size, info)) {
-		return c.info(info)
+	if w.device, w.info = c.borrow(int(w.deviceBytes)), c.zeros(4); c.err != nil {
+		return 0
 	}
-	return 0
+	w.host = make([]byte, w.hostBytes)
+	c.solverOK(run(w))
+	c.drain()
+	runtime.KeepAlive(w.host)
+	if info = int(int32(c.read(w.info, 4))); info < 0 {
+		c.require(fmt.Errorf("%s: cuSOLVER refused its argument %d", c.fn, -info))
+	}
+	return info
 }
 
 func (b backend) Cholesky(m offload.Matrix) (failed int, err error) {
 	err = b.withLibraries(func(c *call) {
-		lib, h := c.solver(m)
+		lib, h := c.solver()
 		a := c.matrix(m, true)
-		failed = c.withWork(a,
-			func(size *int32) driver.Status { return lib.PotrfSize(h, driver.Lower, a.rows, a.ptr, a.rows, size) },
-			func(work driver.Ptr, size int32, info driver.Ptr) driver.Status {
-				return lib.Potrf(h, driver.Lower, a.rows, a.ptr, a.rows, work, size, info)
-			}) - 1
+		n, t := a.rows, a.dataType
+		failed = c.runSolver(func(w *workspace) driver.Status {
+			return lib.PotrfSize(h, 0, driver.Lower, n, t, a.ptr, n, t, &w.deviceBytes, &w.hostBytes)
+		}, func(w *workspace) driver.Status {
+			return lib.Potrf(h, 0, driver.Lower, n, t, a.ptr, n, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
+		}) - 1
 		c.download(&a.operand)
 	})
 	return failed, err
@@ -152,10 +113,10 @@ func (b backend) Cholesky(m offload.Matrix) (failed int, err error) {
 
 func (b backend) SolveCholesky(l, rhs offload.Matrix) error {
 	return b.withLibraries(func(c *call) {
-		lib, h := c.solver(l)
+		lib, h := c.solver()
 		a, x := c.matrix(l, true), c.matrix(rhs, true)
-		c.withWork(a, nil, func(_ driver.Ptr, _ int32, info driver.Ptr) driver.Status {
-			return lib.Potrs(h, driver.Lower, a.rows, x.cols, a.ptr, a.rows, x.ptr, x.rows, info)
+		c.runSolver(nil, func(w *workspace) driver.Status {
+			return lib.Potrs(h, 0, driver.Lower, a.rows, x.cols, a.dataType, a.ptr, a.rows, x.dataType, x.ptr, x.rows, w.info)
 		})
 		c.download(&x.operand)
 	})
@@ -163,27 +124,37 @@ func (b backend) SolveCholesky(l, rhs offload.Matrix) error {
 
 func (b backend) LU(m offload.Matrix, pivots []int32) error {
 	return b.withLibraries(func(c *call) {
-		lib, h := c.solver(m)
-		a, p := c.matrix(m, true), c.list(offload.Of(pivots))
-		c.withWork(a,
-			func(size *int32) driver.Status { return lib.GetrfSize(h, a.rows, a.cols, a.ptr, a.rows, size) },
-			func(work driver.Ptr, _ int32, info driver.Ptr) driver.Status {
-				return lib.Getrf(h, a.rows, a.cols, a.ptr, a.rows, work, p.ptr, info)
-			})
+		lib, h := c.solver()
+		wide := make([]int64, len(pivots))
+		a, p := c.matrix(m, true), host("pivots", offload.Of(wide))
+		c.reserve(&p)
+		t := a.dataType
+		c.runSolver(func(w *workspace) driver.Status {
+			return lib.GetrfSize(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, &w.deviceBytes, &w.hostBytes)
+		}, func(w *workspace) driver.Status {
+			return lib.Getrf(h, 0, a.rows, a.cols, t, a.ptr, a.rows, p.ptr, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
+		})
 		c.download(&a.operand)
-		c.download(p)
+		c.download(&p)
+		for k, row := range wide {
+			pivots[k] = int32(row)
+		}
 	})
 }
 
 func (b backend) SolveLU(lu offload.Matrix, pivots []int32, rhs offload.Matrix, transposed bool) error {
 	return b.withLibraries(func(c *call) {
-		lib, h := c.solver(lu)
-		a, p, x, orientation := c.matrix(lu, true), c.list(offload.Of(pivots)), c.matrix(rhs, true), int32(driver.AsIs)
+		lib, h := c.solver()
+		wide := make([]int64, len(pivots))
+		for k, row := range pivots {
+			wide[k] = int64(row)
+		}
+		a, p, x, orientation := c.matrix(lu, true), c.uploaded("pivots", offload.Of(wide)), c.matrix(rhs, true), int32(driver.AsIs)
 		if transposed {
 			orientation = driver.Transposed
 		}
-		c.withWork(a, nil, func(_ driver.Ptr, _ int32, info driver.Ptr) driver.Status {
-			return lib.Getrs(h, orientation, a.rows, x.cols, a.ptr, a.rows, p.ptr, x.ptr, x.rows, info)
+		c.runSolver(nil, func(w *workspace) driver.Status {
+			return lib.Getrs(h, 0, orientation, a.rows, x.cols, a.dataType, a.ptr, a.rows, p.ptr, x.dataType, x.ptr, x.rows, w.info)
 		})
 		c.download(&x.operand)
 	})
@@ -191,37 +162,60 @@ func (b backend) SolveLU(lu offload.Matrix, pivots []int32, rhs offload.Matrix, 
 
 func (b backend) QR(m offload.Matrix, tau offload.Array) error {
 	return b.withLibraries(func(c *call) {
-		lib, h := c.solver(m)
-		a, t := c.matrix(m, true), c.list(tau)
-		c.withWork(a,
-			func(size *int32) driver.Status { return lib.GeqrfSize(h, a.rows, a.cols, a.ptr, a.rows, size) },
-			func(work driver.Ptr, size int32, info driver.Ptr) driver.Status {
-				return lib.Geqrf(h, a.rows, a.cols, a.ptr, a.rows, t.ptr, work, size, info)
-			})
+		lib, h := c.solver()
+		a, scales := c.matrix(m, true), c.uploaded("tau", tau)
+		t := a.dataType
+		c.runSolver(func(w *workspace) driver.Status {
+			return lib.GeqrfSize(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, scales.ptr, t, &w.deviceBytes, &w.hostBytes)
+		}, func(w *workspace) driver.Status {
+			return lib.Geqrf(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, scales.ptr, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
+		})
 		c.download(&a.operand)
-		c.download(t)
+		c.download(scales)
 	})
 }
 
 func (b backend) SolveQR(qr offload.Matrix, tau offload.Array, rhs offload.Matrix) error {
 	return b.withLibraries(func(c *call) {
-		lib, h := c.solver(qr)
-		blas, blasHandle := c.blas(qr)
-		a, t, x := c.matrix(qr, true), c.list(tau), c.matrix(rhs, true)
-		c.withWork(a,
-			func(size *int32) driver.Status {
-				return lib.OrmqrSize(h, driver.Left, driver.Transposed, x.rows, x.cols, a.cols, a.ptr, a.rows, t.ptr, x.ptr, x.rows, size)
-			},
-			func(work driver.Ptr, size int32, info driver.Ptr) driver.Status {
-				return lib.Ormqr(h, driver.Left, driver.Transposed, x.rows, x.cols, a.cols, a.ptr, a.rows, t.ptr, x.ptr, x.rows, work, size, info)
-			})
-		one := offload.Bits(1.0)
-		if a.Size == 4 {
-			one = offload.Bits(float32(1))
-		}
-		if c.err == nil {
-			c.blasOK(blas.Trsm(blasHandle, driver.Left, driver.Upper, driver.AsIs, driver.NonUnit, a.cols, x.cols, scalar(one), a.ptr, a.rows, x.ptr, x.rows))
+		lib, h := c.blas(qr)
+		a, scales, x := c.matrix(qr, true), c.uploaded("tau", tau), c.matrix(rhs, true)
+		c.applyQT(lib, h, a, scales, x)
+		if m, n := a.dims(); c.err == nil {
+			c.blasOK(lib.Trsm(h, driver.Left, driver.Upper, driver.AsIs, driver.NonUnit, n, int32(x.cols), a.constant(1), a.ptr, m, x.ptr, m))
 		}
 		c.download(&x.operand)
 	})
+}
+
+// applyQT multiplies x by the Qᵀ whose reflectors are below the diagonal of a. It stands in for
+// cuSOLVER's ormqr, whose workspace is larger than a, and overflows 32 bits from 2^23 rows on.
+//
+// A panel V of reflectors takes x to x - V·Y, where (I + D·L)·Y = D·Vᵀ·x. Here D is diag(tau), and L
+// is the strict lower triangle of VᵀV. This is the UT transform of Joffrain and others (2006), scaled
+// by D so that a tau may be zero. V is a unit lower triangle, top, above a full block, rest.
+func (c *call) applyQT(lib *driver.BLAS, h driver.Handle, a *matrix, tau *operand, x *matrix) {
+	const left, lower, unit, asIs, transposed = driver.Left, driver.Lower, driver.Unit, driver.AsIs, driver.Transposed
+	m, k := a.dims()
+	n, panel, one, minusOne := int32(x.cols), min(k, 128), a.constant(1), a.constant(-1)
+	dl, y := c.borrow(int(panel*panel)*a.Size), c.borrow(int(panel)*int(n)*a.Size)
+	for j := int32(0); j < k && c.err == nil; j += panel {
+		width := min(panel, k-j)
+		top, rest, restRows := a.entry(j, j), a.entry(j+width, j), m-j-width
+		// project sets dst to D·Vᵀ times some columns of src, from row j down.
+		project := func(dst driver.Ptr, src *matrix, firstCol, cols int32) {
+			c.blasOK(lib.Trmm(h, left, lower, transposed, unit, width, cols, one, top, m, src.entry(j, firstCol), m, dst, width))
+			if restRows > 0 {
+				c.blasOK(lib.Gemm(h, transposed, asIs, width, cols, restRows, one, rest, m, src.entry(j+width, firstCol), m, one, dst, width))
+			}
+			c.blasOK(lib.Dgmm(h, left, width, cols, dst, width, tau.at(int(j)), 1, dst, width))
+		}
+		project(dl, a, j, width) // R's entries reach only the diagonal and above, which the solve ignores
+		project(y, x, 0, n)
+		c.blasOK(lib.Trsm(h, left, lower, asIs, unit, width, n, one, dl, width, y, width))
+		if restRows > 0 {
+			c.blasOK(lib.Gemm(h, asIs, asIs, restRows, n, width, minusOne, rest, m, y, width, one, x.entry(j+width, 0), m))
+		}
+		c.blasOK(lib.Trmm(h, left, lower, asIs, unit, width, n, one, top, m, y, width, y, width))
+		c.blasOK(lib.Geam(h, asIs, asIs, width, n, one, x.entry(j, 0), m, minusOne, y, width, x.entry(j, 0), m))
+	}
 }

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/cuda"
@@ -93,6 +95,53 @@ func checkDense[T dense.Float](t *testing.T, p policy.Policy, n int, tolerance f
 	agree(lu.Inverse)
 	agree(func(p policy.Policy) (dense.Matrix[T], error) { return qr.SolveMatrix(p, tallB) })
 	require.InEpsilon(t, ok(lu.Condition(policy.Seq))(t), ok(lu.Condition(p))(t), 0.01)
+}
+
+// cuSOLVER's own product with Q cannot size its workspace from 2^23 rows on.
+func TestLeastSquaresOfManyRows(t *testing.T) {
+	p := denseGPU(t)
+	testkit.SkipIfShort(t)
+	fitsLine[float64](t, p, 1e-12)
+	fitsLine[float32](t, p, 1e-4)
+}
+
+func fitsLine[T dense.Float](t *testing.T, p policy.Policy, tolerance float64) {
+	const rows = 1<<23 + 5
+	a, b := dense.New(rows, 2, make([]T, 2*rows)), make([]T, rows)
+	for i := range rows {
+		x := T(i%1000) / 128
+		a.Data[2*i], a.Data[2*i+1], b[i] = 1, x, 5+2*x
+	}
+	assert.InEpsilonSlice(t, []T{5, 2}, ok(ok(dense.QR(p, a))(t).Solve(p, b))(t), tolerance)
+	assert.InEpsilonSlice(t, []T{5, 2}, ok(dense.LeastSquares(p, a, b))(t), tolerance)
+}
+
+func TestQRWithColumnsThatNeedNoReflector(t *testing.T) {
+	p, a := denseGPU(t), dense.New(4, 3, []float64{2, 1, 1, 0, 3, 1, 0, 4, 1, 0, 0, 5})
+	require.InEpsilonSlice(t, []float64{1, 2, 3}, ok(ok(dense.QR(p, a))(t).Solve(p, []float64{7, 9, 11, 15}))(t), 1e-14)
+}
+
+func TestDensePast31Bits(t *testing.T) {
+	p := denseGPU(t)
+	testkit.SkipUnlessHuge(t)
+	if gpu(t).Properties().Memory < 60<<30 {
+		t.Skip("needs 60 GiB on the card")
+	}
+	n, source := 46_400, testkit.NewSource(1)
+	// A = 64·I + u·uᵀ/n is positive definite and full.
+	u, want := testkit.Make(n, func(int) float32 { return float32(source.NormFloat64()) }), testkit.Make(n, func(i int) float32 { return float32(1 + i%7) })
+	a, b := dense.New(n, n, make([]float32, n*n)), make([]float32, n)
+	require.NoError(t, dense.MulAdd(p, a, 1/float32(n), dense.New(n, 1, u), dense.AsIs, dense.New(1, n, u), dense.AsIs, 0))
+	for i := range n {
+		a.Data[i*n+i] += 64
+	}
+	require.NoError(t, dense.MulVec(policy.Par, b, a, want))
+	assert.InEpsilonSlice(t, want, ok(ok(dense.Cholesky(p, a))(t).Solve(p, b))(t), 1e-3)
+	runtime.GC()
+	assert.InEpsilonSlice(t, want, ok(ok(dense.LU(p, a))(t).Solve(p, b))(t), 1e-3)
+	runtime.GC()
+	assert.InEpsilonSlice(t, want, ok(ok(dense.QR(p, a))(t).Solve(p, b))(t), 1e-3)
+	require.NoError(t, gpu(t).Trim())
 }
 
 func TestDenseErrors(t *testing.T) {

@@ -50,7 +50,7 @@ func (c *call) fill(dst operand, value uint64) {
 	if c.words(dst) {
 		f := c.kernel("fill_" + dst.wordType())
 		c.output(&dst)
-		c.sweep(dst.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), dst.at(lo), word(hi-lo), word(value)) })
+		c.inPieces(dst.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), dst.at(lo), word(hi-lo), word(value)) })
 	}
 }
 
@@ -58,7 +58,7 @@ func (c *call) sequence(dst operand, first, step uint64) {
 	if c.numbers(dst) {
 		f := c.kernel("sequence_" + dst.wrappingType())
 		c.output(&dst)
-		c.sweep(dst.Len, func(lo, hi int) {
+		c.inPieces(dst.Len, func(lo, hi int) {
 			c.launch(f, c.blocksFor(hi-lo), dst.at(lo), word(hi-lo), word(lo), word(first), word(step))
 		})
 	}
@@ -69,7 +69,7 @@ func (c *call) axpy(y operand, a uint64, x operand) {
 		f := c.kernel("axpy_" + y.wrappingType())
 		c.input(&x, &y)
 		c.output(&y)
-		c.sweep(y.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), y.at(lo), x.at(lo), word(hi-lo), word(a)) })
+		c.inPieces(y.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), y.at(lo), x.at(lo), word(hi-lo), word(a)) })
 	}
 }
 
@@ -80,7 +80,7 @@ func (c *call) gather(dst, src, index operand) {
 	f := c.kernel("gather_" + src.wordType())
 	c.upload(&src)
 	c.output(&dst)
-	c.sweep(dst.Len, func(lo, hi int) {
+	c.inPieces(dst.Len, func(lo, hi int) {
 		c.launch(f, batchesIn(hi-lo), dst.at(lo), src.ptr, index.at(lo), word(index.Size), word(hi-lo))
 	})
 }

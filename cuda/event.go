@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // An Event marks a point in a stream, to wait for or to time.
@@ -78,7 +79,11 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	var ms float32
 	err := e.do("cuda.Event.Since", func(c *call) {
 		if c.hold("start", start.resource()) && c.check(c.api.EventSynchronize(start.handle)) && c.check(c.api.EventSynchronize(e.handle)) {
-			c.check(c.api.EventElapsedTime(&ms, start.handle, e.handle))
+			result := c.api.EventElapsedTime(&ms, start.handle, e.handle)
+			if result == driver.ErrorInvalidHandle {
+				c.require(check.Invalid(c.fn, "an event has not been recorded"))
+			}
+			c.check(result)
 		}
 	})
 	return time.Duration(float64(ms) * float64(time.Millisecond)), err

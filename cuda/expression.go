@@ -12,7 +12,7 @@ import (
 	"github.com/godpp/godpp/op"
 )
 
-// Op is op.Func with a twin for the GPU: expression is the same operator in CUDA
+// Op is op.Func with a second form for the GPU: expression is the same operator in CUDA
 // C++, on operands a and b of type T, such as "a > b ? a : b". So the result works
 // under every policy. It must associate, and need not commute.
 //
@@ -45,7 +45,7 @@ func Transform2[T, V op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], x *V
 func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T], error) {
 	return returning(s.do, "cuda.If", func(c *call) *Vector[T] {
 		in := src.use(c, "src")
-		out := c.roomFor(in, dst.use(c, "dst"))
+		out := c.outputPart(in, dst.use(c, "dst"))
 		flags := operand{Array: offload.Array{Elem: offload.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
 		c.transform(flags, in, in, "", predicate)
 		return dst.View(0, c.pack(&out, in, flags, 0))
@@ -92,13 +92,10 @@ func (c *call) transform(dst, x, y operand, yName, expression string) {
 }
 
 func (c *call) compileKernel(source, name string) driver.Handle {
-	return c.function(source, func() (driver.Handle, error) {
-		cubin, err := rtc.Compile(source, c.capability(), kernels.Flags...)
-		if err != nil {
-			return 0, err
-		}
-		return c.loadKernel(cubin, name)
-	})
+	return c.compile(libraryProgram(source), name).kernel
 }
 
-func (g *GPU) capability() int { return 10*g.properties.Major + g.properties.Minor }
+// libraryProgram returns a source that uses the library's headers.
+func libraryProgram(source string) rtc.Program {
+	return rtc.Program{Source: source, Headers: kernels.Headers(), Flags: kernels.Flags}
+}

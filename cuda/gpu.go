@@ -1,6 +1,9 @@
 // Package cuda runs algorithms on an NVIDIA GPU. It needs no cgo and no toolkit,
 // only the driver, on linux/amd64. Elsewhere it builds, and [Open] fails.
 //
+// Importing it makes a program link dynamically, even without cgo. The build tag
+// nocuda gives a static program again, in which Open fails.
+//
 // There are two ways in. policy.On(gpu) makes the ordinary packages copy their
 // slices to the card and back. The functions here have the same contracts, but
 // work on a [Vector], which stays on the card, and are many times faster for it.
@@ -30,19 +33,23 @@ import (
 var (
 	// ErrNoGPU is wrapped by the error for no driver or no card, or one that is too old.
 	ErrNoGPU = driver.ErrNoGPU
-	// ErrNoLibrary is wrapped by the error for a missing NVRTC, cuBLAS or cuSOLVER.
+	// ErrNoLibrary is wrapped by the error for a missing or unusable NVRTC, cuBLAS or cuSOLVER.
 	ErrNoLibrary = driver.ErrNoLibrary
 	// ErrOutOfMemory is wrapped by the error for a full card. It is the same value as [device.ErrOutOfMemory].
 	ErrOutOfMemory = device.ErrOutOfMemory
+	// ErrFault is wrapped by the error for a kernel that has faulted, as by reading an illegal
+	// address. That spoils CUDA for the whole process, which must be restarted to use a GPU again.
+	ErrFault = driver.ErrFault
 )
 
 // Properties describes a card.
 type Properties struct {
-	Ordinal      int // for [Open]
-	Name         string
-	Major, Minor int // the compute capability
-	SMs          int
-	Memory       int64 // in bytes
+	Ordinal        int // for [Open]
+	Name           string
+	Major, Minor   int // the compute capability
+	SMs            int
+	MaxSharedBytes int   // of static and dynamic shared memory together, for one block
+	Memory         int64 // in bytes
 
 	_ struct{}
 }
@@ -62,15 +69,15 @@ func list() (*driver.API, []Properties, error) {
 	result := api.DeviceGetCount(&count)
 	cards := make([]Properties, count)
 	for i := range cards {
-		var dev, major, minor, sms int32
+		var dev, major, minor, sms, shared int32
 		var memory uint64
 		name := make([]byte, 256)
 		result = cmp.Or(result, api.DeviceGet(&dev, int32(i)))
 		result = cmp.Or(result, api.DeviceGetName(name, int32(len(name)), dev), api.DeviceTotalMem(&memory, dev),
 			api.DeviceAttribute(&major, driver.AttributeMajor, dev), api.DeviceAttribute(&minor, driver.AttributeMinor, dev),
-			api.DeviceAttribute(&sms, driver.AttributeMultiprocessors, dev))
+			api.DeviceAttribute(&sms, driver.AttributeMultiprocessors, dev), api.DeviceAttribute(&shared, driver.AttributeMaxShared, dev))
 		name, _, _ = bytes.Cut(name, []byte{0})
-		cards[i] = Properties{Ordinal: i, Name: string(name), Major: int(major), Minor: int(minor), SMs: int(sms), Memory: int64(memory)}
+		cards[i] = Properties{Ordinal: i, Name: string(name), Major: int(major), Minor: int(minor), SMs: int(sms), MaxSharedBytes: int(shared), Memory: int64(memory)}
 	}
 	if result != 0 {
 		return nil, nil, api.Err(result)
@@ -92,18 +99,18 @@ type GPU struct {
 
 	mu     sync.Mutex
 	closed bool
-	active sync.WaitGroup // threads that have the context
-	pinned map[*pinning]bool
+	active sync.WaitGroup // calls and captures that Close must wait for
+	pinned map[*pinnedBuffer]bool
 
 	queues, captures pool[queue]
 	copiers          pool[copier]
-	copying          chan struct{} // holds one for each copier in use
+	copying          semaphore // limits the copiers in use
 	memory           allocator
-	functions        sync.Map // of a kernel's name or source to a func() (driver.Handle, error)
+	modules          moduleCache
 	libraries        libraries
 }
 
-// opened keeps the collector from memory that the driver may still write to.
+// opened holds every open GPU, so that the collector cannot free pinned memory that the driver still uses.
 var opened sync.Map
 
 // Open opens the card with the given ordinal, from 0, in a CUDA context of its
@@ -121,12 +128,16 @@ func Open(ordinal int) (*GPU, error) {
 	if ordinal >= len(cards) {
 		return nil, fmt.Errorf("%s: %w: ordinal is %d, and the number of cards is %d", fn, ErrNoGPU, ordinal, len(cards))
 	}
-	card := cards[ordinal]
+	return open(fn, api, cards[ordinal])
+}
+
+func open(fn string, api *driver.API, card Properties) (_ *GPU, err error) {
 	if 10*card.Major+card.Minor < 75 {
 		return nil, fmt.Errorf("%s: %w: the %s has compute capability %d.%d, and 7.5 is needed", fn, ErrNoGPU, card.Name, card.Major, card.Minor)
 	}
 
-	g := &GPU{api: api, properties: card, pinned: map[*pinning]bool{}, copying: make(chan struct{}, maxCopiers)}
+	g := &GPU{api: api, properties: card, pinned: map[*pinnedBuffer]bool{}, copying: make(semaphore, maxCopiers)}
+	g.memory.gpu, g.libraries.lock = g, make(semaphore, 1)
 	g.target = sched.NewHandle(executor{gpu: g})
 	if err := g.createContext(); err != nil {
 		return nil, named(fn, err)
@@ -170,21 +181,33 @@ func (g *GPU) Close() error {
 		return nil
 	}
 	g.active.Wait()
-	err := g.withContext(func() error {
+	const fn = "cuda.GPU.Close"
+	err := g.withContext(fn, func() error {
 		result := g.api.CtxSynchronize()
 		g.libraries.close()
 		for p := range g.pinned {
-			g.unpin(p)
+			g.api.HostUnregister(p.bytes)
 		}
-		return g.api.Err(result)
+		return named(fn, g.api.Err(result))
 	})
-	err = cmp.Or(err, g.api.Err(g.api.CtxDestroy(g.context)))
+	err = cmp.Or(err, named(fn, g.api.Err(g.api.CtxDestroy(g.context))))
+	for p := range g.pinned { // even if the context was lost: collecting a Pinner that is in use is fatal
+		p.pinner.Unpin()
+	}
+	clear(g.pinned)
+	g.copiers.clear()
+	g.modules.clear()
 	opened.Delete(g)
-	return named("cuda.GPU.Close", err)
+	return err
 }
 
 // enter runs f with g's context, unless g is closed.
 func (g *GPU) enter(fn string, f func() error) error {
+	return g.whileOpen(fn, func() error { return g.withContext(fn, f) })
+}
+
+// whileOpen runs f unless g is closed, and makes Close wait for it.
+func (g *GPU) whileOpen(fn string, f func() error) error {
 	if g == nil || g.api == nil {
 		return check.Invalid(fn, "the GPU is nil, or was not made by Open")
 	}
@@ -196,15 +219,16 @@ func (g *GPU) enter(fn string, f func() error) error {
 	g.active.Add(1)
 	g.mu.Unlock()
 	defer g.active.Done()
-	return g.withContext(f)
+	return f()
 }
 
-// withContext holds the goroutine on its thread, since a context belongs to a thread.
-func (g *GPU) withContext(f func() error) error {
+// withContext locks the goroutine to its thread, since a context belongs to a thread. So f must
+// not call a user's function, in which resuming an iterator from iter.Pull would be a fatal error.
+func (g *GPU) withContext(fn string, f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if result := g.api.CtxPush(g.context); result != 0 {
-		return g.api.Err(result)
+		return named(fn, g.api.Err(result))
 	}
 	defer g.api.CtxPop(new(driver.Handle))
 	return f()

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"context"
 	"math"
 	"math/big"
 	"reflect"
@@ -31,63 +32,65 @@ func (c *call) histogram(counts, src operand, lo, hi float64) {
 	if !c.numbers(src) || !c.disjoint(counts, src) {
 		return
 	}
-	edges := host("edges", edgesFor(src.Kind, lo, hi, counts.Len))
+	edges := host("edges", edgesFor(c.ctx, src.Kind, lo, hi, counts.Len))
+	c.require(c.ctx.Err())
 	if c.upload(&edges); edges.Len == 0 {
 		src.Len, src.onHost = 0, false // every T is below lo
 	}
 	scale := float64(counts.Len) / (hi - lo)
 	// This bounds the rounding of an element to float64, and of the four operations, several times over.
 	slack := (float64(counts.Len) + max(-lo, hi)*scale) * 0x1p-48
-	c.tally(counts, src, edges.ptr, word(edges.Len), word(math.Float64bits(lo)), word(math.Float64bits(scale)), word(math.Float64bits(slack)))
+	c.countBins(counts, src, edges.ptr, word(edges.Len), word(math.Float64bits(lo)), word(math.Float64bits(scale)), word(math.Float64bits(slack)))
 }
 
 func (c *call) bincount(counts, src operand) {
 	if c.disjoint(counts, src) && c.inRange(&src, counts) {
 		src.onHost = false
-		c.tally(counts, src, 0, 0, 0, 0, 0)
+		c.countBins(counts, src, 0, 0, 0, 0, 0)
 	}
 }
 
-// tally takes the fields of an Edges in elements.cuh.
-func (c *call) tally(counts, src operand, edges ...word) {
+// countBins fills counts. The words of edges are the fields of an Edges in elements.cuh.
+func (c *call) countBins(counts, src operand, edges ...word) {
 	f := c.kernel("histogram_" + src.exactType())
-	c.place(&counts)
+	c.reserve(&counts)
 	c.input(&src)
 	c.set(counts.ptr, 0, counts.bytes())
-	c.sweep(src.Len, func(lo, hi int) {
+	c.inPieces(src.Len, func(lo, hi int) {
 		c.launch(f, c.blocksFor(ceilDiv(hi-lo, 16)), append([]word{counts.ptr, word(counts.Len), src.at(lo), word(hi - lo)}, edges...)...)
 	})
 	c.download(&counts)
 }
 
-func edgesFor(kind reflect.Kind, lo, hi float64, bins int) offload.Array {
+func edgesFor(ctx context.Context, kind reflect.Kind, lo, hi float64, bins int) offload.Array {
 	switch kind {
 	case reflect.Int32:
-		return offload.Of(edges[int32](lo, hi, bins))
+		return offload.Of(edges[int32](ctx, lo, hi, bins))
 	case reflect.Uint32:
-		return offload.Of(edges[uint32](lo, hi, bins))
+		return offload.Of(edges[uint32](ctx, lo, hi, bins))
 	case reflect.Int64:
-		return offload.Of(edges[int64](lo, hi, bins))
+		return offload.Of(edges[int64](ctx, lo, hi, bins))
 	case reflect.Uint64:
-		return offload.Of(edges[uint64](lo, hi, bins))
+		return offload.Of(edges[uint64](ctx, lo, hi, bins))
 	case reflect.Float32:
-		return offload.Of(edges[float32](lo, hi, bins))
+		return offload.Of(edges[float32](ctx, lo, hi, bins))
 	default:
-		return offload.Of(edges[float64](lo, hi, bins))
+		return offload.Of(edges[float64](ctx, lo, hi, bins))
 	}
 }
 
 // edges returns, for each k up to bins, the least T that is at least lo + k*(hi-lo)/bins, while there is one.
-func edges[T op.Real](lo, hi float64, bins int) (least []T) {
+// It stops early if ctx is cancelled.
+func edges[T op.Real](ctx context.Context, lo, hi float64, bins int) (least []T) {
 	const exact = 2200 // bits, which hold any sum of float64s times a count
 	count := new(big.Float).SetInt64(int64(bins))
 	width := new(big.Float).SetPrec(exact).Sub(big.NewFloat(hi), big.NewFloat(lo))
 	scaled := new(big.Float).SetPrec(exact).Mul(big.NewFloat(lo), count)
 	// Every T fits in 64 bits, so rounding up to those first passes none.
 	edge := new(big.Float).SetPrec(64).SetMode(big.ToPositiveInf)
-	for range bins + 1 {
+	for k := range bins + 1 {
 		x, exists := ceiling[T](edge.Quo(scaled, count))
-		if !exists {
+		if !exists || k%4096 == 4095 && ctx.Err() != nil {
 			break
 		}
 		least = append(least, x)

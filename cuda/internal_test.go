@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/cuda/internal/rtc"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
@@ -19,10 +17,14 @@ import (
 
 // ShrinkPortions makes a sort launch few tiles at a time until the test, which must not be parallel, ends.
 func ShrinkPortions(t *testing.T, tiles int) {
-	before := portionTiles
-	portionTiles = tiles
-	t.Cleanup(func() { portionTiles = before })
+	replace(t, &portionTiles, tiles)
 }
+
+// ClaimUnknownCapability makes g compile for a compute capability that NVRTC does not know.
+func ClaimUnknownCapability(g *GPU) { g.properties.Major, g.properties.Minor = 7, 9 }
+
+// ForgetModules empties g's cache of kernels.
+func ForgetModules(g *GPU) { g.modules.clear() }
 
 func TestEdgesBinAsTheCPUDoes(t *testing.T) {
 	checkEdges[int32](t)
@@ -36,7 +38,7 @@ func TestEdgesBinAsTheCPUDoes(t *testing.T) {
 func checkEdges[T op.Real](t *testing.T) {
 	const bins = 7
 	for _, r := range [][2]float64{{0, 12}, {-0.3, 0.7}, {-1e19, 2e19}, {-math.MaxFloat64, math.MaxFloat64}, {1e30, 1e31}, {0, 1e-320}} {
-		least := edges[T](r[0], r[1], bins)
+		least := edges[T](t.Context(), r[0], r[1], bins)
 		src := testkit.Awkward[T](testkit.NewSource(1), 50)
 		for _, edge := range least {
 			src = append(src, edge, edge-1, T(math.Nextafter(float64(edge), 0)), T(math.Nextafter32(float32(edge), 0)))
@@ -74,7 +76,7 @@ func TestSplitRowsBoundsEveryRow(t *testing.T) {
 	for _, level := range splitRows(offsets) {
 		next := make([]int, len(level)-1)
 		for i := range next {
-			require.LessOrEqual(t, level[i+1]-level[i], 128<<logTeamFor(len(next), len(sums)))
+			require.LessOrEqual(t, level[i+1]-level[i], 128<<logLanesFor(len(next), len(sums)))
 			for _, x := range sums[level[i]:level[i+1]] {
 				next[i] += x
 			}
@@ -87,18 +89,19 @@ func TestSplitRowsBoundsEveryRow(t *testing.T) {
 // TestExpressionsCompile needs NVRTC, but no card.
 func TestExpressionsCompile(t *testing.T) {
 	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
+	lib, err := loadNVRTC()
+	if err != nil {
+		t.Skip(err)
+	}
 	sources := []string{fmt.Sprintf(transformSource, "f32", "i64", "bool", "y", "sqrtf(x) < y + i")}
 	for _, kind := range []string{"REDUCE", "SCAN", "SEGMENTS", "RUNS"} {
 		sources = append(sources, fmt.Sprintf(operatorSource, "f64", "a > b ? a : b", kind))
 	}
 	for _, source := range sources {
-		cubin, err := rtc.Compile(source, 75, kernels.Flags...)
-		if errors.Is(err, ErrNoLibrary) {
-			t.Skip(err)
-		}
+		cubin, err := rtc.Compile(lib, libraryProgram(source), 75)
 		require.NoError(t, err)
 		require.NotEmpty(t, cubin)
 	}
-	_, err := rtc.Compile(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN"), 75, kernels.Flags...)
+	_, err = rtc.Compile(lib, libraryProgram(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN")), 75)
 	testkit.Invalid(t, err, "expression(1)", `"c"`)
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 )
 
-// A Kernel is a user's CUDA kernel. It lasts until its GPU is closed.
+// A Kernel is a user's CUDA kernel. It can be launched until its GPU is closed.
 type Kernel struct {
 	gpu    *GPU
 	name   string
-	handle driver.Handle
+	module module
 	params []int // their sizes, or nil if the driver cannot tell
 }
 
@@ -25,20 +25,15 @@ type Kernel struct {
 // It needs NVRTC, and without that its error wraps [ErrNoLibrary]. For a mistake in the
 // source the error wraps policy.ErrInvalid, and holds the compiler's log. Machine code
 // is cached in $GODPP_CUDA_CACHE, or else in godpp/cuda under [os.UserCacheDir].
+// A source that includes a file is compiled at every call, so it sees edits to the file.
 func (g *GPU) Compile(source, name string) (*Kernel, error) {
 	const fn = "cuda.GPU.Compile"
 	k := &Kernel{gpu: g, name: name}
 	err := g.do(context.Background(), fn, func(c *call) {
-		k.handle = c.function(fmt.Sprintf("%q in %s", name, source), func() (driver.Handle, error) {
-			cubin, err := rtc.Compile(source, g.capability(), "--std=c++17")
-			if err != nil {
-				return 0, err
-			}
-			return g.loadKernel(cubin, name)
-		})
+		k.module = c.compile(rtc.Program{Source: source, Flags: []string{"--std=c++17"}}, name)
 		if c.err == nil && g.api.FuncGetParamInfo != nil {
 			k.params = []int{}
-			for offset, size := uint64(0), uint64(0); g.api.FuncGetParamInfo(k.handle, uint64(len(k.params)), &offset, &size) == 0; {
+			for offset, size := uint64(0), uint64(0); g.api.FuncGetParamInfo(k.module.kernel, uint64(len(k.params)), &offset, &size) == 0; {
 				k.params = append(k.params, int(size))
 			}
 		}
@@ -52,7 +47,7 @@ func (g *GPU) Compile(source, name string) (*Kernel, error) {
 // A Shape is the geometry of a launch. A zero Y or Z means 1, and a grid with X = 0 does nothing.
 type Shape struct {
 	Grid, Block device.Dim
-	SharedBytes int // of dynamic shared memory
+	SharedBytes int // of dynamic shared memory, which with the static must fit in [Properties.MaxSharedBytes]
 
 	_ struct{}
 }
@@ -78,7 +73,7 @@ func (v value) pass(c *call, name string) []byte {
 }
 
 // Launch queues k on s. Drivers since CUDA 12.4 let it check the number and sizes
-// of the arguments. After a kernel faults, every call on its GPU fails.
+// of the arguments. If the kernel faults, a later call reports [ErrFault].
 func (k *Kernel) Launch(s *Stream, shape Shape, args ...Arg) error {
 	return s.do("cuda.Kernel.Launch", func(c *call) {
 		if k == nil || k.gpu != c.GPU {
@@ -89,15 +84,11 @@ func (k *Kernel) Launch(s *Stream, shape Shape, args ...Arg) error {
 		if shape.SharedBytes < 0 || shape.SharedBytes > math.MaxInt32 {
 			c.require(check.Invalid(c.fn, "SharedBytes is %d", shape.SharedBytes))
 		}
-		if c.err != nil || grid[0] == 0 {
+		if !c.hold("the kernel", k.module.owner) || grid[0] == 0 {
 			return
 		}
-		const sharedByDefault = 48 << 10
-		if shape.SharedBytes > sharedByDefault {
-			c.api.FuncSetAttribute(k.handle, driver.FuncMaxDynamicShared, int32(shape.SharedBytes)) // if it fails, so does the launch
-		}
-		result := c.api.LaunchKernel(k.handle, grid[0], grid[1], grid[2], block[0], block[1], block[2], uint32(shape.SharedBytes), c.queue.handle, params, nil)
-		if result == driver.ErrorInvalidValue {
+		result := c.api.LaunchKernel(k.module.kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2], uint32(shape.SharedBytes), c.queue.handle, params, nil)
+		if result == driver.ErrorInvalidValue || result == driver.ErrorLaunchOutOfResources {
 			c.require(check.Invalid(c.fn, "the card cannot run %s with a grid of %v, a block of %v and %d shared bytes", k.name, grid, block, shape.SharedBytes))
 		}
 		c.queued(result)

@@ -73,6 +73,29 @@ func TestFloatSumsAreAccurateAndMonotone(t *testing.T) {
 	}
 }
 
+func TestFloatSumsOfSkewedRuns(t *testing.T) {
+	p := policy.On(gpu(t))
+	for _, long := range []int{33, 8191, 11_888, 3_000_000} {
+		for _, x := range []float32{0.09, 0.1, 0x1p-24} { // after a 1, each of the last is lost to rounding
+			keys, vals := testkit.Make(long+400, func(i int) int32 { return int32(max(i+1-long, 0)) }), slices.Repeat([]float32{x}, long+400)
+			vals[0] = 1
+			want := 1 + float64(long-1)*float64(x)
+			_, sums, err := reduce.ByKey(p, nil, nil, keys, vals, op.Sum[float32]())
+			require.NoError(t, err)
+			require.InEpsilon(t, want, sums[0], 1e-5)
+			require.InEpsilon(t, want, ok(reduce.Sum(p, vals[:long]))(t), 1e-5)
+
+			// The same as one long row among empty ones, so that single threads add up its parts.
+			rows, g := long, gpu(t)
+			offsets := append([]int{0}, slices.Repeat([]int{long}, rows)...)
+			a, y := ok(cuda.NewCSR(g, rows, 1, offsets, make([]int, long), vals[:long]))(t), upload(t, make([]float32, rows))
+			require.NoError(t, cuda.MulVec(g.Stream(), y, a, upload(t, []float32{1})))
+			require.InEpsilon(t, want, download(t, y)[0], 1e-6)
+			a.Free()
+		}
+	}
+}
+
 func TestNegativeZeroSurvivesASum(t *testing.T) {
 	p, zeros := policy.On(gpu(t)), slices.Repeat([]float64{math.Copysign(0, -1)}, 9000)
 	dst := make([]float64, len(zeros))

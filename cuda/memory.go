@@ -3,13 +3,11 @@ package cuda
 import (
 	"fmt"
 	"math/bits"
-	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/exec/scratch"
 )
 
 // A block is one allocation on the card.
@@ -20,13 +18,26 @@ type block struct {
 	// is that queue, and fence marks the end of the work.
 	busyOn *queue
 	fence  driver.Handle
+	stale  bool // it has been in the cache since the last call of expire
 }
 
+const (
+	cacheSlack   = 64 << 20  // bytes that the cache may hold beyond the peak use
+	maxExcess    = 256 << 20 // bytes by which a block of scratch may exceed the request
+	expiryPeriod = 10 * time.Second
+)
+
 // An allocator caches blocks, since the driver takes up to milliseconds to allocate or free one.
+// The cache follows the size of the work: it is emptied rather than grow past the peak use, and
+// a block that stays in it for a whole expiryPeriod is freed.
 type allocator struct {
+	gpu *GPU
+
 	mu            sync.Mutex
 	idle          map[int][]*block // by size
 	inUse, cached int64
+	peak          int64 // the greatest inUse, lowered as blocks expire
+	expiring      bool  // a call of expire is scheduled
 }
 
 // sizeClass rounds up by at most a sixteenth.
@@ -35,43 +46,77 @@ func sizeClass(bytes int) int {
 	return (max(bytes, 1) + step - 1) &^ (step - 1)
 }
 
-// take returns a block that work on q may use at once.
-func (a *allocator) take(api *driver.API, bytes int, q *queue) (*block, error) {
+// take returns a block of sizeClass(bytes) that work on q may use at once.
+func (a *allocator) take(bytes int, q *queue) (*block, error) { return a.takeUpTo(bytes, 0, q) }
+
+// takeScratch is take for a short loan. It accepts a cached block of up to twice
+// the size, so that calls of varying sizes do not each need their own.
+func (a *allocator) takeScratch(bytes int, q *queue) (*block, error) {
+	return a.takeUpTo(bytes, min(bytes, maxExcess), q)
+}
+
+func (a *allocator) takeUpTo(bytes, excess int, q *queue) (b *block, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	size := sizeClass(bytes)
-	for i, b := range slices.Backward(a.idle[size]) {
-		if b.busyOn == nil || b.busyOn == q || api.EventQuery(b.fence) == 0 {
-			a.idle[size] = slices.Delete(a.idle[size], i, i+1)
-			a.cached -= int64(size)
-			a.inUse += int64(size)
-			b.busyOn = nil
-			return b, nil
+	least := sizeClass(bytes)
+	for size := least; b == nil && size-least <= excess; size = sizeClass(size + 1) {
+		b = a.reuse(size, q)
+	}
+	if b == nil {
+		if b, err = a.allocate(least); err != nil {
+			return nil, err
 		}
 	}
-	b := &block{bytes: size}
+	a.inUse += int64(b.bytes)
+	a.peak = max(a.peak, a.inUse)
+	return b, nil
+}
+
+// reuse removes a block that q may use from the cache, or returns nil.
+func (a *allocator) reuse(size int, q *queue) *block {
+	for i, b := range slices.Backward(a.idle[size]) {
+		if b.busyOn == q || a.isDone(b) {
+			a.idle[size] = slices.Delete(a.idle[size], i, i+1)
+			a.cached -= int64(size)
+			return b
+		}
+	}
+	return nil
+}
+
+func (a *allocator) isDone(b *block) bool {
+	return b.busyOn == nil || a.gpu.api.EventQuery(b.fence) == 0
+}
+
+func (a *allocator) allocate(size int) (*block, error) {
+	if a.cached > a.peak+cacheSlack {
+		a.freeIf(a.isDone)
+	}
+	api, b := a.gpu.api, &block{bytes: size}
 	result := api.MemAlloc(&b.ptr, uint64(size))
 	if result == driver.ErrorOutOfMemory {
-		a.trim(api)
+		a.freeAll()
 		result = api.MemAlloc(&b.ptr, uint64(size))
 	}
-	if result != 0 {
+	if result == driver.ErrorOutOfMemory {
 		var free, total uint64
 		api.MemGetInfo(&free, &total)
-		return nil, fmt.Errorf("allocating %d bytes on the GPU, with %d of %d free: %w", bytes, free, total, api.Err(result))
+		return nil, fmt.Errorf("allocating %d bytes on the GPU, with %d of %d free: %w", size, free, total, api.Err(result))
+	}
+	if result != 0 {
+		return nil, api.Err(result)
 	}
 	if result := api.EventCreate(&b.fence, driver.EventDisableTiming); result != 0 {
 		api.MemFree(b.ptr)
 		return nil, api.Err(result)
 	}
-	a.inUse += int64(size)
 	return b, nil
 }
 
 // put caches a block. busyOn, if not nil, has work that uses it.
-func (a *allocator) put(api *driver.API, b *block, busyOn *queue) {
-	if b.busyOn = busyOn; busyOn != nil {
-		api.EventRecord(b.fence, busyOn.handle) // fails only after a fault, when nothing more runs
+func (a *allocator) put(b *block, busyOn *queue) {
+	if b.busyOn, b.stale = busyOn, false; busyOn != nil {
+		a.gpu.api.EventRecord(b.fence, busyOn.handle) // fails only after a fault, when nothing more runs
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -81,17 +126,51 @@ func (a *allocator) put(api *driver.API, b *block, busyOn *queue) {
 	a.idle[b.bytes] = append(a.idle[b.bytes], b)
 	a.inUse -= int64(b.bytes)
 	a.cached += int64(b.bytes)
+	a.scheduleExpiry()
 }
 
-func (a *allocator) trim(api *driver.API) {
-	for _, blocks := range a.idle {
-		for _, b := range blocks {
+func (a *allocator) scheduleExpiry() {
+	if !a.expiring && a.cached > 0 {
+		a.expiring = true
+		time.AfterFunc(expiryPeriod, func() { _ = a.gpu.enter("cuda", a.expire) }) // a closed GPU has nothing to free
+	}
+}
+
+// expire frees the blocks that nothing has used since it last ran.
+func (a *allocator) expire() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	before := a.cached
+	a.freeIf(func(b *block) bool {
+		wasStale := b.stale
+		b.stale = true
+		return wasStale && a.isDone(b)
+	})
+	if a.cached < before {
+		a.peak = min(a.peak, a.inUse+a.cached)
+	}
+	a.expiring = false
+	a.scheduleExpiry()
+	return nil
+}
+
+func (a *allocator) freeAll() { a.freeIf(func(*block) bool { return true }) }
+
+// freeIf gives the chosen blocks of the cache back to the driver, once their work is done.
+func (a *allocator) freeIf(chosen func(*block) bool) {
+	api := a.gpu.api
+	for size, blocks := range a.idle {
+		a.idle[size] = slices.DeleteFunc(blocks, func(b *block) bool {
+			if !chosen(b) {
+				return false
+			}
 			api.EventSynchronize(b.fence)
 			api.EventDestroy(b.fence)
 			api.MemFree(b.ptr)
-		}
+			a.cached -= int64(size)
+			return true
+		})
 	}
-	a.idle, a.cached = nil, 0
 }
 
 // MemoryUse is the state of a card's memory, in bytes.
@@ -117,8 +196,8 @@ func (g *GPU) Memory() (use MemoryUse, err error) {
 	return use, err
 }
 
-// Trim gives cached memory back to the driver, for other programs. An allocation
-// that finds the card full does so by itself.
+// Trim gives cached memory back to the driver, for other programs. Without it,
+// memory goes back when the card is full, or within 20 seconds of its last use.
 func (g *GPU) Trim() error {
 	return g.enter("cuda.GPU.Trim", func() error { g.trim(); return nil })
 }
@@ -126,47 +205,14 @@ func (g *GPU) Trim() error {
 func (g *GPU) trim() {
 	g.memory.mu.Lock()
 	defer g.memory.mu.Unlock()
-	g.memory.trim(g.api)
+	g.memory.freeAll()
 }
 
-// withRoom makes a call that takes memory past the allocator, and if it fails, again with the cache emptied.
-func withRoom[R driver.Result | driver.Status](g *GPU, f func() R) R {
+// retryAfterTrim calls f, in which the driver or a library allocates for itself. If that fails, it empties the cache and calls f again.
+func retryAfterTrim[R driver.Result | driver.Status](g *GPU, f func() R) R {
 	if f() == 0 {
 		return 0
 	}
 	g.trim()
 	return f()
-}
-
-const pageBytes = 4096
-
-// A pinning is Go memory that the card can reach. Being Go's, it stays safe to touch after it is unpinned.
-type pinning struct {
-	bytes  []byte
-	ptr    driver.Ptr
-	pinner runtime.Pinner
-}
-
-func (g *GPU) pin(bytes int) (*pinning, error) {
-	// The driver locks whole pages, and refuses to lock one twice.
-	size := (max(bytes, 1) + pageBytes - 1) &^ (pageBytes - 1)
-	memory := make([]byte, size+pageBytes)
-	scratch.AdviseHugePages(memory)
-	p := &pinning{bytes: memory[-raw.Address(memory)%pageBytes:][:size]}
-	if result := g.api.HostRegister(p.bytes, uint64(size), driver.RegisterDeviceMap); result != 0 {
-		return nil, fmt.Errorf("pinning %d bytes of host memory: %w", size, g.api.Err(result))
-	}
-	p.pinner.Pin(&memory[0])
-	g.mu.Lock()
-	g.pinned[p] = true
-	g.mu.Unlock()
-	return p, g.api.Err(g.api.HostDevicePointer(&p.ptr, p.bytes, 0))
-}
-
-func (g *GPU) unpin(p *pinning) {
-	g.api.HostUnregister(p.bytes)
-	p.pinner.Unpin()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.pinned, p)
 }

@@ -15,6 +15,7 @@ type operand struct {
 	name   string
 	onHost bool
 	ptr    driver.Ptr // for a slice, of its copy on the card, once it has one
+	backup []byte     // if not nil, uploading the slice also copies it here
 }
 
 func host(name string, a offload.Array) operand { return operand{Array: a, name: name, onHost: true} }
@@ -72,7 +73,7 @@ func (c *call) sameLen(a, b operand) bool {
 	return a.Len == b.Len && c.err == nil || c.require(check.Invalid(c.fn, "len(%s) is %d but len(%s) is %d", a.name, a.Len, b.name, b.Len))
 }
 
-// overlap judges vectors. Slices were judged by the package that passed them.
+// overlap reports whether two vectors share memory. Slices have been checked by the package that passed them.
 func overlap(a, b operand) bool {
 	return !a.onHost && !b.onHost && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
 }

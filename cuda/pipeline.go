@@ -11,9 +11,10 @@ import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 )
 
-// A pipeline is a sweep with slices to move. No worker waits for its piece's turn,
-// since waking one takes longer than a piece spends on the bus: whoever uploads the
-// earliest piece queues the work of all that have arrived behind it.
+// A pipeline moves slices to and from the card in pieces, and queues the kernels on each
+// piece in order. Pieces arrive out of order, and waking a worker takes longer than a piece
+// spends on the bus. So no worker waits: the one that uploads the next piece in order also
+// queues the kernels for the later pieces that have already arrived.
 type pipeline struct {
 	n, piece           int
 	step               func(lo, hi int)
@@ -38,46 +39,41 @@ func (p *pipeline) run() {
 	for _, t := range slices.Concat(p.uploads, p.downloads) {
 		widest = max(widest, t.Size)
 	}
-	p.piece = max(min(ceilDiv(p.n, workers), copierBytes/widest)/leastPiece, 1) * leastPiece
+	p.piece = max(min(ceilDiv(p.n, workers), copierBytes/widest)/minPiece, 1) * minPiece
 	p.arrived = make([]bool, ceilDiv(p.n, p.piece))
 	p.finished = make(chan int, len(p.arrived))
 
-	// The caller's copier is enough, and comes first, so that want of one leaves the slices unchanged.
-	select {
-	case c.copying <- struct{}{}:
-	case <-c.ctx.Done():
-		c.require(c.ctx.Err())
-		return
+	// Only the caller's copier is needed. It is taken first, so that failing to get it leaves the slices unchanged.
+	if c.require(c.copying.acquire(c.ctx)) {
+		c.require(c.withCopier(func(w *copier) { p.runWorkers(w, min(workers, len(p.arrived))-1) }))
+		c.wait()
 	}
-	c.require(named(c.fn, c.withCopier(func(w *copier) { p.lead(w, min(workers, len(p.arrived))-1) })))
-	c.wait()
 }
 
-// withCopier is for a caller that has taken a place in g.copying, which it gives up.
-func (g *GPU) withCopier(f func(*copier)) error {
-	defer func() { <-g.copying }()
-	return g.withContext(func() error {
-		w, err := g.copiers.take(g.newCopier)
+// withCopier runs f with a copier. The caller has acquired c.copying, which this releases.
+func (c *call) withCopier(f func(*copier)) error {
+	defer c.copying.release()
+	return c.withContext(c.fn, func() error {
+		w, err := c.copiers.take(c.newCopier)
 		if err == nil {
-			defer g.copiers.put(w)
+			defer c.copiers.put(w)
 			f(w)
 		}
-		return err
+		return named(c.fn, err)
 	})
 }
 
-// lead moves all the pieces, with as many of the helpers as there are copiers for.
-func (p *pipeline) lead(w *copier, helpers int) {
+// runWorkers moves all the pieces, on the caller and on as many extra goroutines as there are free copiers for.
+func (p *pipeline) runWorkers(w *copier, extra int) {
 	c := p.call
 	ctx, stop := context.WithCancelCause(c.ctx)
-	defer stop(nil)
 	p.stop = stop
 	var running sync.WaitGroup
-	for range helpers {
-		select {
-		case c.copying <- struct{}{}:
+	defer running.Wait() // after a panic too, no worker may still touch the slices
+	defer stop(nil)
+	for range extra {
+		if c.copying.tryAcquire() {
 			running.Go(func() { _ = c.withCopier(func(w *copier) { p.work(ctx, w) }) })
-		default:
 		}
 	}
 	p.work(ctx, w)

@@ -26,3 +26,9 @@ func (p *pool[T]) put(x *T) {
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, x)
 }
+
+func (p *pool[T]) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = nil
+}

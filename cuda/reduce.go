@@ -54,10 +54,10 @@ func ArgMax[T op.Real](s *Stream, src *Vector[T]) (int, error) {
 	return returning(s.do, "cuda.ArgMax", func(c *call) int { return c.argExtreme(src.use(c, "src"), true) })
 }
 
-// returning makes a call that has a result, which is zero on an error.
+// returning makes a call that waits and has a result, which is zero on an error.
 func returning[R any](do func(string, func(*call)) error, fn string, f func(*call) R) (R, error) {
 	var result, none R
-	if err := do(fn, func(c *call) { result = f(c) }); err != nil {
+	if err := do(fn, func(c *call) { result = f(c); c.wait() }); err != nil {
 		return none, err
 	}
 	return result, nil
@@ -104,7 +104,7 @@ func (c *call) reduceInto(dst driver.Ptr, src operand, o offload.Op) {
 	}
 	c.input(&src)
 	totals := c.totalsOf(src, dst)
-	c.sweep(src.Len, func(lo, hi int) {
+	c.inPieces(src.Len, func(lo, hi int) {
 		c.launch(f, src.tiles(hi-lo), totals.at(src.tiles(lo)), src.at(lo), word(hi-lo), neutral)
 	})
 	if totals.Len > 1 {
@@ -130,7 +130,7 @@ func (c *call) dot(x, y operand) uint64 {
 	_, zero := c.operatorKernel("reduce", sum, x)
 	c.input(&x, &y)
 	totals := c.totalsOf(x, c.borrow(x.Size))
-	c.sweep(x.Len, func(lo, hi int) {
+	c.inPieces(x.Len, func(lo, hi int) {
 		c.launch(f, x.tiles(hi-lo), totals.at(x.tiles(lo)), x.at(lo), y.at(lo), word(hi-lo), zero)
 	})
 	return c.reduce(totals, sum)
@@ -143,7 +143,7 @@ func (c *call) argExtreme(src operand, greatest bool) int {
 	const position = 1 // after the key
 	winners := make([][2]uint64, c.blocksFor(ceilDiv(src.Len, 8)))
 	out := host("winners", offload.Of(winners))
-	c.place(&out)
+	c.reserve(&out)
 	c.upload(&src)
 	c.launch(c.kernel("least_"+src.wordType()), len(winners), out.ptr, src.ptr, word(src.Len), flag(src.IsFloat()), src.flip(greatest))
 	c.download(&out)

@@ -73,6 +73,7 @@ func (o *owner) free(fn string) error {
 	if o == nil || !o.markFreed() {
 		return nil
 	}
+	o.calls.Wait()
 	return o.finish(fn)
 }
 
@@ -83,9 +84,8 @@ func (r *resource) markFreed() (first bool) {
 	return first
 }
 
-// finish waits for the work that uses a freed resource, and releases it.
+// finish waits for the work that uses a freed resource, and releases it. No call still holds it.
 func (r *resource) finish(fn string) error {
-	r.calls.Wait()
 	return r.gpu.cleanUp(fn, func() error {
 		var result driver.Result
 		for _, q := range r.queues {

@@ -39,6 +39,7 @@ func TestAsyncCopiesAndEvents(t *testing.T) {
 	}
 	require.True(t, ok(sorted.Done())(t))
 	require.Positive(t, ok(sorted.Since(start))(t))
+	testkit.Invalid(t, errOf(sorted.Since(ok(g.NewEvent())(t))), "not been recorded")
 	testkit.Identical(t, slices.Sorted(slices.Values(in.Slice())), out.Slice())
 
 	in.Free()

@@ -49,7 +49,7 @@ func scanSegments[T, M any](s *Stream, fn string, dst, src *Vector[T], name stri
 }
 
 // newChain returns the state of a look-back over src's tiles. It carries on from
-// one launch to the next, so a sweep in pieces gives the same bits as one launch.
+// one launch to the next, so a scan in pieces gives the same bits as one launch.
 func (c *call) newChain(src operand) driver.Ptr {
 	return c.zeros((src.tiles(src.Len) + 1) * kernels.LinkBytes)
 }
@@ -74,5 +74,5 @@ func (c *call) scan(dst, src, segments operand, init *uint64, o offload.Op, tota
 	if segments.Size > 0 {
 		args = append(args[:len(args)-1], segments.ptr, word(segments.Size), flag(segments.IsFloat()))
 	}
-	c.sweep(src.Len, func(lo, hi int) { c.launch(f, src.tiles(hi-lo), args...) })
+	c.inPieces(src.Len, func(lo, hi int) { c.launch(f, src.tiles(hi-lo), args...) })
 }

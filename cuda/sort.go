@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/op"
 )
@@ -34,7 +33,7 @@ func SortPairsDescending[K op.Real, V any](s *Stream, keys *Vector[K], vals *Vec
 // portionTiles keeps one launch under the 2^30 keys that a DigitChain can count. Tests shrink it.
 var portionTiles = 1 << 16
 
-// sort takes all its memory before it writes. The number of passes is even, so the result ends up at home.
+// sort takes all its memory before it writes. The number of passes is even, so the result ends up in the keys' own memory.
 func (c *call) sort(keys, vals operand, descending bool) {
 	if !c.numbers(keys) || vals.Size > 0 && (!c.words(vals) || !c.sameLen(keys, vals) || !c.disjoint(keys, vals)) || keys.Len == 0 {
 		return
@@ -45,8 +44,8 @@ func (c *call) sort(keys, vals operand, descending bool) {
 	portion, sharedBytes := portionTiles*tile, tile*max(keys.Size, vals.Size)
 	count, planPasses := c.kernel("digits_"+keys.wordType()), c.kernel("plan_passes")
 	sweep := c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
-	if c.err == nil {
-		c.check(c.api.FuncSetAttribute(sweep, driver.FuncMaxDynamicShared, int32(sharedBytes)))
+	if keys.onHost {
+		defer prepareBackups(&keys, &vals)()
 	}
 	c.input(&keys, &vals)
 	spareKeys, spareVals, plan := c.borrow(keys.bytes()), c.borrow(vals.bytes()), c.borrow(4)
@@ -54,7 +53,7 @@ func (c *call) sort(keys, vals operand, descending bool) {
 	rows := c.zeros((places + 1) * rowBytes) // where each place's digits start, and a spare
 
 	flip := keys.flip(descending)
-	c.sweep(n, func(lo, hi int) {
+	c.inPieces(n, func(lo, hi int) {
 		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip)
 	})
 	c.launch(planPasses, 1, plan, rows, word(places), word(n))
@@ -69,11 +68,19 @@ func (c *call) sort(keys, vals operand, descending bool) {
 		}
 	}
 
-	// Stopping halfway through the download would lose elements.
-	c.require(c.ctx.Err())
+	if !keys.onHost {
+		return
+	}
+	// Stopping halfway through the download would lose elements, so it ignores cancellation, and is undone if it fails.
+	if c.wait(); !c.require(c.ctx.Err()) {
+		return
+	}
 	c.ctx = context.Background()
 	c.output(&keys, &vals)
-	c.sweep(n, nil)
+	if c.inPieces(n, nil); c.err != nil {
+		copy(keys.Bytes, keys.backup)
+		copy(vals.Bytes, vals.backup)
+	}
 }
 
 // lastKey returns the bits of a key that sorts last.

@@ -13,11 +13,12 @@ import (
 const (
 	maxCopiers  = 16
 	copierBytes = 4 << 20
-	leastPiece  = 4 * kernels.TileBytes // elements; a whole number of tiles of any type
+	minPiece    = 4 * kernels.TileBytes // elements; a whole number of tiles of any type
 )
 
+// A copier is the pinned buffer and the stream through which one goroutine moves pieces.
 type copier struct {
-	buffer        *pinning
+	buffer        *pinnedBuffer
 	stream, ready driver.Handle
 }
 
@@ -36,8 +37,13 @@ func (g *GPU) newCopier() (_ *copier, err error) {
 func (w *copier) upload(api *driver.API, t operand, lo, hi int) (result driver.Result) {
 	for at, end := lo*t.Size, hi*t.Size; at < end && result == 0; at += copierBytes {
 		n := min(end-at, copierBytes)
-		kernel.Copy(w.buffer.bytes, t.Bytes[at:at+n], n < copierBytes) // past the cache, as copy does a full buffer: the card reads memory sooner
-		result = cmp.Or(api.CopyToDevice(t.ptr+driver.Ptr(at), w.buffer.bytes, uint64(n), w.stream), api.StreamSynchronize(w.stream))
+		// The card reads main memory faster than a core's cache, so use non-temporal stores. For a full buffer, copy does that itself.
+		kernel.Copy(w.buffer.bytes, t.Bytes[at:at+n], n < copierBytes)
+		result = api.CopyToDevice(t.ptr+driver.Ptr(at), w.buffer.bytes, uint64(n), w.stream)
+		if t.backup != nil {
+			copy(t.backup[at:], t.Bytes[at:at+n])
+		}
+		result = cmp.Or(result, api.StreamSynchronize(w.stream))
 	}
 	return result
 }
@@ -53,26 +59,26 @@ func (w *copier) download(api *driver.API, t operand, lo, hi int) driver.Result 
 	return 0
 }
 
-// place gives a slice room on the card.
-func (c *call) place(o *operand) {
+// reserve allocates the copy on the card of an operand that is a slice.
+func (c *call) reserve(o *operand) {
 	if o.onHost && o.ptr == 0 {
 		o.ptr = c.borrow(o.bytes())
 	}
 }
 
-// input has the next sweep upload each operand that is a slice.
+// input has the next inPieces upload each operand that is a slice.
 func (c *call) input(operands ...*operand) {
 	for _, o := range operands {
-		if c.place(o); o.onHost && o.bytes() > 0 {
+		if c.reserve(o); o.onHost && o.bytes() > 0 {
 			c.uploads = append(c.uploads, *o)
 		}
 	}
 }
 
-// output has the next sweep download each operand that is a slice.
+// output has the next inPieces download each operand that is a slice.
 func (c *call) output(operands ...*operand) {
 	for _, o := range operands {
-		if c.place(o); o.onHost && o.bytes() > 0 {
+		if c.reserve(o); o.onHost && o.bytes() > 0 {
 			c.downloads = append(c.downloads, *o)
 		}
 	}
@@ -80,18 +86,18 @@ func (c *call) output(operands ...*operand) {
 
 func (c *call) upload(o *operand) {
 	c.input(o)
-	c.sweep(o.Len, nil)
+	c.inPieces(o.Len, nil)
 }
 
 func (c *call) download(o *operand) {
 	c.output(o)
-	c.sweep(o.Len, nil)
+	c.inPieces(o.Len, nil)
 }
 
-// sweep calls step, which may be nil, to queue the work on [0, n). With slices of
+// inPieces calls step, which may be nil, to queue the work on [0, n). With slices of
 // n elements to move, it does that piece by piece in order, while other pieces are
 // on their way up and down, and waits. A piece starts at the start of a tile.
-func (c *call) sweep(n int, step func(lo, hi int)) {
+func (c *call) inPieces(n int, step func(lo, hi int)) {
 	p := pipeline{call: c, n: n, step: step, uploads: c.uploads, downloads: c.downloads}
 	c.uploads, c.downloads = nil, nil
 	switch {

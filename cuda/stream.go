@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"context"
-	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/internal/base/check"
@@ -12,7 +11,7 @@ import (
 // A queue is a stream of the driver's. It is reused, and lasts until the GPU is closed.
 type queue struct {
 	handle driver.Handle
-	result *pinning // where a kernel leaves a scalar for the host
+	result *pinnedBuffer // where a kernel leaves a scalar for the host
 }
 
 func (g *GPU) newQueue() (*queue, error) {
@@ -21,11 +20,15 @@ func (g *GPU) newQueue() (*queue, error) {
 		return nil, err
 	}
 	q := &queue{result: result}
-	return q, g.api.Err(g.api.StreamCreate(&q.handle, driver.StreamNonBlocking))
+	if err := g.api.Err(g.api.StreamCreate(&q.handle, driver.StreamNonBlocking)); err != nil {
+		g.unpin(result)
+		return nil, err
+	}
+	return q, nil
 }
 
 // A Stream runs work in the order that it was queued, alongside other streams.
-// A kernel's fault surfaces in a later call that waits. A call under
+// A kernel's fault surfaces as [ErrFault] in a later call. A call under
 // policy.On(stream) runs after the queued work, and waits.
 //
 // Work on two streams that shares a vector must be ordered, by an [Event] or by Synchronize.
@@ -33,13 +36,13 @@ type Stream struct {
 	target
 	gpu *GPU
 
-	mu      sync.Mutex // held for a whole call
+	turn    semaphore  // held for a whole call
 	queue   *queue     // nil once closed
 	capture *recording // nil unless capturing
 }
 
 func (g *GPU) streamOn(q *queue) *Stream {
-	s := &Stream{gpu: g, queue: q}
+	s := &Stream{gpu: g, turn: make(semaphore, 1), queue: q}
 	s.target = sched.NewHandle(executor{g, s})
 	return s
 }
@@ -69,8 +72,8 @@ func (s *Stream) Close() error {
 		return nil
 	}
 	const fn = "cuda.Stream.Close"
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.turn.lock()
+	defer s.turn.release()
 	switch {
 	case s == s.gpu.stream || s.capture != nil:
 		return check.Invalid(fn, "the stream belongs to the GPU or to a capture, and ends with it")
@@ -90,8 +93,10 @@ func (s *Stream) doContext(ctx context.Context, fn string, f func(*call)) error 
 	if s == nil || s.gpu == nil {
 		return check.Invalid(fn, "the stream is nil, or was not made by a GPU")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if err := s.turn.acquire(ctx); err != nil {
+		return err
+	}
+	defer s.turn.release()
 	if s.queue == nil {
 		return check.Invalid(fn, "the stream is closed")
 	}

@@ -33,7 +33,7 @@ func NewVector[T any](g *GPU, n int) (*Vector[T], error) {
 
 // FromSlice returns a vector that holds a copy of src. See [NewVector].
 func FromSlice[T any](g *GPU, src []T) (*Vector[T], error) {
-	return makeVector(g, "cuda.FromSlice", len(src), func(c *call, v *Vector[T]) { c.upload(v.mirror(c, "src", src)) })
+	return makeVector(g, "cuda.FromSlice", len(src), func(c *call, v *Vector[T]) { c.upload(v.pairWith(c, "src", src)) })
 }
 
 func makeVector[T any](g *GPU, fn string, n int, fill func(*call, *Vector[T])) (v *Vector[T], err error) {
@@ -56,11 +56,11 @@ func allocate[T any](c *call, n int) *Vector[T] {
 		return nil
 	}
 	g := c.GPU
-	b, err := g.memory.take(g.api, n*raw.SizeOf[T](), c.queue)
+	b, err := g.memory.take(n*raw.SizeOf[T](), c.queue)
 	if !c.require(named(c.fn, err)) {
 		return nil
 	}
-	return &Vector[T]{g.own(func() { g.memory.put(g.api, b, nil) }), b.ptr, n}
+	return &Vector[T]{g.own(func() { g.memory.put(b, nil) }), b.ptr, n}
 }
 
 // Len returns the number of elements.
@@ -100,8 +100,8 @@ func (v *Vector[T]) use(c *call, name string) operand {
 	return operand{Array: offload.Array{Elem: offload.ElemOf[T](), Len: v.n}, name: name, ptr: v.ptr}
 }
 
-// mirror returns a slice as an operand whose place on the card is v.
-func (v *Vector[T]) mirror(c *call, name string, s []T) *operand {
+// pairWith returns a slice as an operand whose copy on the card is v.
+func (v *Vector[T]) pairWith(c *call, name string, s []T) *operand {
 	o, resident := host(name, offload.Of(s)), v.use(c, "v")
 	c.sameLen(o, resident)
 	o.ptr = resident.ptr
@@ -110,18 +110,18 @@ func (v *Vector[T]) mirror(c *call, name string, s []T) *operand {
 
 // Upload overwrites v with src, which has its length, and waits.
 func (v *Vector[T]) Upload(s *Stream, src []T) error {
-	return s.do("cuda.Vector.Upload", func(c *call) { c.upload(v.mirror(c, "src", src)) })
+	return s.do("cuda.Vector.Upload", func(c *call) { c.upload(v.pairWith(c, "src", src)); c.wait() })
 }
 
 // Download overwrites dst, which has v's length, with v, and waits.
 func (v *Vector[T]) Download(s *Stream, dst []T) error {
-	return s.do("cuda.Vector.Download", func(c *call) { c.download(v.mirror(c, "dst", dst)) })
+	return s.do("cuda.Vector.Download", func(c *call) { c.download(v.pairWith(c, "dst", dst)); c.wait() })
 }
 
 // UploadAsync is Upload, but does not wait. Leave src unchanged until s has done the copy.
 func (v *Vector[T]) UploadAsync(s *Stream, src *Pinned[T]) error {
 	return s.do("cuda.Vector.UploadAsync", func(c *call) {
-		if o := v.mirror(c, "src", src.use(c, "src")); c.err == nil && o.Len > 0 {
+		if o := v.pairWith(c, "src", src.use(c, "src")); c.err == nil && o.Len > 0 {
 			c.queued(c.api.CopyToDevice(o.ptr, o.Bytes, uint64(o.bytes()), c.queue.handle))
 		}
 	})
@@ -130,7 +130,7 @@ func (v *Vector[T]) UploadAsync(s *Stream, src *Pinned[T]) error {
 // DownloadAsync is Download, but does not wait. Leave dst alone until s has done the copy.
 func (v *Vector[T]) DownloadAsync(s *Stream, dst *Pinned[T]) error {
 	return s.do("cuda.Vector.DownloadAsync", func(c *call) {
-		if o := v.mirror(c, "dst", dst.use(c, "dst")); c.err == nil && o.Len > 0 {
+		if o := v.pairWith(c, "dst", dst.use(c, "dst")); c.err == nil && o.Len > 0 {
 			c.queued(c.api.CopyToHost(o.Bytes, o.ptr, uint64(o.bytes()), c.queue.handle))
 		}
 	})

@@ -7,15 +7,17 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/godpp/godpp/device"
 )
 
-// ErrNoGPU and ErrNoLibrary are documented in package cuda.
+// These errors are documented in package cuda.
 var (
 	ErrNoGPU     = errors.New("no usable NVIDIA GPU")
 	ErrNoLibrary = errors.New("a CUDA library is not installed")
+	ErrFault     = errors.New("the GPU has faulted, and the process must be restarted to use CUDA again")
 )
 
 type (
@@ -29,21 +31,29 @@ type (
 
 // The constants of cuda.h.
 const (
-	ErrorInvalidValue = 1
-	ErrorOutOfMemory  = 2
-	ErrorNotFound     = 500
-	ErrorNotReady     = 600
+	ErrorInvalidValue         = 1
+	ErrorOutOfMemory          = 2
+	ErrorInvalidHandle        = 400
+	ErrorNotFound             = 500
+	ErrorNotReady             = 600
+	ErrorLaunchOutOfResources = 701
 
 	AttributeMultiprocessors = 16
 	AttributeMajor           = 75
 	AttributeMinor           = 76
+	AttributeMaxShared       = 97
 
+	FuncStaticShared     = 1
 	FuncMaxDynamicShared = 8
 	StreamNonBlocking    = 1
 	EventDisableTiming   = 2
 	CaptureRelaxed       = 2
 	RegisterDeviceMap    = 2
 )
+
+// faults are the results after which, as cuda.h says, all further work fails: an illegal
+// address or instruction, a failed assertion, a watchdog's timeout, and the like.
+var faults = []Result{226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911}
 
 // API is the driver.
 type API struct {
@@ -75,6 +85,7 @@ type API struct {
 
 	StreamCreate      func(stream *Handle, flags uint32) Result       `c:"cuStreamCreate"`
 	StreamSynchronize func(stream Handle) Result                      `c:"cuStreamSynchronize"`
+	StreamQuery       func(stream Handle) Result                      `c:"cuStreamQuery"`
 	StreamWaitEvent   func(stream, event Handle, flags uint32) Result `c:"cuStreamWaitEvent"`
 	EventCreate       func(event *Handle, flags uint32) Result        `c:"cuEventCreate"`
 	EventDestroy      func(event Handle) Result                       `c:"cuEventDestroy_v2"`
@@ -91,7 +102,9 @@ type API struct {
 	GraphExecDestroy func(exec Handle) Result                              `c:"cuGraphExecDestroy"`
 
 	ModuleLoadData    func(module *Handle, image []byte) Result                                                                                    `c:"cuModuleLoadData"`
+	ModuleUnload      func(module Handle) Result                                                                                                   `c:"cuModuleUnload"`
 	ModuleGetFunction func(f *Handle, module Handle, name string) Result                                                                           `c:"cuModuleGetFunction"`
+	FuncGetAttribute  func(value *int32, attribute int32, f Handle) Result                                                                         `c:"cuFuncGetAttribute"`
 	FuncSetAttribute  func(f Handle, attribute, value int32) Result                                                                                `c:"cuFuncSetAttribute"`
 	FuncGetParamInfo  func(f Handle, index uint64, offset, size *uint64) Result                                                                    `c:"cuFuncGetParamInfo" optional:"since 12.4"`
 	LaunchKernel      func(f Handle, gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes uint32, stream Handle, params, extra []*byte) Result `c:"cuLaunchKernel"`
@@ -128,5 +141,9 @@ func (api *API) Err(r Result) error {
 	}
 	var text *byte
 	api.GetErrorString(r, &text)
-	return fmt.Errorf("CUDA error %d: %s", r, goString(text))
+	err := fmt.Errorf("CUDA error %d: %s", r, goString(text))
+	if slices.Contains(faults, r) {
+		return fmt.Errorf("%w: %w", ErrFault, err)
+	}
+	return err
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,6 +45,12 @@ func TestDriverWithNoCard(t *testing.T) {
 	require.ErrorIs(t, err, ErrNoGPU)
 	require.ErrorContains(t, err, "CUDA error 100: no device")
 	require.ErrorIs(t, mock(0, 0).Err(ErrorOutOfMemory), device.ErrOutOfMemory)
+}
+
+func TestFaultHasItsOwnError(t *testing.T) {
+	require.ErrorIs(t, mock(0, 0).Err(700), ErrFault)
+	require.ErrorContains(t, mock(0, 0).Err(700), "CUDA error 700")
+	require.NotErrorIs(t, mock(0, 0).Err(ErrorLaunchOutOfResources), ErrFault)
 }
 
 func TestMissingLibrary(t *testing.T) {
@@ -96,7 +104,7 @@ template <class... Go, class R, class... C> constexpr bool matches(R (*)(C...)) 
 func TestAgainstHeaders(t *testing.T) {
 	source, flags := headers(t, "cuda.h", "nvrtc.h", "cublas_v2.h", "cusolverDn.h")
 	source += matcher
-	for _, lib := range []any{API{}, NVRTC{}, Precisions[BLAS]{}, Precisions[Solver]{}} {
+	for _, lib := range []any{API{}, NVRTC{}, Precisions[BLAS]{}, Solver{}} {
 		eachFunction(reflect.ValueOf(lib), "", func(symbol string, f reflect.Value, _ bool) {
 			var params []string
 			for param := range f.Type().Ins() {
@@ -114,6 +122,10 @@ func TestAgainstHeaders(t *testing.T) {
 		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": AttributeMajor, "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": AttributeMinor,
 		"CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES": FuncMaxDynamicShared, "CU_STREAM_NON_BLOCKING": StreamNonBlocking,
 		"CU_EVENT_DISABLE_TIMING": EventDisableTiming, "CU_STREAM_CAPTURE_MODE_RELAXED": CaptureRelaxed, "CU_MEMHOSTREGISTER_DEVICEMAP": RegisterDeviceMap,
+		"CUDA_ERROR_INVALID_HANDLE": ErrorInvalidHandle, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES": ErrorLaunchOutOfResources,
+		"CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": AttributeMaxShared, "CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES": FuncStaticShared,
+		"NVRTC_ERROR_INVALID_OPTION": NVRTCInvalidOption, "NVRTC_ERROR_COMPILATION": NVRTCCompilation, "NVRTC_ERROR_BUILTIN_OPERATION_FAILURE": NVRTCNoBuiltins,
+		"CUDA_R_32F": Float32, "CUDA_R_64F": Float64, "CUBLAS_DIAG_UNIT": Unit,
 		"CUBLAS_OP_N": AsIs, "CUBLAS_OP_T": Transposed, "CUBLAS_FILL_MODE_LOWER": Lower, "CUBLAS_FILL_MODE_UPPER": Upper,
 		"CUBLAS_SIDE_LEFT": Left, "CUBLAS_DIAG_NON_UNIT": NonUnit,
 		"CUBLAS_STATUS_ALLOC_FAILED": BLASAllocFailed, "CUSOLVER_STATUS_ALLOC_FAILED": SolverAllocFailed,
@@ -124,4 +136,21 @@ func TestAgainstHeaders(t *testing.T) {
 	compiler.Stdin = strings.NewReader(source)
 	out, err := compiler.CombinedOutput()
 	require.NoError(t, err, "%s", out)
+}
+
+// TestFaultsAgainstHeaders finds the results that cuda.h says no later work survives.
+func TestFaultsAgainstHeaders(t *testing.T) {
+	_, flags := headers(t)
+	var header []byte
+	for _, flag := range flags {
+		text, _ := os.ReadFile(filepath.Join(strings.TrimPrefix(flag, "-I"), "cuda.h")) // only one folder has it
+		header = append(header, text...)
+	}
+	var fatal []Result
+	for _, match := range regexp.MustCompile(`(?:relaunched|must be reconstructed)[^/]*/\s*CUDA_ERROR_\w+\s*= (\d+)`).FindAllSubmatch(header, -1) {
+		code, err := strconv.Atoi(string(match[1]))
+		require.NoError(t, err)
+		fatal = append(fatal, Result(code))
+	}
+	require.ElementsMatch(t, fatal, faults)
 }

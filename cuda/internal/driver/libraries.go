@@ -8,14 +8,22 @@ import (
 // A Status is the result of a call to NVRTC, cuBLAS or cuSOLVER. Zero is success.
 type Status int32
 
-// The constants of cublas_api.h and cusolver_common.h.
+// The constants of nvrtc.h, library_types.h, cublas_api.h and cusolver_common.h.
 const (
+	NVRTCInvalidOption = 5
+	NVRTCCompilation   = 6
+	NVRTCNoBuiltins    = 7
+
+	Float32 = 0
+	Float64 = 1
+
 	AsIs       = 0
 	Transposed = 1
 	Lower      = 0
 	Upper      = 1
 	Left       = 0
 	NonUnit    = 0
+	Unit       = 1
 
 	BLASAllocFailed   = 3
 	SolverAllocFailed = 2
@@ -30,6 +38,10 @@ type NVRTC struct {
 	Log            func(program Handle, log []byte) Status                                                `c:"nvrtcGetProgramLog"`
 	CubinSize      func(program Handle, size *uint64) Status                                              `c:"nvrtcGetCUBINSize"`
 	Cubin          func(program Handle, cubin []byte) Status                                              `c:"nvrtcGetCUBIN"`
+	PTXSize        func(program Handle, size *uint64) Status                                              `c:"nvrtcGetPTXSize"`
+	PTX            func(program Handle, ptx []byte) Status                                                `c:"nvrtcGetPTX"`
+	NumArchs       func(count *int32) Status                                                              `c:"nvrtcGetNumSupportedArchs"`
+	Archs          func(capabilities []int32) Status                                                      `c:"nvrtcGetSupportedArchs"`
 	Version        func(major, minor *int32) Status                                                       `c:"nvrtcVersion"`
 }
 
@@ -40,25 +52,29 @@ type BLAS struct {
 	SetStream func(h, stream Handle) Status `c:"cublasSetStream_v2"`
 
 	Gemm func(h Handle, opA, opB, m, n, k int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32, beta []byte, c Ptr, ldc int32) Status `c:"cublas?gemm_v2"`
+	Geam func(h Handle, opA, opB, m, n int32, alpha []byte, a Ptr, lda int32, beta []byte, b Ptr, ldb int32, c Ptr, ldc int32) Status    `c:"cublas?geam"`
+	Dgmm func(h Handle, side, m, n int32, a Ptr, lda int32, x Ptr, incx int32, c Ptr, ldc int32) Status                                  `c:"cublas?dgmm"`
+	Trmm func(h Handle, side, part, op, diagonal, m, n int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32, c Ptr, ldc int32) Status `c:"cublas?trmm_v2"`
 	Trsm func(h Handle, side, part, op, diagonal, m, n int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32) Status                   `c:"cublas?trsm_v2"`
 }
 
-// Solver is cuSOLVER in one precision.
+// Solver is cuSOLVER's generic interface, whose sizes have 64 bits. A type is Float32 or
+// Float64, and zero params choose the default algorithm.
 type Solver struct {
 	Create    func(h *Handle) Status        `c:"cusolverDnCreate"`
 	Destroy   func(h Handle) Status         `c:"cusolverDnDestroy"`
 	SetStream func(h, stream Handle) Status `c:"cusolverDnSetStream"`
 
-	PotrfSize func(h Handle, part, n int32, a Ptr, lda int32, size *int32) Status                                                     `c:"cusolverDn?potrf_bufferSize"`
-	Potrf     func(h Handle, part, n int32, a Ptr, lda int32, work Ptr, size int32, info Ptr) Status                                  `c:"cusolverDn?potrf"`
-	Potrs     func(h Handle, part, n, nrhs int32, a Ptr, lda int32, b Ptr, ldb int32, info Ptr) Status                                `c:"cusolverDn?potrs"`
-	GetrfSize func(h Handle, m, n int32, a Ptr, lda int32, size *int32) Status                                                        `c:"cusolverDn?getrf_bufferSize"`
-	Getrf     func(h Handle, m, n int32, a Ptr, lda int32, work, pivots, info Ptr) Status                                             `c:"cusolverDn?getrf"`
-	Getrs     func(h Handle, op, n, nrhs int32, a Ptr, lda int32, pivots, b Ptr, ldb int32, info Ptr) Status                          `c:"cusolverDn?getrs"`
-	GeqrfSize func(h Handle, m, n int32, a Ptr, lda int32, size *int32) Status                                                        `c:"cusolverDn?geqrf_bufferSize"`
-	Geqrf     func(h Handle, m, n int32, a Ptr, lda int32, tau, work Ptr, size int32, info Ptr) Status                                `c:"cusolverDn?geqrf"`
-	OrmqrSize func(h Handle, side, op, m, n, k int32, a Ptr, lda int32, tau, c Ptr, ldc int32, size *int32) Status                    `c:"cusolverDn?ormqr_bufferSize"`
-	Ormqr     func(h Handle, side, op, m, n, k int32, a Ptr, lda int32, tau, c Ptr, ldc int32, work Ptr, size int32, info Ptr) Status `c:"cusolverDn?ormqr"`
+	PotrfSize func(h, params Handle, part int32, n int64, aType int32, a Ptr, lda int64, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXpotrf_bufferSize"`
+	Potrf     func(h, params Handle, part int32, n int64, aType int32, a Ptr, lda int64, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXpotrf"`
+	Potrs     func(h, params Handle, part int32, n, nrhs int64, aType int32, a Ptr, lda int64, bType int32, b Ptr, ldb int64, info Ptr) Status                                              `c:"cusolverDnXpotrs"`
+
+	GetrfSize func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, computeType int32, deviceBytes, hostBytes *uint64) Status                                                      `c:"cusolverDnXgetrf_bufferSize"`
+	Getrf     func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, pivots Ptr, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXgetrf"`
+	Getrs     func(h, params Handle, op int32, n, nrhs int64, aType int32, a Ptr, lda int64, pivots Ptr, bType int32, b Ptr, ldb int64, info Ptr) Status                                       `c:"cusolverDnXgetrs"`
+
+	GeqrfSize func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, tauType int32, tau Ptr, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXgeqrf_bufferSize"`
+	Geqrf     func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, tauType int32, tau Ptr, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXgeqrf"`
 }
 
 // Precisions is a library for float32 and for float64.
@@ -79,7 +95,7 @@ func (p *Precisions[L]) For(bytes int) *L {
 var (
 	LoadNVRTC  = library[NVRTC]("NVRTC", "libnvrtc.so.%d", 13, 12)
 	LoadBLAS   = library[Precisions[BLAS]]("cuBLAS", "libcublas.so.%d", 13, 12)
-	LoadSolver = library[Precisions[Solver]]("cuSOLVER", "libcusolver.so.%d", 12, 11)
+	LoadSolver = library[Solver]("cuSOLVER", "libcusolver.so.%d", 12, 11)
 )
 
 func library[L any](name, file string, forCUDA13, forCUDA12 int) func() (*L, error) {
@@ -91,7 +107,7 @@ func library[L any](name, file string, forCUDA13, forCUDA12 int) func() (*L, err
 		}
 		lib, err := bind[L](files...)
 		if err != nil {
-			return nil, fmt.Errorf("%w: install %s, or add its folder to LD_LIBRARY_PATH: %w", ErrNoLibrary, name, err)
+			return nil, fmt.Errorf("%w: install %s and what it depends on, or add their folder to LD_LIBRARY_PATH: %w", ErrNoLibrary, name, err)
 		}
 		return lib, nil
 	})

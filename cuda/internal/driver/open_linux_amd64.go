@@ -1,6 +1,11 @@
+//go:build !nocuda
+
 package driver
 
 import "github.com/ebitengine/purego"
+
+// errNoLoader says why this build cannot load libraries. This one can.
+var errNoLoader error
 
 func open(file string) (uintptr, error) {
 	return purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL)

@@ -3,12 +3,10 @@ package rtc
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
@@ -16,93 +14,128 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 )
 
-// Compile returns machine code for a compute capability such as 90. The source
-// may include the library's own headers. For a source with a mistake, the error
-// wraps check.ErrInvalid and holds the compiler's log.
-func Compile(source string, capability int, flags ...string) ([]byte, error) {
-	if strings.ContainsRune(source, 0) {
+// A Program is a source, with the headers that it may include from memory.
+type Program struct {
+	Source  string
+	Headers []kernels.Header
+	Flags   []string
+}
+
+var (
+	lineSplice = regexp.MustCompile(`\\[ \t]*\r?\n`)
+	fileAccess = regexp.MustCompile(`(?s)(?:#|%:)(?:\s|/\*.*?\*/)*(?:include|import|embed)(?: "([^"\n]*)")?|__has_include|__has_embed`)
+)
+
+// ReadsFiles reports whether p may include a file other than its own headers. NVRTC does
+// not say which files it read, so the code of such a program must never be cached.
+func (p Program) ReadsFiles() bool {
+	if !strings.ContainsAny(p.Source, "#%") {
+		return false
+	}
+	for _, match := range fileAccess.FindAllStringSubmatch(lineSplice.ReplaceAllString(p.Source, ""), -1) {
+		if !slices.ContainsFunc(p.Headers, func(h kernels.Header) bool { return h.Name == match[1] }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Compile returns a module for a card of a compute capability such as 90. That is machine
+// code, or PTX for the driver to finish if the card is newer than lib.
+//
+// For a mistake in the source the error wraps check.ErrInvalid, and holds the compiler's
+// log. If the installation of NVRTC is at fault, it wraps driver.ErrNoLibrary.
+func Compile(lib *driver.NVRTC, p Program, capability int) ([]byte, error) {
+	if strings.ContainsRune(p.Source, 0) {
 		return nil, fmt.Errorf("%w: the source has a NUL byte", check.ErrInvalid)
 	}
-	lib, err := driver.LoadNVRTC()
-	if err != nil {
-		return nil, err
+	target := newestTarget(lib, capability)
+	if target == 0 {
+		return nil, fmt.Errorf("%w: %s cannot compile for compute capability %d.%d", driver.ErrNoLibrary, version(lib), capability/10, capability%10)
 	}
+	architecture, size, get := "sm_", lib.CubinSize, lib.Cubin
+	if target != capability {
+		architecture, size, get = "compute_", lib.PTXSize, lib.PTX
+	}
+	p.Flags = append([]string{fmt.Sprint("--gpu-architecture=", architecture, target)}, p.Flags...)
+	if p.ReadsFiles() {
+		return compile(lib, p, size, get)
+	}
+	disk, key := userCache(), fmt.Sprintf("%s %q", version(lib), p)
+	if code := disk.load(key); code != nil {
+		return code, nil
+	}
+	code, err := compile(lib, p, size, get)
+	if err == nil {
+		_ = disk.store(key, code) // without a cache the next run compiles again
+	}
+	return code, err
+}
+
+func version(lib *driver.NVRTC) string {
 	var major, minor int32
 	lib.Version(&major, &minor)
-	flags = append([]string{fmt.Sprint("--gpu-architecture=sm_", capability)}, flags...)
-	file := cacheFile(fmt.Sprintf("%d.%d %q %q %q", major, minor, flags, kernels.Stamp(), source))
-	if cubin := load(file); cubin != nil {
-		return cubin, nil
-	}
-	cubin, err := compile(lib, source, flags)
-	if err == nil && file != "" {
-		_ = store(file, cubin) // without a cache the next run compiles again
-	}
-	return cubin, err
+	return fmt.Sprintf("NVRTC %d.%d", major, minor)
 }
 
-func compile(lib *driver.NVRTC, source string, flags []string) ([]byte, error) {
-	var names, texts []string
-	for _, header := range kernels.Headers() {
-		names, texts = append(names, header.Name), append(texts, header.Text)
-	}
-	var program driver.Handle
-	if status := lib.CreateProgram(&program, source, "source.cu", int32(len(names)), driver.CStrings(texts), driver.CStrings(names)); status != 0 {
-		return nil, fmt.Errorf("NVRTC failed with status %d", status)
-	}
-	defer lib.DestroyProgram(&program)
-	fetch := func(size func(driver.Handle, *uint64) driver.Status, get func(driver.Handle, []byte) driver.Status) []byte {
-		var n uint64
-		size(program, &n)
-		if out := make([]byte, n); n > 0 && get(program, out) == 0 {
-			return out
+// newestTarget returns the greatest compute capability that lib knows, up to the given one, or 0.
+func newestTarget(lib *driver.NVRTC, capability int) (newest int) {
+	var count int32
+	lib.NumArchs(&count)
+	known := make([]int32, count)
+	lib.Archs(known)
+	for _, arch := range known {
+		if int(arch) <= capability {
+			newest = max(newest, int(arch))
 		}
-		return nil
 	}
-	if status := lib.CompileProgram(program, int32(len(flags)), driver.CStrings(flags)); status != 0 {
-		return nil, fmt.Errorf("%w: the source does not compile (NVRTC status %d):\n%s", check.ErrInvalid, status, bytes.TrimRight(fetch(lib.LogSize, lib.Log), "\x00\n"))
-	}
-	if cubin := fetch(lib.CubinSize, lib.Cubin); cubin != nil {
-		return cubin, nil
-	}
-	return nil, errors.New("NVRTC returned no code")
+	return newest
 }
 
-// cacheFile returns "" if there is nowhere to cache.
-func cacheFile(key string) string {
-	dir := os.Getenv("GODPP_CUDA_CACHE")
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return ""
-		}
-		dir = filepath.Join(base, "godpp", "cuda")
-	}
-	return filepath.Join(dir, fmt.Sprintf("%x.cubin", sha256.Sum256([]byte(key))))
-}
+// NVRTC returns each of its outputs through a pair of functions.
+type (
+	sizeFunc = func(program driver.Handle, size *uint64) driver.Status
+	getFunc  = func(program driver.Handle, out []byte) driver.Status
+)
 
-// load returns nil for a file that is missing or damaged. A file ends with the hash of its code.
-func load(file string) []byte {
-	data, err := os.ReadFile(file)
-	if n := len(data) - sha256.Size; err == nil && n > 0 && sha256.Sum256(data[:n]) == [sha256.Size]byte(data[n:]) {
-		return data[:n]
+func fetch(program driver.Handle, size sizeFunc, get getFunc) []byte {
+	var n uint64
+	size(program, &n)
+	if out := make([]byte, n); n > 0 && get(program, out) == 0 {
+		return out
 	}
 	return nil
 }
 
-func store(file string, cubin []byte) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
+func compile(lib *driver.NVRTC, p Program, size sizeFunc, get getFunc) ([]byte, error) {
+	var names, texts []string
+	for _, header := range p.Headers {
+		names, texts = append(names, header.Name), append(texts, header.Text)
 	}
-	temp, err := os.CreateTemp(filepath.Dir(file), "partial")
-	if err != nil {
-		return err
+	var program driver.Handle
+	if status := lib.CreateProgram(&program, p.Source, "source.cu", int32(len(names)), driver.CStrings(texts), driver.CStrings(names)); status != 0 {
+		return nil, fmt.Errorf("%s failed with status %d", version(lib), status)
 	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	sum := sha256.Sum256(cubin)
-	_, err = temp.Write(append(bytes.Clone(cubin), sum[:]...))
-	if err := cmp.Or(err, temp.Close()); err != nil {
-		return err
+	defer lib.DestroyProgram(&program)
+	if status := lib.CompileProgram(program, int32(len(p.Flags)), driver.CStrings(p.Flags)); status != 0 {
+		return nil, fmt.Errorf("%w:\n%s", cause(lib, status), bytes.TrimRight(fetch(program, lib.LogSize, lib.Log), "\x00\n"))
 	}
-	return os.Rename(temp.Name(), file)
+	if code := fetch(program, size, get); code != nil {
+		return code, nil
+	}
+	return nil, errors.New("NVRTC returned no code")
+}
+
+// cause tells a mistake in the source from a failure of the compiler. The options are never the user's.
+func cause(lib *driver.NVRTC, status driver.Status) error {
+	switch status {
+	case driver.NVRTCCompilation:
+		return fmt.Errorf("%w: the source does not compile", check.ErrInvalid)
+	case driver.NVRTCInvalidOption:
+		return fmt.Errorf("%w: %s refuses an option: install a newer one", driver.ErrNoLibrary, version(lib))
+	case driver.NVRTCNoBuiltins:
+		return fmt.Errorf("%w: %s cannot load libnvrtc-builtins: install it, or add its folder to LD_LIBRARY_PATH", driver.ErrNoLibrary, version(lib))
+	default:
+		return fmt.Errorf("%s failed with status %d", version(lib), status)
+	}
 }
