@@ -183,7 +183,7 @@ func (m *Managed[T]) onRange(fn string, at Place, lo, hi int, f func(place *devm
 	return (*data)[lo:hi:hi], f(place, byteOffset[T](lo), byteOffset[T](hi))
 }
 
-// Resident returns how many of the vector's bytes are in a place.
+// Resident returns how many of the vector's bytes are in a place, in constant time.
 func (m *Managed[T]) Resident(at Place) int64 {
 	place, err := at.memory("")
 	if err != nil || m == nil || m.pages == nil {

@@ -150,6 +150,28 @@ func TestHeldPagesDoNotMove(t *testing.T) {
 	touch(t, m, at, 2, 5, vector.Read)
 }
 
+func TestSweepPastHeldAndPreferredPagesCostsAStepForEach(t *testing.T) {
+	allocations := func(pages int) float64 {
+		quarter := pages / 4
+		at, m := vector.On(deviceOfPages(t, int64(2*quarter+1))), managedBytes(t, pages*page)
+		held, err := m.Acquire(at, 0, quarter*page, vector.Read)
+		require.NoError(t, err)
+		defer held.Release()
+		require.NoError(t, m.SetPreferred(at, quarter*page, 2*quarter*page))
+		perSweep := testing.AllocsPerRun(1, func() { // which sweeps twice
+			for i := range pages {
+				touch(t, m, at, i, i+1, vector.ReadWrite)
+				require.EqualValues(t, pages*page, m.Resident(at)+m.Resident(vector.Host))
+			}
+		})
+		stats := m.Stats()
+		require.Equal(t, []int64{6 * int64(quarter), 4*int64(quarter) - 1}, []int64{stats.Faults, stats.Evictions})
+		require.EqualValues(t, (2*quarter+1)*page, m.Resident(at))
+		return perSweep
+	}
+	require.Less(t, allocations(400), 15*allocations(40))
+}
+
 func TestManagedBooksBalanceUnderConcurrentUse(t *testing.T) {
 	const pages = 12
 	devices := []*device.Device{deviceOfPages(t, 8), deviceOfPages(t, 8)}

@@ -24,9 +24,10 @@ type Stats struct {
 // A Table says where the pages of one allocation reside. Here a nil *Memory is
 // the host, where every page starts. Ranges are in bytes.
 type Table struct {
-	pages []page
-	stats Stats
-	freed bool
+	pages    []page
+	resident map[*Memory]int64 // bytes in each place that has any
+	stats    Stats
+	freed    bool
 }
 
 type page struct {
@@ -34,11 +35,11 @@ type page struct {
 	bytes      int64
 	replicas   []*replica // one, unless the page is read-mostly
 	readMostly bool
-	prefers    bool
+	prefers    bool // whether it has a preferred location
 	preferred  *Memory
 }
 
-// A replica is a page in one place.
+// A replica is the copy of a page in one place. While it is pinned it cannot be evicted or dropped.
 type replica struct {
 	page   *page
 	place  *Memory
@@ -49,7 +50,7 @@ type replica struct {
 
 // NewTable returns the table of an allocation of the given size.
 func NewTable(bytes int64) *Table {
-	t := &Table{pages: make([]page, (bytes+PageSize-1)/PageSize)}
+	t := &Table{pages: make([]page, (bytes+PageSize-1)/PageSize), resident: map[*Memory]int64{nil: bytes}}
 	for i := range t.pages {
 		p := &t.pages[i]
 		*p = page{table: t, bytes: min(PageSize, bytes-int64(i)*PageSize), replicas: []*replica{{page: p}}}
@@ -83,7 +84,7 @@ type Hold struct{ pinned []*replica }
 func (t *Table) Acquire(fn string, place *Memory, lo, hi int64, write bool) (*Hold, error) {
 	h := new(Hold)
 	return h, t.with(fn, place, lo, hi, func(pages []page, moves *traffic) error {
-		return h.gather(fn, pages, place, moves, &t.stats.Faults, func(p *page) (exclusive bool, remote *replica) {
+		return h.migrate(fn, pages, place, moves, &t.stats.Faults, func(p *page) (exclusive bool, remote *replica) {
 			exclusive = write || !p.readMostly
 			if p.prefers && p.preferred != place && exclusive && p.in(place) == nil {
 				remote = p.in(p.preferred)
@@ -98,14 +99,14 @@ func (t *Table) Prefetch(fn string, place *Memory, lo, hi int64) error {
 	return t.with(fn, place, lo, hi, func(pages []page, moves *traffic) error {
 		var h Hold
 		defer h.unpin()
-		return h.gather(fn, pages, place, moves, &t.stats.Prefetches, func(p *page) (bool, *replica) { return !p.readMostly, nil })
+		return h.migrate(fn, pages, place, moves, &t.stats.Prefetches, func(p *page) (bool, *replica) { return !p.readMostly, nil })
 	})
 }
 
-// gather pins a replica of each page, in place if it can. plan says whether
-// that must be the page's only replica, and may name a remote one to use.
-// If the pages cannot fit, nothing moves.
-func (h *Hold) gather(fn string, pages []page, place *Memory, moves *traffic, count *int64, plan func(*page) (exclusive bool, remote *replica)) error {
+// migrate pins a replica of each page, in the given place if it can, and adds the
+// pages that it brings there to *count. plan says whether that must be the page's
+// only replica, and may name a remote one to use. If the pages cannot fit, nothing moves.
+func (h *Hold) migrate(fn string, pages []page, place *Memory, moves *traffic, count *int64, plan func(*page) (exclusive bool, remote *replica)) error {
 	var missing []*page
 	var bytes, remotes int64
 	for i := range pages {
@@ -207,15 +208,10 @@ func (t *Table) SetPreferred(fn string, place *Memory, lo, hi int64, on bool) er
 }
 
 // Resident returns how many bytes of the allocation are in a place.
-func (t *Table) Resident(place *Memory) (bytes int64) {
+func (t *Table) Resident(place *Memory) int64 {
 	paging.Lock()
 	defer paging.Unlock()
-	for i := range t.pages {
-		if p := &t.pages[i]; p.in(place) != nil {
-			bytes += p.bytes
-		}
-	}
-	return bytes
+	return t.resident[place]
 }
 
 // Stats returns the counts so far.
@@ -264,6 +260,7 @@ func (p *page) copyTo(place *Memory, toHost string, moves *traffic) *replica {
 	}
 	r := &replica{page: p, place: place}
 	p.replicas = append(p.replicas, r)
+	p.table.resident[place] += p.bytes
 	return r
 }
 
@@ -289,6 +286,10 @@ func (r *replica) drop() {
 	r.dequeue()
 	if r.place != nil {
 		r.place.Release(r.page.bytes)
+	}
+	resident := r.page.table.resident
+	if resident[r.place] -= r.page.bytes; resident[r.place] == 0 {
+		delete(resident, r.place)
 	}
 	r.page.replicas = slices.DeleteFunc(r.page.replicas, func(other *replica) bool { return other == r })
 }
