@@ -3,6 +3,7 @@ package device
 import (
 	"sync/atomic"
 
+	"github.com/godpp/godpp/device/internal/sanitize"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
@@ -31,7 +32,7 @@ func AtomicStore[T AtomicNumber](p *T, v T) { AtomicExchange(p, v) }
 
 // AtomicExchange sets *p to v and returns the old value.
 func AtomicExchange[T AtomicNumber](p *T, v T) (old T) {
-	noteStore(p)
+	sanitize.NoteStore(p)
 	if raw.SizeOf[T]() == 4 {
 		return fromBits[T](atomic.SwapUint32(raw.Pointer[uint32](p), toBits[uint32](v)))
 	}

@@ -1,53 +1,45 @@
 package device
 
 import (
-	"fmt"
 	"iter"
 
-	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/device/internal/sanitize"
+	"github.com/godpp/godpp/device/internal/simt"
 )
 
 // A Block is one block of a grid. A kernel in the block form does the work of
 // all its threads, as loops: the end of a loop is a barrier.
-type Block struct {
-	launch   *launch
-	id       int
-	batchEnd int // its goroutine is to run the blocks up to this one
-	sm       *sm
-	shared   sharedMemory
+type Block simt.Block
 
-	crew    *crew    // nil in the block form
-	stint   *stint   // nil unless a profiler is on
-	checker *checker // nil unless the sanitizer is on
-}
+func (b *Block) core() *simt.Block { return (*simt.Block)(b) }
 
 // ID returns the block's linear index, in which X varies fastest.
-func (b *Block) ID() int { return b.id }
+func (b *Block) ID() int { return b.core().ID() }
 
 // BlockIdx returns the block's index in the grid.
-func (b *Block) BlockIdx() Dim { return b.launch.shape.Grid.point(b.id) }
+func (b *Block) BlockIdx() Dim { return Dim(b.core().Index()) }
 
 // BlockDim returns the size of a block.
-func (b *Block) BlockDim() Dim { return b.launch.shape.Block }
+func (b *Block) BlockDim() Dim { return Dim(b.core().Kernel().Block) }
 
 // GridDim returns the size of the grid.
-func (b *Block) GridDim() Dim { return b.launch.shape.Grid }
+func (b *Block) GridDim() Dim { return Dim(b.core().Kernel().Grid) }
 
 // Size returns the number of threads in a block.
-func (b *Block) Size() int { return b.launch.shape.Block.volume() }
+func (b *Block) Size() int { return b.core().Kernel().Block.Volume() }
 
 // SM returns the index of the SM that runs the block. Two blocks may run under
 // one index at once, so it grants no exclusive access.
-func (b *Block) SM() int { return b.sm.index }
+func (b *Block) SM() int { return b.core().SM() }
 
 // Device returns the device that runs the block, on which it may launch more kernels.
-func (b *Block) Device() *Device { return b.launch.device }
+func (b *Block) Device() *Device { return b.core().Kernel().Device.Owner.(*Device) }
 
 // Range returns the global IDs of the block's threads that are below n, as [lo, hi).
 func (b *Block) Range(n int) (lo, hi int) {
-	n = max(n, 0)
-	lo = b.id * b.Size()
-	return min(lo, n), min(lo+b.Size(), n)
+	n, size := max(n, 0), b.Size()
+	lo = b.ID() * size
+	return min(lo, n), min(lo+size, n)
 }
 
 // A Warp is up to [WarpSize] neighbouring threads of a block.
@@ -70,6 +62,8 @@ func (b *Block) Warps() iter.Seq[Warp] {
 	}
 }
 
+func (b *Block) checker() *sanitize.Block { return b.core().Checker() }
+
 func (b *Block) block() *Block { return b }
 
 // A Scope is the running part of a kernel: a [*Block] or a [*Thread].
@@ -80,34 +74,8 @@ type Scope interface {
 // Abort ends the launch, which returns an error that wraps err and names the
 // kernel, block and thread. It does not return.
 func Abort(s Scope, err error) {
-	b := s.block()
 	if err == nil {
-		b.refuse("device.Abort", "err is nil")
+		s.block().core().Refuse("device.Abort", "err is nil")
 	}
-	panic(launchError{fmt.Errorf("%s: %w", b.where(), err)})
-}
-
-// refuse ends the launch because its kernel has misused fn.
-func (b *Block) refuse(fn, format string, args ...any) {
-	panic(launchError{check.Invalid(fn, "%s: %s", b.where(), fmt.Sprintf(format, args...))})
-}
-
-func (b *Block) where() string {
-	return place(b.launch.shape.Name, b.BlockIdx(), b.runningThread())
-}
-
-// runningThread returns the index of the thread whose turn it is, or nil in the block form.
-func (b *Block) runningThread() *Dim {
-	if b.crew == nil {
-		return nil
-	}
-	return new(b.crew.running.ThreadIdx())
-}
-
-func place(kernel string, block Dim, thread *Dim) string {
-	text := fmt.Sprintf("kernel %q, block %v", kernel, block)
-	if thread != nil {
-		text += fmt.Sprintf(", thread %v", *thread)
-	}
-	return text
+	s.block().core().Abort(err)
 }

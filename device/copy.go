@@ -1,6 +1,9 @@
 package device
 
 import (
+	"github.com/godpp/godpp/device/internal/graph"
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/simt"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 )
@@ -25,7 +28,7 @@ func CopyPeer[T any](dst, src *Buffer[T]) error {
 	if err != nil {
 		return err
 	}
-	return t.do(nil)
+	return raise(t.Run(profile.HostTrack))
 }
 
 // CopyPeerAsync enqueues [CopyPeer], in a stream of any device. A buffer that
@@ -34,25 +37,25 @@ func CopyPeerAsync[T any](s *Stream, dst, src *Buffer[T]) error {
 	const fn = "device.CopyPeerAsync"
 	t, err := peerTask(fn, dst, src)
 	if err == nil {
-		t.device = s.Device()
+		t.Device = s.Device().coreOrNil()
 	}
 	return s.enqueue(fn, t, err)
 }
 
-func copyTask[T any](fn string, d *Device, dst, src []T) (task, error) {
-	t := task{kind: "copy", name: "copy", device: d, bytes: bytesOf(dst), run: func(*Stream) error {
+func copyTask[T any](fn string, d *Device, dst, src []T) (graph.Task, error) {
+	t := d.newTask(SpanCopy, "copy", bytesOf(dst), func(string) error {
 		copy(dst, src)
 		d.bytesCopied.Add(bytesOf(dst))
 		return nil
-	}}
+	})
 	return t, check.First(check.SameLen(fn, "dst", dst, "src", src), check.Disjoint(fn, "dst", dst, "src", src))
 }
 
 // fillChunk is how many bytes a fill copies at once: few enough for the source to stay in L1.
 const fillChunk = 8 << 10
 
-func fillTask[T any](d *Device, dst []T, v T) task {
-	return task{kind: "fill", name: "fill", device: d, bytes: bytesOf(dst), run: func(*Stream) error {
+func fillTask[T any](d *Device, dst []T, v T) graph.Task {
+	return d.newTask(SpanFill, "fill", bytesOf(dst), func(string) error {
 		if bytesOf(dst) == 0 {
 			return nil
 		}
@@ -62,29 +65,29 @@ func fillTask[T any](d *Device, dst []T, v T) task {
 			done += copy(dst[done:], dst[:min(done, chunk)])
 		}
 		return nil
-	}}
+	})
 }
 
-func peerTask[T any](fn string, dst, src *Buffer[T]) (task, error) {
+func peerTask[T any](fn string, dst, src *Buffer[T]) (graph.Task, error) {
 	if err := check.First(check.NotNil(fn, "dst", dst == nil), check.NotNil(fn, "src", src == nil)); err != nil {
-		return task{}, err
+		return graph.Task{}, err
 	}
-	slices := func() (to, from []T, err error) {
+	elements := func() (to, from []T, err error) {
 		dstData, srcData := dst.data.Load(), src.data.Load()
 		switch {
 		case dstData == nil:
 			return nil, nil, check.Invalid(fn, "dst is freed")
 		case srcData == nil:
 			return nil, nil, check.Invalid(fn, "src is freed")
-		case dst.device.pool.isClosed() || src.device.pool.isClosed():
-			return nil, nil, errClosed(fn)
+		case dst.device.core.Pool.Closed() || src.device.core.Pool.Closed():
+			return nil, nil, simt.Closed(fn)
 		}
 		to, from = *dstData, *srcData
 		return to, from, check.First(check.SameLen(fn, "dst", to, "src", from), check.Disjoint(fn, "dst", to, "src", from))
 	}
-	to, _, err := slices()
-	return task{kind: "copy", name: "peer copy", device: dst.device, bytes: bytesOf(to), run: func(*Stream) error {
-		to, from, err := slices()
+	to, _, err := elements()
+	return dst.device.newTask(SpanCopy, "peer copy", bytesOf(to), func(string) error {
+		to, from, err := elements()
 		if err != nil {
 			return err
 		}
@@ -94,5 +97,5 @@ func peerTask[T any](fn string, dst, src *Buffer[T]) (task, error) {
 			dst.device.peerBytes.Add(bytesOf(to))
 		}
 		return nil
-	}}, err
+	}), err
 }

@@ -21,6 +21,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/sanitize"
+	"github.com/godpp/godpp/device/internal/simt"
+	"github.com/godpp/godpp/device/internal/stream"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/devmem"
 	"github.com/godpp/godpp/internal/exec/sched"
@@ -69,16 +73,12 @@ type Device struct {
 	handle
 
 	config      Config // with no zero field
-	followHost  bool   // whether GOMAXPROCS limits a launch
-	pool        pool
-	streams     streamSet
+	core        simt.Device
+	streams     stream.Set
 	memory      devmem.Memory
 	cache       cache
 	bytesCopied atomic.Int64
 	peerBytes   atomic.Int64
-	profiler    atomic.Pointer[Profiler]
-	findings    findings
-	allocations allocations
 }
 
 // New returns a device.
@@ -98,7 +98,8 @@ func New(c Config) (*Device, error) {
 }
 
 func newDevice(c Config) *Device {
-	d := &Device{followHost: c.SMs == 0}
+	d := new(Device)
+	d.core.FollowHost = c.SMs == 0
 	if c.SMs == 0 {
 		c.SMs = max(runtime.NumCPU(), runtime.GOMAXPROCS(0))
 	}
@@ -115,9 +116,13 @@ func newDevice(c Config) *Device {
 		c.Watchdog = defaultWatchdog
 	}
 	d.config = c
-	d.handle = sched.NewHandle(executor{device: d})
+	d.handle = sched.NewHandle(executor{d, profile.HostTrack})
 	d.memory.Init(c.MemoryLimit, memoryOwner{d})
-	d.pool.init(c.SMs)
+	d.core.Owner, d.core.SMs, d.core.SharedMemory, d.core.Watchdog = d, c.SMs, c.SharedMemoryPerBlock, c.Watchdog
+	d.core.Pool.Init(c.SMs)
+	if c.Sanitize {
+		d.core.Sanitizer = new(sanitize.Device)
+	}
 	return d
 }
 
@@ -139,11 +144,11 @@ func (d *Device) Close() error {
 	if d == Default() {
 		return check.Invalid(fn, "the default device cannot be closed")
 	}
-	d.streams.closed.Store(true)
-	failed := d.streams.settle()
-	d.pool.close()
+	d.streams.Close()
+	failed := d.streams.Synchronize()
+	d.core.Pool.Close()
 	d.cache.close(&d.memory)
-	return failed.raise()
+	return raise(failed)
 }
 
 func (d *Device) checkMade(fn string) error {
@@ -153,18 +158,10 @@ func (d *Device) checkMade(fn string) error {
 	return nil
 }
 
-func errClosed(fn string) error {
-	return check.Invalid(fn, "the device is closed")
-}
-
-// width returns how many SMs may work on one launch, given a call's limit or 0.
-func (d *Device) width(limit int) int {
-	switch {
-	case limit > 0:
-		return min(limit, d.config.SMs)
-	case d.followHost:
-		return min(runtime.GOMAXPROCS(0), d.config.SMs)
-	default:
-		return d.config.SMs
+// coreOrNil is for a call that reports a nil device only after it has made its work.
+func (d *Device) coreOrNil() *simt.Device {
+	if d == nil {
+		return nil
 	}
+	return &d.core
 }

@@ -1,10 +1,13 @@
 package device
 
 import (
-	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
+	"github.com/godpp/godpp/device/internal/fault"
+	"github.com/godpp/godpp/device/internal/sanitize"
+	"github.com/godpp/godpp/device/internal/simt"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/devmem"
 )
@@ -16,9 +19,9 @@ var (
 	ErrOutOfMemory = devmem.ErrOutOfMemory
 	// ErrDeadlock is wrapped by the error of a launch whose threads wait for
 	// something that can never happen.
-	ErrDeadlock = errors.New("deadlock")
+	ErrDeadlock = simt.ErrDeadlock
 	// ErrSanitizer is wrapped by the error of a launch in which the sanitizer found a bug.
-	ErrSanitizer = errors.New("the sanitizer found a bug")
+	ErrSanitizer = sanitize.ErrBug
 )
 
 // A PanicError is a panic from a callback or a kernel. It is raised again on
@@ -55,6 +58,19 @@ func (e *PanicError) Unwrap() error {
 	return err
 }
 
-// A launchError is the panic by which a kernel's misuse of the device becomes
-// the error of its launch.
-type launchError struct{ err error }
+// raise ends on the calling goroutine as the failed work did: it returns its
+// error, panics with a *PanicError, or calls runtime.Goexit. For nil it returns nil.
+func raise(f *fault.Fault) error {
+	switch {
+	case f == nil:
+		return nil
+	case f.Err != nil:
+		return f.Err
+	case f.Value == nil:
+		runtime.Goexit()
+	}
+	if nested, ok := f.Value.(*PanicError); ok {
+		panic(nested)
+	}
+	panic(&PanicError{Value: f.Value, Stack: f.Stack, Kernel: f.Kernel, Block: (*Dim)(f.Block), Thread: (*Dim)(f.Thread)})
+}

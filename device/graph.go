@@ -1,10 +1,11 @@
 package device
 
 import (
-	"fmt"
-	"slices"
-	"strings"
+	"io"
 
+	"github.com/godpp/godpp/device/internal/graph"
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/simt"
 	"github.com/godpp/godpp/internal/base/check"
 )
 
@@ -15,47 +16,52 @@ import (
 // bad argument is reported by [Graph.Instantiate].
 type Graph struct {
 	device *Device
-	nodes  []*Node
-	err    error
+	core   *graph.Graph // nil in the zero value, until it is first used
+}
+
+func (g *Graph) built() *graph.Graph {
+	if g.core == nil {
+		g.core = new(graph.Graph)
+	}
+	return g.core
 }
 
 // A Node is one piece of work in a [Graph].
-type Node struct {
-	graph *Graph
-	index int
-	task  task
-	after []*Node
-}
+type Node graph.Node
 
 // String returns the node's index, kind and name.
-func (n *Node) String() string {
-	return fmt.Sprintf("node %d (%s %q)", n.index, n.task.kind, n.task.name)
-}
+func (n *Node) String() string { return (*graph.Node)(n).String() }
 
 // NewGraph returns an empty graph whose kernels run on d.
-func (d *Device) NewGraph() *Graph { return &Graph{device: d} }
+func (d *Device) NewGraph() *Graph { return &Graph{d, new(graph.Graph)} }
 
 // Nodes returns the graph's nodes in the order in which they were added.
-func (g *Graph) Nodes() []*Node { return slices.Clone(g.nodes) }
+func (g *Graph) Nodes() []*Node {
+	var nodes []*Node
+	for n := range g.built().Tasks() {
+		nodes = append(nodes, (*Node)(n))
+	}
+	return nodes
+}
 
 // AddKernel adds a [Device.Launch].
 func (g *Graph) AddKernel(s Shape, kernel func(*Block), after ...*Node) *Node {
 	const fn = "device.Graph.AddKernel"
-	t, err := kernelTask(g.device.blockGrid(fn, s, kernel))
+	t, err := kernelTask(g.device.blockKernel(fn, s, kernel))
 	return g.add(fn, t, err, after)
 }
 
 // AddThreadKernel adds a [Device.LaunchThreads].
 func (g *Graph) AddThreadKernel(s Shape, kernel func(*Thread), after ...*Node) *Node {
 	const fn = "device.Graph.AddThreadKernel"
-	t, err := kernelTask(g.device.threadGrid(fn, s, kernel))
+	t, err := kernelTask(g.device.threadKernel(fn, s, kernel))
 	return g.add(fn, t, err, after)
 }
 
 // AddCooperativeKernel adds a [Device.LaunchCooperative].
 func (g *Graph) AddCooperativeKernel(s Shape, kernel func(*Thread), after ...*Node) *Node {
 	const fn = "device.Graph.AddCooperativeKernel"
-	t, err := kernelTask(g.device.cooperativeGrid(fn, s, kernel))
+	t, err := kernelTask(g.device.cooperativeKernel(fn, s, kernel))
 	return g.add(fn, t, err, after)
 }
 
@@ -69,7 +75,7 @@ func (g *Graph) AddCall(name string, f func() error, after ...*Node) *Node {
 // AddChild adds child, as it is now, as one node.
 func (g *Graph) AddChild(child *Graph, after ...*Node) *Node {
 	exec, err := child.Instantiate()
-	return g.add("device.Graph.AddChild", exec.task(g.device), err, after)
+	return g.add("device.Graph.AddChild", g.device.graphTask(exec), err, after)
 }
 
 // AddCopy adds a copy of src to dst, which are equally long and do not overlap.
@@ -85,24 +91,27 @@ func AddFill[T any](g *Graph, dst []T, v T, after ...*Node) *Node {
 }
 
 // AddEdge makes the node to run after the node from.
-func (g *Graph) AddEdge(from, to *Node) { g.addEdge("device.Graph.AddEdge", from, to) }
-
-func (g *Graph) add(fn string, t task, made error, after []*Node) *Node {
-	g.err = check.First(g.err, made)
-	n := &Node{graph: g, index: len(g.nodes), task: t}
-	g.nodes = append(g.nodes, n)
-	for _, before := range after {
-		g.addEdge(fn, before, n)
-	}
-	return n
+func (g *Graph) AddEdge(from, to *Node) {
+	g.built().AddEdge("device.Graph.AddEdge", (*graph.Node)(from), (*graph.Node)(to))
 }
 
-func (g *Graph) addEdge(fn string, from, to *Node) {
-	if from == nil || to == nil || from.graph != g || to.graph != g {
-		g.err = check.First(g.err, check.Invalid(fn, "a node is nil or belongs to another graph"))
-		return
+func (g *Graph) add(fn string, t graph.Task, made error, after []*Node) *Node {
+	core := g.built()
+	core.Fail(made)
+	n := core.Add(t, nil)
+	for _, before := range after {
+		core.AddEdge(fn, (*graph.Node)(before), n)
 	}
-	to.after = append(to.after, from)
+	return (*Node)(n)
+}
+
+// WriteDOT draws the graph in Graphviz's language, with each child graph as a
+// cluster. It draws a graph that cannot be instantiated too. A name is drawn as
+// it reads, with a Go escape for each control character but a line break. Where
+// many nodes follow many others, their edges may pass through a point.
+func (g *Graph) WriteDOT(w io.Writer) error {
+	_, err := io.WriteString(w, g.built().DOT())
+	return err
 }
 
 // Instantiate checks the graph and prepares it for launching, in time linear in
@@ -112,69 +121,47 @@ func (g *Graph) Instantiate() (*GraphExec, error) {
 	if g == nil || g.device == nil {
 		return nil, check.Invalid(fn, "the graph is nil or was not made by Device.NewGraph")
 	}
-	if err := check.First(g.device.checkMade(fn), g.err); err != nil {
+	if err := g.device.checkMade(fn); err != nil {
 		return nil, err
 	}
-	x := g.plan()
-	if cycle := g.cycle(x); cycle != "" {
-		return nil, check.Invalid(fn, "the graph has a cycle: %s", cycle)
+	exec, err := g.core.Instantiate(fn)
+	if err != nil {
+		return nil, err
 	}
-	for i := range x.steps {
-		if t := &x.steps[i].task; t.grid != nil {
-			t.grid = new(*t.grid)
-			t.grid.count = t.device.pool.counter(t.name)
-		}
-	}
-	return x, nil
+	return &GraphExec{g.device, exec}, nil
 }
 
-// plan turns the edges around, and drops those that repeat.
-func (g *Graph) plan() *GraphExec {
-	x := &GraphExec{device: g.device, steps: make([]step, len(g.nodes))}
-	for i, n := range g.nodes {
-		s := &x.steps[i]
-		s.task = n.task
-		for _, before := range n.after {
-			if next := &x.steps[before.index].next; len(*next) == 0 || (*next)[len(*next)-1] != i {
-				*next = append(*next, i)
-				s.needs++
-			}
-		}
-		switch {
-		case s.needs == 0:
-			x.roots = append(x.roots, i)
-		case s.needs > 1:
-			s.join = x.joins
-			x.joins++
-		}
-	}
-	return x
+// A GraphExec is an instantiated [Graph]. It never changes, so it may be
+// launched from any goroutine; launches in different streams may overlap.
+//
+// Nodes run as soon as those before them are done, independent ones together.
+// Once a node has failed, no more start.
+type GraphExec struct {
+	device *Device
+	core   *graph.Exec
 }
 
-// cycle describes one cycle, or returns "" if there is none.
-func (g *Graph) cycle(x *GraphExec) string {
-	met := make([]int32, len(x.steps))
-	blocked := func(n *Node) bool { return met[n.index] < x.steps[n.index].needs }
-	for free := slices.Clone(x.roots); len(free) > 0; free = free[1:] {
-		for _, next := range x.steps[free[0]].next {
-			if met[next]++; !blocked(g.nodes[next]) {
-				free = append(free, next)
-			}
-		}
+// LaunchGraph runs a graph and returns when it is done. A node's panic is raised
+// on the caller as a [*PanicError].
+func (d *Device) LaunchGraph(x *GraphExec) error {
+	const fn = "device.LaunchGraph"
+	if err := check.First(d.checkMade(fn), x.checkFor(fn, d)); err != nil {
+		return err
 	}
-	first := slices.IndexFunc(g.nodes, blocked)
-	if first < 0 {
-		return ""
+	if d.core.Pool.Closed() {
+		return simt.Closed(fn)
 	}
-	// Each blocked node follows another, so a walk backwards comes round.
-	var walk []string
-	seenAt := make(map[*Node]int)
-	for n := g.nodes[first]; ; n = n.after[slices.IndexFunc(n.after, blocked)] {
-		walk = append(walk, n.String())
-		if at, seen := seenAt[n]; seen {
-			slices.Reverse(walk[at:])
-			return strings.Join(walk[at:], " -> ")
-		}
-		seenAt[n] = len(walk) - 1
+	t := d.graphTask(x)
+	return raise(t.Run(profile.HostTrack))
+}
+
+func (x *GraphExec) checkFor(fn string, d *Device) error {
+	switch {
+	case x == nil || x.device == nil:
+		return check.Invalid(fn, "the graph is nil or was not made by Graph.Instantiate")
+	case x.device != d:
+		return check.Invalid(fn, "the graph belongs to another device")
+	default:
+		return nil
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -167,6 +168,49 @@ func TestDOT(t *testing.T) {
 	n1_0 -> n2;
 }
 `, dot(t, g))
+}
+
+func TestDOTDrawsANameAsText(t *testing.T) {
+	for name, want := range map[string]string{
+		`a&lt;b & \N`:             `"a&amp;lt;b &amp; \\N"`,
+		"a\x00\x1b\r\t\x7f\nb":    `"a\\x00\\x1b\\r\\t\\x7f\nb"`,
+		"é\xff\u202e\uffff":       `"é\\xff\\u202e\\uffff"`,
+		strings.Repeat("x", 5000): `"` + strings.Repeat("x", 4096) + `" + "` + strings.Repeat("x", 904) + `"`,
+	} {
+		g := device.Default().NewGraph()
+		g.AddCall(name, do(func() {}))
+		require.Contains(t, dot(t, g), "\tn0 [label="+want+"];\n")
+	}
+}
+
+func TestCaptureOfManyWaitsKeepsItsOrder(t *testing.T) {
+	const n = 100
+	d := withSMs(t, 2)
+	main, sides := stream(t, d), table(n, func(int) *device.Stream { return stream(t, d) })
+	var calls atomic.Int32
+	var e device.Event
+	require.NoError(t, main.BeginCapture())
+	for round := range int32(2) { // every call of the second round follows every call of the first
+		require.NoError(t, main.Record(&e))
+		for _, side := range sides {
+			require.NoError(t, side.Wait(&e))
+			require.NoError(t, side.Call("", do(func() { assert.Equal(t, round, (calls.Add(1)-1)/n) })))
+		}
+		for _, side := range sides {
+			require.NoError(t, errors.Join(side.Record(&e), main.Wait(&e)))
+		}
+	}
+	g, err := main.EndCapture()
+	require.NoError(t, err)
+	require.NoError(t, d.LaunchGraph(instantiate(t, g)))
+	require.EqualValues(t, 2*n, calls.Load())
+	require.Equal(t, 3*n, strings.Count(dot(t, g), "->"), "into one point, out of it, and along each stream")
+
+	nodes := g.Nodes()
+	require.Len(t, nodes, 2*n)
+	g.AddEdge(nodes[n+1], nodes[0])
+	_, err = g.Instantiate()
+	requireInvalid(t, err, `cycle: node 0 (host "host") -> node 101 (host "host") -> node 0`)
 }
 
 func TestCaptureForkAndJoin(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 func TestShuffles(t *testing.T) {
 	for _, width := range []int{1, 2, 8, 32} {
-		for _, k := range []int{0, 1, 5, 31, 40} {
+		for _, k := range []int{0, 1, 5, 8, 31, 40} {
 			got := perThread(t, 2, 64, func(th *device.Thread) [4]int {
 				tile, v := th.Tile(width), th.GlobalID()
 				return [4]int{device.Shuffle(tile, v, k), device.ShuffleUp(tile, v, k), device.ShuffleDown(tile, v, k), device.ShuffleXor(tile, v, k)}
@@ -26,10 +26,44 @@ func TestShuffles(t *testing.T) {
 					}
 					return i - rank + r
 				}
-				return [4]int{from(k % width), from(rank - k), from(rank + k), from(rank ^ k)}
+				xor := i
+				if lane := i % 32; lane^k < lane-rank+width { // in this tile or an earlier one
+					xor = i ^ k
+				}
+				return [4]int{from(k % width), from(rank - k), from(rank + k), xor}
 			}), got)
 		}
 	}
+}
+
+func TestShuffleXorReadsAnEarlierTile(t *testing.T) {
+	d, got := sanitized(t), make([]int, 32)
+	require.NoError(t, d.LaunchThreads(line(1, 32), func(th *device.Thread) {
+		tile := th.Warp(device.FullMask).Tile(16).Tile(8)
+		if tile.Index() == 0 { // a shuffle within one tile does not involve the others
+			device.ShuffleXor(tile, -1, 1)
+		}
+		got[th.ID()] = device.ShuffleXor(tile, th.ID(), 8)
+	}))
+	require.Equal(t, 1, got[9])
+	require.Equal(t, table(32, func(i int) int { return i &^ 8 }), got)
+	require.Empty(t, d.Findings())
+
+	mixed := perThread(t, 1, 16, func(th *device.Thread) int { return device.ShuffleXor(th.Tile(8), th.ID(), []int{1, 8}[th.ID()%2]) })
+	require.Equal(t, table(16, func(i int) int { return []int{i + 1, i &^ 8}[i%2] }), mixed)
+}
+
+func TestShuffleXorWithATileThatTakesNoPart(t *testing.T) {
+	got := make([]int, 16)
+	kernel := func(th *device.Thread) {
+		if th.ID() >= 8 {
+			got[th.ID()] = device.ShuffleXor(th.Tile(8), th.ID(), 8)
+		}
+		th.Sync()
+	}
+	require.NoError(t, withSMs(t, 1).LaunchThreads(line(1, 16), kernel))
+	require.Equal(t, []int{8, 9, 10, 11, 12, 13, 14, 15}, got[8:])
+	require.ErrorContains(t, sanitized(t).LaunchThreads(line(1, 16), kernel), "which takes no part")
 }
 
 func TestShuffleAnyTypeAndSource(t *testing.T) {
@@ -90,8 +124,43 @@ func TestMatch(t *testing.T) {
 		return matches{device.MatchAny(tile, tile.Rank()%3), device.MatchAny(tile, math.NaN()), device.MatchAll(tile, tile.Index()), device.MatchAll(tile, tile.Rank() == 0)}
 	})
 	require.Equal(t, table(16, func(i int) matches {
-		return matches{[]uint32{0b01001001, 0b10010010, 0b00100100}[i%8%3], 1 << (i % 8), true, false}
+		return matches{[]uint32{0b01001001, 0b10010010, 0b00100100}[i%8%3], 0xff, true, false}
 	}), got)
+}
+
+// matches returns what MatchAny gives to lanes that pass the given values.
+func matches[T comparable](t *testing.T, values ...T) []uint32 {
+	t.Helper()
+	return perThread(t, 1, len(values), func(th *device.Thread) uint32 {
+		return device.MatchAny(th.Warp(device.FullMask), values[th.ID()])
+	})
+}
+
+func TestMatchComparesFloatsByTheirBits(t *testing.T) {
+	nan, minusZero := math.NaN(), math.Copysign(0, -1)
+	quiet, signalling := math.Float32frombits(0x7fc00001), math.Float32frombits(0x7f800001)
+	firstTwo := []uint32{0b11, 0b11, 0b100, 0b1000, 0b10000}
+	require.Equal(t, firstTwo, matches(t, nan, nan, -nan, 0, minusZero))
+	require.Equal(t, firstTwo, matches(t, quiet, quiet, signalling, 0, float32(minusZero)))
+	require.Equal(t, firstTwo, matches[any](t, complex(1, nan), complex(1, nan), nil, 0.0, minusZero))
+
+	type record struct {
+		flag bool
+		x    [2]float32
+		name string
+	}
+	x := [2]float32{1, quiet}
+	require.Equal(t, firstTwo, matches(t,
+		record{true, x, "12"}, record{true, x, strconv.Itoa(123)[:2]}, record{true, x, "13"}, record{false, x, "12"}, record{true, [2]float32{1, signalling}, "12"}))
+
+	require.Equal(t, []uint32{0b01, 0b01}, perThread(t, 1, 2, func(th *device.Thread) (same uint32) {
+		for i, v := range []float64{nan, []float64{0, minusZero}[th.ID()]} {
+			if device.MatchAll(th.Warp(device.FullMask), v) {
+				same |= 1 << i
+			}
+		}
+		return same
+	}))
 }
 
 func TestWarpCollectiveSeesTheMaskedLanesInOrder(t *testing.T) {

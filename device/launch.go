@@ -1,204 +1,94 @@
 package device
 
 import (
-	"runtime/debug"
-
+	"github.com/godpp/godpp/device/internal/grid"
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/simt"
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/exec/sched"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
-// An SM takes neighbouring blocks in batches, as long as each SM gets many. One
-// at a time, SAXPY in blocks of 256 takes twice as long: the ticket counter
-// moves between cores, and memory is read in scraps.
-const (
-	minBatches = 64
-	maxBatch   = 64
-)
-
-// A launch is one grid on its way through the SMs.
-type launch struct {
-	grid
-	batch     int            // blocks in a ticket
-	wanted    int            // SMs that may still join; guarded by the pool
-	residents *residents     // nil unless the kernel runs once a thread
-	profile   *launchProfile // nil unless a profiler is on
-	findings  *findings      // nil unless the sanitizer is on
-
-	run    sched.Run
-	leader Block // of the goroutine that launches
+// Launch calls kernel once for each block of the grid, and returns when all
+// are done. Blocks run concurrently, and SMs take them in order, in short runs
+// if the grid is large. The *Block is valid only during its call.
+//
+// A panic in the kernel is raised on the caller as a [*PanicError].
+func (d *Device) Launch(s Shape, kernel func(*Block)) error {
+	return launchNow(d.blockKernel("device.Launch", s, kernel))
 }
 
-func launchNow(g grid, err error) error {
+// LaunchThreads is [Device.Launch] for a kernel in CUDA's form, which is called
+// once for each thread. The *Thread is valid only during its call, and only on
+// the goroutine of that call.
+//
+// The threads of a block take turns: each runs until it returns or has to wait.
+// One that never waits costs a function call, and one that does, a coroutine.
+// A wait that can never end gives an error that wraps [ErrDeadlock].
+func (d *Device) LaunchThreads(s Shape, kernel func(*Thread)) error {
+	return launchNow(d.threadKernel("device.LaunchThreads", s, kernel))
+}
+
+// LaunchCooperative is [Device.LaunchThreads] for a kernel that calls
+// [Thread.SyncGrid]. Every block must be resident at once, so the grid may have
+// no more than [Occupancy.ResidentBlocks], and an SM's blocks divide its shared memory.
+func (d *Device) LaunchCooperative(s Shape, kernel func(*Thread)) error {
+	return launchNow(d.cooperativeKernel("device.LaunchCooperative", s, kernel))
+}
+
+// LaunchN calls kernel once for each i in [0, n), in the shape that [Device.ShapeFor] picks.
+func (d *Device) LaunchN(n int, kernel func(i int)) error {
+	return launchNow(d.indexKernel("device.LaunchN", n, kernel))
+}
+
+func launchNow(k simt.Kernel, err error) error {
 	if err != nil {
 		return err
 	}
-	return g.launch(nil)
+	return raise(k.Launch(profile.HostTrack))
 }
 
-// launch runs the grid on behalf of a stream, or of the host if that is nil.
-func (g *grid) launch(from *Stream) error {
-	l := new(launch)
-	l.init(g, from)
-	seat, open := g.device.pool.admit(l)
-	if !open {
-		return errClosed(g.fn)
-	}
-	defer g.device.pool.retire(l, seat)
-	return l.lead(seat.sm)
+func (d *Device) newKernel(fn string, s Shape, nilKernel bool) (simt.Kernel, error) {
+	s, err := s.checked(fn)
+	k := simt.Kernel{Fn: fn, Device: d.coreOrNil(), Name: s.Name, Grid: grid.Dim(s.Grid), Block: grid.Dim(s.Block), Context: s.Context}
+	return k, check.First(d.checkMade(fn), check.NotNil(fn, "kernel", nilKernel), err)
 }
 
-// launchAs is launch for a goroutine that has an SM already. It reuses l, and
-// reports whether that can be done again, as no other goroutine has seen it.
-func (l *launch) launchAs(g *grid, m *sm, from *Stream) (private bool, err error) {
-	l.init(g, from)
-	g.count.Add(1)
-	private = l.wanted == 0 && l.residents == nil && l.findings == nil
-	if l.wanted > 0 {
-		g.device.pool.invite(l)
-		defer g.device.pool.withdraw(l)
-	}
-	return private, l.lead(m)
+// Block and Thread are defined as simt's types, so a function of one is called
+// exactly as a function of the other. A closure to convert the argument would
+// double the cost of a thread that never waits.
+
+func (d *Device) blockKernel(fn string, s Shape, kernel func(*Block)) (simt.Kernel, error) {
+	k, err := d.newKernel(fn, s, kernel == nil)
+	k.PerBlock = *raw.Pointer[func(*simt.Block)](&kernel)
+	return k, err
 }
 
-func (l *launch) init(g *grid, from *Stream) {
-	d, blocks, width := g.device, g.shape.Grid.volume(), 1
-	if blocks > 1 {
-		width = min(d.width(g.workers), blocks)
+func (d *Device) threadKernel(fn string, s Shape, kernel func(*Thread)) (simt.Kernel, error) {
+	k, err := d.newKernel(fn, s, kernel == nil)
+	if err == nil {
+		k.PerThread = *raw.Pointer[func(*simt.Thread)](&kernel)
+		k.MaxResident = d.occupancy(max(k.Block.Volume(), 1), 0).ResidentBlocks
 	}
-	l.grid, l.wanted, l.batch, l.profile = *g, width-1, g.batchSize(width), nil
-	tickets := blocks
-	if l.batch > 1 {
-		tickets = (blocks-1)/l.batch + 1
-	}
-	l.run = *sched.NewRun(g.shape.Context, tickets)
-	if g.perThread != nil {
-		l.residents = &residents{launch: l, width: width}
-	}
-	if p := d.profiler.Load(); p != nil {
-		l.profile = &launchProfile{profiler: p, stream: from}
-	}
-	if d.config.Sanitize && g.perTile == nil {
-		l.findings = new(findings)
-	}
+	return k, err
 }
 
-// batchSize is 1 for an algorithm, whose tiles look back, and for a grid whose
-// threads may wait for later blocks because all can be resident.
-func (g *grid) batchSize(width int) int {
-	blocks := g.shape.Grid.volume()
-	if blocks < 2*minBatches*width || g.perTile != nil || g.perThread != nil && blocks <= g.residentLimit() {
-		return 1
+func (d *Device) cooperativeKernel(fn string, s Shape, kernel func(*Thread)) (simt.Kernel, error) {
+	k, err := d.threadKernel(fn, s, kernel)
+	if k.Cooperative = true; err == nil && k.Grid.Volume() > k.MaxResident {
+		err = check.Invalid(fn, "%d blocks of %d threads cannot be resident at once: %d SMs hold %d",
+			k.Grid.Volume(), k.Block.Volume(), d.config.SMs, k.MaxResident)
 	}
-	return min(blocks/(minBatches*width), maxBatch)
+	return k, err
 }
 
-// lead works on the launch as the given SM until every block is done.
-func (l *launch) lead(m *sm) error {
-	if l.profile != nil {
-		return l.leadProfiled(m)
+func (d *Device) indexKernel(fn string, n int, kernel func(i int)) (simt.Kernel, error) {
+	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "kernel", kernel == nil)); err != nil {
+		return simt.Kernel{}, err
 	}
-	return l.leadPlain(m)
-}
-
-func (l *launch) leadPlain(m *sm) error {
-	b := l.join(&l.leader, m)
-	defer b.leave()
-	fault, err := l.run.Lead(b.run)
-	if l.findings != nil {
-		err = check.First(err, l.device.findings.absorb(l.fn, l.findings))
-	}
-	if fault == nil {
-		return err
-	}
-	switch value := fault.Value.(type) {
-	case launchError:
-		return value.err
-	case *PanicError:
-		panic(value)
-	default: // of a tile
-		index := l.shape.Grid.point(fault.Ticket)
-		panic(&PanicError{Value: value, Stack: fault.Stack, Kernel: l.shape.Name, Block: &index})
-	}
-}
-
-// help runs blocks on a goroutine of the library's own.
-func (l *launch) help(b *Block) {
-	defer b.leave()
-	l.label(b.sm)
-	l.run.Help(b.run)
-}
-
-// join makes b the Block with which one goroutine runs its share as the given SM.
-func (l *launch) join(b *Block, m *sm) *Block {
-	if l.prepare(b, m); b.crew != nil {
-		l.residents.add(b.crew)
-	}
-	return b
-}
-
-func (l *launch) prepare(b *Block, m *sm) {
-	b.launch, b.sm, b.stint = l, m, nil
-	if l.perThread != nil {
-		b.crew = newCrew(b)
-	}
-}
-
-// run runs the blocks of one ticket.
-func (b *Block) run(ticket, seat int) {
-	l := b.launch
-	if l.perTile != nil {
-		b.sm.blocks.Add(1)
-		b.runOne(ticket, seat)
-		return
-	}
-	lo, started := ticket*l.batch, 0
-	b.batchEnd = min(lo+l.batch, l.shape.Grid.volume())
-	defer func() {
-		b.sm.blocks.Add(int64(started))
-		if value := recover(); value != nil {
-			panic(b.faultOf(value))
+	return d.blockKernel(fn, d.ShapeFor(n), func(b *Block) {
+		lo, hi := b.Range(n)
+		for i := lo; i < hi; i++ {
+			kernel(i)
 		}
-	}()
-	for id := lo; id < b.batchEnd && sched.Err(l.shape.Context) == nil; id++ {
-		started++
-		b.runOne(id, seat)
-	}
-}
-
-func (b *Block) runOne(id, seat int) {
-	l := b.launch
-	b.id = id
-	b.shared.reset()
-	if l.profile != nil {
-		b.beginStint()
-		defer b.extendStint()
-	}
-	if l.findings != nil {
-		b.checker = newChecker(b)
-		defer b.checker.endBlock()
-	}
-	switch {
-	case l.perTile != nil:
-		l.perTile(id, seat)
-	case l.perBlock != nil:
-		l.perBlock(b)
-	default:
-		b.crew.runBlock()
-	}
-}
-
-// faultOf returns what to raise for a panic that is being recovered in b.
-func (b *Block) faultOf(value any) any {
-	switch value.(type) {
-	case launchError, *PanicError:
-		return value
-	default:
-		return &PanicError{Value: value, Stack: debug.Stack(), Kernel: b.launch.shape.Name, Block: new(b.BlockIdx()), Thread: b.runningThread()}
-	}
-}
-
-func (b *Block) leave() {
-	if b.crew != nil {
-		b.crew.disband()
-	}
+	})
 }

@@ -3,6 +3,7 @@ package device_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
 func TestMutexExcludesThreadsOfEveryLaunch(t *testing.T) {
@@ -340,5 +342,74 @@ func TestFailedLaunchHandsNoLockOn(t *testing.T) {
 		})
 		require.ErrorIs(t, err, broken)
 		require.False(t, entered.Load())
+	}
+}
+
+func TestThreadUnlocksManyMutexesInAnyOrder(t *testing.T) {
+	const n = 200
+	d, locks, order := withSMs(t, 1), make([]device.Mutex, n), rand.New(rand.NewPCG(1, 2))
+	err := d.LaunchThreads(line(1, 1), func(th *device.Thread) {
+		for _, unlocked := range []int{n, n, n / 2} {
+			for i := range locks {
+				locks[i].Lock(th)
+			}
+			for _, i := range order.Perm(n)[:unlocked] {
+				locks[i].Unlock(th)
+			}
+		}
+	})
+	require.ErrorContains(t, err, "has returned with a mutex locked")
+	require.NoError(t, d.LaunchThreads(line(1, n), func(th *device.Thread) {
+		if m := &locks[th.ID()]; assert.True(t, m.TryLock(th), "the failed launch has kept mutex %d", th.ID()) {
+			m.Unlock(th)
+		}
+	}))
+}
+
+func TestLaunchEndsCleanlyAtEveryLookAtItsContext(t *testing.T) {
+	d := withSMs(t, 2)
+	var mu device.Mutex
+	for _, panics := range []bool{false, true} {
+		for look := int64(0); ; look++ {
+			var left atomic.Int64
+			left.Store(look)
+			shape := line(3, 2)
+			if shape.Context = testkit.Countdown(t.Context(), &left); panics {
+				shape.Context = testkit.PanicCountdown(t.Context(), &left)
+			}
+			var alive atomic.Int32
+			var last device.Flag
+			var err error
+			var panicked any
+			func() {
+				defer func() { panicked = recover() }()
+				err = d.LaunchCooperative(shape, func(th *device.Thread) {
+					alive.Add(1)
+					defer alive.Add(-1)
+					mu.Lock(th) // a lock that an earlier launch had kept would end this one
+					th.Yield()
+					mu.Unlock(th)
+					switch th.GlobalID() {
+					case 0:
+						last.Wait(th)
+					case 2:
+						th.SyncGrid()
+					case 5:
+						last.Set(th)
+					}
+				})
+			}()
+			require.Zero(t, alive.Load())
+			if left.Load() >= 0 {
+				require.NoError(t, err)
+				require.Nil(t, panicked)
+				break
+			}
+			if panics {
+				require.NotNil(t, panicked, "look %d", look)
+			} else {
+				require.ErrorIs(t, err, context.Canceled, "look %d", look)
+			}
+		}
 	}
 }

@@ -4,6 +4,10 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/device/internal/diag"
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/sanitize"
+	"github.com/godpp/godpp/device/internal/simt"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/scratch"
@@ -18,18 +22,7 @@ type Buffer[T any] struct {
 	bytes   int64
 	reuse   []T // all the memory, if it is for the cache
 	cleanup runtime.Cleanup
-	life    *lifetime // nil unless the sanitizer is on
-}
-
-// A lifetime tells the sanitizer whether memory has been freed, and where.
-type lifetime struct{ freedAt atomic.Pointer[site] }
-
-// freedSite returns nil if the memory is live, or if l is nil.
-func (l *lifetime) freedSite() *site {
-	if l == nil {
-		return nil
-	}
-	return l.freedAt.Load()
+	life    *sanitize.Lifetime // nil unless the sanitizer is on
 }
 
 // Alloc allocates n zero elements on d. To stay within the device's limit it
@@ -51,8 +44,8 @@ func (d *Device) checkAlloc(fn string, n int) error {
 	if err := check.First(d.checkMade(fn), check.NotNegative(fn, "n", n)); err != nil {
 		return err
 	}
-	if d.pool.isClosed() {
-		return errClosed(fn)
+	if d.core.Pool.Closed() {
+		return simt.Closed(fn)
 	}
 	return nil
 }
@@ -75,9 +68,8 @@ func allocate[T any](fn string, d *Device, n int) ([]T, error) {
 func newBuffer[T any](d *Device, memory []T, n int) *Buffer[T] {
 	b := &Buffer[T]{device: d, bytes: bytesOf(memory)}
 	b.data.Store(new(memory[:n:n]))
-	if d.config.Sanitize {
-		b.life = new(lifetime)
-		addAllocation(&d.allocations, memory, b.life)
+	if checker := d.core.Sanitizer; checker != nil {
+		b.life = sanitize.Track(&checker.Allocations, memory)
 	}
 	b.cleanup = runtime.AddCleanup(b, d.memory.Release, b.bytes)
 	return b
@@ -98,14 +90,14 @@ func (b *Buffer[T]) Slice() []T {
 func (b *Buffer[T]) Array(s Scope) Array[T] {
 	data, block := b.data.Load(), s.block()
 	if data == nil {
-		if block.checker != nil {
-			block.checker.reportFreed(b.life, callerSite())
+		if block.checker() != nil {
+			block.checker().ReportFreed(b.life, diag.Caller())
 		}
-		block.refuse("device.Buffer.Array", "the buffer is used after it is freed, at %v", callerSite())
+		block.core().Refuse("device.Buffer.Array", "the buffer is used after it is freed, at %v", diag.Caller())
 	}
 	a := Array[T]{data: *data}
-	if block.checker != nil {
-		a.watch = watchGlobal(block.checker, a.data, b.life)
+	if block.checker() != nil {
+		a.checker = sanitize.Global(block.checker(), a.data, b.life)
 	}
 	return a
 }
@@ -118,7 +110,7 @@ func (b *Buffer[T]) Free() {
 		return
 	}
 	if b.life != nil {
-		b.life.freedAt.Store(new(callerSite()))
+		b.life.End()
 	}
 	b.cleanup.Stop()
 	if b.reuse == nil || !putCached(&b.device.cache, b.reuse) {
@@ -130,10 +122,10 @@ func (b *Buffer[T]) Free() {
 // memoryOwner is a device as its memory sees it.
 type memoryOwner struct{ *Device }
 
-func (o memoryOwner) Closed() bool { return o.pool.isClosed() }
+func (o memoryOwner) Closed() bool { return o.core.Pool.Closed() }
 
 func (o memoryOwner) Migrated(what string, bytes int64) {
-	if p := o.profiler.Load(); p != nil {
-		p.add(o.Device, Span{Kind: SpanMigration, Name: what, Track: "unified memory", Start: p.now(), Bytes: bytes})
+	if source := o.core.Profiler.Load(); source != nil {
+		source.Add(profile.Span{Kind: string(SpanMigration), Name: what, Track: "unified memory", Start: source.Now(), Bytes: bytes})
 	}
 }

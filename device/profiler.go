@@ -1,11 +1,11 @@
 package device
 
 import (
-	"cmp"
+	"io"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/godpp/godpp/device/internal/profile"
 	"github.com/godpp/godpp/internal/base/check"
 )
 
@@ -50,15 +50,9 @@ const MaxSpans = 1 << 20
 // A Profiler records a timeline of one or more devices. Its methods may be
 // called from any goroutine, before or after Stop.
 type Profiler struct {
-	devices []*Device
-	start   time.Time
-
-	mu      sync.Mutex
-	stopped bool
-	spans   []Span
-	dropped int
-	byName  map[totalKey]*total
-	byTrack map[totalKey]*total
+	recorder profile.Recorder
+	devices  []*Device
+	sources  []profile.Source // one for each device
 }
 
 // StartProfiler records what the devices do from now until [Profiler.Stop].
@@ -72,16 +66,18 @@ func StartProfiler(devices ...*Device) (*Profiler, error) {
 	if len(devices) == 0 {
 		return nil, check.Invalid(fn, "no device is given")
 	}
-	p := &Profiler{devices: slices.Clone(devices), start: time.Now(), byName: map[totalKey]*total{}, byTrack: map[totalKey]*total{}}
+	p := new(Profiler)
+	p.sources = p.recorder.Start(len(devices), MaxSpans)
 	for i, d := range devices {
 		err := d.checkMade(fn)
-		if err == nil && !d.profiler.CompareAndSwap(nil, p) {
+		if err == nil && !d.core.Profiler.CompareAndSwap(nil, &p.sources[i]) {
 			err = check.Invalid(fn, "device %d has a profiler already", i)
 		}
 		if err != nil {
-			p.detach(devices[:i])
+			p.Stop()
 			return nil, err
 		}
+		p.devices = append(p.devices, d)
 	}
 	return p, nil
 }
@@ -89,50 +85,68 @@ func StartProfiler(devices ...*Device) (*Profiler, error) {
 // Stop ends the recording. Work that has not ended is left out, so synchronise
 // first. Stopping twice is harmless.
 func (p *Profiler) Stop() {
-	p.detach(p.devices)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stopped = true
-}
-
-func (p *Profiler) detach(devices []*Device) {
-	for _, d := range devices {
-		d.profiler.CompareAndSwap(p, nil)
+	for i, d := range p.devices {
+		d.core.Profiler.CompareAndSwap(&p.sources[i], nil)
 	}
+	p.recorder.Stop()
 }
 
 // Spans returns the spans by their start, each before those that it contains.
 func (p *Profiler) Spans() []Span {
-	p.mu.Lock()
-	spans := slices.Clone(p.spans)
-	p.mu.Unlock()
-	slices.SortStableFunc(spans, func(a, b Span) int {
-		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Duration, a.Duration))
-	})
+	recorded := p.recorder.Spans()
+	spans := slices.Grow([]Span(nil), len(recorded))
+	for _, s := range recorded {
+		spans = append(spans, Span{
+			Kind: SpanKind(s.Kind), Name: s.Name, Device: s.Device, Track: s.Track, Start: s.Start, Duration: s.Duration,
+			Bytes: s.Bytes, Blocks: s.Blocks, WarpOperations: s.WarpOperations, ActiveLanes: s.ActiveLanes,
+		})
+	}
 	return spans
 }
 
-func (p *Profiler) now() time.Duration { return time.Since(p.start) }
-
-func (p *Profiler) add(d *Device, s Span) {
-	s.Device = slices.Index(p.devices, d)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.stopped {
-		return
-	}
-	p.tally(s)
-	if len(p.spans) < MaxSpans {
-		p.spans = append(p.spans, s)
-	} else {
-		p.dropped++
-	}
+// WriteSummary writes two tables: totals by name, longest first, and totals for
+// each stream and SM. The column "lanes" is the active lanes per warp operation.
+// A control character in a name is written as a Go escape.
+func (p *Profiler) WriteSummary(w io.Writer) error {
+	_, err := io.WriteString(w, p.recorder.Summary())
+	return err
 }
 
-func (p *Profiler) begin(d *Device, s Span) (end func()) {
-	s.Start = p.now()
-	return func() {
-		s.Duration = p.now() - s.Start
-		p.add(d, s)
+// WriteTrace writes the timeline as JSON that ui.perfetto.dev opens. Each device
+// is a process there, and each stream and SM a thread.
+func (p *Profiler) WriteTrace(w io.Writer) error { return p.recorder.WriteTrace(w) }
+
+// Annotate begins a named range on the host's track, which lasts until end is
+// called, once. With no profiler it does nothing, and allocates nothing.
+func (d *Device) Annotate(name string) (end func()) {
+	if source := d.core.Profiler.Load(); source != nil {
+		return beginRange(source, name, profile.HostTrack)
 	}
+	return func() {}
+}
+
+// Annotate is [Device.Annotate] on the track of the block's SM.
+func (b *Block) Annotate(name string) (end func()) {
+	if launch := b.core().Profile(); launch != nil {
+		return beginRange(launch.Source, name, profile.SMTrack(b.SM()))
+	}
+	return func() {}
+}
+
+// Annotate is [Device.Annotate] around the work that is enqueued until end is
+// called, on the stream's track. It does nothing on a closed or capturing stream.
+func (s *Stream) Annotate(name string) (end func()) {
+	if s.Device() == nil {
+		return func() {}
+	}
+	source := s.device.core.Profiler.Load()
+	var finish func() // only the stream's steps use it
+	if source == nil || !s.core.AddStep(func() { finish = beginRange(source, name, s.String()) }) {
+		return func() {}
+	}
+	return func() { s.core.AddStep(func() { finish() }) }
+}
+
+func beginRange(source *profile.Source, name, track string) (end func()) {
+	return source.Begin(profile.Span{Kind: string(SpanRange), Name: name, Track: track})
 }

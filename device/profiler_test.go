@@ -116,6 +116,37 @@ func TestTraceNestsOnEveryRow(t *testing.T) {
 	require.ElementsMatch(t, [][]string{{"host", "first", "kernel"}, {"host", `"crossing"`}, {"SM 0", "kernel"}}, got)
 }
 
+func TestProfileWritesANameAsText(t *testing.T) {
+	d := withSMs(t, 1)
+	p := profile(t, d)
+	d.Annotate("a\tb\nc\x1b[2J")()
+	d.Annotate("\xff<é>")()
+	var summary, file strings.Builder
+	require.NoError(t, p.WriteSummary(&summary))
+	require.Regexp(t, `\na\\tb\\nc\\x1b\[2J +range +1 `, summary.String())
+	require.Regexp(t, `\n\\xff<é> +range +1 `, summary.String())
+
+	require.NoError(t, p.WriteTrace(&file))
+	var trace struct{ TraceEvents []struct{ Name string } }
+	require.NoError(t, json.Unmarshal([]byte(file.String()), &trace))
+	require.Subset(t, trace.TraceEvents, []struct{ Name string }{{"a\tb\nc\x1b[2J"}, {`\xff<é>`}})
+}
+
+func TestTraceReusesTheRowsOfSpansThatCrossed(t *testing.T) {
+	const crossing = 100
+	d := withSMs(t, 1)
+	p := profile(t, d)
+	for range 5 {
+		for _, end := range table(crossing, func(int) func() { return d.Annotate("") }) {
+			end()
+		}
+	}
+	var file strings.Builder
+	require.NoError(t, p.WriteTrace(&file))
+	require.Equal(t, 5*crossing, strings.Count(file.String(), `"ph":"X"`))
+	require.LessOrEqual(t, strings.Count(file.String(), "thread_name"), 2*crossing)
+}
+
 func TestProfiledLaunchFailsAsUsual(t *testing.T) {
 	d := withSMs(t, 2)
 	profile(t, d)

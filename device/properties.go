@@ -54,27 +54,11 @@ type Counters struct {
 
 // Counters returns a snapshot of the device's counters.
 func (d *Device) Counters() Counters {
-	cached, hits := d.cache.counts()
-	p := &d.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c := Counters{
-		LaunchesByName: make(map[string]int64, len(p.launches)),
-		BlocksPerSM:    make([]int64, len(p.sms)),
-		MemoryInUse:    d.memory.Used(),
-		MemoryCached:   cached,
-		CacheHits:      hits,
-		BytesCopied:    d.bytesCopied.Load(),
-		PeerBytes:      d.peerBytes.Load(),
-	}
-	for name, count := range p.launches {
-		if n := count.Load(); n > 0 {
-			c.LaunchesByName[name] = n
-			c.Launches += n
-		}
-	}
-	for i := range p.sms {
-		c.BlocksPerSM[i] = p.sms[i].blocks.Load()
+	c := Counters{MemoryInUse: d.memory.Used(), BytesCopied: d.bytesCopied.Load(), PeerBytes: d.peerBytes.Load()}
+	c.MemoryCached, c.CacheHits = d.cache.counts()
+	c.LaunchesByName, c.BlocksPerSM = d.core.Pool.Counts()
+	for _, n := range c.LaunchesByName {
+		c.Launches += n
 	}
 	return c
 }

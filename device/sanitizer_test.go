@@ -50,6 +50,19 @@ var sanitizerCases = map[string]struct {
 			s.Set(0, 1)
 		}
 	}},
+	"write long after one read": {device.Race, func(th *device.Thread, s device.Array[int32]) {
+		if th.ID() == 0 {
+			s.At(0)
+		} else if th.ID() >= 62 {
+			for range 300 { // enough to make the element's history shrink
+				s.At(0)
+				th.Tile(2).Sync()
+			}
+			if th.ID() == 63 {
+				s.Set(0, 1)
+			}
+		}
+	}},
 	"reads only": {"", func(_ *device.Thread, s device.Array[int32]) { s.At(0) }},
 	"barriers between": {"", func(th *device.Thread, s device.Array[int32]) {
 		v := s.At(63 - th.ID())

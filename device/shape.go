@@ -2,9 +2,9 @@ package device
 
 import (
 	"context"
-	"fmt"
 	"math"
 
+	"github.com/godpp/godpp/device/internal/grid"
 	"github.com/godpp/godpp/internal/base/check"
 )
 
@@ -12,21 +12,10 @@ import (
 type Dim struct{ X, Y, Z int }
 
 // String returns "(X, Y, Z)".
-func (d Dim) String() string { return fmt.Sprintf("(%d, %d, %d)", d.X, d.Y, d.Z) }
+func (d Dim) String() string { return grid.Dim(d).String() }
 
 // filled returns the size d with no zero Y or Z.
 func (d Dim) filled() Dim { return Dim{d.X, max(d.Y, 1), max(d.Z, 1)} }
-
-// volume returns the number of points in the filled size d.
-func (d Dim) volume() int { return d.X * d.Y * d.Z }
-
-// point returns the i-th index in the filled size d, with X varying fastest.
-func (d Dim) point(i int) Dim {
-	if i < d.X {
-		return Dim{X: i}
-	}
-	return Dim{i % d.X, i / d.X % d.Y, i / d.X / d.Y}
-}
 
 // exceeds reports whether the filled size d has more than limit points.
 func (d Dim) exceeds(limit int) bool { return d.X > limit/d.Y/d.Z }
@@ -43,20 +32,20 @@ type Shape struct {
 
 // checked returns s with its defaults filled in.
 func (s Shape) checked(fn string) (Shape, error) {
-	grid, block := s.Grid.filled(), s.Block.filled()
+	blocks, threads := s.Grid.filled(), s.Block.filled()
 	switch {
 	case min(s.Grid.X, s.Grid.Y, s.Grid.Z) < 0:
 		return s, check.Invalid(fn, "Grid is %v, which has a negative size", s.Grid)
 	case min(s.Block.X, s.Block.Y, s.Block.Z) < 0:
 		return s, check.Invalid(fn, "Block is %v, which has a negative size", s.Block)
-	case block.X == 0 && grid.X > 0:
+	case threads.X == 0 && blocks.X > 0:
 		return s, check.Invalid(fn, "Block is %v, which has no threads", s.Block)
-	case block.exceeds(MaxThreadsPerBlock):
+	case threads.exceeds(MaxThreadsPerBlock):
 		return s, check.Invalid(fn, "Block is %v, which is more than %d threads", s.Block, MaxThreadsPerBlock)
-	case grid.exceeds(math.MaxInt / 2 / max(block.volume(), 1)):
+	case blocks.exceeds(math.MaxInt / 2 / max(grid.Dim(threads).Volume(), 1)):
 		return s, check.Invalid(fn, "Grid is %v, which is more than %d threads in all", s.Grid, math.MaxInt/2)
 	}
-	s.Grid, s.Block = grid, block
+	s.Grid, s.Block = blocks, threads
 	if s.Name == "" {
 		s.Name = "kernel"
 	}

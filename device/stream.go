@@ -1,11 +1,10 @@
 package device
 
 import (
-	"context"
-	"fmt"
-	"sync"
-	"sync/atomic"
-
+	"github.com/godpp/godpp/device/internal/graph"
+	"github.com/godpp/godpp/device/internal/profile"
+	"github.com/godpp/godpp/device/internal/simt"
+	"github.com/godpp/godpp/device/internal/stream"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/sched"
 )
@@ -21,17 +20,7 @@ type Stream struct {
 	handle
 
 	device *Device
-	name   string
-
-	mu      sync.Mutex
-	queue   []entry
-	busy    bool // whether a goroutine has the stream's turn
-	closed  bool
-	capture *capture
-	queued  atomic.Bool  // whether queue has entries, for a goroutine that spins
-	pending atomic.Int64 // entries that are not done
-
-	failed *failure // guarded by the turn
+	core   stream.Stream
 }
 
 // NewStream returns a stream on d. It need not be closed.
@@ -40,11 +29,12 @@ func (d *Device) NewStream() (*Stream, error) {
 	if err := d.checkMade(fn); err != nil {
 		return nil, err
 	}
-	if d.streams.closed.Load() {
-		return nil, errClosed(fn)
+	if d.streams.Closed() {
+		return nil, simt.Closed(fn)
 	}
-	s := &Stream{device: d, name: fmt.Sprintf("stream %d", d.streams.made.Add(1))}
-	s.handle = sched.NewHandle(streamExecutor{executor{d, s}})
+	s := &Stream{device: d}
+	d.streams.Init(&s.core)
+	s.handle = sched.NewHandle(streamExecutor{executor{d, s.String()}, &s.core})
 	return s, nil
 }
 
@@ -57,40 +47,38 @@ func (s *Stream) Device() *Device {
 }
 
 // String returns the stream's name in profiles, such as "stream 1".
-func (s *Stream) String() string { return s.track() }
-
-func (s *Stream) track() string {
+func (s *Stream) String() string {
 	if s == nil {
-		return "host"
+		return profile.HostTrack
 	}
-	return s.name
+	return s.core.String()
 }
 
 // Launch enqueues [Device.Launch].
 func (s *Stream) Launch(shape Shape, kernel func(*Block)) error {
 	const fn = "device.Stream.Launch"
-	t, err := kernelTask(s.Device().blockGrid(fn, shape, kernel))
+	t, err := kernelTask(s.Device().blockKernel(fn, shape, kernel))
 	return s.enqueue(fn, t, err)
 }
 
 // LaunchThreads enqueues [Device.LaunchThreads].
 func (s *Stream) LaunchThreads(shape Shape, kernel func(*Thread)) error {
 	const fn = "device.Stream.LaunchThreads"
-	t, err := kernelTask(s.Device().threadGrid(fn, shape, kernel))
+	t, err := kernelTask(s.Device().threadKernel(fn, shape, kernel))
 	return s.enqueue(fn, t, err)
 }
 
 // LaunchCooperative enqueues [Device.LaunchCooperative].
 func (s *Stream) LaunchCooperative(shape Shape, kernel func(*Thread)) error {
 	const fn = "device.Stream.LaunchCooperative"
-	t, err := kernelTask(s.Device().cooperativeGrid(fn, shape, kernel))
+	t, err := kernelTask(s.Device().cooperativeKernel(fn, shape, kernel))
 	return s.enqueue(fn, t, err)
 }
 
 // LaunchN enqueues [Device.LaunchN].
 func (s *Stream) LaunchN(n int, kernel func(i int)) error {
 	const fn = "device.Stream.LaunchN"
-	t, err := kernelTask(s.Device().indexGrid(fn, n, kernel))
+	t, err := kernelTask(s.Device().indexKernel(fn, n, kernel))
 	return s.enqueue(fn, t, err)
 }
 
@@ -101,8 +89,14 @@ func (s *Stream) Call(name string, f func() error) error {
 	return s.enqueue(fn, t, err)
 }
 
+// LaunchGraph enqueues [Device.LaunchGraph], for the cost of enqueueing one kernel.
+func (s *Stream) LaunchGraph(x *GraphExec) error {
+	const fn = "device.Stream.LaunchGraph"
+	return s.enqueue(fn, s.Device().graphTask(x), x.checkFor(fn, s.Device()))
+}
+
 // Done reports whether all the work enqueued so far has ended.
-func (s *Stream) Done() bool { return s == nil || s.pending.Load() == 0 }
+func (s *Stream) Done() bool { return s == nil || s.core.Done() }
 
 // Synchronize waits for the work enqueued so far. It returns the first error
 // since the last synchronisation, or raises that panic as a [*PanicError].
@@ -111,29 +105,42 @@ func (s *Stream) Synchronize() error {
 	if err := s.checkMade(fn); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	err := s.checkBlocking(fn)
-	s.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	return s.settle().raise()
+	return raise(s.core.Synchronize(fn))
 }
 
 // Close refuses new work, and then is [Stream.Synchronize]. It discards a
 // capture that the stream began, but not one that it joined. Closing twice is harmless.
 func (s *Stream) Close() error {
-	const fn = "device.Stream.Close"
+	if err := s.checkMade("device.Stream.Close"); err != nil {
+		return err
+	}
+	return raise(s.core.Close())
+}
+
+// BeginCapture makes the stream record work, and not run it, until
+// [Stream.EndCapture]. Another stream joins the capture by waiting for an event
+// recorded in it. Meanwhile a call that would wait for either returns an error,
+// and leaves the capture as it was.
+func (s *Stream) BeginCapture() error {
+	const fn = "device.Stream.BeginCapture"
 	if err := s.checkMade(fn); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	s.closed = true
-	if c := s.capturing(); c != nil && c.origin == s {
-		c.abandon()
+	return s.core.BeginCapture(fn)
+}
+
+// EndCapture ends the capture that s began, and returns its graph. s must have
+// waited for the work of every stream that joined.
+func (s *Stream) EndCapture() (g *Graph, err error) {
+	const fn = "device.Stream.EndCapture"
+	if err := s.checkMade(fn); err != nil {
+		return nil, err
 	}
-	s.mu.Unlock()
-	return s.settle().raise()
+	captured, err := s.core.EndCapture(fn)
+	if err != nil {
+		return nil, err
+	}
+	return &Graph{s.device, captured}, nil
 }
 
 func (s *Stream) checkMade(fn string) error {
@@ -143,80 +150,12 @@ func (s *Stream) checkMade(fn string) error {
 	return nil
 }
 
-// checkOpen needs s.mu.
-func (s *Stream) checkOpen(fn string) error {
-	switch {
-	case s.closed:
-		return check.Invalid(fn, "%v is closed", s)
-	case s.device.streams.closed.Load():
-		return errClosed(fn)
-	default:
-		return nil
-	}
-}
-
-// checkBlocking needs s.mu.
-func (s *Stream) checkBlocking(fn string) error {
-	if s.capturing() != nil {
-		return check.Invalid(fn, "%v is capturing, so a call cannot wait for it; enqueue the work instead, an algorithm with policy.Enqueue", s)
-	}
-	return s.checkOpen(fn)
-}
-
-// whileOpen calls f under s.mu, unless the stream cannot take work.
-func (s *Stream) whileOpen(fn string, f func() error) error {
+// enqueue adds t to the stream or to its capture, unless making t gave an error.
+func (s *Stream) enqueue(fn string, t graph.Task, made error) error {
 	if err := s.checkMade(fn); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.checkOpen(fn); err != nil {
-		return err
-	}
-	return f()
-}
-
-// enqueue adds t to the stream or to its capture, unless making t gave an error.
-func (s *Stream) enqueue(fn string, t task, made error) error {
-	return s.whileOpen(fn, func() error {
-		if made != nil {
-			return made
-		}
-		if c := s.capturing(); c == nil || !c.add(s, t) {
-			s.push(entry{task: t})
-		}
-		return nil
-	})
-}
-
-// inTurn calls f on the calling goroutine when the stream's turn comes. It is a
-// synchronisation: an earlier failure surfaces in place of f.
-func (s *Stream) inTurn(ctx context.Context, fn string, f func() error) error {
-	var waiting *turn
-	err := s.whileOpen(fn, func() error {
-		if err := s.checkBlocking(fn); err != nil {
-			return err
-		}
-		if s.busy {
-			waiting = &turn{granted: newMark()}
-			s.push(entry{turn: waiting})
-		} else {
-			s.takeTurn()
-			s.pending.Add(1)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if waiting != nil && !waiting.await(ctx) {
-		return ctx.Err()
-	}
-	defer s.passTurn()
-	if failed := s.takeFailure(); failed != nil {
-		return failed.raise()
-	}
-	return f()
+	return s.core.Enqueue(fn, t, made)
 }
 
 // Synchronize is [Stream.Synchronize] for each of the device's streams. If
@@ -226,8 +165,8 @@ func (d *Device) Synchronize() error {
 	if err := d.checkMade(fn); err != nil {
 		return err
 	}
-	if d.streams.closed.Load() {
-		return errClosed(fn)
+	if d.streams.Closed() {
+		return simt.Closed(fn)
 	}
-	return d.streams.settle().raise()
+	return raise(d.streams.Synchronize())
 }

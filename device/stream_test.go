@@ -1,6 +1,7 @@
 package device_test
 
 import (
+	"context"
 	"io"
 	"runtime"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/internal/testkit"
 )
 
@@ -206,4 +208,17 @@ func TestFailureCrossesAnEvent(t *testing.T) {
 	require.ErrorIs(t, e.Synchronize(), io.EOF)
 	require.ErrorIs(t, consumer.Synchronize(), io.EOF)
 	require.ErrorIs(t, producer.Synchronize(), io.EOF)
+}
+
+type panicsInDone struct{ context.Context }
+
+func (panicsInDone) Done() <-chan struct{} { panic(testkit.ErrInjected) }
+
+func TestStreamOutlivesAPanicOfACallThatWaitsForItsTurn(t *testing.T) {
+	s := stream(t, withSMs(t, 1))
+	resume := testkit.Stall(t, s)
+	work := sched.Work{Context: panicsInDone{t.Context()}, Tickets: 1, Workers: 1, Do: func(int, int) { t.Error("it ran") }}
+	require.PanicsWithValue(t, testkit.ErrInjected, func() { _ = sched.ExecutorOf(s).Execute(work) })
+	resume()
+	require.NoError(t, s.Synchronize())
 }
