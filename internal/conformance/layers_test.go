@@ -21,7 +21,7 @@ const module = "github.com/godpp/godpp/"
 // from lower layers, but not from the folders beside it.
 var layers = [][]string{
 	{"internal/base"},
-	{"internal/exec"},
+	{"internal/exec", "compiled"},
 	{"internal/kernel"},
 	{"internal/backend", "op"},
 	{"device/internal/grid", "device/internal/sm"},
@@ -42,14 +42,15 @@ var layers = [][]string{
 	{"solver/sparse"},
 	{"solver/refactor", "solver/mtx"},
 	{"cuda"},
-	{"internal/testkit", "internal/gen"},
-	{"internal/conformance", "examples", "bench"},
+	{"internal/testkit", "internal/gen", "internal/translate"},
+	{"internal/conformance", "cmd", "examples", "bench"},
 }
 
 // heavyImports gives, for each dependency that few users need, the folders that may import it.
 var heavyImports = map[string][]string{
 	"github.com/ebitengine/purego": {"cuda"},
 	"gonum.org/v1/gonum":           {"solver", "examples", "bench"},
+	"golang.org/x/tools":           {"internal/translate", "internal/gen"},
 }
 
 func within(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }
