@@ -72,7 +72,9 @@ func (r *Run) Help(do func(ticket, worker int)) {
 		r.helping.Add(-1)
 		r.left.Wake()
 	}()
-	r.work(int(r.joined.Add(1)), do)
+	if r.Open() { // if not, Lead may have returned, and the context is no longer the run's to ask
+		r.work(int(r.joined.Add(1)), do)
+	}
 }
 
 // Fork starts up to the given number of helpers. They start each other, as a
