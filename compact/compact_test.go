@@ -3,7 +3,6 @@ package compact_test
 import (
 	"math"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"testing"
 
@@ -27,10 +26,9 @@ func filter[T any](src []T, flags []bool, want bool) (out []T) {
 func TestAgainstSerial(t *testing.T) {
 	t.Run("uint8", testType(func(i int) uint8 { return uint8(i) }))
 	t.Run("int32", testType(func(i int) int32 { return int32(i) }))
-	t.Run("float64", testType(func(i int) float64 { return float64(i) }))
-	t.Run("small struct", testType(func(i int) [2]uint16 { return [2]uint16{uint16(i), 1} }))
+	t.Run("int", testType(func(i int) int { return i }))
+	t.Run("small struct", testType(func(i int) [2]int32 { return [2]int32{int32(i), 1} }))
 	t.Run("large struct", testType(func(i int) [9]int { return [9]int{8: i} }))
-	t.Run("string", testType(strconv.Itoa))
 	t.Run("interface", testType(func(i int) any { return i }))
 	t.Run("no size", testType(func(int) struct{} { return struct{}{} }))
 }

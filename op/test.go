@@ -63,5 +63,5 @@ func step[T Real](x, toward T) T {
 // Not returns the test that passes whatever t fails.
 func (t Test[T]) Not() Test[T] { return Test[T](kernel.Interval[T](t).Not()) }
 
-// Holds reports whether x passes t. It is unspecified for the zero Test.
+// Holds reports whether x passes t. Nothing passes the zero Test.
 func (t Test[T]) Holds(x T) bool { return kernel.Interval[T](t).Holds(x) }

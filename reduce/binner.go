@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"math"
-	"math/big"
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/kernel"
@@ -12,9 +11,11 @@ import (
 // A binner finds an element's bin exactly. It estimates the position in floating
 // point, and works harder only where the estimate is too near an edge to trust.
 type binner[T op.Real] struct {
-	lo, hi, bins float64
-	// scale turns x-lo into bins, with fractionBits after the point. It is 0
-	// where that is out of range, and then every element is near an edge.
+	// lo and hi are the bounds, and unit a power of two. All arithmetic is on values
+	// times unit, which keeps it in range for the widest and the narrowest bounds.
+	lo, hi, unit float64
+	bins         float64
+	// scale turns (x-lo)*unit into bins, with fractionBits after the point.
 	scale        float64
 	fractionBits uint
 
@@ -26,13 +27,16 @@ type binner[T op.Real] struct {
 }
 
 func newBinner[T op.Real](lo, hi float64, bins int) binner[T] {
-	b := binner[T]{lo: lo, hi: hi, bins: float64(bins)}
+	b := binner[T]{lo: lo, hi: hi, unit: 1, bins: float64(bins)}
+	switch {
+	case max(-lo, hi) > 0x1p960:
+		b.unit = 0x1p-64
+	case hi-lo < 0x1p-900:
+		b.unit = 0x1p200
+	}
 	// An estimate is off by less than bins/2^50, which is an eighth of its last bit.
 	b.fractionBits = uint(47 - bits.Len(uint(bins)))
-	b.scale = math.Ldexp(b.bins, int(b.fractionBits)) / (hi - lo)
-	if max(-lo, hi) > 0x1p960 || b.scale > 0x1p1000 {
-		b.scale = 0
-	}
+	b.scale = math.Ldexp(b.bins, int(b.fractionBits)) / (hi*b.unit - lo*b.unit)
 	if isFloat[T]() {
 		return b
 	}
@@ -57,12 +61,13 @@ func isFloat[T op.Real]() bool { return T(1)/2 != 0 }
 func (b binner[T]) count(bins []int, src []T) int {
 	point := b.fractionBits & 63
 	fraction := int64(1)<<point - 1
-	lo, hi, scale, first, last := b.lo, b.hi, b.scale, b.first, b.last
+	lo, hi, unit, scale, first, last := b.lo, b.hi, b.unit, b.scale, b.first, b.last
 	switch {
 	case isFloat[T]():
+		origin := lo * unit
 		for _, x := range src {
 			if v := float64(x); v >= lo && v < hi {
-				if estimate := int64((v - lo) * scale); scale != 0 && (estimate+1)&fraction > 1 {
+				if estimate := int64((v*unit - origin) * scale); (estimate+1)&fraction > 1 {
 					bins[estimate>>point]++
 				} else {
 					bins[b.nearEdge(x, estimate)]++
@@ -82,7 +87,7 @@ func (b binner[T]) count(bins []int, src []T) int {
 	default:
 		for _, x := range src {
 			if x >= first && x <= last {
-				if estimate := int64((float64(uint64(x)-uint64(first)) + b.offset) * scale); (estimate+1)&fraction > 1 {
+				if estimate := int64((float64(uint64(x)-uint64(first)) + b.offset) * unit * scale); (estimate+1)&fraction > 1 {
 					bins[estimate>>point]++
 				} else {
 					bins[b.nearEdge(x, estimate)]++
@@ -96,20 +101,50 @@ func (b binner[T]) count(bins []int, src []T) int {
 // nearEdge settles an element on or beside edge k by the sign of
 // x*bins - lo*(bins-k) - hi*k, worked out without rounding.
 func (b *binner[T]) nearEdge(x T, estimate int64) int {
-	if b.scale == 0 {
-		return b.binByFractions(x)
-	}
 	edge := (estimate + 1) >> b.fractionBits
+	k := float64(edge)
+	if edge == 0 || k == b.bins { // x is known to be in range
+		return int(edge) - kernel.Bit(edge != 0)
+	}
+	lo, hi := b.inUnits(b.lo), b.inUnits(b.hi)
+	left, right := float64(lo*(b.bins-k)), float64(hi*k)
+	leftError, rightError := math.FMA(lo, b.bins-k, -left), math.FMA(hi, k, -right)
+	place, placeError := twoSum(left, right)
+
+	// Where many elements lie on an edge or crowd round it, as with whole numbers or
+	// at 0, the edge times bins is a float. One operation then gives the sign.
+	v := float64(x)
+	if placeError == 0 && leftError == -rightError && (isFloat[T]() || math.Abs(v) < 1<<53) {
+		return int(edge) - kernel.Bit(math.FMA(b.inUnits(v), b.bins, -place) < 0)
+	}
 	var sum exactSum
-	sum.addProduct(-b.lo, b.bins-float64(edge))
-	sum.addProduct(-b.hi, float64(edge))
+	for _, term := range [...]float64{leftError, rightError, placeError, place} {
+		sum.add(-term)
+	}
 	if !isFloat[T]() { // which may have more bits than a float64
 		low := T(uint64(x) & 0x3F_FFFF)
-		sum.addProduct(float64(low), b.bins)
-		x -= low
+		sum.addProduct(b.inUnits(float64(low)), b.bins)
+		v = float64(x - low)
 	}
-	sum.addProduct(float64(x), b.bins)
+	sum.addProduct(b.inUnits(v), b.bins)
 	return int(edge) - kernel.Bit(sum.n > 0 && sum.terms[sum.n-1] < 0)
+}
+
+// inUnits returns v times unit. A v so small that this would round is raised instead: beside
+// a bound near overflow it can only break a tie between the other terms, which takes just its sign.
+func (b *binner[T]) inUnits(v float64) float64 {
+	const least = 0x1p-900
+	if b.unit < 1 && v != 0 && math.Abs(v) < least {
+		v = math.Copysign(least, v)
+	}
+	return float64(v * b.unit)
+}
+
+// twoSum returns a+b rounded, and what the rounding took from it (Knuth).
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	rounded := sum - a
+	return sum, (a - (sum - rounded)) + (b - rounded)
 }
 
 // An exactSum is a sum kept as terms that do not overlap, the largest last (Shewchuk, 1997).
@@ -131,27 +166,9 @@ func (s *exactSum) add(x float64) {
 	}
 	kept := 0
 	for _, term := range s.terms[:s.n] {
-		sum := x + term
-		rounded := sum - x
-		s.terms[kept] = (x - (sum - rounded)) + (term - rounded)
-		kept, x = kept+kernel.Bit(s.terms[kept] != 0), sum
+		x, s.terms[kept] = twoSum(x, term)
+		kept += kernel.Bit(s.terms[kept] != 0)
 	}
 	s.terms[kept] = x
 	s.n = kept + kernel.Bit(x != 0)
-}
-
-// binByFractions is for bounds so far apart, or so close, that products would overflow.
-func (b *binner[T]) binByFractions(x T) int {
-	position := new(big.Rat)
-	switch {
-	case isFloat[T]():
-		position.SetFloat64(float64(x))
-	case x < 0:
-		position.SetInt64(int64(x))
-	default:
-		position.SetUint64(uint64(x))
-	}
-	lo, width := new(big.Rat).SetFloat64(b.lo), new(big.Rat).SetFloat64(b.hi)
-	position.Sub(position, lo).Mul(position, new(big.Rat).SetFloat64(b.bins)).Quo(position, width.Sub(width, lo))
-	return int(new(big.Int).Quo(position.Num(), position.Denom()).Int64())
 }

@@ -105,12 +105,27 @@ func (r *keyedRuns[K, T]) fold(p policy.Policy, lo, hi, ahead int) (t foldedTile
 	defer heads.Return()
 	r.runs.MarkHeads(heads.Data, r.keys, lo)
 	t.hi, t.boundaries = hi, kernel.CountTrue(heads.Data)
-	if r.op.Builtin() && t.boundaries*shortRunBytes > (hi-lo)*raw.SizeOf[T]() {
+	if r.op.Builtin() && t.boundaries*shortRunBytes > (hi-lo)*raw.SizeOf[T]() && scanIsAccurate[T](heads.Data) {
 		r.scanRuns(p, &t, heads.Data, lo, ahead)
 	} else {
 		r.foldRuns(p, &t, heads.Data, lo, ahead)
 	}
 	return t
+}
+
+// scanIsAccurate reports whether a scan sums every run of a tile within the promised 1e-5. In single
+// precision it rounds once for each vector of a run, where a fold spreads that over many accumulators.
+func scanIsAccurate[T any](heads []bool) bool {
+	const block = 256 // a run of twice as many covers a whole block
+	if !kernel.IsSingle[T]() {
+		return true
+	}
+	for ; len(heads) >= block; heads = heads[block:] {
+		if kernel.FirstTrue(heads[:block]) == block {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *keyedRuns[K, T]) foldRuns(p policy.Policy, t *foldedTile[K, T], heads []bool, lo, ahead int) {
@@ -119,16 +134,16 @@ func (r *keyedRuns[K, T]) foldRuns(p policy.Policy, t *foldedTile[K, T], heads [
 	keys, vals := r.keys[lo:t.hi], r.vals[lo:t.hi]
 	starts := positions.Data[:kernel.PositionsWarming(positions.Data, heads, r.keys[lo+ahead:])]
 	if len(starts) == 0 {
-		t.open = foldOpen(r.op, vals)
+		t.open = kernel.Aggregate(r.op, vals)
 		return
 	}
 	t.firstKeys, t.results = policy.Borrow[K](p, len(starts)), policy.Borrow[T](p, len(starts)-1)
 	for i, start := range starts {
 		t.firstKeys.Data[i] = keys[start]
 	}
-	t.lead = foldOpen(r.op, vals[:starts[0]])
+	t.lead = kernel.Aggregate(r.op, vals[:starts[0]])
 	r.op.FoldRuns(t.results.Data, vals, starts, ahead)
-	t.open = foldOpen(r.op, vals[starts[len(starts)-1]:])
+	t.open = kernel.Aggregate(r.op, vals[starts[len(starts)-1]:])
 }
 
 // scanRuns is foldRuns with no branch on a run's length: it keeps the result before each head.
@@ -141,7 +156,7 @@ func (r *keyedRuns[K, T]) scanRuns(p policy.Policy, t *foldedTile[K, T], heads [
 		r.op.Scan(kernel.ScanTile[T]{Dst: scanned, Src: vals[first:last], Heads: heads[first:last]}, kernel.Carry[T]{})
 		kernel.CompressWarming(scanned, scanned, heads[first+1:], true, r.vals[lo+ahead:])
 	}
-	t.lead, t.open = foldOpen(r.op, vals[:first]), foldOpen(r.op, vals[last:])
+	t.lead, t.open = kernel.Aggregate(r.op, vals[:first]), kernel.Aggregate(r.op, vals[last:])
 }
 
 func (r *keyedRuns[K, T]) write(t *foldedTile[K, T], before progress[T]) {
@@ -164,7 +179,7 @@ func (r *keyedRuns[K, T]) grow(runs int) {
 func (r *keyedRuns[K, T]) finish(last progress[T]) {
 	runs := last.boundaries
 	if runs > 0 {
-		r.dstVals[runs-1] = last.open.Value
+		r.dstVals[runs-1] = closeRun(r.op, kernel.Carry[T]{}, last.open)
 	}
 	r.dstKeys, r.dstVals = r.dstKeys[:runs], r.dstVals[:runs]
 }

@@ -16,17 +16,24 @@ import (
 )
 
 func checkGroupBy[T comparable](c testkit.Case, vals []T, o op.Op[T]) {
-	numbers := testkit.Small[int](c.Source, len(vals), testkit.Pick(c.Source, 1, 7, 300, 1<<30))
-	if c.IntN(2) == 0 {
-		checkGroups(c, numbers, vals, o)
-		return
-	}
+	checkGroups(c, groupNumbers(c, len(vals)), vals, o)
+}
+
+func groupNumbers(c testkit.Case, n int) []int {
+	return testkit.Small[int](c.Source, n, testkit.Pick(c.Source, 1, 7, 300, 1<<30))
+}
+
+func TestGroupByStructKeys(t *testing.T) {
 	type key struct {
 		name  string
 		value float64
 	}
 	specials := []float64{math.NaN(), 0, math.Copysign(0, -1)}
-	checkGroups(c, testkit.Make(len(vals), func(i int) key { return key{strconv.Itoa(numbers[i] / 3), specials[numbers[i]%3]} }), vals, o)
+	testkit.Check(t, func(c testkit.Case) {
+		numbers := groupNumbers(c, c.N)
+		keys := testkit.Make(c.N, func(i int) key { return key{strconv.Itoa(numbers[i] / 3), specials[numbers[i]%3]} })
+		checkGroups(c, keys, c.Affines(c.N), testkit.Compose())
+	})
 }
 
 func checkGroups[K, T comparable](c testkit.Case, keys []K, vals []T, o op.Op[T]) {
@@ -76,8 +83,7 @@ func TestSearchStopsEarly(t *testing.T) {
 }
 
 func TestNumbersAgainstSerial(t *testing.T) {
-	t.Run("int32", testNumbers[int32])
-	t.Run("uint64", testNumbers[uint64])
+	t.Run("int", testNumbers[int])
 	t.Run("float32", testNumbers[float32])
 }
 

@@ -96,7 +96,7 @@ func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T
 		}
 		return left
 	})
-	best, err := foldTiles(p, jobs.Callback[T](fn, len(src)), better, func(lo, hi int) winners {
+	best, err := foldTiles(p, jobs.Callback[T](fn, len(src)), better, func(lo, hi int) kernel.Carry[winners] {
 		best := winners{lo, lo}
 		for i := lo + 1; i < hi && wantLeast; i++ {
 			if cmp(src[i], src[best.least]) < 0 {
@@ -108,7 +108,7 @@ func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T
 				best.greatest = i
 			}
 		}
-		return best
+		return partialOf(best)
 	})
 	if err != nil {
 		return none, err

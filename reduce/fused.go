@@ -29,10 +29,10 @@ func reduceFilled[T any](p policy.Policy, fn string, n int, callback string, fil
 }
 
 func foldFilled[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], fill func(tile []T, lo int)) (T, error) {
-	return foldTiles(p, job, o, func(lo, hi int) T {
+	return foldTiles(p, job, o, func(lo, hi int) kernel.Carry[T] {
 		tile := policy.Borrow[T](p, hi-lo)
 		defer tile.Return()
 		fill(tile.Data, lo)
-		return o.Fold(tile.Data)
+		return kernel.Aggregate(o, tile.Data)
 	})
 }

@@ -40,6 +40,9 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 	if len(counts) == 0 || len(edges) != len(counts)+1 {
 		return check.Invalid(fn, "len(edges) is %d but len(counts) is %d; there must be a bin, and one more edge than bins", len(edges), len(counts))
 	}
+	if err := check.First(check.Disjoint(fn, "counts", counts, "edges", edges), check.Disjoint(fn, "counts", counts, "src", src)); err != nil {
+		return err
+	}
 	fall, err := jobs.Find(p, jobs.Builtin[T](fn, len(counts)), func(lo, hi int) int {
 		for i := lo; i < hi; i++ {
 			if rises := edges[i] < edges[i+1]; !rises {
@@ -51,7 +54,7 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 	if fall >= 0 {
 		return check.Invalid(fn, "edges[%d] is %v and edges[%d] is %v, which is no rise", fall, edges[fall], fall+1, edges[fall+1])
 	}
-	if err = check.First(err, check.Disjoint(fn, "counts", counts, "edges", edges)); err != nil {
+	if err != nil {
 		return err
 	}
 	return tally(p, fn, counts, src, byEdges[T](edges))
@@ -161,11 +164,11 @@ func tallyTiles[C op.Integer, T any, By counter[T]](p policy.Policy, job policy.
 
 	total := binsOf(0)
 	overBins := policy.Job{Name: job.Name, N: len(counts), TileSize: max(tiling.Size()/workers, 1), MinPerWorker: tiling.MinPerWorker() / workers}
-	largest, err := foldTiles(p, overBins, kernel.Max[int](), func(lo, hi int) int {
+	largest, err := foldTiles(p, overBins, kernel.Max[int](), func(lo, hi int) kernel.Carry[int] {
 		for worker := 1; worker < workers; worker++ {
 			kernel.Axpy(total[lo:hi], binsOf(worker)[lo:hi], 1)
 		}
-		return kernel.Greatest(total[lo:hi])
+		return partialOf(kernel.Greatest(total[lo:hi]))
 	})
 	if err = check.First(err, check.Fits[C](job.Name, "counts", max(largest, 0))); err != nil {
 		return err

@@ -45,8 +45,7 @@ func exactHistogram[T op.Real](bins int, src []T, lo, hi float64) []int {
 
 func TestHistogramIsExact(t *testing.T) {
 	t.Run("int8", testHistogram[int8])
-	t.Run("int32", testHistogram[int32])
-	t.Run("int64", testHistogram[int64])
+	t.Run("int", testHistogram[int])
 	t.Run("uint64", testHistogram[uint64])
 	t.Run("float32", testHistogram[float32])
 	t.Run("float64", testHistogram[float64])
@@ -56,6 +55,7 @@ func testHistogram[T op.Real](t *testing.T) {
 	ranges := [][2]float64{
 		{0, 1}, {0, 12}, {0.1, 0.7}, {-100, 100}, {-128, 128}, {-3.5, 90.25}, {200, 300}, {-1e30, 1e30}, {-0x1p63, 0x1p63}, {0, 0x1p64},
 		{0x1p60, 0x1p60 + 1024}, {-0x1p40, 0x1p40 + 1}, {-math.MaxFloat64, math.MaxFloat64}, {0, 2e-323}, {-1e-300, 1e300},
+		{-1e-320, math.MaxFloat64}, {-0x1p1000, 0x1p1001}, {-1e-310, 3e-310}, {0x1p-890, 0x1.00000001p-890},
 	}
 	testkit.Check(t, func(c testkit.Case) {
 		bounds, bins := testkit.Pick(c.Source, ranges...), testkit.Pick(c.Source, 1, 2, 3, 7, 10, 12, 49, 256)
@@ -73,6 +73,17 @@ func testHistogram[T op.Real](t *testing.T) {
 		require.Equal(c, exactHistogram(bins, src, bounds[0], bounds[1]), counts, bounds)
 		intact(bins)
 	})
+}
+
+func TestExtremeBoundsAllocateNothing(t *testing.T) {
+	src, counts := slices.Repeat([]float64{-1, -5e-324, 0, 5e-324, 1e308}, 100), make([]int, 4)
+	histogram := func(lo, hi float64) {
+		require.Less(t, testing.AllocsPerRun(1, func() { require.NoError(t, reduce.Histogram(policy.Seq, counts, src, lo, hi)) }), 10.0)
+	}
+	histogram(-math.MaxFloat64, math.MaxFloat64)
+	require.Equal(t, []int{0, 200, 200, 100}, counts)
+	histogram(-1e-323, 1e-323)
+	require.Equal(t, []int{0, 100, 100, 100}, counts)
 }
 
 func TestBinEdgesAreNotRounded(t *testing.T) {

@@ -41,10 +41,10 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	}
 	if o.Builtin() && jobs.Alone(p, job) {
 		var total kernel.Carry[T]
-		err = jobs.Serially(p, job, func(lo, hi int) { total = o.Join(total, kernel.Carry[T]{Value: o.Fold(src[lo:hi]), Valid: true}) })
+		err = jobs.Serially(p, job, func(lo, hi int) { total = o.Join(total, kernel.Aggregate(o, src[lo:hi])) })
 		return total.Value, err
 	}
-	return foldTiles(p, job, o, func(lo, hi int) T { return o.Fold(src[lo:hi]) })
+	return foldTiles(p, job, o, func(lo, hi int) kernel.Carry[T] { return kernel.Aggregate(o, src[lo:hi]) })
 }
 
 // Transform is [Reduce] on f of each element, with no temporary slice. f is
@@ -69,12 +69,12 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 	}
 	job := jobs.Builtin[T](fn, len(x))
 	if jobs.FitsInline(p, job) {
-		return kernel.Dot(x, y), nil
+		return kernel.Sum[T]().Join(kernel.Carry[T]{}, kernel.DotAggregate(x, y)).Value, nil
 	}
 	if p.IsGPU() {
 		return dotOnGPU(p, fn, x, y)
 	}
-	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) T { return kernel.Dot(x[lo:hi], y[lo:hi]) })
+	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) kernel.Carry[T] { return kernel.DotAggregate(x[lo:hi], y[lo:hi]) })
 }
 
 // SumAs adds up src in the type W, such as int32 in int64, with no callback. W
@@ -92,7 +92,8 @@ func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
 			}
 		})
 	}
-	return foldTiles(p, job, kernel.Sum[W](), func(lo, hi int) (sum W) {
+	return foldTiles(p, job, kernel.Sum[W](), func(lo, hi int) kernel.Carry[W] {
+		var sum W
 		// Four streams draw more from memory than one.
 		n := (hi - lo) / 4
 		a, b, c, d := src[lo:][:n], src[lo+n:][:n], src[lo+2*n:][:n], src[lo+3*n:][:n]
@@ -102,6 +103,6 @@ func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
 		for _, x := range src[lo+4*n : hi] {
 			sum += W(x)
 		}
-		return sum
+		return partialOf(sum)
 	})
 }

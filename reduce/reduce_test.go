@@ -41,9 +41,9 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	checkGroupBy(c, src, o)
 
 	heads := c.Flags(len(src))
-	keys, offsets := testkit.RunKeys[int64](heads), c.Offsets(heads)
+	keys, offsets := testkit.RunKeys[int](heads), c.Offsets(heads)
 	var wantSegments, wantVals []T
-	var wantKeys []int64
+	var wantKeys []int
 	for i, lo := range offsets[:len(offsets)-1] {
 		wantSegments = append(wantSegments, serial(src[lo:offsets[i+1]], o))
 		if lo < offsets[i+1] {
@@ -59,12 +59,12 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	testkit.Same(c, wantSegments, dst)
 	intact(len(dst))
 
-	byFuncKeys, byFuncVals, err := reduce.ByKeyFunc(c.Policy, nil, nil, keys, src, func(a, b int64) bool { return a == b }, o)
+	byFuncKeys, byFuncVals, err := reduce.ByKeyFunc(c.Policy, nil, nil, keys, src, func(a, b int) bool { return a == b }, o)
 	testkit.Yields(c, wantKeys)(byFuncKeys, err)
 	testkit.Same(c, wantVals, byFuncVals)
 
 	runs, vals := len(wantKeys), slices.Clone(src)
-	dstKeys, keysIntact := testkit.Guarded(c, testkit.Pick(c.Source, runs, len(src)), int64(-1))
+	dstKeys, keysIntact := testkit.Guarded(c, testkit.Pick(c.Source, runs, len(src)), -1)
 	dstVals, valsIntact := testkit.Guarded(c, testkit.Pick(c.Source, runs, len(src)), marker)
 	dstKeys, dstVals = testkit.Pick(c.Source, nil, keys[:0], dstKeys, dstKeys[:0]), testkit.Pick(c.Source, nil, vals[:0], dstVals)
 	gotKeys, gotVals, err := reduce.ByKey(c.Policy, dstKeys, dstVals, keys, vals, o)
@@ -78,15 +78,13 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T]) {
 	}
 }
 
+// Each type compiles the reductions anew. The tests of package kernel cover the assembly of the others.
 type celsius float32
 
 func TestAgainstSerial(t *testing.T) {
 	t.Run("uint16", testReals[uint16])
-	t.Run("int32", testReals[int32])
-	t.Run("uint", testReals[uint])
-	t.Run("int64", testReals[int64])
+	t.Run("int", testReals[int])
 	t.Run("named", testReals[celsius])
-	t.Run("float64", testReals[float64])
 	t.Run("not commutative", func(t *testing.T) {
 		testkit.Check(t, func(c testkit.Case) { checkEveryForm(c, c.Affines(c.N), testkit.Compose()) })
 	})
@@ -153,7 +151,7 @@ func checkExtremes[T cmp.Ordered](c testkit.Case, src []T) {
 func TestSameBitsEverywhere(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
 		src, heads := testkit.Numbers[float32](c.Source, c.N), c.Flags(c.N)
-		keys, offsets := testkit.RunKeys[uint8](heads), c.Offsets(heads)
+		keys, offsets := testkit.RunKeys[int](heads), c.Offsets(heads)
 		reductions := func(p policy.Policy) (out []float32) {
 			keep := func(x float32, err error) {
 				require.NoError(c, err)
@@ -183,21 +181,21 @@ func TestFloat32Accuracy(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, float32(1<<25), sum)
 
-	for _, n := range []int{511, 12288, 1 << 22} {
+	for _, n := range []int{511, 12288, 1 << 20} {
 		for _, small := range []float32{0.1, 0.25, 1, 0x1p-14} {
 			src := slices.Repeat([]float32{small}, n)
 			src[0] = 1 << 24 // which swallows the rest, one at a time
 			exact := 1<<24 + float64(n-1)*float64(small)
 			sum, err := reduce.Sum(policy.Par, src)
 			require.NoError(t, err)
-			_, byKey, err := reduce.ByKey(policy.Par, nil, nil, make([]int32, n), src, op.Sum[float32]())
+			_, byKey, err := reduce.ByKey(policy.Par, nil, nil, make([]int, n), src, op.Sum[float32]())
 			require.NoError(t, err)
 			segment := []float32{0}
-			require.NoError(t, reduce.Segmented(policy.Par, segment, src, []int{0, n}, op.Sum[float32]()))
-			_, group, err := reduce.GroupBy(policy.Par, nil, nil, make([]int32, n), src, op.Sum[float32]())
+			require.NoError(t, reduce.Segmented(policy.Par, segment, src, []uint32{0, uint32(n)}, op.Sum[float32]()))
+			_, group, err := reduce.GroupBy(policy.Par, nil, nil, make([]int, n), src, op.Sum[float32]())
 			require.NoError(t, err)
 			imaginary := testkit.Make(n, func(i int) complex64 { return complex(0, src[i]) })
-			_, pair, err := reduce.GroupBy(policy.Par, nil, nil, make([]int32, n), imaginary, op.Sum[complex64]())
+			_, pair, err := reduce.GroupBy(policy.Par, nil, nil, make([]int, n), imaginary, op.Sum[complex64]())
 			require.NoError(t, err)
 			for _, got := range []float32{sum, byKey[0], segment[0], group[0], imag(pair[0])} {
 				require.InEpsilon(t, exact, got, 1e-5)

@@ -7,14 +7,6 @@ import "github.com/godpp/godpp/internal/kernel"
 // into three parts: a lead that ends the run left open by earlier tiles, whole
 // runs, and a tail that it leaves open in turn.
 
-// foldOpen returns the partial result of some of a run's elements.
-func foldOpen[T any](o kernel.Operator[T], elements []T) kernel.Carry[T] {
-	if len(elements) == 0 {
-		return kernel.Carry[T]{}
-	}
-	return kernel.Carry[T]{Value: o.Fold(elements), Valid: true}
-}
-
 // A progress is the state that passes from tile to tile.
 type progress[T any] struct {
 	boundaries int             // between runs

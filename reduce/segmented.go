@@ -50,12 +50,12 @@ func (s segmented[T, I]) chain(p policy.Policy, job policy.Job) error {
 	_, err := policy.Chain(p, job, progress[T]{}, joinProgress(s.op), func(t policy.Tile, link policy.Link[progress[T]]) {
 		first, last := segments.EndedBefore(s.offsets, t.Lo), segments.EndedBefore(s.offsets, t.Hi)
 		lo, hi := t.Lo-first, t.Hi-last
-		tail := foldOpen(s.op, s.src[max(lo, int(s.offsets[last])):hi])
+		tail := kernel.Aggregate(s.op, s.src[max(lo, int(s.offsets[last])):hi])
 		if first == last {
 			link.LookBack(progress[T]{open: tail})
 			return
 		}
-		lead := foldOpen(s.op, s.src[lo:s.offsets[first+1]])
+		lead := kernel.Aggregate(s.op, s.src[lo:s.offsets[first+1]])
 		s.foldWhole(p, first+1, last, lo)
 		s.dst[first] = closeRun(s.op, link.LookBack(progress[T]{last - first, tail}).open, lead)
 	})

@@ -7,8 +7,8 @@ import (
 )
 
 // foldTiles reduces each tile by partial, then combines the results in order.
-func foldTiles[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], partial func(lo, hi int) T) (result T, err error) {
-	loan := policy.Borrow[T](p, job.Tiles())
+func foldTiles[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], partial func(lo, hi int) kernel.Carry[T]) (result T, err error) {
+	loan := policy.Borrow[kernel.Carry[T]](p, job.Tiles())
 	defer loan.Return()
 	partials := loan.Data
 	if err := p.Run(job, func(t policy.Tile) { partials[t.Index] = partial(t.Lo, t.Hi) }); err != nil {
@@ -16,11 +16,18 @@ func foldTiles[T any](p policy.Policy, job policy.Job, o kernel.Operator[T], par
 	}
 	if n := len(partials); n > 1 && !o.Builtin() { // more calls of unknown cost: share them out too
 		job = policy.Job{Name: job.Name, N: n, TileSize: max(min(n/16, tiling.Size()), 2)}
-		return foldTiles(p, job, o, func(lo, hi int) T { return o.Fold(partials[lo:hi]) })
+		return foldTiles(p, job, o, func(lo, hi int) kernel.Carry[T] { return joinAll(o, partials[lo:hi]) })
 	}
-	total := kernel.Carry[T]{Value: o.Identity()}
-	for _, value := range partials {
-		total = o.Join(total, kernel.Carry[T]{Value: value, Valid: true})
-	}
-	return total.Value, nil
+	return joinAll(o, partials).Value, nil
 }
+
+func joinAll[T any](o kernel.Operator[T], partials []kernel.Carry[T]) kernel.Carry[T] {
+	total := kernel.Carry[T]{Value: o.Identity()}
+	for _, partial := range partials {
+		total = o.Join(total, partial)
+	}
+	return total
+}
+
+// partialOf returns x as the result of a tile.
+func partialOf[T any](x T) kernel.Carry[T] { return kernel.Carry[T]{Value: x, Valid: true} }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestSummedArea(t *testing.T) {
-	t.Run("uint32", testSummedArea[uint32])
+	t.Run("int32", testSummedArea[int32])
 	t.Run("float32", testSummedArea[float32])
 }
 
@@ -33,16 +33,16 @@ func testSummedArea[T op.Real](t *testing.T) {
 
 func TestRecurrenceAndPolynomial(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
-		a, b := testkit.Make(c.N, func(int) int64 { return c.Int64() | 1 }), testkit.Numbers[int64](c.Source, c.N)
-		x, value := c.Int64()|1, int64(0)
+		a, b := testkit.Make(c.N, func(int) int { return int(c.Int64()) | 1 }), testkit.Numbers[int](c.Source, c.N)
+		x, value := int(c.Int64())|1, 0
 		for _, coefficient := range slices.Backward(b) {
 			value = value*x + coefficient
 		}
 		testkit.Gives(c, value)(scan.Polynomial(c.Policy, b, x))
 
 		previous := x
-		want := testkit.Make(c.N, func(i int) int64 { previous = a[i]*previous + b[i]; return previous })
-		dst := testkit.Pick(c.Source, a, b, make([]int64, c.N))
+		want := testkit.Make(c.N, func(i int) int { previous = a[i]*previous + b[i]; return previous })
+		dst := testkit.Pick(c.Source, a, b, make([]int, c.N))
 		require.NoError(c, scan.LinearRecurrence(c.Policy, dst, a, b, x))
 		testkit.Identical(c, want, dst)
 	})

@@ -43,7 +43,7 @@ func testSameBits[T op.Float](t *testing.T) {
 
 func TestOneKeyRepeatsItsBits(t *testing.T) {
 	const n = 250_000
-	src, keys, want := slices.Repeat([]float32{0.1}, n), make([]int, n), make([]float32, n)
+	src, keys, want := slices.Repeat([]float32{0.1}, n), make([]int32, n), make([]float32, n)
 	require.NoError(t, scan.InclusiveByKey(policy.Seq, want, keys, src, op.Sum[float32]()))
 	testkit.EachPolicy(t, func(t *testing.T, p policy.Policy) {
 		got := make([]float32, n)

@@ -51,7 +51,11 @@ func ListRank[I op.Integer](p policy.Policy, dst, next []I, head int) error {
 	if err := p.Run(job, func(t policy.Tile) { l.walk(p.Context(), t.Lo, t.Hi, nil) }); err != nil {
 		return err
 	}
-	if !l.order(head / pieceSpacing) {
+	var whole bool
+	if err := p.Run(policy.Job{Name: fn, N: 1}, func(policy.Tile) { whole = l.order(p.Context(), head/pieceSpacing) }); err != nil {
+		return err
+	}
+	if !whole {
 		return check.Invalid(fn, "next is not one list from node %d through all %d nodes: it has a cycle, or misses some", head, n)
 	}
 	l.steps.Store(0)
@@ -113,9 +117,13 @@ func (l *list[I]) walk(ctx context.Context, lo, hi int, ranks []I) {
 }
 
 // order ranks the pieces, and reports whether they are one list of every node.
-func (l *list[I]) order(first int) bool {
+func (l *list[I]) order(ctx context.Context, first int) bool {
+	const piecesPerCheck = 4096
 	rank := 0
-	for k := first; k >= 0; k = l.pieces[k].next {
+	for k, step := first, 1; k >= 0; k, step = l.pieces[k].next, step+1 {
+		if step%piecesPerCheck == 0 && ctx.Err() != nil {
+			return false
+		}
 		pc := &l.pieces[k]
 		if pc.rank, rank = rank, rank+pc.length; pc.length == 0 || rank > len(l.next) {
 			return false

@@ -32,9 +32,14 @@ func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offse
 		return err
 	}
 	s.mark = func(heads []bool, lo int) {
+		const manyEmpty = 256 // segments in a row, which a search skips faster than the loop
 		first, _ := slices.BinarySearch(offsets, I(lo))
 		for i := first; int(offsets[i])-lo < len(heads); i++ {
 			heads[int(offsets[i])-lo] = true
+			if i%manyEmpty == 0 && i+manyEmpty < len(offsets) && offsets[i+manyEmpty] == offsets[i] {
+				next, _ := slices.BinarySearch(offsets, offsets[i]+1)
+				i = next - 1
+			}
 		}
 	}
 	_, err := s.run(p)

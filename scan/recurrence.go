@@ -1,29 +1,12 @@
 package scan
 
 import (
-	"math"
-	"math/cmplx"
-	"reflect"
-
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
-
-// An affine is the map x -> scale*x + shift.
-type affine[T op.Number] struct{ scale, shift T }
-
-// at applies f. A scale that has overflowed does not spoil an x of 0.
-func (f affine[T]) at(x T) T {
-	if x == 0 {
-		return f.shift
-	}
-	return T(f.scale*x) + f.shift
-}
-
-func (f affine[T]) then(g affine[T]) affine[T] { return affine[T]{f.scale * g.scale, g.at(f.shift)} }
 
 // ways is how many stretches of a tile are stepped side by side, to hide the latency of each step.
 const ways = 4
@@ -31,9 +14,9 @@ const ways = 4
 // LinearRecurrence sets dst[i] to a[i]*dst[i-1] + b[i], with init before dst[0].
 // All three are as long, and dst may be a or b.
 //
-// Integers are exact. Floats are regrouped through products of neighbouring
-// a[i], except where those grow a thousandfold or a value is infinite: such
-// stretches are stepped through serially, as a plain loop would.
+// Integers are exact. Floats are regrouped through products of neighbouring a[i]
+// where that changes only the rounding. A stretch in which those grow a thousandfold, or
+// in which overflow, underflow or a NaN matters, is stepped through as a plain loop would.
 func LinearRecurrence[T op.Number](p policy.Policy, dst, a, b []T, init T) error {
 	const fn = "scan.LinearRecurrence"
 	if err := check.First(check.Elementwise(fn, dst, "a", a), check.Elementwise(fn, dst, "b", b)); err != nil {
@@ -76,19 +59,21 @@ func wayOf(t policy.Tile, w int) (lo, hi int) {
 // A stretch is many steps as one map.
 type stretch[T op.Number] struct {
 	affine[T]
-	// grows says that the map cannot be trusted: its scale could have underflowed
-	// and come back, and it would magnify rounding.
-	grows bool
-	start T
+	// serial says that the map cannot stand for the steps, whatever value enters them.
+	serial bool
+	start  T
 }
 
 func summarize[T op.Number](a, b []T) stretch[T] {
-	const chunk, mostGrowth = 32 * ways, 1024
-	s, growth, magnitude := stretch[T]{affine: affine[T]{scale: 1}}, 1.0, magnitudeOf[T]()
-	for lo := 0; lo < len(a) && !s.grows; lo += chunk {
+	// Short products seldom reach the subnormal numbers, on which some processors are slow.
+	const chunk = 32 * ways
+	s := stretch[T]{affine: affine[T]{scale: 1}}
+	if limits, rounds := limitsOf[T](); rounds && len(a) > 0 {
+		s.serial = grows(a) || !(kernel.LargestPart(b) < limits.huge)
+	}
+	for lo := 0; lo < len(a) && !s.serial; lo += chunk {
 		for _, f := range compose(a[lo:min(lo+chunk, len(a))], b[lo:]) {
-			growth = max(growth, 1) * magnitude(f.scale) // since the lowest point
-			s.affine, s.grows = s.then(f), s.grows || growth > mostGrowth
+			s.affine = s.then(f)
 		}
 	}
 	return s
@@ -97,31 +82,13 @@ func summarize[T op.Number](a, b []T) stretch[T] {
 // enter notes the value before the stretch, and returns the one after it.
 func (s *stretch[T]) enter(x T, a, b []T) T {
 	s.start = x
-	if after := s.at(x); !s.grows && isFinite(after) {
+	if after, trusted := s.jump(x); trusted && !s.serial {
 		return after
 	}
 	for i := 0; i < len(a) && x == x; i++ {
 		x = T(a[i]*x) + b[i]
 	}
 	return x
-}
-
-func isFinite[T op.Number](x T) bool { return x-x == 0 }
-
-// magnitudeOf returns the absolute value, which is taken as 0 for integers, since they do not round.
-func magnitudeOf[T op.Number]() func(T) float64 {
-	switch raw.KindOf[T]() {
-	case reflect.Float32:
-		return func(x T) float64 { return math.Abs(float64(*raw.Pointer[float32](&x))) }
-	case reflect.Float64:
-		return func(x T) float64 { return math.Abs(*raw.Pointer[float64](&x)) }
-	case reflect.Complex64:
-		return func(x T) float64 { return cmplx.Abs(complex128(*raw.Pointer[complex64](&x))) }
-	case reflect.Complex128:
-		return func(x T) float64 { return cmplx.Abs(*raw.Pointer[complex128](&x)) }
-	default:
-		return func(T) float64 { return 0 }
-	}
 }
 
 // compose returns the map of each quarter. The last also takes what is left over.

@@ -46,7 +46,6 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T], f func(a,
 	init, src := src[0], src[1:]
 	p, heads := c.Policy, c.Flags(len(src))
 	keys := testkit.RunKeys[int32](heads)
-	names := testkit.Make(len(keys), func(i int) string { return strconv.Itoa(int(keys[i])) })
 	same := func(x T) T { return x }
 
 	try := func(heads []bool, init *T, call func(dst, src []T) error) {
@@ -71,11 +70,11 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T], f func(a,
 	try(nil, &init, func(dst, src []T) error { return withTotal(scan.TransformExclusive(p, dst, src, same, init, o)) })
 	try(heads, nil, func(dst, src []T) error { return scan.SegmentedInclusive(p, dst, src, heads, o) })
 	try(heads, &init, func(dst, src []T) error { return scan.SegmentedExclusive(p, dst, src, heads, init, o) })
-	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKey(p, dst, names, src, o) })
+	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKey(p, dst, keys, src, o) })
 	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByKey(p, dst, keys, src, init, o) })
 
-	follows := func(a, b int) bool { return b == a+1 && !heads[b] }
-	places := testkit.Make(len(src), func(i int) int { return i })
+	follows := func(a, b int32) bool { return b == a+1 && !heads[b] }
+	places := testkit.Make(len(src), func(i int) int32 { return int32(i) })
 	try(heads, nil, func(dst, src []T) error { return scan.InclusiveByKeyFunc(p, dst, places, src, follows, o) })
 	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveByKeyFunc(p, dst, places, src, init, follows, o) })
 
@@ -110,14 +109,13 @@ func checkEveryForm[T comparable](c testkit.Case, src []T, o op.Op[T], f func(a,
 	try(heads, &init, func(dst, src []T) error { return scan.ExclusiveRows(p, dst, src, cols, init, o) })
 }
 
-type id uint32
+// Each type compiles the scans anew. The tests of package kernel cover the assembly of the others.
+type id int32
 
 func TestAgainstSerial(t *testing.T) {
 	t.Run("int8", testIntegers[int8])
-	t.Run("int32", testIntegers[int32])
 	t.Run("named", testIntegers[id])
 	t.Run("int", testIntegers[int])
-	t.Run("uint64", testIntegers[uint64])
 	t.Run("float32", testFloats[float32])
 	t.Run("float64", testFloats[float64])
 	t.Run("complex128", func(t *testing.T) {
@@ -188,7 +186,7 @@ func TestPublishedAnswers(t *testing.T) {
 		require.Equal(t, []int{0, 3, 0, 7, 7, 0, 1, 7}, dst)
 
 		ones := slices.Repeat([]int{1}, 10)
-		require.NoError(t, scan.ExclusiveByKey(p, ones, []int{0, 0, 0, 1, 1, 2, 3, 3, 3, 3}, ones, 5, op.Sum[int]()))
+		require.NoError(t, scan.ExclusiveByKey(p, ones, []int32{0, 0, 0, 1, 1, 2, 3, 3, 3, 3}, ones, 5, op.Sum[int]()))
 		require.Equal(t, []int{5, 6, 7, 5, 6, 5, 5, 6, 7, 8}, ones)
 	})
 }
@@ -209,6 +207,16 @@ func TestTransformWidensAndCallsOnce(t *testing.T) {
 		require.NoError(t, scan.TransformInclusive(p, dst, []int8{100, 100, 100}, widen, op.Sum[int32]()))
 		require.Equal(t, []int32{100, 200, 300}, dst)
 		require.EqualValues(t, 3, calls.Load())
+	})
+}
+
+func TestStringKeys(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		heads, src := c.Flags(c.N), testkit.Numbers[int](c.Source, c.N)
+		keys := testkit.RunKeys[int32](heads)
+		want, _ := serial(src, heads, nil, op.Sum[int]().Apply)
+		names := testkit.Make(c.N, func(i int) string { return strconv.Itoa(int(keys[i])) })
+		testkit.Yields(c, want)(src, scan.InclusiveByKey(c.Policy, src, names, src, op.Sum[int]()))
 	})
 }
 
@@ -240,10 +248,10 @@ func TestBadArguments(t *testing.T) {
 
 func TestLengthPast32Bits(t *testing.T) {
 	testkit.SkipUnlessHuge(t)
-	data := slices.Repeat([]uint8{1}, min(1<<32+5, math.MaxInt))
-	require.NoError(t, scan.Inclusive(policy.Par, data, data, op.Sum[uint8]()))
+	data := slices.Repeat([]int8{1}, min(1<<32+5, math.MaxInt))
+	require.NoError(t, scan.Inclusive(policy.Par, data, data, op.Sum[int8]()))
 	for i, x := range data {
-		if x != uint8(i+1) {
+		if x != int8(i+1) {
 			require.FailNow(t, "wrong sum", "at %d: %d", i, x)
 		}
 	}

@@ -5,6 +5,9 @@ type Carry[T any] struct {
 	Value T
 	// Residue is what rounding took from a running float sum.
 	Residue T
+	// Exponent is the power of two by which Value is to be multiplied. Only the
+	// aggregate of a float sum or product has one.
+	Exponent int32
 	// Valid is false before the first element, so that no identity is needed.
 	Valid bool
 	// Restarts marks an aggregate that began at a segment's head.

@@ -34,7 +34,7 @@ func (in Interval[T]) Not() Interval[T] {
 }
 
 // Holds reports whether x passes the test.
-func (in Interval[T]) Holds(x T) bool { return (in.lo <= x && x <= in.hi) == in.inside }
+func (in Interval[T]) Holds(x T) bool { return (in.lo <= x && x <= in.hi) == in.inside && in.defined }
 
 // Mark sets flags[i] to whether src[i] passes the test.
 func (in Interval[T]) Mark(flags []bool, src []T) {

@@ -1,5 +1,7 @@
 package kernel
 
+import "github.com/godpp/godpp/internal/exec/scratch"
+
 // Dot returns the sum of x[i]*y[i]. Each product is rounded before it is added.
 func Dot[T Number](x, y []T) T {
 	y = y[:len(x)]
@@ -16,6 +18,19 @@ func Dot[T Number](x, y []T) T {
 		sum += x[i] * y[i]
 	}
 	return sum
+}
+
+// DotAggregate is Dot as a partial result for Sum's Join, which cannot overflow by regrouping.
+func DotAggregate[T Number](x, y []T) Carry[T] {
+	if sum := Dot(x, y); IsFinite(sum) {
+		return Carry[T]{Value: sum, Valid: true}
+	}
+	products := scratch.Borrow[T](nil, len(x))
+	defer products.Return()
+	for i := range x {
+		products.Data[i] = x[i] * y[i]
+	}
+	return scaledSum(products.Data)
 }
 
 // Axpy adds a*x[i], rounded, to y[i].

@@ -36,7 +36,7 @@ type Operator[T any] interface {
 	// zeros, keeps what rounding takes from each total.
 	Accumulate(totals, residues []T, groups []int32, src []T)
 
-	// Join extends a running result by the tile that follows it.
+	// Join extends a running result by the tile that follows it. What it returns has no Exponent.
 	Join(left, right Carry[T]) Carry[T]
 	// Total returns a tile's aggregate, and writes nothing.
 	Total(t ScanTile[T]) Carry[T]
@@ -118,14 +118,16 @@ func Swapped[T any](o Operator[T]) Operator[T] {
 	return Func(o.Identity(), func(a, b T) T { return f(b, a) })
 }
 
-// floatProd is a product that rounds. A scan's last element is grouped
-// differently from the tile's aggregate, so it cannot serve as the carry.
-type floatProd[T Number] struct{ prodLoops[T] }
-
-func (o floatProd[T]) Scan(t ScanTile[T], in Carry[T]) Carry[T] {
-	out := o.Join(in, o.Total(t))
-	o.prodLoops.Scan(t, in)
-	return out
+// Aggregate returns the partial result of a stretch of elements, to be given to Join.
+// Unlike that of Fold it cannot overflow or underflow, since it may have an Exponent.
+func Aggregate[T any](o Operator[T], src []T) Carry[T] {
+	if len(src) == 0 {
+		return Carry[T]{}
+	}
+	if float, ok := o.(interface{ aggregate(src []T) Carry[T] }); ok {
+		return float.aggregate(src)
+	}
+	return Carry[T]{Value: o.Fold(src), Valid: true}
 }
 
 func isInexact[T Number]() bool { return reflect.TypeFor[T]().Kind() >= reflect.Float32 }
