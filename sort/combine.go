@@ -13,29 +13,35 @@ func rows[K, V any](keys []K, vals []V) radix.Columns[K, V] {
 	return radix.Columns[K, V]{Keys: keys, Vals: vals}
 }
 
-// alone returns keys with values of no size, and the same capacity.
-func alone[K any](keys []K) radix.Columns[K, struct{}] {
+// keysOnly returns keys with values of no size, and the same capacity.
+func keysOnly[K any](keys []K) radix.Columns[K, struct{}] {
 	return rows(keys, make([]struct{}, len(keys), cap(keys)))
 }
 
-// checkOrder refuses the order of a nil function.
-func checkOrder[T any](fn string, order merge.Picker[T]) error {
+// checkCallback refuses the order of a nil function.
+func checkCallback[T any](fn string, order merge.Picker[T]) error {
 	cmp, isFunc := order.(merge.Func[T])
 	return check.NotNil(fn, "cmp", isFunc && cmp == nil)
 }
 
 func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.Picker[T], rule merge.Rule) ([]T, error) {
 	room := check.Room(dst, largestResult(len(a), len(b), rule))
-	if err := check.First(checkOrder(fn, order), check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
+	if err := check.First(checkCallback(fn, order), check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
 		return nil, err
 	}
-	out, err := combine(p, fn, alone(dst), alone(a), alone(b), order, rule)
+	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
+		return nil, err
+	}
+	out, err := combine(p, fn, keysOnly(dst), keysOnly(a), keysOnly(b), order, rule)
 	return out.Keys, err
 }
 
 func combinePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K], rule merge.Rule) ([]K, []V, error) {
 	most := largestResult(len(a.Keys), len(b.Keys), rule)
-	if err := check.First(checkOrder(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b)); err != nil {
+	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b)); err != nil {
+		return nil, nil, err
+	}
+	if err := checkBothSorted(p, fn, pairedInputs, a.Keys, b.Keys, order); err != nil {
 		return nil, nil, err
 	}
 	out, err := combine(p, fn, dst, a, b, order, rule)
@@ -77,7 +83,7 @@ func combine[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V]
 	}); err != nil {
 		return out, err
 	}
-	for i := range job.Tiles() { // unsorted input must not make a tile negative or huge
+	for i := range job.Tiles() { // an inconsistent order must not make a tile negative or huge
 		const slack = 2
 		before, cut := cuts[i], &cuts[i+1]
 		cut.a, cut.b = min(max(cut.a, before.a), before.a+job.TileSize+slack), min(max(cut.b, before.b), before.b+job.TileSize+slack)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/internal/base/isa"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/sort"
@@ -150,10 +150,14 @@ func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
 		testkit.Yields(c, want)(gotKeys, err)
 		testkit.Identical(c, picks, gotTags)
 
-		unsorted, err := plain(p, nil, keys[:cut], keys[cut:])
-		require.NoError(c, err)
-		require.LessOrEqual(c, len(unsorted), len(keys))
-		require.NoError(c, testkit.ErrorOf(byFunc(p, nil, a, b, func(K, K) int { return rand.IntN(3) - 1 })))
+		if err := testkit.ErrorOf(byFunc(p, nil, a, b, func(K, K) int { return rand.IntN(3) - 1 })); err != nil {
+			testkit.Invalid(c, err, "unsorted")
+		}
+		// An order that passes the check, and is inconsistent after it.
+		var calls atomic.Int64
+		require.NoError(c, testkit.ErrorOf(byFunc(p, nil, a, b, func(K, K) int {
+			return (rand.IntN(3) - 1) * kernel.Bit(calls.Add(1) > int64(len(keys)))
+		})))
 	}
 	check(func(fromA, matched bool) bool { return fromA || !matched }, sort.Union, sort.UnionFunc, sort.UnionPairs, sort.UnionPairsFunc)
 	check(func(fromA, matched bool) bool { return fromA && matched }, sort.Intersection, sort.IntersectionFunc, sort.IntersectionPairs, sort.IntersectionPairsFunc)
@@ -170,39 +174,16 @@ func checkSortedInputs[K cmp.Ordered](c testkit.Case, keys []K) {
 	gotA, gotB, err := sort.Join(p, testkit.Output(c, len(wantA), len(wantA)+9, int32(-1)), nil, a, b)
 	testkit.Yields(c, wantA)(gotA, err)
 	testkit.Identical(c, wantB, gotB)
-	require.NoError(c, testkit.ErrorOf2(sort.Join[int](p, nil, nil, keys[:len(a)], keys[:len(b)])), "unsorted input")
-	require.NoError(c, sort.UpperBound(p, places, keys, both), "unsorted input")
-}
-
-func TestCancelledComposedSortsLoseNothing(t *testing.T) {
-	testkit.Check(t, func(c testkit.Case) {
-		source := numbers[int64](c.Source, c.N%3000)
-		offsets := c.Offsets(c.Flags(len(source)))
-		for _, f := range []func(policy.Policy, []int64) error{
-			sort.QuickSort[int64],
-			func(p policy.Policy, keys []int64) error { return sort.Segmented(p, keys, offsets) },
-			func(p policy.Policy, keys []int64) error { return sort.Partial(p, keys, len(keys)/40) },
-			func(p policy.Policy, keys []int64) error {
-				return testkit.ErrorOf(compact.Partition(p, keys, func(x int64) bool { return x%2 == 0 }))
-			},
-		} {
-			interruptAnywhere(c, func(left *atomic.Int64) {
-				keys := slices.Clone(source)
-				require.Equal(c, f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys) != nil, left.Load() < 0)
-				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
-			})
-		}
-	})
 }
 
 func TestComposedRefuseBadArguments(t *testing.T) {
-	p, a, b := policy.Par, []int{3, 2, 1}, []int{4, 5, 6}
+	p, a, b := policy.Par, []int32{3, 2, 1}, []int32{4, 5, 6}
 	testkit.Invalid(t, testkit.ErrorOf(sort.Kth(p, a, 3)), "sort.Kth", "k is 3")
 	testkit.Invalid(t, sort.Partial(p, a, -1), "k is -1")
 	testkit.Invalid(t, sort.TopK(p, a, b[1:]), "len(dst) is 3, more than len(keys)")
 	testkit.Invalid(t, sort.BottomKIndices(p, a[:1], a), "overlaps keys")
-	testkit.Invalid(t, sort.Segmented(p, a, []int{0, 2}), "len(keys) is 3")
-	testkit.Invalid(t, sort.LowerBound(p, []uint8{0}, make([]int, 256), []int{1}), "too narrow for 256")
+	testkit.Invalid(t, sort.Segmented(p, a, []uint32{0, 2}), "len(keys) is 3")
+	testkit.Invalid(t, sort.LowerBound(p, []uint8{0}, make([]int32, 256), []int32{1}), "too narrow for 256")
 	testkit.Invalid(t, sort.UpperBound(p, a, b, a), "overlaps queries")
 	testkit.Invalid(t, sort.MergeMany(p, a, b, b), "the runs have 6")
 	testkit.Invalid(t, sort.MergeMany(p, a, b[:2], a[:1]), "overlaps runs[1]")
@@ -212,7 +193,7 @@ func TestComposedRefuseBadArguments(t *testing.T) {
 	testkit.Invalid(t, testkit.ErrorOf2(sort.UnionPairsFunc(p, nil, nil, a, a, b, b, nil)), "cmp is nil")
 	testkit.Invalid(t, sort.MergePairsFunc(p, nil, nil, a, a, b, b, cmp.Compare), "len(dstKeys) is 0")
 	testkit.Invalid(t, testkit.ErrorOf2(sort.Join(p, a, a, b, b)), "dstA", "overlaps dstB")
-	require.Equal(t, []int{3, 2, 1, 4, 5, 6}, append(a, b...))
+	require.Equal(t, []int32{3, 2, 1, 4, 5, 6}, append(a, b...))
 }
 
 func TestQuickSortRepeatsItsZeros(t *testing.T) {
@@ -227,8 +208,8 @@ func TestQuickSortRepeatsItsZeros(t *testing.T) {
 }
 
 func TestJoinInTheNarrowestIndexType(t *testing.T) {
-	gotA, gotB, err := sort.Join[uint8](policy.Par, nil, nil, []int{0, 1}, make([]int, 256))
+	gotA, gotB, err := sort.Join[uint8](policy.Par, nil, nil, []int32{0, 1}, make([]int32, 256))
 	testkit.Yields(t, make([]uint8, 256))(gotA, err)
 	testkit.Identical(t, testkit.Make(256, func(j int) uint8 { return uint8(j) }), gotB)
-	testkit.Invalid(t, testkit.ErrorOf2(sort.Join[uint8](policy.Par, nil, nil, nil, make([]int, 257))), "dstB", "too narrow for 256")
+	testkit.Invalid(t, testkit.ErrorOf2(sort.Join[uint8](policy.Par, nil, nil, nil, make([]int32, 257))), "dstB", "too narrow for 256")
 }

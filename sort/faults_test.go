@@ -31,24 +31,28 @@ func requirePermutation(t require.TestingT, order []int32) {
 
 func TestCancelledSortLosesNothing(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
-		source := arrange(c.Source, numbers[int64](c.Source, c.N%5000))
-		for _, f := range []func(policy.Policy, []int64, []int32) error{sort.Pairs[int64, int32], sort.MergeSortPairs[int64, int32]} {
-			interruptAnywhere(c, func(left *atomic.Int64) {
-				keys, vals := slices.Clone(source), iota32(len(source))
-				if err := f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys, vals); err != nil {
-					require.ErrorIs(c, err, context.Canceled)
-				} else {
-					require.True(c, slices.IsSorted(keys))
-				}
-				requirePermutation(c, vals)
-				testkit.Identical(c, permute(source, vals), keys)
-			})
-		}
-		for _, f := range []func(policy.Policy, []int64) error{sort.Keys[int64], sort.MergeSort[int64]} {
+		source := arrange(c.Source, numbers[int32](c.Source, c.N%5000))
+		want, offsets := stablySorted(source), c.Offsets(c.Flags(len(source)))
+		paired := testkit.Pick(c.Source, sort.Pairs[int32, int32], sort.Pairs[int32, int32], sort.MergeSortPairs[int32, int32])
+		interruptAnywhere(c, func(left *atomic.Int64) {
+			keys, vals := slices.Clone(source), iota32(len(source))
+			if err := paired(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys, vals); err != nil {
+				require.ErrorIs(c, err, context.Canceled)
+			} else {
+				require.True(c, slices.IsSorted(keys))
+			}
+			requirePermutation(c, vals)
+			testkit.Identical(c, permute(source, vals), keys)
+		})
+		for _, f := range []func(policy.Policy, []int32) error{
+			sort.Keys[int32], sort.MergeSort[int32], sort.QuickSort[int32],
+			func(p policy.Policy, keys []int32) error { return sort.Segmented(p, keys, offsets) },
+			func(p policy.Policy, keys []int32) error { return sort.Partial(p, keys, len(keys)/40) },
+		} {
 			interruptAnywhere(c, func(left *atomic.Int64) {
 				keys := slices.Clone(source)
 				require.Equal(c, f(c.Policy.WithContext(testkit.Countdown(t.Context(), left)), keys) != nil, left.Load() < 0)
-				testkit.Identical(c, slices.Sorted(slices.Values(source)), slices.Sorted(slices.Values(keys)))
+				testkit.Identical(c, want, slices.Sorted(slices.Values(keys)))
 			})
 		}
 	})
@@ -79,9 +83,5 @@ func TestInconsistentOrderLosesNothing(t *testing.T) {
 		order := iota32(c.N % 5000)
 		require.NoError(c, sort.Func(c.Policy, order, func(int32, int32) int { return rand.IntN(3) - 1 }))
 		requirePermutation(c, order)
-
-		merged, cut := make([]int32, len(order)), c.IntN(len(order)+1)
-		require.NoError(c, sort.Merge(c.Policy, merged, order[:cut], order[cut:]))
-		requirePermutation(c, merged)
 	})
 }

@@ -27,6 +27,9 @@ func Join[I op.Integer, K cmp.Ordered](p policy.Policy, dstA, dstB []I, a, b []K
 	if err := check.First(check.Fits[I](fn, "dstA", max(len(a)-1, 0)), check.Fits[I](fn, "dstB", max(len(b)-1, 0))); err != nil {
 		return nil, nil, err
 	}
+	if err := checkBothSorted(p, fn, plainInputs, a, b, merge.Ordered[K]{}); err != nil {
+		return nil, nil, err
+	}
 	if uint64(len(b)) <= math.MaxUint32 {
 		return join[uint32](p, fn, dstA, dstB, a, b)
 	}

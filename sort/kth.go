@@ -44,11 +44,11 @@ func kth[K cmp.Ordered](p policy.Policy, fn string, keys []K, k int) (key K, err
 	return sorted.Data[k], nil
 }
 
-// A census counts keys by where they are against a bracket.
-type census struct{ below, atLow, inside, atHigh int }
+// A rankCount counts keys by where they are against a bracket.
+type rankCount struct{ below, atLow, inside, atHigh int }
 
-func (a census) plus(b census) census {
-	return census{a.below + b.below, a.atLow + b.atLow, a.inside + b.inside, a.atHigh + b.atHigh}
+func (a rankCount) plus(b rankCount) rankCount {
+	return rankCount{a.below + b.below, a.atLow + b.atLow, a.inside + b.inside, a.atHigh + b.atHigh}
 }
 
 func kthByBracket[K cmp.Ordered](p policy.Policy, fn string, keys []K, k int) (key K, found bool, err error) {
@@ -58,10 +58,10 @@ func kthByBracket[K cmp.Ordered](p policy.Policy, fn string, keys []K, k int) (k
 	}
 	kept := policy.Borrow[K](p, len(keys)/4)
 	defer kept.Return()
-	total, err := policy.Chain(p, jobs.Builtin[K](fn, len(keys)), census{}, census.plus, func(t policy.Tile, link policy.Link[census]) {
+	total, err := policy.Chain(p, jobs.Builtin[K](fn, len(keys)), rankCount{}, rankCount.plus, func(t policy.Tile, link policy.Link[rankCount]) {
 		buffer := policy.Borrow[K](p, t.Hi-t.Lo)
 		defer buffer.Return()
-		own := takeCensus(p, buffer.Data, keys[t.Lo:t.Hi], low, high)
+		own := countRanks(p, buffer.Data, keys[t.Lo:t.Hi], low, high)
 		copy(kept.Data[min(link.LookBack(own).inside, len(kept.Data)):], buffer.Data[:own.inside])
 	})
 	switch k -= total.below; {
@@ -109,8 +109,8 @@ func extremeKey[K cmp.Ordered](p policy.Policy, fn string, keys []K, greatest bo
 	return keys[at], nil
 }
 
-// takeCensus counts a tile, and puts the keys strictly inside the bracket in buffer.
-func takeCensus[K cmp.Ordered](p policy.Policy, buffer, tile []K, low, high K) (c census) {
+// countRanks counts a tile, and puts the keys strictly inside the bracket in buffer.
+func countRanks[K cmp.Ordered](p policy.Policy, buffer, tile []K, low, high K) (c rankCount) {
 	if low != low { // NaNs come first, and no interval holds them
 		for _, x := range tile {
 			buffer[c.inside] = x

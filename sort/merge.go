@@ -2,7 +2,7 @@ package sort
 
 import (
 	"cmp"
-	"slices"
+	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
@@ -14,19 +14,44 @@ import (
 )
 
 // Merge merges the sorted slices a and b into dst, which is as long as both
-// and overlaps neither. Of equal keys, those of a come first. If a or b is not
-// sorted, dst gets their elements in an unspecified order. The work is O(n).
+// and overlaps neither. Of equal keys, those of a come first. The work is O(n).
+//
+// Unsorted input is an error. From 12 MiB of integers up it is found during the merge,
+// which saves reading them twice, so dst has then been overwritten.
 func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 	const fn = "sort.Merge"
 	if err := checkMerge(fn, dst, a, b); err != nil {
 		return err
 	}
-	job := jobs.Builtin[K](fn, len(dst))
+	job, order := jobs.Builtin[K](fn, len(dst)), merge.Ordered[K]{}
+	if tiling.Streams[K](len(dst)) && radix.IsNumber[K]() && !radix.IsFloat[K]() {
+		return mergeAndCheck(p, job, dst, a, b, order)
+	}
+	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
+		return err
+	}
 	if jobs.FitsInline(p, job) {
-		merge.Ordered[K]{}.Merge(dst, a, b)
+		order.Merge(dst, a, b)
 		return nil
 	}
-	return mergeTiles(p, job, dst, a, b, merge.Ordered[K]{})
+	return mergeTiles(p, job, dst, a, b, order)
+}
+
+// mergeAndCheck checks each piece's input while the merge has it in cache.
+func mergeAndCheck[T any](p policy.Policy, job policy.Job, dst, a, b []T, order merge.Order[T]) error {
+	var unsorted atomic.Bool
+	whole := func(t policy.Tile) piece[T] { return piece[T]{dst, a, b, t.Lo, t.Hi} }
+	err := eachPiece(p, job, order, whole, func(pc piece[T], loA, hiA int) {
+		loB, hiB := pc.lo-loA, pc.hi-hiA
+		order.Merge(dst[pc.lo:pc.hi], a[loA:hiA], b[loB:hiB])
+		if firstDescent(a, loA, hiA, order) >= 0 || firstDescent(b, loB, hiB, order) >= 0 {
+			unsorted.Store(true)
+		}
+	})
+	if err == nil && unsorted.Load() {
+		return checkBothSorted(p, job.Name, plainInputs, a, b, order) // to name the first place
+	}
+	return err
 }
 
 // MergeFunc is [Merge] for slices sorted by cmp.
@@ -36,6 +61,9 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 		return err
 	}
 	order := merge.Func[T](cmp)
+	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
+		return err
+	}
 	return mergeTiles(p, mergeJob[T](fn, len(dst), order), dst, a, b, order)
 }
 
@@ -51,7 +79,7 @@ func MergePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys [
 
 func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K]) error {
 	if err := check.First(
-		checkOrder(fn, order),
+		checkCallback(fn, order),
 		checkMergedPairs(fn, dst, a, b),
 		check.SameLen(fn, "dstKeys", dst.Keys, "dstVals", dst.Vals),
 	); err != nil {
@@ -59,6 +87,9 @@ func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K,
 	}
 	if len(dst.Keys) != len(a.Keys)+len(b.Keys) {
 		return check.Invalid(fn, "len(dstKeys) is %d but len(aKeys)+len(bKeys) is %d+%d", len(dst.Keys), len(a.Keys), len(b.Keys))
+	}
+	if err := checkBothSorted(p, fn, pairedInputs, a.Keys, b.Keys, order); err != nil {
+		return err
 	}
 	whole := func(t policy.Tile) piece[K] { return piece[K]{dst.Keys, a.Keys, b.Keys, t.Lo, t.Hi} }
 	return eachPiece(p, mergeJob[K](fn, len(dst.Keys), order), order, whole, func(pc piece[K], loA, hiA int) {
@@ -84,6 +115,9 @@ func MergeMany[K cmp.Ordered](p policy.Policy, dst []K, runs ...[]K) error {
 	if total := offsets[len(runs)]; total != len(dst) {
 		return check.Invalid(fn, "len(dst) is %d but the runs have %d keys", len(dst), total)
 	}
+	if err := checkRuns(p, fn, runs, offsets); err != nil {
+		return err
+	}
 	if 2 <= len(runs) && len(runs) <= mostMerged {
 		spare := policy.Borrow[K](p, len(dst))
 		defer spare.Return()
@@ -92,10 +126,10 @@ func MergeMany[K cmp.Ordered](p policy.Policy, dst []K, runs ...[]K) error {
 	}
 	// Past five rounds of merging, a radix sort is faster.
 	if err := p.Run(jobs.Builtin[K](fn, len(dst)), func(t policy.Tile) {
-		run, _ := slices.BinarySearch(offsets, t.Lo+1)
-		for at := t.Lo; at < t.Hi; run++ {
-			at += copy(dst[at:t.Hi], runs[run-1][at-offsets[run-1]:])
-		}
+		eachRun(offsets, t.Lo, t.Hi, func(run, from, to int) bool {
+			copy(dst[offsets[run]+from:], runs[run][from:to])
+			return true
+		})
 	}); err != nil {
 		return err
 	}
@@ -122,10 +156,14 @@ func mergeTree[K cmp.Ordered](p policy.Policy, fn string, dst, spare []K, runs [
 
 // mergeJob returns the job for n outputs. A tile starts with a binary search, so it is never tiny.
 func mergeJob[T any](fn string, n int, order merge.Order[T]) policy.Job {
-	_, callback := order.(merge.Func[T])
-	job := jobs.For[T](fn, n, !callback)
+	job := jobs.For[T](fn, n, !isCallback(order))
 	job.TileSize = max(job.TileSize, min(16, tiling.Size()))
 	return job
+}
+
+func isCallback[T any](order merge.Order[T]) bool {
+	_, is := order.(merge.Func[T])
+	return is
 }
 
 func checkMerge[T any](fn string, dst, a, b []T) error {

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/merge"
@@ -15,7 +14,7 @@ import (
 
 // Func sorts xs by cmp, which is called concurrently, O(n log n) times, and
 // returns a negative number if a goes before b. Equal elements end up in any
-// order. If cmp is inconsistent, xs gets its elements in an unspecified order.
+// order. If cmp is not a consistent order, xs still keeps all its elements.
 func Func[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
 	return sortFunc(p, "sort.Func", xs, cmp)
 }
@@ -63,15 +62,7 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	if err := checkPairs(fn, keys, vals); err != nil {
 		return err
 	}
-	return mergeSortPairs(p, request{name: fn}, keys, vals)
-}
-
-func mergeSortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
-	fn, sign := r.name, 1-2*kernel.Bit(r.descending)
-	if raw.SizeOf[V]() == 0 {
-		return mergeSort(p, fn, keys, merge.Func[K](func(a, b K) int { return sign * cmp.Compare(a, b) }), tiling.SizeFor[K]())
-	}
-	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[row[K, V]](), func(a, b row[K, V]) int { return sign * cmp.Compare(a.key, b.key) })
+	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[row[K, V]](), func(a, b row[K, V]) int { return cmp.Compare(a.key, b.key) })
 }
 
 type row[K, V any] struct {
@@ -124,22 +115,19 @@ func mergeSort[T any](p policy.Policy, fn string, xs []T, order merge.Order[T], 
 	}); err != nil {
 		return err
 	}
-	defer func() {
-		if &from[0] != &xs[0] {
-			copy(xs, from)
+	return jobs.Guard(func() error {
+		for width := 1; width < blocks.N; width *= 2 {
+			if err := mergePieces(p, blocks, order, func(t policy.Tile) piece[T] {
+				first := t.Index &^ (2*width - 1)
+				lo, middle, hi := edge(first), edge(first+width), edge(first+2*width)
+				return piece[T]{to[lo:hi], from[lo:middle], from[middle:hi], edge(t.Lo) - lo, edge(t.Hi) - lo}
+			}); err != nil {
+				return err
+			}
+			from, to = to, from
 		}
-	}()
-	for width := 1; width < blocks.N; width *= 2 {
-		if err := mergePieces(p, blocks, order, func(t policy.Tile) piece[T] {
-			first := t.Index &^ (2*width - 1)
-			lo, middle, hi := edge(first), edge(first+width), edge(first+2*width)
-			return piece[T]{to[lo:hi], from[lo:middle], from[middle:hi], edge(t.Lo) - lo, edge(t.Hi) - lo}
-		}); err != nil {
-			return err
-		}
-		from, to = to, from
-	}
-	return nil
+		return nil
+	}, func() { copy(xs, from) })
 }
 
 // sortBlock sorts src into dst, which may be src. It writes dst only after the last comparison.

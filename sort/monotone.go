@@ -3,7 +3,6 @@ package sort
 import (
 	"cmp"
 
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/radix"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -30,25 +29,23 @@ func trendOf[K cmp.Ordered](sample []K, o radix.Order) trend {
 	}
 }
 
-// stable reports whether a sort can show the order of equal keys, and must keep it.
-func (pt *part[K, V]) stable(r request) bool {
-	return raw.SizeOf[V]() > 0 || !r.unstable && radix.IsFloat[K]()
-}
-
-// finishMonotone finishes a part that is all in order or all in reverse, as its sample is.
+// finishMonotone finishes a part that is all in order or all in reverse, if its sample is.
 func (pt *part[K, V]) finishMonotone(p policy.Policy, r request, sample trend) (done bool, err error) {
+	if sample == mixed {
+		return false, nil
+	}
 	from, _ := pt.sides()
 	reversed, job := sample == backward, jobs.Builtin[K](r.name, pt.len())
-	descending, strict := r.descending != reversed, reversed && pt.stable(r)
+	descending, strict := r.descending != reversed, reversed && needsStable[K, V](r)
 	done, err = holdsThroughout(p, job, func(lo, hi int) bool { return radix.InOrder(from.Keys[lo:hi], descending, strict) })
-	if done && pt.isAway {
-		err = p.Run(job, func(t policy.Tile) { pt.home.Slice(t.Lo, t.Hi).CopyFrom(from.Slice(t.Lo, t.Hi)) })
+	if done {
+		err = pt.copyBackByTiles(p, r)
 	}
 	if done && err == nil && reversed {
 		job.N /= 2
-		err = p.Run(job, func(t policy.Tile) { mirror(pt.home, t.Lo, t.Hi) })
+		err = p.Run(job, func(t policy.Tile) { mirror(pt.dst, t.Lo, t.Hi) })
 	}
-	return done && err == nil, err
+	return done, err
 }
 
 // holdsThroughout reports whether inOrder holds for every tile, each taken with its left neighbour.

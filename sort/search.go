@@ -16,7 +16,11 @@ import (
 // LowerBound sets dst[i] to the first place in sorted at which queries[i] could
 // be inserted. dst is as long as queries and overlaps neither input, and I must
 // hold len(sorted). The queries may be in any order, and each costs
-// O(log len(sorted)). If sorted is not, the places are unspecified.
+// O(log len(sorted)).
+//
+// An unsorted table is an error. All of it is checked if it has at most 256 keys, or
+// no more than the searches take steps. A few queries of a long table cannot pay for
+// that, so only 16 evenly spaced keys are checked; [IsSorted] checks them all.
 func LowerBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, queries []K) error {
 	return bounds(p, "sort.LowerBound", dst, sorted, queries, false)
 }
@@ -51,6 +55,9 @@ func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, q
 	if err := checkSearch(fn, dst, sorted, queries); err != nil {
 		return err
 	}
+	if err := checkKeys(p, fn, sorted, len(queries)); err != nil {
+		return err
+	}
 	// A search costs as much as dozens of elements of streaming work.
 	job := policy.Job{Name: fn, N: len(queries), TileSize: tiling.Count(tiling.Size(), 16), MinPerWorker: tiling.MinPerWorker() / 32}
 	return p.Run(job, func(t policy.Tile) {
@@ -64,6 +71,8 @@ func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, q
 }
 
 // LowerBoundFunc is [LowerBound] in the order of cmp, which compares an element with a query.
+// Since cmp cannot compare two elements, the check for an unsorted table compares
+// both with one of the queries, and finds only the disorder that this shows.
 func LowerBoundFunc[I op.Integer, T, Q any](p policy.Policy, dst []I, sorted []T, queries []Q, cmp func(T, Q) int) error {
 	return boundsFunc(p, "sort.LowerBoundFunc", dst, sorted, queries, cmp, 0)
 }
@@ -81,13 +90,13 @@ func ContainsFunc[T, Q any](p policy.Policy, dst []bool, sorted []T, queries []Q
 	})
 }
 
-// boundsFunc finds the first element that compares with the query as at least the given sign.
-func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sorted []T, queries []Q, cmp func(T, Q) int, sign int) error {
+// boundsFunc finds the first element that compares with the query as least or more.
+func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sorted []T, queries []Q, cmp func(T, Q) int, least int) error {
 	if err := check.Fits[I](fn, "dst", len(sorted)); err != nil {
 		return err
 	}
 	return searchFunc(p, fn, dst, sorted, queries, cmp, func(query Q) I {
-		return I(sort.Search(len(sorted), func(i int) bool { return cmp(sorted[i], query) >= sign }))
+		return I(sort.Search(len(sorted), func(i int) bool { return cmp(sorted[i], query) >= least }))
 	})
 }
 
@@ -95,12 +104,22 @@ func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, qu
 	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
+	if len(queries) > 0 {
+		if err := checkTable(p, jobs.Callback[T], fn, len(sorted), len(queries), func(earlier, later int) bool {
+			query := queries[later%len(queries)]
+			return sign(cmp(sorted[later], query)) < sign(cmp(sorted[earlier], query))
+		}); err != nil {
+			return err
+		}
+	}
 	return p.Run(jobs.Callback[Q](fn, len(queries)), func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
 			dst[i] = answer(queries[i])
 		}
 	})
 }
+
+func sign(x int) int { return cmp.Compare(x, 0) }
 
 func checkSearch[R, T, Q any](fn string, dst []R, sorted []T, queries []Q) error {
 	return check.First(

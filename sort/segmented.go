@@ -49,18 +49,15 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 	long := make([]radix.Columns[K, V], job.Tiles()) // a tile can end only one
 	if err := p.Run(job, func(t policy.Tile) {
 		pt := part[K, V]{order: r.order()}
-		plain := radix.IsNumber[K]() && !pt.stable(r)
 		for i, last := segments.EndedBefore(offsets, t.Lo), segments.EndedBefore(offsets, t.Hi); i < last; i++ {
-			switch pt.home = all.Slice(int(offsets[i]), int(offsets[i+1])); {
+			switch pt.dst = all.Slice(int(offsets[i]), int(offsets[i+1])); {
 			case pt.len() < 2:
 			case pt.len() > shared:
-				long[t.Index] = pt.home
-			case pt.len() <= radix.NetworkMax && plain:
-				radix.SortKeys(pt.home.Keys, pt.home.Keys, nil, pt.order, false)
+				long[t.Index] = pt.dst
 			case pt.len() <= leafLen():
 				pt.sortLeaf(p, r, false)
 			default:
-				_ = pt.sort(p.Sequential(), r, false) // only the context can stop it, and Run reports that
+				_ = sortRows(p.Sequential(), r, pt.dst.Keys, pt.dst.Vals) // only the context can stop it, and Run reports that
 			}
 		}
 	}); err != nil {

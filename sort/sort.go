@@ -6,11 +6,14 @@
 //
 // Numbers and strings are sorted by radix sort, and 32- and 64-bit numbers with no
 // values mostly by a quicksort in vector instructions. Anything else is sorted by
-// merge sort, as are strings that are mostly prefixes of each other.
+// merge sort.
 //
 // A sort takes scratch memory for at most one more copy of its data unless it says
-// otherwise. After a panic or a cancellation the slice still holds all its
-// elements, with pairs still paired.
+// otherwise. However it is stopped, the slice still holds all its elements, with
+// pairs still paired.
+//
+// Merges, set operations, [Join] and searches take sorted input. They refuse any
+// other with an error that wraps [policy.ErrInvalid] and says where the order breaks.
 package sort
 
 import (

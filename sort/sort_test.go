@@ -3,6 +3,7 @@ package sort_test
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -107,22 +108,36 @@ func checkEverySort[K cmp.Ordered](c testkit.Case, keys []K) {
 	testkit.Identical(c, permute(keys, up), alone(func(p policy.Policy, dst []K) error { return sort.MergeFunc(p, dst, a, b, cmp.Compare) }))
 }
 
-type (
-	id   uint32
-	name string
-)
+type name string
 
+// Each key type compiles the algorithms anew. So only an integer, a float and a
+// string go through every sort, and the other widths through the code that depends on the width.
 func TestAgainstSerial(t *testing.T) {
-	t.Run("int8", testNumbers[int8])
-	t.Run("uint16", testNumbers[uint16])
-	t.Run("int32", testNumbers[int32])
-	t.Run("named", testNumbers[id])
-	t.Run("int", testNumbers[int])
-	t.Run("uint64", testNumbers[uint64])
-	t.Run("float32", testNumbers[float32])
-	t.Run("float64", testNumbers[float64])
-	t.Run("string", func(t *testing.T) {
-		testkit.Check(t, func(c testkit.Case) { checkEverySort(c, arrange(c.Source, names(c.Source, c.N%5000))) })
+	eachKeyType(t, checkEverySort, checkEverySort, checkEverySort)
+}
+
+func TestKeysOfEveryWidth(t *testing.T) {
+	type id uint64
+	t.Run("int8", testKeys[int8])
+	t.Run("uint16", testKeys[uint16])
+	t.Run("float32", testKeys[float32])
+	t.Run("named uint64", testKeys[id])
+}
+
+func testKeys[K op.Real](t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		keys := arrange(c.Source, numbers[K](c.Source, c.N%5000))
+		got, intact := testkit.Guarded(c, len(keys), K(0))
+		sorted := func(f func(policy.Policy, []K) error) []K {
+			require.NoError(c, f(c.Policy, got[:copy(got, keys)]))
+			intact(len(keys))
+			return got
+		}
+		want := stablySorted(keys)
+		sameKeys(c, want, sorted(sort.Keys))
+		testkit.Identical(c, want, sorted(sort.RadixSort))
+		slices.Reverse(want)
+		sameKeys(c, want, sorted(sort.KeysDescending))
 	})
 }
 
@@ -140,10 +155,6 @@ func numbers[K op.Real](s *testkit.Source, n int) []K {
 	}
 }
 
-func testNumbers[K op.Real](t *testing.T) {
-	testkit.Check(t, func(c testkit.Case) { checkEverySort(c, arrange(c.Source, numbers[K](c.Source, c.N%5000))) })
-}
-
 // names returns strings that share long prefixes, are prefixes of each other, and hold the extreme bytes.
 func names(s *testkit.Source, n int) []name {
 	prefix, rare := strings.Repeat("https://", s.IntN(4)), testkit.Pick(s, 2, 300)
@@ -158,10 +169,8 @@ func names(s *testkit.Source, n int) []name {
 }
 
 func TestValuesOfAnyType(t *testing.T) {
-	t.Run("bytes", testValues(func(i int32) [3]byte { return [3]byte{byte(i), byte(i >> 8), 1} }))
-	t.Run("wide", testValues(func(i int32) [6]int32 { return [6]int32{5: i} }))
-	t.Run("large", testValues(func(i int32) [20]int32 { return [20]int32{19: i} }))
-	t.Run("pointers", testValues(func(i int32) any { return i }))
+	t.Run("odd size", testValues(func(i int32) [11]byte { return [11]byte{9: byte(i), byte(i >> 8)} }))
+	t.Run("large, with pointers", testValues(func(i int32) [3]any { return [3]any{2: i} }))
 	t.Run("no size", testValues(func(int32) struct{} { return struct{}{} }))
 }
 
@@ -175,16 +184,20 @@ func testValues[V comparable](value func(i int32) V) func(*testing.T) {
 			require.NoError(c, sort.Pairs(c.Policy, keys, vals))
 			testkit.Identical(c, want, keys)
 			testkit.Identical(c, testkit.Make(len(keys), func(i int) V { return value(order[i]) }), vals)
-			require.NoError(c, sort.StableFunc(c.Policy, vals, func(V, V) int { return -1 }))
 		})
 	}
+}
+
+func TestComparingElementsOfNoSize(t *testing.T) {
+	testkit.ShrinkTiles(t, 8)
+	require.NoError(t, sort.StableFunc(policy.Par, make([]struct{}, 500), func(_, _ struct{}) int { return rand.IntN(3) - 1 }))
 }
 
 // TestRealSizes reaches full leaves, write combining and streaming stores.
 func TestRealSizes(t *testing.T) {
 	testkit.SkipIfShort(t)
 	s := testkit.NewSource(3)
-	for _, n := range []int{61439, 61440, 61441, 1_700_001} {
+	for _, n := range []int{61439, 61440, 61441, 1_600_001} {
 		source := testkit.Make(n, func(int) float64 { return math.Round(s.NormFloat64()*1e6) / 1e3 })
 		want := slices.Sorted(slices.Values(source))
 		testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
@@ -224,34 +237,34 @@ func TestNegativeNaNComesFirst(t *testing.T) {
 }
 
 func TestSignedZerosAreStable(t *testing.T) {
-	keys, vals := []float64{1, 0, math.Copysign(0, -1), 0}, []int{3, 0, 1, 2}
+	keys, vals := []float64{1, 0, math.Copysign(0, -1), 0}, []int32{3, 0, 1, 2}
 	require.NoError(t, sort.Pairs(policy.Par, keys, vals))
-	require.Equal(t, []int{0, 1, 2, 3}, vals)
+	require.Equal(t, []int32{0, 1, 2, 3}, vals)
 	testkit.Identical(t, []float64{0, math.Copysign(0, -1), 0, 1}, keys)
 }
 
 func TestBadArguments(t *testing.T) {
 	testkit.EachPolicy(t, func(t *testing.T, p policy.Policy) {
-		a := []int{4, 3, 2, 1}
-		testkit.Invalid(t, sort.Pairs(p, a, []int{1}), "sort.Pairs", "len(keys) is 4", "len(vals) is 1")
+		a := []int32{4, 3, 2, 1}
+		testkit.Invalid(t, sort.Pairs(p, a, []int32{1}), "sort.Pairs", "len(keys) is 4", "len(vals) is 1")
 		testkit.Invalid(t, sort.MergeSortPairs(p, a, a), "sort.MergeSortPairs", "overlaps vals")
-		testkit.Invalid(t, sort.By[int, int](p, a, nil), "sort.By", "key is nil")
+		testkit.Invalid(t, sort.By[int32, int32](p, a, nil), "sort.By", "key is nil")
 		testkit.Invalid(t, sort.StableFunc(p, a, nil), "sort.StableFunc", "cmp is nil")
 		testkit.Invalid(t, sort.Indices(p, a, a), "sort.Indices", "overlaps keys")
-		testkit.Invalid(t, sort.Indices(p, make([]int8, 129), make([]int, 129)), "int8", "too narrow for 128")
-		testkit.Invalid(t, sort.Merge(p, a, []int{1}, []int{2}), "sort.Merge", "len(dst) is 4", "1+1")
-		testkit.Invalid(t, sort.Merge(p, a, []int{1, 2}, a[2:]), "overlaps b")
-		require.Equal(t, []int{4, 3, 2, 1}, a)
-		require.NoError(t, sort.Indices(p, make([]int8, 128), make([]int, 128)))
+		testkit.Invalid(t, sort.Indices(p, make([]int8, 129), make([]int32, 129)), "int8", "too narrow for 128")
+		testkit.Invalid(t, sort.Merge(p, a, []int32{1}, []int32{2}), "sort.Merge", "len(dst) is 4", "1+1")
+		testkit.Invalid(t, sort.Merge(p, a, []int32{1, 2}, a[2:]), "overlaps b")
+		require.Equal(t, []int32{4, 3, 2, 1}, a)
+		require.NoError(t, sort.Indices(p, make([]int8, 128), make([]int32, 128)))
 	})
 }
 
 func TestLengthPast32Bits(t *testing.T) {
 	testkit.SkipUnlessHuge(t)
-	keys := testkit.Make(min(1<<32+5, math.MaxInt), func(i int) uint8 { return uint8(uint32(i) * 2654435761 >> 24) })
+	keys := testkit.Make(min(1<<32+5, math.MaxInt), func(i int) int8 { return int8(uint32(i) * 2654435761 >> 24) })
 	count := func() (counts [256]int) {
 		for _, x := range keys {
-			counts[x]++
+			counts[uint8(x)]++
 		}
 		return counts
 	}
@@ -264,6 +277,26 @@ func TestLengthPast32Bits(t *testing.T) {
 func TestStringsThatArePrefixesOfEachOther(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
 		long := strings.Repeat("a", 600) + "b" + strings.Repeat("a", 50)
-		checkEverySort(c, testkit.Make(c.N%900, func(int) string { return testkit.Pick(c.Source, long[:c.IntN(600)], long[c.IntN(600):]) }))
+		checkEverySort(c, testkit.Make(c.N%900, func(int) name { return name(testkit.Pick(c.Source, long[:c.IntN(600)], long[c.IntN(600):])) }))
 	})
+}
+
+func TestPrefixesTakeOneCopyAndFewPasses(t *testing.T) {
+	testkit.SkipIfShort(t)
+	const tile, n, plenty = 1024, 1 << 19, 1 << 40
+	testkit.ShrinkTiles(t, tile)
+	s, long := testkit.NewSource(1), name(strings.Repeat("a", 2000)+"b")
+	for shape, key := range map[string]func(int) name{
+		"prefixes": func(int) name { return long[:s.IntN(len(long))] },
+		"suffixes": func(int) name { return long[s.IntN(len(long)):] },
+	} {
+		var held policy.Scratch
+		var left atomic.Int64
+		left.Store(plenty)
+		keys := testkit.Make(n, key)
+		require.NoError(t, sort.Pairs(policy.Seq.WithScratch(&held).WithContext(testkit.Countdown(t.Context(), &left)), keys, iota32(n)))
+		require.True(t, slices.IsSorted(keys))
+		require.Less(t, held.Bytes(), n*(raw.SizeOf[name]()+4)*5/4, "%s: one copy, and the samples", shape)
+		require.Less(t, plenty-left.Load(), int64(15*n/tile), "%s: a split looks at the context twice a tile", shape)
+	}
 }

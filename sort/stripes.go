@@ -12,7 +12,7 @@ type stripe[W quick.Word] struct {
 	lows  int
 }
 
-// halve partitions each span in stripes, and then the words on the wrong side trade places.
+// halve partitions each span in stripes, and then the words on the wrong side are swapped.
 func (v vectorSort[W]) halve(spans []span[W], share int) ([]span[W], error) {
 	var stripes []stripe[W]
 	var sample []W
@@ -34,7 +34,7 @@ func (v vectorSort[W]) halve(spans []span[W], share int) ([]span[W], error) {
 	}
 
 	var halves []span[W]
-	var trades [][2][]W
+	var swaps [][2][]W
 	start := 0
 	for i, s := range spans {
 		own, lows := stripes[start:ends[i]], 0
@@ -43,18 +43,18 @@ func (v vectorSort[W]) halve(spans []span[W], share int) ([]span[W], error) {
 		}
 		low, high := s.split(own[0].pivot, lows)
 		halves = append(halves, low, high)
-		trades, start = appendTrades(trades, own, lows), ends[i]
+		swaps, start = appendSwaps(swaps, own, lows), ends[i]
 	}
-	return halves, v.each(len(trades), func(i int, spare []W) {
-		a, b := trades[i][0], trades[i][1]
+	return halves, v.each(len(swaps), func(i int, spare []W) {
+		a, b := swaps[i][0], swaps[i][1]
 		copy(spare, a)
 		copy(a, b)
 		copy(b, spare)
 	})
 }
 
-// appendTrades pairs the high words before the boundary with the low words after it, a tile at a time.
-func appendTrades[W quick.Word](trades [][2][]W, stripes []stripe[W], boundary int) [][2][]W {
+// appendSwaps pairs the high words before the boundary with the low words after it, a tile at a time.
+func appendSwaps[W quick.Word](swaps [][2][]W, stripes []stripe[W], boundary int) [][2][]W {
 	var early, late [][]W
 	for _, s := range stripes {
 		if cut := min(max(boundary, 0), len(s.words)); cut > s.lows {
@@ -66,7 +66,7 @@ func appendTrades[W quick.Word](trades [][2][]W, stripes []stripe[W], boundary i
 	}
 	for len(early) > 0 {
 		n := min(len(early[0]), len(late[0]), quick.SpareLen())
-		trades = append(trades, [2][]W{early[0][:n], late[0][:n]})
+		swaps = append(swaps, [2][]W{early[0][:n], late[0][:n]})
 		if early[0] = early[0][n:]; len(early[0]) == 0 {
 			early = early[1:]
 		}
@@ -74,5 +74,5 @@ func appendTrades[W quick.Word](trades [][2][]W, stripes []stripe[W], boundary i
 			late = late[1:]
 		}
 	}
-	return trades
+	return swaps
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel/quick"
 	"github.com/godpp/godpp/internal/kernel/radix"
 	"github.com/godpp/godpp/policy"
@@ -15,28 +14,20 @@ import (
 // until there is about a span for each. Then each goes on alone, and leaves halves
 // on a stack for any that runs out.
 
-// maxVectorWorkers is how many workers can partition memory before they wait on
-// it. More are better served by one radix split, which stands for ten partitions.
-const maxVectorWorkers = 7
-
 // tilesPerWorker is how many tiles' worth of bytes take long enough to sort that waking a core pays.
 const tilesPerWorker = 16
 
-// suitsVectors reports whether the part is for the vector quicksort, and not for a radix split.
-func (pt *part[K, V]) suitsVectors(p policy.Policy, r request) bool {
-	return quick.Handles[K]() && !pt.stable(r) && !r.byDigits && (p.Workers() <= maxVectorWorkers || !tiling.Streams[K](pt.len()))
-}
-
-// sortByVectors sorts a part that is at home.
+// sortByVectors sorts the part by the vector quicksort.
 func (pt *part[K, V]) sortByVectors(p policy.Policy, r request) error {
-	keys, sample := pt.home.Keys, mixed
-	if err := p.Run(policy.Job{Name: r.name, N: 1}, func(policy.Tile) { sample = glance(keys, pt.order) }); err != nil {
+	if err := pt.copyBackByTiles(p, r); err != nil {
 		return err
 	}
-	if sample != mixed {
-		if done, err := pt.finishMonotone(p, r, sample); done || err != nil {
-			return err
-		}
+	keys, sample := pt.dst.Keys, mixed
+	if err := p.Run(policy.Job{Name: r.name, N: 1}, func(policy.Tile) { sample = sampleTrend(keys, pt.order) }); err != nil {
+		return err
+	}
+	if done, err := pt.finishMonotone(p, r, sample); done || err != nil {
+		return err
 	}
 	if raw.SizeOf[K]() == 4 {
 		return vectorSort[int32]{p, r.name, quick.New[int32, K](r.descending)}.run(raw.Slice[int32](keys))
@@ -44,8 +35,8 @@ func (pt *part[K, V]) sortByVectors(p policy.Policy, r request) error {
 	return vectorSort[int64]{p, r.name, quick.New[int64, K](r.descending)}.run(raw.Slice[int64](keys))
 }
 
-// glance returns the trend of a few of the keys.
-func glance[K cmp.Ordered](keys []K, o radix.Order) trend {
+// sampleTrend returns the trend of a few of the keys.
+func sampleTrend[K cmp.Ordered](keys []K, o radix.Order) trend {
 	var sample [16]K
 	for i := range sample {
 		sample[i] = keys[(len(keys)-1)/(len(sample)-1)*i]
@@ -82,13 +73,13 @@ func (v vectorSort[W]) run(words []W) error {
 	return v.each(workers, func(_ int, spare []W) {
 		for s, ok := stack.take(); ok; s, ok = stack.take() {
 			v.finish(s, &stack, max(share/32, len(spare)), spare)
-			stack.done()
 		}
 	})
 }
 
 // finish sorts s, but for the halves longer than own that it leaves on the stack.
 func (v vectorSort[W]) finish(s span[W], stack *spanStack[W], own int, spare []W) {
+	defer stack.done() // even on a panic, or the other workers would wait for ever
 	ctx := v.policy.Context()
 	for len(s.words) > own && !s.bounds.AllEqual() && ctx.Err() == nil {
 		pivot := v.sorter.Pivot(s.words, s.bounds, spare)

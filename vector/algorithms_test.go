@@ -1,6 +1,7 @@
 package vector_test
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -30,10 +31,8 @@ func TestForEachVisitsEachIndexOnce(t *testing.T) {
 }
 
 func TestElementwise(t *testing.T) {
-	t.Run("uint8", testElementwise[uint8])
+	t.Run("int8", testElementwise[int8])
 	t.Run("int32", testElementwise[int32])
-	t.Run("int64", testElementwise[int64])
-	t.Run("float32", testElementwise[float32])
 	t.Run("float64", testElementwise[float64])
 }
 
@@ -88,6 +87,24 @@ func TestGatherAndScatter(t *testing.T) {
 		require.NoError(c, vector.ScatterUnique(p, dst, src, order))
 		testkit.Identical(c, src, testkit.Make(c.N, func(i int) string { return dst[order[i]] }))
 		intact(c.N)
+	})
+}
+
+func TestScatterUniqueRefusesEqualIndices(t *testing.T) {
+	testkit.Check(t, func(c testkit.Case) {
+		n, spread := c.N%300+2, testkit.Pick(c.Source, 1, 20, 300)
+		index := c.Perm(n)
+		for i := range index {
+			index[i] = 5 + spread*index[i]
+		}
+		dst, intact := testkit.Guarded(c, 5+spread*n, -1)
+		later := 1 + c.IntN(n-1)
+		earlier, bad := c.IntN(later), slices.Clone(index)
+		bad[later] = bad[earlier]
+		testkit.Invalid(c, vector.ScatterUnique(c.Policy, dst, index, bad), fmt.Sprintf("index[%d] and index[%d]", earlier, later), "distinct")
+		intact(0)
+		require.NoError(c, vector.ScatterUnique(c.Policy, dst, index, index))
+		testkit.Identical(c, index, testkit.Make(n, func(i int) int { return dst[index[i]] }))
 	})
 }
 

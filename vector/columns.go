@@ -43,9 +43,15 @@ func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
 // over the rows. Every column is as long as rows, and none overlap.
 func ToColumns[Row any](p policy.Policy, columns []Column[Row], rows []Row) error {
 	const fn = "vector.ToColumns"
+	extents := make([]extent, len(columns))
 	for i, c := range columns {
-		if j := slices.IndexFunc(columns[:i], func(other Column[Row]) bool { return raw.Overlap(other.memory, c.memory) }); j >= 0 {
-			return check.Invalid(fn, "columns[%d] overlaps columns[%d]", j, i)
+		extents[i] = extent{raw.Address(c.memory), i}
+	}
+	extents = slices.DeleteFunc(extents, func(e extent) bool { return len(columns[e.index].memory) == 0 })
+	slices.SortFunc(extents, byStart)
+	for k := 1; k < len(extents); k++ {
+		if i, j := extents[k-1].index, extents[k].index; raw.Overlap(columns[i].memory, columns[j].memory) {
+			return check.Invalid(fn, "columns[%d] overlaps columns[%d]", min(i, j), max(i, j))
 		}
 	}
 	return eachColumn(p, fn, rows, columns, func(c *Column[Row], tile []Row, lo int) { c.fromRows(tile, lo) })

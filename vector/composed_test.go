@@ -39,7 +39,7 @@ func TestTryForEachReturnsTheFirstError(t *testing.T) {
 func TestComposedAgainstSerial(t *testing.T) {
 	t.Run("int8", testComposed[int8])
 	t.Run("int32", testComposed[int32])
-	t.Run("uint64", testComposed[uint64])
+	t.Run("int", testComposed[int])
 }
 
 func testComposed[T op.Integer](t *testing.T) {

@@ -44,11 +44,11 @@ func gather[T any, I op.Integer](dst, src []T, index []I) {
 // dst may overlap neither. Every index is checked before anything is written.
 //
 // To keep that order, each worker owns a part of dst and reads all the indices.
-// If they are distinct, [ScatterUnique] scales better.
+// If they are distinct, [ScatterUnique] scales to more workers.
 func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.Scatter"
 	if p.IsGPU() {
-		return scatterOnGPU(p, fn, dst, src, index, false)
+		return scatterOnGPU(p, fn, dst, src, index)
 	}
 	used, err := checkScatter(p, fn, dst, src, index)
 	if err != nil {
@@ -108,14 +108,19 @@ func within[I op.Integer](list []int32, listed bool, index []I, part span) []int
 	return list[:n]
 }
 
-// ScatterUnique is [Scatter] for indices that the caller promises are distinct.
-// Equal indices are a data race.
+// ScatterUnique is [Scatter] for distinct indices. Equal ones are an error, except on
+// a GPU, where the last wins. The check takes scratch memory for up to 4 bytes an
+// index, or up to 32 if the indices are spread over more than 32 times as many places.
 func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.ScatterUnique"
 	if p.IsGPU() {
-		return scatterOnGPU(p, fn, dst, src, index, true)
+		return scatterOnGPU(p, fn, dst, src, index)
 	}
-	if _, err := checkScatter(p, fn, dst, src, index); err != nil {
+	used, err := checkScatter(p, fn, dst, src, index)
+	if err != nil {
+		return err
+	}
+	if err := checkDistinct(p, fn, index, used); err != nil {
 		return err
 	}
 	if fitsInline[T](p, len(src)) {

@@ -22,10 +22,10 @@ func mix[U ~uint64](x U) U {
 // randomAt returns the random word number i of a key, which is a mixed seed.
 func randomAt[U ~uint64](key U, i int) U { return mix(key + U(i+1)*golden) }
 
-// A drawing is the random words of one element, for the few that need more than one.
-type drawing struct{ next uint64 }
+// A wordSource is the random words of one element, for the few that need more than one.
+type wordSource struct{ next uint64 }
 
-func (d *drawing) Uint64() uint64 {
+func (d *wordSource) Uint64() uint64 {
 	word := d.next
 	d.next = mix(word + golden)
 	return word
@@ -78,7 +78,7 @@ func FillNormal[T op.Float](p policy.Policy, dst []T, mean, deviation T, seed ui
 	}
 	key := mix(seed)
 	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) {
-		var source drawing
+		var source wordSource
 		normal := rand.New(&source)
 		for i := t.Lo; i < t.Hi; i++ {
 			source.next = randomAt(key, i)

@@ -4,12 +4,14 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/policy"
 )
 
 // Shuffle copies src to dst in a uniformly random order that depends only on
-// seed and the length. dst may be src, which takes scratch memory for a copy.
+// seed and the length. dst may be src, which takes scratch memory for a copy;
+// it then keeps all its elements, however the call is stopped.
 //
 // Elements go to random buckets, and each bucket is shuffled in cache (Rao, 1961; Sandelius, 1962).
 func Shuffle[T any](p policy.Policy, dst, src []T, seed uint64) error {
@@ -37,13 +39,18 @@ func Shuffle[T any](p policy.Policy, dst, src []T, seed uint64) error {
 	if err := multisplit.MoveSlice(p, plan, split, src); err != nil {
 		return err
 	}
-	return p.Run(policy.Job{Name: fn, N: buckets, TileSize: 1}, func(t policy.Tile) {
+	shuffleBucket := func(t policy.Tile) {
 		lo, hi := plan.Offsets[t.Lo], plan.Offsets[t.Hi]
 		out := dst[lo:hi]
 		for i, x := range split[lo:hi] { // Fisher and Yates, inside out
 			j := below(uint64(i+1), randomAt(key, len(src)+lo+i))
 			out[i] = out[j]
 			out[j] = x
+		}
+	}
+	return jobs.Guard(func() error { return p.Run(policy.Job{Name: fn, N: buckets, TileSize: 1}, shuffleBucket) }, func() {
+		if raw.SameStart(dst, src) {
+			copy(dst, split)
 		}
 	})
 }

@@ -24,27 +24,54 @@ type (
 
 // data is the arguments for calls on n elements.
 type data struct {
+	n                                                int
 	src, keys, ones, order, offsets, dst, more, bins []int32
+	twoRuns, list, some, edges                       []int32
 	flags                                            []bool
 }
 
 func newData(n int) *data {
 	s := testkit.NewSource(1)
 	flags := testkit.Make(n, func(i int) bool { return i%5 == 0 })
-	order := s.Perm(n)
+	order, src := s.Perm(n), testkit.Numbers[int32](s, n)
 	return &data{
-		src: testkit.Numbers[int32](s, n), keys: testkit.RunKeys[int32](flags), flags: flags,
+		n: n, src: src, keys: testkit.RunKeys[int32](flags), flags: flags,
 		ones:    testkit.Make(n, func(int) int32 { return 1 }),
 		order:   testkit.Make(n, func(i int) int32 { return int32(order[i]) }),
 		offsets: []int32{0, int32(n / 3), int32(n / 2), int32(n)},
-		dst:     make([]int32, n), more: make([]int32, n), bins: make([]int32, 3),
+		twoRuns: testkit.Make(n, func(i int) int32 { return int32(i % (n/2 + 1)) }),
+		list:    testkit.Make(n, func(i int) int32 { return int32(min(i+1, n-1)) }),
+		some:    append(slices.Clone(src), 0), edges: []int32{0, 1, 5, 9},
+		dst: make([]int32, n), more: make([]int32, n), bins: make([]int32, 3),
 	}
+}
+
+// skewedData has one run and one segment, and keys of which most are equal and the rest of every magnitude.
+func skewedData(n int) *data {
+	d, s := newData(n), testkit.NewSource(2)
+	for i := range d.src {
+		d.src[i] = testkit.Pick(s, 7, 7, 1+s.Int32N(1<<30)>>s.IntN(30))
+	}
+	copy(d.some, d.src)
+	clear(d.keys)
+	d.offsets = []int32{0, 0, int32(n), int32(n)}
+	return d
+}
+
+func (d *data) columns() [][]int32 {
+	return [][]int32{d.src, d.keys, d.ones, d.order, d.offsets, d.dst, d.more, d.bins, d.twoRuns, d.list, d.some, d.edges}
 }
 
 func (d *data) unsorted() []int32 { return d.dst[:copy(d.dst, d.src)] }
 
-func builtinCalls(n int) map[string]call {
-	d, sum := newData(n), op.Sum[int32]
+func builtinCalls(n int) map[string]call { return newData(n).builtinCalls() }
+
+func callbackCalls(n int) map[string]callWithHook { return newData(n).callbackCalls() }
+
+func everyCall(n int) map[string]call { return newData(n).everyCall(func() {}) }
+
+func (d *data) builtinCalls() map[string]call {
+	n, sum := d.n, op.Sum[int32]
 	return map[string]call{
 		"vector.Fill":          func(p policy.Policy) error { return vector.Fill(p, d.dst, 1) },
 		"vector.Sequence":      func(p policy.Policy) error { return vector.Sequence(p, d.dst, 0, 1) },
@@ -94,8 +121,8 @@ func builtinCalls(n int) map[string]call {
 	}
 }
 
-func callbackCalls(n int) map[string]callWithHook {
-	d := newData(n)
+func (d *data) callbackCalls() map[string]callWithHook {
+	n := d.n
 	same := func(hook func()) func(int32) int32 { return func(x int32) int32 { hook(); return x } }
 	odd := func(hook func()) func(int32) bool { return func(x int32) bool { hook(); return x&1 != 0 } }
 	add := func(hook func()) func(a, b int32) int32 { return func(a, b int32) int32 { hook(); return a + b } }
@@ -146,7 +173,7 @@ func callbackCalls(n int) map[string]callWithHook {
 		},
 		"reduce.CountIf": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.CountIf(p, d.src, odd(h))) },
 		"reduce.Segmented": func(p policy.Policy, h func()) error {
-			return reduce.Segmented(p, d.bins[:1], d.src, []int{0, n}, op.Func(0, add(h)))
+			return reduce.Segmented(p, d.bins[:1], d.src, []int32{0, int32(n)}, op.Func(0, add(h)))
 		},
 		"reduce.ByKey": func(p policy.Policy, h func()) error {
 			_, _, err := reduce.ByKey(p, nil, nil, d.keys, d.src, op.Func(0, add(h)))
@@ -287,24 +314,24 @@ func callbackCalls(n int) map[string]callWithHook {
 	}
 }
 
-func everyCall(n int) map[string]call {
-	calls, d := builtinCalls(n), newData(n)
+// everyCall has one call of each algorithm. Those that need a callback call hook in it.
+func (d *data) everyCall(hook func()) map[string]call {
+	calls := d.builtinCalls()
 	calls["sort.MergeSortPairs"] = func(p policy.Policy) error { return sort.MergeSortPairs(p, d.unsorted(), d.more) }
-	maps.Copy(calls, composedCalls(n))
-	for name, call := range callbackCalls(n) {
+	maps.Copy(calls, d.composedCalls())
+	for name, call := range d.callbackCalls() {
 		if calls[name] == nil {
-			calls[name] = func(p policy.Policy) error { return call(p, func() {}) }
+			calls[name] = func(p policy.Policy) error { return call(p, hook) }
 		}
 	}
 	return calls
 }
 
 // composedCalls are the calls with no callback that may allocate a little at any size.
-func composedCalls(n int) map[string]call {
-	d, sum, test := newData(n), op.Sum[int32](), op.Less[int32](0)
-	marks, floats, some := make([]bool, n), make([]float32, n), append(slices.Clone(d.src), 0)
-	rising, next := testkit.Make(n, func(i int) int32 { return int32(i % (n/2 + 1)) }), testkit.Make(n, func(i int) int32 { return int32(min(i+1, n-1)) })
-	a, b := rising[:min(n/2+1, n)], rising[min(n/2+1, n):]
+func (d *data) composedCalls() map[string]call {
+	n, sum, test := d.n, op.Sum[int32](), op.Less[int32](0)
+	marks, floats := make([]bool, n), make([]float32, n)
+	a, b := d.twoRuns[:min(n/2+1, n)], d.twoRuns[min(n/2+1, n):]
 	return map[string]call{
 		"vector.Mark":                     func(p policy.Policy) error { return vector.Mark(p, marks, d.src, test) },
 		"vector.Replace":                  func(p policy.Policy) error { return vector.Replace(p, d.dst, d.src, 0, 1) },
@@ -330,7 +357,7 @@ func composedCalls(n int) map[string]call {
 		"scan.SummedArea":                 func(p policy.Policy) error { return scan.SummedArea(p, d.dst, d.src, 1) },
 		"scan.LinearRecurrence":           func(p policy.Policy) error { return scan.LinearRecurrence(p, d.dst, d.src, d.ones, 0) },
 		"scan.Polynomial":                 func(p policy.Policy) error { return testkit.ErrorOf(scan.Polynomial(p, d.src, 3)) },
-		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, next, 0) },
+		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, d.list, 0) },
 		"reduce.MinMax":                   func(p policy.Policy) error { return testkit.ErrorOf2(reduce.MinMax(p, d.src)) },
 		"reduce.ArgMinMax":                func(p policy.Policy) error { return testkit.ErrorOf2(reduce.ArgMinMax(p, d.src)) },
 		"reduce.CountRuns":                func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountRuns(p, d.keys)) },
@@ -340,7 +367,7 @@ func composedCalls(n int) map[string]call {
 		"reduce.Equal":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Equal(p, d.src, d.src)) },
 		"reduce.Mismatch":                 func(p policy.Policy) error { return testkit.ErrorOf(reduce.Mismatch(p, d.src, d.src)) },
 		"reduce.SumAs":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.SumAs[int64](p, d.src)) },
-		"reduce.HistogramEdges":           func(p policy.Policy) error { return reduce.HistogramEdges(p, d.bins, d.src, []int32{0, 1, 5, 9}) },
+		"reduce.HistogramEdges":           func(p policy.Policy) error { return reduce.HistogramEdges(p, d.bins, d.src, d.edges) },
 		"reduce.RunOffsets":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.RunOffsets(p, d.dst, reduce.Key(d.keys))) },
 		"compact.Where":                   func(p policy.Policy) error { return testkit.ErrorOf(compact.Where(p, d.dst, d.src, test)) },
 		"compact.Remove":                  func(p policy.Policy) error { return testkit.ErrorOf(compact.Remove(p, d.dst, d.keys, 0)) },
@@ -365,12 +392,12 @@ func composedCalls(n int) map[string]call {
 		"sort.TopKIndices":              func(p policy.Policy) error { return sort.TopKIndices(p, d.dst[:n/9], d.src) },
 		"sort.BottomKIndices":           func(p policy.Policy) error { return sort.BottomKIndices(p, d.dst[:n/9], d.src) },
 		"sort.Partial":                  func(p policy.Policy) error { return sort.Partial(p, d.unsorted(), n/50) },
-		"sort.Kth":                      func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, some, n/2)) },
-		"sort.IsSorted":                 func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSorted(p, rising)) },
-		"sort.IsSortedUntil":            func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSortedUntil(p, rising)) },
-		"sort.LowerBound":               func(p policy.Policy) error { return sort.LowerBound(p, d.dst, rising, d.src) },
-		"sort.UpperBound":               func(p policy.Policy) error { return sort.UpperBound(p, d.dst, rising, d.src) },
-		"sort.Contains":                 func(p policy.Policy) error { return sort.Contains(p, marks, rising, d.src) },
+		"sort.Kth":                      func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, d.some, n/2)) },
+		"sort.IsSorted":                 func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSorted(p, d.twoRuns)) },
+		"sort.IsSortedUntil":            func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSortedUntil(p, d.twoRuns)) },
+		"sort.LowerBound":               func(p policy.Policy) error { return sort.LowerBound(p, d.dst, a, d.src) },
+		"sort.UpperBound":               func(p policy.Policy) error { return sort.UpperBound(p, d.dst, a, d.src) },
+		"sort.Contains":                 func(p policy.Policy) error { return sort.Contains(p, marks, a, d.src) },
 		"sort.MergePairs":               func(p policy.Policy) error { return sort.MergePairs(p, d.dst, d.more, a, a, b, b) },
 		"sort.MergeMany":                func(p policy.Policy) error { return sort.MergeMany(p, d.dst, a, b[:len(b)/2], b[len(b)/2:]) },
 		"sort.Join":                     func(p policy.Policy) error { return testkit.ErrorOf2(sort.Join(p, d.dst, d.more, a, b)) },

@@ -46,13 +46,14 @@ func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
 	const n, column, perWorker = 1 << 22, 4 << 22, 2 << 20
 	calls, p := builtinCalls(n), policy.Par.WithWorkers(2)
 	copies := map[string]int{"sort.Keys": 1, "sort.Pairs": 2, "sort.MergeSort": 1}
+	bitmaps := map[string]int{"vector.ScatterUnique": p.Workers()}
 	for name, call := range calls {
 		if strings.HasPrefix(name, "sort.") && copies[name] == 0 {
 			continue
 		}
 		idle := liveHeap()
 		run := func() { require.NoError(t, call(p)) }
-		assert.Less(t, allocatedBy(run), copies[name]*(column+2*perWorker)+column/16, "first %s", name)
+		assert.Less(t, allocatedBy(run), copies[name]*(column+2*perWorker)+bitmaps[name]*n/8+column/16, "first %s", name)
 		assert.Less(t, allocatedBy(run), column/4, "second %s", name)
 		assert.Less(t, liveHeap(), idle+column/64, "after %s", name)
 	}

@@ -18,6 +18,8 @@ type Order[T any] interface {
 	Merge(dst, a, b []T)
 	// Insert stably sorts a few elements from src into dst.
 	Insert(dst, src []T)
+	// SortedPrefix returns the length of the longest sorted prefix of a tile.
+	SortedPrefix(xs []T) int
 }
 
 // Path returns how many of the first n merged elements come from a.
@@ -63,6 +65,16 @@ type Func[T any] func(a, b T) int
 // Less reports whether a goes before b.
 func (f Func[T]) Less(a, b T) bool { return f(a, b) < 0 }
 
+// SortedPrefix implements Order.
+func (f Func[T]) SortedPrefix(xs []T) int {
+	for i := 1; i < len(xs); i++ {
+		if f(xs[i], xs[i-1]) < 0 {
+			return i
+		}
+	}
+	return len(xs)
+}
+
 // Insert is insertion sort.
 func (f Func[T]) Insert(dst, src []T) {
 	for i, x := range src {
@@ -104,6 +116,20 @@ type Ordered[K cmp.Ordered] struct{}
 
 // Less reports whether a goes before b.
 func (Ordered[K]) Less(a, b K) bool { return cmp.Less(a, b) }
+
+// SortedPrefix implements Order, by vectors as far as they go.
+func (Ordered[K]) SortedPrefix(xs []K) int {
+	i := 1
+	if len(xs) > insertionMax && quick.Handles[K]() {
+		i += quick.OrderedPrefix(xs, false)
+	}
+	for ; i < len(xs); i++ {
+		if inOrder := xs[i-1] <= xs[i] || xs[i-1] != xs[i-1]; !inOrder { // a NaN may precede anything
+			return i
+		}
+	}
+	return len(xs)
+}
 
 // Insert is insertion sort.
 func (Ordered[K]) Insert(dst, src []K) {

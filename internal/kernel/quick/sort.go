@@ -9,7 +9,7 @@ import (
 )
 
 // SortKeys sorts a tile of keys from src into dst, which may be src. It
-// overwrites src and spare, which is as long, or nil for keys that are sorted InRegisters.
+// overwrites src and spare, which is as long, or nil for up to NetworkMax keys.
 func SortKeys[K any](dst, src, spare []K, descending bool) {
 	if raw.SizeOf[K]() == 4 {
 		s := New[int32, K](descending)
@@ -20,10 +20,8 @@ func SortKeys[K any](dst, src, spare []K, descending bool) {
 	}
 }
 
-// InRegisters reports whether SortKeys takes n keys in one step, with no spare.
-func InRegisters[K any](n int) bool {
-	return Handles[K]() && n*raw.SizeOf[K]() <= 4*networkRows*assembly().narrow.lanes
-}
+// NetworkMax is the most keys that SortKeys takes in one step, with no spare. The package must handle K.
+func NetworkMax[K any]() int { return 4 * networkRows * assembly().narrow.lanes / raw.SizeOf[K]() }
 
 // BeatsTwoDigits reports whether SortKeys sorts n 64-bit words faster than two passes of a radix sort in cache.
 func BeatsTwoDigits(n int) bool { return assembly() != nil && (assembly().wide.lanes >= 8 || n < 2048) }
@@ -71,7 +69,7 @@ func (s *Sorter[W]) sortTile(dst, src, spare []W, b Bounds[W]) {
 // SpareLen is the length of the scratch memory for Sort and Partition.
 func SpareLen() int { return max(tiling.Size(), SampleLen) }
 
-// Sort sorts words in place. If ctx is cancelled it stops, and loses none.
+// Sort sorts words in place. If ctx is cancelled or panics it stops, and loses none.
 func (s *Sorter[W]) Sort(ctx context.Context, words []W, b Bounds[W], spare []W) {
 	for !b.AllEqual() && ctx.Err() == nil {
 		if len(words) <= len(spare) {
@@ -94,7 +92,7 @@ func (s *Sorter[W]) Sort(ctx context.Context, words []W, b Bounds[W], spare []W)
 const MinPartition = 32
 
 // Partition moves the words that rank above pivot to the back, and returns how
-// many do not. If ctx is cancelled it stops, and loses none.
+// many do not. If ctx is cancelled or panics it stops, and loses none.
 //
 // It sets a block aside from each end to make room. Then it always reads a block
 // from the end that has less room, so that neither end runs out.
@@ -107,8 +105,7 @@ func (s *Sorter[W]) Partition(ctx context.Context, words []W, pivot W, spare []W
 		unread = words[block : len(words)-block]
 	}
 	for front := block; len(aside) > 0 && len(unread) >= block; {
-		if ctx.Err() != nil {
-			copy(gap[front+len(unread):], aside[copy(gap[:front], aside):])
+		if stopped(ctx, aside, gap[:front], gap[front+len(unread):]) {
 			return lows
 		}
 		var highs int
@@ -123,4 +120,16 @@ func (s *Sorter[W]) Partition(ctx context.Context, words []W, pivot W, spare []W
 		gap, lows = gap[block-highs:len(gap)-highs], lows+block-highs
 	}
 	return lows + len(gap) - s.partition(gap, append(aside, unread...), false, pivot, s.flip, s.float)
+}
+
+// stopped reports whether ctx is cancelled. If so, or if asking panics, it first
+// puts the words that were set aside in the free places at the front and the back.
+func stopped[W Word](ctx context.Context, aside, front, back []W) (stop bool) {
+	stop = true
+	defer func() {
+		if stop {
+			copy(back, aside[copy(front, aside):])
+		}
+	}()
+	return ctx.Err() != nil
 }

@@ -5,18 +5,13 @@ import (
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/kernel/quick"
 )
 
 // SortKeys sorts up to MaxLeaf numbers from src into dst, which may be src. It
 // overwrites src and spare, which is as long, or nil for up to NetworkMax. Equal floats that differ in
 // their bits do not keep their order. With stream, dst may be written past the cache.
-func SortKeys[K cmp.Ordered](dst, src, spare []K, o Order, stream bool) {
-	if !o.ByDigits && quick.Handles[K]() {
-		quick.SortKeys(dst, src, spare, o.Descending)
-		return
-	}
-	switch descending := o.Descending; raw.SizeOf[K]() {
+func SortKeys[K cmp.Ordered](dst, src, spare []K, descending, stream bool) {
+	switch raw.SizeOf[K]() {
 	case 1:
 		sortKeysAs[uint8](dst, src, spare, descending, stream)
 	case 2:

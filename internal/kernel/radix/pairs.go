@@ -3,8 +3,6 @@ package radix
 import (
 	"cmp"
 	"math/bits"
-	"slices"
-	"strings"
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
@@ -41,14 +39,9 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 		insertRows(dst, o.Descending)
 		return
 	}
-	if Stalled[K](o) {
-		orderByComparison(words, raw.Slice[string](src.Keys), o)
-		gatherRows(dst.Keys, src.Keys, words)
-		gatherRows(dst.Vals, src.Vals, words)
-		return
-	}
-	o.Depth += len(CommonPrefix(src.Keys, o.Depth))
-	Ranks(words, src.Keys, o, "")
+	stem := StemOf(src.Keys, o)
+	o.Depth, stem.Prefix = o.Depth+len(stem.Prefix), ""
+	Ranks(words, src.Keys, o, stem)
 	least := kernel.Least(words)
 	dropped := max(bits.Len64(kernel.Greatest(words)-least)+indexBits-64, 0)
 	for i, rank := range words {
@@ -77,17 +70,6 @@ func SortPairs[K cmp.Ordered, V any](dst, src Columns[K, V], words, spare []uint
 		}
 		lo = hi
 	}
-}
-
-// orderByComparison sets indices to the stably sorted order of keys.
-func orderByComparison(indices []uint64, keys []string, o Order) {
-	for i := range indices {
-		indices[i] = uint64(i)
-	}
-	sign := 1 - 2*kernel.Bit(o.Descending)
-	slices.SortFunc(indices, func(a, b uint64) int {
-		return cmp.Or(sign*strings.Compare(keys[a][o.Depth:], keys[b][o.Depth:]), int(a)-int(b))
-	})
 }
 
 func gatherRows[T any](dst, src []T, words []uint64) {

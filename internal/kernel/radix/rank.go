@@ -9,40 +9,29 @@ package radix
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"reflect"
-	"strings"
 
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/quick"
 )
 
 // An Order says how keys are ranked.
 type Order struct {
 	Descending bool
-	// ByDigits keeps the vector quicksort from finishing what fits in cache.
+	// ByDigits keeps SortPairs from using the vector quicksort.
 	ByDigits bool
 	// Depth is the number of leading bytes in which all the strings are known to agree.
 	Depth int
 
-	stalls int
+	// stalled says that the last pass left most of its keys in this one group.
+	stalled bool
 }
-
-// maxStalls bounds the passes that fail to halve a group. Strings that are
-// prefixes of each other lose only a few to each pass, and are better compared.
-const maxStalls = 4
 
 // Within returns the order for a group of the given size that a pass over n keys has left.
 func (o Order) Within(group, n int) Order {
-	if group > n/2 {
-		o.stalls++
-	}
+	o.stalled = group > n/2
 	return o
 }
-
-// Stalled reports whether keys of type K should now be sorted by comparison.
-func Stalled[K any](o Order) bool { return isString[K]() && o.stalls >= maxStalls }
 
 type word interface {
 	uint8 | uint16 | uint32 | uint64
@@ -81,14 +70,13 @@ func flipOf[K any](o Order) uint64 {
 }
 
 // Ranks sets ranks[i] to the rank of keys[i]. Numbers have equal ranks exactly
-// if they compare equal. A string is ranked by the bytes after prefix, which it
-// is expected to have at o.Depth; one that lacks it ranks first or last.
-func Ranks[K cmp.Ordered](ranks []uint64, keys []K, o Order, prefix string) {
+// if they compare equal. Strings are ranked as stem says, and unequal ones may tie.
+func Ranks[K cmp.Ordered](ranks []uint64, keys []K, o Order, stem Stem) {
 	ranks = ranks[:len(keys)]
 	flip := flipOf[K](o)
 	switch size := raw.SizeOf[K](); {
 	case isString[K]():
-		rankStrings(ranks, raw.Slice[string](keys), o.Depth, prefix, flip)
+		rankStrings(ranks, raw.Slice[string](keys), o.Depth, stem, flip)
 	case IsFloat[K]() && size == 4:
 		rankFloats(ranks, raw.Slice[uint32](keys), flip)
 	case IsFloat[K]():
@@ -131,78 +119,6 @@ func rankFloats[U word](ranks []uint64, keys []U, flip uint64) {
 		}
 		ranks[i] = uint64(rank) ^ flip
 	}
-}
-
-// A string's rank is its next stringStep bytes, then a byte that tells how many
-// it really has: 1 for none, up to continues for more than stringStep.
-const (
-	stringStep = 7
-	continues  = stringStep + 2
-)
-
-func rankStrings(ranks []uint64, keys []string, depth int, prefix string, flip uint64) {
-	for i, key := range keys {
-		warmAhead(keys, i, 0)
-		s, found := key[depth:], true
-		if prefix != "" {
-			s, found = strings.CutPrefix(s, prefix)
-		}
-		var rank uint64
-		switch n := len(s); {
-		case !found:
-			rank = allOnesIf[uint64](s > prefix)
-		case n > stringStep:
-			rank = (bigEndian32(s)<<32|bigEndian32(s[4:]))&^0xFF | continues
-		case n >= 4: // two loads that overlap
-			rank = bigEndian32(s)<<32 | bigEndian32(s[n-4:])<<(8*(8-n)&63) | uint64(n+1)
-		case n > 0:
-			rank = uint64(s[0])<<56 | uint64(s[n/2])<<(8*(7-n/2)&63) | uint64(s[n-1])<<(8*(8-n)&63) | uint64(n+1)
-		default:
-			rank = 1
-		}
-		ranks[i] = rank ^ flip
-	}
-}
-
-// earlyExit is the number of keys within which a search usually ends, if it is going to.
-const earlyExit = 4
-
-// warmAhead serves a loop over keys that is at index i. It starts at index first.
-func warmAhead[K any](keys []K, i, first int) {
-	if i&(kernel.WarmLen-1) == first {
-		kernel.Warm(keys[i:min(i+kernel.WarmLen, len(keys))])
-	}
-}
-
-func bigEndian32(s string) uint64 {
-	_ = s[3]
-	return uint64(bits.ReverseBytes32(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24))
-}
-
-// CommonPrefix returns the bytes after depth that all of keys share. It is empty for numbers.
-func CommonPrefix[K cmp.Ordered](keys []K, depth int) string {
-	if !isString[K]() {
-		return ""
-	}
-	all := raw.Slice[string](keys)
-	prefix := all[0][depth:]
-	for i, key := range all {
-		if prefix == "" {
-			break
-		}
-		warmAhead(all, i, earlyExit)
-		if key = key[depth:]; !strings.HasPrefix(key, prefix) {
-			n := 0
-			for block := 256; n+block <= min(len(key), len(prefix)) && key[n:n+block] == prefix[n:n+block]; {
-				n += block
-			}
-			for n < len(key) && key[n] == prefix[n] {
-				n++
-			}
-			prefix = prefix[:n]
-		}
-	}
-	return prefix
 }
 
 // InOrder reports whether keys never fall, or never rise if descending. If

@@ -52,10 +52,10 @@ func (s *Splitter) Fit(sample []uint64, buckets int) {
 }
 
 // Classify sets ids[i] to the bucket of keys[i], ranked as by Ranks. It may overwrite ranks, which is as long.
-func Classify[K cmp.Ordered](s *Splitter, ids []uint16, keys []K, ranks []uint64, o Order, prefix string) {
+func Classify[K cmp.Ordered](s *Splitter, ids []uint16, keys []K, ranks []uint64, o Order, stem Stem) {
 	done := classifyVectors(s, ids, keys, flipOf[K](o))
 	ids, ranks = ids[done:len(keys)], ranks[done:len(keys)]
-	Ranks(ranks, keys[done:], o, prefix)
+	Ranks(ranks, keys[done:], o, stem)
 	done = classifyVectors(s, ids, ranks, 0)
 	s.classify(ids[done:], ranks[done:])
 }

@@ -58,16 +58,6 @@ func Append(p policy.Policy, job policy.Job, f func(policy.Tile, policy.Link[int
 	return policy.Chain(p, job, 0, func(a, b int) int { return a + b }, f)
 }
 
-// Commit is Run for a copy back that would lose elements if it stopped half
-// way. On an error it does every tile again itself, so f must allow that.
-func Commit(p policy.Policy, job policy.Job, f func(policy.Tile)) error {
-	err := p.Run(job, f)
-	if err != nil {
-		_ = policy.Seq.Run(job, f) // with no context and no device, nothing stops it
-	}
-	return err
-}
-
 // Alone reports whether the caller can do a job that cannot panic by [Serially], since no other worker would join.
 func Alone(p policy.Policy, job policy.Job) bool {
 	return p.Inline() && (job.N <= job.TileSize || p.WorkersFor(job) == 1)

@@ -1,0 +1,111 @@
+package sort
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/merge"
+	"github.com/godpp/godpp/internal/schedule/jobs"
+	"github.com/godpp/godpp/policy"
+)
+
+// This file refuses input that should be sorted and is not.
+
+// errUnsorted says that element later of the named slice belongs before element earlier.
+func errUnsorted(fn, name string, earlier, later int) error {
+	return check.Invalid(fn, "%[1]s is unsorted: %[1]s[%[3]d] belongs before %[1]s[%[2]d]", name, earlier, later)
+}
+
+// checkSorted refuses an input that is not sorted.
+func checkSorted[T any](p policy.Policy, fn, name string, xs []T, order merge.Order[T]) (err error) {
+	var sorted int
+	if job := mergeJob(fn, len(xs), order); !isCallback(order) && jobs.FitsInline(p, job) {
+		sorted = order.SortedPrefix(xs)
+	} else if sorted, err = sortedPrefix(p, job, xs, order); err != nil {
+		return err
+	}
+	if sorted < len(xs) {
+		return errUnsorted(fn, name, sorted-1, sorted)
+	}
+	return nil
+}
+
+// checkBothSorted refuses two inputs unless both are sorted.
+func checkBothSorted[T any](p policy.Policy, fn string, names [2]string, a, b []T, order merge.Order[T]) error {
+	if err := checkSorted(p, fn, names[0], a, order); err != nil {
+		return err
+	}
+	return checkSorted(p, fn, names[1], b, order)
+}
+
+// The names of the two sorted arguments in the functions without values, and with them.
+var (
+	plainInputs  = [2]string{"a", "b"}
+	pairedInputs = [2]string{"aKeys", "bKeys"}
+)
+
+// eachRun calls f on the pieces runs[run][from:to] that make up [lo, hi) of the
+// concatenated runs, until it returns false. offsets has where each run starts.
+func eachRun(offsets []int, lo, hi int, f func(run, from, to int) (more bool)) {
+	next, _ := slices.BinarySearch(offsets, lo+1)
+	for run := next - 1; lo < hi; run++ {
+		end := min(offsets[run+1], hi)
+		if !f(run, lo-offsets[run], end-offsets[run]) {
+			return
+		}
+		lo = end
+	}
+}
+
+// checkRuns refuses a run that is not sorted. It takes one launch, however many runs there are.
+func checkRuns[K cmp.Ordered](p policy.Policy, fn string, runs [][]K, offsets []int) error {
+	return jobs.Try(p, jobs.Builtin[K](fn, offsets[len(runs)]), func(lo, hi int) (err error) {
+		eachRun(offsets, lo, hi, func(run, from, to int) bool {
+			if at := firstDescent(runs[run], from, to, merge.Ordered[K]{}); at >= 0 {
+				err = errUnsorted(fn, "runs["+strconv.Itoa(run)+"]", at-1, at)
+			}
+			return err == nil
+		})
+		return err
+	})
+}
+
+const (
+	// shortTable is the length up to which a table is always checked in full.
+	shortTable = 256
+	// tableSamples is how many evenly spaced elements are checked in a table that is too long for that.
+	tableSamples = 16
+)
+
+// affordsFullCheck reports whether reading all of a table takes no more steps than searching it does.
+func affordsFullCheck(table, queries int) bool {
+	return table <= shortTable || table/bits.Len(uint(table)) <= queries
+}
+
+// checkKeys is checkTable in the order of cmp.Compare.
+func checkKeys[K cmp.Ordered](p policy.Policy, fn string, sorted []K, queries int) error {
+	if affordsFullCheck(len(sorted), queries) {
+		return checkSorted(p, fn, "sorted", sorted, merge.Ordered[K]{})
+	}
+	return checkTable(p, jobs.Builtin[K], fn, len(sorted), queries, func(earlier, later int) bool { return cmp.Less(sorted[later], sorted[earlier]) })
+}
+
+// checkTable refuses a table of n elements in which descends is true of two. It
+// asks about all neighbours if the searches cost as much, and otherwise about a sample.
+func checkTable(p policy.Policy, jobFor func(fn string, n int) policy.Job, fn string, n, queries int, descends func(earlier, later int) bool) error {
+	pairs, place := max(n-1, 0), func(i int) int { return i }
+	if !affordsFullCheck(n, queries) {
+		pairs, place = tableSamples-1, func(i int) int { return int(int64(n-1) * int64(i) / (tableSamples - 1)) }
+	}
+	return jobs.Try(p, jobFor(fn, pairs), func(lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			if earlier, later := place(i), place(i+1); descends(earlier, later) {
+				return errUnsorted(fn, "sorted", earlier, later)
+			}
+		}
+		return nil
+	})
+}
