@@ -31,6 +31,8 @@ type (
 	Key registry.Key
 	// GPU is a function's form for a real GPU.
 	GPU registry.GPU
+	// A Site is a place where that form can panic.
+	Site = registry.Site
 	// A Limit is the index at which a generated loop stops early. Other goroutines lower it.
 	Limit = atomic.Int64
 )

@@ -37,14 +37,6 @@ type Key struct {
 	NoNaN bool
 }
 
-// GPU is a function's form for a real GPU.
-type GPU struct {
-	// Source is CUDA C++, or "" if there is none.
-	Source string
-	// Refusal gives the file, line and construct that kept it from having a Source.
-	Refusal string
-}
-
 var (
 	mu     sync.Mutex
 	funcs  = map[uintptr]*Func{}
