@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -29,14 +30,18 @@ func Add[T Float](p policy.Policy, alpha T, a *CSR[T], beta T, b *CSR[T]) (*CSR[
 	if x.Rows != y.Rows || x.Cols != y.Cols {
 		return nil, check.Invalid(fn, "a is %dx%d but b is %dx%d", x.Rows, x.Cols, y.Rows, y.Cols)
 	}
-	count := func(i, _ int) (n int) {
+	c, err := call.Begin(p, fn)
+	if err != nil {
+		return nil, err
+	}
+	count := func(_ *call.Call, i, _ int) (n int) {
 		for u, v := x.Row(i), y.Row(i); len(u) > 0 || len(v) > 0; n++ {
 			inA, inB := leading(u, v)
 			u, v = u[inA:], v[inB:]
 		}
 		return n
 	}
-	fill := func(i, _ int, columns []int32, values []T) {
+	fill := func(_ *call.Call, i, _ int, columns []int32, values []T) {
 		ka, kb := x.Ptr[i], y.Ptr[i]
 		for k := range columns {
 			inA, inB := leading(x.Idx[ka:x.Ptr[i+1]], y.Idx[kb:y.Ptr[i+1]])
@@ -49,7 +54,7 @@ func Add[T Float](p policy.Policy, alpha T, a *CSR[T], beta T, b *CSR[T]) (*CSR[
 			ka, kb = ka+inA, kb+inB
 		}
 	}
-	return buildRows(p, rowJob(fn, &x.Pattern), x.Cols, count, fill)
+	return buildRows(c, rowJob(fn, &x.Pattern), x.Cols, count, fill)
 }
 
 // leading returns 1 for each of two rising lists that starts with the least element of both.
@@ -63,96 +68,38 @@ func leading(u, v []int32) (inU, inV int) {
 	return 1, 1
 }
 
-// Mul returns A·B, by Gustavson's method (1978). Its time is in proportion to
-// the number of products, and each worker needs one row of scratch.
-func Mul[T Float](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
-	const fn = "sparse.Mul"
-	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
-		return nil, err
-	}
-	x, y := a.open(), b.open()
-	if x.Cols != y.Rows {
-		return nil, check.Invalid(fn, "a is %dx%d but b is %dx%d", x.Rows, x.Cols, y.Rows, y.Cols)
-	}
-	type cell struct {
-		sum  T
-		seen int32 // the last row i to reach this column: i+1 while counting, -(i+1) while filling
-	}
-	p = p.WithWorkers(p.Workers())
-	loans := make([]*policy.Loan[cell], p.Workers())
-	defer func() {
-		for _, loan := range loans {
-			if loan != nil {
-				loan.Return()
-			}
-		}
-	}()
-	scratch := func(worker int) []cell {
-		if loans[worker] == nil {
-			loans[worker] = new(policy.Borrow[cell](p, y.Cols))
-			clear(loans[worker].Data)
-		}
-		return loans[worker].Data
-	}
-	count := func(i, worker int) (n int) {
-		cells, tag := scratch(worker), int32(i+1)
-		for _, inner := range x.Row(i) {
-			for _, j := range y.Row(int(inner)) {
-				if cells[j].seen != tag {
-					cells[j].seen = tag
-					n++
-				}
-			}
-		}
-		return n
-	}
-	fill := func(i, worker int, columns []int32, values []T) {
-		cells, tag := scratch(worker), -int32(i+1)
-		columns = columns[:0]
-		for ka, inner := range x.Row(i) {
-			factor, row := x.RowValues(i)[ka], y.RowValues(int(inner))
-			for kb, j := range y.Row(int(inner)) {
-				if cells[j].seen != tag {
-					cells[j], columns = cell{seen: tag}, append(columns, j)
-				}
-				cells[j].sum += factor * row[kb]
-			}
-		}
-		slices.Sort(columns)
-		for k, j := range columns {
-			values[k] = cells[j].sum
-		}
-	}
-	job := rowJob(fn, &x.Pattern)
-	job.TileSize = max(job.TileSize/(len(y.Idx)/max(y.Rows, 1)+1), 1)
-	return buildRows(p, job, y.Cols, count, fill)
-}
-
 // buildRows makes a matrix in two passes over its rows, with a scan between them.
-func buildRows[T Float](p policy.Policy, job policy.Job, cols int,
-	count func(i, worker int) int, fill func(i, worker int, columns []int32, values []T),
+// A row that takes more steps than it has entries must spend them on the call that it is given.
+func buildRows[T Float](c *call.Call, job policy.Job, cols int,
+	count func(c *call.Call, i, worker int) int, fill func(c *call.Call, i, worker int, columns []int32, values []T),
 ) (*CSR[T], error) {
-	c := csr.Matrix[T]{Pattern: csr.Pattern{Rows: job.N, Cols: cols, Ptr: make([]int, job.N+1)}}
-	err := p.Run(job, func(t policy.Tile) {
-		for i := t.Lo; i < t.Hi; i++ {
-			c.Ptr[i] = count(i, t.Worker)
-		}
+	p, m := c.Policy(), csr.Matrix[T]{Pattern: csr.Pattern{Rows: job.N, Cols: cols, Ptr: make([]int, job.N+1)}}
+	eachRow := func(do func(c *call.Call, i, worker int) (entries int)) error {
+		return p.Run(job, func(t policy.Tile) {
+			own := c.Serial()
+			for i := t.Lo; i < t.Hi && own.Spend(do(&own, i, t.Worker)) == nil; {
+				i++
+			}
+		})
+	}
+	err := eachRow(func(c *call.Call, i, worker int) int {
+		m.Ptr[i] = count(c, i, worker)
+		return m.Ptr[i]
 	})
 	if err != nil {
 		return nil, err
 	}
-	total, err := scan.Exclusive(p, c.Ptr, c.Ptr, 0, op.Sum[int]())
+	total, err := scan.Exclusive(p, m.Ptr, m.Ptr, 0, op.Sum[int]())
 	if err := check.First(err, check.Allocatable[T](job.Name, "the result", total)); err != nil {
 		return nil, err
 	}
-	c.Idx, c.Val = make([]int32, total), make([]T, total)
-	err = p.Run(job, func(t policy.Tile) {
-		for i := t.Lo; i < t.Hi; i++ {
-			fill(i, t.Worker, c.Row(i), c.RowValues(i))
-		}
+	m.Idx, m.Val = make([]int32, total), make([]T, total)
+	err = eachRow(func(c *call.Call, i, worker int) int {
+		fill(c, i, worker, m.Row(i), m.RowValues(i))
+		return len(m.Row(i))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return seal(c), nil
+	return seal(m), nil
 }

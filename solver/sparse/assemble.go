@@ -1,6 +1,8 @@
 package sparse
 
 import (
+	"slices"
+
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -17,15 +19,15 @@ import (
 // stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
 func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
 	const fn = "sparse.FromTriplets"
-	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v)); err != nil {
+	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v), checkPositions(fn, rows, cols, i, j)); err != nil {
 		return nil, err
 	}
 	values := policy.Borrow[T](p, len(v))
 	defer values.Return()
-	copy(values.Data, v)
 	keys := policy.Borrow[uint64](p, len(v))
 	defer keys.Return()
-	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, values.Data); err != nil {
+	load := func(lo, hi int) { copy(values.Data[lo:hi], v[lo:hi]) }
+	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, values.Data, load); err != nil {
 		return nil, err
 	}
 	distinct, sums, err := reduce.ByKey(p, keys.Data[:0], nil, keys.Data, values.Data, op.Sum[T]())
@@ -39,11 +41,13 @@ func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (
 	return seal(csr.Matrix[T]{Pattern: pattern, Val: sums}), nil
 }
 
-// sortPositions checks the positions, writes their keys, and sorts those with the payload.
-func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int, keys []uint64, payload []V) error {
-	if err := check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j)); err != nil {
-		return err
-	}
+func checkPositions(fn string, rows, cols int, i, j []int) error {
+	return check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j))
+}
+
+// sortPositions writes the keys of positions that are in range, and sorts them with
+// the payload, which load fills a tile at a time.
+func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int, keys []uint64, payload []V, load func(lo, hi int)) error {
 	shift := csr.ColumnBits(cols)
 	err := jobs.Try(p, entryJob(fn, len(i)), func(lo, hi int) error {
 		for k := lo; k < hi; k++ {
@@ -52,6 +56,7 @@ func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int
 			}
 			keys[k] = uint64(i[k])<<shift | uint64(j[k])
 		}
+		load(lo, hi)
 		return nil
 	})
 	if err != nil {
@@ -71,14 +76,19 @@ type Assembler[T Float] struct {
 // NewAssembler sorts the positions once, as [FromTriplets] does.
 func NewAssembler[T Float](p policy.Policy, rows, cols int, i, j []int) (*Assembler[T], error) {
 	const fn = "sparse.NewAssembler"
+	if _, err := call.Begin(p, fn, checkPositions(fn, rows, cols, i, j)); err != nil {
+		return nil, err
+	}
 	s := &Assembler[T]{triplets: make([]int, len(i))}
 	keys, ones := policy.Borrow[uint64](p, len(i)), policy.Borrow[int](p, len(i))
 	defer keys.Return()
 	defer ones.Return()
-	for k := range i {
-		s.triplets[k], ones.Data[k] = k, 1
+	load := func(lo, hi int) {
+		for k := lo; k < hi; k++ {
+			s.triplets[k], ones.Data[k] = k, 1
+		}
 	}
-	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, s.triplets); err != nil {
+	if err := sortPositions(fn, p, rows, cols, i, j, keys.Data, s.triplets, load); err != nil {
 		return nil, err
 	}
 	distinct, counts, err := reduce.ByKey(p, keys.Data[:0], ones.Data[:0], keys.Data, ones.Data, op.Sum[int]())
@@ -102,7 +112,7 @@ func (s *Assembler[T]) NewMatrix() *CSR[T] {
 
 // Fill overwrites the values of a, which has the assembler's pattern, with the
 // sums of v, which has one element for each position given to [NewAssembler].
-// It takes linear time, and allocates nothing but what starting workers needs.
+// It adds in float64, takes linear time, and allocates nothing but what starting workers needs.
 func (s *Assembler[T]) Fill(p policy.Policy, a *CSR[T], v []T) error {
 	const fn = "sparse.Assembler.Fill"
 	m := a.open()
@@ -112,20 +122,43 @@ func (s *Assembler[T]) Fill(p policy.Policy, a *CSR[T], v []T) error {
 	if err := check.Disjoint(fn, "the values of a", m.Val, "v", v); err != nil {
 		return err
 	}
-	job := entryJob(fn, len(m.Val))
+	job := entryJob(fn, len(v))
 	if !jobs.Alone(p, job) {
-		return p.Run(job, func(t policy.Tile) { s.sum(m.Val, v, t.Lo, t.Hi) })
+		return p.Run(job, func(t policy.Tile) { s.sum(p, m.Val, v, t.Lo, t.Hi) })
 	}
-	return jobs.Serially(p, job, func(lo, hi int) { s.sum(m.Val, v, lo, hi) })
+	err := jobs.Serially(p, job, func(lo, hi int) { s.sum(p, m.Val, v, lo, hi) })
+	return check.First(err, p.Context().Err())
 }
 
-func (s *Assembler[T]) sum(dst, v []T, lo, hi int) {
-	for k := lo; k < hi; k++ {
-		run := s.triplets[s.offsets[k]:s.offsets[k+1]]
-		sum := v[run[0]]
-		for _, from := range run[1:] {
-			sum += v[from]
-		}
-		dst[k] = sum
+// sum sets the entries whose runs start among the sorted triplets [lo, hi). The
+// last run may go far past hi, and is left unfinished if p is cancelled.
+func (s *Assembler[T]) sum(p policy.Policy, dst, v []T, lo, hi int) {
+	first, _ := slices.BinarySearch(s.offsets, lo)
+	end, _ := slices.BinarySearch(s.offsets, hi)
+	if first == end {
+		return
 	}
+	total := sumRuns(dst[first:end], s.offsets[first:end+1], s.triplets[:hi], v)
+	for rest := range slices.Chunk(s.triplets[hi:s.offsets[end]], tileEntries) {
+		if p.Context().Err() != nil {
+			return
+		}
+		for _, from := range rest {
+			total += float64(v[from])
+		}
+	}
+	dst[end-1] = T(total)
+}
+
+// sumRuns sums as much of each run as lies within triplets, and returns the last sum before it is rounded.
+func sumRuns[T Float](dst []T, offsets, triplets []int, v []T) (sum float64) {
+	for k := range dst {
+		run := triplets[offsets[k]:min(offsets[k+1], len(triplets))]
+		sum = float64(v[run[0]])
+		for _, from := range run[1:] {
+			sum += float64(v[from])
+		}
+		dst[k] = T(sum)
+	}
+	return sum
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -29,10 +28,11 @@ func checkDense[T Float](fn, name string, m dense.Matrix[T], rows, cols int) ([]
 func FromDense[T Float](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 	const fn = "sparse.FromDense"
 	_, err := checkDense(fn, "m", m, m.Rows, m.Cols)
-	if err := check.First(err, checkDims(fn, m.Rows, m.Cols)); err != nil {
+	c, err := call.Begin(p, fn, err, checkDims(fn, m.Rows, m.Cols))
+	if err != nil {
 		return nil, err
 	}
-	count := func(i, _ int) (n int) {
+	count := func(_ *call.Call, i, _ int) (n int) {
 		for j := range m.Cols {
 			if m.Data[i*m.Stride+j] != 0 {
 				n++
@@ -40,7 +40,7 @@ func FromDense[T Float](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 		}
 		return n
 	}
-	fill := func(i, _ int, columns []int32, values []T) {
+	fill := func(_ *call.Call, i, _ int, columns []int32, values []T) {
 		for j, k := 0, 0; k < len(columns); j++ {
 			if v := m.Data[i*m.Stride+j]; v != 0 {
 				columns[k], values[k] = int32(j), v
@@ -48,7 +48,7 @@ func FromDense[T Float](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 			}
 		}
 	}
-	return buildRows(p, policy.Job{Name: fn, N: m.Rows, TileSize: tileEntries/(m.Cols+1) + 1}, m.Cols, count, fill)
+	return buildRows(c, denseRowJob(fn, m.Rows, m.Cols), m.Cols, count, fill)
 }
 
 // ToDense returns a as a new dense matrix.
@@ -62,7 +62,7 @@ func ToDense[T Float](p policy.Policy, a *CSR[T]) (dense.Matrix[T], error) {
 	if err != nil {
 		return d, err
 	}
-	return d, p.Run(rowJob(fn, &m.Pattern), func(t policy.Tile) {
+	return d, p.Run(denseRowJob(fn, m.Rows, m.Cols), func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
 			for j, v := range entries(m, i) {
 				d.Data[i*d.Stride+j] = v
@@ -71,59 +71,16 @@ func ToDense[T Float](p policy.Policy, a *CSR[T]) (dense.Matrix[T], error) {
 	})
 }
 
+// denseRowJob is a job over the rows of a dense matrix.
+func denseRowJob(fn string, rows, cols int) policy.Job {
+	return policy.Job{Name: fn, N: rows, TileSize: tileEntries/(cols+1) + 1}
+}
+
 func newDense[T Float](fn string, rows, cols int) (dense.Matrix[T], error) {
 	if err := check.Allocatable[T](fn, "the result", min(rows, math.MaxInt/max(cols, 1))*cols); err != nil {
 		return dense.Matrix[T]{}, err
 	}
 	return dense.New[T](rows, cols, nil), nil
-}
-
-// MulDense sets Y = A·X, which is [MulVec] for a vector in each column of x, in
-// one pass over A. The memory that y spans must not overlap that of x.
-func MulDense[T Float](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Matrix[T]) error {
-	const fn = "sparse.MulDense"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
-		return err
-	}
-	m, width := a.open(), x.Cols
-	in, errX := checkDense(fn, "x", x, m.Cols, width)
-	out, errY := checkDense(fn, "y", y, m.Rows, width)
-	err := check.First(errX, errY, check.Disjoint(fn, "y", out, "x", in), check.Disjoint(fn, "y", out, "the values of a", m.Val))
-	if err != nil || len(out) == 0 {
-		_, err = call.Begin(p, fn, err)
-		return err
-	}
-	const minTile = 1 << 10 // which keeps the carries small beside y
-	job := policy.Job{Name: fn, N: pathLength(&m.Pattern), TileSize: max(tileEntries/width, minTile), MinPerWorker: workerEntries / width}
-	carries := policy.Borrow[T](p, job.Tiles()*width)
-	defer carries.Return()
-	err = p.Run(job, func(t policy.Tile) {
-		from, to := placeAt(&m.Pattern, t.Lo), placeAt(&m.Pattern, t.Hi)
-		for i := from.row; i < to.row; i++ {
-			combineRows(y.Row(i), m, max(m.Ptr[i], from.entry), m.Ptr[i+1], x)
-		}
-		combineRows(carries.Data[t.Index*width:][:width], m, max(m.Ptr[to.row], from.entry), to.entry, x)
-	})
-	for t := 1; t < job.Tiles() && err == nil; t++ {
-		micro.AddScaled(y.Row(placeAt(&m.Pattern, t*job.TileSize).row), 1, carries.Data[(t-1)*width:])
-	}
-	return err
-}
-
-// combineRows sets sum to the rows of x, weighted by the entries [lo, hi) of a.
-func combineRows[T Float](sum []T, a *csr.Matrix[T], lo, hi int, x dense.Matrix[T]) {
-	const vectorWidth = 12 // from here on a kernel call pays
-	clear(sum)
-	for k := lo; k < hi; k++ {
-		weight, row := a.Val[k], x.Data[int(a.Idx[k])*x.Stride:][:len(sum)]
-		if len(sum) >= vectorWidth {
-			micro.AddScaled(sum, weight, row)
-			continue
-		}
-		for j, v := range row {
-			sum[j] += weight * v
-		}
-	}
 }
 
 // solveMatrix solves for each column of b, in parallel.

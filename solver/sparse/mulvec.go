@@ -47,10 +47,13 @@ func MulVec[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range carries {
-		if c.row < m.Rows {
-			y[c.row] += c.sum
+	for t := 0; t < len(carries) && carries[t].row < m.Rows; {
+		row := carries[t].row
+		sum := float64(y[row])
+		for ; t < len(carries) && carries[t].row == row; t++ {
+			sum += float64(carries[t].sum)
 		}
+		y[row] = T(sum)
 	}
 	return nil
 }
@@ -74,6 +77,10 @@ func mulStretch[T Float](y []T, a *csr.Matrix[T], x []T, lo, hi int) carry[T] {
 func mulRows[T Float](y []T, ends []int, first int, idx []int32, val, x []T) int {
 	k := uint(first)
 	for i, end := range ends[:len(y)] {
+		if raw.SizeOf[T]() == 4 && uint(end)-k > 2*shortSum {
+			y[i], k = T(wideDot(idx[k:end], val[k:end], x)), uint(end)
+			continue
+		}
 		var even, odd T
 		for ; k+1 < uint(end); k += 2 {
 			even += *raw.At(val, k) * *raw.At(x, uint(*raw.At(idx, k)))
@@ -86,6 +93,19 @@ func mulRows[T Float](y []T, ends []int, first int, idx []int32, val, x []T) int
 		y[i] = even + odd
 	}
 	return int(k)
+}
+
+// wideDot is the sum of mulRows for one row, in float64.
+func wideDot[T Float](idx []int32, val, x []T) float64 {
+	var even, odd float64
+	for k := 1; k < len(idx); k += 2 {
+		even += float64(val[k-1] * *raw.At(x, uint(idx[k-1])))
+		odd += float64(val[k] * *raw.At(x, uint(idx[k])))
+	}
+	if last := len(idx) - 1; last%2 == 0 {
+		even += float64(val[last] * x[idx[last]])
+	}
+	return even + odd
 }
 
 func checkProduct[T Float](fn string, y []T, a *csr.Matrix[T], x []T, transposed bool) error {
@@ -104,7 +124,7 @@ func checkProduct[T Float](fn string, y []T, a *csr.Matrix[T], x []T, transposed
 const maxPartialSums = 16
 
 // MulVecTransposed sets y = Aᵀ·x without forming Aᵀ. Stretches of the merge path
-// sum into copies of y, so the work is parallel only as far as the entries
+// sum into float64 copies of y, so the work is parallel only as far as the entries
 // outnumber the columns; for many products, [Transpose] once and use [MulVec].
 func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	const fn = "sparse.MulVecTransposed"
@@ -115,35 +135,48 @@ func MulVecTransposed[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	}
 	n, length := len(y), pathLength(&m.Pattern)
 	parts := max(min(len(m.Idx)/max(2*n, workerEntries), maxPartialSums), 1)
-	others := policy.Borrow[T](p, (parts-1)*n)
-	defer others.Return()
-	clear(y)
-	err = p.Run(policy.Job{Name: fn, N: length, TileSize: length/parts + 1}, func(t policy.Tile) {
-		sums := y
-		if t.Index > 0 {
-			sums = others.Data[(t.Index-1)*n:][:n]
-			clear(sums)
+	firstCopy := 0
+	if raw.SizeOf[T]() == 8 { // y can hold the first part's sums itself
+		firstCopy = 1
+	}
+	copies := policy.Borrow[float64](p, (parts-firstCopy)*n)
+	defer copies.Return()
+	sumsOf := func(part int) []float64 {
+		if part < firstCopy {
+			return raw.Slice[float64](y)
 		}
-		from, to := placeAt(&m.Pattern, t.Lo), placeAt(&m.Pattern, t.Hi)
-		own := c.Serial()
-		for i, k := from.row, from.entry; k < to.entry; i++ {
-			end := min(m.Ptr[i+1], to.entry)
-			if own.Spend(end-k) != nil {
-				return
-			}
-			for factor := x[i]; k < end; k++ {
-				sums[m.Idx[k]] += factor * m.Val[k]
-			}
+		return copies.Data[(part-firstCopy)*n:][:n]
+	}
+	size := length/parts + 1
+	err = p.Run(policy.Job{Name: fn, N: parts, TileSize: 1}, func(t policy.Tile) {
+		sums, own := sumsOf(t.Index), c.Serial()
+		clear(sums)
+		for lo, end := t.Index*size, min((t.Index+1)*size, length); lo < end && own.Err() == nil; lo += tileEntries {
+			scatterStretch(sums, m, x, lo, min(lo+tileEntries, end))
 		}
 	})
-	if err != nil || parts == 1 {
+	if err != nil || parts == firstCopy {
 		return err
 	}
 	return p.Run(entryJob(fn, n), func(t policy.Tile) {
-		for part := range parts - 1 {
-			for j, sum := range others.Data[part*n+t.Lo : part*n+t.Hi] {
-				y[t.Lo+j] += sum
+		total := sumsOf(0)[t.Lo:t.Hi]
+		for part := 1; part < parts; part++ {
+			for j, sum := range sumsOf(part)[t.Lo:t.Hi] {
+				total[j] += sum
 			}
 		}
+		for j, sum := range total {
+			y[t.Lo+j] = T(sum)
+		}
 	})
+}
+
+// scatterStretch adds to sums what the steps [lo, hi) of the merge path give to Aᵀ·x.
+func scatterStretch[T Float](sums []float64, a *csr.Matrix[T], x []T, lo, hi int) {
+	from, to := placeAt(&a.Pattern, lo), placeAt(&a.Pattern, hi)
+	for i, k := from.row, from.entry; k < to.entry; i++ {
+		for factor, end := float64(x[i]), min(a.Ptr[i+1], to.entry); k < end; k++ {
+			sums[a.Idx[k]] += factor * float64(a.Val[k])
+		}
+	}
 }

@@ -13,10 +13,19 @@ func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
 }
 
 func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
-	if _, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil)); err != nil {
+	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	if err != nil {
 		return nil, err
 	}
-	return seal(csr.Transpose(a.open())), nil
+	return transposeWithin(c, a.open())
+}
+
+func transposeWithin[T Float](c *call.Call, a *csr.Matrix[T]) (*CSR[T], error) {
+	t, err := csr.PermuteTransposed(c, a, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return seal(t), nil
 }
 
 // Permute returns the matrix whose entry (i, j) is entry (rows[i], cols[j]) of
@@ -33,9 +42,9 @@ func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], er
 	if err := check.First(errRows, errCols); err != nil {
 		return nil, err
 	}
-	t := csr.PermuteTransposed(m, rowOrder, csr.Invert(nil, colOrder))
-	if err := c.Err(); err != nil {
+	t, err := csr.PermuteTransposed(c, m, rowOrder, csr.Invert(nil, colOrder))
+	if err != nil {
 		return nil, err
 	}
-	return seal(csr.Transpose(&t)), nil
+	return transposeWithin(c, &t)
 }

@@ -10,6 +10,9 @@ const (
 	tileEntries = 1 << 15
 	// workerEntries is the fewest entries that repay waking a worker.
 	workerEntries = 4 * tileEntries
+	// shortSum is the most terms that are added in float32, which then errs by
+	// under 4e-6 of their magnitudes. A longer sum is kept in float64.
+	shortSum = 64
 )
 
 // entryJob is a job over n entries or vector elements.

@@ -38,7 +38,8 @@ func WrapCSC[T Float, I constraints.Integer](p policy.Policy, rows, cols int, of
 }
 
 func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
-	if _, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values)); err != nil {
+	c, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values))
+	if err != nil {
 		return nil, err
 	}
 	if offsets[0] != 0 || uint64(offsets[lines]) != uint64(len(values)) {
@@ -49,11 +50,15 @@ func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, wid
 		if offsets[i+1] < offsets[i] {
 			return nil, check.Invalid(fn, "offsets[%d] is %d, below the %d before it", i+1, offsets[i+1], offsets[i])
 		}
+		if err := c.Spend(0); err != nil {
+			return nil, err
+		}
 		pattern.Ptr[i+1] = int(offsets[i+1])
 	}
-	err := jobs.Try(p, rowJob(fn, &pattern), func(lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			for k := pattern.Ptr[i]; k < pattern.Ptr[i+1]; k++ {
+	err = jobs.Try(p, entryJob(fn, pathLength(&pattern)), func(lo, hi int) error {
+		from, to := placeAt(&pattern, lo), placeAt(&pattern, hi)
+		for i, k := from.row, from.entry; k < to.entry; i++ {
+			for end := min(pattern.Ptr[i+1], to.entry); k < end; k++ {
 				j := indices[k]
 				if uint64(j) >= uint64(width) {
 					return check.Invalid(fn, "indices[%d] is %d, outside [0, %d)", k, j, width)

@@ -67,35 +67,42 @@ func Group(group []int32, groups int) Pattern {
 
 // Transpose returns the transpose of a, with sorted rows even if a's are not.
 func Transpose[T any](a *Matrix[T]) Matrix[T] {
-	b := NewBuilder(nil, a.Cols, a.Rows)
-	for _, j := range a.Idx {
-		b.Count(j)
-	}
-	val := make([]T, b.Start())
-	for i := range a.Rows {
-		values := a.RowValues(i)
-		for k, j := range a.Row(i) {
-			val[b.Add(j, int32(i))] = values[k]
-		}
-	}
-	return Matrix[T]{b.Pattern(), val}
+	c, _ := call.Begin(policy.Seq, "") // with no context, neither can fail
+	t, _ := PermuteTransposed(c, a, nil, nil)
+	return t
 }
 
 // PermuteTransposed returns the transpose of the matrix whose row i is a's row
-// rowOrder[i], with column j moved to colPosition[j].
-func PermuteTransposed[T any](a *Matrix[T], rowOrder, colPosition []int32) Matrix[T] {
+// rowOrder[i], with column j moved to colPosition[j]. Nil stands for the identity.
+func PermuteTransposed[T any](c *call.Call, a *Matrix[T], rowOrder, colPosition []int32) (Matrix[T], error) {
 	b := NewBuilder(nil, a.Cols, a.Rows)
-	for _, j := range a.Idx {
-		b.Count(colPosition[j])
-	}
-	val := make([]T, b.Start())
-	for i, old := range rowOrder {
-		values := a.RowValues(int(old))
-		for k, j := range a.Row(int(old)) {
-			val[b.Add(colPosition[j], int32(i))] = values[k]
+	for columns := range slices.Chunk(a.Idx, call.PollWork) {
+		if err := c.Spend(len(columns)); err != nil {
+			return Matrix[T]{}, err
+		}
+		for _, j := range columns {
+			b.Count(permuted(colPosition, j))
 		}
 	}
-	return Matrix[T]{b.Pattern(), val}
+	val := make([]T, b.Start())
+	for i := range int32(a.Rows) {
+		old := int(permuted(rowOrder, i))
+		values := a.RowValues(old)
+		if err := c.Spend(len(values)); err != nil {
+			return Matrix[T]{}, err
+		}
+		for k, j := range a.Row(old) {
+			val[b.Add(permuted(colPosition, j), i)] = values[k]
+		}
+	}
+	return Matrix[T]{b.Pattern(), val}, nil
+}
+
+func permuted(perm []int32, i int32) int32 {
+	if perm == nil {
+		return i
+	}
+	return perm[i]
 }
 
 // Transpose is [Transpose] for a pattern alone.

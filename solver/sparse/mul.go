@@ -1,0 +1,132 @@
+package sparse
+
+import (
+	"slices"
+
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+// Mul returns A·B, by Gustavson's method (1978), adding in float64. Its time is
+// in proportion to the number of products, and each worker needs one row of scratch.
+func Mul[T Float](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
+	const fn = "sparse.Mul"
+	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
+		return nil, err
+	}
+	x, y := a.open(), b.open()
+	if x.Cols != y.Rows {
+		return nil, check.Invalid(fn, "a is %dx%d but b is %dx%d", x.Rows, x.Cols, y.Rows, y.Cols)
+	}
+	c, err := call.Begin(p, fn)
+	if err != nil {
+		return nil, err
+	}
+	if y.Cols/sparseRow <= len(y.Idx) {
+		return gustavson(c, x, y)
+	}
+
+	// A row of scratch would dwarf B, so its empty columns are left out.
+	used := slices.Compact(slices.Sorted(slices.Values(y.Idx)))
+	packed := *y
+	packed.Cols, packed.Idx = len(used), make([]int32, len(y.Idx))
+	for k, j := range y.Idx {
+		if err := c.Spend(1); err != nil {
+			return nil, err
+		}
+		at, _ := slices.BinarySearch(used, j)
+		packed.Idx[k] = int32(at)
+	}
+	product, err := gustavson(c, x, &packed)
+	if err != nil {
+		return nil, err
+	}
+	m := product.open()
+	m.Cols = y.Cols
+	for k, at := range m.Idx {
+		m.Idx[k] = used[at]
+	}
+	return product, nil
+}
+
+// sparseRow is the number of columns for each entry past which sorting the entries beats passing over the columns.
+const sparseRow = 32
+
+// An accumulator is one column of the row that a worker is summing.
+type accumulator struct {
+	sum  float64
+	seen int32 // the last row i to reach this column: i+1 while counting, -(i+1) while filling
+}
+
+func gustavson[T Float](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
+	loans := make([]*policy.Loan[accumulator], c.FixWorkers())
+	defer func() {
+		for _, loan := range loans {
+			if loan != nil {
+				loan.Return()
+			}
+		}
+	}()
+	scratch := func(worker int) []accumulator {
+		if loans[worker] == nil {
+			loans[worker] = new(call.Borrow[accumulator](c, y.Cols))
+			clear(loans[worker].Data)
+		}
+		return loans[worker].Data
+	}
+	count := func(c *call.Call, i, worker int) (n int) {
+		cells, tag := scratch(worker), int32(i+1)
+		for _, inner := range x.Row(i) {
+			row := y.Row(int(inner))
+			if c.Spend(len(row)) != nil {
+				break
+			}
+			for _, j := range row {
+				if cells[j].seen != tag {
+					cells[j].seen = tag
+					n++
+				}
+			}
+		}
+		return n
+	}
+	fill := func(c *call.Call, i, worker int, columns []int32, values []T) {
+		cells, tag := scratch(worker), -int32(i+1)
+		columns = columns[:0]
+		for ka, inner := range x.Row(i) {
+			factor, row := float64(x.RowValues(i)[ka]), y.RowValues(int(inner))
+			if c.Spend(len(row)) != nil {
+				return
+			}
+			for kb, j := range y.Row(int(inner)) {
+				if cells[j].seen != tag {
+					cells[j], columns = accumulator{seen: tag}, append(columns, j)
+				}
+				cells[j].sum += factor * float64(row[kb])
+			}
+		}
+		sortColumns(columns, cells, tag)
+		for k, j := range columns {
+			values[k] = T(cells[j].sum)
+		}
+	}
+	job := rowJob(c.Name(), &x.Pattern)
+	job.TileSize = max(job.TileSize/(len(y.Idx)/max(y.Rows, 1)+1), 1)
+	return buildRows(c, job, y.Cols, count, fill)
+}
+
+// sortColumns sorts the columns, which are those of the cells that have the tag.
+func sortColumns(columns []int32, cells []accumulator, tag int32) {
+	if len(columns) < len(cells)/sparseRow {
+		slices.Sort(columns)
+		return
+	}
+	for j, k := 0, 0; k < len(columns); j++ {
+		if cells[j].seen == tag {
+			columns[k] = int32(j)
+			k++
+		}
+	}
+}
