@@ -24,6 +24,9 @@ func isValue(field string) bool {
 	return isNumber(field) || missing.MatchString(field) || errorCell.MatchString(field)
 }
 
+// isWords reports whether a field is text that does not stand for a number.
+func isWords(field string) bool { return label.MatchString(field) && !isValue(field) }
+
 // hasHeading reports whether r starts with a word that heads a column of names.
 func (l Layout) hasHeading(r record) bool {
 	return l.Named && len(r.fields) == l.width() && nameHeading.MatchString(r.fields[0])
@@ -37,7 +40,7 @@ func (l Layout) hasLabels(r record) bool {
 	case len(r.fields) > l.width(): // as "x (m)  y (m)" has between spaces
 		return r.separator == ' ' && !slices.ContainsFunc(r.fields, isValue)
 	}
-	return !slices.ContainsFunc(r.fields[l.firstNumber():], func(field string) bool { return !label.MatchString(field) || isValue(field) })
+	return !slices.ContainsFunc(r.fields[l.firstNumber():], func(field string) bool { return !isWords(field) })
 }
 
 // skipHeading returns the records after the header and the titles above it.

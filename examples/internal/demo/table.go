@@ -68,8 +68,8 @@ func AddTableFlags() {
 }
 
 // ReadTable reads a file whose fields are separated by one of tabs, semicolons,
-// commas or spaces. It skips titles, a header, comments and a last row of
-// totals, and lists them on standard error. Any other line that is not a row is an error.
+// commas or spaces. It skips titles, a header, comments, a last row of totals and
+// spare columns of words, and lists them on standard error. Any other line that is not a row is an error.
 func ReadTable(file string, layout Layout) (*Table, error) {
 	f, err := os.Open(file)
 	if err != nil {
@@ -97,6 +97,9 @@ func parseTable(text string, layout Layout, h hints) (*Table, error) {
 	}
 	t := &Table{}
 	records = slices.DeleteFunc(records, func(r record) bool { return layout.isComment(r) && t.skip(r, "a comment") })
+	if h.header != "no" {
+		t.arrange(records, layout)
+	}
 	if t.rows, err = t.skipHeading(records, layout, h.header); err != nil {
 		return nil, err
 	}
