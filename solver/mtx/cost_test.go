@@ -139,17 +139,19 @@ func TestEndlessInputIsCancelled(t *testing.T) {
 	}
 }
 
-func TestCancelledAtEveryLook(t *testing.T) {
-	for limit := int64(0); ; limit++ {
-		var looks atomic.Int64
-		looks.Store(limit)
-		a, err := mtx.ReadWith[float64](policy.Seq.WithContext(testkit.Countdown(t.Context(), &looks)), strings.NewReader(kinds["duplicates"].text), mtx.ReadOptions{})
-		if err == nil {
-			testkit.Identical(t, []float64{3}, a.Values())
-			return
+func TestInterruptedAtEveryLook(t *testing.T) {
+	a := mustRead(t, kinds["duplicates"].text)
+	testkit.Interrupt(t, 1000, func(p policy.Policy) ([]float64, error) {
+		var file strings.Builder
+		if err := mtx.WriteWith(p, &file, a, mtx.WriteOptions{Comment: "a\nb"}); err != nil {
+			return nil, err
 		}
-		require.ErrorIs(t, err, context.Canceled)
-	}
+		read, err := mtx.ReadWith[float64](p, strings.NewReader(kinds["duplicates"].text), mtx.ReadOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return append(read.Values(), float64(file.Len())), nil
+	})
 }
 
 func TestManyCommentLines(t *testing.T) {

@@ -222,3 +222,25 @@ func TestBatch(t *testing.T) {
 	})
 	requireSolves(t, s, full(2, 1, 1, 3), 1e-16)
 }
+
+// The first refactorization keeps the pivots, and the second chooses fresh ones.
+func TestCancellationAndPanics(t *testing.T) {
+	first, b := full(2, 1, 1, 3), []float64{1, 4}
+	testkit.Interrupt(t, 1000, func(p policy.Policy) ([]float64, error) {
+		s, x := must(refactor.New(par, first)), make([]float64, 4)
+		batch := must(refactor.NewBatch(par, s, 1))
+		for _, a := range []matrix{full(3, 1, 1, 2), full(1e-20, 1, 1, 3)} {
+			if err := s.Refactor(p, a); err != nil {
+				require.ErrorIs(t, s.SolveInto(par, x[:2], b), refactor.ErrNotFactored)
+				return nil, err
+			}
+			if err := batch.Refactor(p, nil, [][]float64{a.Values()}); err != nil {
+				return nil, err
+			}
+		}
+		if err := s.SolveInto(p, x[:2], b); err != nil {
+			return nil, err
+		}
+		return x, batch.SolveInto(p, [][]float64{x[2:]}, nil, [][]float64{b})
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -120,18 +121,26 @@ func (f *fuse) Err() error {
 	return nil
 }
 
-// Each function is cancelled at points spread over its whole run, and so in every phase.
-func TestCancellation(t *testing.T) {
+// Each function is stopped at every look on a tiny input, and in every phase on a larger one.
+func TestCancellationAndPanics(t *testing.T) {
+	l := newLate()
+	require.NoError(t, l.arrive(par))
+	for name, call := range lateCalls() {
+		t.Run(name, func(t *testing.T) {
+			testkit.Interrupt(t, int64(serialSize(20, 1000)), func(p policy.Policy) ([]float64, error) {
+				l.text.Reset()
+				l.text.WriteString(lateText)
+				result, err := call(p, l)
+				return slices.Clone(result), err
+			})
+		})
+	}
 	side := serialSize(4, 30)
 	a := build[float64](testmatrix.Laplacian(side, side))
 	for name, call := range everyCall(ones(side * side)) {
-		whole := &fuse{Context: t.Context(), after: math.MaxInt64}
-		require.NoError(t, call(policy.Seq.WithContext(whole), a), name)
-		looks := whole.looks.Load()
-		require.Positive(t, looks, name)
-		for after := int64(0); after < looks; after += looks/int64(size(3, 25)) + 1 {
-			require.ErrorIs(t, call(policy.Seq.WithContext(&fuse{Context: t.Context(), after: after}), a), context.Canceled, "%s, at %d of %d", name, after, looks)
-		}
+		t.Run(name+" on a grid", func(t *testing.T) {
+			testkit.Interrupt(t, int64(size(3, 12)), func(p policy.Policy) ([]float64, error) { return nil, call(p, a) })
+		})
 	}
 }
 

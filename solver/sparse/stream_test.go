@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/mtx"
@@ -27,6 +28,8 @@ type late struct {
 	solver                  *refactor.Solver[float64]
 	batch                   *refactor.Batch[float64]
 }
+
+const lateText = "%%MatrixMarket matrix array real general\n1 1\n5\n"
 
 func newLate() *late {
 	good := literal([]float64{2, 1}, []float64{1, 3})
@@ -47,7 +50,7 @@ func (l *late) arrive(p policy.Policy) error {
 	copy(l.pi, []int{1, 0})
 	copy(l.b, []float64{1, 4})
 	copy(l.y, []float64{7, 7})
-	l.text.WriteString("%%MatrixMarket matrix array real general\n1 1\n5\n")
+	l.text.WriteString(lateText)
 	if err := l.solver.Refactor(p, l.a); err != nil { // which pivots afresh
 		return err
 	}
@@ -65,7 +68,42 @@ func lateCalls() map[string]func(policy.Policy, *late) ([]float64, error) {
 	type vector = []float64
 	good := literal([]float64{2, 1}, []float64{1, 3})
 	lu, qr, ilu := must(sparse.LU(par, good)), must(sparse.AnalyzeQR(par, good, sparse.Options{})), must(sparse.ILU0(par, good))
+	assembler := must(sparse.NewAssembler[float64](par, 2, 2, []int{0, 0, 1, 1}, []int{1, 0, 1, 0}))
+	one := func(x float64, err error) (vector, error) { return vector{x}, err }
 	calls := map[string]func(policy.Policy, *late) (vector, error){
+		"NewAssembler": func(p policy.Policy, l *late) (vector, error) {
+			return nil, errOf(sparse.NewAssembler[float64](p, 2, 2, l.rows, l.cols))
+		},
+		"Fill": func(p policy.Policy, l *late) (vector, error) {
+			a := assembler.NewMatrix()
+			return a.Values(), assembler.Fill(p, a, l.a.Values())
+		},
+		"FromDense": func(p policy.Policy, l *late) (vector, error) {
+			return valuesOf(sparse.FromDense(p, dense.New(2, 2, l.a.Values())))
+		},
+		"ToDense": func(p policy.Policy, l *late) (vector, error) {
+			d, err := sparse.ToDense(p, l.a)
+			return d.Data, err
+		},
+		"MulDense": func(p policy.Policy, l *late) (vector, error) {
+			return l.y, sparse.MulDense(p, dense.New(2, 1, l.y), l.a, dense.New(2, 1, l.b))
+		},
+		"sum":           func(p policy.Policy, l *late) (vector, error) { return valuesOf(sparse.Add(p, 1, l.a, 2, l.spd)) },
+		"product":       func(p policy.Policy, l *late) (vector, error) { return valuesOf(sparse.Mul(p, l.a, l.spd)) },
+		"transposed a":  func(p policy.Policy, l *late) (vector, error) { return valuesOf(sparse.Transpose(p, l.a)) },
+		"product y":     func(p policy.Policy, l *late) (vector, error) { return l.y, sparse.MulVec(p, l.y, l.a, l.b) },
+		"BackwardError": func(p policy.Policy, l *late) (vector, error) { return one(sparse.BackwardError(p, l.a, l.b, l.b)) },
+		"Condition":     func(p policy.Policy, _ *late) (vector, error) { return one(lu.Condition(p)) },
+		"LU solved":     func(p policy.Policy, l *late) (vector, error) { return l.y, lu.SolveTransposedInto(p, l.y, l.b) },
+		"QR factored":   func(p policy.Policy, l *late) (vector, error) { return nil, errOf(qr.Factor(p, l.a)) },
+		"refactor.New":  func(p policy.Policy, l *late) (vector, error) { return nil, errOf(refactor.New(p, l.a)) },
+		"EigenNear": func(p policy.Policy, l *late) (vector, error) {
+			return nil, errOf2(sparse.EigenNear(p, l.a, 0, 1, sparse.EigenOptions{}))
+		},
+		"given order": func(p policy.Policy, l *late) (vector, error) {
+			x, _, err := sparse.SolveWith(p, l.a, l.b, sparse.Options{Permutation: l.pi})
+			return x, err
+		},
 		"FromTriplets": func(p policy.Policy, l *late) (vector, error) {
 			return valuesOf(sparse.FromTriplets(p, 2, 2, l.rows, l.cols, l.a.Values()))
 		},
@@ -120,6 +158,18 @@ func TestStreamOrder(t *testing.T) {
 		got, err := call(policy.On(stream), l)
 		require.NoError(t, err, name)
 		require.Equal(t, want, got, name)
+	}
+}
+
+func TestCancelledCallsTouchNoData(t *testing.T) {
+	d := must(device.New(device.Config{}))
+	defer func() { require.NoError(t, d.Close()) }()
+	stream := must(d.NewStream())
+	for name, call := range lateCalls() {
+		t.Run(name, func(t *testing.T) {
+			l := newLate()
+			testkit.CancelledBehind(t, stream, l.arrive, func(p policy.Policy) error { return errOf(call(p, l)) })
+		})
 	}
 }
 
