@@ -18,6 +18,8 @@ type Callee struct {
 	// for a method expression, whose first argument it is.
 	Receiver ast.Expr
 	Embedded []int
+
+	byTypeParam bool // the caller's own package may never reach it
 }
 
 // Callee resolves a call in the function's body. It reports false for a conversion, a
@@ -47,6 +49,7 @@ func (f *Func) Callee(call *ast.CallExpr) (c Callee, static bool) {
 		}
 		c.TypeArgs = slices.Collect(namedOf(object.Signature().Recv().Type()).TypeArgs().Types())
 		c.Embedded = path[:len(path)-1]
+		c.byTypeParam = object.Origin() != selection.Obj().(*types.Func).Origin()
 		if selection.Kind() == types.MethodVal {
 			c.Receiver = selector.X
 		}
@@ -75,7 +78,7 @@ func (f *Func) Helper(call *ast.CallExpr, c Callee) (*Func, error) {
 		return nil, f.Refuse(call, "a call of %s", name)
 	case decl.Body == nil || file.UsesCgo():
 		return nil, f.Refuse(call, "a call of %s, which is not written in Go alone", name)
-	case file.Package != f.File.Package && c.Object.Pkg() != f.root && !helper.IsMarked():
+	case (file.Package != f.File.Package || c.byTypeParam) && c.Object.Pkg() != f.root && !helper.IsMarked():
 		return nil, f.Refuse(call, "a call of %s, which is in another package: mark it with %s and run go generate there", name, Mark)
 	case !f.File.buildsWith(file):
 		return nil, f.Refuse(call, "a call of %s, whose file %s is not in every build", name, file.Name())
