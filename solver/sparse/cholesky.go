@@ -55,7 +55,11 @@ func analyzeCholesky[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*Chole
 		return nil, err
 	}
 	c.StartStage("analyze", a.Cols, 1)
-	tree, method, err := ordering.ForCholesky(c, a.Graph(), method, given)
+	graph, err := a.Symmetrized(c)
+	if err != nil {
+		return nil, err
+	}
+	tree, method, err := ordering.ForCholesky(c, graph, method, given)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -85,7 +84,7 @@ func TestLooksFollowTheWork(t *testing.T) {
 	ctx := &fuse{Context: t.Context(), after: 20} // with looks only between tiles, this would take 10^10 steps
 	require.ErrorIs(t, errOf(sparse.Mul(par.WithContext(ctx), a, a)), context.Canceled)
 	for name, call := range matrixCalls(arrow(n)) {
-		if !strings.HasPrefix(name, "Order") && name != "Match" {
+		if name != "Order natural" {
 			looks, _ = costOf(t, call)
 			require.Greater(t, looks, int64(3*n/stepsBetweenLooks), name)
 		}

@@ -67,8 +67,7 @@ func Group(group []int32, groups int) Pattern {
 
 // Transpose returns the transpose of a, with sorted rows even if a's are not.
 func Transpose[T any](a *Matrix[T]) Matrix[T] {
-	c, _ := call.Begin(policy.Seq, "") // with no context, neither can fail
-	t, _ := PermuteTransposed(c, a, nil, nil)
+	t, _ := PermuteTransposed(uncancellable(), a, nil, nil)
 	return t
 }
 
@@ -106,10 +105,15 @@ func permuted(perm []int32, i int32) int32 {
 }
 
 // Transpose is [Transpose] for a pattern alone.
-func (a *Pattern) Transpose(t *call.Scratch) Pattern {
+func (a *Pattern) Transpose(c *call.Call, t *call.Scratch) (*Pattern, error) {
 	next, idx := call.Zeros[int](t, a.Cols+2), call.Take[int32](t, len(a.Idx))
-	for _, j := range a.Idx {
-		next[int(j)+2]++
+	for columns := range slices.Chunk(a.Idx, call.PollWork) {
+		if err := c.Spend(len(columns)); err != nil {
+			return nil, err
+		}
+		for _, j := range columns {
+			next[int(j)+2]++
+		}
 	}
 	sum := 0
 	for j, count := range next {
@@ -118,13 +122,16 @@ func (a *Pattern) Transpose(t *call.Scratch) Pattern {
 	}
 	at := uint(0)
 	for i, end := range a.Ptr[1:] {
+		if err := c.Spend(end - int(at)); err != nil {
+			return nil, err
+		}
 		for ; at < uint(end); at++ {
 			to := raw.At(next, uint(*raw.At(a.Idx, at))+1)
 			*raw.At(idx, uint(*to)) = int32(i)
 			*to++
 		}
 	}
-	return Pattern{Rows: a.Cols, Cols: a.Rows, Ptr: next[:a.Cols+1], Idx: idx}
+	return &Pattern{Rows: a.Cols, Cols: a.Rows, Ptr: next[:a.Cols+1], Idx: idx}, nil
 }
 
 // Symmetric reports whether a equals its transpose.
@@ -157,21 +164,40 @@ func mirrors[T comparable](a *Pattern, val []T) bool {
 	return slices.Equal(next, ends)
 }
 
-// Graph returns the pattern of A + Aᵀ for a square A. It may be a itself.
-func (a *Pattern) Graph() *Pattern {
+// Symmetrized returns the pattern of A + Aᵀ for a square A. It may be a itself.
+func (a *Pattern) Symmetrized(c *call.Call) (*Pattern, error) {
 	if a.Symmetric() {
-		return a
+		return a, nil
 	}
-	return a.Union(nil, new(a.Transpose(nil)))
+	transposed, err := a.Transpose(c, nil)
+	if err != nil {
+		return nil, err
+	}
+	return a.Union(c, nil, transposed)
+}
+
+// Graph is [Pattern.Symmetrized] with no way to cancel it.
+func (a *Pattern) Graph() *Pattern {
+	g, _ := a.Symmetrized(uncancellable())
+	return g
+}
+
+// uncancellable returns a call with no context, under which the routines of this file cannot fail.
+func uncancellable() *call.Call {
+	c, _ := call.Begin(policy.Seq, "")
+	return c
 }
 
 // Union returns the entries that are in a or in b, which has the same shape.
-func (a *Pattern) Union(t *call.Scratch, b *Pattern) *Pattern {
+func (a *Pattern) Union(c *call.Call, t *call.Scratch, b *Pattern) (*Pattern, error) {
 	ptr, idx := call.Take[int](t, a.Rows+1), call.Take[int32](t, len(a.Idx)+len(b.Idx))
 	var inA, inB, out uint
 	for i := range a.Rows {
 		ptr[i] = int(out)
 		endA, endB := uint(a.Ptr[i+1]), uint(b.Ptr[i+1])
+		if err := c.Spend(int(endA - inA + endB - inB)); err != nil {
+			return nil, err
+		}
 		for ; inA < endA && inB < endB; out++ {
 			x, y := *raw.At(a.Idx, inA), *raw.At(b.Idx, inB)
 			*raw.At(idx, out) = min(x, y)
@@ -185,5 +211,5 @@ func (a *Pattern) Union(t *call.Scratch, b *Pattern) *Pattern {
 		}
 	}
 	ptr[a.Rows] = int(out)
-	return &Pattern{Rows: a.Rows, Cols: a.Cols, Ptr: ptr, Idx: idx[:out]}
+	return &Pattern{Rows: a.Rows, Cols: a.Cols, Ptr: ptr, Idx: idx[:out]}, nil
 }

@@ -44,7 +44,10 @@ func OfGraph(c *call.Call, g *csr.Pattern, method Method) (r Result, err error) 
 	case ColumnAMD:
 		t := c.Scratch()
 		defer t.Release()
-		r.Order, r.Entries, err = ColumnMinimumDegree(c, g, new(g.Transpose(t)), LeastFill)
+		var columns *csr.Pattern
+		if columns, err = g.Transpose(c, t); err == nil {
+			r.Order, r.Entries, err = ColumnMinimumDegree(c, g, columns, LeastFill)
+		}
 	case RCM:
 		r.Order, err = ReverseCuthillMcKee(c, g)
 	case Dissection:
@@ -59,13 +62,17 @@ func OfGraph(c *call.Call, g *csr.Pattern, method Method) (r Result, err error) 
 func OfMatrix(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	var tree *etree.Tree
 	var err error
-	switch square := a.Rows == a.Cols; {
-	case method == Auto && square:
-		tree, method, err = ForCholesky(c, a.Graph(), Auto, nil)
+	switch {
+	case a.Rows == a.Cols && method != ColumnAMD:
+		if a, err = a.Symmetrized(c); err != nil {
+			return Result{}, err
+		}
+		if method != Auto {
+			return OfGraph(c, a, method)
+		}
+		tree, method, err = ForCholesky(c, a, Auto, nil)
 	case method == Auto:
 		tree, method, err = ForQR(c, nil, a, Auto, nil)
-	case square && method != ColumnAMD:
-		return OfGraph(c, a.Graph(), method)
 	default:
 		return OfColumns(c, a, method)
 	}
@@ -143,7 +150,11 @@ func OfColumns(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 
 // normalGraph returns the pattern of AᵀA, without what A's dense rows add.
 func normalGraph(c *call.Call, a *csr.Pattern) (*csr.Pattern, error) {
-	columns, limit := a.Transpose(nil), denseLimit(a.Cols)
+	columns, err := a.Transpose(c, nil)
+	if err != nil {
+		return nil, err
+	}
+	limit := denseLimit(a.Cols)
 	g := &csr.Pattern{Rows: a.Cols, Cols: a.Cols, Ptr: make([]int, a.Cols+1)}
 	seen := csr.Unset(nil, a.Cols)
 	for j := range int32(a.Cols) {
@@ -212,8 +223,14 @@ func ForLU(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	defer t.Release()
 	g := a
 	if !a.Symmetric() {
-		transposed := new(a.Transpose(t))
-		if g = a.Union(t, transposed); method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
+		transposed, err := a.Transpose(c, t)
+		if err == nil {
+			g, err = a.Union(c, t, transposed)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+		if method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
 			order, entries, err := ColumnMinimumDegree(c, a, transposed, LeastFill)
 			return Result{order, ColumnAMD, entries}, err
 		}

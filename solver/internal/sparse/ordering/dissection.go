@@ -72,7 +72,11 @@ func (d *dissector) split(vertices []int32) (left, right int, err error) {
 	}
 	d.rng.Seed(uint64(len(vertices)), uint64(vertices[0]))
 	d.arena.reset()
-	side, err := d.separate(d.subgraph(vertices))
+	g, err := d.subgraph(vertices)
+	if err != nil {
+		return 0, 0, err
+	}
+	side, err := d.separate(g)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -92,7 +96,8 @@ func (d *dissector) split(vertices []int32) (left, right int, err error) {
 }
 
 // subgraph returns the graph on the given vertices, with weights of 1.
-func (d *dissector) subgraph(vertices []int32) *weighted {
+func (d *dissector) subgraph(vertices []int32) (*weighted, error) {
+	defer d.forget(vertices)
 	edges := 0
 	for k, v := range vertices {
 		d.local[v] = int32(k)
@@ -101,6 +106,9 @@ func (d *dissector) subgraph(vertices []int32) *weighted {
 	w := d.arena.graph(len(vertices), edges)
 	at := 0
 	for k, v := range vertices {
+		if err := d.call.Spend(len(d.g.Row(int(v)))); err != nil {
+			return nil, err
+		}
 		for _, u := range d.g.Row(int(v)) {
 			if l := d.local[u]; l != csr.None && u != v {
 				w.Idx[at], w.strength[at] = l, 1
@@ -110,8 +118,7 @@ func (d *dissector) subgraph(vertices []int32) *weighted {
 		w.Ptr[k+1], w.weight[k] = at, 1
 	}
 	w.total = int32(len(vertices))
-	d.forget(vertices)
-	return w
+	return w, nil
 }
 
 func (d *dissector) forget(vertices []int32) {
@@ -138,6 +145,9 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 	defer d.forget(all)
 	edges := func(visit func(from, to int32)) {
 		for k, v := range vertices {
+			if d.call.Spend(len(d.g.Row(int(v)))) != nil {
+				return
+			}
 			for _, u := range d.g.Row(int(v)) {
 				l := d.local[u]
 				if l != csr.None {
@@ -153,9 +163,12 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 	edges(func(from, _ int32) { b.Count(from) })
 	b.Start()
 	edges(func(from, to int32) { b.Add(from, to) })
-	leaf := new(b.Pattern()).Transpose(nil) // the same, with sorted rows
+	leaf, err := new(b.Pattern()).Transpose(&d.call, nil) // the same, with sorted rows; it fails at once if edges was cut short
+	if err != nil {
+		return err
+	}
 
-	order, _, err := greedy(&d.call, &leaf, len(vertices), make([]bool, len(all)), LeastFill)
+	order, _, err := greedy(&d.call, leaf, len(vertices), make([]bool, len(all)), LeastFill)
 	for k, l := range order {
 		vertices[k] = all[l]
 	}

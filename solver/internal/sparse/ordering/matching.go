@@ -16,6 +16,9 @@ func Match[T csr.Float](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int3
 	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(t, a.Cols), call: c}
 	free := call.Take[int32](t, a.Rows)[:0]
 	for i := range a.Rows {
+		if err := c.Spend(1); err != nil {
+			return nil, err
+		}
 		if i < a.Cols && a.At(i, i) != 0 {
 			m.rowOf[i] = int32(i)
 		} else {
@@ -28,6 +31,9 @@ func Match[T csr.Float](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int3
 	free = slices.DeleteFunc(free, func(i int32) bool {
 		best, largest := int32(csr.None), 0.0
 		values := a.RowValues(int(i))
+		if c.Spend(len(values)) != nil { // which is returned below
+			return false
+		}
 		for k, j := range a.Row(int(i)) {
 			if size := csr.Abs(values[k]); size > largest && m.rowOf[j] == csr.None {
 				best, largest = j, size

@@ -62,6 +62,9 @@ func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) 
 		if skip[v] {
 			continue
 		}
+		if err := c.Spend(len(g.Row(int(v)))); err != nil {
+			return nil, 0, err
+		}
 		start := end
 		for _, u := range g.Row(int(v)) {
 			if *raw.At(links, uint(end)) = u; u != v && !*raw.At(skip, uint(u)) {
@@ -94,6 +97,9 @@ func ColumnMinimumDegree(c *call.Call, a, transposed *csr.Pattern, rule Rule) (o
 func (q *quotient) addCliques(c *call.Call, a, columns *csr.Pattern, denseColumn []bool, counted []int32) error {
 	limit := denseLimit(a.Cols)
 	for i := range a.Rows {
+		if err := c.Spend(len(a.Row(i))); err != nil {
+			return err
+		}
 		start := len(q.members)
 		for _, j := range a.Row(i) {
 			if !denseColumn[j] {

@@ -60,7 +60,13 @@ func (d *dissector) random(n int) int { return int(d.rng.Uint64() >> 32 * uint64
 // meshes it finds the diagonal cuts, which are smaller, and which coarsening hides.
 func (d *dissector) separate(g *weighted) ([]int32, error) {
 	anywhere := func(g *weighted) ([]int32, error) { return d.grow(g, int32(d.random(g.Rows))) }
-	fromRim := func(g *weighted) ([]int32, error) { return d.grow(g, d.farthest(g, int32(d.random(g.Rows)))) }
+	fromRim := func(g *weighted) ([]int32, error) {
+		rim, err := d.farthest(g, int32(d.random(g.Rows)))
+		if err != nil {
+			return nil, err
+		}
+		return d.grow(g, rim)
+	}
 	grown := func(g *weighted) ([]int32, error) {
 		return d.best(g, slices.Repeat([]separatorFunc{anywhere}, seedTrials)...)
 	}
@@ -94,13 +100,13 @@ func (d *dissector) best(g *weighted, trials ...separatorFunc) (side []int32, er
 // multilevel coarsens g to about the given size, separates that with bottom,
 // and improves the separator at each level on the way back.
 func (d *dissector) multilevel(g *weighted, size int, bottom separatorFunc) ([]int32, error) {
-	if err := d.call.Spend(g.Ptr[g.Rows]); err != nil {
-		return nil, err
-	}
 	if g.Rows <= size {
 		return bottom(g)
 	}
-	coarse, image := d.coarsen(g)
+	coarse, image, err := d.coarsen(g)
+	if err != nil {
+		return nil, err
+	}
 	if coarse.Rows > g.Rows-g.Rows/10 {
 		size = coarse.Rows // matching has stalled
 	}
@@ -112,8 +118,7 @@ func (d *dissector) multilevel(g *weighted, size int, bottom separatorFunc) ([]i
 	for v, c := range image {
 		side[v] = coarseSide[c]
 	}
-	d.cut.improve(g, side)
-	return side, nil
+	return side, d.cut.improve(&d.call, g, side)
 }
 
 // shuffleWindow is how far a vertex moves in the order of matching. A full
@@ -122,7 +127,7 @@ const shuffleWindow = 4096
 
 // coarsen joins each vertex to the free neighbour with the strongest edge, and
 // returns the smaller graph and each vertex's image in it.
-func (d *dissector) coarsen(g *weighted) (*weighted, []int32) {
+func (d *dissector) coarsen(g *weighted) (*weighted, []int32, error) {
 	n := g.Rows
 	mate, image := d.arena.take(n), d.arena.take(n)
 	visit := image
@@ -140,6 +145,9 @@ func (d *dissector) coarsen(g *weighted) (*weighted, []int32) {
 		}
 		best, strongest, room := v, int32(0), heaviest-g.weight[v]
 		row, strength := g.Row(int(v)), g.strength[g.Ptr[v]:g.Ptr[v+1]]
+		if err := d.call.Spend(len(row)); err != nil {
+			return nil, nil, err
+		}
 		for k, u := range row {
 			if strength[k] > strongest && mate[u] == csr.None && g.weight[u] <= room {
 				best, strongest = u, strength[k]
@@ -161,10 +169,11 @@ func (d *dissector) coarsen(g *weighted) (*weighted, []int32) {
 			count++
 		}
 	}
-	return d.contract(g, mate, image, int(count)), image
+	coarse, err := d.contract(g, mate, image, int(count))
+	return coarse, image, err
 }
 
-func (d *dissector) contract(g *weighted, mate, image []int32, n int) *weighted {
+func (d *dissector) contract(g *weighted, mate, image []int32, n int) (*weighted, error) {
 	coarse := d.arena.graph(n, g.Ptr[g.Rows])
 	coarse.total = g.total
 	slot := carve(&d.arena.wide, n) // one past the position of the latest edge to each vertex
@@ -194,23 +203,30 @@ func (d *dissector) contract(g *weighted, mate, image []int32, n int) *weighted 
 			}
 		}
 		coarse.Ptr[c+1] = at
+		if err := d.call.Spend(at - start); err != nil {
+			return nil, err
+		}
 	}
-	return coarse
+	return coarse, nil
 }
 
 // farthest returns the last vertex that a breadth-first search from start reaches.
-func (d *dissector) farthest(g *weighted, start int32) int32 {
+func (d *dissector) farthest(g *weighted, start int32) (int32, error) {
 	seen, queue := d.arena.take(g.Rows), d.arena.take(g.Rows)[:1]
 	clear(seen)
 	seen[start], queue[0] = 1, start
 	for head := 0; head < len(queue); head++ {
-		for _, u := range g.Row(int(queue[head])) {
+		row := g.Row(int(queue[head]))
+		if err := d.call.Spend(len(row)); err != nil {
+			return 0, err
+		}
+		for _, u := range row {
 			if seen[u] == 0 {
 				seen[u], queue = 1, append(queue, u)
 			}
 		}
 	}
-	return queue[len(queue)-1]
+	return queue[len(queue)-1], nil
 }
 
 // grow searches breadth first from the seed until it has covered about
@@ -235,12 +251,14 @@ func (d *dissector) grow(g *weighted, seed int32) ([]int32, error) {
 		v := queue[head]
 		side[v] = left
 		size[left] += g.weight[v]
+		if err := d.call.Spend(len(g.Row(int(v)))); err != nil {
+			return nil, err
+		}
 		for _, u := range g.Row(int(v)) {
 			if side[u] == right {
 				reach(u)
 			}
 		}
 	}
-	d.cut.improve(g, side)
-	return side, d.call.Spend(g.Ptr[g.Rows])
+	return side, d.cut.improve(&d.call, g, side)
 }

@@ -1,6 +1,10 @@
 package ordering
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/godpp/godpp/solver/internal/call"
+)
 
 // Where a vertex lies. No edge joins left to right.
 const (
@@ -39,7 +43,7 @@ func (c *cut) cost() float64 {
 }
 
 // improve changes side in place.
-func (c *cut) improve(g *weighted, side []int32) {
+func (c *cut) improve(work *call.Call, g *weighted, side []int32) error {
 	c.g, c.side, c.size, c.separator = g, side, [3]int32{}, c.separator[:0]
 	for v, s := range side {
 		c.size[s] += g.weight[v]
@@ -53,18 +57,23 @@ func (c *cut) improve(g *weighted, side []int32) {
 		to = right
 	}
 	for pass, failures := 0, 0; pass < maxPasses && failures < 2; pass++ {
-		if failures++; c.pass(to) {
+		if failures++; c.pass(work, to) {
 			failures = 0
 		}
 		to = left + right - to
 	}
+	return work.Spend(g.Rows)
 }
 
 // pass moves separator vertices to one side, best gain first and uphill too,
 // then goes back to the best cut that it saw. It reports whether that is a new one.
-func (c *cut) pass(to int32) bool {
+// A cancelled call ends it early.
+func (c *cut) pass(work *call.Call, to int32) bool {
 	g, side, from := c.g, c.side, left+right-to
 	for _, v := range c.separator {
+		if work.Spend(len(g.Row(int(v)))) != nil {
+			break
+		}
 		gain := g.weight[v]
 		for _, u := range g.Row(int(v)) {
 			if side[u] == from {
@@ -79,7 +88,7 @@ func (c *cut) pass(to int32) bool {
 	limit := int32(maxSideShare * float64(g.total))
 	for idle := 0; len(c.queue.heap) > 0 && idle < patience; idle++ {
 		v := c.queue.pop()
-		if c.size[to]+g.weight[v] > limit {
+		if c.size[to]+g.weight[v] > limit || work.Spend(len(g.Row(int(v)))) != nil {
 			break
 		}
 		c.move(v, to)
