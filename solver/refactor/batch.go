@@ -5,7 +5,6 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
-	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -82,6 +81,6 @@ func (s *Batch[T]) SolveInto(p policy.Policy, x [][]T, status []error, b [][]T) 
 		return err
 	}
 	return c.EachSystem(s.Len(), status, func(c *call.Call, k int) error {
-		return call.NaNOnError(x[k], s.systems[k].substitute(c, x[k], b[k], (*sparselu.Factors[T]).Solve))
+		return call.NaNOnError(x[k], s.systems[k].substitute(c, x[k], b[k], false))
 	})
 }

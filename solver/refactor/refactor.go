@@ -13,6 +13,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -30,6 +31,7 @@ var ErrNotFactored = errors.New("the last refactorization failed")
 type Solver[T sparse.Float] struct {
 	pattern     csr.Pattern
 	factors     *sparselu.Replay[T]
+	screen      screen[T]
 	memoryLimit int64
 	repivots    int
 	outcome     call.Outcome
@@ -72,7 +74,23 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 	if err != nil {
 		return nil, err
 	}
-	return &Solver[T]{pattern: a.Pattern, factors: factors, memoryLimit: o.MemoryLimit}, nil
+	return start(c, a, factors, o.MemoryLimit)
+}
+
+// start returns a solver that has the given factors of a.
+func start[T sparse.Float](c *call.Call, a *csr.Matrix[T], factors *sparselu.Replay[T], memoryLimit int64) (*Solver[T], error) {
+	s := &Solver[T]{pattern: a.Pattern, memoryLimit: memoryLimit}
+	if err := s.adopt(c, a, factors); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// adopt takes over factors of a whose pivots are new.
+func (s *Solver[T]) adopt(c *call.Call, a *csr.Matrix[T], factors *sparselu.Replay[T]) error {
+	s.factors = factors
+	s.screen.attach(&factors.Factors)
+	return s.screen.judge(c, &factors.Factors, a)
 }
 
 // FromFactors returns a solver that starts from a factorization made elsewhere,
@@ -115,7 +133,7 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	if !(backward <= math.Sqrt(micro.Epsilon[T]())) {
 		return nil, check.Invalid(fn, "l and u are not the factors of a under rows and cols: a solve has a backward error of %.1e", backward)
 	}
-	return &Solver[T]{pattern: m.Pattern, factors: factors}, nil
+	return start(c, m, factors, 0)
 }
 
 func checkTriangle[T sparse.Float](c *call.Call, name string, t *csr.Matrix[T], n int, unitLower bool) error {
@@ -140,7 +158,8 @@ func checkTriangle[T sparse.Float](c *call.Call, name string, t *csr.Matrix[T], 
 }
 
 // Refactor replaces the factors by those of a, which has the first matrix's
-// pattern and new values. It runs on the caller, and does not allocate.
+// pattern and new values. It runs on the caller, and does not allocate
+// unless the matrix is near to singular or badly scaled.
 //
 // If a pivot has become zero, or ten times too small for the threshold, or the
 // entries of U have grown large, it factors a with fresh pivots instead, which
@@ -157,8 +176,11 @@ func (s *Solver[T]) Refactor(p policy.Policy, a *sparse.CSR[T]) error {
 
 func (s *Solver[T]) refactor(c *call.Call, values []T) error {
 	ok, err := s.factors.Refactor(c, values)
-	if err != nil || ok {
+	switch {
+	case err != nil:
 		return err
+	case ok:
+		return s.screen.update(c, &s.factors.Factors, &csr.Matrix[T]{Pattern: s.pattern, Val: values})
 	}
 	return s.repivot(*c, values)
 }
@@ -174,9 +196,8 @@ func (s *Solver[T]) repivot(c call.Call, values []T) error {
 	if err != nil {
 		return err
 	}
-	s.factors = factors
 	s.repivots++
-	return nil
+	return s.adopt(&c, a, factors)
 }
 
 // Repivots returns how many calls of Refactor have had to choose fresh pivots.
@@ -185,53 +206,52 @@ func (s *Solver[T]) Repivots() int { return s.repivots }
 // Entries returns the number of entries in the factors, which fresh pivots can change.
 func (s *Solver[T]) Entries() int64 { return s.factors.Entries() }
 
-// Solve returns the solution of A·x = b for the latest matrix, in one pass over
-// the factors. It does not refine, or notice a matrix that is singular to within
-// rounding; [sparse.BackwardError] checks an answer, and [sparse.Solve] does both.
-// A b or x that is not finite gives solver.ErrNotFinite.
+// Solve returns the solution of A·x = b for the latest matrix, in one pass over the
+// factors. If A is near to singular or badly scaled, it also refines and checks x, and may
+// return it with solver.ErrIllConditioned. A b or x that is not finite gives solver.ErrNotFinite.
 func (s *Solver[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x := make([]T, s.pattern.Rows)
-	if err := s.solve("refactor.Solver.Solve", p, x, b, (*sparselu.Factors[T]).Solve); err != nil {
+	err := s.solve("refactor.Solver.Solve", p, x, b, false)
+	if err != nil && !errors.Is(err, solver.ErrIllConditioned) {
 		return nil, err
 	}
-	return x, nil
+	return x, err
 }
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (s *Solver[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return s.solve("refactor.Solver.SolveInto", p, x, b, (*sparselu.Factors[T]).Solve)
+	return s.solve("refactor.Solver.SolveInto", p, x, b, false)
 }
 
 // SolveTransposedInto is SolveInto for Aᵀ·x = b.
 func (s *Solver[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
-	return s.solve("refactor.Solver.SolveTransposedInto", p, x, b, (*sparselu.Factors[T]).SolveTransposed)
+	return s.solve("refactor.Solver.SolveTransposedInto", p, x, b, true)
 }
 
-// A substitution is one of the factors' solves.
-type substitution[T sparse.Float] = func(f *sparselu.Factors[T], c call.Call, x, b []T) error
-
-func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, solve substitution[T]) error {
+func (s *Solver[T]) solve(fn string, p policy.Policy, x, b []T, transposed bool) error {
 	c, err := call.Begin(p, fn)
 	if err != nil {
 		return err
 	}
-	return s.substitute(c, x, b, solve)
+	return s.substitute(c, x, b, transposed)
 }
 
-func (s *Solver[T]) substitute(c *call.Call, x, b []T, solve substitution[T]) error {
+func (s *Solver[T]) substitute(c *call.Call, x, b []T, transposed bool) error {
 	if err := s.outcome.Err(); err != nil {
 		return fmt.Errorf("%s: %w: %w", c.Name(), ErrNotFactored, err)
 	}
 	if err := csr.ValidVectors(c.Name(), x, s.pattern.Rows, b, s.pattern.Rows); err != nil {
 		return err
 	}
-	return csr.Solve(c, x, b, func(c call.Call, x, b []T) error { return solve(&s.factors.Factors, c, x, b) })
+	return s.screen.solve(c, x, b, transposed)
 }
 
 // Clone returns an independent solver in the same state. The two share the
 // analysis and the factors' pattern, so it costs a copy of the values.
 func (s *Solver[T]) Clone() *Solver[T] {
 	clone := &Solver[T]{pattern: s.pattern, factors: s.factors.Clone(), memoryLimit: s.memoryLimit, repivots: s.repivots}
+	clone.screen.attach(&clone.factors.Factors)
+	clone.screen.copyFrom(&s.screen)
 	clone.outcome.Set(s.outcome.Err())
 	return clone
 }

@@ -26,7 +26,7 @@ func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) 
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
 }
 
 // A CholeskyAnalysis is an ordering and a layout of L, for any matrix of one pattern.
@@ -93,7 +93,18 @@ func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFacto
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
+}
+
+func (s *CholeskyAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
+	f, err := s.factor(c, a)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.inverse.ScreenCholesky(c, a, f.factors.MinPivot()); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 func (s *CholeskyAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*CholeskyFactors[T], error) {
@@ -107,12 +118,12 @@ func (s *CholeskyAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*CholeskyF
 	if err != nil {
 		return nil, err
 	}
-	f := &CholeskyFactors[T]{factors, s.tree.Order, inverse[T]{rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.Solve, stats: s.stats}}
+	f := &CholeskyFactors[T]{factors, s.tree.Order, newInverse(a, factors.Solve, factors.Solve, s.stats)}
 	size := make([]T, a.Rows)
 	for i := range size {
 		size[i] = micro.Sqrt(a.At(i, i))
 	}
-	f.inverse.measure(c, a, size, size)
+	f.inverse.SetScaling(c, a, size, size)
 	return f, nil
 }
 
@@ -120,17 +131,19 @@ func (s *CholeskyAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*CholeskyF
 type CholeskyFactors[T Float] struct {
 	factors triangle[T]
 	order   []int32
-	inverse inverse[T]
+	inverse *inverse[T]
 }
 
 // A triangle is a Cholesky factor, however it is stored.
 type triangle[T Float] interface {
 	Solve(c call.Call, x, b []T) error
 	LogDet() float64
+	MinPivot() float64
 	Upper() csr.Matrix[T]
 }
 
-// Solve returns the solution of A·x = b, in two passes over L on the caller.
+// Solve returns the solution of A·x = b, in two passes over L on the caller. If A is
+// near to singular it also checks x, and may return it with solver.ErrIllConditioned.
 func (f *CholeskyFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.CholeskyFactors.Solve", p, b)
 }
@@ -142,12 +155,12 @@ func (f *CholeskyFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (de
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (f *CholeskyFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return f.inverse.solveInto("sparse.CholeskyFactors.SolveInto", p, x, b, f.inverse.solve)
+	return f.inverse.solveInto("sparse.CholeskyFactors.SolveInto", p, x, b, false)
 }
 
 // Condition estimates the condition number, in the 1-norm, of A scaled to a unit diagonal. It costs about six solves.
 func (f *CholeskyFactors[T]) Condition(p policy.Policy) (float64, error) {
-	return f.inverse.publicCondition(p)
+	return f.inverse.condition(p)
 }
 
 // LogDet returns the logarithm of A's determinant, and its sign, which is 1.

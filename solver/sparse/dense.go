@@ -82,34 +82,3 @@ func newDense[T Float](fn string, rows, cols int) (dense.Matrix[T], error) {
 	}
 	return dense.New[T](rows, cols, nil), nil
 }
-
-// solveMatrix solves for each column of b, in parallel.
-func (f *inverse[T]) solveMatrix(fn string, p policy.Policy, b dense.Matrix[T]) (dense.Matrix[T], error) {
-	if _, err := checkDense(fn, "b", b, f.rows, b.Cols); err != nil {
-		return dense.Matrix[T]{}, err
-	}
-	x, err := newDense[T](fn, f.cols, b.Cols)
-	if err != nil {
-		return x, err
-	}
-	c, err := call.Begin(p, fn)
-	if err != nil {
-		return dense.Matrix[T]{}, err
-	}
-	err = c.EachSystem(b.Cols, nil, func(c *call.Call, j int) error {
-		loan := call.Borrow[T](c, max(f.rows, f.cols))
-		defer loan.Return()
-		for i := range f.rows {
-			loan.Data[i] = b.Data[i*b.Stride+j]
-		}
-		err := csr.Solve(c, loan.Data[:f.cols], loan.Data[:f.rows], f.solve)
-		for i, v := range loan.Data[:f.cols] {
-			x.Data[i*x.Stride+j] = v
-		}
-		return err
-	})
-	if err != nil {
-		return dense.Matrix[T]{}, err
-	}
-	return x, nil
-}

@@ -169,5 +169,5 @@ func invertShifted(c *call.Call, a *CSR[float64], shift float64, o Options) (csr
 	if err != nil {
 		return nil, err
 	}
-	return f.solve, nil
+	return f.Solve, nil
 }

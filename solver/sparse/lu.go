@@ -20,7 +20,7 @@ func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
 }
 
 // An LUAnalysis is a block triangular form and an ordering, for any matrix of one pattern.
@@ -67,8 +67,8 @@ func (s *LUAnalysis[T]) Blocks() int { return len(s.blocks.Bounds) - 1 }
 // Factor scales the rows of a matrix of the analyzed pattern, and factors it
 // with threshold pivoting, on the caller, in time proportional to its flops. The
 // errors are [ErrPatternChanged], [ErrMemoryLimit], and solver.ErrNotFinite and
-// solver.ErrSingular with their column. Rounding can hide singularity, which
-// [LUFactors.Condition] then shows.
+// solver.ErrSingular with their column. Where rounding hides singularity, the
+// solves give solver.ErrIllConditioned.
 func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LUAnalysis.Factor"
 	m := a.open()
@@ -76,7 +76,18 @@ func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
+}
+
+func (s *LUAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*LUFactors[T], error) {
+	f, err := s.factor(c, a)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.inverse.ScreenLU(c, a, f.factors.MinDiagonalPivot()); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 func (s *LUAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*LUFactors[T], error) {
@@ -85,25 +96,23 @@ func (s *LUAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*LUFactors[T], e
 	if err != nil {
 		return nil, err
 	}
-	f := &LUFactors[T]{factors, inverse[T]{
-		rows: a.Rows, cols: a.Cols, solve: factors.Solve, transposed: factors.SolveTransposed,
-		stats: Stats{
-			Method: MethodLU, Ordering: Ordering(s.blocks.Method), Entries: factors.Entries(),
-			Bytes: factors.Bytes(), Flops: factors.Flops, Rank: a.Rows,
-		},
-	}}
-	f.inverse.rowSize, f.inverse.colSize = factors.Sizes(a.Val)
-	f.inverse.scaledNorm = 1
+	f := &LUFactors[T]{factors, newInverse(a, factors.Solve, factors.SolveTransposed, Stats{
+		Method: MethodLU, Ordering: Ordering(s.blocks.Method), Entries: factors.Entries(),
+		Bytes: factors.Bytes(), Flops: factors.Flops, Rank: a.Rows,
+	})}
+	f.inverse.RowSize, f.inverse.ColSize = factors.Sizes(a.Val)
+	f.inverse.Norm = 1
 	return f, nil
 }
 
 // LUFactors is a factorization of a square matrix. [LUParts] has its form.
 type LUFactors[T Float] struct {
 	factors *sparselu.Factors[T]
-	inverse inverse[T]
+	inverse *inverse[T]
 }
 
-// Solve returns the solution of A·x = b, in one pass over the factors.
+// Solve returns the solution of A·x = b, in one pass over the factors. If A is near to singular
+// or badly scaled, it also refines and checks x, and may return it with solver.ErrIllConditioned.
 func (f *LUFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.LUFactors.Solve", p, b)
 }
@@ -115,18 +124,18 @@ func (f *LUFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Ma
 
 // SolveInto is Solve into x, which may be b, without allocating.
 func (f *LUFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return f.inverse.solveInto("sparse.LUFactors.SolveInto", p, x, b, f.inverse.solve)
+	return f.inverse.solveInto("sparse.LUFactors.SolveInto", p, x, b, false)
 }
 
 // SolveTransposedInto is SolveInto for Aᵀ·x = b.
 func (f *LUFactors[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
-	return f.inverse.solveInto("sparse.LUFactors.SolveTransposedInto", p, x, b, f.inverse.transposed)
+	return f.inverse.solveInto("sparse.LUFactors.SolveTransposedInto", p, x, b, true)
 }
 
 // Condition estimates the condition number, in the 1-norm, of A with its rows
 // and then its columns scaled to unit size. It costs about six solves.
 func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) {
-	return f.inverse.publicCondition(p)
+	return f.inverse.condition(p)
 }
 
 // LogDet returns the logarithm of the magnitude of A's determinant, and its sign.

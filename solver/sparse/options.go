@@ -36,8 +36,8 @@ type Options struct {
 	// entry passes both the threshold and 0.1.
 	PivotThreshold float64
 	// RankTolerance makes QR drop a column when the part of it outside the span
-	// of those before is at most this share of its norm. With zero it is
-	// 20·(rows+cols)·ε, but at most √ε. If negative, only exact dependence counts.
+	// of those before is at most this share of its norm. With zero, it drops one
+	// only if that part is rounding error. If negative, only exact dependence counts.
 	RankTolerance float64
 	// MemoryLimit is the most bytes that a factor may take. With zero it is 1 TiB.
 	MemoryLimit int64

@@ -1,13 +1,12 @@
 package sparse
 
 import (
-	"math"
-
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/frontal"
 )
@@ -25,7 +24,7 @@ func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
 }
 
 // A QRAnalysis is an ordering and a tree of fronts, for any matrix of one pattern.
@@ -85,39 +84,46 @@ func (s *QRAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*QRFactors[T], error
 	if err != nil {
 		return nil, err
 	}
-	return s.factor(c, m)
+	return s.factorAndScreen(c, m)
+}
+
+func (s *QRAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], error) {
+	f, err := s.factor(c, a)
+	if err != nil {
+		return nil, err
+	}
+	amplification, err := f.factors.Amplification(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.inverse.ScreenQR(c, a, amplification); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], error) {
 	tall := upright(a)
-	tolerance := max(s.options.RankTolerance, 0)
-	if eps := micro.Epsilon[T](); s.options.RankTolerance == 0 {
-		tolerance = min(20*(float64(a.Rows)+float64(a.Cols))*eps, math.Sqrt(eps))
-	}
-	size, floor := csr.ColumnNorms(c, tall), call.Borrow[T](c, tall.Cols)
-	defer floor.Return()
-	for j, norm := range size {
-		if floor.Data[j] = T(tolerance) * norm; norm < T(micro.Tiny[T]()) {
-			size[j] = T(micro.Tiny[T]())
-		}
-	}
 	c.SetMemoryLimit(s.options.MemoryLimit)
-	qr, err := frontal.Factor(c, s.fronts, tall, floor.Data)
+	qr, err := frontal.Factor(c, s.fronts, tall, s.options.RankTolerance)
 	if err != nil {
 		return nil, err
 	}
-	f := &QRFactors[T]{qr, inverse[T]{rows: a.Rows, cols: a.Cols, stats: Stats{
-		Method: MethodQR, Ordering: Ordering(qr.Method), Entries: qr.Entries, Bytes: qr.Bytes, Flops: qr.Flops, Rank: qr.Rank,
-	}}}
-	if qr.Rank < tall.Cols {
-		size = nil // scaling would change which solution has the least norm
+	size := make([]T, tall.Cols)
+	least, _ := accuracy.Range(qr.Norms)
+	for j, norm := range qr.Norms {
+		if size[j] = max(norm, T(micro.Tiny[T]())); norm == 0 {
+			size[j] = T(least) // any size will do, and this one leaves their range as it is
+		}
 	}
+	f := &QRFactors[T]{qr, newInverse(a, qr.SolveTall, qr.SolveWide, Stats{
+		Method: MethodQR, Ordering: Ordering(qr.Method), Entries: qr.Entries, Bytes: qr.Bytes, Flops: qr.Flops, Rank: qr.Rank,
+	})}
 	if tall == a {
-		f.inverse.solve, f.inverse.transposed = qr.SolveTall, qr.SolveWide
-		f.inverse.measure(c, a, nil, size)
+		f.inverse.SetScaling(c, a, nil, size)
 	} else {
-		f.inverse.solve, f.inverse.transposed = qr.SolveWide, qr.SolveTall
-		f.inverse.measure(c, a, size, nil)
+		f.inverse.Solve, f.inverse.Transposed = qr.SolveWide, qr.SolveTall
+		f.inverse.SetScaling(c, a, size, nil)
 	}
 	return f, nil
 }
@@ -126,10 +132,12 @@ func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], e
 // kept as sparse Householder reflectors.
 type QRFactors[T Float] struct {
 	factors *frontal.QR[T]
-	inverse inverse[T]
+	inverse *inverse[T]
 }
 
-// Solve returns, of the x that minimize ‖A·x - b‖₂, the one of least norm. It takes one pass over the factors.
+// Solve returns, of the x that minimize ‖A·x - b‖₂, the one of least norm. It takes one pass
+// over the factors. If A is rank-deficient, near to it or badly scaled, it also refines and
+// checks x, and may return it with solver.ErrIllConditioned.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	return f.inverse.solveNew("sparse.QRFactors.Solve", p, b)
 }
@@ -141,20 +149,20 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b dense.Matrix[T]) (dense.Ma
 
 // SolveInto is Solve into x, which may start where b does, without allocating.
 func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
-	return f.inverse.solveInto("sparse.QRFactors.SolveInto", p, x, b, f.inverse.solve)
+	return f.inverse.solveInto("sparse.QRFactors.SolveInto", p, x, b, false)
 }
 
 // Rank returns the number of columns of M that were found independent. Each is
 // judged against those before it, which can miss a dependence that is spread
-// over many; [QRFactors.Condition] is then large.
+// over many; the solves then give solver.ErrIllConditioned.
 func (f *QRFactors[T]) Rank() int { return f.factors.Rank }
 
 // Dependent returns, rising, the columns of M that were left out.
 func (f *QRFactors[T]) Dependent() []int { return csr.Widen(f.factors.Dependent()) }
 
-// Condition estimates ‖A‖₁·‖A⁺‖₁, with M's columns scaled to unit norm if its rank is full. It costs about six solves.
+// Condition estimates ‖A‖₁·‖A⁺‖₁, with M's columns scaled to unit norm. It costs about six solves.
 func (f *QRFactors[T]) Condition(p policy.Policy) (float64, error) {
-	return f.inverse.publicCondition(p)
+	return f.inverse.condition(p)
 }
 
 // Stats describes the factorization.
@@ -175,9 +183,17 @@ func (f *QRFactors[T]) R() *CSR[T] { return seal(csr.Transpose(new(f.factors.RTr
 // spoils no other; the rest of status is set to nil. status itself may be nil. If
 // any system fails, the error that is returned counts them and wraps the first.
 func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x [][]T, status []error, values, b [][]T) error {
-	const fn = "sparse.QRAnalysis.SolveBatch"
+	return s.solveBatch("sparse.QRAnalysis.SolveBatch", p, x, make([]int, len(values)), status, values, b)
+}
+
+// SolveBatchRanks is SolveBatch, and also sets ranks[k] to the rank of system k, or to 0 if that could not be factored.
+func (s *QRAnalysis[T]) SolveBatchRanks(p policy.Policy, x [][]T, ranks []int, status []error, values, b [][]T) error {
+	return s.solveBatch("sparse.QRAnalysis.SolveBatchRanks", p, x, ranks, status, values, b)
+}
+
+func (s *QRAnalysis[T]) solveBatch(fn string, p policy.Policy, x [][]T, ranks []int, status []error, values, b [][]T) error {
 	n := len(values)
-	c, err := call.Begin(p, fn, call.ValidStatus(fn, status, n))
+	c, err := call.Begin(p, fn, call.ValidStatus(fn, status, n), csr.Length(fn, "ranks", ranks, n))
 	if err != nil {
 		return err
 	}
@@ -185,21 +201,19 @@ func (s *QRAnalysis[T]) SolveBatch(p policy.Policy, x [][]T, status []error, val
 		csr.Batch(c, "b", b, n, s.pattern.Rows), csr.Batch(c, "x", x, n, s.pattern.Cols)); err != nil {
 		return err
 	}
-	return c.EachSystem(n, status, func(c *call.Call, k int) error {
-		return call.NaNOnError(x[k], s.solveOnce(c, x[k], &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}, b[k]))
+	return c.EachSystem(n, status, func(c *call.Call, k int) (err error) {
+		ranks[k], err = s.solveOnce(c, x[k], &csr.Matrix[T]{Pattern: s.pattern, Val: values[k]}, b[k])
+		return call.NaNOnError(x[k], err)
 	})
 }
 
-func (s *QRAnalysis[T]) solveOnce(c *call.Call, x []T, a *csr.Matrix[T], b []T) error {
-	if err := csr.Finite(c, a); err != nil {
-		return err
+func (s *QRAnalysis[T]) solveOnce(c *call.Call, x []T, a *csr.Matrix[T], b []T) (rank int, err error) {
+	if err := check.First(csr.Finite(c, a), csr.ValidVectors(c.Name(), x, a.Cols, b, a.Rows)); err != nil {
+		return 0, err
 	}
-	f, err := s.factor(c, a)
+	f, err := s.factorAndScreen(c, a)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if err := csr.ValidVectors(c.Name(), x, a.Cols, b, a.Rows); err != nil {
-		return err
-	}
-	return csr.Solve(c, x, b, f.inverse.solve)
+	return f.Rank(), f.inverse.SolveInto(c, x, b, false)
 }

@@ -11,8 +11,11 @@ import (
 
 // Reflect finds the reflector H = I - tau*v*vᵀ that takes x to beta times the
 // first axis. It overwrites x with v, whose first element is 1.
-func Reflect[T Float](x []T) (beta, tau T) {
-	head, rest := x[0], micro.Norm(x[1:])
+func Reflect[T Float](x []T) (beta, tau T) { return ReflectWithNorm(x, micro.Norm(x[1:])) }
+
+// ReflectWithNorm is [Reflect] for a caller that has the norm of x[1:].
+func ReflectWithNorm[T Float](x []T, rest T) (beta, tau T) {
+	head := x[0]
 	x[0] = 1
 	if rest == 0 {
 		return head, 0

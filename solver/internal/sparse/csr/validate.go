@@ -112,13 +112,19 @@ func Symmetric[T Float](c *call.Call, a *Matrix[T]) error {
 	for i := range a.Rows {
 		for k, j := range a.Row(i) {
 			x, y := a.RowValues(i)[k], a.At(int(j), i)
-			gap := Abs(x - y)
-			if gap > slack*Abs(x) && gap > slack*math.Sqrt(Abs(a.At(i, i)))*math.Sqrt(Abs(a.At(int(j), int(j)))) {
+			if gap := Abs(x - y); gap > slack*Abs(x) && gap > slack*termSize(a, i, int(j)) {
 				return fmt.Errorf("%s: %w: entry (%d, %d) is %v but entry (%d, %d) is %v", c.Name(), ErrNotSymmetric, i, j, x, j, i, y)
 			}
 		}
 	}
 	return nil
+}
+
+// termSize estimates, from the diagonal, the size of terms that may have cancelled in entry
+// (i, j). The limit keeps a penalty on one row from making the other's entries pass for rounding.
+func termSize[T Float](a *Matrix[T], i, j int) float64 {
+	first, second := Abs(a.At(i, i)), Abs(a.At(j, j))
+	return min(math.Sqrt(first)*math.Sqrt(second), min(first, second)/math.Cbrt(micro.Epsilon[T]()))
 }
 
 // Batch refuses anything but count vectors of n elements each.

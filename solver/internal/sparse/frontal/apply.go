@@ -62,6 +62,7 @@ func (f *QR[T]) project(c *call.Call, head, b []T) error {
 		t := &f.fronts[k]
 		z, vectors := gather(buffer, y, t.slots), t.vectors
 		for g, h := range t.reflectors {
+			h.exchange(z[g:])
 			h.apply(z[g:], vectors)
 			vectors = vectors[h.length:]
 		}
@@ -87,6 +88,7 @@ func (f *QR[T]) expand(c *call.Call, x, head []T) error {
 		for g, h := range slices.Backward(t.reflectors) {
 			end -= int(h.length)
 			h.apply(z[g:], t.vectors[end:])
+			h.exchange(z[g:])
 		}
 		scatter(x, t.slots, z)
 		if err := c.Spend(len(t.vectors)); err != nil {
@@ -96,9 +98,11 @@ func (f *QR[T]) expand(c *call.Call, x, head []T) error {
 	return nil
 }
 
+func (h reflector[T]) exchange(z []T) { z[0], z[h.pivot] = z[h.pivot], z[0] }
+
 func (h reflector[T]) apply(z, vector []T) {
 	if z = z[:h.length]; h.tau != 0 {
-		micro.AddScaled(z, -h.tau*micro.Dot(z, vector), vector)
+		micro.AddScaled(z, -h.tau*pairwiseDot(z, vector), vector)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -20,16 +21,22 @@ import (
 // fewDependent is a number of null vectors that is always worth keeping.
 const fewDependent = 16
 
-// complete prepares one of those ways.
-func (f *QR[T]) complete(c *call.Call) error {
+// unevenWork is the work that a basis may take where the columns differ much in size. There
+// the second factorization would trade small columns against the rounding errors of large ones.
+const unevenWork = 1 << 30
+
+// complete prepares one of those ways. The basis comes from source, which is f, or has
+// the same dependent columns and is of A with its columns multiplied by any units.
+func (f *QR[T]) complete(c *call.Call, source *QR[T], units []T) error {
 	n := len(f.Order)
 	pivots, dependent := f.splitColumns()
-	if values := int64(len(dependent)) * int64(n); len(dependent) <= fewDependent || values <= 2*f.Entries {
+	values := int64(len(dependent)) * int64(n)
+	if len(dependent) <= fewDependent || values <= 2*f.Entries || values <= unevenWork/int64(len(dependent)) && !accuracy.Even(f.Norms) {
 		bytes := values * int64(raw.SizeOf[T]())
 		if err := c.Afford(f.Bytes + bytes); err != nil {
 			return err
 		}
-		null, err := f.nullSpace(c, dependent)
+		null, err := source.nullSpace(c, dependent, units, f.Norms)
 		if err != nil || null != nil {
 			f.pivots, f.null, f.Bytes = pivots, null, f.Bytes+bytes
 			return err
@@ -77,28 +84,61 @@ func (f *QR[T]) Dependent() []int32 {
 	return columns
 }
 
-// nullSpace returns an orthonormal basis of R's null space, a vector to a row. It is nil if
-// the other columns make up a dependent one with weights that would cost a quarter of the digits.
-func (f *QR[T]) nullSpace(c *call.Call, dependent []int32) ([]T, error) {
-	n, maxWeight := len(f.Order), math.Pow(micro.Epsilon[T](), -0.25)
-	null := make([]T, len(dependent)*n)
+// nullSpace returns an orthonormal basis of R's null space, a vector to a row, with
+// each column's element multiplied by any units. It is nil if the other columns, scaled to
+// unit norm, make up a dependent one with weights that would cost a quarter of the digits.
+// originalNorms are those of the columns before any scaling.
+func (f *QR[T]) nullSpace(c *call.Call, dependent []int32, units, originalNorms []T) ([]T, error) {
+	n, eps := len(f.Order), micro.Epsilon[T]()
+	amplification, err := f.Amplification(c)
+	if err != nil {
+		return nil, err
+	}
+	maxWeight, noise := math.Pow(eps, -0.25), min(roundingLevel*eps*amplification, 1.0/64)
+	null, scales := make([]T, len(dependent)*n), slices.Repeat([]T{1}, n)
+	if units != nil {
+		gather(scales, units, f.Order)
+	}
+	norms := gather(make([]T, n), f.Norms, f.Order)
 	for k, j := range dependent {
 		v := null[k*n:][:n]
 		v[j] = 1
-		if err := f.substitute(c, v); err != nil || !(csr.MaxAbs(v) <= maxWeight) {
+		if err := f.substitute(c, v); err != nil {
 			return nil, err
 		}
+		for i, norm := range norms {
+			weight, own := csr.Abs(v[i])*float64(norm), float64(norms[j])
+			if !(weight <= maxWeight*own) {
+				return nil, nil
+			}
+			// On a much smaller column, a weight that is rounding error would outweigh the true ones.
+			if weight < noise*own && accuracy.EvenSpread*originalNorms[f.Order[i]] < originalNorms[f.Order[j]] {
+				v[i] = 0
+			}
+		}
+		micro.ScaleEach(v, scales)
 		removeSpan(v, null[:k*n])
 		micro.Divide(v, micro.Norm(v))
+		if err := c.Spend(k * n); err != nil {
+			return nil, err
+		}
 	}
 	return null, nil
 }
 
-// removeSpan makes v orthogonal to the rows of basis, which are orthonormal. A second pass removes the rounding errors of the first.
+// removeSpan makes v orthogonal to the rows of basis, which are orthonormal. Each pass removes
+// the rounding errors of the one before, which matter for as long as most of v cancels.
 func removeSpan[T csr.Float](v, basis []T) {
-	for range 2 {
+	const maxPasses = 40
+	before := T(math.Inf(1))
+	for pass := 0; pass < maxPasses && len(basis) > 0; pass++ {
 		for rest := basis; len(rest) > 0; rest = rest[len(v):] {
 			micro.AddScaled(v, -micro.Dot(v, rest), rest)
 		}
+		after := micro.Norm(v)
+		if !(2*after < before) {
+			return
+		}
+		before = after
 	}
 }

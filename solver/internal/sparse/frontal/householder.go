@@ -1,6 +1,7 @@
 package frontal
 
 import (
+	"math"
 	"slices"
 
 	"github.com/godpp/godpp/policy"
@@ -13,8 +14,14 @@ import (
 const (
 	strip = micro.StripRows
 	// A panel is this many columns, or twice as many in a front of wideFront columns or more.
-	panelCols = 16
-	wideFront = 400
+	panelCols    = 16
+	maxPanelCols = 2 * panelCols
+	wideFront    = 400
+	// A front with this many times more rows than columns is summed in short runs.
+	tallFront = 4
+	// A row gives way to the one with the largest entry if the rest of the column is this
+	// much larger than its own. That keeps heavy rows from swamping light ones (Powell and Reid 1969).
+	pivotRatio = 1 << 8
 	// updateCols is the number of columns in a tile of a parallel update.
 	updateCols = 8 * strip
 )
@@ -125,23 +132,32 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	w.panelSpace.Reset()
 	buffer := call.Take[T](w.panelSpace, 2*size+span*((min(hi-lo, span)+tile-1)/tile*tile))
 	vt, yt := buffer[:size], buffer[size:2*size] // a reflector to a row
-	var dotsBuffer [2 * panelCols]T
+	var dotsBuffer [maxPanelCols]T
 	for j := lo; j < hi; j++ {
 		count, reach := len(w.made)-top, int(w.stair[j])-top
 		column, dots := w.column(j)[top:top+reach], dotsBuffer[:count]
 		if count > 0 {
-			clear(dots)
-			micro.DotRows(dots, 1, yt, span, column)
+			pairwiseDotRows(dots, yt, span, column)
 			micro.AddRows(column, -1, vt, span, dots)
 		}
 		if count == reach {
 			continue
 		}
-		beta, tau := factor.Reflect(column[count:])
-		if column[count] = beta; j < w.Width(k) && micro.Abs(beta) <= w.floor[w.frontOrder[int(w.First[k])+j]] {
+		head, rest := csr.Abs(column[count]), pairwiseNorm(column[count+1:])
+		if j < w.Width(k) && w.drops(k, j, head, rest) {
 			continue
 		}
-		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), tau})
+		pivot := 0
+		if rest > pivotRatio*head {
+			pivot = micro.IndexMaxAbs(column[count:])
+			exchangeRows(w.dense[j*w.height+top:], w.height, count, count+pivot)
+			exchangeRows(vt[:count*span], span, count, count+pivot)
+			exchangeRows(yt[:count*span], span, count, count+pivot)
+			rest = pairwiseNorm(column[count+1:])
+		}
+		var tau T
+		column[count], tau = factor.ReflectWithNorm(column[count:], T(rest))
+		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), int32(pivot), tau})
 		w.fronts[k].flops += 4 * float64(reach-count) * float64(len(w.stair)-j)
 		v, y := vt[count*span:][:span], yt[count*span:][:span]
 		clear(v)
@@ -149,8 +165,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 		v[count] = 1
 		copy(y, v)
 		if count > 0 {
-			clear(dots)
-			micro.DotRows(dots, 1, vt[count:], span, v[count:reach])
+			pairwiseDotRows(dots, vt[count:], span, v[count:reach])
 			micro.AddRows(y[:reach], -1, yt, span, dots)
 		}
 		micro.Scale(y[:reach], tau)
@@ -164,25 +179,46 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	for g := 0; g < count; g += tile {
 		micro.Transpose(min(tile, count-g), span, y[g*span:], tile, yt[g*span:], span)
 	}
-	trailing, height := w.dense[hi*w.height+top:], w.height
+	trailing, height, run := w.dense[hi*w.height+top:], w.height, span
+	if height > tallFront*len(w.stair) {
+		run = stripRun
+	}
 	if !w.late[k] {
-		applyPanel(trailing, height, rest, span, count, y, vt)
+		applyPanel(trailing, height, rest, span, run, count, y, vt)
 		return w.call.Spend(rest * span)
 	}
 	return w.call.Policy().Run(policy.Job{Name: w.call.Name(), N: rest, TileSize: updateCols}, func(t policy.Tile) {
-		applyPanel(trailing[t.Lo*height:], height, t.Hi-t.Lo, span, count, y, vt)
+		applyPanel(trailing[t.Lo*height:], height, t.Hi-t.Lo, span, run, count, y, vt)
 	})
 }
 
-// applyPanel sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles.
-func applyPanel[T csr.Float](ct []T, height, cols, span, count int, y, vt []T) {
-	const stride = 2 * panelCols
-	var product [strip * stride]T
+// drops reports whether column j of front k is dependent, and records it if so.
+// What is left of the column is an entry of magnitude head, and others whose norm is rest.
+func (w *qrWorker[T]) drops(k, j int, head, rest float64) bool {
+	column := w.First[k] + int32(j)
+	floor := float64(w.floor[w.frontOrder[column]])
+	if head > floor || rest > floor || math.Hypot(head, rest) > floor {
+		return false
+	}
+	w.fronts[k].drops = append(w.fronts[k].drops, drop{int32(w.first.Rows) + column, math.Hypot(head, rest)})
+	return true
+}
+
+// exchangeRows exchanges two rows of a matrix that is stored by columns.
+func exchangeRows[T any](columns []T, height, i, other int) {
+	for ; other < len(columns); i, other = i+height, other+height {
+		columns[i], columns[other] = columns[other], columns[i]
+	}
+}
+
+// applyPanel sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles. It sums at most run terms at a time.
+func applyPanel[T csr.Float](ct []T, height, cols, span, run, count int, y, vt []T) {
+	var product panelProduct[T]
 	tile := micro.TileCols[T]()
 	for j := 0; j < cols; j += strip {
 		rows, c := min(strip, cols-j), ct[j*height:]
-		micro.Strip(rows, count, span, 1, c, height, 1, y, tile, span*tile, 0, product[:], stride)
-		micro.Strip(rows, span, count, -1, product[:], stride, 1, vt, span, tile, 1, c, height)
+		product.set(rows, count, span, run, c, height, y, span*tile)
+		micro.Strip(rows, span, count, -1, product[:], maxPanelCols, 1, vt, span, tile, 1, c, height)
 	}
 }
 

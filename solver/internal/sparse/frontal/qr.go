@@ -106,6 +106,7 @@ type QR[T csr.Float] struct {
 	Entries int64 // in R
 	Bytes   int64
 	Flops   float64
+	Norms   []T // of A's columns
 
 	first     csr.Matrix[T] // the singletons' rows of R
 	fronts    []front[T]
@@ -125,30 +126,21 @@ type front[T csr.Float] struct {
 	rank       int // the first so many reflectors gave rows of R
 	r          []T // those rows, end to end, each from its reflector's column on
 	flops      float64
+	drops      []drop
 
 	// The remaining reflectors' rows, in the columns past the front's own, by
 	// columns. Each column stops at the last row whose reflector has begun.
 	contribution policy.Loan[T]
 }
 
+// A reflector first exchanges its first row with the one that is pivot rows further down.
 type reflector[T csr.Float] struct {
 	column, length int32
+	pivot          int32
 	tau            T
 }
 
-// Factor factors a, which is finite and has the analysis's pattern. Column j is
-// dependent if what is left of it has a norm of at most floor[j].
-func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
-	f, err := factorFronts(c, s, a, floor)
-	if err == nil && f.Rank < a.Cols {
-		err = f.complete(c)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
+// factorFronts factors a. Column j is dependent if what is left of it has a norm of at most floor[j].
 func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
 	first, ok := headRows(s, a, floor)
 	if !ok { // these values need an analysis of their own

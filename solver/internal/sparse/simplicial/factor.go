@@ -152,6 +152,15 @@ func (f *Factors[T]) LogDet() (sum float64) {
 	return sum
 }
 
+// MinPivot returns the least element of D, or +Inf if there is none.
+func (f *Factors[T]) MinPivot() float64 {
+	least := math.Inf(1)
+	for _, d := range f.diagonal {
+		least = min(least, float64(d))
+	}
+	return least
+}
+
 // Upper returns √D·Lᵀ, without the entries that are zero.
 func (f *Factors[T]) Upper() csr.Matrix[T] {
 	u := csr.Empty[T](len(f.order), len(f.l.Val)+len(f.order))

@@ -138,6 +138,37 @@ func (f *Factors[T]) Sizes(values []T) (rows, cols []T) {
 	return rows, cols
 }
 
+// MinDiagonalPivot returns the least magnitude of a pivot of A itself, or zero if one was off its diagonal.
+func (f *Factors[T]) MinDiagonalPivot() float64 {
+	if !slices.Equal(f.RowOrder, f.ColOrder) {
+		return 0
+	}
+	least := math.Inf(1)
+	for k, pivot := range f.Diagonal {
+		least = min(least, csr.Abs(pivot/f.scale[k]))
+	}
+	return least
+}
+
+// InversePivots returns the reciprocals of the pivots of A itself, in the memory of buffer.
+func (f *Factors[T]) InversePivots(buffer []T) []T {
+	buffer = append(buffer[:0], f.scale...)
+	micro.DivideEach(buffer, f.Diagonal)
+	return buffer
+}
+
+// PivotsWithin reports whether each pivot has its sign, and is within a factor of
+// its size, at the time that InversePivots gave inverses.
+func (f *Factors[T]) PivotsWithin(inverses []T, factor T) bool {
+	scale, inverses := f.scale[:len(f.Diagonal)], inverses[:len(f.Diagonal)]
+	for k, pivot := range f.Diagonal {
+		if ratio := pivot * inverses[k]; !(ratio <= factor*scale[k] && factor*ratio >= scale[k]) {
+			return false
+		}
+	}
+	return true
+}
+
 // Triangles returns L, U and F by rows, with the diagonals.
 func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
 	n := len(f.Diagonal)

@@ -1,0 +1,141 @@
+package accuracy
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+// A Guard solves with factors. If they failed their screening, it also refines and
+// verifies each solution. Solves may run concurrently, and the other methods need exclusive use.
+type Guard[T csr.Float] struct {
+	Verifier[T] // whose matrix is set only by Keep
+	checking    bool
+
+	transposeMu sync.Mutex
+	transpose   *Verifier[T] // made by the first transposed solve that is checked
+}
+
+// Checking reports whether each solution is refined and verified.
+func (g *Guard[T]) Checking() bool { return g.checking }
+
+// Keep copies the matrix that was factored, into the memory of the last one.
+func (g *Guard[T]) Keep(a *csr.Matrix[T]) {
+	g.A, g.transpose = csr.Matrix[T]{Pattern: a.Pattern, Val: append(g.A.Val[:0], a.Val...)}, nil
+}
+
+// check has every solution with a refined and verified from now on.
+func (g *Guard[T]) check(a *csr.Matrix[T], s Assessment) {
+	g.checking, g.Assessment, g.unitsKnown = true, s, false
+	g.Keep(a)
+}
+
+// ScreenLU screens new LU factors of a. minPivot is the smallest magnitude of a
+// pivot, or zero if one was off the diagonal.
+func (g *Guard[T]) ScreenLU(c *call.Call, a *csr.Matrix[T], minPivot float64) error {
+	if g.checking = false; safelyDominant(c, a, minPivot) {
+		return nil
+	}
+	// The pivots were chosen with the columns unscaled, so that is how they must prove themselves.
+	if miss, err := g.trial(c, a, nil, 0); miss <= trialTolerance[T]() || err != nil {
+		return err
+	}
+	g.ScaleRowsThenColumns(a)
+	s, err := g.assessByTrials(c, a, 1)
+	g.check(a, s)
+	return err
+}
+
+// ScreenCholesky screens new Cholesky factors of a, whose scaling is set.
+func (g *Guard[T]) ScreenCholesky(c *call.Call, a *csr.Matrix[T], minPivot float64) error {
+	if safelyDominant(c, a, minPivot) {
+		return nil
+	}
+	s, err := g.assessByTrials(c, a, 0)
+	if !s.Trusted { // otherwise there is nothing to check, since Cholesky is stable in any units
+		g.check(a, s)
+	}
+	return err
+}
+
+// ScreenQR screens new QR factors of a, whose scaling is set. amplification
+// estimates the norm of the scaled matrix's pseudoinverse.
+func (g *Guard[T]) ScreenQR(c *call.Call, a *csr.Matrix[T], amplification float64) error {
+	miss := amplification * micro.Epsilon[T]()
+	if g.Rows > g.Cols {
+		miss *= max(amplification/64, 1) // a fit's error can grow with its square
+	}
+	if g.Rank == min(g.Rows, g.Cols) && miss <= trialTolerance[T]() {
+		if stable, err := g.stableByRows(c, a, amplification); stable || err != nil {
+			return err
+		}
+	}
+	g.check(a, Assessment{})
+	return g.Assess(c)
+}
+
+// Recheck gives solver.ErrIllConditioned if the kept matrix, whose factors were not
+// screened, cannot be trusted. It changes nothing, so it may run beside solves.
+func (g *Guard[T]) Recheck(c *call.Call) error {
+	if miss, err := g.trial(c, &g.A, nil, 0); miss <= trialTolerance[T]() || err != nil {
+		return err
+	}
+	f := g.Inverse
+	f.RowSize, f.ColSize = nil, nil
+	f.ScaleRowsThenColumns(&g.A)
+	s, err := f.assessByTrials(c, &g.A, 1)
+	if err != nil || s.Trusted {
+		return err
+	}
+	return s.illConditioned(c)
+}
+
+// CopyFrom gives g the state of a guard whose factors are equal to its own.
+func (g *Guard[T]) CopyFrom(from *Guard[T]) {
+	g.RowSize, g.ColSize, g.Norm = slices.Clone(from.RowSize), slices.Clone(from.ColSize), from.Norm
+	g.checking, g.Assessment = from.checking, from.Assessment
+	g.Keep(&from.A)
+}
+
+// SolveInto solves A·x = b, or Aᵀ·x = b if transposed, and checks the vectors as
+// [csr.Solve] does. With solver.ErrIllConditioned, x holds the solution.
+func (g *Guard[T]) SolveInto(c *call.Call, x, b []T, transposed bool) error {
+	switch {
+	case g.checking && transposed:
+		return g.transposed().solve(c, x, b)
+	case g.checking:
+		return g.solve(c, x, b)
+	case transposed:
+		return csr.Solve(c, x, b, g.Transposed)
+	}
+	return csr.Solve(c, x, b, g.Solve)
+}
+
+func (g *Guard[T]) transposed() *Verifier[T] {
+	g.transposeMu.Lock()
+	defer g.transposeMu.Unlock()
+	if g.transpose == nil {
+		g.transpose = &Verifier[T]{Inverse: g.ofTranspose(g.RowSize, g.ColSize), A: csr.Transpose(&g.A), Assessment: g.Assessment}
+	}
+	return g.transpose
+}
+
+// solve solves, refines and verifies.
+func (v *Verifier[T]) solve(c *call.Call, x, b []T) error {
+	kept := call.Borrow[T](c, len(b)) // since x may be b
+	defer kept.Return()
+	copy(kept.Data, b)
+	if err := csr.Solve(c, x, b, v.Solve); err != nil {
+		return err
+	}
+	// The backward error need only be small enough to leave x a few digits.
+	eps := micro.Epsilon[T]()
+	refined, err := v.Refine(c, x, kept.Data, min(max(trialTolerance[T]()/v.Assessment.Condition, 8*eps), maxBackward*eps))
+	if err != nil {
+		return err
+	}
+	return v.Verify(c, x, kept.Data, refined)
+}

@@ -1,0 +1,119 @@
+// Package accuracy decides whether a solution from sparse factors can be trusted,
+// in measures that do not depend on the units of a row or a column.
+//
+// The work is spent only where it is needed. New factors are screened, by
+// diagonal dominance or one trial solve, and those that pass solve unchecked.
+// For the others a [Guard] keeps the matrix and refines each solution. If the
+// condition number is too large, which bad units alone can cause, each solution
+// also gets an error bound of its own.
+package accuracy
+
+import (
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+// An Inverse applies the pseudoinverse of a matrix A through its factors.
+type Inverse[T csr.Float] struct {
+	Rows, Cols, Rank  int // of A
+	Solve, Transposed csr.SolveFunc[T]
+
+	// The scaled matrix is A with its rows and columns divided by these, where nil means ones.
+	RowSize, ColSize []T
+	Norm             float64 // its 1-norm
+}
+
+// invertible reports whether A is square and has full rank.
+func (f *Inverse[T]) invertible() bool { return f.Rank == f.Rows && f.Rank == f.Cols }
+
+// ofTranspose returns the inverse of Aᵀ, given the sizes of A's rows and columns.
+func (f *Inverse[T]) ofTranspose(rowSize, colSize []T) Inverse[T] {
+	return Inverse[T]{
+		Rows: f.Cols, Cols: f.Rows, Rank: f.Rank, Solve: f.Transposed, Transposed: f.Solve,
+		RowSize: colSize, ColSize: rowSize, Norm: 1,
+	}
+}
+
+// sizeAt returns an element of RowSize or ColSize.
+func sizeAt[T csr.Float](sizes []T, i int) float64 {
+	if sizes == nil {
+		return 1
+	}
+	return float64(sizes[i])
+}
+
+// SetScaling sets the sizes of a's rows and columns, and with them the norm.
+func (f *Inverse[T]) SetScaling(c *call.Call, a *csr.Matrix[T], rowSize, colSize []T) {
+	loan := call.Borrow[float64](c, a.Cols)
+	defer loan.Return()
+	sums, values, at := loan.Data, a.Val[:len(a.Idx)], 0
+	clear(sums)
+	if rowSize == nil {
+		for at, j := range a.Idx {
+			sums[j] += csr.Abs(values[at])
+		}
+	}
+	for i, size := range rowSize {
+		for scale, end := 1/float64(size), a.Ptr[i+1]; at < end; at++ {
+			sums[a.Idx[at]] += scale * csr.Abs(values[at])
+		}
+	}
+	for j, size := range colSize {
+		sums[j] /= float64(size)
+	}
+	f.RowSize, f.ColSize, f.Norm = rowSize, colSize, csr.MaxAbs(sums)
+}
+
+// ScaleRowsThenColumns sets the scaling under which the largest entry of each of
+// a's rows is near 1, and then each column has a 1-norm of 1. It reuses the slices of an earlier call.
+func (f *Inverse[T]) ScaleRowsThenColumns(a *csr.Matrix[T]) {
+	if f.RowSize == nil {
+		f.RowSize, f.ColSize = make([]T, a.Rows), make([]T, a.Cols)
+	}
+	clear(f.ColSize)
+	for i := range a.Rows {
+		values := a.RowValues(i)
+		scale := csr.Reciprocal[T](csr.MaxAbs(values))
+		f.RowSize[i] = 1 / scale
+		for k, j := range a.Row(i) {
+			f.ColSize[j] += micro.Abs(values[k] * scale)
+		}
+	}
+	f.Norm = 1
+}
+
+// Condition estimates the scaled matrix's condition number in the 1-norm. It is +Inf if a solve overflows.
+func (f *Inverse[T]) Condition(c *call.Call) (float64, error) {
+	if f.Rank == 0 {
+		return 1, nil
+	}
+	norm := linalg.EstimateNorm(c, f.Cols, f.Rows, 1, func(x, b []T, transposed bool) {
+		if transposed {
+			c.Fail(scaledSolve(c, f.Transposed, x, f.RowSize, b, f.ColSize))
+		} else {
+			c.Fail(scaledSolve(c, f.Solve, x, f.ColSize, b, f.RowSize))
+		}
+	})
+	if err := c.Err(); err != nil {
+		return 0, err
+	}
+	return max(norm*f.Norm, 1), nil
+}
+
+// scaledSolve sets x = diag(xSize)·solve(diag(bSize)·b), and overwrites b.
+func scaledSolve[T csr.Float](c *call.Call, solve csr.SolveFunc[T], x, xSize, b, bSize []T) error {
+	micro.ScaleEach(b[:len(bSize)], bSize)
+	err := solve(*c, x, b)
+	micro.ScaleEach(x[:len(xSize)], xSize)
+	return err
+}
+
+// scaledMax returns the largest magnitude in x, with each element times its size. It is NaN if an element is.
+func scaledMax[T csr.Float](x, sizes []T) (largest float64) {
+	for j, v := range x {
+		largest = max(largest, csr.Abs(v)*sizeAt(sizes, j))
+	}
+	return largest
+}

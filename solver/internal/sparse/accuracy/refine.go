@@ -1,0 +1,104 @@
+package accuracy
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+)
+
+// A Refinement says how iterative refinement went.
+type Refinement struct {
+	Steps    int
+	Unstable bool // whether it left a backward error far above rounding
+}
+
+const (
+	maxSteps = 10
+	// maxBackward is the backward error, in units of ε, past which refinement has failed.
+	maxBackward = 1000
+)
+
+// Refine corrects x, which the factors found for A·x = b, until its backward error is at most goal or no longer halves.
+func (v *Verifier[T]) Refine(c *call.Call, x, b []T, goal float64) (done Refinement, err error) {
+	loan := call.Borrow[T](c, v.Rows+v.Cols)
+	defer loan.Return()
+	r, next, limit := loan.Data[:v.Rows], loan.Data[v.Rows:], maxBackward*micro.Epsilon[T]()
+	if v.Rank < v.Rows {
+		done.Steps, err = v.refineFit(c, x, b, r, next, goal)
+		return done, err
+	}
+	e, err := v.refineExact(c, &done.Steps, x, b, r, next, v.ColSize, goal)
+	if err == nil && e.componentwise > limit && e.rowwise <= limit && v.invertible() {
+		// Either rounding errors stand where x should be zero, or elements that only
+		// seem small are wrong. Units that the caller's do not affect tell which.
+		var units []T
+		if units, err = v.neutralUnits(c); err == nil {
+			e, err = v.refineExact(c, &done.Steps, x, b, r, next, units, goal)
+		}
+	}
+	done.Unstable = !(e.rowwise <= limit)
+	return done, err
+}
+
+// neutralUnits returns the sizes of A's columns after equilibration, or nil if they are alike.
+func (v *Verifier[T]) neutralUnits(c *call.Call) ([]T, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.unitsKnown {
+		_, cols, err := equilibrate(c, &v.A, false)
+		if err != nil {
+			return nil, err
+		}
+		for j, scale := range cols {
+			cols[j] = 1 / scale
+		}
+		v.units, v.unitsKnown = cols, true
+	}
+	return v.units, nil
+}
+
+// refineExact is Refine for a system that has a solution. r and next are work vectors.
+func (v *Verifier[T]) refineExact(c *call.Call, steps *int, x, b, r, next, colSize []T, goal float64) (backward, error) {
+	measure := func(x []T) backward {
+		e := Residual(r, &v.A, x, b)
+		if e <= goal {
+			return backward{e, e}
+		}
+		return backward{e, rowwiseError(r, &v.A, x, b, colSize)}
+	}
+	best := measure(x)
+	for last, going := *steps+maxSteps, best.componentwise > goal; going && *steps < last; *steps++ {
+		if err := v.Solve(*c, next, r); err != nil {
+			return best, err
+		}
+		micro.AddScaled(next, 1, x)
+		e := measure(next)
+		if !(e.rowwise < best.rowwise || e.rowwise <= goal && e.componentwise < best.componentwise) {
+			break
+		}
+		going = e.componentwise > goal && 2*e.componentwise <= best.componentwise || e.rowwise > goal && 2*e.rowwise <= best.rowwise
+		best = e
+		copy(x, next)
+	}
+	return best, nil
+}
+
+// refineFit is Refine for a system that may have no exact solution. Its residual
+// need not shrink, so progress is judged by the size of the corrections.
+func (v *Verifier[T]) refineFit(c *call.Call, x, b, r, correction []T, goal float64) (steps int, err error) {
+	for previous := math.MaxFloat64; steps < maxSteps && Residual(r, &v.A, x, b) > goal; steps++ {
+		if err := v.Solve(*c, correction, r); err != nil {
+			return steps, err
+		}
+		size := scaledMax(correction, v.ColSize)
+		if !(2*size <= previous) {
+			break
+		}
+		if micro.AddScaled(x, 1, correction); size <= goal*scaledMax(x, v.ColSize) {
+			return steps + 1, nil
+		}
+		previous = size
+	}
+	return steps, nil
+}

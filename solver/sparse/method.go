@@ -1,0 +1,163 @@
+package sparse
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+// A system is a call of [Solve] or its kin under way. It tries methods until one gives a solution that can be trusted.
+type system[T Float] struct {
+	call        *call.Call
+	a           *csr.Matrix[T]
+	b           []T
+	options     Options
+	needInverse bool // whether a rank that is not full is an error
+
+	report   Report
+	unstable bool // whether the last attempt failed through its factors rather than through A
+	clock    time.Time
+}
+
+// lap adds the time since the last lap to a phase.
+func (s *system[T]) lap(phase *time.Duration) {
+	now := time.Now()
+	*phase, s.clock = *phase+now.Sub(s.clock), now
+}
+
+func (s *system[T]) solve() ([]T, error) {
+	method := s.options.Method
+	if method == MethodAuto {
+		method = firstMethod(s.call, s.a)
+	} else if err := checkMethod(s.call, s.a, method); err != nil {
+		return nil, err
+	}
+	for ; ; method++ {
+		x, err := s.attempt(method)
+		if method != MethodCholesky && s.a.Rows == s.a.Cols && numerical(err) { // Cholesky is the same in any units
+			x, err = s.attemptEquilibrated(method, x, err)
+		}
+		if !s.unstable || s.options.Method != MethodAuto || method == MethodQR {
+			return x, err
+		}
+	}
+}
+
+// numerical reports whether err is a failure that other units might cure.
+func numerical(err error) bool {
+	return errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrIllConditioned) || errors.Is(err, solver.ErrNotFinite)
+}
+
+func firstMethod[T Float](c *call.Call, a *csr.Matrix[T]) Method {
+	if a.Rows != a.Cols {
+		return MethodQR
+	}
+	for i := range a.Rows {
+		if a.At(i, i) <= 0 {
+			return MethodLU
+		}
+	}
+	if csr.Symmetric(c, a) != nil {
+		return MethodLU
+	}
+	return MethodCholesky
+}
+
+func checkMethod[T Float](c *call.Call, a *csr.Matrix[T], method Method) error {
+	if method == MethodQR {
+		return nil
+	}
+	if err := csr.Square(c.Name(), a); err != nil || method == MethodLU {
+		return err
+	}
+	return csr.Symmetric(c, a)
+}
+
+// attempt factors by one method, solves, refines and verifies.
+func (s *system[T]) attempt(method Method) ([]T, error) {
+	x := make([]T, s.a.Cols)
+	f, err := s.factor(method)
+	if err == nil {
+		s.report.Stats = f.stats
+		err = csr.Solve(s.call, x, s.b, f.Solve)
+	}
+	if s.unstable = errors.Is(err, solver.ErrNotPositiveDefinite) || errors.Is(err, solver.ErrNotFinite); err != nil {
+		return nil, err
+	}
+	if s.needInverse && f.Rank < s.a.Rows {
+		return nil, fmt.Errorf("%s: %w: its rank is %d of %d", s.call.Name(), solver.ErrSingular, f.Rank, s.a.Rows)
+	}
+	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a}
+	refined, err := v.Refine(s.call, x, s.b, micro.Epsilon[T]())
+	if s.lap(&s.report.SolveTime); err != nil {
+		return nil, err
+	}
+	defer s.lap(&s.report.ConditionTime)
+	if err := v.Assess(s.call); err != nil {
+		return nil, err
+	}
+	s.report.Refinements, s.report.Condition, s.unstable = refined.Steps, v.Assessment.Condition, refined.Unstable
+	return keepSolution(x, v.Verify(s.call, x, s.b, refined))
+}
+
+// attemptEquilibrated is attempt on the square system with its rows and columns scaled
+// to one size. If they already are, or that fails too, it returns the first attempt's results.
+func (s *system[T]) attemptEquilibrated(method Method, first []T, firstErr error) ([]T, error) {
+	rows, cols, err := accuracy.Equilibrate(s.call, s.a)
+	if err != nil {
+		return nil, err
+	}
+	if rows == nil && cols == nil {
+		return first, firstErr
+	}
+	scaled := *s
+	scaled.a, scaled.b, scaled.needInverse = accuracy.Scaled(s.a, rows, cols), slices.Clone(s.b), true
+	micro.ScaleEach(scaled.b[:len(rows)], rows)
+	x, err := scaled.attempt(method)
+	if err == nil {
+		micro.ScaleEach(x[:len(cols)], cols)
+		err = csr.FiniteVector(s.call, "the solution overflows, and x", x)
+	}
+	if numerical(err) {
+		s.unstable = s.unstable && scaled.unstable
+		return first, firstErr
+	}
+	s.report, s.clock, s.unstable = scaled.report, scaled.clock, false
+	return keepSolution(x, err)
+}
+
+func (s *system[T]) factor(method Method) (*inverse[T], error) {
+	switch method {
+	case MethodCholesky:
+		return factorTimed(s, analyzeCholesky[T], (*CholeskyAnalysis[T]).factor)
+	case MethodLU:
+		return factorTimed(s, analyzeLU[T], (*LUAnalysis[T]).factor)
+	}
+	return factorTimed(s, analyzeQR[T], (*QRAnalysis[T]).factor)
+}
+
+func factorTimed[T Float, A any, F interface{ asInverse() *inverse[T] }](s *system[T],
+	analyze func(*call.Call, *csr.Matrix[T], Options) (A, error),
+	factor func(A, *call.Call, *csr.Matrix[T]) (F, error),
+) (*inverse[T], error) {
+	analysis, err := analyze(s.call, s.a, s.options)
+	if s.lap(&s.report.AnalyzeTime); err != nil {
+		return nil, err
+	}
+	factors, err := factor(analysis, s.call, s.a)
+	if s.lap(&s.report.FactorTime); err != nil {
+		return nil, err
+	}
+	return factors.asInverse(), nil
+}
+
+func (f *CholeskyFactors[T]) asInverse() *inverse[T] { return f.inverse }
+func (f *LUFactors[T]) asInverse() *inverse[T]       { return f.inverse }
+func (f *QRFactors[T]) asInverse() *inverse[T]       { return f.inverse }
