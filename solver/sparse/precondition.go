@@ -88,12 +88,7 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 		for at := start; at < s.diagonal[i]; at++ {
 			j := m.Idx[at]
 			m.Val[at] /= m.Val[s.diagonal[j]]
-			for from := s.diagonal[j] + 1; from < m.Ptr[j+1]; from++ {
-				if to := place[m.Idx[from]]; to > start {
-					m.Val[to-1] -= m.Val[at] * m.Val[from]
-				}
-			}
-			if err := c.Spend(m.Ptr[j+1] - s.diagonal[j]); err != nil {
+			if err := c.Spend(s.eliminate(i, at, place)); err != nil {
 				return nil, err
 			}
 		}
@@ -105,6 +100,31 @@ func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 		return nil, err
 	}
 	return twoSolves(fn, s, Triangular{Lower: true, UnitDiagonal: true}, Triangular{}), nil
+}
+
+// searchRatio is how much longer than another a row must be for a search to beat a scan of it.
+// Without searches, one dense row would make an incomplete factorization quadratic.
+const searchRatio = 16
+
+// eliminate takes the multiplier at the given position in row i times its row of U from the
+// rest of row i, and returns the work done. place is one past the position of each column in row i.
+func (s substitution[T]) eliminate(i, at int, place []int) (work int) {
+	j, multiplier := int(s.Idx[at]), s.Val[at]
+	first, end, rest := s.diagonal[j]+1, s.Ptr[j+1], s.Ptr[i+1]-at-1
+	if (end-first)/searchRatio > rest {
+		for to := at + 1; to < s.Ptr[i+1]; to++ {
+			if from, found := s.Find(j, int(s.Idx[to])); found {
+				s.Val[to] -= multiplier * s.Val[from]
+			}
+		}
+		return searchRatio * rest
+	}
+	for from := first; from < end; from++ {
+		if to := place[s.Idx[from]]; to > s.Ptr[i] {
+			s.Val[to-1] -= multiplier * s.Val[from]
+		}
+	}
+	return end - first
 }
 
 // IC0 returns the preconditioner from a Cholesky factorization that keeps to the
@@ -153,9 +173,10 @@ func (s substitution[T]) incompleteCholesky(c *call.Call, boost T) (bad int, err
 		pivot := boost * s.Val[d]
 		for at := s.Ptr[i]; at < d; at++ {
 			j := int(s.Idx[at])
-			v := (s.Val[at] - csr.Dot(s.Matrix, j, row)) / s.Val[s.diagonal[j]]
+			overlap, work := s.overlap(i, at, row)
+			v := (s.Val[at] - overlap) / s.Val[s.diagonal[j]]
 			s.Val[at], row[j], pivot = v, v, pivot-v*v
-			if err := c.Spend(len(s.Row(j))); err != nil {
+			if err := c.Spend(work); err != nil {
 				return 0, err
 			}
 		}
@@ -168,4 +189,17 @@ func (s substitution[T]) incompleteCholesky(c *call.Call, boost T) (bad int, err
 		}
 	}
 	return csr.None, c.Err()
+}
+
+// overlap returns the product of row i, before the given position, with the row that
+// the entry there names, and the work done. row holds that part of row i, spread out.
+func (s substitution[T]) overlap(i, end int, row []T) (sum T, work int) {
+	j, done := int(s.Idx[end]), end-s.Ptr[i]
+	if length := len(s.Row(j)); length/searchRatio <= done {
+		return csr.Dot(s.Matrix, j, row), length
+	}
+	for at := s.Ptr[i]; at < end; at++ {
+		sum += s.At(j, int(s.Idx[at])) * s.Val[at]
+	}
+	return sum, searchRatio * done
 }
