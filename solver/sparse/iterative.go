@@ -31,6 +31,8 @@ func (a *CSR[T]) Apply(p policy.Policy, y, x []T) error { return MulVec(p, y, a,
 // IterativeOptions adjusts [CG], [BiCGStab] and [GMRES]. The zero value gives the defaults.
 type IterativeOptions[T Float] struct {
 	// Tolerance is the ‖b - A·x‖₂ / ‖b‖₂ to reach. With zero it is √ε: 1.5e-8, or 3.5e-4 in float32.
+	// If A's rows or columns differ much in size, it must also be reached with each row divided
+	// by the size of its own terms, and a row that is right to within their rounding counts as exact.
 	Tolerance float64
 	// MaxIterations is, with zero, ten times the number of unknowns, and at least 100.
 	MaxIterations int
@@ -56,17 +58,20 @@ type Iteration struct {
 // A krylov is an iterative solve under way. Its methods do nothing once err is set.
 type krylov[T Float] struct {
 	IterativeOptions[T]
-	call  *call.Call
-	a     Operator[T]
-	x     []T
-	state Iteration
-	err   error
+	call    *call.Call
+	a       Operator[T]    // after any scaling, as is the preconditioner
+	matrix  *csr.Matrix[T] // A itself, if its entries can be seen
+	scaling *scaling[T]    // nil if A needs none
+	x       []T
+	state   Iteration
+	err     error
 
 	// A cycle of a method starts from the true residual, in r, scaled to a norm
 	// near 1 so that no inner product leaves the range of T. x is unit times larger.
 	r        []T
 	unit     T
 	relative float64 // turns a norm on r's scale into a Residual
+	goal     float64 // the norm on r's scale at which the cycle ends
 	partial  []float64
 	loans    []policy.Loan[T]
 }
@@ -96,6 +101,15 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 		}
 	}()
 	k.r = k.vector()
+	if stored, ok := a.(*CSR[T]); ok {
+		k.matrix = stored.open()
+	}
+	if k.scaling = k.findScaling(symmetric); k.scaling != nil {
+		k.a = k.scaling.operator(a)
+		if o.Preconditioner != nil {
+			k.Preconditioner = k.scaling.preconditioner(o.Preconditioner)
+		}
+	}
 	cycle := method(k)
 	for before := -1; ; {
 		k.apply(a, k.r, x)
@@ -104,18 +118,28 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 			return k.state, k.err
 		}
 		norm := micro.Norm(k.r)
-		switch k.state.Residual = float64(norm) / normB; {
-		case !micro.IsFinite(norm):
+		if k.state.Residual = float64(norm) / normB; !micro.IsFinite(norm) {
 			return k.state, k.notFinite()
-		case k.state.Residual <= o.Tolerance:
-			return k.state, nil
-		case k.state.Count >= o.MaxIterations || k.state.Count == before: // the last cycle broke down at once
-			return k.state, fmt.Errorf("%s: %w: the residual is %.1e after %d iterations, and the tolerance %.1e",
-				fn, solver.ErrNoConvergence, k.state.Residual, k.state.Count, o.Tolerance)
+		}
+		converged, reduction, measure := k.state.Residual <= o.Tolerance, o.Tolerance/k.state.Residual, ""
+		if k.scaling != nil && norm > 0 {
+			if converged {
+				measure = ", which some rows miss by their own scale"
+			}
+			converged, reduction = k.judgeByRows(k.scaling, b, normB)
+			norm = micro.Norm(k.r)
+		}
+		switch {
+		case converged || k.err != nil:
+			return k.state, k.err
+		case k.state.Count >= o.MaxIterations || k.state.Count == before || norm == 0: // the last cycle broke down at once
+			return k.state, fmt.Errorf("%s: %w: the residual is %.1e after %d iterations, and the tolerance %.1e%s",
+				fn, solver.ErrNoConvergence, k.state.Residual, k.state.Count, o.Tolerance, measure)
 		}
 		scale := micro.UnitScale(norm)
 		micro.Scale(k.r, scale)
-		k.unit, k.relative, before = 1/scale, 1/(float64(scale)*normB), k.state.Count
+		start := float64(norm * scale)
+		k.unit, k.relative, k.goal, before = 1/scale, k.state.Residual/start, reduction*start, k.state.Count
 		cycle()
 	}
 }
@@ -170,7 +194,7 @@ func (k *krylov[T]) step(norm float64) bool {
 	} else if k.Callback != nil {
 		call.Callback(func() { k.err = k.Callback(k.state) })
 	}
-	return k.err == nil && k.state.Residual > k.Tolerance && k.state.Count < k.MaxIterations
+	return k.err == nil && norm > k.goal && k.state.Count < k.MaxIterations
 }
 
 // vector borrows a vector, with unspecified contents, until the solve ends.
@@ -231,4 +255,11 @@ func (k *krylov[T]) update(y []T, beta, alpha float64, x []T) float64 {
 }
 
 // advance adds alpha·d, which is on the residual's scale, to the solution.
-func (k *krylov[T]) advance(alpha float64, d []T) { k.update(k.x, 1, alpha*float64(k.unit), d) }
+func (k *krylov[T]) advance(alpha float64, d []T) {
+	if s := k.scaling; s != nil {
+		copy(s.operand, d)
+		micro.ScaleEach(s.operand, s.cols)
+		d = s.operand
+	}
+	k.update(k.x, 1, alpha*float64(k.unit), d)
+}

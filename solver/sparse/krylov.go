@@ -15,6 +15,10 @@ import (
 // and the preconditioner are symmetric positive definite. An iteration costs one
 // product with each, and it keeps four vectors.
 //
+// If A's rows or columns differ much in size, as with a penalty boundary, the method
+// runs on a scaled copy of the system, and keeps five more vectors. For an operator that
+// is not a [*CSR], a few products with random vectors find that out.
+//
 // x holds the first guess, and then the last iterate, whatever the error. Success
 // is judged on the true residual, which the result holds. The errors are
 // solver.ErrNoConvergence, solver.ErrNotPositiveDefinite and solver.ErrNotFinite,
@@ -71,7 +75,7 @@ func BiCGStab[T Float](p policy.Policy, x []T, a Operator[T], b []T, o Iterative
 				alpha := rho / slope
 				k.advance(alpha, z)
 				norm := k.update(k.r, 1, -alpha, v)
-				if norm*k.relative <= k.Tolerance {
+				if norm <= k.goal {
 					k.step(norm)
 					return
 				}
