@@ -7,7 +7,6 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // checkDense refuses a matrix that is not a valid one of the given shape, and
