@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/compact"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -28,6 +29,43 @@ type data struct {
 	src, keys, ones, order, offsets, dst, more, bins []int32
 	twoRuns, list, some, edges                       []int32
 	flags                                            []bool
+
+	results [2]result // of the last call
+}
+
+// A result is what a call returned beside its error.
+type result struct {
+	number int64
+	slice  []int32
+}
+
+// resultOf copies x out of its interface, so that keeping it allocates nothing.
+func resultOf(x any) (r result) {
+	switch x := x.(type) {
+	case nil:
+	case bool:
+		r.number = int64(kernel.Bit(x))
+	case int:
+		r.number = int64(x)
+	case int32:
+		r.number = int64(x)
+	case int64:
+		r.number = x
+	case []int32:
+		if len(x) > 0 {
+			r.slice = x
+		}
+	default:
+		panic("a call returned a type that resultOf lacks")
+	}
+	return r
+}
+
+func (d *data) keep(x any, err error) error { return d.keepBoth(x, nil, err) }
+
+func (d *data) keepBoth(x, y any, err error) error {
+	d.results = [2]result{resultOf(x), resultOf(y)}
+	return err
 }
 
 func newData(n int) *data {
@@ -83,30 +121,29 @@ func (d *data) builtinCalls() map[string]call {
 
 		"scan.Inclusive": func(p policy.Policy) error { return scan.Inclusive(p, d.dst, d.src, sum()) },
 		"scan.Exclusive": func(p policy.Policy) error {
-			return testkit.ErrorOf(scan.Exclusive(p, d.dst, d.src, 0, op.Max[int32]()))
+			return d.keep(scan.Exclusive(p, d.dst, d.src, 0, op.Max[int32]()))
 		},
 		"scan.SegmentedInclusive": func(p policy.Policy) error { return scan.SegmentedInclusive(p, d.dst, d.src, d.flags, sum()) },
 		"scan.SegmentedExclusive": func(p policy.Policy) error { return scan.SegmentedExclusive(p, d.dst, d.src, d.flags, 0, sum()) },
 		"scan.InclusiveByKey":     func(p policy.Policy) error { return scan.InclusiveByKey(p, d.dst, d.keys, d.src, sum()) },
 		"scan.ExclusiveByKey":     func(p policy.Policy) error { return scan.ExclusiveByKey(p, d.dst, d.keys, d.src, 0, sum()) },
 
-		"reduce.Reduce":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Reduce(p, d.src, op.Xor[int32]())) },
-		"reduce.Sum":       func(p policy.Policy) error { return testkit.ErrorOf(reduce.Sum(p, d.src)) },
-		"reduce.Dot":       func(p policy.Policy) error { return testkit.ErrorOf(reduce.Dot(p, d.src, d.keys)) },
-		"reduce.ArgMin":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.ArgMin(p, d.src)) },
-		"reduce.ArgMax":    func(p policy.Policy) error { return testkit.ErrorOf(reduce.ArgMax(p, d.src)) },
+		"reduce.Reduce":    func(p policy.Policy) error { return d.keep(reduce.Reduce(p, d.src, op.Xor[int32]())) },
+		"reduce.Sum":       func(p policy.Policy) error { return d.keep(reduce.Sum(p, d.src)) },
+		"reduce.Dot":       func(p policy.Policy) error { return d.keep(reduce.Dot(p, d.src, d.keys)) },
+		"reduce.ArgMin":    func(p policy.Policy) error { return d.keep(reduce.ArgMin(p, d.src)) },
+		"reduce.ArgMax":    func(p policy.Policy) error { return d.keep(reduce.ArgMax(p, d.src)) },
 		"reduce.Segmented": func(p policy.Policy) error { return reduce.Segmented(p, d.bins, d.src, d.offsets, sum()) },
 		"reduce.Histogram": func(p policy.Policy) error { return reduce.Histogram(p, d.bins, d.src, -1e9, 1e9) },
 		"reduce.Bincount":  func(p policy.Policy) error { return reduce.Bincount(p, d.bins, d.keys) },
 		"reduce.ByKey": func(p policy.Policy) error {
-			_, _, err := reduce.ByKey(p, d.dst, d.more, d.keys, d.src, sum())
-			return err
+			return d.keepBoth(reduce.ByKey(p, d.dst, d.more, d.keys, d.src, sum()))
 		},
 
-		"compact.Flagged": func(p policy.Policy) error { return testkit.ErrorOf(compact.Flagged(p, d.dst, d.src, d.flags)) },
-		"compact.Unique":  func(p policy.Policy) error { return testkit.ErrorOf(compact.Unique(p, d.dst, d.keys)) },
-		"compact.Split":   func(p policy.Policy) error { return testkit.ErrorOf(compact.Split(p, d.dst, d.src, d.flags)) },
-		"compact.Expand":  func(p policy.Policy) error { return testkit.ErrorOf(compact.Expand(p, d.dst, d.src, d.ones)) },
+		"compact.Flagged": func(p policy.Policy) error { return d.keep(compact.Flagged(p, d.dst, d.src, d.flags)) },
+		"compact.Unique":  func(p policy.Policy) error { return d.keep(compact.Unique(p, d.dst, d.keys)) },
+		"compact.Split":   func(p policy.Policy) error { return d.keep(compact.Split(p, d.dst, d.src, d.flags)) },
+		"compact.Expand":  func(p policy.Policy) error { return d.keep(compact.Expand(p, d.dst, d.src, d.ones)) },
 
 		"sort.Keys":              func(p policy.Policy) error { return sort.Keys(p, d.unsorted()) },
 		"sort.KeysDescending":    func(p policy.Policy) error { return sort.KeysDescending(p, d.unsorted()) },
@@ -137,11 +174,11 @@ func (d *data) callbackCalls() map[string]callWithHook {
 		return []vector.Column[int32]{vector.Field(values, func(x *int32) *int32 { hook(); return x })}
 	}
 	setCall := func(f func(p policy.Policy, dst, a, b []int32, cmp func(a, b int32) int) ([]int32, error)) callWithHook {
-		return func(p policy.Policy, h func()) error { return testkit.ErrorOf(f(p, nil, d.ones, d.ones, compare(h))) }
+		return func(p policy.Policy, h func()) error { return d.keep(f(p, nil, d.ones, d.ones, compare(h))) }
 	}
 	pairsCall := func(f func(p policy.Policy, _, _, _, _, _, _ []int32, cmp func(a, b int32) int) ([]int32, []int32, error)) callWithHook {
 		return func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(f(p, nil, nil, d.ones, d.src, d.ones, d.src, compare(h)))
+			return d.keepBoth(f(p, nil, nil, d.ones, d.src, d.ones, d.src, compare(h)))
 		}
 	}
 	sum, zeros := op.Sum[int32](), make([]int32, n)
@@ -162,25 +199,24 @@ func (d *data) callbackCalls() map[string]callWithHook {
 			return scan.TransformInclusive(p, d.dst, d.src, same(h), op.Sum[int32]())
 		},
 		"scan.TransformExclusive": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(scan.TransformExclusive(p, d.dst, d.src, same(h), 0, op.Sum[int32]()))
+			return d.keep(scan.TransformExclusive(p, d.dst, d.src, same(h), 0, op.Sum[int32]()))
 		},
 
 		"reduce.Reduce": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(reduce.Reduce(p, d.src, op.Func(0, add(h))))
+			return d.keep(reduce.Reduce(p, d.src, op.Func(0, add(h))))
 		},
 		"reduce.Transform": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(reduce.Transform(p, d.src, same(h), op.Sum[int32]()))
+			return d.keep(reduce.Transform(p, d.src, same(h), op.Sum[int32]()))
 		},
-		"reduce.CountIf": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.CountIf(p, d.src, odd(h))) },
+		"reduce.CountIf": func(p policy.Policy, h func()) error { return d.keep(reduce.CountIf(p, d.src, odd(h))) },
 		"reduce.Segmented": func(p policy.Policy, h func()) error {
 			return reduce.Segmented(p, d.bins[:1], d.src, []int32{0, int32(n)}, op.Func(0, add(h)))
 		},
 		"reduce.ByKey": func(p policy.Policy, h func()) error {
-			_, _, err := reduce.ByKey(p, nil, nil, d.keys, d.src, op.Func(0, add(h)))
-			return err
+			return d.keepBoth(reduce.ByKey(p, nil, nil, d.keys, d.src, op.Func(0, add(h))))
 		},
 
-		"compact.If": func(p policy.Policy, h func()) error { return testkit.ErrorOf(compact.If(p, d.dst, d.src, odd(h))) },
+		"compact.If": func(p policy.Policy, h func()) error { return d.keep(compact.If(p, d.dst, d.src, odd(h))) },
 
 		"vector.TryForEach": func(p policy.Policy, h func()) error {
 			return vector.TryForEach(p, n, func(int) error { h(); return nil })
@@ -205,83 +241,83 @@ func (d *data) callbackCalls() map[string]callWithHook {
 		},
 		"scan.InclusiveFromIndex": func(p policy.Policy, h func()) error { return scan.InclusiveFromIndex(p, d.dst, index(h), sum) },
 		"scan.ExclusiveFromIndex": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(scan.ExclusiveFromIndex(p, d.dst, index(h), 0, sum))
+			return d.keep(scan.ExclusiveFromIndex(p, d.dst, index(h), 0, sum))
 		},
 		"scan.InclusiveFromTiles": func(p policy.Policy, h func()) error { return scan.InclusiveFromTiles(p, d.dst, fill(h), sum) },
 		"scan.ExclusiveFromTiles": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(scan.ExclusiveFromTiles(p, d.dst, fill(h), 0, sum))
+			return d.keep(scan.ExclusiveFromTiles(p, d.dst, fill(h), 0, sum))
 		},
 
-		"reduce.FromIndex": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FromIndex(p, n, index(h), sum)) },
-		"reduce.FromTiles": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FromTiles(p, n, fill(h), sum)) },
-		"reduce.FindIf":    func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.FindIf(p, zeros, odd(h))) },
-		"reduce.All":       func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.All(p, d.ones, odd(h))) },
-		"reduce.Any":       func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.Any(p, zeros, odd(h))) },
-		"reduce.None":      func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.None(p, zeros, odd(h))) },
+		"reduce.FromIndex": func(p policy.Policy, h func()) error { return d.keep(reduce.FromIndex(p, n, index(h), sum)) },
+		"reduce.FromTiles": func(p policy.Policy, h func()) error { return d.keep(reduce.FromTiles(p, n, fill(h), sum)) },
+		"reduce.FindIf":    func(p policy.Policy, h func()) error { return d.keep(reduce.FindIf(p, zeros, odd(h))) },
+		"reduce.All":       func(p policy.Policy, h func()) error { return d.keep(reduce.All(p, d.ones, odd(h))) },
+		"reduce.Any":       func(p policy.Policy, h func()) error { return d.keep(reduce.Any(p, zeros, odd(h))) },
+		"reduce.None":      func(p policy.Policy, h func()) error { return d.keep(reduce.None(p, zeros, odd(h))) },
 		"reduce.EqualFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(reduce.EqualFunc(p, d.src, d.src, equal(h)))
+			return d.keep(reduce.EqualFunc(p, d.src, d.src, equal(h)))
 		},
 		"reduce.MismatchFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(reduce.MismatchFunc(p, d.src, d.src, equal(h)))
+			return d.keep(reduce.MismatchFunc(p, d.src, d.src, equal(h)))
 		},
-		"reduce.ArgMinFunc": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.ArgMinFunc(p, d.src, compare(h))) },
-		"reduce.ArgMaxFunc": func(p policy.Policy, h func()) error { return testkit.ErrorOf(reduce.ArgMaxFunc(p, d.src, compare(h))) },
+		"reduce.ArgMinFunc": func(p policy.Policy, h func()) error { return d.keep(reduce.ArgMinFunc(p, d.src, compare(h))) },
+		"reduce.ArgMaxFunc": func(p policy.Policy, h func()) error { return d.keep(reduce.ArgMaxFunc(p, d.src, compare(h))) },
 		"reduce.ArgMinMaxFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(reduce.ArgMinMaxFunc(p, d.src, compare(h)))
+			return d.keepBoth(reduce.ArgMinMaxFunc(p, d.src, compare(h)))
 		},
 		"reduce.CountRunsFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(reduce.CountRunsFunc(p, d.keys, equal(h)))
+			return d.keep(reduce.CountRunsFunc(p, d.keys, equal(h)))
 		},
 		"reduce.ByKeyFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(reduce.ByKeyFunc(p, nil, nil, d.keys, d.src, equal(h), sum))
+			return d.keepBoth(reduce.ByKeyFunc(p, nil, nil, d.keys, d.src, equal(h), sum))
 		},
 		"reduce.GroupBy": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(reduce.GroupBy(p, nil, nil, d.ones, d.src, op.Func(0, add(h))))
+			return d.keepBoth(reduce.GroupBy(p, nil, nil, d.ones, d.src, op.Func(0, add(h))))
 		},
 
 		"compact.RemoveIf": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.RemoveIf(p, d.dst, d.src, odd(h)))
+			return d.keep(compact.RemoveIf(p, d.dst, d.src, odd(h)))
 		},
 		"compact.UniqueFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.UniqueFunc(p, d.dst, d.keys, equal(h)))
+			return d.keep(compact.UniqueFunc(p, d.dst, d.keys, equal(h)))
 		},
 		"compact.UniqueByKeyFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(compact.UniqueByKeyFunc(p, d.dst, d.more, d.keys, d.src, equal(h)))
+			return d.keepBoth(compact.UniqueByKeyFunc(p, d.dst, d.more, d.keys, d.src, equal(h)))
 		},
 		"compact.SplitIf": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.SplitIf(p, d.dst, d.src, odd(h)))
+			return d.keep(compact.SplitIf(p, d.dst, d.src, odd(h)))
 		},
 		"compact.IndicesIf": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.IndicesIf(p, d.dst, d.src, odd(h)))
+			return d.keep(compact.IndicesIf(p, d.dst, d.src, odd(h)))
 		},
 		"compact.IsPartitioned": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.IsPartitioned(p, d.ones, odd(h)))
+			return d.keep(compact.IsPartitioned(p, d.ones, odd(h)))
 		},
 		"compact.Partition": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.Partition(p, d.unsorted(), odd(h)))
+			return d.keep(compact.Partition(p, d.unsorted(), odd(h)))
 		},
 		"compact.Split3": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf2(compact.Split3(p, d.dst, d.src, low(h)))
+			return d.keepBoth(compact.Split3(p, d.dst, d.src, low(h)))
 		},
 		"compact.SplitBy": func(p policy.Policy, h func()) error { return compact.SplitBy(p, d.dst, d.bins, d.src, low(h)) },
 		"compact.LoadBalance": func(p policy.Policy, h func()) error {
 			return compact.LoadBalance(p, d.offsets, func(int, int, int) { h() })
 		},
 		"compact.Generate": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.Generate(p, d.dst, n, func(int) int { return 1 }, func(int, []int32) { h() }))
+			return d.keep(compact.Generate(p, d.dst, n, func(int) int { return 1 }, func(int, []int32) { h() }))
 		},
 		"compact.FromIndex": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.FromIndex(p, d.dst, n, func(int) (int32, bool) { h(); return 0, true }))
+			return d.keep(compact.FromIndex(p, d.dst, n, func(int) (int32, bool) { h(); return 0, true }))
 		},
 		"compact.FromTiles": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(compact.FromTiles(p, d.dst, n, func(out []int32, _, _ int) []int32 { h(); return out }))
+			return d.keep(compact.FromTiles(p, d.dst, n, func(out []int32, _, _ int) []int32 { h(); return out }))
 		},
 
 		"sort.IsSortedFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(sort.IsSortedFunc(p, d.ones, compare(h)))
+			return d.keep(sort.IsSortedFunc(p, d.ones, compare(h)))
 		},
 		"sort.IsSortedUntilFunc": func(p policy.Policy, h func()) error {
-			return testkit.ErrorOf(sort.IsSortedUntilFunc(p, d.ones, compare(h)))
+			return d.keep(sort.IsSortedUntilFunc(p, d.ones, compare(h)))
 		},
 		"sort.LowerBoundFunc": func(p policy.Policy, h func()) error {
 			return sort.LowerBoundFunc(p, d.dst, []int32{0}, d.src, compare(h))
@@ -347,7 +383,7 @@ func (d *data) composedCalls() map[string]call {
 		"vector.FillUniform":              func(p policy.Policy) error { return vector.FillUniform(p, d.dst, 0, 9, 1) },
 		"vector.FillNormal":               func(p policy.Policy) error { return vector.FillNormal(p, floats, 0, 1, 1) },
 		"vector.Shuffle":                  func(p policy.Policy) error { return vector.Shuffle(p, d.dst, d.dst, 1) },
-		"scan.ExclusiveBackward":          func(p policy.Policy) error { return testkit.ErrorOf(scan.ExclusiveBackward(p, d.dst, d.src, 0, sum)) },
+		"scan.ExclusiveBackward":          func(p policy.Policy) error { return d.keep(scan.ExclusiveBackward(p, d.dst, d.src, 0, sum)) },
 		"scan.SegmentedInclusiveBackward": func(p policy.Policy) error { return scan.SegmentedInclusiveBackward(p, d.dst, d.src, d.flags, sum) },
 		"scan.SegmentedExclusiveBackward": func(p policy.Policy) error { return scan.SegmentedExclusiveBackward(p, d.dst, d.src, d.flags, 0, sum) },
 		"scan.InclusiveRows":              func(p policy.Policy) error { return scan.InclusiveRows(p, d.dst, d.src, n, sum) },
@@ -356,31 +392,31 @@ func (d *data) composedCalls() map[string]call {
 		"scan.ExclusiveByOffsets":         func(p policy.Policy) error { return scan.ExclusiveByOffsets(p, d.dst, d.src, d.offsets, 0, sum) },
 		"scan.SummedArea":                 func(p policy.Policy) error { return scan.SummedArea(p, d.dst, d.src, 1) },
 		"scan.LinearRecurrence":           func(p policy.Policy) error { return scan.LinearRecurrence(p, d.dst, d.src, d.ones, 0) },
-		"scan.Polynomial":                 func(p policy.Policy) error { return testkit.ErrorOf(scan.Polynomial(p, d.src, 3)) },
+		"scan.Polynomial":                 func(p policy.Policy) error { return d.keep(scan.Polynomial(p, d.src, 3)) },
 		"scan.ListRank":                   func(p policy.Policy) error { return scan.ListRank(p, d.dst, d.list, 0) },
-		"reduce.MinMax":                   func(p policy.Policy) error { return testkit.ErrorOf2(reduce.MinMax(p, d.src)) },
-		"reduce.ArgMinMax":                func(p policy.Policy) error { return testkit.ErrorOf2(reduce.ArgMinMax(p, d.src)) },
-		"reduce.CountRuns":                func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountRuns(p, d.keys)) },
-		"reduce.Find":                     func(p policy.Policy) error { return testkit.ErrorOf(reduce.Find(p, d.src, 0)) },
-		"reduce.Count":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Count(p, d.src, 0)) },
-		"reduce.CountWhere":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.CountWhere(p, d.src, test)) },
-		"reduce.Equal":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.Equal(p, d.src, d.src)) },
-		"reduce.Mismatch":                 func(p policy.Policy) error { return testkit.ErrorOf(reduce.Mismatch(p, d.src, d.src)) },
-		"reduce.SumAs":                    func(p policy.Policy) error { return testkit.ErrorOf(reduce.SumAs[int64](p, d.src)) },
+		"reduce.MinMax":                   func(p policy.Policy) error { return d.keepBoth(reduce.MinMax(p, d.src)) },
+		"reduce.ArgMinMax":                func(p policy.Policy) error { return d.keepBoth(reduce.ArgMinMax(p, d.src)) },
+		"reduce.CountRuns":                func(p policy.Policy) error { return d.keep(reduce.CountRuns(p, d.keys)) },
+		"reduce.Find":                     func(p policy.Policy) error { return d.keep(reduce.Find(p, d.src, 0)) },
+		"reduce.Count":                    func(p policy.Policy) error { return d.keep(reduce.Count(p, d.src, 0)) },
+		"reduce.CountWhere":               func(p policy.Policy) error { return d.keep(reduce.CountWhere(p, d.src, test)) },
+		"reduce.Equal":                    func(p policy.Policy) error { return d.keep(reduce.Equal(p, d.src, d.src)) },
+		"reduce.Mismatch":                 func(p policy.Policy) error { return d.keep(reduce.Mismatch(p, d.src, d.src)) },
+		"reduce.SumAs":                    func(p policy.Policy) error { return d.keep(reduce.SumAs[int64](p, d.src)) },
 		"reduce.HistogramEdges":           func(p policy.Policy) error { return reduce.HistogramEdges(p, d.bins, d.src, d.edges) },
-		"reduce.RunOffsets":               func(p policy.Policy) error { return testkit.ErrorOf(reduce.RunOffsets(p, d.dst, reduce.Key(d.keys))) },
-		"compact.Where":                   func(p policy.Policy) error { return testkit.ErrorOf(compact.Where(p, d.dst, d.src, test)) },
-		"compact.Remove":                  func(p policy.Policy) error { return testkit.ErrorOf(compact.Remove(p, d.dst, d.keys, 0)) },
-		"compact.RemoveFlagged":           func(p policy.Policy) error { return testkit.ErrorOf(compact.RemoveFlagged(p, d.dst, d.src, d.flags)) },
-		"compact.Indices":                 func(p policy.Policy) error { return testkit.ErrorOf(compact.Indices(p, d.dst, d.flags)) },
-		"compact.IndicesWhere":            func(p policy.Policy) error { return testkit.ErrorOf(compact.IndicesWhere(p, d.dst, d.src, test)) },
+		"reduce.RunOffsets":               func(p policy.Policy) error { return d.keep(reduce.RunOffsets(p, d.dst, reduce.Key(d.keys))) },
+		"compact.Where":                   func(p policy.Policy) error { return d.keep(compact.Where(p, d.dst, d.src, test)) },
+		"compact.Remove":                  func(p policy.Policy) error { return d.keep(compact.Remove(p, d.dst, d.keys, 0)) },
+		"compact.RemoveFlagged":           func(p policy.Policy) error { return d.keep(compact.RemoveFlagged(p, d.dst, d.src, d.flags)) },
+		"compact.Indices":                 func(p policy.Policy) error { return d.keep(compact.Indices(p, d.dst, d.flags)) },
+		"compact.IndicesWhere":            func(p policy.Policy) error { return d.keep(compact.IndicesWhere(p, d.dst, d.src, test)) },
 		"compact.UniqueByKey": func(p policy.Policy) error {
-			return testkit.ErrorOf2(compact.UniqueByKey(p, d.dst, d.more, d.keys, d.src))
+			return d.keepBoth(compact.UniqueByKey(p, d.dst, d.more, d.keys, d.src))
 		},
 		"compact.RunLengthEncode": func(p policy.Policy) error {
-			return testkit.ErrorOf2(compact.RunLengthEncode(p, d.dst, d.more, d.keys))
+			return d.keepBoth(compact.RunLengthEncode(p, d.dst, d.more, d.keys))
 		},
-		"compact.RunLengthDecode":       func(p policy.Policy) error { return testkit.ErrorOf(compact.RunLengthDecode(p, d.dst, d.src, d.ones)) },
+		"compact.RunLengthDecode":       func(p policy.Policy) error { return d.keep(compact.RunLengthDecode(p, d.dst, d.src, d.ones)) },
 		"compact.SegmentIDs":            func(p policy.Policy) error { return compact.SegmentIDs(p, d.dst, d.offsets) },
 		"sort.Segmented":                func(p policy.Policy) error { return sort.Segmented(p, d.unsorted(), d.offsets) },
 		"sort.SegmentedDescending":      func(p policy.Policy) error { return sort.SegmentedDescending(p, d.unsorted(), d.offsets) },
@@ -392,28 +428,28 @@ func (d *data) composedCalls() map[string]call {
 		"sort.TopKIndices":              func(p policy.Policy) error { return sort.TopKIndices(p, d.dst[:n/9], d.src) },
 		"sort.BottomKIndices":           func(p policy.Policy) error { return sort.BottomKIndices(p, d.dst[:n/9], d.src) },
 		"sort.Partial":                  func(p policy.Policy) error { return sort.Partial(p, d.unsorted(), n/50) },
-		"sort.Kth":                      func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, d.some, n/2)) },
-		"sort.IsSorted":                 func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSorted(p, d.twoRuns)) },
-		"sort.IsSortedUntil":            func(p policy.Policy) error { return testkit.ErrorOf(sort.IsSortedUntil(p, d.twoRuns)) },
+		"sort.Kth":                      func(p policy.Policy) error { return d.keep(sort.Kth(p, d.some, n/2)) },
+		"sort.IsSorted":                 func(p policy.Policy) error { return d.keep(sort.IsSorted(p, d.twoRuns)) },
+		"sort.IsSortedUntil":            func(p policy.Policy) error { return d.keep(sort.IsSortedUntil(p, d.twoRuns)) },
 		"sort.LowerBound":               func(p policy.Policy) error { return sort.LowerBound(p, d.dst, a, d.src) },
 		"sort.UpperBound":               func(p policy.Policy) error { return sort.UpperBound(p, d.dst, a, d.src) },
 		"sort.Contains":                 func(p policy.Policy) error { return sort.Contains(p, marks, a, d.src) },
 		"sort.MergePairs":               func(p policy.Policy) error { return sort.MergePairs(p, d.dst, d.more, a, a, b, b) },
 		"sort.MergeMany":                func(p policy.Policy) error { return sort.MergeMany(p, d.dst, a, b[:len(b)/2], b[len(b)/2:]) },
-		"sort.Join":                     func(p policy.Policy) error { return testkit.ErrorOf2(sort.Join(p, d.dst, d.more, a, b)) },
-		"sort.Union":                    func(p policy.Policy) error { return testkit.ErrorOf(sort.Union(p, d.dst, a, b)) },
-		"sort.UnionPairs":               func(p policy.Policy) error { return testkit.ErrorOf2(sort.UnionPairs(p, d.dst, d.more, a, a, b, b)) },
-		"sort.Intersection":             func(p policy.Policy) error { return testkit.ErrorOf(sort.Intersection(p, d.dst, a, b)) },
+		"sort.Join":                     func(p policy.Policy) error { return d.keepBoth(sort.Join(p, d.dst, d.more, a, b)) },
+		"sort.Union":                    func(p policy.Policy) error { return d.keep(sort.Union(p, d.dst, a, b)) },
+		"sort.UnionPairs":               func(p policy.Policy) error { return d.keepBoth(sort.UnionPairs(p, d.dst, d.more, a, a, b, b)) },
+		"sort.Intersection":             func(p policy.Policy) error { return d.keep(sort.Intersection(p, d.dst, a, b)) },
 		"sort.IntersectionPairs": func(p policy.Policy) error {
-			return testkit.ErrorOf2(sort.IntersectionPairs(p, d.dst, d.more, a, a, b, b))
+			return d.keepBoth(sort.IntersectionPairs(p, d.dst, d.more, a, a, b, b))
 		},
-		"sort.Difference": func(p policy.Policy) error { return testkit.ErrorOf(sort.Difference(p, d.dst, a, b)) },
+		"sort.Difference": func(p policy.Policy) error { return d.keep(sort.Difference(p, d.dst, a, b)) },
 		"sort.DifferencePairs": func(p policy.Policy) error {
-			return testkit.ErrorOf2(sort.DifferencePairs(p, d.dst, d.more, a, a, b, b))
+			return d.keepBoth(sort.DifferencePairs(p, d.dst, d.more, a, a, b, b))
 		},
-		"sort.SymmetricDifference": func(p policy.Policy) error { return testkit.ErrorOf(sort.SymmetricDifference(p, d.dst, a, b)) },
+		"sort.SymmetricDifference": func(p policy.Policy) error { return d.keep(sort.SymmetricDifference(p, d.dst, a, b)) },
 		"sort.SymmetricDifferencePairs": func(p policy.Policy) error {
-			return testkit.ErrorOf2(sort.SymmetricDifferencePairs(p, d.dst, d.more, a, a, b, b))
+			return d.keepBoth(sort.SymmetricDifferencePairs(p, d.dst, d.more, a, a, b, b))
 		},
 	}
 }

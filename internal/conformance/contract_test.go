@@ -70,9 +70,9 @@ func TestAFailedStreamStopsTheWholeCall(t *testing.T) {
 	}
 
 	fail()
-	xs, offsets := []int{1}, []int{0, 1}
-	testkit.Invalid(t, reduce.Segmented(p, xs, xs, offsets, op.Sum[int]()), "overlaps")
-	testkit.Invalid(t, scan.InclusiveByOffsets(p, nil, xs, offsets, op.Sum[int]()), "len(dst)")
+	xs, offsets := []int32{1}, []int32{0, 1}
+	testkit.Invalid(t, reduce.Segmented(p, xs, xs, offsets, op.Sum[int32]()), "overlaps")
+	testkit.Invalid(t, scan.InclusiveByOffsets(p, nil, xs, offsets, op.Sum[int32]()), "len(dst)")
 	testkit.Invalid(t, compact.SegmentIDs(p, offsets[:1], offsets), "overlaps")
 	testkit.Invalid(t, compact.LoadBalance(p, offsets, nil), "f is nil")
 	require.ErrorIs(t, d.Close(), boom, "a refusal leaves the failure to be reported")
@@ -195,10 +195,10 @@ func TestManyCallersAtOnce(t *testing.T) {
 	var held policy.Scratch
 	for _, named := range testkit.Policies() {
 		wg.Go(func() {
-			src := testkit.Make(700, func(i int) int { return i })
+			src := indices(700)
 			for name, call := range everyCall(len(src)) {
 				sum, err := reduce.Sum(named.Policy.WithScratch(&held), src)
-				assert.Equal(t, 699*700/2, sum)
+				assert.EqualValues(t, 699*700/2, sum)
 				assert.NoError(t, errors.Join(err, call(named.Policy.WithScratch(&held))), name)
 			}
 		})
@@ -238,13 +238,13 @@ func TestFewSlowItemsUseEveryWorker(t *testing.T) {
 
 func TestOneGiantSegmentUsesEveryWorker(t *testing.T) {
 	const workers, n = 4, 100_000
-	offsets := make([]int, n+1)
+	offsets := make([]int32, n+1)
 	for i := n / 2; i <= n; i++ {
 		offsets[i] = n
 	}
 	hook := meet(t, workers)
-	sum := op.Func(0, func(a, b int) int { hook(); return a + b })
-	require.NoError(t, reduce.Segmented(policy.Par.WithWorkers(workers), make([]int, n), make([]int, n), offsets, sum))
+	sum := op.Func(0, func(a, b int32) int32 { hook(); return a + b })
+	require.NoError(t, reduce.Segmented(policy.Par.WithWorkers(workers), make([]int32, n), make([]int32, n), offsets, sum))
 }
 
 func TestSeqAndParRunInsideSynctest(t *testing.T) {

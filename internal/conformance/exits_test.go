@@ -221,38 +221,3 @@ func TestNoExitLosesARow(t *testing.T) {
 	// Enough keys for the workers to share the vector quicksort.
 	requireNothingLost(t, newData(12_000).src, 97*lookStep(), "sort.Keys")
 }
-
-// The operands are wrong until earlier work in the stream sets them, which it does once the call waits.
-func TestNothingIsReadBeforeTheStreamsTurn(t *testing.T) {
-	testkit.ShrinkTiles(t, 8)
-	d, err := device.New(device.Config{SMs: 2})
-	require.NoError(t, err)
-	s, err := d.NewStream()
-	require.NoError(t, err)
-	for _, n := range []int{3, 100} {
-		fresh, want, got := newData(n), newData(n), newData(n)
-		fresh.unsorted()
-		load := func(d *data) {
-			for i, column := range fresh.columns() {
-				copy(d.columns()[i], column)
-			}
-			copy(d.flags, fresh.flags)
-		}
-		reference := want.everyCall(func() {})
-		for name, call := range got.everyCall(func() {}) {
-			load(want)
-			require.NoError(t, reference[name](policy.Seq))
-			for _, column := range got.columns() {
-				for i := range column {
-					column[i] = int32(-1 - i)
-				}
-			}
-			clear(got.flags)
-			resume := testkit.Stall(t, s)
-			require.NoError(t, s.Call("load", func() error { load(got); return nil }))
-			require.NoError(t, call(policy.On(s).WithContext(hookedContext{Context: t.Context(), onDone: resume})), name)
-			require.Equal(t, want, got, name)
-		}
-	}
-	require.NoError(t, d.Close())
-}

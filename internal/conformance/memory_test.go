@@ -122,7 +122,7 @@ func TestScratchKeepsNoElementAlive(t *testing.T) {
 	p := policy.Par.WithScratch(&held)
 	watch := func() []weak.Pointer[box] {
 		boxes := testkit.Make(3000, func(int) *box { return new(box) })
-		keys := testkit.Numbers[int](testkit.NewSource(1), len(boxes))
+		keys := testkit.Numbers[int32](testkit.NewSource(1), len(boxes))
 		require.NoError(t, sort.Pairs(p, slices.Clone(keys), boxes))
 		require.NoError(t, sort.Func(p, boxes, func(*box, *box) int { return rand.IntN(3) - 1 }))
 		require.NoError(t, testkit.ErrorOf(compact.Unique(p, nil, boxes)))

@@ -26,7 +26,7 @@ import (
 // cancellation and panics, under a busy collector and a changing GOMAXPROCS.
 // It takes about a second unless GODPP_SOAK gives a time. -race turns on checkptr too:
 //
-//	GODPP_SOAK=10m go test -race -run Soak -timeout 0 -v .
+//	GODPP_SOAK=10m go test -race -run Soak -timeout 0 -v ./internal/conformance
 func TestSoak(t *testing.T) {
 	duration, seed, longest := 500*time.Millisecond, uint64(1), 2000
 	if setting := os.Getenv("GODPP_SOAK"); setting != "" {

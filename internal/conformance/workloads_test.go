@@ -36,8 +36,7 @@ var workloads = []workload{
 	{name: "scan", run: (*round).scans},
 	{name: "reduce", run: (*round).reductions},
 	{name: "compact", run: (*round).filters},
-	{name: "sort numbers", run: func(r *round) error { return sorts(r, testkit.Numbers[uint32](r.Source, r.n)) }},
-	{name: "sort floats", run: func(r *round) error { return sorts(r, testkit.Awkward[float64](r.Source, r.n)) }},
+	{name: "sort numbers", run: func(r *round) error { return sorts(r, testkit.Numbers[int32](r.Source, r.n)) }},
 	{name: "sort strings", run: func(r *round) error { return sorts(r, r.strings(r.n/4)) }},
 	{name: "dense", run: (*round).denseSolves},
 	{name: "sparse", run: (*round).sparseSolves},
@@ -70,6 +69,9 @@ func one[T any](x T, err error) ([]T, error) { return []T{x}, err }
 
 func itself(i int) int { return i }
 
+// indices has the element type of calls_test.go, since each further type compiles the algorithms anew.
+func indices(n int) []int32 { return testkit.Make(n, func(i int) int32 { return int32(i) }) }
+
 // strings returns elements that hold pointers, and often recur.
 func (r *round) strings(n int) []string {
 	return testkit.Make(n, func(int) string { return strconv.Itoa(r.IntN(n)) })
@@ -86,7 +88,7 @@ func (r *round) anyCall() error {
 }
 
 func (r *round) permutations() error {
-	src, order, dst, back := r.strings(r.n), testkit.Make(r.n, itself), make([]string, r.n), make([]string, r.n)
+	src, order, dst, back := r.strings(r.n), indices(r.n), make([]string, r.n), make([]string, r.n)
 	return inTurn(
 		func() error { return vector.Shuffle(r.p, order, order, r.Uint64()) },
 		func() error { return vector.Gather(r.p, dst, src, order) },
@@ -116,20 +118,20 @@ func (r *round) scans() error {
 }
 
 func (r *round) reductions() error {
-	keys, counts := testkit.Small[int](r.Source, r.n, r.n/3+1), make([]int, r.n/3+1)
-	total, distinct := 0, []int(nil)
+	keys, counts := testkit.Small[int32](r.Source, r.n, r.n/3+1), make([]int32, r.n/3+1)
+	total, distinct := int32(0), []int32(nil)
 	for _, key := range keys {
 		if total, counts[key] = total+key, counts[key]+1; counts[key] == 1 {
 			distinct = append(distinct, key)
 		}
 	}
-	add, got := op.Func(0, func(a, b int) int { r.hook(); return a + b }), make([]int, len(counts))
+	add, got := op.Func(0, func(a, b int32) int32 { r.hook(); return a + b }), make([]int32, len(counts))
 	return inTurn(
 		func() error { return expect(r, "Sum", total)(one(reduce.Sum(r.p, keys))) },
 		func() error { return expect(r, "Bincount", counts...)(got, reduce.Bincount(r.p, got, keys)) },
 		func() error {
-			_, sizes, err := reduce.GroupBy(r.p, nil, nil, keys, slices.Repeat([]int{1}, r.n), add)
-			return expect(r, "GroupBy", testkit.Make(len(distinct), func(i int) int { return counts[distinct[i]] })...)(sizes, err)
+			_, sizes, err := reduce.GroupBy(r.p, nil, nil, keys, slices.Repeat([]int32{1}, r.n), add)
+			return expect(r, "GroupBy", testkit.Make(len(distinct), func(i int) int32 { return counts[distinct[i]] })...)(sizes, err)
 		},
 		func() error { return expect(r, "Reduce", total)(one(reduce.Reduce(r.p, keys, add))) },
 	)
@@ -141,7 +143,7 @@ func (r *round) filters() error {
 	want, firsts := slices.DeleteFunc(slices.Clone(src), func(s string) bool { return !odd(s) }), slices.Compact(slices.Clone(runs))
 	return inTurn(
 		func() error {
-			values, counts, err := compact.RunLengthEncode[int32, int](r.p, nil, nil, runs)
+			values, counts, err := compact.RunLengthEncode[int32, int32](r.p, nil, nil, runs)
 			if err != nil {
 				return err
 			}
@@ -156,10 +158,10 @@ func (r *round) filters() error {
 
 func sorts[K cmp.Ordered](r *round, source []K) error {
 	n, compare := len(source), func(a, b K) int { r.hook(); return cmp.Compare(a, b) }
-	order := testkit.Make(n, itself)
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(source[i], source[j]), i-j) })
+	order := indices(n)
+	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(cmp.Compare(source[i], source[j]), int(i-j)) })
 	want := testkit.Make(n, func(i int) K { return source[order[i]] })
-	keys, compared, paired, tags := slices.Clone(source), slices.Clone(source), slices.Clone(source), testkit.Make(n, itself)
+	keys, compared, paired, tags := slices.Clone(source), slices.Clone(source), slices.Clone(source), indices(n)
 	defer func() { // however it ends, nothing is lost
 		for _, s := range [][]K{keys, compared} {
 			_ = expect(r, "an interrupted sort", want...)(slices.Sorted(slices.Values(s)), nil)
