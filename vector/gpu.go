@@ -26,5 +26,5 @@ func scatterOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I)
 	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index)); err != nil {
 		return err
 	}
-	return offload.To(p, fn).Scatter(offload.Of(dst), offload.Of(src), offload.Of(index), false)
+	return offload.To(p, fn).Scatter(offload.Of(dst), offload.Of(src), offload.Of(index))
 }

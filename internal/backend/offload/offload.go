@@ -49,7 +49,7 @@ type Backend interface {
 	Sequence(dst Array, first, step uint64) error
 	Axpy(y Array, a uint64, x Array) error
 	Gather(dst, src, index Array) error
-	Scatter(dst, src, index Array, unique bool) error
+	Scatter(dst, src, index Array) error
 
 	// MulVec multiplies by a valid matrix in compressed rows.
 	MulVec(y Array, offsets []int, columns []int32, values, x Array) error
