@@ -3,6 +3,7 @@ package compact
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/op"
@@ -29,7 +30,7 @@ func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T
 	); err != nil {
 		return err
 	}
-	return splitBy(p, fn, dst, offsets, src, bucket)
+	return splitBy(p, fn, dst, offsets, src, callback.Mapper(src, bucket))
 }
 
 // Split3 copies src to dst in three parts that keep their order: the elements
@@ -41,25 +42,30 @@ func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart,
 		return 0, 0, err
 	}
 	var offsets [4]int
-	if err := splitBy(p, fn, dst, offsets[:], src, func(x T) int {
-		c := class(x)
-		return kernel.Bit(c >= 0) + kernel.Bit(c > 0)
+	classify := callback.Mapper(src, class)
+	if err := splitBy(p, fn, dst, offsets[:], src, func(classes []int, lo int) {
+		classify(classes, lo)
+		for i, c := range classes {
+			classes[i] = kernel.Bit(c >= 0) + kernel.Bit(c > 0)
+		}
 	}); err != nil {
 		return 0, 0, err
 	}
 	return offsets[1], offsets[2], nil
 }
 
-func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets []I, src []T, bucket func(T) int) error {
+// splitBy takes the buckets of a tile from classify.
+func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets []I, src []T, classify func(buckets []int, lo int)) error {
 	if err := check.Apart(fn, dst, src); err != nil {
 		return err
 	}
 	ids, buckets := policy.Borrow[uint16](p, len(src)), len(offsets)-1
 	defer ids.Return()
 	if err := jobs.Try(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) error {
-		out := ids.Data[lo:hi]
-		for i, x := range src[lo:hi] {
-			id := bucket(x)
+		out, wide := ids.Data[lo:hi], policy.Borrow[int](p, hi-lo)
+		defer wide.Return()
+		classify(wide.Data, lo)
+		for i, id := range wide.Data {
 			if uint(id) >= uint(buckets) {
 				return check.Invalid(fn, "bucket(src[%d]) is %d, outside [0, %d)", lo+i, id, buckets)
 			}

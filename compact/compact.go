@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -36,7 +37,7 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	if err := check.NotNil(fn, "keep", keep == nil); err != nil {
 		return nil, err
 	}
-	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, keep, true})
+	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, callback.Of(keep), true})
 }
 
 // Where is [If] for a built-in comparison, which is several times faster than a callback.
@@ -61,7 +62,7 @@ func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, err
 	if err := check.NotNil(fn, "drop", drop == nil); err != nil {
 		return nil, err
 	}
-	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, drop, false})
+	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, callback.Of(drop), false})
 }
 
 // RemoveFlagged is [Flagged] for the elements that drop is false for.
@@ -89,7 +90,7 @@ func UniqueFunc[T any](p policy.Policy, dst, src []T, equal func(a, b T) bool) (
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return nil, err
 	}
-	return compactByCallback(p, fn, dst, src, byRuns[T]{src, kernel.FuncRuns[T](equal)})
+	return compactByCallback(p, fn, dst, src, byRuns[T]{src, kernel.FuncRuns(equal)})
 }
 
 // compactByCallback asks the selector once for each element.

@@ -3,6 +3,7 @@ package compact
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -15,15 +16,8 @@ func FromIndex[T any](p policy.Policy, dst []T, n int, f func(i int) (value T, k
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return nil, err
 	}
-	return fromTiles(p, fn, dst, n, cap(dst) >= n, func(out []T, lo, hi int) []T {
-		out, kept := out[:hi-lo], 0
-		for i := lo; i < hi; i++ {
-			value, keep := f(i)
-			out[kept] = value
-			kept += kernel.Bit(keep)
-		}
-		return out[:kept]
-	})
+	element := callback.Of(f)
+	return fromTiles(p, fn, dst, n, cap(dst) >= n, func(out []T, lo, hi int) []T { return out[:callback.Select(element, out[:hi-lo], lo)] })
 }
 
 // FromTiles returns what emit appends for ranges [lo, hi) that cover [0, n), in

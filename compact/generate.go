@@ -3,6 +3,7 @@ package compact
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/policy"
@@ -20,7 +21,7 @@ func Generate[T any](p policy.Policy, dst []T, n int, count func(i int) int, wri
 	}
 	loan := policy.Borrow[int](p, n)
 	defer loan.Return()
-	counts, tabulate := loan.Data, kernel.Tabulator(count)
+	counts, tabulate := loan.Data, callback.Tabulator(count)
 	if err := p.Run(jobs.Callback[int](fn, n), func(t policy.Tile) { tabulate(counts[t.Lo:t.Hi], t.Lo) }); err != nil {
 		return nil, err
 	}
@@ -29,15 +30,12 @@ func Generate[T any](p policy.Policy, dst []T, n int, count func(i int) int, wri
 	if err = check.First(err, check.Allocatable[T](fn, "the sum of counts", path.Outputs)); err != nil {
 		return nil, err
 	}
-	out := kernel.Grow(dst, path.Outputs)
+	out, writer := kernel.Grow(dst, path.Outputs), callback.Of(write)
 	return orNil(out, p.Run(jobs.Callback[T](fn, path.Steps()), func(t policy.Tile) {
 		// An input belongs to the tile that has its last step.
 		s := path.Stretch(t)
-		at := s.Lo - s.Rank
-		for i, last := s.Input, t.Hi-s.Hi; i < last; i++ {
-			end := at + counts[i]
-			write(i, out[at:end:end])
-			at = end
+		if last := t.Hi - s.Hi; s.Input < last {
+			callback.Write(writer, out[s.Lo-s.Rank:], counts[s.Input:last], s.Input)
 		}
 	}))
 }

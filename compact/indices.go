@@ -3,6 +3,7 @@ package compact
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -25,7 +26,7 @@ func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func
 	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return nil, err
 	}
-	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, pred, true})
+	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, callback.Of(pred), true})
 	defer flags.Return()
 	if err != nil {
 		return nil, err

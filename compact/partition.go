@@ -2,6 +2,7 @@ package compact
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -33,14 +34,11 @@ func IsPartitioned[T any](p policy.Policy, xs []T, pred func(T) bool) (bool, err
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return false, err
 	}
+	test := callback.Of(pred)
 	rise, err := jobs.Find(p, jobs.Callback[T](fn, len(xs)), func(lo, hi int) int {
-		previous := lo == 0 || pred(xs[lo-1])
-		for i, x := range xs[lo:hi] {
-			current := pred(x)
-			if current && !previous {
-				return i
-			}
-			previous = current
+		tile := xs[max(lo-1, 0):hi]
+		if firstFalse := callback.Find(test, tile, false); firstFalse >= 0 && callback.Find(test, tile[firstFalse+1:], true) >= 0 {
+			return 0
 		}
 		return -1
 	})

@@ -25,7 +25,7 @@ func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys [
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), check.NotNil(fn, "equal", equal == nil)); err != nil {
 		return nil, nil, err
 	}
-	heads, err := answers(p, jobs.Callback[K](fn, len(keys)), byRuns[K]{keys, kernel.FuncRuns[K](equal)})
+	heads, err := answers(p, jobs.Callback[K](fn, len(keys)), byRuns[K]{keys, kernel.FuncRuns(equal)})
 	defer heads.Return()
 	if err != nil {
 		return nil, nil, err

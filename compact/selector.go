@@ -2,6 +2,7 @@ package compact
 
 import (
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/op"
 )
 
@@ -35,15 +36,12 @@ func (s byRuns[T]) flags(buffer []bool, lo int) []bool {
 
 type byPredicate[T any] struct {
 	src  []T
-	pred func(T) bool
+	pred callback.Func[func(T) bool]
 	want bool
 }
 
 func (s byPredicate[T]) flags(buffer []bool, lo int) []bool {
-	pred, want := s.pred, s.want
-	for i, x := range s.src[lo:][:len(buffer)] {
-		buffer[i] = pred(x) == want
-	}
+	callback.Mark(s.pred, buffer, s.src[lo:][:len(buffer)], s.want)
 	return buffer
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -38,7 +39,7 @@ func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int
 }
 
 func splitIf[T any](p policy.Policy, fn string, dst, src []T, pred func(T) bool) (trues int, err error) {
-	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, pred, true})
+	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, callback.Of(pred), true})
 	defer flags.Return()
 	if err != nil {
 		return 0, err

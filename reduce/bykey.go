@@ -29,7 +29,7 @@ func ByKeyFunc[K, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, va
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return nil, nil, err
 	}
-	return byKey(p, fn, dstKeys, dstVals, keys, vals, kernel.FuncRuns[K](equal), o)
+	return byKey(p, fn, dstKeys, dstVals, keys, vals, kernel.FuncRuns(equal), o)
 }
 
 func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, runs kernel.Runs[K], o op.Op[T]) ([]K, []T, error) {

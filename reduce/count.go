@@ -3,6 +3,7 @@ package reduce
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -14,13 +15,8 @@ func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
 	}
-	return jobs.Count(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int {
-		count := 0
-		for _, x := range src[lo:hi] {
-			count += kernel.Bit(pred(x))
-		}
-		return count
-	})
+	test := callback.Of(pred)
+	return jobs.Count(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int { return callback.Count(test, src[lo:hi]) })
 }
 
 // Count returns the number of elements that are == value.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -96,17 +97,14 @@ func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T
 		}
 		return left
 	})
+	order := callback.Of(cmp)
 	best, err := foldTiles(p, jobs.Callback[T](fn, len(src)), better, func(lo, hi int) kernel.Carry[winners] {
 		best := winners{lo, lo}
-		for i := lo + 1; i < hi && wantLeast; i++ {
-			if cmp(src[i], src[best.least]) < 0 {
-				best.least = i
-			}
+		if wantLeast {
+			best.least += callback.Extreme(order, src[lo:hi], false)
 		}
-		for i := lo + 1; i < hi && wantGreatest; i++ {
-			if cmp(src[i], src[best.greatest]) > 0 {
-				best.greatest = i
-			}
+		if wantGreatest {
+			best.greatest += callback.Extreme(order, src[lo:hi], true)
 		}
 		return partialOf(best)
 	})

@@ -3,6 +3,7 @@ package reduce
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -39,12 +40,6 @@ func findAnswer[T any](p policy.Policy, fn string, src []T, pred func(T) bool, a
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return -1, err
 	}
-	return jobs.Find(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int {
-		for i, x := range src[lo:hi] {
-			if pred(x) == answer {
-				return i
-			}
-		}
-		return -1
-	})
+	test := callback.Of(pred)
+	return jobs.Find(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int { return callback.Find(test, src[lo:hi], answer) })
 }

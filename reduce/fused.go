@@ -3,6 +3,7 @@ package reduce
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -10,7 +11,7 @@ import (
 
 // FromIndex is [Reduce] on f(0) to f(n-1), with no temporary slice. f is called once for each index.
 func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (T, error) {
-	return reduceFilled(p, "reduce.FromIndex", n, "f", kernel.Tabulator(f), o)
+	return reduceFilled(p, "reduce.FromIndex", n, "f", callback.Tabulator(f), o)
 }
 
 // FromTiles is [Reduce] on n elements that fill makes a tile at a time: it sets
@@ -20,9 +21,9 @@ func FromTiles[T any](p policy.Policy, n int, fill func(tile []T, lo int), o op.
 	return reduceFilled(p, "reduce.FromTiles", n, "fill", fill, o)
 }
 
-func reduceFilled[T any](p policy.Policy, fn string, n int, callback string, fill func(tile []T, lo int), o op.Op[T]) (result T, err error) {
+func reduceFilled[T any](p policy.Policy, fn string, n int, name string, fill func(tile []T, lo int), o op.Op[T]) (result T, err error) {
 	operator := kernel.Handle[T](o).Operator()
-	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, callback, fill == nil), kernel.CheckOperator(fn, operator)); err != nil {
+	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, name, fill == nil), kernel.CheckOperator(fn, operator)); err != nil {
 		return result, err
 	}
 	return foldFilled(p, jobs.Callback[T](fn, n), operator, fill)

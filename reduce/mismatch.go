@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -56,14 +57,9 @@ func mismatchFunc[A, B any](p policy.Policy, fn string, a []A, b []B, equal func
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return -1, err
 	}
+	test := callback.Of(equal)
 	return findMismatch(p, jobs.Callback[A](fn, min(len(a), len(b))), len(a) != len(b), func(lo, hi int) int {
-		other := b[lo:hi]
-		for i, x := range a[lo:hi] {
-			if !equal(x, other[i]) {
-				return i
-			}
-		}
-		return -1
+		return callback.Mismatch(test, a[lo:hi], b[lo:hi])
 	})
 }
 

@@ -71,7 +71,7 @@ func CountRunsFunc[K any](p policy.Policy, keys []K, equal func(a, b K) bool) (i
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return 0, err
 	}
-	return countRuns(p, jobs.Callback[K](fn, len(keys)), keys, kernel.FuncRuns[K](equal))
+	return countRuns(p, jobs.Callback[K](fn, len(keys)), keys, kernel.FuncRuns(equal))
 }
 
 func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {

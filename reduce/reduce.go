@@ -13,6 +13,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -54,11 +55,7 @@ func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (res
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return result, err
 	}
-	return reduceFilled(p, fn, len(src), "f", func(tile []U, lo int) {
-		for i, x := range src[lo:][:len(tile)] {
-			tile[i] = f(x)
-		}
-	}, o)
+	return reduceFilled(p, fn, len(src), "f", callback.Mapper(src, f), o)
 }
 
 // Dot returns the sum of x[i]*y[i]. Complex elements are not conjugated.

@@ -13,14 +13,19 @@ func (s scanner[K, T]) chain(p policy.Policy, job policy.Job) (kernel.Carry[T], 
 	// That pays only if it has none, or if each element costs a call.
 	workers := p.WorkersFor(job)
 	alone, costly := workers == 1, !s.op.Builtin()
+	interleaver, _ := s.op.(kernel.Interleaver[T])
+	interleaves := !alone && interleaver != nil && interleaver.Interleaves()
 
 	return policy.Chain(p, job, s.first(), s.op.Join, func(t policy.Tile, link policy.Link[kernel.Carry[T]]) {
 		tile, loans := s.load(p, t.Lo, t.Hi)
 		defer loans.release()
 		tile.Ahead = workers * job.TileSize
-		if carry, known := link.Peek(); known && (alone || costly && kernel.LastTrue(tile.Heads) < 0) {
+		switch carry, known := link.Peek(); {
+		case interleaves && tile.Heads == nil:
+			interleaver.ScanInterleaved(tile, link.LookBack)
+		case known && (alone || costly && kernel.LastTrue(tile.Heads) < 0):
 			link.Publish(s.op.Scan(tile, carry))
-		} else {
+		default:
 			s.op.Scan(tile, link.LookBack(s.op.Total(tile)))
 		}
 		s.store(tile.Dst, t.Lo)

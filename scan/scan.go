@@ -10,6 +10,7 @@ package scan
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -56,10 +57,5 @@ func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U
 
 // transformed returns the scan of f of each element.
 func transformed[T, U any](fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
-	fill := func(tile []U, lo int) {
-		for i, x := range src[lo:][:len(tile)] {
-			tile[i] = f(x)
-		}
-	}
-	return filled(fn, dst, fill, o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
+	return filled(fn, dst, callback.Mapper(src, f), o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
 }

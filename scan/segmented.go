@@ -45,11 +45,12 @@ func ExclusiveByKeyFunc[K, T any](p policy.Policy, dst []T, keys []K, src []T, i
 	return runByEquality(p, plain("scan.ExclusiveByKeyFunc", dst, src, o).from(init), keys, equal)
 }
 
-func runByEquality[K, T any](p policy.Policy, s scanner[noKey, T], keys []K, equal kernel.FuncRuns[K]) error {
+func runByEquality[K, T any](p policy.Policy, s scanner[noKey, T], keys []K, equal func(a, b K) bool) error {
 	if err := check.NotNil(s.name, "equal", equal == nil); err != nil {
 		return err
 	}
-	s.mark, s.markCallsBack = func(heads []bool, lo int) { equal.MarkHeads(heads, keys, lo) }, true
+	runs := kernel.FuncRuns(equal)
+	s.mark, s.markCallsBack = func(heads []bool, lo int) { runs.MarkHeads(heads, keys, lo) }, true
 	return runSegments(p, s, "keys", keys)
 }
 

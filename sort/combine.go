@@ -20,7 +20,7 @@ func keysOnly[K any](keys []K) radix.Columns[K, struct{}] {
 
 // checkCallback refuses the order of a nil function.
 func checkCallback[T any](fn string, order merge.Picker[T]) error {
-	cmp, isFunc := order.(merge.Func[T])
+	cmp, isFunc := merge.Comparator(order)
 	return check.NotNil(fn, "cmp", isFunc && cmp == nil)
 }
 

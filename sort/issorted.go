@@ -35,7 +35,7 @@ func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return 0, err
 	}
-	return sortedPrefix(p, jobs.Callback[T](fn, len(xs)), xs, merge.Func[T](cmp))
+	return sortedPrefix(p, jobs.Callback[T](fn, len(xs)), xs, merge.OrderOf(cmp))
 }
 
 func sortedPrefix[T any](p policy.Policy, job policy.Job, xs []T, order merge.Order[T]) (int, error) {

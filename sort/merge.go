@@ -60,7 +60,7 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 	if err := check.First(checkMerge(fn, dst, a, b), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
-	order := merge.Func[T](cmp)
+	order := merge.OrderOf(cmp)
 	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func MergePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V,
 
 // MergePairsFunc is [MergePairs] for keys sorted by cmp.
 func MergePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) error {
-	return mergePairs(p, "sort.MergePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp))
+	return mergePairs(p, "sort.MergePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp))
 }
 
 func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K]) error {
@@ -162,7 +162,7 @@ func mergeJob[T any](fn string, n int, order merge.Order[T]) policy.Job {
 }
 
 func isCallback[T any](order merge.Order[T]) bool {
-	_, is := order.(merge.Func[T])
+	_, is := merge.Comparator(order)
 	return is
 }
 

@@ -31,7 +31,10 @@ func PairsFunc[K, V any](p policy.Policy, keys []K, vals []V, cmp func(a, b K) i
 	if err := check.First(checkPairs(fn, keys, vals), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
-	return sortAsRows(p, fn, keys, vals, callbackBlockLen[row[K, V]](p, len(keys)), func(a, b row[K, V]) int { return cmp(a.key, b.key) })
+	if done, err := sortByFields(p, fn, keys, vals, cmp); done || err != nil {
+		return err
+	}
+	return sortAsRows(p, fn, keys, vals, callbackBlockLen[merge.Row[K, V]](p, len(keys)), merge.RowOrderOf[K, V](cmp))
 }
 
 // callbackBlockLen shares out even a short slice, since a comparison's cost is
@@ -44,7 +47,10 @@ func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) e
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return err
 	}
-	return mergeSort(p, fn, xs, merge.Func[T](cmp), callbackBlockLen[T](p, len(xs)))
+	if done, err := sortByFields(p, fn, xs, make([]struct{}, len(xs)), cmp); done || err != nil {
+		return err
+	}
+	return mergeSort(p, fn, xs, merge.OrderOf(cmp), callbackBlockLen[T](p, len(xs)))
 }
 
 // MergeSort stably sorts keys by merge sort, in O(n log n).
@@ -62,22 +68,18 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	if err := checkPairs(fn, keys, vals); err != nil {
 		return err
 	}
-	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[row[K, V]](), func(a, b row[K, V]) int { return cmp.Compare(a.key, b.key) })
-}
-
-type row[K, V any] struct {
-	val V
-	key K
+	byKey := merge.Func[merge.Row[K, V]](func(a, b merge.Row[K, V]) int { return cmp.Compare(a.Key, b.Key) })
+	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[merge.Row[K, V]](), byKey)
 }
 
 // sortAsRows merge-sorts a copy in which each key lies beside its value.
-func sortAsRows[K, V any](p policy.Policy, fn string, keys []K, vals []V, blockLen int, byKey merge.Func[row[K, V]]) error {
-	loan := policy.Borrow[row[K, V]](p, len(keys))
+func sortAsRows[K, V any](p policy.Policy, fn string, keys []K, vals []V, blockLen int, byKey merge.Order[merge.Row[K, V]]) error {
+	loan := policy.Borrow[merge.Row[K, V]](p, len(keys))
 	defer loan.Return()
-	rows, job := loan.Data, jobs.Builtin[row[K, V]](fn, len(keys))
+	rows, job := loan.Data, jobs.Builtin[merge.Row[K, V]](fn, len(keys))
 	if err := p.Run(job, func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
-			rows[i] = row[K, V]{vals[i], keys[i]}
+			rows[i] = merge.Row[K, V]{Val: vals[i], Key: keys[i]}
 		}
 	}); err != nil {
 		return err
@@ -87,7 +89,7 @@ func sortAsRows[K, V any](p policy.Policy, fn string, keys []K, vals []V, blockL
 	}
 	return jobs.Commit(p, job, func(t policy.Tile) {
 		for i := t.Lo; i < t.Hi; i++ {
-			keys[i], vals[i] = rows[i].key, rows[i].val
+			keys[i], vals[i] = rows[i].Key, rows[i].Val
 		}
 	})
 }

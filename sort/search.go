@@ -2,12 +2,11 @@ package sort
 
 import (
 	"cmp"
-	"slices"
-	"sort"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -84,9 +83,10 @@ func UpperBoundFunc[I op.Integer, T, Q any](p policy.Policy, dst []I, sorted []T
 
 // ContainsFunc is [Contains] in the order of cmp, which compares an element with a query.
 func ContainsFunc[T, Q any](p policy.Policy, dst []bool, sorted []T, queries []Q, cmp func(T, Q) int) error {
-	return searchFunc(p, "sort.ContainsFunc", dst, sorted, queries, cmp, func(query Q) bool {
-		_, found := slices.BinarySearchFunc(sorted, query, cmp)
-		return found
+	return searchFunc(p, "sort.ContainsFunc", dst, sorted, queries, cmp, 0, func(dst []bool, queries []Q, places []int) {
+		for i, place := range places {
+			dst[i] = place < len(sorted) && cmp(sorted[place], queries[i]) == 0
+		}
 	})
 }
 
@@ -95,12 +95,14 @@ func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sor
 	if err := check.Fits[I](fn, "dst", len(sorted)); err != nil {
 		return err
 	}
-	return searchFunc(p, fn, dst, sorted, queries, cmp, func(query Q) I {
-		return I(sort.Search(len(sorted), func(i int) bool { return cmp(sorted[i], query) >= least }))
+	return searchFunc(p, fn, dst, sorted, queries, cmp, least, func(dst []I, _ []Q, places []int) {
+		for i, place := range places {
+			dst[i] = I(place)
+		}
 	})
 }
 
-func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, queries []Q, cmp func(T, Q) int, answer func(Q) R) error {
+func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, queries []Q, cmp func(T, Q) int, least int, answer func(dst []R, queries []Q, places []int)) error {
 	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
@@ -112,10 +114,12 @@ func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, qu
 			return err
 		}
 	}
+	order := callback.Of(cmp)
 	return p.Run(jobs.Callback[Q](fn, len(queries)), func(t policy.Tile) {
-		for i := t.Lo; i < t.Hi; i++ {
-			dst[i] = answer(queries[i])
-		}
+		places := policy.Borrow[int](p, t.Hi-t.Lo)
+		defer places.Return()
+		callback.Search(order, places.Data, sorted, queries[t.Lo:t.Hi], least)
+		answer(dst[t.Lo:], queries[t.Lo:], places.Data)
 	})
 }
 

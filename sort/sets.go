@@ -26,7 +26,7 @@ func Union[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
 
 // UnionFunc is [Union] in the order of cmp.
 func UnionFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
-	return combineKeys(p, "sort.UnionFunc", dst, a, b, merge.Func[T](cmp), unionRule)
+	return combineKeys(p, "sort.UnionFunc", dst, a, b, merge.OrderOf(cmp), unionRule)
 }
 
 // UnionPairs is [Union] with the value of each key that it keeps.
@@ -36,7 +36,7 @@ func UnionPairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals []V,
 
 // UnionPairsFunc is [UnionPairs] in the order of cmp.
 func UnionPairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) ([]K, []V, error) {
-	return combinePairs(p, "sort.UnionPairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp), unionRule)
+	return combinePairs(p, "sort.UnionPairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp), unionRule)
 }
 
 // Intersection returns the keys that are in both a and b. With m copies of a key in
@@ -48,7 +48,7 @@ func Intersection[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
 
 // IntersectionFunc is [Intersection] in the order of cmp.
 func IntersectionFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
-	return combineKeys(p, "sort.IntersectionFunc", dst, a, b, merge.Func[T](cmp), intersectionRule)
+	return combineKeys(p, "sort.IntersectionFunc", dst, a, b, merge.OrderOf(cmp), intersectionRule)
 }
 
 // IntersectionPairs is [Intersection] with the value of each key that it keeps.
@@ -58,7 +58,7 @@ func IntersectionPairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVa
 
 // IntersectionPairsFunc is [IntersectionPairs] in the order of cmp.
 func IntersectionPairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) ([]K, []V, error) {
-	return combinePairs(p, "sort.IntersectionPairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp), intersectionRule)
+	return combinePairs(p, "sort.IntersectionPairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp), intersectionRule)
 }
 
 // Difference returns the keys of a that are not in b. With m copies of a key in a
@@ -70,7 +70,7 @@ func Difference[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, error) {
 
 // DifferenceFunc is [Difference] in the order of cmp.
 func DifferenceFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
-	return combineKeys(p, "sort.DifferenceFunc", dst, a, b, merge.Func[T](cmp), differenceRule)
+	return combineKeys(p, "sort.DifferenceFunc", dst, a, b, merge.OrderOf(cmp), differenceRule)
 }
 
 // DifferencePairs is [Difference] with the value of each key that it keeps.
@@ -80,7 +80,7 @@ func DifferencePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K, dstVals
 
 // DifferencePairsFunc is [DifferencePairs] in the order of cmp.
 func DifferencePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) ([]K, []V, error) {
-	return combinePairs(p, "sort.DifferencePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp), differenceRule)
+	return combinePairs(p, "sort.DifferencePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp), differenceRule)
 }
 
 // SymmetricDifference returns the keys that are in only one of a and b. With m
@@ -92,7 +92,7 @@ func SymmetricDifference[K cmp.Ordered](p policy.Policy, dst, a, b []K) ([]K, er
 
 // SymmetricDifferenceFunc is [SymmetricDifference] in the order of cmp.
 func SymmetricDifferenceFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) ([]T, error) {
-	return combineKeys(p, "sort.SymmetricDifferenceFunc", dst, a, b, merge.Func[T](cmp), symmetricDifferenceRule)
+	return combineKeys(p, "sort.SymmetricDifferenceFunc", dst, a, b, merge.OrderOf(cmp), symmetricDifferenceRule)
 }
 
 // SymmetricDifferencePairs is [SymmetricDifference] with the value of each key that it keeps.
@@ -102,5 +102,5 @@ func SymmetricDifferencePairs[K cmp.Ordered, V any](p policy.Policy, dstKeys []K
 
 // SymmetricDifferencePairsFunc is [SymmetricDifferencePairs] in the order of cmp.
 func SymmetricDifferencePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys []K, aVals []V, bKeys []K, bVals []V, cmp func(a, b K) int) ([]K, []V, error) {
-	return combinePairs(p, "sort.SymmetricDifferencePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.Func[K](cmp), symmetricDifferenceRule)
+	return combinePairs(p, "sort.SymmetricDifferencePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp), symmetricDifferenceRule)
 }

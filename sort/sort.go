@@ -20,6 +20,7 @@ import (
 	"cmp"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/kernel/radix"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -118,13 +119,8 @@ func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T
 	}
 	keys := policy.Borrow[K](p, len(xs))
 	defer keys.Return()
-	job := jobs.Callback[T](r.name, len(xs))
-	if err := p.Run(job, func(t policy.Tile) {
-		out := keys.Data[t.Lo:t.Hi]
-		for i, x := range xs[t.Lo:t.Hi] {
-			out[i] = key(x)
-		}
-	}); err != nil {
+	keyOf := callback.Of(key)
+	if err := p.Run(jobs.Callback[T](r.name, len(xs)), func(t policy.Tile) { callback.Map(keyOf, keys.Data[t.Lo:t.Hi], xs[t.Lo:t.Hi]) }); err != nil {
 		return err
 	}
 	return sortRows(p, r, keys.Data, xs)

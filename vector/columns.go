@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -24,18 +25,10 @@ func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
 		return Column[Row]{}
 	}
 	return Column[Row]{
-		memory: raw.Slice[byte](values),
-		length: len(values),
-		fromRows: func(rows []Row, lo int) {
-			for i, out := 0, values[lo:][:len(rows)]; i < len(out); i++ {
-				out[i] = *field(&rows[i])
-			}
-		},
-		toRows: func(rows []Row, lo int) {
-			for i, x := range values[lo:][:len(rows)] {
-				*field(&rows[i]) = x
-			}
-		},
+		memory:   raw.Slice[byte](values),
+		length:   len(values),
+		fromRows: func(rows []Row, lo int) { callback.Get(callback.Of(field), values[lo:], rows) },
+		toRows:   func(rows []Row, lo int) { callback.Set(callback.Of(field), rows, values[lo:]) },
 	}
 }
 

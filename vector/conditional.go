@@ -3,6 +3,7 @@ package vector
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -41,9 +42,19 @@ func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool)
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return err
 	}
+	test := callback.Of(pred)
 	return p.Run(jobs.Callback[T](fn, len(src)), func(t policy.Tile) {
-		out := dst[t.Lo:t.Hi]
-		for i, x := range src[t.Lo:t.Hi] {
+		out, in := dst[t.Lo:t.Hi], src[t.Lo:t.Hi]
+		if test.IsCompiled() {
+			jobs.WithPlaces(p, t, answers(src, test), func(places []int32) {
+				copy(out, in)
+				for _, i := range places {
+					out[i] = value
+				}
+			})
+			return
+		}
+		for i, x := range in {
 			if pred(x) {
 				x = value
 			}
@@ -52,11 +63,22 @@ func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool)
 	})
 }
 
+// answers returns the flags that pred gives src. A pass of its own pays only if pred is compiled.
+func answers[T any](src []T, pred callback.Func[func(T) bool]) jobs.Flagger {
+	return func(buffer []bool, lo int) []bool {
+		callback.Map(pred, buffer, src[lo:][:len(buffer)])
+		return buffer
+	}
+}
+
 // TransformIf sets dst[i] to f(src[i]) where pred(src[i]) is true, and leaves the rest. dst may be src.
 func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool, f func(T) U) error {
 	const fn = "vector.TransformIf"
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
+	}
+	if test := callback.Of(pred); test.IsCompiled() || callback.Of(f).IsCompiled() {
+		return transformChosen(p, fn, dst, src, answers(src, test), f)
 	}
 	return p.Run(jobs.Callback[U](fn, len(src)), func(t policy.Tile) {
 		out := dst[t.Lo:t.Hi]
@@ -74,10 +96,13 @@ func TransformFlagged[T, U any](p policy.Policy, dst []U, src []T, flags []bool,
 	if err := check.First(check.Elementwise(fn, dst, "src", src), checkFlags(fn, dst, flags, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return eachFlagged(p, jobs.Callback[U](fn, len(src)), flags, func(lo int, places []int32) {
-		for _, i := range places {
-			dst[lo+int(i)] = f(src[lo+int(i)])
-		}
+	return transformChosen(p, fn, dst, src, jobs.Stored(flags), f)
+}
+
+func transformChosen[T, U any](p policy.Policy, fn string, dst []U, src []T, chosen jobs.Flagger, f func(T) U) error {
+	transform := callback.Of(f)
+	return p.Run(jobs.Callback[U](fn, len(src)), func(t policy.Tile) {
+		jobs.WithPlaces(p, t, chosen, func(places []int32) { callback.MapAt(transform, dst[t.Lo:], src[t.Lo:], places) })
 	})
 }
 

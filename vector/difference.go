@@ -2,6 +2,7 @@ package vector
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -23,11 +24,8 @@ func AdjacentDifferenceFunc[T any](p policy.Policy, dst, src []T, f func(x, prev
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
-	return differences(p, jobs.Callback[T](fn, len(src)), dst, src, func(out, in []T, previous T) {
-		for i, x := range in[:len(out)] {
-			out[i], previous = f(x, previous), x
-		}
-	})
+	subtract := callback.Of(f)
+	return differences(p, jobs.Callback[T](fn, len(src)), dst, src, func(out, in []T, previous T) { callback.Differences(subtract, out, in, previous) })
 }
 
 // differences passes each tile its left neighbour by look-back, which is safe in place.

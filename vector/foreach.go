@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -14,11 +15,8 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) {
-		for i := t.Lo; i < t.Hi; i++ {
-			f(i)
-		}
-	})
+	body := callback.Of(f)
+	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) { callback.Each(body, t.Lo, t.Hi) })
 }
 
 // TryForEach is [ForEach] for an f that can fail. It returns the error of the
@@ -31,14 +29,13 @@ func TryForEach(p policy.Policy, n int, f func(i int) error) error {
 	}
 	var failed atomic.Int64 // the lowest index so far
 	failed.Store(int64(n))
+	body := callback.Of(f)
 	return jobs.Try(p, jobs.Callback[byte](fn, n), func(lo, hi int) error {
-		for i := lo; i < hi && int64(i) < failed.Load(); i++ {
-			if err := f(i); err != nil {
-				jobs.Lower(&failed, i)
-				return err
-			}
+		i, err := callback.Try(body, lo, hi, &failed)
+		if err != nil {
+			jobs.Lower(&failed, i)
 		}
-		return nil
+		return err
 	})
 }
 

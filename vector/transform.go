@@ -2,6 +2,7 @@ package vector
 
 import (
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
@@ -12,12 +13,8 @@ func Tabulate[T any](p policy.Policy, dst []T, f func(i int) T) error {
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
-	return p.Run(jobs.Callback[T](fn, len(dst)), func(t policy.Tile) {
-		out := dst[t.Lo:t.Hi]
-		for i := range out {
-			out[i] = f(t.Lo + i)
-		}
-	})
+	element := callback.Of(f)
+	return p.Run(jobs.Callback[T](fn, len(dst)), func(t policy.Tile) { callback.Tabulate(element, dst[t.Lo:t.Hi], t.Lo) })
 }
 
 // Transform sets dst[i] to f(src[i]). dst may be src.
@@ -26,12 +23,8 @@ func Transform[T, U any](p policy.Policy, dst []U, src []T, f func(T) U) error {
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
-	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) {
-		out := dst[t.Lo:t.Hi]
-		for i, x := range src[t.Lo:t.Hi] {
-			out[i] = f(x)
-		}
-	})
+	transform := callback.Of(f)
+	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) { callback.Map(transform, dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
 }
 
 // Transform2 sets dst[i] to f(a[i], b[i]). dst may be a or b.
@@ -44,10 +37,6 @@ func Transform2[A, B, U any](p policy.Policy, dst []U, a []A, b []B, f func(A, B
 	); err != nil {
 		return err
 	}
-	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) {
-		out, second := dst[t.Lo:t.Hi], b[t.Lo:t.Hi]
-		for i, x := range a[t.Lo:t.Hi] {
-			out[i] = f(x, second[i])
-		}
-	})
+	transform := callback.Of(f)
+	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) { callback.Map2(transform, dst[t.Lo:t.Hi], a[t.Lo:t.Hi], b[t.Lo:t.Hi]) })
 }

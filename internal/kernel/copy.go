@@ -99,15 +99,3 @@ func Place[T any](dst []T, at int, kept, src []T, hi int) {
 	}
 	Copy(dst[at:], kept, !inPlace && tiling.Streams[T](len(src)))
 }
-
-// Tabulator returns the function that sets each tile[i] to f(lo+i), or nil if f is nil.
-func Tabulator[T any](f func(i int) T) func(tile []T, lo int) {
-	if f == nil {
-		return nil
-	}
-	return func(tile []T, lo int) {
-		for i := range tile {
-			tile[i] = f(lo + i)
-		}
-	}
-}

@@ -106,18 +106,6 @@ func Or[T Integer]() Operator[T] { return orLoops[T]{} }
 // Xor returns the operator ^.
 func Xor[T Integer]() Operator[T] { return xorLoops[T]{} }
 
-// Func returns the operator that calls f.
-func Func[T any](identity T, f func(a, b T) T) Operator[T] { return &funcLoops[T]{identity, f} }
-
-// Swapped returns a callback operator with its operands the other way round.
-func Swapped[T any](o Operator[T]) Operator[T] {
-	f := o.Apply
-	if plain, ok := o.(*funcLoops[T]); ok {
-		f = plain.f
-	}
-	return Func(o.Identity(), func(a, b T) T { return f(b, a) })
-}
-
 // Aggregate returns the partial result of a stretch of elements, to be given to Join.
 // Unlike that of Fold it cannot overflow or underflow, since it may have an Exponent.
 func Aggregate[T any](o Operator[T], src []T) Carry[T] {

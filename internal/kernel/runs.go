@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/godpp/godpp/internal/base/raw"
+import (
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel/callback"
+)
 
 // Runs says where runs of equal keys start.
 type Runs[K any] interface {
@@ -23,21 +26,24 @@ func (EqualRuns[K]) Builtin() bool { return true }
 // CannotPanic implements Runs.
 func (EqualRuns[K]) CannotPanic() bool { return raw.IsPlainComparable[K]() }
 
-// FuncRuns is runs by a function of two neighbours.
-type FuncRuns[K any] func(a, b K) bool
+// FuncRuns returns the runs of neighbours for which equal is true.
+func FuncRuns[K any](equal func(a, b K) bool) Runs[K] { return &funcRuns[K]{callback.Of(equal)} }
 
-// MarkHeads implements Runs.
-func (equal FuncRuns[K]) MarkHeads(heads []bool, keys []K, lo int) {
-	for i := range heads {
-		heads[i] = lo+i == 0 || !equal(keys[lo+i-1], keys[lo+i])
-	}
+type funcRuns[K any] struct {
+	equal callback.Func[func(a, b K) bool]
 }
 
-// Builtin implements Runs.
-func (FuncRuns[K]) Builtin() bool { return false }
+func (r *funcRuns[K]) MarkHeads(heads []bool, keys []K, lo int) {
+	if lo == 0 {
+		heads[0] = true
+		heads, lo = heads[1:], 1
+	}
+	callback.MarkChanges(r.equal, heads, keys[lo-1:])
+}
 
-// CannotPanic implements Runs.
-func (FuncRuns[K]) CannotPanic() bool { return false }
+func (*funcRuns[K]) Builtin() bool { return false }
+
+func (*funcRuns[K]) CannotPanic() bool { return false }
 
 // MarkHeads sets heads[i] to whether keys[lo+i] starts a run of equal keys.
 // heads is not empty.

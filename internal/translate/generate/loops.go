@@ -83,7 +83,7 @@ func loopsFor(s *types.Signature, short bool) (loops []string, named map[string]
 		when(isBool(out[0]), "Find2")
 		when(isInt(out[0]), "Search")
 		when(isComparator(s), "SortedPrefix", "Insert", "MergeEnds", "Walk", "Extreme")
-		when(operator, "Fold", "Scan", "ScanSegments", "Accumulate")
+		when(operator, "Fold", "Scan", "ScanSegments", "ScanSwapped", "Accumulate")
 		when(operator && short, "Fold4", "Scan4")
 	}
 	return loops, named
