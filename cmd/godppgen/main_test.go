@@ -1,0 +1,214 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/internal/translate/sourcetest"
+)
+
+var modes = flag.Bool("modes", false, "also build with -race, -cover and -gcflags=-l, and for other platforms")
+
+// user is a module whose program prints what each function gives, and whether it is compiled.
+var user = map[string]string{
+	"main.go": `package main
+
+import (
+	"fmt"
+
+	"github.com/godpp/godpp/compiled"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/vector"
+)
+
+func show(name string, f func(int32) int32) {
+	xs := make([]int32, 1<<14)
+	xs[64] = 10
+	if err := vector.Transform(policy.Par, xs, xs, f); err != nil {
+		panic(err)
+	}
+	fmt.Println(name, xs[64], compiled.Check(f) == nil)
+}
+
+func main() {
+	show("own", own)
+	show("foreign", foreign)
+	show("hidden", hidden)
+	show("generic", twice[int32])
+	show("copy", counter{step: 2}.next)
+	show("pointer", (&counter{step: 3}).peek)
+	show("boxed", box[int32]{4}.add)
+	show("deferred", deferred)
+}
+`,
+	"own.go": `package main
+
+//godpp:compile
+func own(x int32) int32 { return x + helper(x) }
+`,
+	"helper.go": "package main\n\nfunc helper(x int32) int32 { return 2 * x }\n",
+	"foreign.go": `package main
+
+import "example.com/user/lib"
+
+//godpp:compile
+func foreign(x int32) int32 { return lib.Scale(x) + lib.Offset + int32(lib.Pair{A: 100}.A*3) }
+`,
+	"lib/lib.go":    "package lib\n\n//godpp:compile\nfunc Scale(x int32) int32 { return 3 * x }\n",
+	"lib/offset.go": "package lib\n\nconst Offset = 7\n\ntype Pair struct{ A, B int16 }\n",
+	"awkward.go": `package main
+
+import (
+	embed "math/bits"
+	. "strings"
+)
+
+var dst, src, i, f, l, file, godppHidden int32 = 1, 2, 3, 4, 5, 6, 7
+
+const tenth, huge, third, yes = 0.1, 1 << 70, float32(1) / 3, true
+
+//godpp:compile
+func hidden(compiled int32) (sum int32) {
+	if yes && tenth < third && huge > 0 {
+		sum = dst + src + i + f + l + file + godppHidden
+	}
+	return sum + int32(embed.Len32(uint32(compiled))+Count("aa", "a"))
+}
+
+//godpp:compile
+func twice[T int32 | float64](x T) T { return 2 * x }
+
+type counter struct{ step, calls int32 }
+
+//godpp:compile
+func (src counter) next(x int32) int32 {
+	src.calls++
+	return x + src.step*src.calls
+}
+
+//godpp:compile
+func (c *counter) peek(x int32) int32 { return x + c.step }
+
+type box[T int32 | float64] struct{ value T }
+
+//godpp:compile
+func (b box[T]) add(x T) T { return x + b.value }
+
+//godpp:compile
+func deferred(x int32) (y int32) {
+	defer func() { _ = recover() }()
+	return 50 / x
+}
+
+//godpp:compile
+func variadic(xs ...int) int { return len(xs) }
+`,
+	"own_test.go": "package main\n\n//godpp:compile\nfunc inTest(x int32) bool { return x > 0 }\n",
+}
+
+const fresh = "own 30 true\nforeign 337 true\nhidden 34 true\ngeneric 20 true\ncopy 12 true\npointer 13 true\nboxed 14 true\ndeferred 5 true\n"
+
+type module struct {
+	*testing.T
+	dir string
+}
+
+func (m module) generate(o options, patterns ...string) (string, error) {
+	var out strings.Builder
+	err := run(&out, m.dir, o, patterns)
+	return out.String(), err
+}
+
+func (m module) edit(name, old, replacement string) {
+	text, err := os.ReadFile(filepath.Join(m.dir, name))
+	require.NoError(m, err)
+	require.Contains(m, string(text), old)
+	sourcetest.Write(m, m.dir, map[string]string{name: strings.ReplaceAll(string(text), old, replacement)})
+}
+
+func (m module) prints(flags ...string) string {
+	return sourcetest.Go(m, m.dir, append(append([]string{"run"}, flags...), ".")...)
+}
+
+func TestAUsersModule(t *testing.T) {
+	m := module{t, sourcetest.Module(t, user)}
+	_, err := m.generate(options{check: true}, "./...")
+	require.ErrorContains(t, err, "own.godpp.go")
+	require.NoFileExists(t, filepath.Join(m.dir, "own.godpp.go"))
+
+	report, err := m.generate(options{verbose: true}, "./...")
+	require.NoError(t, err)
+	assert.Contains(t, report, "own.go:4: own: inlined")
+	assert.Contains(t, report, "not inlined: awkward.go:41: Go inlines no function with a defer")
+	require.FileExists(t, filepath.Join(m.dir, "own.godpp_test.go"))
+	require.Equal(t, fresh, m.prints())
+	_, err = m.generate(options{check: true}, "./...")
+	require.NoError(t, err)
+	if *modes {
+		m.tryEveryBuild()
+	}
+
+	// Each edit below leaves the generated files as they are, and is undone by the next.
+	for _, c := range []struct{ file, old, edited, was, is string }{
+		{"own.go", "x + helper", "x - helper", "own 30 true", "own -10 false"},
+		{"helper.go", "2 * x", "5 * x", "own 30 true", "own 60 false"},
+		{"lib/lib.go", "3 * x", "4 * x", "foreign 337 true", "foreign 347 false"},
+		{"lib/offset.go", "= 7", "= 8", "foreign 337 true", "foreign 338 false"},
+		{"lib/offset.go", "int16", "int8", "foreign 337 true", "foreign 81 false"},
+	} {
+		m.edit(c.file, c.old, c.edited)
+		assert.Equal(t, strings.Replace(fresh, c.was, c.is, 1), m.prints(), c.file)
+		m.edit(c.file, c.edited, c.old)
+	}
+
+	m.edit("own.go", "\n", "\r\n")
+	m.edit("lib/lib.go", "3 * x", "4 * x")
+	_, err = m.generate(options{}, "./lib")
+	require.NoError(t, err)
+	assert.Equal(t, strings.Replace(fresh, "337 true", "347 false", 1), m.prints(), "only the helper's package is generated again")
+
+	require.NoError(t, os.Remove(filepath.Join(m.dir, "own_test.go")))
+	require.NoError(t, os.Rename(filepath.Join(m.dir, "own.go"), filepath.Join(m.dir, "moved.go")))
+	m.edit("foreign.go", "//godpp:compile", "")
+	_, err = m.generate(options{})
+	require.NoError(t, err)
+	for _, pattern := range []string{"own.godpp*", "foreign.godpp*"} {
+		left, _ := filepath.Glob(filepath.Join(m.dir, pattern))
+		assert.Empty(t, left)
+	}
+	assert.Equal(t, strings.Replace(fresh, "337 true", "347 false", 1), m.prints())
+}
+
+func (m module) tryEveryBuild() {
+	for _, mode := range []string{"-race", "-cover", "-trimpath=false", "-gcflags=-l", "-tags=purego"} {
+		assert.Equal(m, fresh, m.prints(mode), mode)
+	}
+	sourcetest.Go(m, m.dir, "vet", "./...")
+	m.Run("platforms", func(t *testing.T) {
+		for _, target := range [][2]string{{"linux", "386"}, {"darwin", "arm64"}, {"windows", "amd64"}} {
+			t.Setenv("GOOS", target[0])
+			t.Setenv("GOARCH", target[1])
+			sourcetest.Go(t, m.dir, "vet", "./...")
+		}
+	})
+}
+
+func TestNothingIsWrittenOverOrFromBrokenSource(t *testing.T) {
+	const notes = "package user\n\n// My own notes.\n"
+	m := module{t, sourcetest.Module(t, map[string]string{"a.go": "package user\n\n//godpp:compile\nfunc f(x int) int { return y }\n", "a.godpp.go": notes})}
+	_, err := m.generate(options{})
+	require.ErrorContains(t, err, "a.go:4:28: undefined: y")
+
+	m.edit("a.go", "return y", "return x")
+	_, err = m.generate(options{})
+	require.ErrorContains(t, err, "a.godpp.go is in the way")
+	text, err := os.ReadFile(filepath.Join(m.dir, "a.godpp.go"))
+	require.NoError(t, err)
+	assert.Equal(t, notes, string(text))
+}
