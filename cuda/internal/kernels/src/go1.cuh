@@ -212,3 +212,5 @@ template <class T> GO_FUNC void clear(Slice<T> s) {
 }
 
 }  // namespace go
+
+#include "go1_library.cuh"
