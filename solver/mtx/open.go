@@ -90,7 +90,7 @@ func otherFormat(head string) (format, advice string) {
 	// These have a title, a line of counts, and a line that starts with a type such as RUA.
 	if lines := strings.SplitN(strings.ToLower(head), "\n", 3); len(lines) == 3 && strings.Trim(lines[1], "0123456789 \r") == "" {
 		if kind, _, _ := strings.Cut(lines[2], " "); len(kind) == 3 &&
-			strings.Contains("rcipq", kind[:1]) && strings.Contains("suhzr", kind[1:2]) && strings.Contains("ae", kind[2:]) {
+			strings.ContainsAny(kind[:1], "rcipq") && strings.ContainsAny(kind[1:2], "suhzr") && strings.ContainsAny(kind[2:], "ae") {
 			return harwellBoeing, convert
 		}
 	}
