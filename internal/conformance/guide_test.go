@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -20,7 +19,9 @@ func TestTheGuideAndTheReadmeShowCodeThatRuns(t *testing.T) {
 		code, blocks := read(examples), regexp.MustCompile("```go (.*?) ```").FindAllStringSubmatch(read(page), -1)
 		require.NotEmpty(t, blocks, page)
 		for _, block := range blocks {
-			assert.True(t, strings.Contains(code, block[1]), "%s has code that %s lacks: %s", page, examples, block[1])
+			if !strings.Contains(code, block[1]) {
+				t.Errorf("%s has code that %s lacks: %s", page, examples, block[1])
+			}
 		}
 	}
 }

@@ -15,6 +15,7 @@ type Section string
 const (
 	Primitives Section = "Primitives"
 	Sorts      Section = "Sorts"
+	Compiled   Section = "Compiled functions"
 	Awkward    Section = "Awkward inputs"
 	Dense      Section = "Dense solvers"
 	Sparse     Section = "Sparse solvers"

@@ -71,10 +71,20 @@ type record struct{ value, key uint64 }
 
 func compareRecords(x, y record) int { return cmp.Compare(x.key, y.key) }
 
+// unsortedRecords returns records that each contestant must put in the given order.
+func unsortedRecords(b *bench, order func(x, y record) int) []record {
+	rs, reset := unsorted(b, func(i int) record { return record{uint64(i), random(0, i)} })
+	b.expectSorted(reset, func(i int) bool { return order(rs[i-1], rs[i]) < 0 }, func(i int) uint64 { return rs[i].key + mix(rs[i].value) })
+	return rs
+}
+
+func sortByKey(p policy.Policy, rs []record) error {
+	return sort.By(p, rs, func(r record) uint64 { return r.key })
+}
+
 func sortingRecords(library func(policy.Policy, []record) error) func(*bench) {
 	return func(b *bench) {
-		rs, reset := unsorted(b, func(i int) record { return record{uint64(i), random(0, i)} })
-		b.expectSorted(reset, func(i int) bool { return rs[i-1].key < rs[i].key }, func(i int) uint64 { return rs[i].key + mix(rs[i].value) })
+		rs := unsortedRecords(b, compareRecords)
 		b.library(func(p policy.Policy, k int) error { return library(p, part(b, rs, k)) })
 		b.nativeSorts("sort/records")
 		b.goPeer(slicesSort, func(k int) { slices.SortFunc(part(b, rs, k), compareRecords) })
@@ -83,9 +93,7 @@ func sortingRecords(library func(policy.Policy, []record) error) func(*bench) {
 }
 
 var (
-	sortingBy = sortingRecords(func(p policy.Policy, rs []record) error {
-		return sort.By(p, rs, func(r record) uint64 { return r.key })
-	})
+	sortingBy   = sortingRecords(sortByKey)
 	sortingFunc = sortingRecords(func(p policy.Policy, rs []record) error { return sort.Func(p, rs, compareRecords) })
 )
 

@@ -23,6 +23,16 @@ Task scan(const Problem& p) {
   return {[n = p.n, src = p.array<T>(0), dst = p.array<T>(1)](size_t) { thrust::inclusive_scan(device, src, src + n, dst); }};
 }
 
+struct Affine {
+  float scale, shift;
+};
+
+Task scan_affine(const Problem& p) {
+  return {[n = p.n, src = p.array<Affine>(0), dst = p.array<Affine>(1)](size_t) {
+    thrust::inclusive_scan(device, src, src + n, dst, [](Affine f, Affine g) { return Affine{f.scale * g.scale, f.shift * g.scale + g.shift}; });
+  }};
+}
+
 Task sort_pairs(const Problem& p) {
   return {[n = p.n, keys = p.array<uint32_t>(0), values = p.array<uint32_t>(1)](size_t at) {
     thrust::stable_sort_by_key(device, keys + at, keys + at + n, values + at);
@@ -66,6 +76,7 @@ Task prepare(const Problem& p) {
   if (p.task == "sum/float32") return sum<float>(p);
   if (p.task == "scan/int32") return scan<int32_t>(p);
   if (p.task == "scan/float32") return scan<float>(p);
+  if (p.task == "scan/affine") return scan_affine(p);
   if (p.task == "sort/pairs") return sort_pairs(p);
   if (p.task == "sort/records") return sorting<Record>(p, [](auto* lo, auto* hi) { thrust::stable_sort(device, lo, hi); });
   const Task sort = sorting_keys(p, [](auto* lo, auto* hi) { thrust::sort(device, lo, hi); });
