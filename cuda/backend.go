@@ -154,8 +154,8 @@ func (b backend) Gather(dst, src, index offload.Array) error {
 	return b.do(b.fn, func(c *call) { c.gather(host("dst", dst), host("src", src), host("index", index)) })
 }
 
-func (b backend) Scatter(dst, src, index offload.Array) error {
-	return b.do(b.fn, func(c *call) { c.scatter(host("dst", dst), host("src", src), host("index", index), false) })
+func (b backend) Scatter(dst, src, index offload.Array, unique bool) error {
+	return b.do(b.fn, func(c *call) { c.scatter(host("dst", dst), host("src", src), host("index", index), unique) })
 }
 
 func (b backend) MulVec(y offload.Array, offsets []int, columns []int32, values, x offload.Array) error {

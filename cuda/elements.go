@@ -35,13 +35,14 @@ func Gather[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I
 	return s.do("cuda.Gather", func(c *call) { c.gather(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index")) })
 }
 
-// Scatter is vector.Scatter on vectors. It waits for the indices to be checked. To
-// let the last of equal indices win, it takes 8 bytes of scratch for each element of dst.
+// Scatter is vector.Scatter on vectors. It waits for the indices to be checked. To let the last of equal
+// indices win, it takes 8 bytes of scratch for each element of dst, but at most 64 for each index.
 func Scatter[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I]) error {
 	return s.do("cuda.Scatter", func(c *call) { c.scatter(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"), false) })
 }
 
-// ScatterUnique is [Scatter] with no scratch, for indices that the caller promises are distinct.
+// ScatterUnique is [Scatter] for distinct indices: equal ones are an error. The check takes
+// a bit of scratch for each element of dst, but at most 16 bytes for each index.
 func ScatterUnique[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I]) error {
 	return s.do("cuda.ScatterUnique", func(c *call) { c.scatter(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"), true) })
 }
@@ -89,15 +90,44 @@ func (c *call) scatter(dst, src, index operand, unique bool) {
 	if !c.words(src) || !c.sameLen(src, index) || !c.disjoint(dst, src, index) || !c.inRange(&index, dst) {
 		return
 	}
-	var last word
-	if !unique {
-		last = c.zeros(8 * dst.Len)
-		c.launch(c.kernel("find_last"), c.blocksFor(src.Len), last, index.ptr, word(index.Size), word(src.Len))
+	var last, hashSlots word
+	if unique {
+		c.requireDistinct(index, dst.Len)
+	} else {
+		last, hashSlots = c.indexTable(index, dst.Len, 8)
+		c.launch(c.kernel("find_last"), c.blocksFor(src.Len), last, hashSlots, index.ptr, word(index.Size), word(src.Len))
 	}
 	c.upload(&src)
 	c.upload(&dst)
-	c.launch(c.kernel("scatter_"+src.wordType()), c.blocksFor(src.Len), dst.ptr, src.ptr, index.ptr, word(index.Size), word(src.Len), last)
+	c.launch(c.kernel("scatter_"+src.wordType()), c.blocksFor(src.Len), dst.ptr, src.ptr, index.ptr, word(index.Size), word(src.Len), last, hashSlots)
 	c.download(&dst)
+}
+
+// indexTable returns a cleared table for slotOf in elements.cuh. It has the given number
+// of 8-byte words, unless that is more than maxPerIndex for each index: then it is a hash table.
+func (c *call) indexTable(index operand, words, maxPerIndex int) (table, hashSlots word) {
+	if words > maxPerIndex*index.Len {
+		words = 2 * index.Len
+		hashSlots = word(words)
+	}
+	return c.zeros(8 * words), hashSlots
+}
+
+// requireDistinct refuses an index that occurs twice. The indices are on the card, and below limit.
+func (c *call) requireDistinct(index operand, limit int) {
+	table, hashSlots := c.indexTable(index, ceilDiv(limit, 64), 2)
+	if repeated, found := c.findLeast("find_repeat", index, table, hashSlots); found {
+		c.require(check.Invalid(c.fn, "%s holds %d more than once, but the indices must be distinct", index.name, repeated))
+	}
+}
+
+// findLeast runs a kernel that looks through index, and waits for the least number that it finds.
+func (c *call) findLeast(kernel string, index operand, args ...word) (least uint64, found bool) {
+	result := c.borrow(8)
+	c.set(result, 0xFF, 8)
+	c.launch(c.kernel(kernel), c.blocksFor(index.Len), append([]word{result, index.ptr, word(index.Size), word(index.Len)}, args...)...)
+	least = c.read(result, 8)
+	return least, c.err == nil && least != allOnes(8)
 }
 
 // inRange puts index on the card, and refuses an element that is no index into target.
@@ -105,15 +135,13 @@ func (c *call) inRange(index *operand, target operand) bool {
 	if !c.numbers(*index) {
 		return false
 	}
-	limit, first := uint64(target.Len), c.borrow(8)
+	limit := uint64(target.Len)
 	if index.IsSigned() {
 		limit = min(limit, signBit(index.Size)) // the kernel sees a negative index as a large one
 	}
-	c.set(first, 0xFF, 8)
 	c.upload(index)
-	c.launch(c.kernel("find_outside"), c.blocksFor(index.Len), first, index.ptr, word(index.Size), word(index.Len), word(limit))
-	at := c.read(first, 8)
-	if at >= uint64(index.Len) || c.err != nil {
+	at, found := c.findLeast("find_outside", *index, word(limit))
+	if !found {
 		return c.err == nil
 	}
 	bits := c.read(index.at(int(at)), index.Size)

@@ -3,6 +3,7 @@ package cuda_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -105,6 +106,36 @@ func TestBadArguments(t *testing.T) {
 	testkit.Invalid(t, vector.Scatter(p, xs, []int32{9, 9}, []int{0, 4}), "vector.Scatter", "index[1] is 4")
 	testkit.Invalid(t, errOf(compact.Unique(p, xs[1:1], xs)), "overlaps")
 	require.Equal(t, []any{[]int8{7}, []int32{3, -1, 2, 0}}, []any{narrow, xs})
+}
+
+func TestScatterOfRepeatedIndices(t *testing.T) {
+	g, source := gpu(t), testkit.NewSource(1)
+	for _, n := range []int{2, 100, 20_000} {
+		for _, spread := range []int{1, 20, 256} { // each kind of table
+			t.Run(fmt.Sprint(n, "x", spread), func(t *testing.T) {
+				index, src := source.Perm(n), testkit.Make(n, func(i int) int32 { return int32(i + 1) })
+				for i := range index {
+					index[i] *= spread
+				}
+				want, dst := make([]int32, n*spread), upload(t, make([]int32, n*spread))
+				require.NoError(t, vector.Scatter(policy.Seq, want, src, index))
+				require.NoError(t, cuda.ScatterUnique(g.Stream(), dst, upload(t, src), upload(t, index)))
+
+				index[n-1], index[n/2] = index[0], index[0]
+				slices.Reverse(src)
+				err := cuda.ScatterUnique(g.Stream(), dst, upload(t, src), upload(t, index))
+				testkit.Invalid(t, err, "cuda.ScatterUnique", fmt.Sprint("holds ", index[0], " more"), "distinct")
+				testkit.Identical(t, want, download(t, dst))
+				got := slices.Clone(want)
+				testkit.Invalid(t, vector.ScatterUnique(policy.On(g), got, src, index), "vector.ScatterUnique", "distinct")
+				testkit.Identical(t, want, got)
+
+				require.NoError(t, vector.Scatter(policy.Seq, want, src, index))
+				require.NoError(t, cuda.Scatter(g.Stream(), dst, upload(t, src), upload(t, index)))
+				testkit.Identical(t, want, download(t, dst))
+			})
+		}
+	}
 }
 
 func TestFreedAndClosed(t *testing.T) {

@@ -96,6 +96,43 @@ func TestFloatSumsOfSkewedRuns(t *testing.T) {
 	}
 }
 
+func TestProductsStayInRangeWhereTheLoopDoes(t *testing.T) {
+	productsStayInRange[float32](t, 120)
+	productsStayInRange[float64](t, 1000)
+}
+
+// productsStayInRange swings a running product between 2^reach and 2^-reach, within a thread's elements and across tiles.
+func productsStayInRange[T op.Float](t *testing.T, reach int) {
+	p, prod := policy.On(gpu(t)), op.Prod[T]()
+	for _, gap := range []int{1, 5, 100, 4096, 30_000} {
+		src := slices.Repeat([]T{1}, 400_000)
+		for k := 0; k*gap < len(src); k++ {
+			src[k*gap] = T(math.Ldexp(-1, []int{reach, -reach, -reach, reach}[k%4]))
+		}
+		want, got, keys := slices.Clone(src), make([]T, len(src)), make([]int32, len(src))
+		for i := 1; i < len(want); i++ {
+			want[i] *= want[i-1]
+		}
+		require.NoError(t, scan.Inclusive(p, got, src, prod))
+		testkit.Identical(t, want, got)
+		require.NoError(t, scan.InclusiveByKey(p, got, keys, src, prod))
+		testkit.Identical(t, want, got)
+		_, runs, err := reduce.ByKey(p, nil, nil, keys, src, prod)
+		require.NoError(t, err)
+		total := want[len(want)-1]
+		require.Equal(t, []T{total, total, total}, append(runs, ok(reduce.Reduce(p, src, prod))(t), ok(cuda.Reduce(gpu(t).Stream(), upload(t, src), prod))(t)))
+	}
+
+	// A product that has left the range for good stays out, and NaN is never dropped.
+	halves, twos := slices.Repeat([]T{0.5}, 100_000), slices.Repeat([]T{2}, 100_000)
+	nan, inf := T(math.NaN()), T(math.Inf(1))
+	var got []T
+	for _, src := range [][]T{slices.Concat(halves, twos), slices.Concat(twos, halves), append(halves, nan), append(twos, 1.5), {0, inf}, {3, -5, 0.75}} {
+		got = append(got, ok(reduce.Reduce(p, src, prod))(t))
+	}
+	testkit.Same(t, []T{0, inf, nan, inf, nan, -11.25}, got)
+}
+
 func TestNegativeZeroSurvivesASum(t *testing.T) {
 	p, zeros := policy.On(gpu(t)), slices.Repeat([]float64{math.Copysign(0, -1)}, 9000)
 	dst := make([]float64, len(zeros))

@@ -73,6 +73,12 @@ func (m *moduleCache) entry(key moduleKey, load func() (*module, error)) *module
 	return entry
 }
 
+func (m *moduleCache) has(key moduleKey) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.entries[key] != nil
+}
+
 func (m *moduleCache) evictOldest() {
 	oldest, lastUsed := moduleKey{}, m.clock
 	for key, entry := range m.entries {
@@ -131,7 +137,8 @@ func (c *call) compile(p rtc.Program, name string) module {
 		}
 		return rtc.Compile(lib, p, capability)
 	}
-	if c.err == nil && p.ReadsFiles() { // which may have been edited, so only the code identifies the module
+	// A file may have been edited, so then only the code identifies the module, and the source is never a key.
+	if c.err == nil && !c.modules.has(key) && p.ReadsFiles() {
 		image, err := code()
 		c.require(named(c.fn, err))
 		key.code, code = fmt.Sprintf("%x", sha256.Sum256(image)), func() ([]byte, error) { return image, nil }

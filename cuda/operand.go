@@ -75,7 +75,7 @@ func (c *call) sameLen(a, b operand) bool {
 
 // overlap reports whether two vectors share memory. Slices have been checked by the package that passed them.
 func overlap(a, b operand) bool {
-	return !a.onHost && !b.onHost && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
+	return !a.onHost && !b.onHost && a.ptr != 0 && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
 }
 
 func (c *call) disjoint(out operand, others ...operand) bool {

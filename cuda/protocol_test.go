@@ -154,6 +154,18 @@ func TestCacheFollowsTheSizeOfTheWork(t *testing.T) {
 	require.Less(t, allocations, 3, "smaller calls reuse the scratch of larger ones")
 }
 
+func TestScatterTakesScratchInProportionToItsIndices(t *testing.T) {
+	g := newFakeGPU(t)
+	g.api.CopyToHost = func(dst []byte, _ driver.Ptr, bytes uint64, _ driver.Handle) driver.Result {
+		copy(dst, slices.Repeat([]byte{0xFF}, int(bytes))) // the checks find nothing
+		return 0
+	}
+	dst, few := g.vector(t, 1<<28), g.vector(t, 1000)
+	before := g.allocated.Load()
+	require.NoError(t, errors.Join(Scatter(g.Stream(), dst, few, few), ScatterUnique(g.Stream(), dst, few, few)))
+	require.Less(t, g.allocated.Load()-before, int64(64*few.Len()))
+}
+
 func TestIdleMemoryIsFreedWhileOtherCallsGoOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newFakeGPU(t)

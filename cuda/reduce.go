@@ -94,12 +94,19 @@ func (c *call) reduce(src operand, o offload.Op) uint64 {
 }
 
 func (c *call) reduceInto(dst driver.Ptr, src operand, o offload.Op) {
-	f, neutral := c.operatorKernel("reduce", o, src)
-	if c.err != nil {
-		return
+	kind := "reduce"
+	if o.Family == "Prod" && src.IsFloat() {
+		kind = "scan" // a tile's own product may be out of range, and only a scan carries the running one along
 	}
-	if src.Len == 0 {
+	f, neutral := c.operatorKernel(kind, o, src)
+	switch {
+	case c.err != nil:
+		return
+	case src.Len == 0:
 		c.launch(c.kernel("fill_"+src.wordType()), 1, dst, 1, word(o.Identity))
+		return
+	case kind == "scan":
+		c.scan(operand{Array: src.Array}, src, operand{}, nil, o, dst)
 		return
 	}
 	c.input(&src)

@@ -55,6 +55,7 @@ func (c *call) newChain(src operand) driver.Ptr {
 }
 
 // scan is plain if segments is zero, and then writes its last result to total, unless that is 0.
+// For a product of floats, dst may be a vector with no address, which is not written.
 func (c *call) scan(dst, src, segments operand, init *uint64, o offload.Op, total driver.Ptr) {
 	kind := "scan"
 	if segments.Size > 0 {

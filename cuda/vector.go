@@ -87,7 +87,7 @@ func (v *Vector[T]) View(lo, hi int) *Vector[T] {
 // does not see the card filling. Freeing twice is harmless.
 func (v *Vector[T]) Free() {
 	if v != nil {
-		_ = v.owner.free("cuda.Vector.Free") // a fault stays with the GPU, and the next call reports it
+		_ = v.owner.free("cuda.Vector.Free") // only a fault can fail this, and the next call reports that
 	}
 }
 

@@ -48,7 +48,7 @@ func gather[T any, I op.Integer](dst, src []T, index []I) {
 func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.Scatter"
 	if p.IsGPU() {
-		return scatterOnGPU(p, fn, dst, src, index)
+		return scatterOnGPU(p, fn, dst, src, index, false)
 	}
 	used, err := checkScatter(p, fn, dst, src, index)
 	if err != nil {
@@ -108,13 +108,13 @@ func within[I op.Integer](list []int32, listed bool, index []I, part span) []int
 	return list[:n]
 }
 
-// ScatterUnique is [Scatter] for distinct indices. Equal ones are an error, except on
-// a GPU, where the last wins. The check takes scratch memory for up to 4 bytes an
-// index, or up to 32 if the indices are spread over more than 32 times as many places.
+// ScatterUnique is [Scatter] for distinct indices. Equal ones are an error.
+// The check takes scratch memory for up to 4 bytes an index,
+// or up to 32 if the indices are spread over more than 32 times as many places.
 func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.ScatterUnique"
 	if p.IsGPU() {
-		return scatterOnGPU(p, fn, dst, src, index)
+		return scatterOnGPU(p, fn, dst, src, index, true)
 	}
 	used, err := checkScatter(p, fn, dst, src, index)
 	if err != nil {

@@ -22,9 +22,9 @@ func gatherOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I) 
 	return offload.To(p, fn).Gather(offload.Of(dst), offload.Of(src), offload.Of(index))
 }
 
-func scatterOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I) error {
+func scatterOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I, unique bool) error {
 	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index)); err != nil {
 		return err
 	}
-	return offload.To(p, fn).Scatter(offload.Of(dst), offload.Of(src), offload.Of(index))
+	return offload.To(p, fn).Scatter(offload.Of(dst), offload.Of(src), offload.Of(index), unique)
 }

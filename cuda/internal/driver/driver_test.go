@@ -147,7 +147,7 @@ func TestFaultsAgainstHeaders(t *testing.T) {
 		header = append(header, text...)
 	}
 	var fatal []Result
-	for _, match := range regexp.MustCompile(`(?:relaunched|must be reconstructed)[^/]*/\s*CUDA_ERROR_\w+\s*= (\d+)`).FindAllSubmatch(header, -1) {
+	for _, match := range regexp.MustCompile(`(?:relaunched|must be[\s*]+reconstructed)[^/]*/\s*CUDA_ERROR_\w+\s*= (\d+)`).FindAllSubmatch(header, -1) {
 		code, err := strconv.Atoi(string(match[1]))
 		require.NoError(t, err)
 		fatal = append(fatal, Result(code))

@@ -87,7 +87,10 @@ func Unit() string {
 	}
 	const words, floats = "u32 u64 ", "f32 f64 "
 	operator("Sum", words+floats)
-	operator("Prod", words+floats)
+	operator("Prod", words)
+	for _, kind := range []string{"SCAN", "SEGMENTS", "RUNS"} { // the scan also serves to reduce
+		each(floats, kind+"_KERNEL(Prod_@, FloatProd<@>, @)")
+	}
 	operator("Extreme", words+floats)
 	operator("Logic", words)
 	operator("Xor", words)

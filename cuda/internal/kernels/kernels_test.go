@@ -13,7 +13,7 @@ func TestPTXMatchesItsSource(t *testing.T) {
 }
 
 func TestEveryKernelLoadsAlone(t *testing.T) {
-	require.Equal(t, strings.Count(Unit(), "_KERNEL(")+4, strings.Count(ptx, entry), "four kernels need no instantiation")
+	require.Equal(t, strings.Count(Unit(), "_KERNEL(")+5, strings.Count(ptx, entry), "five kernels need no instantiation")
 	require.Equal(t, -1, strings.Index(ptx, ".func"), "a function was not inlined")
 
 	module, found := PTX("scan_Sum_f32")

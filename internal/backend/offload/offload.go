@@ -49,7 +49,8 @@ type Backend interface {
 	Sequence(dst Array, first, step uint64) error
 	Axpy(y Array, a uint64, x Array) error
 	Gather(dst, src, index Array) error
-	Scatter(dst, src, index Array) error
+	// Scatter refuses equal indices if unique, and otherwise lets the last win.
+	Scatter(dst, src, index Array, unique bool) error
 
 	// MulVec multiplies by a valid matrix in compressed rows.
 	MulVec(y Array, offsets []int, columns []int32, values, x Array) error

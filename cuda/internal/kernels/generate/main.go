@@ -65,9 +65,10 @@ func compile() (string, error) {
 	return tidy(string(ptx)), err
 }
 
-// tidy drops comments and padding. It also lowers the version to that of CUDA
+// tidy drops comments and padding, and shortens labels. It also lowers the version to that of CUDA
 // 12.0, so that every driver since can load the file: nothing newer is used.
 func tidy(ptx string) string {
+	ptx = regexp.MustCompile(`\$L__BB\d+_`).ReplaceAllLiteralString(ptx, "$L") // a label is local to its kernel
 	lines := []string{kernels.Stamp()}
 	for line := range strings.Lines(regexp.MustCompile(`(?m)^\.version .*`).ReplaceAllString(ptx, ".version 8.0")) {
 		code, _, _ := strings.Cut(line, "//")

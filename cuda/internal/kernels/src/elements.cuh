@@ -48,9 +48,36 @@ KERNEL(threads) find_outside(u64* first, const void* index, int width, i64 n, u6
   if (mine != ~0ull) atomicMin(first, mine);
 }
 
-// find_last raises last[j] to each position whose index is j.
-KERNEL(threads) find_last(u64* last, const void* index, int width, i64 n) {
-  FOR_EACH(i, n) atomicMax(&last[Indices{index, width}[i]], u64(i));
+// slotOf returns the slot for index[i] in a table that starts as zeros, and holds positions
+// counted from 1. If hashSlots is 0, the table has a slot for every possible index. Otherwise it
+// is a hash table of that size, in which the first position to reach an empty slot claims it.
+DEVICE u64* slotOf(u64* table, u64 hashSlots, Indices index, i64 i) {
+  const u64 key = index[i];
+  if (hashSlots == 0) return table + key;
+  constexpr u64 golden = 0x9E3779B97F4A7C15;
+  const u64 mixed = key * golden;
+  for (u64 s = __umul64hi((mixed ^ mixed >> 32) * golden, hashSlots);; s = s + 1 < hashSlots ? s + 1 : 0) {
+    const u64 held = atomicCAS(table + s, 0, u64(i + 1));
+    if (held == 0 || index[held - 1] == key) return table + s;
+  }
+}
+
+// find_last leaves each index's last position in its slot.
+KERNEL(threads) find_last(u64* table, u64 hashSlots, const void* index, int width, i64 n) {
+  FOR_EACH(i, n) atomicMax(slotOf(table, hashSlots, Indices{index, width}, i), u64(i + 1));
+}
+
+// find_repeat lowers least to each index that occurs twice. If hashSlots is 0, the table is a bitmap.
+KERNEL(threads) find_repeat(u64* least, const void* index, int width, i64 n, u64* table, u64 hashSlots) {
+  const Indices indices{index, width};
+  u64 mine = ~0ull;
+  FOR_EACH(i, n) {
+    const u64 key = indices[i];
+    const bool seen = hashSlots == 0 ? atomicOr(table + key / 64, 1ull << key % 64) >> key % 64 & 1
+                                     : *(volatile u64*)slotOf(table, hashSlots, indices, i) != i + 1;
+    if (seen) mine = min(mine, key);
+  }
+  if (mine != ~0ull) atomicMin(least, mine);
 }
 
 #define GATHER_KERNEL(T)                                                                \
@@ -58,12 +85,10 @@ KERNEL(threads) find_last(u64* last, const void* index, int width, i64 n) {
     tabulate(dst, n, [=](i64 i) { return src[Indices{index, width}[i]]; });             \
   }
 
-#define SCATTER_KERNEL(T)                                                                                   \
-  KERNEL(threads) scatter_##T(T* dst, const T* src, const void* index, int width, i64 n, const u64* last) { \
-    FOR_EACH(i, n) {                                                                                        \
-      const u64 to = Indices{index, width}[i];                                                              \
-      if (!last || last[to] == i) dst[to] = src[i];                                                         \
-    }                                                                                                       \
+#define SCATTER_KERNEL(T)                                                                                            \
+  KERNEL(threads) scatter_##T(T* dst, const T* src, const void* index, int width, i64 n, u64* last, u64 hashSlots) { \
+    const Indices indices{index, width};                                                                             \
+    FOR_EACH(i, n) if (!last || *slotOf(last, hashSlots, indices, i) == i + 1) dst[indices[i]] = src[i];             \
   }
 
 // findLeast writes each block's least ordered key, and then the first position that has it.

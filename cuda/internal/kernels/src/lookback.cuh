@@ -12,15 +12,19 @@ template <class C> struct Running {
 
 enum Status : u32 { pending, aggregate, inclusive };
 
-// A Link is what a tile publishes. Each word has the status and half of each
-// field, so a torn read shows, and no fence is needed.
+// A Link is what a tile publishes. Each word has the status, so a torn read shows, and no fence
+// is needed. Below that, low has 30 bits of the marks and half of the value. high has 16 bits
+// for the exponent of a Scaled, 14 more of the marks, and the other half.
 struct alignas(16) Link {
   u64 low, high;
 
   template <class C> DEVICE void publish(Status status, Running<C> r) {
-    const u64 value = bitCast<Word<Plain<C>>>(Plain<C>(r.value)), tag = u64(status) << 62;
+    const u64 tag = u64(status) << 62;
+    u64 value, exponent = 0;
+    if constexpr (isScaled<C>) value = bitCast<Word<Plain<C>>>(r.value.fraction), exponent = u16(r.value.exponent);
+    else value = bitCast<Word<Plain<C>>>(Plain<C>(r.value));
     asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(tag | r.marks % (1 << 30) << 32 | u32(value)),
-                 "l"(tag | r.marks >> 30 << 32 | value >> 32)
+                 "l"(tag | exponent << 46 | r.marks >> 30 << 32 | value >> 32)
                  : "memory");
   }
 
@@ -31,8 +35,12 @@ struct alignas(16) Link {
   }
 
   DEVICE Status status() const { return low >> 62 == high >> 62 ? Status(low >> 62) : pending; }
-  DEVICE u64 marks() const { return high << 2 >> 34 << 30 | low << 2 >> 34; }
-  template <class C> DEVICE C value() const { return bitCast<Plain<C>>(Word<Plain<C>>(high << 32 | u32(low))); }
+  DEVICE u64 marks() const { return high << 18 >> 50 << 30 | low << 2 >> 34; }
+  template <class C> DEVICE C value() const {
+    const auto plain = bitCast<Plain<C>>(Word<Plain<C>>(high << 32 | u32(low)));
+    if constexpr (isScaled<C>) return {plain, short(high >> 46)};
+    else return plain;
+  }
 };
 
 // A Chain is the tiles' shared state for one scan. The host clears it before the first launch.
@@ -90,7 +98,7 @@ DEVICE Running<C> lookBack(Chain* chain, u32 tile, Op op, C start, Running<C> ow
     } else {  // left to right, as the tiles themselves would have
 #pragma unroll 1
       for (int eight = max(from - 32 * w, 0) & ~7; eight < 32; eight += 8)
-#pragma unroll
+#pragma unroll(unrolling<C, 8>)
         for (int l = 0; l < 8; l++) before.value = op(before.value, fromLane(value, eight + l));
     }
   }

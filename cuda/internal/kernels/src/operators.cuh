@@ -24,8 +24,45 @@ template <class T> struct Sum : Operator<T, isInteger<T>> {
   template <class C> DEVICE C operator()(C a, C b) const { return a + b; }
 };
 
-template <class T> struct Prod : Operator<T, isInteger<T>> {
+// Prod is for integers.
+template <class T> struct Prod : Operator<T, true> {
   DEVICE T operator()(T a, T b) const { return a * b; }
+};
+
+// A Scaled is a float whose exponent is kept apart.
+template <class T> struct Scaled {
+  T fraction;  // of magnitude in [0.5, 1), unless it is zero, infinite or NaN
+  int exponent;
+
+  Scaled() = default;
+  DEVICE Scaled(T x) { fraction = frexp(x, &exponent); }
+  DEVICE Scaled(T fraction, int exponent) : fraction(fraction), exponent(exponent) {}
+  DEVICE explicit operator T() const { return ldexp(fraction, exponent); }
+};
+
+template <class T> constexpr bool isScaled = false;
+template <class T> constexpr bool isScaled<Scaled<T>> = true;
+
+// unrolling is how far to unroll a loop over partial results of type P. The code for a Scaled is long.
+template <class P, int times> constexpr int unrolling = isScaled<P> ? 1 : times;
+
+// FloatProd multiplies floats. The product of some elements may be far out of
+// range although the running product is not, so partial results are Scaled.
+template <class T> struct FloatProd {
+  using Value = T;
+  using Partial = Scaled<T>;
+  using Carry = Partial;
+  static constexpr bool builtin = true, exact = false, monotone = false;
+  Partial neutral;
+
+  DEVICE Partial operator()(Partial a, Partial b) const {
+    // An exponent that reaches the limit stays there, as a serial product stays at zero or infinity.
+    constexpr int limit = 32767;  // which fits a Link
+    const T fraction = a.fraction * b.fraction;
+    const bool doubled = fabs(fraction) < T(0.5);
+    const int sum = max(min(a.exponent + b.exponent - doubled, limit), -limit);
+    return {doubled ? 2 * fraction : fraction, abs(a.exponent) == limit ? a.exponent : abs(b.exponent) == limit ? b.exponent : sum};
+  }
 };
 
 // Extreme is Go's min or max, for signed and unsigned integers alike.
@@ -65,6 +102,7 @@ template <class T> struct Maybe {
 
 template <class T> struct PlainOf { using type = T; };
 template <class T> struct PlainOf<Maybe<T>> { using type = T; };
+template <class T> struct PlainOf<Scaled<T>> { using type = T; };
 template <class T> using Plain = typename PlainOf<T>::type;
 
 // Custom is a user's operator, which sees neither padding nor its identity.
@@ -93,3 +131,4 @@ template <class T> DEVICE T fromLane(T x, int source) { return __shfl_sync(allLa
 template <class T> DEVICE Maybe<T> fromLane(Maybe<T> x, int source) {
   return {fromLane(x.value, source), fromLane(int(x.present), source) != 0};
 }
+template <class T> DEVICE Scaled<T> fromLane(Scaled<T> x, int source) { return {fromLane(x.fraction, source), fromLane(x.exponent, source)}; }

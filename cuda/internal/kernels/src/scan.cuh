@@ -7,12 +7,12 @@
 // Six tiles fill a multiprocessor's shared memory. A float sum needs more registers, and its
 // look-back is slower: on an H200 a scan takes 0.82 ms with five blocks, and 0.69 with four.
 constexpr int resident = 6;
-template <class Op> constexpr int residentScans = Op::monotone ? 4 : resident;
+template <class Op> constexpr int residentScans = Op::monotone || isScaled<typename Op::Partial> ? 4 : resident;
 
 // foldItems combines a thread's items in a strip of count, going back to start at each head.
 template <class Op, class T, class P> DEVICE P foldItems(Strip<T>& strip, int count, Op op, u32 heads, P start) {
   P total = op.neutral;
-#pragma unroll
+#pragma unroll(unrolling<P, Strip<T>::rows>)
   for (int r = 0; r < strip.rows; r++) {
     const Chunk<T> chunk = strip.mine(r);
 #pragma unroll
@@ -111,7 +111,7 @@ DEVICE Prefix<Op> findPrefix(Chain* chain, u32 tile, Op op, T start, T total, u3
   T value = op.neutral;
   u32 marks = 0, marksBefore = 0;
   prefix.parts[5] = op.neutral;
-#pragma unroll
+#pragma unroll(unrolling<T, warps>)
   for (int w = 0; w < warps; w++) {
     if (w == warp() && restartsBelow == 0) prefix.parts[5] = value;
     if (w == warp()) marksBefore = marks;
@@ -134,7 +134,7 @@ template <class Op, class T, class P, class Pick>
 DEVICE T scanItems(Strip<T>& strip, int count, Op op, const Prefix<Op>& prefix, u32 heads, P start, Pick pick) {
   P result = prefix.before(op, op.neutral), local = op.neutral;
   bool open = true;
-#pragma unroll 2
+#pragma unroll(unrolling<P, 2>)
   for (int r = 0; r < strip.rows; r++, heads >>= strip.perChunk) {
     Chunk<T> chunk = strip.mine(r);
 #pragma unroll
@@ -155,7 +155,7 @@ DEVICE T scanItems(Strip<T>& strip, int count, Op op, const Prefix<Op>& prefix, 
   return T(result);
 }
 
-// scanTile starts every segment of an exclusive scan from init.
+// scanTile starts every segment of an exclusive scan from init. A product of floats may have no dst.
 template <bool segmented, class Op, class T>
 DEVICE void scanTile(Chain* chain, T* dst, const T* src, i64 n, Op op, T init, bool exclusive, T* last, Marks marks) {
   using P = typename Op::Partial;
@@ -171,7 +171,7 @@ DEVICE void scanTile(Chain* chain, T* dst, const T* src, i64 n, Op op, T init, b
   const auto prefix = findPrefix<false>(chain, tile, op, start, foldItems(strip, count, op, heads, start), heads);
   const T result = scanItems(strip, count, op, prefix, heads, start,
                              [=](P before, P through, bool head) { return !exclusive ? through : head ? start : before; });
-  strip.store(dst + lo, count);
+  if (!isScaled<P> || dst) strip.store(dst + lo, count);
   if (last && count > 0 && lo + count == n && lane() == (count - 1) / strip.items) *last = result;
 }
 
