@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/godpp/godpp/internal/base/check"
 )
 
 // GPU is a function's form for a real GPU.
@@ -19,6 +21,8 @@ type GPU struct {
 	Writes []string
 	// WritesParam says whether it may write through a parameter.
 	WritesParam bool
+	// SharedBytes is the dynamic shared memory that a kernel's block needs.
+	SharedBytes int
 }
 
 // A Site is a place where a function can panic.
@@ -27,7 +31,7 @@ type Site struct {
 	Where string
 	// Kind is one of the constants below. Generated code holds their values.
 	Kind string
-	// Text is the argument of a PanicString.
+	// Text is the argument of a PanicString, or the message of an Invalid, with %a and %b for the operands.
 	Text string
 	// Unsigned says that the first operand has an unsigned type.
 	Unsigned bool
@@ -50,6 +54,8 @@ const (
 	Nil            = "nil"
 	PanicString    = "panic string"
 	PanicInt       = "panic int"
+	// Invalid is no panic, but a kernel's bad argument to package device.
+	Invalid = "invalid"
 )
 
 const sliceBounds = "slice bounds out of range "
@@ -79,22 +85,26 @@ func (e runtimeError) Error() string { return "runtime error: " + string(e) }
 func (runtimeError) RuntimeError() {}
 
 // Panic returns what Go would have panicked with, and where, for the fields of a go::Fault.
+// At an Invalid site, the value is the error to return.
 func (g GPU) Panic(site uint32, a, b int64) (value any, where string) {
 	if site == 0 || uint64(site) > uint64(len(g.Sites)) {
 		return runtimeError(fmt.Sprint("a fault at the unknown site ", site)), ""
 	}
 	s := g.Sites[site-1]
-	switch s.Kind {
-	case PanicString:
-		return s.Text, s.Where
-	case PanicInt:
-		return int(a), s.Where
-	}
 	message, first := messages[s.Kind].usual, strconv.FormatInt(a, 10)
 	if s.Unsigned {
 		first = strconv.FormatUint(uint64(a), 10)
 	} else if negative := messages[s.Kind].negative; a < 0 && negative != "" {
 		message = negative
 	}
-	return runtimeError(strings.NewReplacer("%a", first, "%b", strconv.FormatInt(b, 10)).Replace(message)), s.Where
+	operands := strings.NewReplacer("%a", first, "%b", strconv.FormatInt(b, 10))
+	switch s.Kind {
+	case PanicString:
+		return s.Text, s.Where
+	case PanicInt:
+		return int(a), s.Where
+	case Invalid:
+		return fmt.Errorf("%w: %s", check.ErrInvalid, operands.Replace(s.Text)), s.Where
+	}
+	return runtimeError(operands.Replace(message)), s.Where
 }

@@ -71,6 +71,7 @@ func (f *function) makeCall(e *ast.CallExpr, needsResult bool) string {
 	case found:
 		text = known.translate(f, e, c)
 		f.writes = f.writes || known.hasEffect
+		f.found.orderedAtomics = f.found.orderedAtomics || known.isAtomic && needsResult
 	default:
 		helper, args := f.helper(e, c), texts(f.arguments(e, c))
 		if panics = helper.panics; panics {

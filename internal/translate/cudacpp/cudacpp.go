@@ -32,7 +32,7 @@ func Translate(f *source.Func) (gpu registry.GPU, err error) {
 	if u.found != u.assumed {
 		u = translate(f, u.found)
 	}
-	gpu = registry.GPU{Source: strings.Join(u.decls, "\n"), Sites: u.sites}
+	gpu = registry.GPU{Source: strings.Join(u.decls, "\n"), Sites: u.sites, SharedBytes: u.sharedBytes()}
 	gpu.Writes, gpu.WritesParam = tracePointers(f)
 	return gpu, nil
 }
@@ -47,7 +47,10 @@ func refuse(f *source.Func, node ast.Node, format string, args ...any) {
 // traits are facts about a whole unit that each statement's translation depends on.
 // A first translation assumes that none holds, and is repeated if one does.
 type traits struct {
-	nilPointers bool // a pointer can be nil, so each use of one needs a check
+	nilPointers    bool  // a pointer can be nil, so each use of one needs a check
+	orderedAtomics bool  // the result of an atomic operation is used, so their order can be seen
+	variableShared bool  // some shared array's slot or length is not a constant
+	sharedBytes    int64 // of those whose slot and length are
 }
 
 // A unit is the translation of one marked function, with its helpers and types.
@@ -60,6 +63,9 @@ type unit struct {
 	functions []*function
 	structs   map[string]*structure // by their members
 	names     names
+
+	isKernel     bool // it is given a *device.Thread
+	sharedMemory sharedMemory
 }
 
 func translate(root *source.Func, assumed traits) *unit {
@@ -84,7 +90,9 @@ func (u *unit) checkSignature() {
 		if slice, ok := param.Type().Underlying().(*types.Slice); ok {
 			t = slice.Elem()
 		}
-		if !isPlain(t) {
+		if isThread(param.Type()) {
+			u.isKernel = true
+		} else if !isPlain(t) {
 			refuse(f, f.Decl, "a parameter of type %s", typeString(param.Type()))
 		}
 	}

@@ -2,6 +2,7 @@ package cudacpp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"flag"
 	"fmt"
@@ -28,8 +29,8 @@ import (
 var (
 	seeds     = flag.Uint64("seeds", 8, "how many random programs to compare with Go")
 	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first")
-	saveTo    = flag.String("save", "", "a folder for cases.cu and its input, to build with nvcc --fmad=false and run on a card")
-	results   = flag.String("results", "", "a file with the output of that run, to compare instead of g++'s")
+	saveTo    = flag.String("save", "", "a folder for each NAME.cu and its input NAME.in, to build with nvcc --fmad=false and run on a card")
+	results   = flag.String("results", "", "a folder with the output NAME.out of those runs, to compare instead of g++'s")
 )
 
 const prelude = "../../../cuda/internal/kernels/src"
@@ -45,6 +46,13 @@ func module(t *testing.T, folders ...string) string {
 		}
 	}
 	return sourcetest.Module(t, files)
+}
+
+func load(t *testing.T, dir string) []*source.Func {
+	if testing.Short() {
+		t.Skip("needs the go command")
+	}
+	return sourcetest.Marked(t, dir)
 }
 
 func read(t *testing.T, path string) string {
@@ -68,6 +76,24 @@ func gxx(t *testing.T, text string, flags ...string) {
 		t.Skip("needs g++ on linux/amd64")
 	}
 	run(t, []byte(text), "g++", append(flags, "-std=c++17", "-ffp-contract=off", "-I"+prelude, "-xc++", "-")...)
+}
+
+// runCpp returns the output of a program that g++ has built, and checks that nvcc can build it too.
+func runCpp(t *testing.T, name, unit string, input []byte) []byte {
+	if *results != "" {
+		return []byte(read(t, filepath.Join(*results, name+".out")))
+	}
+	dir := cmp.Or(*saveTo, t.TempDir())
+	sourcetest.Write(t, dir, map[string]string{name + ".cu": unit, name + ".in": string(input)})
+	program := filepath.Join(dir, name)
+	t.Run("nvcc", func(t *testing.T) {
+		if _, err := exec.LookPath("nvcc"); err != nil {
+			t.Skip("needs nvcc")
+		}
+		run(t, nil, "nvcc", "--std=c++17", "--ptx", "-arch=compute_80", "-I"+prelude, "-o", program+".ptx", program+".cu")
+	})
+	gxx(t, unit, "-O0", "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all", "-o", program)
+	return run(t, input, program)
 }
 
 func inNamespace(name string, gpu registry.GPU) string {
@@ -154,25 +180,7 @@ func TestSameAsGo(t *testing.T) {
 	}
 	unit += macro + "\n" + read(t, "testdata/driver.cu")
 	input, _ := binary.Append(nil, binary.LittleEndian, inputs())
-	if *saveTo != "" {
-		sourcetest.Write(t, *saveTo, map[string]string{"cases.cu": unit, "input": string(input), "random.go": random})
-	}
-	t.Run("nvcc", func(t *testing.T) {
-		if _, err := exec.LookPath("nvcc"); err != nil {
-			t.Skip("needs nvcc")
-		}
-		sourcetest.Write(t, dir, map[string]string{"cases.cu": unit})
-		run(t, nil, "nvcc", "--std=c++17", "--ptx", "-arch=compute_80", "-I"+prelude, "-o", os.DevNull, filepath.Join(dir, "cases.cu"))
-	})
-
-	var fromCpp []byte
-	if *results != "" {
-		fromCpp = []byte(read(t, *results))
-	} else {
-		program := filepath.Join(dir, "cpp")
-		gxx(t, unit, "-O0", "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all", "-o", program)
-		fromCpp = run(t, input, program)
-	}
+	fromCpp := runCpp(t, "cases", unit, input)
 	sourcetest.Write(t, dir, map[string]string{"driver/all.go": "package main\nimport \"example.com/user/cases\"\nvar all = []func(a, b, c uint64, out []uint64){" + table + "}\n"})
 	sourcetest.Go(t, dir, "build", "-o", "reference", "./driver")
 	fromGo := run(t, input, filepath.Join(dir, "reference"))
@@ -206,15 +214,18 @@ func difference(want, got outcome) (text string) {
 }
 
 // checkLimits holds the functions of a file to its "refused:" and "writes:" comments, and returns the translations.
-func checkLimits(t *testing.T, folder string) map[string]registry.GPU {
+func checkLimits(t *testing.T, path string, marked []*source.Func) map[string]registry.GPU {
 	var want, got []string
-	for i, line := range strings.Split(read(t, "testdata/"+folder+"/"+folder+".go"), "\n") {
+	for i, line := range strings.Split(read(t, path), "\n") {
 		if match := regexp.MustCompile(`// refused: (.*)`).FindStringSubmatch(line); match != nil {
-			want = append(want, fmt.Sprintf("%s.go:%d: %s", folder, i+1, match[1]))
+			want = append(want, fmt.Sprintf("%s:%d: %s", filepath.Base(path), i+1, match[1]))
 		}
 	}
 	forms := map[string]registry.GPU{}
-	for _, f := range sourcetest.Marked(t, filepath.Join(module(t, folder), folder)) {
+	for _, f := range marked {
+		if f.File.Name() != filepath.Base(path) {
+			continue
+		}
 		gpu, err := Translate(f)
 		if err != nil {
 			require.ErrorAs(t, err, new(*source.Refusal))
@@ -231,7 +242,7 @@ func checkLimits(t *testing.T, folder string) map[string]registry.GPU {
 }
 
 func TestLimits(t *testing.T) {
-	forms, unit := checkLimits(t, "limits"), "#include \"go1.cuh\"\n#include <stddef.h>\n"
+	forms, unit := checkLimits(t, "testdata/limits/limits.go", load(t, "testdata/limits")), "#include \"go1.cuh\"\n#include <stddef.h>\n"
 	assert.Contains(t, forms["itself"].Source, `"limits.go"
 GO_FUNC void vector_itself(go::Fault& fault, const go::Slice<f32>& v, i64 i) {
 `)

@@ -175,6 +175,9 @@ func (f *function) composite(e *ast.CompositeLit) string {
 func (f *function) compositeOf(e *ast.CompositeLit, t types.Type) string {
 	cType := f.cType(t)
 	if under, ok := t.Underlying().(*types.Struct); ok {
+		if len(e.Elts) == 0 {
+			return f.zero(t)
+		}
 		return f.structLiteral(e, under, f.structure(t))
 	}
 	elements := f.elements(e, elementOf(t))
@@ -225,9 +228,6 @@ func fieldOf(t *types.Struct, i int, element ast.Expr) (int, ast.Expr) {
 }
 
 func (f *function) structLiteral(e *ast.CompositeLit, t *types.Struct, s *structure) string {
-	if len(e.Elts) == 0 {
-		return f.zero(pointee(f.TypeOf(e)))
-	}
 	given := make([]string, t.NumFields())
 	for i, element := range e.Elts {
 		if i, element = fieldOf(t, i, element); i < 0 {

@@ -15,6 +15,9 @@ type intrinsic struct {
 	translate func(f *function, e *ast.CallExpr, c source.Callee) string
 	// hasEffect says that the call must be made once, and in its turn.
 	hasEffect bool
+	isAtomic  bool
+	// trace, if not nil, tells tracePointers what the call writes, and returns the cells of its result.
+	trace func(f *frame, e *ast.CallExpr, args [][]*cell) []*cell
 }
 
 // intrinsics is keyed by [source.Callee.Name].
@@ -36,6 +39,9 @@ func init() {
 	addIntrinsics("math/cmplx", "Abs Conj Exp Inf IsInf IsNaN Log NaN Phase Polar Rect", pure)
 	addIntrinsics("cmp", "Compare Less", pure)
 	addIntrinsics("cmp", "Or", intrinsic{translate: (*function).firstNonzero})
+	addIntrinsics(halfPackage, "Add Div FMA From Mul Pack Sub", pure)
+	addIntrinsics("("+halfPackage+".Half2)", "Add Div FMA High Low Mul Sub", pure)
+	addIntrinsics("(github.com/x448/float16.Float16)", "Float32", pure)
 	for _, width := range []string{"", "8", "16", "32", "64"} {
 		withWidth := func(names string) string { return strings.ReplaceAll(names+" ", " ", width+" ") }
 		addIntrinsics("math/bits", withWidth("LeadingZeros Len OnesCount Reverse ReverseBytes RotateLeft TrailingZeros Add Sub Mul"), pure)
@@ -46,8 +52,11 @@ func init() {
 // preludeName returns the C++ name of a library function. Those of math/bits are overloaded for every width.
 func preludeName(c source.Callee) string {
 	pkg, name := path.Base(c.Object.Pkg().Path()), c.Object.Name()
-	if pkg == "bits" {
+	switch pkg {
+	case "bits":
 		name = strings.TrimRight(name, "0123456789")
+	case "float16":
+		pkg = "half"
 	}
 	return "go::" + pkg + "::" + name
 }

@@ -138,10 +138,12 @@ func (f *function) rangeStatement(s *ast.RangeStmt, t *target) {
 			return paren(f.indexable(x, s.X.Pos()).text) + "[" + i + "]"
 		})
 	default:
-		if _, ok := over.Underlying().(*types.Signature); ok {
+		if _, ok := over.Underlying().(*types.Signature); !ok {
+			f.cType(over) // refuses a string, a map or a channel
+		}
+		if !f.gridStride(s, t) {
 			f.refuse("a range over a function")
 		}
-		f.cType(over)
 	}
 }
 

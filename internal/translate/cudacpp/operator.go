@@ -71,13 +71,12 @@ func (f *function) compare(x value, op token.Token, y value) string {
 	switch x.typ.Underlying().(type) {
 	case *types.Slice: // one of which is nil
 		return infix(member(x.text, "data"), op.String(), member(y.text, "data"))
-	case *types.Struct, *types.Array:
-		f.needEquality(x.typ)
-	default:
-		if !is(x.typ, types.IsComplex) {
+	case *types.Basic, *types.Pointer:
+		if !is(x.typ, types.IsComplex) && f.libraryType(x.typ) == "" {
 			return infix(x.text, op.String(), y.text)
 		}
 	}
+	f.needEquality(x.typ)
 	equal := infix(x.text, "==", y.text)
 	if op == token.NEQ {
 		return "!" + paren(equal)

@@ -86,6 +86,7 @@ func (f *function) checkLater(later *[]line, check func()) {
 }
 
 func (f *function) deref(p value, pos token.Pos, later *[]line) value {
+	f.cType(pointee(p.typ)) // refuses a copy of a device.Thread
 	if later != nil || f.assumed.nilPointers {
 		p.text = f.operand(p, later)
 	}

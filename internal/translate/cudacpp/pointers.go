@@ -387,8 +387,11 @@ func (f *frame) call(e *ast.CallExpr) []*cell {
 		return f.builtin(e)
 	}
 	args := f.arguments(e, c)
-	if _, found := intrinsics[c.Name]; found {
-		return nil
+	if known, found := intrinsics[c.Name]; found {
+		if known.trace == nil {
+			return nil
+		}
+		return known.trace(f, e, args)
 	}
 	if f.callees[e] == nil {
 		helper, _ := f.Helper(e, c) // it has been translated

@@ -80,6 +80,9 @@ func typeString(t types.Type) string { return types.TypeString(t, (*types.Packag
 
 // cType returns the C++ type that has the layout of t, and declares it if need be.
 func (f *function) cType(t types.Type) string {
+	if name := f.libraryType(t); name != "" {
+		return name
+	}
 	switch under := types.Default(t).Underlying().(type) {
 	case *types.Basic:
 		if name, found := basicTypes[under.Kind()]; found {
@@ -161,6 +164,12 @@ func (f *function) structure(t types.Type) *structure {
 	for _, field := range fields {
 		key += fmt.Sprintf("%s %s %d;", f.cType(field.Type()), field.Name(), sizes.Alignof(field.Type()))
 	}
+	switch {
+	case fullName(t) == halfPackage+".Half2":
+		return &structure{"go::half::Half2", []string{"bits"}, true}
+	case f.isKernel && key == "i64 X 8;i64 Y 8;i64 Z 8;":
+		return &structure{"go::device::Dim", []string{"X", "Y", "Z"}, true}
+	}
 	if known := f.structs[key]; known != nil {
 		return known
 	}
@@ -210,6 +219,9 @@ func (u *unit) declareStruct(name, alignment string, members []string) string {
 
 // needEquality declares operator== for the structs in t.
 func (f *function) needEquality(t types.Type) {
+	if f.libraryType(t) != "" {
+		f.refuse("a comparison of values of type %s", typeString(t))
+	}
 	switch under := t.Underlying().(type) {
 	case *types.Array:
 		f.needEquality(under.Elem())
@@ -236,6 +248,9 @@ func (f *function) needEquality(t types.Type) {
 // zero returns the zero value of t.
 func (f *function) zero(t types.Type) string {
 	name := f.cType(t)
+	if f.libraryType(t) != "" {
+		return name + "{}"
+	}
 	f.found.nilPointers = f.found.nilPointers || contains(t, isPointer)
 	switch {
 	case isPointer(t):

@@ -214,3 +214,5 @@ template <class T> GO_FUNC void clear(Slice<T> s) {
 }  // namespace go
 
 #include "go1_library.cuh"
+#include "go1_atomic.cuh"
+#include "go1_half.cuh"

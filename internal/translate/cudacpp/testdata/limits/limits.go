@@ -4,6 +4,7 @@ package limits
 
 import (
 	"math"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -166,6 +167,12 @@ type state struct {
 //godpp:compile
 func (s *state) counts(int) {
 	s.count++ // refused: a write to the receiver itself, which a GPU has a copy of: keep the value in a slice
+}
+
+//godpp:compile
+func (s state) countsInCopy(int) {
+	var n atomic.Int32
+	n.Add(1) // refused: an atomic operation on n, which each thread has its own copy of: keep the value in a slice
 }
 
 func rest(s []int) []int { return s[1:] }
