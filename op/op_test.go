@@ -64,6 +64,7 @@ func testComparisons[T op.Real](t *testing.T, values []T) {
 			for i, test := range tests {
 				require.Equal(t, want[i], test.Holds(x), "test %d of %v with %v", i, x, c)
 				require.Equal(t, !want[i], test.Not().Holds(x))
+				require.False(t, op.Test[T]{}.Holds(x))
 			}
 		}
 	}

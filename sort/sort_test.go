@@ -121,6 +121,7 @@ func TestKeysOfEveryWidth(t *testing.T) {
 	t.Run("int8", testKeys[int8])
 	t.Run("uint16", testKeys[uint16])
 	t.Run("float32", testKeys[float32])
+	t.Run("int", testKeys[int])
 	t.Run("named uint64", testKeys[id])
 }
 

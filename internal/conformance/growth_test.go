@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,17 +12,24 @@ import (
 )
 
 // A cost is counted, so it does not vary with the machine. Each tile of each pass is one look at the context.
-type cost struct{ looks, callbacks, scratch int }
+type cost struct{ looks, callbacks, bytes int }
+
+func allocatedBy(f func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
 
 func costs(t *testing.T, d *data) map[string]cost {
 	var now cost
 	all := map[string]cost{}
 	ctx := hookedContext{Context: t.Context(), onErr: func() { now.looks++ }}
 	for name, call := range d.everyCall(func() { now.callbacks++ }) {
-		var held policy.Scratch
+		p := policy.Seq.WithContext(ctx).WithScratch(new(policy.Scratch)) // which is empty, so it counts too
 		now = cost{}
-		require.NoError(t, call(policy.Seq.WithContext(ctx).WithScratch(&held)), name)
-		now.scratch = held.Bytes()
+		now.bytes = allocatedBy(func() { require.NoError(t, call(p), name) })
 		all[name] = now
 	}
 	return all
@@ -47,7 +55,7 @@ func TestCostIsInProportion(t *testing.T) {
 		for name, large := range costs(t, newData(10*n)) {
 			assert.LessOrEqual(t, large.looks, mostGrowth*small[name].looks+n/tile, "looks of %s on %s input", name, shape)
 			assert.LessOrEqual(t, large.callbacks, mostGrowth*small[name].callbacks, "callbacks of %s on %s input", name, shape)
-			assert.LessOrEqual(t, large.scratch, mostGrowth*small[name].scratch+writeBuffers, "scratch of %s on %s input", name, shape)
+			assert.LessOrEqual(t, large.bytes, mostGrowth*small[name].bytes+writeBuffers, "bytes of %s on %s input", name, shape)
 			// One giant run, segment or bucket must not hide a cancellation.
 			assert.GreaterOrEqual(t, large.looks, n/tile/2, "looks of %s on %s input", name, shape)
 		}

@@ -33,14 +33,6 @@ func TestSmallBuiltinCallsDoNotAllocate(t *testing.T) {
 	}
 }
 
-func allocatedBy(f func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
-
 func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
 	testkit.SkipIfShort(t)
 	const n, column, perWorker = 1 << 22, 4 << 22, 2 << 20
