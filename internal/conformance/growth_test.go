@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,14 +13,6 @@ import (
 // A cost is counted, so it does not vary with the machine. Each tile of each pass is one look at the context.
 type cost struct{ looks, callbacks, bytes int }
 
-func allocatedBy(f func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
-
 func costs(t *testing.T, d *data) map[string]cost {
 	var now cost
 	all := map[string]cost{}
@@ -29,7 +20,7 @@ func costs(t *testing.T, d *data) map[string]cost {
 	for name, call := range d.everyCall(func() { now.callbacks++ }) {
 		p := policy.Seq.WithContext(ctx).WithScratch(new(policy.Scratch)) // which is empty, so it counts too
 		now = cost{}
-		now.bytes = allocatedBy(func() { require.NoError(t, call(p), name) })
+		now.bytes = testkit.AllocatedBy(func() { require.NoError(t, call(p), name) })
 		all[name] = now
 	}
 	return all

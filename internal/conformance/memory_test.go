@@ -45,8 +45,8 @@ func TestScratchIsSmallReusedAndLetGo(t *testing.T) {
 		}
 		idle := liveHeap()
 		run := func() { require.NoError(t, call(p)) }
-		assert.Less(t, allocatedBy(run), copies[name]*(column+2*perWorker)+bitmaps[name]*n/8+column/16, "first %s", name)
-		assert.Less(t, allocatedBy(run), column/4, "second %s", name)
+		assert.Less(t, testkit.AllocatedBy(run), copies[name]*(column+2*perWorker)+bitmaps[name]*n/8+column/16, "first %s", name)
+		assert.Less(t, testkit.AllocatedBy(run), column/4, "second %s", name)
 		assert.Less(t, liveHeap(), idle+column/64, "after %s", name)
 	}
 	runtime.KeepAlive(calls)
@@ -100,7 +100,7 @@ func TestHeldScratchOutlivesCollections(t *testing.T) {
 	run()
 	holding := liveHeap()
 	require.GreaterOrEqual(t, held.Bytes(), 8<<20)
-	require.Less(t, allocatedBy(run), 1<<20)
+	require.Less(t, testkit.AllocatedBy(run), 1<<20)
 	held.Release()
 	require.Zero(t, held.Bytes())
 	require.Less(t, liveHeap(), holding-8<<20)
