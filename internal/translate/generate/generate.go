@@ -80,7 +80,7 @@ func (r *Result) add(file *source.File, declared nameSet) error {
 	if err != nil {
 		return err
 	}
-	out := newGoFile(file, declared)
+	out, vector := newGoFile(file, declared), newVectorFiles(file, declared)
 	var registrations, declarations strings.Builder
 	for _, f := range marked {
 		fn := function{Func: f, report: &Report{Where: file.Where(f.Decl.Pos()), Name: f.Name()}}
@@ -89,6 +89,7 @@ func (r *Result) add(file *source.File, declared nameSet) error {
 		} else {
 			fn.loops = out.declare(f.Name())
 			declarations.WriteString(out.loopsType(fn, text))
+			vector.add(fn)
 			registrations.WriteString(out.registration(fn))
 		}
 		r.Reports = append(r.Reports, *fn.report)
@@ -98,8 +99,10 @@ func (r *Result) add(file *source.File, declared nameSet) error {
 		return err
 	}
 	path := outputPath(file, ".go")
-	r.Files[path], err = out.finish(path, "", start+declarations.String())
-	return err
+	if r.Files[path], err = out.finish(path, "", start+declarations.String()); err != nil {
+		return err
+	}
+	return vector.save(r.Files)
 }
 
 // registration returns the statement that enters a function, with its forms other than loops.
