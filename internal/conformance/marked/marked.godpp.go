@@ -31,50 +31,102 @@ func init() {
 	})
 	compiled.Register(file, (*godppOdd).Func, compiled.Forms{
 		Name: "marked.odd",
+		GPU: compiled.GPU{
+			Source: godppOddCUDA,
+		},
 	})
 	compiled.Register(file, (*godppSquare).Func, compiled.Forms{
 		Name: "marked.square",
+		GPU: compiled.GPU{
+			Source: godppSquareCUDA,
+		},
 	})
 	compiled.Register(file, (*godppHundredOver).Func, compiled.Forms{
 		Name: "marked.hundredOver",
+		GPU: compiled.GPU{
+			Source: godppHundredOverCUDA,
+			Sites: []compiled.Site{
+				{Where: "marked.go:20", Kind: "divide"},
+			},
+		},
 	})
 	compiled.Register(file, (*godppResidue).Func, compiled.Forms{
 		Name: "marked.residue",
+		GPU: compiled.GPU{
+			Source: godppResidueCUDA,
+		},
 	})
 	compiled.Register(file, (*godppSameTen).Func, compiled.Forms{
 		Name: "marked.sameTen",
+		GPU: compiled.GPU{
+			Source: godppSameTenCUDA,
+		},
 	})
 	compiled.Register(file, (*godppHash).Func, compiled.Forms{
 		Name: "marked.hash",
+		GPU: compiled.GPU{
+			Source: godppHashCUDA,
+		},
 	})
 	compiled.Register(file, (*godppEveryThird).Func, compiled.Forms{
 		Name: "marked.everyThird",
+		GPU: compiled.GPU{
+			Source: godppEveryThirdCUDA,
+		},
 	})
 	compiled.Register(file, (*godppRepeats).Func, compiled.Forms{
 		Name: "marked.repeats",
+		GPU: compiled.GPU{
+			Source: godppRepeatsCUDA,
+		},
 	})
 	compiled.Register(file, (*godppRepeat).Func, compiled.Forms{
 		Name: "marked.repeat",
+		GPU: compiled.GPU{
+			Source: godppRepeatCUDA,
+			Sites: []compiled.Site{
+				{Where: "marked.go:40", Kind: "[a]"},
+			},
+			WritesParam: true,
+		},
 	})
 	compiled.Register(file, (*godppFailFrom13).Func, compiled.Forms{
 		Name: "marked.failFrom13",
+		GPU:  compiled.GPU{Refusal: "marked.go:47: a result of type error"},
 	})
 	compiled.Register(file, (*godppSaxpyAt).Func, compiled.Forms{
 		Name: "marked.saxpy.at",
+		GPU: compiled.GPU{
+			Source: godppSaxpyAtCUDA,
+			Sites: []compiled.Site{
+				{Where: "marked.go:60", Kind: "[a]"},
+			},
+			Writes: []string{"y"},
+		},
 	})
 	compiled.Register(file, (*godppCompose).Func, compiled.Forms{
 		Name: "marked.compose",
+		GPU: compiled.GPU{
+			Source: godppComposeCUDA,
+		},
 	})
 	compiled.Register(file, (*godppIdOf).Func, compiled.Forms{
 		Name: "marked.idOf",
+		GPU:  compiled.GPU{Refusal: "marked.go:74: a result of type *int32"},
 	})
 	compiled.Register(file, (*godppXOf).Func, compiled.Forms{
 		Name: "marked.xOf",
+		GPU: compiled.GPU{
+			Source: godppXOfCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByX).Func, compiled.Forms{
 		Name: "marked.byX",
 		Keys: []compiled.Key{
 			{Field: "x", Descending: true},
+		},
+		GPU: compiled.GPU{
+			Source: godppByXCUDA,
 		},
 	})
 	compiled.Register(file, (*godppByLess).Func, compiled.Forms{
@@ -82,15 +134,27 @@ func init() {
 		Keys: []compiled.Key{
 			{Field: "x", NoNaN: true},
 		},
+		GPU: compiled.GPU{
+			Source: godppByLessCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByLastDigit).Func, compiled.Forms{
 		Name: "marked.byLastDigit",
+		GPU: compiled.GPU{
+			Source: godppByLastDigitCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByNothing).Func, compiled.Forms{
 		Name: "marked.byNothing",
+		GPU: compiled.GPU{
+			Source: godppByNothingCUDA,
+		},
 	})
 	compiled.Register(file, (*godppLastDigitWith).Func, compiled.Forms{
 		Name: "marked.lastDigitWith",
+		GPU: compiled.GPU{
+			Source: godppLastDigitWithCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByEverything).Func, compiled.Forms{
 		Name: "marked.byEverything",
@@ -100,6 +164,7 @@ func init() {
 			{Field: "name", Descending: true},
 			{Field: "height"},
 		},
+		GPU: compiled.GPU{Refusal: "marked.go:111: a parameter of type *marked.person"},
 	})
 }
 
@@ -111,7 +176,7 @@ func (l *godppOdd) Func() func(int32) bool { return odd }
 func (l *godppOdd) Map(dst []bool, src []int32) {
 //line marked.go:14
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:115
+//line marked.godpp.go:180
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -121,7 +186,7 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 func (l *godppOdd) Find(src []int32, want bool) int {
 //line marked.go:14
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:125
+//line marked.godpp.go:190
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -129,6 +194,22 @@ func (l *godppOdd) Find(src []int32, want bool) int {
 	}
 	return -1
 }
+
+const godppOddCUDA = `using namespace go::types;
+
+#line 14 "marked.go"
+GO_FUNC bool odd(i32 x) {
+#line 14
+  return (x & 1) == 1;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Result = bool;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return odd(arg0); }
+};
+`
 
 // godppSquare has the loops of square.
 type godppSquare struct{}
@@ -138,12 +219,28 @@ func (l *godppSquare) Func() func(int32) float64 { return square }
 func (l *godppSquare) Map(dst []float64, src []int32) {
 //line marked.go:17
 	f := func(x int32) float64 { return float64(x) * float64(x) }
-//line marked.godpp.go:142
+//line marked.godpp.go:223
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
 	}
 }
+
+const godppSquareCUDA = `using namespace go::types;
+
+#line 17 "marked.go"
+GO_FUNC f64 square(i32 x) {
+#line 17
+  return f64(x) * f64(x);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Result = f64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return square(arg0); }
+};
+`
 
 // godppHundredOver has the loops of hundredOver.
 type godppHundredOver struct{}
@@ -153,12 +250,29 @@ func (l *godppHundredOver) Func() func(int32) int32 { return hundredOver }
 func (l *godppHundredOver) Map(dst []int32, src []int32) {
 //line marked.go:20
 	f := func(x int32) int32 { return 100 / x }
-//line marked.godpp.go:157
+//line marked.godpp.go:254
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
 	}
 }
+
+const godppHundredOverCUDA = `using namespace go::types;
+
+#line 20 "marked.go"
+GO_FUNC i32 hundredOver(go::Fault& fault, i32 x) {
+#line 20
+  if (go::panics(fault, 1, x == 0)) return {};
+  return go::div(100, x);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Result = i32;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return hundredOver(fault, arg0); }
+};
+`
 
 // godppResidue has the loops of residue.
 type godppResidue struct{}
@@ -168,12 +282,28 @@ func (l *godppResidue) Func() func(int32) int { return residue }
 func (l *godppResidue) Map(dst []int, src []int32) {
 //line marked.go:23
 	f := func(x int32) int { return int(uint32(x) % 3) }
-//line marked.godpp.go:172
+//line marked.godpp.go:286
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
 	}
 }
+
+const godppResidueCUDA = `using namespace go::types;
+
+#line 23 "marked.go"
+GO_FUNC i64 residue(i32 x) {
+#line 23
+  return i64(u32(x) % 3u);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return residue(arg0); }
+};
+`
 
 // godppSameTen has the loops of sameTen.
 type godppSameTen struct{}
@@ -183,7 +313,7 @@ func (l *godppSameTen) Func() func(int32, int32) bool { return sameTen }
 func (l *godppSameTen) Map2(dst []bool, a []int32, b []int32) {
 //line marked.go:26
 	f := func(a, b int32) bool { return a/10 == b/10 }
-//line marked.godpp.go:187
+//line marked.godpp.go:317
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -193,7 +323,7 @@ func (l *godppSameTen) Map2(dst []bool, a []int32, b []int32) {
 func (l *godppSameTen) Find2(a []int32, b []int32, want bool) int {
 //line marked.go:26
 	f := func(a, b int32) bool { return a/10 == b/10 }
-//line marked.godpp.go:197
+//line marked.godpp.go:327
 	b = b[:len(a)]
 	for i := range a {
 		if f(a[i], b[i]) == want {
@@ -203,6 +333,23 @@ func (l *godppSameTen) Find2(a []int32, b []int32, want bool) int {
 	return -1
 }
 
+const godppSameTenCUDA = `using namespace go::types;
+
+#line 26 "marked.go"
+GO_FUNC bool sameTen(i32 a, i32 b) {
+#line 26
+  return (a / 10) == (b / 10);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Param1 = i32;
+  using Result = bool;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return sameTen(arg0, arg1); }
+};
+`
+
 // godppHash has the loops of hash.
 type godppHash struct{}
 
@@ -211,7 +358,7 @@ func (l *godppHash) Func() func(int) uint32 { return hash }
 func (l *godppHash) Map(dst []uint32, src []int) {
 //line marked.go:29
 	f := func(i int) uint32 { return uint32(i) * 2654435761 }
-//line marked.godpp.go:215
+//line marked.godpp.go:362
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -221,11 +368,27 @@ func (l *godppHash) Map(dst []uint32, src []int) {
 func (l *godppHash) Tabulate(dst []uint32, lo int) {
 //line marked.go:29
 	f := func(i int) uint32 { return uint32(i) * 2654435761 }
-//line marked.godpp.go:225
+//line marked.godpp.go:372
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
 }
+
+const godppHashCUDA = `using namespace go::types;
+
+#line 29 "marked.go"
+GO_FUNC u32 hash(i64 i) {
+#line 29
+  return u32(i) * 2654435761u;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i64;
+  using Result = u32;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return hash(arg0); }
+};
+`
 
 // godppEveryThird has the loops of everyThird.
 type godppEveryThird struct{}
@@ -235,7 +398,7 @@ func (l *godppEveryThird) Func() func(int) (uint32, bool) { return everyThird }
 func (l *godppEveryThird) Select(dst []uint32, lo int) (kept int) {
 //line marked.go:32
 	f := func(i int) (uint32, bool) { return hash(i), i%3 == 0 }
-//line marked.godpp.go:239
+//line marked.godpp.go:402
 	for i := range dst {
 		value, keep := f(lo + i)
 		dst[kept] = value
@@ -243,6 +406,28 @@ func (l *godppEveryThird) Select(dst []uint32, lo int) (kept int) {
 	}
 	return kept
 }
+
+const godppEveryThirdCUDA = `using namespace go::types;
+
+#line 29 "marked.go"
+GO_FUNC u32 hash(i64 i) {
+#line 29
+  return u32(i) * 2654435761u;
+}
+
+#line 32 "marked.go"
+GO_FUNC go::Tuple<u32, bool> everyThird(i64 i) {
+#line 32
+  return {hash(i), (i % 3LL) == 0LL};
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i64;
+  using Result = go::Tuple<u32, bool>;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return everyThird(arg0); }
+};
+`
 
 // godppRepeats has the loops of repeats.
 type godppRepeats struct{}
@@ -252,7 +437,7 @@ func (l *godppRepeats) Func() func(int) int { return repeats }
 func (l *godppRepeats) Map(dst []int, src []int) {
 //line marked.go:35
 	f := func(i int) int { return i & 3 }
-//line marked.godpp.go:256
+//line marked.godpp.go:441
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -262,11 +447,27 @@ func (l *godppRepeats) Map(dst []int, src []int) {
 func (l *godppRepeats) Tabulate(dst []int, lo int) {
 //line marked.go:35
 	f := func(i int) int { return i & 3 }
-//line marked.godpp.go:266
+//line marked.godpp.go:451
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
 }
+
+const godppRepeatsCUDA = `using namespace go::types;
+
+#line 35 "marked.go"
+GO_FUNC i64 repeats(i64 i) {
+#line 35
+  return i & 3LL;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i64;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return repeats(arg0); }
+};
+`
 
 // godppRepeat has the loops of repeat.
 type godppRepeat struct{}
@@ -280,12 +481,31 @@ func (l *godppRepeat) Write(dst []uint32, counts []int, lo int) {
 			out[k] = uint32(10*i + k)
 		}
 	}
-//line marked.godpp.go:284
+//line marked.godpp.go:485
 	for i, count := range counts {
 		f(lo+i, dst[:count:count])
 		dst = dst[count:]
 	}
 }
+
+const godppRepeatCUDA = `using namespace go::types;
+
+#line 38 "marked.go"
+GO_FUNC void repeat(go::Fault& fault, i64 i, go::Slice<u32> out) {
+  for (i64 k = 0; k < out.len; k++) {
+    if (go::badIndex(fault, 1, k, out.len)) return;
+    out[k] = u32(go::add(go::mul(10LL, i), k));
+  }
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i64;
+  using Param1 = go::Slice<u32>;
+  using Result = void;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return repeat(fault, arg0, arg1); }
+};
+`
 
 // godppFailFrom13 has the loops of failFrom13.
 type godppFailFrom13 struct{}
@@ -300,7 +520,7 @@ func (l *godppFailFrom13) Try(lo, hi int, limit *compiled.Limit) (int, error) {
 		}
 		return nil
 	}
-//line marked.godpp.go:304
+//line marked.godpp.go:524
 	for i := lo; i < hi && int64(i) < limit.Load(); i++ {
 		if err := f(i); err != nil {
 			return i, err
@@ -318,11 +538,35 @@ func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
 //line marked.go:60
 	f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
-//line marked.godpp.go:322
+//line marked.godpp.go:542
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
 }
+
+const godppSaxpyAtCUDA = `using namespace go::types;
+
+struct saxpy {
+  f32 a;
+  go::Slice<f32> x;
+  go::Slice<f32> y;
+};
+
+#line 60 "marked.go"
+GO_FUNC void saxpy_at(go::Fault& fault, const saxpy& s, i64 i) {
+#line 60
+  if (go::badIndex(fault, 1, i, s.y.len)) return;
+  if (go::badIndex(fault, 1, i, s.x.len)) return;
+  s.y[i] = s.y[i] + (s.a * s.x[i]);
+}
+
+struct Function {
+  saxpy receiver;
+  using Param0 = i64;
+  using Result = void;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return saxpy_at(fault, receiver, arg0); }
+};
+`
 
 // godppCompose has the loops of compose.
 type godppCompose struct{}
@@ -332,7 +576,7 @@ func (l *godppCompose) Func() func(affine, affine) affine { return compose }
 func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:336
+//line marked.godpp.go:580
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -342,7 +586,7 @@ func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 func (l *godppCompose) Fold(total affine, src []affine) affine {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:346
+//line marked.godpp.go:590
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -352,7 +596,7 @@ func (l *godppCompose) Fold(total affine, src []affine) affine {
 func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:356
+//line marked.godpp.go:600
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -364,7 +608,7 @@ func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affine, start *affine) affine {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:368
+//line marked.godpp.go:612
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -383,7 +627,7 @@ func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affin
 func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine, start *affine) affine {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:387
+//line marked.godpp.go:631
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -402,7 +646,7 @@ func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine
 func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine) {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:406
+//line marked.godpp.go:650
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -412,7 +656,7 @@ func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine)
 func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:416
+//line marked.godpp.go:660
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -428,7 +672,7 @@ func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
 //line marked.go:66
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:432
+//line marked.godpp.go:676
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -441,6 +685,28 @@ func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
 	}
 }
 
+const godppComposeCUDA = `using namespace go::types;
+
+struct affine {
+  u32 scale;
+  u32 shift;
+};
+
+#line 66 "marked.go"
+GO_FUNC affine compose(affine f, affine g) {
+#line 66
+  return affine{f.scale * g.scale, (f.shift * g.scale) + g.shift};
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = affine;
+  using Param1 = affine;
+  using Result = affine;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return compose(arg0, arg1); }
+};
+`
+
 // godppIdOf has the loops of idOf.
 type godppIdOf struct{}
 
@@ -449,7 +715,7 @@ func (l *godppIdOf) Func() func(*point) *int32 { return idOf }
 func (l *godppIdOf) Map(dst []*int32, src []*point) {
 //line marked.go:74
 	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:453
+//line marked.godpp.go:719
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -459,7 +725,7 @@ func (l *godppIdOf) Map(dst []*int32, src []*point) {
 func (l *godppIdOf) Get(dst []int32, rows []point) {
 //line marked.go:74
 	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:463
+//line marked.godpp.go:729
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -469,7 +735,7 @@ func (l *godppIdOf) Get(dst []int32, rows []point) {
 func (l *godppIdOf) Set(rows []point, src []int32) {
 //line marked.go:74
 	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:473
+//line marked.godpp.go:739
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
@@ -484,12 +750,33 @@ func (l *godppXOf) Func() func(point) float32 { return xOf }
 func (l *godppXOf) Map(dst []float32, src []point) {
 //line marked.go:77
 	f := func(p point) float32 { return p.x }
-//line marked.godpp.go:488
+//line marked.godpp.go:754
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
 	}
 }
+
+const godppXOfCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 77 "marked.go"
+GO_FUNC f32 xOf(point p) {
+#line 77
+  return p.x;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Result = f32;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return xOf(arg0); }
+};
+`
 
 // godppByX has the loops of byX.
 type godppByX struct{}
@@ -499,7 +786,7 @@ func (l *godppByX) Func() func(point, point) int { return byX }
 func (l *godppByX) Map2(dst []int, a []point, b []point) {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:503
+//line marked.godpp.go:790
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -509,7 +796,7 @@ func (l *godppByX) Map2(dst []int, a []point, b []point) {
 func (l *godppByX) Search(dst []int, sorted []point, queries []point, least int) {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:513
+//line marked.godpp.go:800
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -526,7 +813,7 @@ func (l *godppByX) Search(dst []int, sorted []point, queries []point, least int)
 func (l *godppByX) SortedPrefix(src []point) int {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:530
+//line marked.godpp.go:817
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -538,7 +825,7 @@ func (l *godppByX) SortedPrefix(src []point) int {
 func (l *godppByX) Insert(dst, src []point) {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:542
+//line marked.godpp.go:829
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -550,10 +837,10 @@ func (l *godppByX) Insert(dst, src []point) {
 func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 //line marked.go:80
 	front := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:554
+//line marked.godpp.go:841
 //line marked.go:80
 	back := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:557
+//line marked.godpp.go:844
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -572,7 +859,7 @@ func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:576
+//line marked.godpp.go:863
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -584,7 +871,7 @@ func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
 func (l *godppByX) Extreme(src []point, greatest bool) (best int) {
 //line marked.go:80
 	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:588
+//line marked.godpp.go:875
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -592,6 +879,28 @@ func (l *godppByX) Extreme(src []point, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByXCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 80 "marked.go"
+GO_FUNC i64 byX(point a, point b) {
+#line 80
+  return go::cmp::Compare(b.x, a.x);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Param1 = point;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byX(arg0, arg1); }
+};
+`
 
 // godppByLess has the loops of byLess.
 type godppByLess struct{}
@@ -606,7 +915,7 @@ func (l *godppByLess) Map2(dst []int, a []point, b []point) {
 		}
 		return 1
 	}
-//line marked.godpp.go:610
+//line marked.godpp.go:919
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -621,7 +930,7 @@ func (l *godppByLess) Search(dst []int, sorted []point, queries []point, least i
 		}
 		return 1
 	}
-//line marked.godpp.go:625
+//line marked.godpp.go:934
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -643,7 +952,7 @@ func (l *godppByLess) SortedPrefix(src []point) int {
 		}
 		return 1
 	}
-//line marked.godpp.go:647
+//line marked.godpp.go:956
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -660,7 +969,7 @@ func (l *godppByLess) Insert(dst, src []point) {
 		}
 		return 1
 	}
-//line marked.godpp.go:664
+//line marked.godpp.go:973
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -677,7 +986,7 @@ func (l *godppByLess) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int)
 		}
 		return 1
 	}
-//line marked.godpp.go:681
+//line marked.godpp.go:990
 //line marked.go:85
 	back := func(a, b point) int {
 		if a.x < b.x {
@@ -685,7 +994,7 @@ func (l *godppByLess) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int)
 		}
 		return 1
 	}
-//line marked.godpp.go:689
+//line marked.godpp.go:998
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -709,7 +1018,7 @@ func (l *godppByLess) Walk(signs []int32, a, b []point, least int) (steps int) {
 		}
 		return 1
 	}
-//line marked.godpp.go:713
+//line marked.godpp.go:1022
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -726,7 +1035,7 @@ func (l *godppByLess) Extreme(src []point, greatest bool) (best int) {
 		}
 		return 1
 	}
-//line marked.godpp.go:730
+//line marked.godpp.go:1039
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -734,6 +1043,30 @@ func (l *godppByLess) Extreme(src []point, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByLessCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 85 "marked.go"
+GO_FUNC i64 byLess(point a, point b) {
+  if (a.x < b.x) {
+    return -1LL;
+  }
+  return 1LL;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Param1 = point;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byLess(arg0, arg1); }
+};
+`
 
 // godppByLastDigit has the loops of byLastDigit.
 type godppByLastDigit struct{}
@@ -743,7 +1076,7 @@ func (l *godppByLastDigit) Func() func(point, point) int { return byLastDigit }
 func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:747
+//line marked.godpp.go:1080
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -753,7 +1086,7 @@ func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
 func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, least int) {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:757
+//line marked.godpp.go:1090
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -770,7 +1103,7 @@ func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, le
 func (l *godppByLastDigit) SortedPrefix(src []point) int {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:774
+//line marked.godpp.go:1107
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -782,7 +1115,7 @@ func (l *godppByLastDigit) SortedPrefix(src []point) int {
 func (l *godppByLastDigit) Insert(dst, src []point) {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:786
+//line marked.godpp.go:1119
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -794,10 +1127,10 @@ func (l *godppByLastDigit) Insert(dst, src []point) {
 func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 //line marked.go:93
 	front := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:798
+//line marked.godpp.go:1131
 //line marked.go:93
 	back := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:801
+//line marked.godpp.go:1134
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -816,7 +1149,7 @@ func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA
 func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps int) {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:820
+//line marked.godpp.go:1153
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -828,7 +1161,7 @@ func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps i
 func (l *godppByLastDigit) Extreme(src []point, greatest bool) (best int) {
 //line marked.go:93
 	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:832
+//line marked.godpp.go:1165
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -836,6 +1169,28 @@ func (l *godppByLastDigit) Extreme(src []point, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByLastDigitCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 93 "marked.go"
+GO_FUNC i64 byLastDigit(point a, point b) {
+#line 93
+  return go::cmp::Compare(a.id % 10, b.id % 10);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Param1 = point;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byLastDigit(arg0, arg1); }
+};
+`
 
 // godppByNothing has the loops of byNothing.
 type godppByNothing struct{}
@@ -845,7 +1200,7 @@ func (l *godppByNothing) Func() func(point, point) int { return byNothing }
 func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:849
+//line marked.godpp.go:1204
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -855,7 +1210,7 @@ func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
 func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, least int) {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:859
+//line marked.godpp.go:1214
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -872,7 +1227,7 @@ func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, leas
 func (l *godppByNothing) SortedPrefix(src []point) int {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:876
+//line marked.godpp.go:1231
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -884,7 +1239,7 @@ func (l *godppByNothing) SortedPrefix(src []point) int {
 func (l *godppByNothing) Insert(dst, src []point) {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:888
+//line marked.godpp.go:1243
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -896,10 +1251,10 @@ func (l *godppByNothing) Insert(dst, src []point) {
 func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 //line marked.go:98
 	front := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:900
+//line marked.godpp.go:1255
 //line marked.go:98
 	back := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:903
+//line marked.godpp.go:1258
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -918,7 +1273,7 @@ func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA i
 func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int) {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:922
+//line marked.godpp.go:1277
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -930,7 +1285,7 @@ func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int
 func (l *godppByNothing) Extreme(src []point, greatest bool) (best int) {
 //line marked.go:98
 	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:934
+//line marked.godpp.go:1289
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -938,6 +1293,34 @@ func (l *godppByNothing) Extreme(src []point, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByNothingCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 29 "marked.go"
+GO_FUNC u32 hash(i64 i) {
+#line 29
+  return u32(i) * 2654435761u;
+}
+
+#line 98 "marked.go"
+GO_FUNC i64 byNothing(point a, point b) {
+#line 98
+  return go::sub(i64(hash(i64(go::add(go::mul(a.id, 3), b.id))) >> 30), 2LL);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Param1 = point;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byNothing(arg0, arg1); }
+};
+`
 
 // godppLastDigitWith has the loops of lastDigitWith.
 type godppLastDigitWith struct{}
@@ -947,7 +1330,7 @@ func (l *godppLastDigitWith) Func() func(point, int32) int { return lastDigitWit
 func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
 //line marked.go:101
 	f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-//line marked.godpp.go:951
+//line marked.godpp.go:1334
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -957,7 +1340,7 @@ func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
 func (l *godppLastDigitWith) Search(dst []int, sorted []point, queries []int32, least int) {
 //line marked.go:101
 	f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-//line marked.godpp.go:961
+//line marked.godpp.go:1344
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -971,6 +1354,28 @@ func (l *godppLastDigitWith) Search(dst []int, sorted []point, queries []int32, 
 	}
 }
 
+const godppLastDigitWithCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 101 "marked.go"
+GO_FUNC i64 lastDigitWith(point p, i32 digit) {
+#line 101
+  return i64(go::sub(p.id % 10, digit));
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point;
+  using Param1 = i32;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return lastDigitWith(arg0, arg1); }
+};
+`
+
 // godppByEverything has the loops of byEverything.
 type godppByEverything struct{}
 
@@ -981,7 +1386,7 @@ func (l *godppByEverything) Map2(dst []int, a []*person, b []*person) {
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:985
+//line marked.godpp.go:1390
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -993,7 +1398,7 @@ func (l *godppByEverything) Search(dst []int, sorted []*person, queries []*perso
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:997
+//line marked.godpp.go:1402
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1012,7 +1417,7 @@ func (l *godppByEverything) SortedPrefix(src []*person) int {
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1016
+//line marked.godpp.go:1421
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1026,7 +1431,7 @@ func (l *godppByEverything) Insert(dst, src []*person) {
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1030
+//line marked.godpp.go:1435
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1040,12 +1445,12 @@ func (l *godppByEverything) MergeEnds(dst, a, b []*person, steps int) (fromA, la
 	front := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1044
+//line marked.godpp.go:1449
 //line marked.go:111
 	back := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1049
+//line marked.godpp.go:1454
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]**person{&a[fromA], &b[i-fromA]}
@@ -1066,7 +1471,7 @@ func (l *godppByEverything) Walk(signs []int32, a, b []*person, least int) (step
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1070
+//line marked.godpp.go:1475
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1080,7 +1485,7 @@ func (l *godppByEverything) Extreme(src []*person, greatest bool) (best int) {
 	f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1084
+//line marked.godpp.go:1489
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

@@ -10,7 +10,6 @@ import (
 	"go/format"
 	"go/types"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/godpp/godpp/internal/base/registry"
@@ -90,7 +89,9 @@ func (r *Result) add(file *source.File, declared nameSet) error {
 			fn.loops = out.declare(f.Name())
 			declarations.WriteString(out.loopsType(fn, text))
 			vector.add(fn)
-			registrations.WriteString(out.registration(fn))
+			statement, constants := out.registration(fn)
+			registrations.WriteString(statement)
+			declarations.WriteString(constants)
 		}
 		r.Reports = append(r.Reports, *fn.report)
 	}
@@ -105,8 +106,8 @@ func (r *Result) add(file *source.File, declared nameSet) error {
 	return vector.save(r.Files)
 }
 
-// registration returns the statement that enters a function, with its forms other than loops.
-func (g *goFile) registration(f function) string {
+// registration returns the statement that enters a function, with its forms other than loops, and the constants that it needs.
+func (g *goFile) registration(f function) (statement, constants string) {
 	compiled := g.runtime()
 	forms := fmt.Sprintf("Name: %q,\n", f.Object.Pkg().Name()+"."+f.Name())
 	if isComparator(f.Signature()) {
@@ -115,19 +116,13 @@ func (g *goFile) registration(f function) string {
 			forms += fmt.Sprintf("Keys: []%s.Key{\n%s},\n", compiled, keyLiterals(keys))
 		}
 	}
-	return fmt.Sprintf("%s.Register(file, (*%s).Func, %[1]s.Forms{\n%[3]s})\n", compiled, f.loops, forms)
+	gpu, constants := g.gpuForm(f)
+	return fmt.Sprintf("%s.Register(file, (*%s).Func, %[1]s.Forms{\n%[3]sGPU: %s,\n})\n", compiled, f.loops, forms, gpu), constants
 }
 
 func keyLiterals(keys []registry.Key) (text string) {
 	for _, key := range keys {
-		text += "{Field: " + strconv.Quote(key.Field)
-		if key.Descending {
-			text += ", Descending: true"
-		}
-		if key.NoNaN {
-			text += ", NoNaN: true"
-		}
-		text += "},\n"
+		text += fmt.Sprintf("{Field: %q%s%s},\n", key.Field, optional(key.Descending, ", Descending: true"), optional(key.NoNaN, ", NoNaN: true"))
 	}
 	return text
 }

@@ -30,21 +30,40 @@ func init() {
 	})
 	compiled.Register(file, (*godppOdd).Func, compiled.Forms{
 		Name: "rows.odd",
+		GPU: compiled.GPU{
+			Source: godppOddCUDA,
+		},
 	})
 	compiled.Register(file, (*godppSaxpyAt).Func, compiled.Forms{
 		Name: "rows.saxpy.at",
+		GPU: compiled.GPU{
+			Source: godppSaxpyAtCUDA,
+			Sites: []compiled.Site{
+				{Where: "marked.go:16", Kind: "[a]"},
+			},
+			Writes: []string{"y"},
+		},
 	})
 	compiled.Register(file, (*godppCompose).Func, compiled.Forms{
 		Name: "rows.compose",
+		GPU: compiled.GPU{
+			Source: godppComposeCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByKey).Func, compiled.Forms{
 		Name: "rows.byKey",
 		Keys: []compiled.Key{
 			{Field: "key"},
 		},
+		GPU: compiled.GPU{
+			Source: godppByKeyCUDA,
+		},
 	})
 	compiled.Register(file, (*godppByScrambledKey).Func, compiled.Forms{
 		Name: "rows.byScrambledKey",
+		GPU: compiled.GPU{
+			Source: godppByScrambledKeyCUDA,
+		},
 	})
 }
 
@@ -56,7 +75,7 @@ func (l *godppOdd) Func() func(int32) bool { return odd }
 func (l *godppOdd) Map(dst []bool, src []int32) {
 //line marked.go:8
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:60
+//line marked.godpp.go:79
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -66,7 +85,7 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 func (l *godppOdd) Find(src []int32, want bool) int {
 //line marked.go:8
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:70
+//line marked.godpp.go:89
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -74,6 +93,22 @@ func (l *godppOdd) Find(src []int32, want bool) int {
 	}
 	return -1
 }
+
+const godppOddCUDA = `using namespace go::types;
+
+#line 8 "marked.go"
+GO_FUNC bool odd(i32 x) {
+#line 8
+  return (x & 1) == 1;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = i32;
+  using Result = bool;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return odd(arg0); }
+};
+`
 
 // godppSaxpyAt has the loops of saxpy.at.
 type godppSaxpyAt struct{ receiver saxpy }
@@ -84,11 +119,35 @@ func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
 //line marked.go:16
 	f := func(i int) { s.y[i] += s.a * s.x[i] }
-//line marked.godpp.go:88
+//line marked.godpp.go:123
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
 }
+
+const godppSaxpyAtCUDA = `using namespace go::types;
+
+struct saxpy {
+  f32 a;
+  go::Slice<f32> x;
+  go::Slice<f32> y;
+};
+
+#line 16 "marked.go"
+GO_FUNC void saxpy_at(go::Fault& fault, const saxpy& s, i64 i) {
+#line 16
+  if (go::badIndex(fault, 1, i, s.y.len)) return;
+  if (go::badIndex(fault, 1, i, s.x.len)) return;
+  s.y[i] = s.y[i] + (s.a * s.x[i]);
+}
+
+struct Function {
+  saxpy receiver;
+  using Param0 = i64;
+  using Result = void;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return saxpy_at(fault, receiver, arg0); }
+};
+`
 
 // godppCompose has the loops of compose.
 type godppCompose struct{}
@@ -98,7 +157,7 @@ func (l *godppCompose) Func() func(affine, affine) affine { return compose }
 func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:102
+//line marked.godpp.go:161
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -108,7 +167,7 @@ func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 func (l *godppCompose) Fold(total affine, src []affine) affine {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:112
+//line marked.godpp.go:171
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -118,7 +177,7 @@ func (l *godppCompose) Fold(total affine, src []affine) affine {
 func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:122
+//line marked.godpp.go:181
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -130,7 +189,7 @@ func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affine, start *affine) affine {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:134
+//line marked.godpp.go:193
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -149,7 +208,7 @@ func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affin
 func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine, start *affine) affine {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:153
+//line marked.godpp.go:212
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -168,7 +227,7 @@ func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine
 func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine) {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:172
+//line marked.godpp.go:231
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -178,7 +237,7 @@ func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine)
 func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:182
+//line marked.godpp.go:241
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -194,7 +253,7 @@ func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
 //line marked.go:22
 	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:198
+//line marked.godpp.go:257
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -207,6 +266,28 @@ func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
 	}
 }
 
+const godppComposeCUDA = `using namespace go::types;
+
+struct affine {
+  f32 scale;
+  f32 shift;
+};
+
+#line 22 "marked.go"
+GO_FUNC affine compose(affine f, affine g) {
+#line 22
+  return affine{f.scale * g.scale, (f.shift * g.scale) + g.shift};
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = affine;
+  using Param1 = affine;
+  using Result = affine;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return compose(arg0, arg1); }
+};
+`
+
 // godppByKey has the loops of byKey.
 type godppByKey struct{}
 
@@ -215,7 +296,7 @@ func (l *godppByKey) Func() func(record, record) int { return byKey }
 func (l *godppByKey) Map2(dst []int, a []record, b []record) {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:219
+//line marked.godpp.go:300
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -225,7 +306,7 @@ func (l *godppByKey) Map2(dst []int, a []record, b []record) {
 func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least int) {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:229
+//line marked.godpp.go:310
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -242,7 +323,7 @@ func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least 
 func (l *godppByKey) SortedPrefix(src []record) int {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:246
+//line marked.godpp.go:327
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -254,7 +335,7 @@ func (l *godppByKey) SortedPrefix(src []record) int {
 func (l *godppByKey) Insert(dst, src []record) {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:258
+//line marked.godpp.go:339
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -266,10 +347,10 @@ func (l *godppByKey) Insert(dst, src []record) {
 func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 //line marked.go:25
 	front := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:270
+//line marked.godpp.go:351
 //line marked.go:25
 	back := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:273
+//line marked.godpp.go:354
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
@@ -288,7 +369,7 @@ func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int)
 func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:292
+//line marked.godpp.go:373
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -300,7 +381,7 @@ func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 func (l *godppByKey) Extreme(src []record, greatest bool) (best int) {
 //line marked.go:25
 	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:304
+//line marked.godpp.go:385
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -308,6 +389,28 @@ func (l *godppByKey) Extreme(src []record, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByKeyCUDA = `using namespace go::types;
+
+struct record {
+  u64 value;
+  u64 key;
+};
+
+#line 25 "marked.go"
+GO_FUNC i64 byKey(record a, record b) {
+#line 25
+  return go::cmp::Compare(a.key, b.key);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = record;
+  using Param1 = record;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byKey(arg0, arg1); }
+};
+`
 
 // godppByScrambledKey has the loops of byScrambledKey.
 type godppByScrambledKey struct{}
@@ -317,7 +420,7 @@ func (l *godppByScrambledKey) Func() func(record, record) int { return byScrambl
 func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:321
+//line marked.godpp.go:424
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -327,7 +430,7 @@ func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []record, least int) {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:331
+//line marked.godpp.go:434
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -344,7 +447,7 @@ func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []recor
 func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:348
+//line marked.godpp.go:451
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -356,7 +459,7 @@ func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 func (l *godppByScrambledKey) Insert(dst, src []record) {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:360
+//line marked.godpp.go:463
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -368,10 +471,10 @@ func (l *godppByScrambledKey) Insert(dst, src []record) {
 func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 //line marked.go:30
 	front := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:372
+//line marked.godpp.go:475
 //line marked.go:30
 	back := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:375
+//line marked.godpp.go:478
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
@@ -390,7 +493,7 @@ func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, l
 func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:394
+//line marked.godpp.go:497
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -402,7 +505,7 @@ func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (ste
 func (l *godppByScrambledKey) Extreme(src []record, greatest bool) (best int) {
 //line marked.go:30
 	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:406
+//line marked.godpp.go:509
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -410,3 +513,25 @@ func (l *godppByScrambledKey) Extreme(src []record, greatest bool) (best int) {
 	}
 	return best
 }
+
+const godppByScrambledKeyCUDA = `using namespace go::types;
+
+struct record {
+  u64 value;
+  u64 key;
+};
+
+#line 30 "marked.go"
+GO_FUNC i64 byScrambledKey(record a, record b) {
+#line 30
+  return go::cmp::Compare(a.key * 11400714819323198485ULL, b.key * 11400714819323198485ULL);
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = record;
+  using Param1 = record;
+  using Result = i64;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0, Param1 arg1) const { return byScrambledKey(arg0, arg1); }
+};
+`
