@@ -1,8 +1,8 @@
 // Package op holds the associative operators that scans and reductions take,
 // and the built-in comparisons, of type [Test], that filters take.
 //
-// Prefer the built-in ones. Go does not inline a callback, so [Func] costs a
-// call for each element, while a built-in operator reaches the vector kernels.
+// Prefer the built-in ones, which reach the vector kernels. [Func] costs a call
+// for each element, unless its function is marked with //godpp:compile.
 package op
 
 import (

@@ -15,6 +15,9 @@ import (
 // Func sorts xs by cmp, which is called concurrently, O(n log n) times, and
 // returns a negative number if a goes before b. Equal elements end up in any
 // order. If cmp is not a consistent order, xs still keeps all its elements.
+//
+// A compiled cmp that only compares fields is not called. The sort is then by
+// radix, and takes scratch memory as [By] does, and for two indices an element.
 func Func[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
 	return sortFunc(p, "sort.Func", xs, cmp)
 }
