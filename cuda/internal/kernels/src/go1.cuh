@@ -75,15 +75,6 @@ struct Fault {
   i64 a, b;
 };
 
-// panics records a panic if bad is true, and returns bad.
-GO_FUNC bool panics(Fault& fault, u32 site, bool bad, i64 a = 0, i64 b = 0) {
-  if (__builtin_expect(bad, false)) fault = {site, a, b};
-  return bad;
-}
-
-GO_FUNC bool badIndex(Fault& fault, u32 site, i64 i, i64 len) { return panics(fault, site, u64(i) >= u64(len), i, len); }
-GO_FUNC bool badBound(Fault& fault, u32 site, i64 i, i64 limit) { return panics(fault, site, u64(i) > u64(limit), i, limit); }
-
 // report keeps the first fault of a launch in *first, which starts as zeros.
 GO_FUNC void report(const Fault& fault, Fault* first) {
   if (__builtin_expect(fault.site == 0, true)) return;
@@ -95,6 +86,23 @@ GO_FUNC void report(const Fault& fault, Fault* first) {
   first->a = fault.a;
   first->b = fault.b;
 }
+
+// panics records a panic if bad is true, and returns bad.
+GO_FUNC bool panics(Fault& fault, u32 site, bool bad, i64 a = 0, i64 b = 0) {
+#if defined(GO_BLOCK) && defined(__CUDACC__)
+  // A kernel's thread has nothing to return to, and ending here keeps its fault out of the registers.
+  if (__builtin_expect(bad, false)) {
+    report({site, a, b}, (Fault*)fault.a);  // as go::device::run has set it
+    asm volatile("exit;");
+    __builtin_unreachable();
+  }
+#endif
+  if (__builtin_expect(bad, false)) fault = {site, a, b};
+  return bad;
+}
+
+GO_FUNC bool badIndex(Fault& fault, u32 site, i64 i, i64 len) { return panics(fault, site, u64(i) >= u64(len), i, len); }
+GO_FUNC bool badBound(Fault& fault, u32 site, i64 i, i64 limit) { return panics(fault, site, u64(i) > u64(limit), i, limit); }
 
 // Integers. The caller has checked for a zero divisor and a negative shift count.
 

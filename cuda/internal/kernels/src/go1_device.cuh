@@ -173,7 +173,7 @@ template <u32 sharedBytes, class Function> GO_FUNC void run(const Function& f, F
     for (u32 i = threadID(); i < sharedBytes / 16; i += blockSize) ((Zeros*)sharedMemory)[i] = {};
     barrier();
   }
-  Fault fault{};
+  Fault fault{0, i64(first)};
   f(fault, Thread{});
   report(fault, first);
 }
