@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"os"
@@ -75,11 +76,13 @@ func TestConcurrentLaunchesMayUseAllSharedMemory(t *testing.T) {
 	for _, bytes := range []int{1, 20 << 10, most / 2, most - 1, most} {
 		s, v := ok(g.NewStream())(t), upload(t, []int32{0})
 		all.Go(func() {
+			var err error
 			for range 1000 {
-				assert.NoError(t, launch(s, v, bytes))
+				err = cmp.Or(err, launch(s, v, bytes))
 			}
-			assert.NoError(t, s.Close())
-			assert.Equal(t, []int32{1000}, download(t, v))
+			if assert.NoError(t, cmp.Or(err, s.Close())) {
+				assert.Equal(t, []int32{1000}, download(t, v))
+			}
 		})
 	}
 	all.Wait()
@@ -102,10 +105,11 @@ func TestConcurrentLaunchesOfOneGraph(t *testing.T) {
 	for range 8 {
 		s := ok(g.NewStream())(t)
 		all.Go(func() {
+			var err error
 			for range 100 {
-				assert.NoError(t, graph.Launch(s))
+				err = cmp.Or(err, graph.Launch(s))
 			}
-			assert.NoError(t, s.Close())
+			assert.NoError(t, cmp.Or(err, s.Close()))
 		})
 	}
 	all.Wait()
@@ -147,7 +151,7 @@ func TestFault(t *testing.T) {
 			child := exec.Command(os.Args[0], "-test.run=^TestFault$", "-test.v")
 			child.Env = append(os.Environ(), "GODPP_TEST_FAULT="+statement, "GODPP_GPU=1")
 			out, err := child.CombinedOutput()
-			assert.NoError(t, err, "%s", out)
+			require.NoError(t, err, "%s", out)
 			t.Logf("%s", out)
 		}
 		return

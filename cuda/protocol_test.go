@@ -44,7 +44,7 @@ func TestCaptureCleansUpHoweverItEnds(t *testing.T) {
 	v := g.vector(t, 1000)
 	before := g.inUse(t)
 	capture := func(end func(*Stream) error) error {
-		return testkit.ErrorOf(g.Capture(func(s *Stream) error { assert.NoError(t, SortKeys(s, v)); return end(s) }))
+		return testkit.ErrorOf(g.Capture(func(s *Stream) error { require.NoError(t, SortKeys(s, v)); return end(s) }))
 	}
 	require.ErrorIs(t, capture(func(*Stream) error { return assert.AnError }), assert.AnError)
 	testkit.Invalid(t, capture(func(s *Stream) error { _ = s.Synchronize(); return nil }), "cannot be captured")
