@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -13,7 +12,8 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
-	"github.com/godpp/godpp/solver/internal/sparse/subspace"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/spectrum"
 )
 
 // EigenOptions adjusts the eigenvalue functions. The zero value gives the defaults.
@@ -21,13 +21,22 @@ type EigenOptions struct {
 	// Tolerance is the residual of each pair as one of (A - shift·I)⁻¹, relative to
 	// its eigenvalue there. With zero it is ε^(2/3): 3.7e-11, or 2.4e-5 in float32.
 	Tolerance float64
-	// MaxIterations is, with zero, 500. An iteration is up to k+2 solves.
+	// MaxIterations limits each search, with zero to 500. An iteration is up to k+2 solves.
 	MaxIterations int
-	// Ordering and MemoryLimit are for the factorization, as in [Options].
+	// Ordering and MemoryLimit are for the factorizations, as in [Options].
 	Ordering    Ordering
 	MemoryLimit int64
 
 	_ struct{}
+}
+
+func (o EigenOptions) valid(fn string) error {
+	return Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}.valid(fn)
+}
+
+func (o EigenOptions) prepare(c *call.Call, a *csr.Matrix[float64], symmetric bool) (*spectrum.Matrix, error) {
+	c.SetMemoryLimit(o.MemoryLimit)
+	return spectrum.New(c, a, symmetric, ordering.Method(o.Ordering))
 }
 
 // SymmetricEigenNear returns the k eigenvalues of a symmetric matrix that are
@@ -35,22 +44,30 @@ type EigenOptions struct {
 // repeated eigenvalue appears as often as it occurs. The shift may be an eigenvalue.
 //
 // It factors A - shift·I and runs a restarted block Krylov method on the inverse,
-// in float64, with about 12·k vectors, or up to eight times as many if it stalls.
-// The errors are those of [LU], and [ErrNotSymmetric] and solver.ErrNoConvergence.
+// in float64, with about 12·k vectors, or up to eight times as many if it stalls. It
+// factors again for about every factor of 1e5 between the distances of the k from the shift.
 // A shift far from a tight cluster of eigenvalues is the slowest case.
+//
+// Each pair is checked against each row at that row's own size, so huge entries
+// do not swamp small eigenvalues. If rounding leaves a value uncertain, or could
+// hide a nearer one, the error is solver.ErrIllConditioned, with no result. The others
+// are [ErrNotSymmetric], [ErrMemoryLimit], solver.ErrNotFinite and solver.ErrNoConvergence.
 func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []T, vectors [][]T, err error) {
 	const fn = "sparse.SymmetricEigenNear"
-	c, err := csr.BeginSymmetric(p, fn, a.open())
+	c, err := csr.BeginSymmetric(p, fn, a.open(), o.valid(fn))
 	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := eigenNear(c, a, shift, k, o, true)
+	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), true, shift, k, o, micro.Epsilon[T]())
 	for _, pair := range pairs {
-		vector := make([]T, len(pair.Real))
+		value, vector := T(real(pair.Value)), make([]T, len(pair.Real))
+		if !micro.IsFinite(value) {
+			return nil, nil, errEigenvalueOverflows(fn)
+		}
 		for i, v := range pair.Real {
 			vector[i] = T(v)
 		}
-		values, vectors = append(values, T(real(pair.Value))), append(vectors, vector)
+		values, vectors = append(values, value), append(vectors, vector)
 	}
 	return values, vectors, err
 }
@@ -59,17 +76,22 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 // eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
 // Rounding can turn a repeated real eigenvalue into such a pair, close to the axis.
 //
-// If a is reducible, the values come from the blocks of its triangular form, and
-// each vector costs one more factorization. Within a block that is far from
-// normal, a small residual does not mean an accurate value; [CountEigenvalues] can check one.
+// The values come from the irreducible blocks of a, balanced by a diagonal similarity,
+// so the units of its rows and columns do not matter. A second search finds the left
+// eigenvectors, which tell each value's error. If that is over about 1e-5 of the value and
+// of its distance from the shift, as for a highly defective one, the error is solver.ErrIllConditioned.
+// If a is reducible or far out of balance, a vector can cost one more factorization.
 func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
 	const fn = "sparse.EigenNear"
-	c, err := csr.BeginSquare(p, fn, a.open())
+	c, err := csr.BeginSquare(p, fn, a.open(), o.valid(fn))
 	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := generalNear(c, a, shift, k, o)
+	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), false, shift, k, o, micro.Epsilon[T]())
 	for _, pair := range pairs {
+		if cmplx.IsInf(pair.Value) {
+			return nil, nil, errEigenvalueOverflows(fn)
+		}
 		vector := make([]complex128, len(pair.Real))
 		for i, v := range pair.Real {
 			if vector[i] = complex(v, 0); pair.Imag != nil {
@@ -81,40 +103,16 @@ func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o Eige
 	return values, vectors, err
 }
 
-// normalized returns a in float64, times the power of two that brings its entries to at most 2.
-func normalized[T Float](a *CSR[T]) (_ *CSR[float64], scale float64) {
-	wide := Convert[float64](a)
-	scale = micro.UnitScale(micro.MaxAbs(wide.Values()))
-	micro.Scale(wide.Values(), scale)
-	return wide, scale
+func errEigenvalueOverflows(fn string) error {
+	return fmt.Errorf("%s: %w: an eigenvalue overflows", fn, solver.ErrNotFinite)
 }
 
-// minusShift returns A - shift·I, with the whole diagonal stored.
-func minusShift(c *call.Call, a *CSR[float64], shift float64) (*csr.Matrix[float64], error) {
-	identity, err := Identity[float64](a.open().Rows)
-	if err != nil {
-		return nil, err
-	}
-	shifted, err := Add(c.Policy(), 1, a, -shift, identity)
-	return shifted.open(), err
-}
-
-const (
-	// If the nearest eigenvalue is maxSpread times nearer to the pole than the
-	// last, its rounding errors swamp that one, and the pole steps back.
-	maxSpread = 1e5
-	stepBack  = 1e-4 // of the distance to the last
-	maxPoles  = 8
-)
-
-func eigenNear[T Float](c *call.Call, a *CSR[T], shift float64, k int, o EigenOptions, symmetric bool) ([]subspace.Pair, error) {
-	fn, n, options := c.Name(), a.open().Rows, Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}
-	err := check.First(options.valid(fn), check.NotNegative(fn, "MaxIterations", o.MaxIterations))
-	switch {
-	case err != nil:
-		return nil, err
-	case k < 0 || k > n:
-		return nil, check.Invalid(fn, "k is %d, outside [0, %d]", k, n)
+func eigenNear(c *call.Call, a *csr.Matrix[float64], symmetric bool, shift float64, k int, o EigenOptions, epsilon float64) ([]spectrum.Pair, error) {
+	switch fn := c.Name(); {
+	case o.MaxIterations < 0:
+		return nil, check.NotNegative(fn, "MaxIterations", o.MaxIterations)
+	case k < 0 || k > a.Rows:
+		return nil, check.Invalid(fn, "k is %d, outside [0, %d]", k, a.Rows)
 	case !micro.IsFinite(shift):
 		return nil, check.Invalid(fn, "shift is %v", shift)
 	case !(o.Tolerance >= 0):
@@ -122,52 +120,40 @@ func eigenNear[T Float](c *call.Call, a *CSR[T], shift float64, k int, o EigenOp
 	case k == 0:
 		return nil, c.Err()
 	}
-	wide, scale := normalized(a)
-	problem := subspace.Problem{
-		N: n, Wanted: k, Symmetric: symmetric, Target: shift * scale, Pole: shift * scale,
-		Tolerance:     cmp.Or(o.Tolerance, math.Pow(micro.Epsilon[T](), 2.0/3)),
-		MaxIterations: cmp.Or(o.MaxIterations, 500),
+	m, err := o.prepare(c, a, symmetric)
+	if err != nil {
+		return nil, err
 	}
-	nudge := 1e-14 * max(math.Abs(problem.Pole), 1)
-	for range maxPoles {
-		var pairs []subspace.Pair
-		if problem.Solve, err = invertShifted(c, wide, problem.Pole, options); err == nil {
-			pairs, err = subspace.Nearest(c, problem)
-		}
-		if errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrNotFinite) {
-			problem.Pole, nudge = problem.Pole-nudge, 100*nudge
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		near, far := math.Inf(1), 0.0
-		for i, pair := range pairs {
-			distance := cmplx.Abs(pair.Value - complex(problem.Pole, 0))
-			near, far = min(near, distance), max(far, distance)
-			pairs[i].Value = complex(real(pair.Value)/scale, imag(pair.Value)/scale)
-		}
-		if far <= maxSpread*near {
-			return pairs, nil
-		}
-		problem.Pole -= max(stepBack*min(far, 1+math.Abs(problem.Pole)), nudge)
-	}
-	return nil, fmt.Errorf("%s: %w: every shift near %v makes the matrix singular", fn, solver.ErrNoConvergence, shift)
+	return m.Nearest(shift, k, cmp.Or(o.Tolerance, math.Pow(epsilon, 2.0/3)), cmp.Or(o.MaxIterations, 500))
 }
 
-// invertShifted factors A - shift·I, and returns the function that solves with it.
-func invertShifted(c *call.Call, a *CSR[float64], shift float64, o Options) (csr.SolveFunc[float64], error) {
-	shifted, err := minusShift(c, a, shift)
+// CountEigenvalues returns how many eigenvalues of a square matrix, with their
+// multiplicities, lie in the closed box whose bottom left and top right corners
+// in the complex plane are lo and hi. The box may be flat, or infinite. Of the
+// options it uses Ordering and MemoryLimit.
+//
+// For a symmetric matrix it reads the inertia of an L·D·Lᵀ factorization at each
+// finite edge, or of two if the rows differ greatly in size. For any other it balances the
+// irreducible blocks, and follows the phase of det(A - z·I) round the box. That takes
+// tens to thousands of complex LU factorizations, more as more eigenvalues lie near the edge.
+//
+// So that rounding loses no eigenvalue on an edge, one counts if it is outside by less
+// than 1e-14 of the size of the rows in which its vector lives. For an unsymmetric matrix
+// that is 1e-12, and 1e-8 of the eigenvalue or of the box, whichever is smaller.
+// If large rows cancel, so that this margin matters and is not small beside the box, the error is
+// solver.ErrIllConditioned. If an eigenvalue is too sensitive to be placed, it is solver.ErrNoConvergence.
+func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o EigenOptions) (int, error) {
+	const fn = "sparse.CountEigenvalues"
+	c, err := csr.BeginSquare(p, fn, a.open(), o.valid(fn))
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	o.PivotThreshold = 0.1 // there is no refinement to make up for lax pivots
-	s := &system[float64]{call: c, a: shifted, options: o}
-	f, err := s.factor(firstMethod(c, shifted))
-	if errors.Is(err, solver.ErrNotPositiveDefinite) {
-		f, err = s.factor(MethodLU)
+	if !(real(lo) <= real(hi) && imag(lo) <= imag(hi)) {
+		return 0, check.Invalid(fn, "lo is %v and hi is %v, which are not the bottom left and top right of a box", lo, hi)
 	}
+	m, err := o.prepare(c, csr.Convert[float64](a.open()), csr.Symmetric(c, a.open()) == nil)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return f.Solve, nil
+	return m.Count(lo, hi)
 }

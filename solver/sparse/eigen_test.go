@@ -67,6 +67,14 @@ func TestSymmetricEigenNear(t *testing.T) {
 	require.ErrorIs(t, errOf2(sparse.SymmetricEigenNear(par, cycle(100), 9, 2, sparse.EigenOptions{MaxIterations: 2})), solver.ErrNoConvergence)
 }
 
+// Random vectors span copies of a much repeated eigenvalue long before they show a single nearer one.
+func TestEigenNearBesideManyCopies(t *testing.T) {
+	for _, repeated := range [][]float64{{1}, {1, 0.9}} {
+		spectrum := append(slices.Repeat(repeated, 300), 2)
+		requireSymmetricPairs(t, build[float64](diagonalOf(spectrum...)), spectrum, 1.51, 2, 1e-10)
+	}
+}
+
 func denseSpectrum(t require.TestingT, a *sparse.CSR[float64]) []complex128 {
 	var eigen mat.Eigen
 	require.True(t, eigen.Factorize(a.Mat(), mat.EigenNone))

@@ -2,6 +2,7 @@ package sparse_test
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"testing"
@@ -67,4 +68,12 @@ func TestRealSpectra(t *testing.T) {
 
 	a = must(mtx.ReadFile(filepath.Join(folder, "cryg2500.mtx"))) // the nearest eigenvalue is 3.9e-7
 	require.Zero(t, must(sparse.CountEigenvalues(par, a, -1e-7-1e-7i, 1e-7+1e-7i, sparse.EigenOptions{})))
+	values, _, err = sparse.EigenNear(par, a, 0.37, 4, sparse.EigenOptions{}) // their condition numbers are 4e5
+	require.NoError(t, err)
+	for i, want := range []float64{0.38921586, 0.33181095, 0.4534344, 0.28087791} { // from ARPACK
+		require.InDelta(t, want, real(values[i]), 1e-7)
+	}
+
+	a = must(mtx.ReadFile(filepath.Join(folder, "reorientation_1.mtx")))
+	require.Equal(t, 396, must(sparse.CountEigenvalues(par, a, 0, complex(math.Inf(1), 0), sparse.EigenOptions{})))
 }

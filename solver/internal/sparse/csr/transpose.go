@@ -137,6 +137,9 @@ func (a *Pattern) Transpose(c *call.Call, t *call.Scratch) (*Pattern, error) {
 // Symmetric reports whether a equals its transpose.
 func (a *Pattern) Symmetric() bool { return mirrors(a, make([]struct{}, len(a.Idx))) }
 
+// Mirrors reports whether a equals its transpose exactly.
+func Mirrors[T comparable](a *Matrix[T]) bool { return mirrors(&a.Pattern, a.Val) }
+
 // mirrors reports whether a matrix equals its transpose, in pattern and values.
 func mirrors[T comparable](a *Pattern, val []T) bool {
 	if a.Rows != a.Cols {

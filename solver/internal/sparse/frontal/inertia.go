@@ -15,24 +15,25 @@ import (
 const (
 	// pivotThreshold bounds the multipliers by its reciprocal. Up to 1/2, a root always has a pivot.
 	pivotThreshold = 0.1
+	// leastLeafPivot only keeps the update from a leaf finite.
+	leastLeafPivot = 0x1p-200
 	// inertiaWidth is the most variables that a front brings. They are eliminated one at a time.
 	inertiaWidth = 96
 )
 
-// An Inertia counts the eigenvalues of a symmetric matrix below any shift. By
+// An Inertia counts the negative eigenvalues of symmetric matrices of one pattern. By
 // Sylvester's law they are as many as the negative pivots of L·D·Lᵀ, which it
 // finds by the method of Duff and Reid (1983), and does not keep.
 type Inertia struct {
 	*etree.Supernodes
-	a        *csr.Matrix[float64]
 	tree     *etree.Tree
 	children csr.Pattern
 	schedule *etree.Schedule
 }
 
-// NewInertia prepares to count for a, whose entries are at most about 1, given its elimination tree.
-func NewInertia(c *call.Call, a *csr.Matrix[float64], t *etree.Tree) (*Inertia, error) {
-	s := &Inertia{Supernodes: t.Supernodes(relax, inertiaWidth), a: a, tree: t}
+// NewInertia prepares to count for the pattern with the given elimination tree.
+func NewInertia(c *call.Call, t *etree.Tree) (*Inertia, error) {
+	s := &Inertia{Supernodes: t.Supernodes(relax, inertiaWidth), tree: t}
 	work := make([]float64, s.Len())
 	for k, height := range s.Height {
 		work[k] = 1e4 + float64(height)*float64(height)*float64(s.Width(k)+16)
@@ -54,8 +55,8 @@ func (t *symmetricFront) row(i int) []float64 {
 	return t.values.Data[i*len(t.variables) : (i+1)*len(t.variables)]
 }
 
-// Below returns the number of eigenvalues less than shift.
-func (s *Inertia) Below(c *call.Call, shift float64) (int, error) {
+// Negative returns the number of negative eigenvalues of a, which is equilibrated.
+func (s *Inertia) Negative(c *call.Call, a *csr.Matrix[float64]) (int, error) {
 	type worker struct {
 		call    call.Call
 		scratch *call.Scratch
@@ -88,7 +89,7 @@ func (s *Inertia) Below(c *call.Call, shift float64) (int, error) {
 			return err
 		}
 		w.scratch.Reset()
-		s.assemble(&w.call, fronts, int(k), shift, call.Take[int32](w.scratch, s.a.Rows))
+		s.assemble(&w.call, fronts, int(k), a, call.Take[int32](w.scratch, a.Rows))
 		count, err := t.eliminate(&w.call)
 		negative.Add(int64(count))
 		if s.Parent[k] == csr.None {
@@ -100,7 +101,7 @@ func (s *Inertia) Below(c *call.Call, shift float64) (int, error) {
 	return int(negative.Load()), err
 }
 
-func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, shift float64, local []int32) {
+func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, a *csr.Matrix[float64], local []int32) {
 	t := &fronts[k]
 	t.values = call.Borrow[float64](c, len(t.variables)*len(t.variables))
 	clear(t.values.Data)
@@ -109,10 +110,9 @@ func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, shift f
 	}
 	for v := s.First[k]; v < s.First[k+1]; v++ {
 		i, row := int(s.tree.Order[v]), t.row(int(local[v]))
-		row[local[v]] = -shift
-		for at, j := range s.a.Row(i) {
+		for at, j := range a.Row(i) {
 			if u := s.tree.Position[j]; u >= v {
-				row[local[u]] += s.a.RowValues(i)[at]
+				row[local[u]] += a.RowValues(i)[at] * weight(a, i) * weight(a, int(j))
 			}
 		}
 	}
@@ -140,6 +140,15 @@ func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, shift f
 			t.row(i)[j] = t.row(j)[i]
 		}
 	}
+}
+
+// weight scales a dense row and its column down, by a power of two. Their entries gather
+// sums from all the others, and would otherwise delay every pivot to one dense front.
+func weight(a *csr.Matrix[float64], i int) float64 {
+	if length := float64(len(a.Row(i))); length*length > 100*float64(a.Rows) {
+		return micro.UnitScale(length)
+	}
+	return 1
 }
 
 // eliminate takes all the safe pivots, and returns how many of their eigenvalues are negative.
@@ -201,7 +210,7 @@ func (t *symmetricFront) choosePivot(i int) (block [2]int, inverse [2][2]float64
 	if largest := t.largestBesides(i, i); largest < micro.Tiny[float64]() {
 		inverse[0][0] = math.Copysign(min(math.Abs(a), 1), a) // it updates nothing, so only its sign matters
 		return [2]int{i, i}, inverse, 1
-	} else if math.Abs(a) >= pivotThreshold*largest {
+	} else if math.Abs(a) >= pivotThreshold*largest || math.Abs(a) > leastLeafPivot*largest && isLeaf(row) {
 		inverse[0][0] = 1 / a
 		return [2]int{i, i}, inverse, 1
 	}
@@ -224,6 +233,18 @@ func (t *symmetricFront) choosePivot(i int) (block [2]int, inverse [2][2]float64
 		}
 	}
 	return [2]int{i, j}, inverse, 2
+}
+
+// isLeaf reports whether a row has only one entry beside its diagonal. Eliminating
+// it changes one other diagonal entry, which is stable however small the pivot.
+func isLeaf(row []float64) bool {
+	entries := 0
+	for k := 0; k < len(row) && entries <= 2; k++ {
+		if row[k] != 0 {
+			entries++
+		}
+	}
+	return entries == 2
 }
 
 // largestBesides returns the largest magnitude in row i, outside columns i and j.

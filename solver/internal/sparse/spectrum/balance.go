@@ -1,0 +1,188 @@
+package spectrum
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+)
+
+const (
+	maxNewtonSteps = 16
+	osborneSweeps  = 2 // after each Newton step
+	// damping keeps a weighted Laplacian positive definite through rounding.
+	damping = 1e-12
+)
+
+// A balancer seeks the diagonal similarity that minimizes the Frobenius norm of
+// each block, and so its departure from normality. Where a similarity can make
+// the magnitudes symmetric, that is the one.
+//
+// Osborne's iteration (1960) moves a scale by one row a sweep, so a chain of n rows
+// takes it n² sweeps. Here each step solves with the Laplacian of the matrix's
+// graph instead: first to fit the logarithms of the entries by least squares,
+// which does not depend on the units given, and then for Newton's method on the norm.
+type balancer struct {
+	*Matrix
+	logs      *sparse   // the base-2 logarithms of the magnitudes, without the diagonal
+	x         []float64 // those of the similarity
+	laplacian *sparse
+	factor    cholesky
+}
+
+// balance sets m.similarity.
+func (m *Matrix) balance() error {
+	a, mirrored := m.balanced, true
+	b := &balancer{Matrix: m, logs: blank(a.Rows, len(a.Val)), x: make([]float64, a.Rows)}
+	m.eachRow(a, func(i int, columns []int32, values []float64) {
+		for k, j := range columns {
+			if int(j) != i {
+				b.logs.Idx, b.logs.Val = append(b.logs.Idx, j), append(b.logs.Val, math.Log2(math.Abs(values[k])))
+				mirrored = mirrored && math.Abs(values[k]) == math.Abs(a.At(int(j), i))
+			}
+		}
+		b.logs.Ptr[i+1] = len(b.logs.Idx)
+	})
+	if m.call.Err() != nil || mirrored {
+		return m.call.Err()
+	}
+	b.laplacian = &sparse{Pattern: *a.Graph()}
+	b.laplacian.Val = make([]float64, len(b.laplacian.Idx))
+	var err error
+	if b.factor, err = m.analyzeCholesky(&b.laplacian.Pattern); err != nil {
+		return err
+	}
+	err = b.fitLogarithms()
+	for step, done := 0, false; step < maxNewtonSteps && !done && err == nil; step++ {
+		done, err = b.newtonStep()
+	}
+	for i, x := range b.x {
+		m.similarity[i] = int(math.Round(x))
+	}
+	return err
+}
+
+// eachEdge calls f on each entry off the diagonal, with its position in b.logs.
+func (b *balancer) eachEdge(f func(at, i, j int)) {
+	b.eachRow(b.logs, func(i int, columns []int32, _ []float64) {
+		for k, j := range columns {
+			f(b.logs.Ptr[i]+k, i, int(j))
+		}
+	})
+}
+
+// leastSquares returns, for each list of gaps, the x that minimizes the sum over
+// the entries of weight·(gap + x[j] - x[i])². The first row of each block stays near zero.
+func (b *balancer) leastSquares(weights []float64, damping float64, gaps ...[]float64) ([][]float64, error) {
+	l, degree := b.laplacian, make([]float64, len(b.x))
+	clear(l.Val)
+	b.eachEdge(func(at, i, j int) {
+		for _, ends := range [2][2]int{{i, j}, {j, i}} {
+			k, _ := l.Find(ends[0], ends[1])
+			l.Val[k] -= weights[at]
+			degree[ends[0]] += weights[at]
+		}
+	})
+	grounded := make([]bool, b.blocks)
+	for i, d := range degree {
+		k, _ := l.Find(i, i)
+		if l.Val[k] = d * (1 + damping); d == 0 || damping == 0 && !grounded[b.blockOf[i]] {
+			l.Val[k], grounded[b.blockOf[i]] = d+1, true
+		}
+	}
+	if err := b.call.Err(); err != nil {
+		return nil, err
+	}
+	solve, err := b.factor(l)
+	solutions := make([][]float64, len(gaps))
+	for n := 0; n < len(gaps) && err == nil; n++ {
+		x := make([]float64, len(b.x))
+		b.eachEdge(func(at, i, j int) {
+			x[i] += weights[at] * gaps[n][at]
+			x[j] -= weights[at] * gaps[n][at]
+		})
+		solutions[n], err = x, solve(*b.call, x, x)
+	}
+	return solutions, err
+}
+
+// fitLogarithms brings the entries of each block as near as it can to one level, which it also fits.
+func (b *balancer) fitLogarithms() error {
+	ones := slices.Repeat([]float64{1}, len(b.logs.Val))
+	fits, err := b.leastSquares(ones, 0, b.logs.Val, ones)
+	if err != nil {
+		return err
+	}
+	ofLogs, ofOnes := fits[0], fits[1]
+	products, squares := make([]float64, b.blocks), make([]float64, b.blocks)
+	b.eachEdge(func(at, i, j int) {
+		unit := 1 + ofOnes[j] - ofOnes[i]
+		products[b.blockOf[i]] += unit * (b.logs.Val[at] + ofLogs[j] - ofLogs[i])
+		squares[b.blockOf[i]] += unit * unit
+	})
+	for i, block := range b.blockOf {
+		if squares[block] > 0 {
+			b.x[i] = ofLogs[i] - products[block]/squares[block]*ofOnes[i]
+		}
+	}
+	return b.call.Err()
+}
+
+// squares returns the square of each balanced entry, over that of the largest in its block.
+func (b *balancer) squares() []float64 {
+	const leastLog = -400 // so that no square underflows
+	squares, largest := make([]float64, len(b.logs.Val)), slices.Repeat([]float64{math.Inf(-1)}, b.blocks)
+	b.eachEdge(func(at, i, j int) {
+		squares[at] = b.logs.Val[at] + b.x[j] - b.x[i]
+		largest[b.blockOf[i]] = max(largest[b.blockOf[i]], squares[at])
+	})
+	b.eachEdge(func(at, i, _ int) { squares[at] = math.Exp2(2 * max(squares[at]-largest[b.blockOf[i]], leastLog)) })
+	return squares
+}
+
+// sweep takes half of Osborne's step in all rows at once. Unlike Newton's, that
+// step is long where a row is far out of balance.
+func (b *balancer) sweep() {
+	squares, rows, columns := b.squares(), make([]float64, len(b.x)), make([]float64, len(b.x))
+	b.eachEdge(func(at, i, j int) {
+		rows[i] += squares[at]
+		columns[j] += squares[at]
+	})
+	for i := range b.x {
+		if rows[i] > 0 && columns[i] > 0 {
+			b.x[i] += math.Log2(rows[i]/columns[i]) / 8
+		}
+	}
+}
+
+// newtonStep improves the similarity, and reports whether there is nothing more to gain.
+func (b *balancer) newtonStep() (done bool, err error) {
+	const negligible = 0.25 // beside the rounding of x to whole numbers
+	squares := b.squares()
+	steps, err := b.leastSquares(squares, damping, slices.Repeat([]float64{1 / (2 * math.Ln2)}, len(squares)))
+	if err != nil {
+		return false, err
+	}
+	step := steps[0]
+	if !(csr.MaxAbs(step) > negligible) {
+		return true, nil
+	}
+	norm := func(length float64) (sum float64) {
+		b.eachEdge(func(at, i, j int) { sum += squares[at] * math.Exp2(2*length*(step[j]-step[i])) })
+		return sum
+	}
+	length, limit := 1.0, norm(0)*(1+damping)
+	best := norm(length)
+	for ; !(best <= limit) && b.call.Err() == nil; best = norm(length) {
+		length /= 2
+	}
+	for longer := norm(2 * length); longer < best*(1-damping); longer = norm(2 * length) {
+		length, best = 2*length, longer
+	}
+	micro.AddScaled(b.x, length, step)
+	for range osborneSweeps {
+		b.sweep()
+	}
+	return false, b.call.Err()
+}

@@ -1,0 +1,131 @@
+package spectrum
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/frontal"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+)
+
+// Count returns the number of eigenvalues in the closed box with the bottom left
+// corner lo and the top right corner hi. One that is within its own rounding
+// error of the box counts as inside. If such an error is not small beside the
+// box, and could change the count, the error is solver.ErrIllConditioned.
+func (m *Matrix) Count(lo, hi complex128) (int, error) {
+	x := interval{m.toBalanced(real(lo)), m.toBalanced(real(hi))}
+	y := interval{m.toBalanced(imag(lo)), m.toBalanced(imag(hi))}
+	radius := 2 * csr.NormInf(m.balanced) // no eigenvalue comes near it
+	if x.lo > radius || x.hi < -radius || y.lo > radius || y.hi < -radius || m.balanced.Rows == 0 {
+		return 0, nil
+	}
+	if !m.symmetric {
+		return m.countByWinding(x.clip(radius), y.clip(radius))
+	}
+	if y.lo > 0 || y.hi < 0 {
+		return 0, nil
+	}
+	return m.countByInertia(x, radius)
+}
+
+type interval struct{ lo, hi float64 }
+
+func (v interval) clip(radius float64) interval {
+	return interval{max(v.lo, -radius), min(v.hi, radius)}
+}
+
+func (v interval) nearerEnd() float64  { return min(math.Abs(v.lo), math.Abs(v.hi)) }
+func (v interval) fartherEnd() float64 { return max(math.Abs(v.lo), math.Abs(v.hi)) }
+func (v interval) fromZero() float64   { return max(v.lo, -v.hi, 0) }
+
+// edgeShare is the most by which an eigenvalue that counts can be outside an edge, relative to
+// that edge's distance from zero. It comes so far only where large rows cancel.
+const edgeShare = 0x1p-14
+
+// zeroScale stands in for that distance if it is zero, for a box that reaches as far as extent.
+func (e *equilibration) zeroScale(extent float64) float64 {
+	if extent <= 8*epsilon*e.least {
+		return e.least
+	}
+	return min(e.least, 1024*extent)
+}
+
+func (m *Matrix) errUnplaced() error {
+	return fmt.Errorf("%s: %w: the rounding error of an eigenvalue is too large to tell whether it is in the box",
+		m.call.Name(), solver.ErrIllConditioned)
+}
+
+func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
+	tree, _, err := ordering.ForCholesky(m.call, &m.balanced.Pattern, m.ordering, nil)
+	if err != nil {
+		return 0, err
+	}
+	inertia, err := frontal.NewInertia(m.call, tree)
+	if err != nil {
+		return 0, err
+	}
+	count := m.balanced.Rows
+	for _, side := range [...]struct{ edge, opposite, outward float64 }{{x.lo, x.hi, -1}, {x.hi, x.lo, 1}} {
+		if math.Abs(side.edge) > radius {
+			continue
+		}
+		outside, err := m.countBeyond(inertia, side.edge, side.opposite, side.outward)
+		if err != nil {
+			return 0, err
+		}
+		count -= outside
+	}
+	return count, nil
+}
+
+// countBeyond returns how many eigenvalues lie past an edge, in the direction of outward, which is 1 or -1.
+func (m *Matrix) countBeyond(inertia *frontal.Inertia, edge, opposite, outward float64) (int, error) {
+	e, err := m.equilibrate(edge)
+	if err != nil {
+		return 0, err
+	}
+	// With a bias of 1 it counts the eigenvalues that are surely past the shift, and with -1 all that may be.
+	beyond := func(shift, bias float64) (int, error) {
+		a := m.shifted(m.balanced, shift, e.exponents, func(i int) float64 { return -outward * bias * rounding * e.sums[i] })
+		if err := m.call.Err(); err != nil {
+			return 0, err
+		}
+		negative, err := inertia.Negative(m.call, a)
+		if outward > 0 {
+			return a.Rows - negative, err
+		}
+		return negative, err
+	}
+	surely, err := beyond(edge, 1)
+	if err != nil {
+		return 0, err
+	}
+	tolerance, margin := edgeShare*math.Abs(edge), 0.0
+	for i, sum := range e.sums {
+		margin = max(margin, rounding*ldexp(sum, -2*e.exponents[i]))
+	}
+	if 2*margin <= tolerance {
+		return surely, nil
+	}
+	if edge != 0 {
+		if e, err = m.equilibrate(0); err != nil {
+			return 0, err
+		}
+	}
+	if tolerance <= 4*rounding*e.least { // every row takes the edge for zero
+		tolerance = max(tolerance, edgeShare*e.zeroScale(math.Abs(opposite)))
+	}
+	if 2*margin <= tolerance {
+		return surely, nil
+	}
+	if e, err = m.equilibrate(edge + outward*tolerance); err != nil {
+		return 0, err
+	}
+	possibly, err := beyond(edge+outward*tolerance, -1)
+	if err == nil && possibly > surely {
+		err = m.errUnplaced()
+	}
+	return surely, err
+}
