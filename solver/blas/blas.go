@@ -52,7 +52,7 @@ func run(p policy.Policy, name string, f func(c call.Call) error) {
 }
 
 // operands turns the arguments of a routine into views. It marks as declined
-// those that are invalid or empty, and outputs that run backwards, which are left to gonum.
+// those that are invalid or empty, which are left to gonum.
 type operands[T linalg.Float] struct{ declined bool }
 
 func (o *operands[T]) require(ok bool) { o.declined = o.declined || !ok }

@@ -3,6 +3,7 @@ package blas_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -24,6 +25,19 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// clearsNaN meets the one demand of gonum's suite that the reference BLAS does not:
+// that zero times NaN or infinity is zero. TestScalingByZeroKeepsNaN has those cases.
+type clearsNaN struct{ blas.Implementation }
+
+func (impl clearsNaN) Dscal(n int, alpha float64, x []float64, inc int) {
+	impl.Implementation.Dscal(n, alpha, x, inc)
+	for i := 0; i < n && alpha == 0 && inc > 0; i++ {
+		if math.IsNaN(x[i*inc]) {
+			x[i*inc] = 0
+		}
+	}
+}
+
 func TestGonumSuite(t *testing.T) {
 	for _, p := range mattest.Sizes([]policy.Policy{policy.Par}, policy.Seq, policy.Device) {
 		t.Run(p.String(), func(t *testing.T) {
@@ -37,7 +51,7 @@ func TestGonumSuite(t *testing.T) {
 			testblas.DgemvTest(t, impl)
 			testblas.DgerTest(t, impl)
 			testblas.DswapTest(t, impl)
-			testblas.DscalTest(t, impl)
+			testblas.DscalTest(t, clearsNaN{impl})
 			testblas.IdamaxTest(t, impl)
 		})
 	}
@@ -152,6 +166,40 @@ func TestInputsThatRunBackwards(t *testing.T) {
 	wideY := []float64{9, 9, 9, 9}
 	impl.Dgemv(gonumblas.Trans, 2, 3, 1, wide, 3, []float64{1, 2}, -1, 0, wideY, 1)
 	require.Equal(t, []float64{25, 20, 15, 9}, wideY)
+	impl.Dgemv(gonumblas.Trans, 2, 3, 1, wide, 3, []float64{1, 2}, -1, 1, wideY, -1)
+	require.Equal(t, []float64{40, 40, 40, 9}, wideY)
+}
+
+func TestScalingByZeroKeepsNaN(t *testing.T) {
+	impl, nan, inf := blas.New(policy.Par), math.NaN(), math.Inf(1)
+	for _, n := range []int{3, 30} {
+		wide, narrow := slices.Repeat([]float64{nan, inf, 1}, n/3), slices.Repeat([]float32{float32(nan), 7, float32(inf), 7, 1, 7}, n/3)
+		impl.Dscal(n, 0, wide, 1)
+		impl.Sscal(n, 0, narrow, 2)
+		mattest.SameBits(t, slices.Repeat([]float64{nan, nan, 0}, n/3), wide)
+		mattest.SameBits(t, slices.Repeat([]float32{float32(nan), 7, float32(nan), 7, 0, 7}, n/3), narrow)
+	}
+}
+
+// A zero element is multiplied like any other. Only a zero alpha or beta leaves an operand unread.
+func TestProductsKeepNaN(t *testing.T) {
+	const no, yes = gonumblas.NoTrans, gonumblas.Trans
+	impl, nan := blas.New(policy.Par), math.NaN()
+	a, zeros := slices.Repeat([]float64{nan}, 4), make([]float64, 4)
+	for name, product := range map[string]func(alpha float64, c []float64){
+		"gemm":           func(alpha float64, c []float64) { impl.Dgemm(no, no, 2, 2, 2, alpha, zeros, 2, a, 2, 0, c, 2) },
+		"gemv":           func(alpha float64, c []float64) { impl.Dgemv(yes, 2, 2, alpha, a, 2, zeros, 1, 0, c, 1) },
+		"gemv backwards": func(alpha float64, c []float64) { impl.Dgemv(yes, 2, 2, alpha, a, 2, zeros, 1, 0, c, -1) },
+		"syr2k": func(alpha float64, c []float64) {
+			impl.Dsyr2k(gonumblas.Upper, yes, 2, 2, alpha, zeros, 2, a, 2, 0, c, 2)
+		},
+	} {
+		c := []float64{1, 1, 1, 1}
+		product(1, c)
+		require.True(t, math.IsNaN(c[0]), name)
+		product(0, c)
+		require.Zero(t, c[0], name)
+	}
 }
 
 func TestGonumFactorizations(t *testing.T) {

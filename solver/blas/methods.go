@@ -114,7 +114,7 @@ func (impl Implementation) Sswap(n int, x []float32, incX int, y []float32, incY
 	}
 }
 
-// Dscal multiplies x by alpha.
+// Dscal multiplies x by alpha. A NaN or infinity times zero is NaN, as in the reference BLAS.
 func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
 	if !scale(n, alpha, x, incX) {
 		impl.fallback.Dscal(n, alpha, x, incX)

@@ -1,6 +1,8 @@
 package blas
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/godpp/godpp/policy"
@@ -72,12 +74,15 @@ func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T,
 	if tA != blas.NoTrans {
 		m, n = n, m
 	}
-	matrix, in, out := o.matrix(tA, m, n, a, lda), o.input(n, x, incX), o.vector(m, y, incY)
+	matrix, in, out := o.matrix(tA, m, n, a, lda), o.input(n, x, incX), o.input(m, y, incY)
 	if !o.declined {
 		run(p, "blas.Gemv", func(own call.Call) error {
 			linalg.Mul(&own, out, alpha, matrix, in, beta)
 			return own.Err()
 		})
+		for i := 0; i < m && incY < 0; i++ {
+			y[(m-1-i)*-incY] = out.At(i, 0)
+		}
 	}
 	return !o.declined
 }
@@ -105,14 +110,16 @@ func swap[T linalg.Float](n int, x []T, incX int, y []T, incY int) bool {
 	return ok
 }
 
+// scale multiplies even by zero, as the reference BLAS does, so a NaN or infinity gives NaN.
 func scale[T linalg.Float](n int, alpha T, x []T, inc int) bool {
 	var o operands[T]
-	o.vector(n, x, inc)
-	if o.require(alpha != 0 && n <= longest); o.declined {
+	if o.vector(n, x, inc); o.declined {
 		return false
 	}
 	if inc == 1 {
-		micro.Scale(x[:n], alpha)
+		for run := range slices.Chunk(x[:n], longest) {
+			micro.Scale(run, alpha)
+		}
 		return true
 	}
 	// Loads go in runs. At a stride of whole pages, each would wait for the store before it.
