@@ -25,9 +25,18 @@ func denseRandom[T dense.Float](rows, cols int) dense.Matrix[T] {
 	return a
 }
 
-// denseDefinite returns a matrix whose upper triangle is that of a positive definite one.
-func denseDefinite(n int) dense.Matrix[float64] {
+func denseSymmetric(n int) dense.Matrix[float64] {
 	a := denseRandom[float64](n, n)
+	for i := range n {
+		for j := range i {
+			a.Set(i, j, a.At(j, i))
+		}
+	}
+	return a
+}
+
+func denseDefinite(n int) dense.Matrix[float64] {
+	a := denseSymmetric(n)
 	for i := range n {
 		a.Set(i, i, float64(n))
 	}
@@ -162,7 +171,7 @@ func BenchmarkPivotedQR(b *testing.B) {
 
 func BenchmarkBunchKaufman(b *testing.B) {
 	denseOrders(b, denseSizes[3:], func(b *testing.B, n int, cube float64) {
-		a := denseRandom[float64](n, n)
+		a := denseSymmetric(n)
 		densePolicies(b, cube/3, func(p policy.Policy) error { return denseError(dense.BunchKaufman(p, a)) }, nil)
 	})
 }
@@ -180,7 +189,7 @@ func BenchmarkLeastSquares(b *testing.B) {
 
 func BenchmarkEigen(b *testing.B) {
 	denseOrders(b, denseSizes[1:5], func(b *testing.B, n int, cube float64) {
-		a := denseRandom[float64](n, n)
+		a := denseSymmetric(n)
 		densePolicies(b, 14*cube/3, func(p policy.Policy) error { return denseError(dense.Eigen(p, a)) }, func() {
 			require.True(b, new(mat.EigenSym).Factorize(mat.NewSymDense(n, a.Data), true))
 		})

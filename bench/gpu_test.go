@@ -137,6 +137,9 @@ func BenchmarkGPUDense(b *testing.B) {
 		a, c := dense.New(n, n, testkit.Make(n*n, func(int) float64 { return source.Float64() })), dense.New[float64](n, n, nil)
 		for i := range n {
 			a.Set(i, i, float64(n))
+			for j := range i {
+				a.Set(i, j, a.At(j, i))
+			}
 		}
 		run := func(name string, work func(policy.Policy) error) {
 			gpuBesidePar(b, g, fmt.Sprint("work=", name, "/n=", n), func() {}, work)

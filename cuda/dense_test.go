@@ -160,9 +160,9 @@ func TestDenseErrors(t *testing.T) {
 	failsAt(1, solver.ErrSingular, errOf(dense.Solve(p, of(2, 2, 2, 2), []float64{1, 1})))
 	failsAt(1, solver.ErrSingular, errOf(ok(dense.QR(p, of(1, 2, 1, 2)))(t).Solve(p, []float64{1, 1})))
 
-	a := of(4, 2, -7, 5)
+	a := of(4, 2, 2, 5)
 	require.NoError(t, errOf(dense.CholeskyInPlace(p, a)))
-	require.Equal(t, []float64{2, 1, -7, 2}, a.Data, "the lower triangle is left alone")
+	require.Equal(t, []float64{2, 1, 2, 2}, a.Data, "the lower triangle is left alone")
 	require.ErrorIs(t, errOf(dense.BunchKaufman(p, a)), errors.ErrUnsupported)
 	require.ErrorIs(t, errOf(dense.SingularValues(p, a)), errors.ErrUnsupported)
 }

@@ -1,7 +1,11 @@
 package dense
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
@@ -69,73 +73,48 @@ func (s *batch[T]) run(p policy.Policy, fn string, work float64, solve func(c *c
 	})
 }
 
-// solveOne runs method on a copy of b in y, with a call of its own, and records the outcome for system k.
-func (s *batch[T]) solveOne(c call.Call, failures *call.Failures, k int, y []T, method func(c call.Call, y linalg.View[T]) error) {
-	copy(y, piece(s.b, k, s.rows))
-	if requireFinite(&c, "b", linalg.Column(y)); c.Err() == nil {
-		c.Fail(method(c, linalg.Column(y)))
-		requireNoOverflow(&c, linalg.Column(y))
-	}
+// record stores the solution of system k, or NaN and its error.
+func (s *batch[T]) record(failures *call.Failures, k int, solution []T, err error) {
 	x := piece(s.x, k, s.cols)
-	copy(x, y)
-	failures.Add(k, call.NaNOnError(x, c.Err()))
+	copy(x, solution)
+	failures.Add(k, call.NaNOnError(x, err))
 }
 
-// A singleSolver overwrites y with the solution of one system.
-type singleSolver[T Float] func(c call.Call, a, y linalg.View[T]) error
+// A singleSolver solves one system with all the checks. x may be its own memory.
+type singleSolver[T Float] func(c call.Call, a Matrix[T], b []T) (x []T, err error)
 
-func byMethod[T Float](part linalg.Part, work linalg.View[T], m method[T], singular error) singleSolver[T] {
-	return func(c call.Call, a, y linalg.View[T]) error {
-		rootNorm := admit(&c, "a", part, work, a)
-		if c.Err() == nil {
-			c.Fail(m.factor(c, rootNorm))
-		}
-		if k := doubtfulPivot(&c, a.Cols, rootNorm, m.determinant); k >= 0 && isSingular(&c, part, a) {
-			failAt(&c, k, singular)
-		}
-		if err := c.Err(); err != nil {
-			return err
-		}
-		return m.solve(c, y, false)
+// orSingular makes an [solver.ErrIllConditioned] wrap singular too, since a batch gives no solution with it.
+func orSingular(err, singular error) error {
+	if errors.Is(err, solver.ErrIllConditioned) {
+		return fmt.Errorf("%w, so to within rounding the %w", err, singular)
 	}
+	return err
 }
 
-// doubt is the ratio of a pivot to its matrix under which it may be rounding
-// error, as the last pivot of a singular matrix can be thousands of epsilons.
-func doubt[T Float]() float64 { return math.Sqrt(micro.Epsilon[T]()) }
+// quickTolerance is the reciprocal of the largest condition number, as a probe
+// estimates it, at which the quick solution of a system is kept. The margin is wide
+// because a probe can be nearly orthogonal to the direction that is amplified.
+func quickTolerance[T Float]() T { return T(math.Sqrt(micro.Epsilon[T]())) }
 
-// doubtfulPivot returns the column of the least pivot x*y if that is in doubt, or -1.
-func doubtfulPivot[T Float](c *call.Call, n int, rootNorm float64, pivot func(k int) (x, y T)) int {
-	column, least := -1, doubt[T]()*rootNorm
-	if c.Err() != nil {
-		return column
-	}
-	for k := range n {
-		x, y := pivot(k)
-		if size := math.Abs(float64(x) / rootNorm * float64(y)); size <= least {
-			column, least = k, size
+// fillProbe sets each run of width elements to one number of magnitude 1/2 to 1.
+// They are the same in every call, but follow no pattern.
+func fillProbe[T Float](probe []T, width int) {
+	source := *rand.NewPCG(1, 2)
+	for run := range slices.Chunk(probe, width) {
+		v := float64(int64(source.Uint64())) * 0x1p-64
+		for i := range run {
+			run[i] = T(v + math.Copysign(0.5, v))
 		}
 	}
-	return column
-}
-
-// isSingular reports whether [Solve] refuses a, or the symmetric matrix in its upper triangle.
-func isSingular[T Float](c *call.Call, part linalg.Part, a linalg.View[T]) bool {
-	whole := copyOf(part, a)
-	if part == linalg.Upper {
-		linalg.CopyPart(part, whole.view().T(), a)
-	}
-	_, err := solveSquare(c.Policy(), c.Name(), whole, New[T](a.Rows, 1, nil))
-	return isDegenerate(err)
 }
 
 // maxLaneElements keeps a vector's worth of matrices within the L1 cache.
 const maxLaneElements = 32 * 32
 
 // solveBatch solves small systems side by side in the lanes of vectors. Large ones,
-// and any that look doubtful in their lane, go through the full method.
+// and any that fail the quick checks in their lane, go through the full method.
 func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T, status []error, a Batch[T], b []T,
-	full func(work linalg.View[T]) singleSolver[T],
+	full func() singleSolver[T],
 ) error {
 	m, n, lanes := a.Rows, a.Cols, micro.Lanes[T]()
 	if m < n || m > n && e != micro.QR {
@@ -146,11 +125,13 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 		return err
 	}
 	return s.run(p, fn, float64(m)*float64(n)*float64(n), func(c *call.Call, failures *call.Failures, lo, hi int) {
-		work, loan := linalg.Temp[T](c, m, n)
-		defer loan.Return()
-		method, y := full(work), make([]T, m)
+		var method singleSolver[T]
 		solve := func(k int) {
-			s.solveOne(*c, failures, k, y, func(c call.Call, y linalg.View[T]) error { return method(c, a.At(k).view(), y) })
+			if method == nil {
+				method = full()
+			}
+			y, err := method(*c, a.At(k), piece(b, k, m))
+			s.record(failures, k, y, err)
 		}
 		if m*n > maxLaneElements {
 			for k := lo; k < hi; k++ {
@@ -158,15 +139,18 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 			}
 			return
 		}
-		space := call.Borrow[T](c, (m*n+m)*lanes)
+		space := call.Borrow[T](c, (m*n+3*m)*lanes)
 		defer space.Return()
 		clear(space.Data)
-		matrices, vectors := space.Data[:m*n*lanes], space.Data[m*n*lanes:]
+		matrices, sides := space.Data[:m*n*lanes], space.Data[m*n*lanes:]
+		vectors, probes, freshProbes := piece(sides, 0, m*lanes), piece(sides, 1, m*lanes), piece(sides, 2, m*lanes)
+		fillProbe(freshProbes, lanes)
 		for k := lo; k < hi; k += lanes {
 			used := min(lanes, hi-k)
 			micro.Transpose(used, m*n, matrices, lanes, a.Data[k*m*n:], m*n)
 			micro.Transpose(used, m, vectors, lanes, b[k*m:], m)
-			sound := micro.SolveLanes(e, m, n, matrices, vectors, T(max(doubt[T](), float64(noise*m)*micro.Epsilon[T]())))
+			copy(probes, freshProbes)
+			sound := micro.SolveLanes(e, m, n, matrices, vectors, probes, a.Data[min(k+lanes, hi-1)*m*n:], quickTolerance[T]())
 			if used == lanes && sound == 1<<lanes-1 {
 				micro.Transpose(n, lanes, x[k*n:], n, vectors, lanes)
 				continue
@@ -182,42 +166,48 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 	})
 }
 
-// SolveBatchLU solves a.At(k)*x = b for each k, as [LU] does. x and b hold one
-// vector after another, and x may be b. Up to order 32, each vector instruction
-// works on 4 or 8 systems. One with a very small pivot is solved apart, and counts
-// as singular if its condition number, after scaling, leaves no correct digit.
+// SolveBatchLU solves a.At(k)*x = b for each k. x and b hold one vector after
+// another, and x may be b. Up to order 32, each vector instruction works on 4 or 8
+// systems. One that is larger, ill-conditioned, badly scaled or unstable in
+// elimination is solved as by [Solve]. It counts as singular if no digit would be correct.
 //
 // A system that fails gets NaN for its solution and its error in status[k], and
 // spoils no other; the rest of status is set to nil. status itself may be nil. If
 // any system fails, the error that is returned counts them and wraps the first.
 // A batch reports no progress.
 func SolveBatchLU[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	return solveBatch(p, "dense.SolveBatchLU", micro.LU, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
-		return byMethod(linalg.Full, work, lu[T]{work, make([]int, work.Rows)}, solver.ErrSingular)
+	return solveBatch(p, "dense.SolveBatchLU", micro.LU, x, status, a, b, func() singleSolver[T] {
+		return func(c call.Call, a Matrix[T], b []T) ([]T, error) {
+			y, err := solveScaled(c, a, column(b))
+			return y.Data, orSingular(err, solver.ErrSingular)
+		}
 	})
 }
 
 // SolveBatchCholesky is [SolveBatchLU] by [Cholesky], for the symmetric positive
 // definite matrices in the upper triangles of a.
 func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	return solveBatch(p, "dense.SolveBatchCholesky", micro.Cholesky, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
-		return byMethod(linalg.Upper, work, cholesky[T]{work}, solver.ErrNotPositiveDefinite)
+	return solveBatch(p, "dense.SolveBatchCholesky", micro.Cholesky, x, status, a, b, func() singleSolver[T] {
+		f, y := blankCholesky(storage(a.At(0), false)), make([]T, a.Rows)
+		return func(c call.Call, a Matrix[T], b []T) ([]T, error) {
+			copy(y, b)
+			f.factorCopy(&c, "a", a.view())
+			c.Fail(orSingular(f.solve(&c, linalg.Column(y), AsIs), solver.ErrNotPositiveDefinite))
+			return y, c.Err()
+		}
 	})
 }
 
-// SolveBatchQR is [SolveBatchLU] by [QR], for the least-squares solutions of square
-// or tall systems of full rank. x may be b only if they are square.
+// SolveBatchQR is [SolveBatchLU] by [LeastSquares], for square or tall systems. One
+// that lacks full rank counts as singular. x may be b only if they are square.
 func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
-	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func(work linalg.View[T]) singleSolver[T] {
-		f := blankQR(work)
-		return func(c call.Call, a, y linalg.View[T]) error {
-			rootNorm := f.factor(&c, a)
-			f.solveInPlace(&c, y)
-			k := doubtfulPivot(&c, a.Cols, rootNorm, func(k int) (x, y T) { return work.At(k, k), 1 })
-			if k >= 0 && noise*micro.Epsilon[T]()*triangleCondition(&c, f.triangle(a.Cols), true) >= 1 {
-				failAt(&c, k, solver.ErrSingular)
+	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func() singleSolver[T] {
+		return func(c call.Call, a Matrix[T], b []T) ([]T, error) {
+			y, pivoted, _ := fit(&c, a, column(b), 0) // only a tolerance can give a warning
+			if c.Err() == nil && pivoted != nil && pivoted.rank < a.Cols {
+				failAt(&c, pivoted.order[pivoted.rank], solver.ErrSingular)
 			}
-			return c.Err()
+			return y.Data, c.Err()
 		}
 	})
 }

@@ -69,6 +69,7 @@ func checkBatch[T dense.Float](t *testing.T, solve batchSolver[T], singular erro
 	}
 
 	linalg.Scale(linalg.Full, view(a.At(2)).From(0, n-1), 0)
+	clear(a.At(2).Row(m - 1))
 	a.At(9).Set(0, 0, T(math.Inf(1)))
 	a.At(count-1).Set(n-1, n-1, T(math.NaN()))
 	b[11*m] = T(math.NaN())
@@ -102,7 +103,7 @@ func TestBatchesOfExtremeScale(t *testing.T) {
 }
 
 func TestBatchCholeskyRefusesIndefinite(t *testing.T) {
-	a := dense.Batch[float64]{Count: 1, Rows: 2, Cols: 2, Data: []float64{1, 2, math.NaN(), 1}}
+	a := dense.Batch[float64]{Count: 1, Rows: 2, Cols: 2, Data: []float64{1, 2, 0, 1}}
 	requireColumn(t, dense.SolveBatchCholesky(par, make([]float64, 2), nil, a, []float64{1, 1}), solver.ErrNotPositiveDefinite, 1)
 }
 

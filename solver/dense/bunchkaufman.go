@@ -29,7 +29,7 @@ var errZeroPivot = fmt.Errorf("%w", solver.ErrSingular)
 //
 // A pivot that is within a few rounding errors of zero gives [solver.ErrSingular] with
 // its column, together with the factors. They cannot solve, but give the inertia.
-// Even a singular matrix may have no such pivot: Condition tells.
+// If rounding hides that pivot, a solve gives [solver.ErrIllConditioned].
 func BunchKaufman[T Float](p policy.Policy, a Matrix[T]) (*BunchKaufmanFactors[T], error) {
 	return newBunchKaufman(p, "dense.BunchKaufman", a, false)
 }
@@ -47,7 +47,7 @@ func newBunchKaufman[T Float](p policy.Policy, fn string, a Matrix[T], inPlace b
 	upper := storage(a, inPlace)
 	n := a.Rows
 	ldl := bunchKaufman[T]{factor.LDL[T]{A: upper.T(), Coupling: make([]T, n), Pivots: make([]int, n)}, make([]bool, n)}
-	f := &BunchKaufmanFactors[T]{square[T]{a: upper, part: linalg.Upper, method: ldl}, ldl}
+	f := &BunchKaufmanFactors[T]{square[T]{a: upper, part: linalg.Upper, method: ldl, accuracy: newAccuracy[T](linalg.Upper, n)}, ldl}
 	err := f.factor(p, fn, a)
 	if err != nil && !errors.Is(err, errZeroPivot) {
 		return nil, err
@@ -125,9 +125,27 @@ func (m bunchKaufman[T]) terms(k int) (total float64) {
 	return min(total, math.MaxFloat64)
 }
 
-func (m bunchKaufman[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
+func (m bunchKaufman[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
+	return m.solveOnHost(c, b, transposed)
+}
+
+func (m bunchKaufman[T]) solveOnHost(c call.Call, b linalg.View[T], _ bool) error {
 	m.Solve(&c, b)
 	return c.Err()
+}
+
+func (m bunchKaufman[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
+	factor.Exchange(linalg.Column(x), m.Pivots, 0, len(x))
+	rowNorms(&c, sizes, m.A.UnitLower().T(), x)
+	for k := range x {
+		x[k] = micro.Abs(m.A.At(k, k)) * sizes[k]
+		if k > 0 {
+			coupling := micro.Abs(m.Coupling[k-1])
+			x[k-1], x[k] = max(x[k-1], coupling*sizes[k]), max(x[k], coupling*sizes[k-1])
+		}
+	}
+	rowMaxima(&c, sizes, m.A.UnitLower(), x)
+	factor.Restore(linalg.Column(sizes), m.Pivots)
 }
 
 func (m bunchKaufman[T]) determinant(i int) (x, y T) { return m.Diagonal(i), 1 }

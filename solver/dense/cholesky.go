@@ -14,7 +14,7 @@ type CholeskyFactors[T Float] struct{ square[T] }
 // Cholesky factors the symmetric positive definite matrix in the upper triangle
 // of a, in n³/3 operations. A pivot that is not positive, or is within a few
 // rounding errors of zero, gives [solver.ErrNotPositiveDefinite] with its column.
-// Even a singular matrix may have none: Condition tells.
+// If rounding hides that, a solve gives [solver.ErrIllConditioned].
 func Cholesky[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
 	return newCholesky(p, "dense.Cholesky", a, false)
 }
@@ -29,12 +29,15 @@ func newCholesky[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool)
 	if err := a.validSquare(fn, "a"); err != nil {
 		return nil, err
 	}
-	u := storage(a, inPlace)
-	f := &CholeskyFactors[T]{square[T]{a: u, part: linalg.Upper, method: cholesky[T]{u}}}
+	f := blankCholesky(storage(a, inPlace))
 	if err := f.factor(p, fn, a); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+func blankCholesky[T Float](u linalg.View[T]) *CholeskyFactors[T] {
+	return &CholeskyFactors[T]{square[T]{a: u, part: linalg.Upper, method: cholesky[T]{u}, accuracy: newAccuracy[T](linalg.Upper, u.Rows)}}
 }
 
 // U returns a copy of the factor.
@@ -59,12 +62,15 @@ func (m cholesky[T]) factor(c call.Call, _ float64) error {
 	return c.Err()
 }
 
-func (m cholesky[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
-	if gpu := gpuOf(&c); gpu != nil {
-		return m.solveOn(gpu, &c, b)
-	}
+func (m cholesky[T]) solveOnHost(c call.Call, b linalg.View[T], _ bool) error {
 	factor.SolveCholesky(&c, m.u, b)
 	return c.Err()
+}
+
+func (m cholesky[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
+	rowNorms(&c, sizes, m.u.Upper(), x)
+	rowMaxima(&c, x, m.u.Upper().T(), sizes)
+	copy(sizes, x)
 }
 
 func (m cholesky[T]) determinant(i int) (x, y T) { return m.u.At(i, i), m.u.At(i, i) }

@@ -28,7 +28,7 @@ func triangleCondition[T Float](c *call.Call, r linalg.View[T], balance bool) fl
 	if balance {
 		scales := make([]T, u.Cols)
 		linalg.Normalize(c, linalg.Upper, u)
-		survey[T]{src: u}.run(c, scales)
+		normPass[T]{src: u}.run(c, scales)
 		for j, sum := range scales {
 			scales[j] = micro.UnitScale(sum)
 		}
@@ -36,7 +36,7 @@ func triangleCondition[T Float](c *call.Call, r linalg.View[T], balance bool) fl
 			micro.ScaleEach(u.Row(i), scales)
 		}
 	}
-	return condition(c, u.Rows, admit(c, "R", linalg.Full, linalg.View[T]{}, u), func(x []T, transposed bool) {
+	return condition(c, u.Rows, normPass[T]{src: u}.check(c, "R", make([]T, u.Cols)), func(x []T, transposed bool) {
 		if transposed {
 			linalg.Solve(c, u.Upper().T(), linalg.Column(x))
 		} else {
@@ -45,8 +45,8 @@ func triangleCondition[T Float](c *call.Call, r linalg.View[T], balance bool) fl
 	})
 }
 
-// trust returns ErrIllConditioned if a condition number leaves no correct digit.
-func trust[T Float](fn string, condition float64) error {
+// illConditioned returns ErrIllConditioned if a condition number leaves no correct digit.
+func illConditioned[T Float](fn string, condition float64) error {
 	if condition*micro.Epsilon[T]() < 1 {
 		return nil
 	}

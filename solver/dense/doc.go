@@ -9,8 +9,9 @@
 //	gonum           FromGonum, ToGonum, and package solver/blas
 //
 // A function leaves its inputs unchanged and keeps no reference to them, unless
-// its name ends in InPlace. One for symmetric matrices reads only the upper
-// triangle. Factors are safe for concurrent use, but for Refactor. On one
+// its name ends in InPlace. One for symmetric matrices works from the upper
+// triangle, and gives [policy.ErrInvalid] unless the lower is zero or its mirror.
+// Factors are safe for concurrent use, but for Refactor. On one
 // instruction set, a result has the same bits under every CPU policy and worker
 // count. What a GPU cannot run gives an error that wraps [errors.ErrUnsupported].
 //

@@ -1,10 +1,14 @@
 package dense
 
 import (
+	"fmt"
+
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
 
@@ -19,8 +23,9 @@ type EigenFactors[T Float] struct {
 // Eigen returns the eigenvalues and orthonormal eigenvectors of the symmetric
 // matrix in the upper triangle of a. It takes at most 5n³ operations, by divide
 // and conquer, and 5n² elements of scratch. Each value's error is a small multiple
-// of the machine epsilon times the largest magnitude among them. It can fail as
-// [SVD] can.
+// of the machine epsilon times the largest magnitude among them. Where mixed units or a
+// penalty would so cost the small values half their digits, a slower method keeps
+// them. It can fail as [SVD] can.
 func Eigen[T Float](p policy.Policy, a Matrix[T]) (EigenFactors[T], error) {
 	return eigen(p, "dense.Eigen", a, nil, true)
 }
@@ -56,7 +61,7 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 	}
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
-	admit(c, "a", linalg.Upper, work, a.view())
+	normPass[T]{src: a.view(), part: linalg.Upper, dst: work}.check(c, "a", make([]T, n))
 	var u linalg.Triangle[T]
 	if b != nil {
 		u = toStandardForm(c, work, b.view())
@@ -78,9 +83,17 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 
 // toStandardForm overwrites a with U⁻ᵀ*a*U⁻¹, where b = Uᵀ*U, and returns U.
 func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) linalg.Triangle[T] {
-	u := linalg.NewPadded[T](b.Rows, b.Cols).Upper()
-	if rootNorm := admit(c, "b", linalg.Upper, u.View, b); c.Err() == nil {
-		c.Fail(cholesky[T]{u.View}.factor(*c, rootNorm))
+	f := blankCholesky(linalg.NewPadded[T](b.Rows, b.Cols))
+	u, units := f.a.Upper(), make([]T, b.Rows)
+	if f.factorCopy(c, "b", b); c.Err() != nil {
+		return u
+	}
+	// In these units b has a diagonal of ones.
+	for i := range units {
+		units[i] = 1 / micro.Sqrt(b.At(i, i))
+	}
+	if amplification(c, f.method, units, units, nil, false)*micro.Epsilon[T]() >= 1 {
+		c.Fail(fmt.Errorf("%s: %w: b is singular to within rounding", c.Name(), solver.ErrNotPositiveDefinite))
 	}
 	linalg.CopyPart(linalg.Upper, a.T(), a)
 	linalg.Solve(c, u.T(), a)

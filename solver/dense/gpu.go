@@ -42,16 +42,16 @@ func gpuOf(c *call.Call) offload.Dense {
 	return nil
 }
 
-// A packed is a matrix in the layout of a GPU, which is a copy unless home has that layout.
+// A packed is a matrix in the layout of a GPU, which is a copy unless the original has that layout.
 type packed[T Float] struct {
 	offload.Matrix
-	home, view linalg.View[T]
-	loan       *policy.Loan[T]
+	original, view linalg.View[T]
+	loan           *policy.Loan[T]
 }
 
 // room is pack without the elements.
 func room[T Float](c *call.Call, v linalg.View[T], copied bool) packed[T] {
-	m := packed[T]{home: v, view: v}
+	m := packed[T]{original: v, view: v}
 	if copied || v.RowStride != 1 && v.Rows > 1 || v.ColStride != v.Rows && v.Cols > 1 {
 		m.loan = new(call.Borrow[T](c, v.Rows*v.Cols))
 		m.view = linalg.ColMajor(v.Rows, v.Cols, m.loan.Data, v.Rows)
@@ -68,10 +68,10 @@ func pack[T Float](c *call.Call, v linalg.View[T]) packed[T] {
 	return m
 }
 
-// unpack brings a result home, unless the call has failed, and releases m.
+// unpack copies a result back to the original, unless the call has failed, and releases m.
 func (m packed[T]) unpack(c *call.Call) {
 	if m.loan != nil && c.Err() == nil {
-		linalg.Copy(c, m.home, m.view)
+		linalg.Copy(c, m.original, m.view)
 	}
 	m.release()
 }
@@ -110,12 +110,12 @@ func factorCholesky[T Float](c *call.Call, u linalg.View[T]) int {
 	}
 	l := room(c, u.T(), true) // cuSOLVER may overwrite the other triangle
 	defer l.release()
-	linalg.CopyPart(linalg.Lower, l.view, l.home)
+	linalg.CopyPart(linalg.Lower, l.view, l.original)
 	failed, err := gpu.Cholesky(l.Matrix)
 	if c.Fail(err); c.Err() != nil {
 		return factor.Success
 	}
-	linalg.CopyPart(linalg.Lower, l.home, l.view)
+	linalg.CopyPart(linalg.Lower, l.original, l.view)
 	for i := range u.Rows {
 		if i == failed || !allFinite(u.Row(i)[i:i+1]) {
 			return i
@@ -162,16 +162,24 @@ func solveOnGPU[T Float](c *call.Call, a, b linalg.View[T], solve func(a, b offl
 	return c.Err()
 }
 
-func (m cholesky[T]) solveOn(gpu offload.Dense, c *call.Call, b linalg.View[T]) error {
-	return solveOnGPU(c, m.u.T(), b, gpu.SolveCholesky)
+func (m cholesky[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
+	gpu := gpuOf(&c)
+	if gpu == nil {
+		return m.solveOnHost(c, b, transposed)
+	}
+	return solveOnGPU(&c, m.u.T(), b, gpu.SolveCholesky)
 }
 
-func (m lu[T]) solveOn(gpu offload.Dense, c *call.Call, b linalg.View[T], transposed bool) error {
+func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
+	gpu := gpuOf(&c)
+	if gpu == nil {
+		return m.solveOnHost(c, b, transposed)
+	}
 	fromOne := make([]int32, len(m.pivots))
 	for k, row := range m.pivots {
 		fromOne[k] = int32(row + 1)
 	}
-	return solveOnGPU(c, m.a, b, func(a, b offload.Matrix) error { return gpu.SolveLU(a, fromOne, b, transposed) })
+	return solveOnGPU(&c, m.a, b, func(a, b offload.Matrix) error { return gpu.SolveLU(a, fromOne, b, transposed) })
 }
 
 // solveQR multiplies b by Qᵀ, and then its first rows by R⁻¹, on the call's GPU if it has one.

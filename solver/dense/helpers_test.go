@@ -46,10 +46,10 @@ func randomVector[T dense.Float](seed uint64, n int) []T {
 
 func clone[T dense.Float](m dense.Matrix[T]) dense.Matrix[T] { return matrix(mattest.Clone(view(m))) }
 
-// upperOnly returns a copy with NaN below the diagonal.
+// upperOnly returns a copy with zeros below the diagonal.
 func upperOnly[T dense.Float](m dense.Matrix[T]) dense.Matrix[T] {
 	m = clone(m)
-	linalg.Scale(linalg.Lower, view(m).From(min(1, m.Rows), 0), T(math.NaN()))
+	linalg.Scale(linalg.Lower, view(m).From(min(1, m.Rows), 0), 0)
 	return m
 }
 

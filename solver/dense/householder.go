@@ -10,9 +10,10 @@ import (
 
 // householder is what QR has in common with and without pivoting.
 type householder[T Float] struct {
-	a       linalg.View[T] // R, with the reflectors below it
-	tau     []T
-	outcome call.Outcome
+	a         linalg.View[T] // R, with the reflectors below it
+	tau       []T
+	exchanges []int // of rows, before the reflectors; only PivotedQR makes any
+	outcome   call.Outcome
 }
 
 func (f *householder[T]) begin(p policy.Policy, fn string, badArgument error) (call.Call, error) {
@@ -39,6 +40,7 @@ func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T],
 	}
 	q := linalg.New[T](f.a.Rows, cols)
 	factor.FormQ(&c, f.a, f.tau, q)
+	factor.Restore(q, f.exchanges)
 	return result(&c, matrixOf(q))
 }
 
@@ -50,8 +52,17 @@ func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation
 	if err != nil {
 		return err
 	}
-	factor.ApplyQ(&c, f.a, f.tau, bool(o), b.view())
+	f.mulQ(&c, b.view(), o)
 	return c.Err()
+}
+
+func (f *householder[T]) mulQ(c *call.Call, b linalg.View[T], o Orientation) {
+	if o == Transposed {
+		factor.Exchange(b, f.exchanges, 0, len(f.exchanges))
+	}
+	if factor.ApplyQ(c, f.a, f.tau, bool(o), b); o == AsIs {
+		factor.Restore(b, f.exchanges)
+	}
 }
 
 func (f *householder[T]) writable(fn string, b Matrix[T]) error {
@@ -75,14 +86,13 @@ func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 
 
 // project returns the first min(m, n) rows of Qᵀ*b.
 func (f *householder[T]) project(c *call.Call, b linalg.View[T]) linalg.View[T] {
-	y := linalg.New[T](b.Rows, b.Cols)
-	linalg.Copy(c, y, b)
-	factor.ApplyQ(c, f.a, f.tau, true, y)
+	y := linalg.Clone(c, b)
+	f.mulQ(c, y, Transposed)
 	return y.RowRange(0, len(f.tau))
 }
 
-// solveWith checks b, and returns what solve makes of it.
-func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solve func(*call.Call, linalg.View[T]) linalg.View[T]) (Matrix[T], error) {
+// solveWith checks b, and returns the solution that solve finds, with its warning.
+func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solve func(*call.Call, linalg.View[T]) (linalg.View[T], error)) (Matrix[T], error) {
 	c, err := f.begin(p, fn, check.First(b.validShape(fn, "b", f.a.Rows, b.Cols), allocatable[T](fn, f.a.Cols, b.Cols)))
 	if err != nil {
 		return Matrix[T]{}, err
@@ -90,7 +100,6 @@ func (f *householder[T]) solveWith(p policy.Policy, fn string, b Matrix[T], solv
 	if requireFinite(&c, "b", b.view()); c.Err() != nil {
 		return Matrix[T]{}, c.Err()
 	}
-	x := solve(&c, b.view())
-	requireNoOverflow(&c, x)
-	return result(&c, matrixOf(x))
+	x, warning := solve(&c, b.view())
+	return solution(&c, x, warning)
 }

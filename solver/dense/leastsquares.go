@@ -1,25 +1,29 @@
 package dense
 
 import (
+	"slices"
+
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // LeastSquares returns the shortest x that minimizes the norm of a*x - b. a may
 // be tall, wide or rank-deficient. It costs one [QR], and memory in proportion to a.
+// Dependent columns, or rows of very different weights, cost a [PivotedQR] as well.
 //
-// The units of the columns of a tall a do not matter while those are independent.
-// If they are not, the rank is cut as [PivotedQR] does by default. If what is kept
-// leaves no correct digit, x comes with [solver.ErrIllConditioned].
+// A column is dropped only if the others span it to within rounding, whatever the
+// units and the number of rows. [LeastSquaresMatrix] tells how many were kept.
 func LeastSquares[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, _, err := leastSquares(p, "dense.LeastSquares", a, column(b), 0)
 	return x.Data, err
 }
 
 // LeastSquaresMatrix is [LeastSquares] with a right-hand side in each column of
-// b. It also returns the rank, for a tolerance as in [PivotedQR].
+// b. It also returns the rank, for a tolerance as in [PivotedQR]. If a tolerance
+// keeps so much that no digit is correct, x comes with [solver.ErrIllConditioned].
 func LeastSquaresMatrix[T Float](p policy.Policy, a, b Matrix[T], tolerance float64) (x Matrix[T], rank int, err error) {
 	return leastSquares(p, "dense.LeastSquaresMatrix", a, b, tolerance)
 }
@@ -30,49 +34,98 @@ func leastSquares[T Float](p policy.Policy, fn string, a, b Matrix[T], tolerance
 	if err != nil {
 		return Matrix[T]{}, 0, err
 	}
+	x, pivoted, warning := fit(c, a, b, tolerance)
+	switch err := c.Err(); {
+	case err != nil:
+		return Matrix[T]{}, 0, err
+	case pivoted == nil:
+		return matrixOf(x), min(a.Rows, a.Cols), nil
+	default:
+		return matrixOf(x), pivoted.rank, warning
+	}
+}
+
+// fit solves a valid least-squares problem. The pivoted factors are nil if it needed none.
+func fit[T Float](c *call.Call, a, b Matrix[T], tolerance float64) (x linalg.View[T], pivoted *PivotedQRFactors[T], warning error) {
 	requireFinite(c, "a", a.view())
 	requireFinite(c, "b", b.view())
-
-	// The limits of rounding are those of a as it was given.
-	cut, usual := rankTolerance(a, tolerance), rankTolerance(a, 0)
-	for c.Err() == nil && isCompressible(a, b) {
-		a, b = compress(c, a, b)
+	short, y := a, b
+	for c.Err() == nil && isCompressible(short, y) {
+		short, y = compress(c, short, y)
 	}
+	if tolerance > 0 {
+		a, b = short, y
+	} else if x, accurate := fitUnpivoted(c, a, short, y); accurate {
+		return x, nil, nil
+	}
+	if c.Err() != nil {
+		return x, nil, nil
+	}
+	pivoted = newPivotedQR(c, a.view(), tolerance)
+	x, warning = pivoted.solve(c, b.view())
+	return x, pivoted, warning
+}
 
+// fitUnpivoted solves the problem that compress has made from the original matrix, by
+// plain QR. That is accurate if the rank is full and no row outweighs another by much.
+func fitUnpivoted[T Float](c *call.Call, original, a, b Matrix[T]) (x linalg.View[T], accurate bool) {
 	// QR of a, or of the transpose of a wide a, leaves a square triangular problem.
-	wide := a.Cols > a.Rows
-	tall := a.oriented(Orientation(wide))
-	f := blankQR(linalg.NewPadded[T](tall.Rows, tall.Cols))
+	wide := Orientation(a.Cols > a.Rows)
+	tall := a.oriented(wide)
+	f, n := blankQR(linalg.NewPadded[T](tall.Rows, tall.Cols)), tall.Cols
 	linalg.Copy(c, f.a, tall)
-	if f.reduce(c); c.Err() != nil {
-		return Matrix[T]{}, 0, c.Err()
+	f.reduce(c)
+	r := f.triangle(n).Upper()
+	condition := triangleCondition(c, r.View, true)
+	if c.Err() != nil || condition*longSumError*micro.Epsilon[T]() >= 1 {
+		return x, false
 	}
-	rank := len(f.tau)
-	r, x := f.triangle(rank).Upper(), linalg.New[T](a.Cols, b.Cols)
-	y := x.RowRange(0, rank)
-	if wide {
-		r = r.T()
+	x = linalg.New[T](a.Cols, b.Cols)
+	if y := x.RowRange(0, n); wide {
 		linalg.Copy(c, y, b.view())
+		linalg.Solve(c, r.T(), y)
+		f.mulQ(c, x, AsIs)
 	} else {
 		linalg.Copy(c, y, f.project(c, b.view()))
-	}
-
-	var doubt error
-	if tolerance == 0 && triangleCondition(c, f.triangle(rank), true)*usual < 1 {
 		linalg.Solve(c, r, y)
-	} else {
-		pivoted := newPivotedQR(c, copyOf(r.Part, r.View).view(), cut)
-		linalg.Copy(c, y, pivoted.solve(c, y))
-		rank = pivoted.rank
-		doubt = trust[T](fn, triangleCondition(c, pivoted.triangle(rank), true))
-	}
-	if wide {
-		factor.ApplyQ(c, f.a, f.tau, false, x)
 	}
 	if requireNoOverflow(c, x); c.Err() != nil {
-		return Matrix[T]{}, 0, c.Err()
+		return x, false
 	}
-	return matrixOf(x), rank, doubt
+
+	// The errors follow the column that adds most to the fit, and the heaviest row.
+	shares, sums := slices.Repeat([]T{1}, n), make([]T, n)
+	normPass[T]{src: copyOf(linalg.Upper, r.View).view()}.run(c, sums)
+	if !wide {
+		envelope(shares, x, sums)
+		micro.ScaleEach(shares, sums)
+	}
+	for j := range shares {
+		shares[j] = max(shares[j], T(micro.Epsilon[T]()))
+	}
+	if condition*linalg.Spread(shares) <= harmlessSpread && !bool(wide) {
+		return x, true
+	}
+	micro.DivideEach(shares, sums)
+	return x, rowSpread(c, original.oriented(wide), shares) <= harmlessSpread
+}
+
+// harmlessSpread is a ratio of scales that costs too few digits to call for a slower method.
+const harmlessSpread = 1 << 10
+
+// rowSpread returns the [linalg.Spread] of the rows of a, as they are measured with the given weight for each column.
+func rowSpread[T Float](c *call.Call, a linalg.View[T], weights []T) float64 {
+	sizes := make([]T, a.Rows)
+	linalg.EachBand(c, a, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			var size T
+			for j, weight := range weights {
+				size += micro.Abs(a.Data[i*a.RowStride+j*a.ColStride]) * weight
+			}
+			sizes[i] = size
+		}
+	})
+	return linalg.Spread(sizes)
 }
 
 // blockRows returns the height of a block of a and b that stays in cache, or is as low as is worth it.

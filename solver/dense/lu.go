@@ -18,7 +18,8 @@ type LUFactors[T Float] struct {
 
 // LU factors the square a with partial pivoting, in 2n³/3 operations. A pivot
 // that is zero, or within a few rounding errors of it, gives [solver.ErrSingular]
-// with its column. Even a singular matrix may have none: Condition tells.
+// with its column. If rounding hides that, or the elements grow too much, a solve
+// gives [solver.ErrIllConditioned].
 func LU[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LU", a, false)
 }
@@ -34,7 +35,7 @@ func newLU[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUF
 		return nil, err
 	}
 	m := lu[T]{storage(a, inPlace), make([]int, a.Rows)}
-	f := &LUFactors[T]{square[T]{a: m.a, method: m}, m.pivots}
+	f := &LUFactors[T]{square[T]{a: m.a, method: m, accuracy: newAccuracy[T](linalg.Full, a.Rows)}, m.pivots}
 	if err := f.factor(p, fn, a); err != nil {
 		return nil, err
 	}
@@ -89,10 +90,7 @@ func (m lu[T]) factor(c call.Call, rootNorm float64) error {
 	return c.Err()
 }
 
-func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
-	if gpu := gpuOf(&c); gpu != nil {
-		return m.solveOn(gpu, &c, b, transposed)
-	}
+func (m lu[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
 	if transposed {
 		linalg.Solve(&c, m.a.Upper().T(), b)
 		linalg.Solve(&c, m.a.UnitLower().T(), b)
@@ -101,6 +99,19 @@ func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 		factor.SolveLU(&c, m.a, m.pivots, b)
 	}
 	return c.Err()
+}
+
+func (m lu[T]) termSizes(c call.Call, sizes, x []T, transposed bool) {
+	if transposed {
+		factor.Exchange(linalg.Column(x), m.pivots, 0, len(x))
+		rowNorms(&c, sizes, m.a.UnitLower().T(), x)
+		rowMaxima(&c, x, m.a.Upper().T(), sizes)
+	} else {
+		rowNorms(&c, sizes, m.a.Upper(), x)
+		rowMaxima(&c, x, m.a.UnitLower(), sizes)
+		factor.Restore(linalg.Column(x), m.pivots)
+	}
+	copy(sizes, x)
 }
 
 func (m lu[T]) determinant(i int) (x, y T) {

@@ -65,13 +65,16 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 			s.rowScales[i] = scale
 		}
 	})
-	if (survey[float32]{src: work}).run(c, s.columnSums); !allFinite(s.columnSums) {
+	if (normPass[float32]{src: work}).run(c, s.columnSums); !allFinite(s.columnSums) {
 		failIfNotFinite(c, "a", linalg.Full, a)
 	}
 	if factor.LU(c, work, s.factors.pivots) != factor.Success {
 		return nil, 0
 	}
 	if x, steps = s.refine(c, b, micro.Epsilon[float64]()/2); x == nil {
+		return nil, steps
+	}
+	if linalg.Spread(s.rowScales)*linalg.Spread(s.columnSums) > harmlessSpread && !satisfiesEachRow(c, a, x, b) {
 		return nil, steps
 	}
 	// Refinement also converges for a singular a if b lies in its range. It cannot for a random b.
@@ -83,6 +86,21 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 		return nil, steps
 	}
 	return x, steps
+}
+
+// satisfiesEachRow reports whether every element of the residual is negligible beside
+// its own terms. With mixed units, a wrong element of x may not show in a norm.
+func satisfiesEachRow(c *call.Call, a linalg.View[float64], x, b []float64) bool {
+	for i := 0; i < a.Rows && c.Spend(a.Cols) == nil; i++ {
+		residual, terms := b[i], math.Abs(b[i])
+		for j, v := range a.Row(i) {
+			residual, terms = residual-v*x[j], terms+math.Abs(v*x[j])
+		}
+		if math.Abs(residual) > probeTolerance*terms {
+			return false
+		}
+	}
+	return true
 }
 
 // probeTolerance is far below the backward error of float32, where a singular matrix stalls.

@@ -17,6 +17,8 @@ import (
 type QRFactors[T Float] struct {
 	householder[T]
 	dependent int // the first column that those before it span, or -1
+	r         factored[T]
+	accuracy  *accuracy[T]
 }
 
 // QR factors a, of any shape and rank, in 2mn² - 2n³/3 operations if it is tall.
@@ -41,7 +43,10 @@ func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRF
 }
 
 func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
-	return &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
+	f := &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
+	f.accuracy = &accuracy[T]{rowSums: make([]T, a.Rows), columnSums: make([]T, a.Cols), orthogonal: true}
+	f.r = orthogonallyReduced[T]{f.triangle(len(f.tau)).Upper(), f.accuracy.rowSums, f.accuracy.columnSums}
+	return f
 }
 
 // reduce factors the finite, row-major f.a.
@@ -51,13 +56,13 @@ func (f *QRFactors[T]) reduce(c *call.Call) {
 	requireNoOverflow(c, linalg.Column(f.tau))
 }
 
-// factor reduces a copy of a and looks for a dependent column. It returns what admit does.
-func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) (rootNorm float64) {
-	rootNorm = admit(c, "a", linalg.Full, f.a, a)
+// factor reduces a copy of a and looks for a dependent column.
+func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
+	rootNorm := f.accuracy.load(c, "a", linalg.Full, f.a, a)
 	f.reduce(c)
 	f.dependent = -1
-	// The rounding error in R grows with the length of the columns.
-	growth := min(1+float64(f.a.Rows-len(f.tau))/64, 1/(noise*math.Sqrt(micro.Epsilon[T]())))
+	// The rounding error in R grows with the length of the columns, up to where sums go pairwise.
+	growth := min(1+float64(f.a.Rows-len(f.tau))/64, longSumError/noise)
 	for k := 0; k < len(f.tau) && f.dependent < 0 && c.Err() == nil; k++ {
 		pivot := f.a.At(k, k) / T(growth)
 		if !isNoise(pivot, float64(k)*rootNorm*rootNorm) {
@@ -71,7 +76,46 @@ func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) (rootNorm float64)
 			f.dependent = k
 		}
 	}
-	return rootNorm
+}
+
+// longSumError is the most rounding errors to expect in an inner product of any length.
+const longSumError = 64
+
+// orthogonallyReduced is the R of a QR factorization, as a check of accuracy sees it.
+type orthogonallyReduced[T Float] struct {
+	linalg.Triangle[T]
+	rowSums, columnSums []T // of the matrix
+}
+
+func (r orthogonallyReduced[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
+	if transposed {
+		r.Triangle = r.T()
+	}
+	linalg.Solve(&c, r.Triangle, b)
+	return c.Err()
+}
+
+// termSizes are all alike, because reflectors mix the rows. What heavy rows do to
+// light ones is the fault of the method, and counts twice. Columns of different sizes
+// get a margin too, since the x that measures them may itself be mere error.
+func (r orthogonallyReduced[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
+	const widestMargin = 16
+	rowNorms(&c, sizes, r.Triangle, x)
+	size := micro.Norm(sizes) * T(max(min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
+	clear(sizes)
+	micro.Shift(sizes, size)
+}
+
+// dominance returns about the ratio of the largest size to the geometric mean of those that are not zero.
+func dominance[T Float](sizes []T) float64 {
+	_, top := math.Frexp(float64(micro.MaxAbs(sizes)))
+	var bits, count float64
+	for _, size := range sizes {
+		if _, exponent := math.Frexp(float64(size)); size > 0 {
+			bits, count = bits+float64(top-exponent), count+1
+		}
+	}
+	return min(math.Exp2(bits/max(count, 1)), 1/math.Sqrt(micro.Epsilon[T]()))
 }
 
 // Refactor factors a new matrix of the same shape into the memory of f, and under
@@ -92,7 +136,9 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 
 // Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
 // column that those before it span, to within rounding, gives [solver.ErrSingular].
-// So does a wide A: for these, see [LeastSquares] and [PivotedQR]. Solves may run concurrently.
+// So does a wide A: for these, and for rows of very different weights, see
+// [LeastSquares] and [PivotedQR]. It checks x as the Solve of [LUFactors] does.
+// Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveWith(checksOnHost(p), "dense.Solve", column(b), f.solve)
 	return x.Data, err
@@ -113,26 +159,31 @@ func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 		return err
 	}
 	requireFinite(&c, "b", b.view())
-	f.solveInPlace(&c, b.view())
-	requireNoOverflow(&c, b.view())
+	c.Fail(f.solveInPlace(&c, b.view()))
 	return c.Err()
 }
 
-func (f *QRFactors[T]) solveInPlace(c *call.Call, b linalg.View[T]) {
+func (f *QRFactors[T]) requireFullRank(c *call.Call) {
 	if f.dependent >= 0 && f.dependent < len(f.tau) {
 		failAt(c, f.dependent, solver.ErrSingular)
 	} else if f.a.Cols > f.a.Rows {
 		failAt(c, f.a.Rows, solver.ErrSingular)
 	}
-	if c.Err() == nil {
-		solveQR(c, f.a, f.tau, b)
-	}
 }
 
-func (f *QRFactors[T]) solve(c *call.Call, b linalg.View[T]) linalg.View[T] {
-	y := copyOf(linalg.Full, b).view()
-	f.solveInPlace(c, y)
-	return copyOf(linalg.Full, y.RowRange(0, len(f.tau))).view()
+func (f *QRFactors[T]) solveInPlace(c *call.Call, b linalg.View[T]) (warning error) {
+	if f.requireFullRank(c); c.Err() != nil {
+		return nil
+	}
+	solveQR(c, f.a, f.tau, b)
+	requireNoOverflow(c, b)
+	return f.accuracy.check(c, f.r, b.RowRange(0, f.a.Cols), false)
+}
+
+func (f *QRFactors[T]) solve(c *call.Call, b linalg.View[T]) (x linalg.View[T], warning error) {
+	y := linalg.Clone(c, b)
+	warning = f.solveInPlace(c, y)
+	return linalg.Clone(c, y.RowRange(0, len(f.tau))), warning
 }
 
 // Inverse returns the pseudoinverse of A, which is n×m, under the conditions of Solve.
@@ -141,12 +192,12 @@ func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	if err != nil {
 		return Matrix[T]{}, err
 	}
-	f.solveInPlace(&c, linalg.New[T](f.a.Rows, 0))
+	f.requireFullRank(&c)
 	q := linalg.New[T](f.a.Rows, len(f.tau))
 	factor.FormQ(&c, f.a, f.tau, q)
 	linalg.Solve(&c, f.triangle(len(f.tau)).Upper(), q.T())
 	requireNoOverflow(&c, q)
-	return result(&c, copyOf(linalg.Full, q.T()))
+	return solution(&c, linalg.Clone(&c, q.T()), f.accuracy.check(&c, f.r, q.T(), false))
 }
 
 // Det returns the determinant, in n operations. It overflows or underflows only if

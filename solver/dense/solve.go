@@ -19,7 +19,7 @@ import (
 // and checks its work. A zero pivot gives [solver.ErrSingular]. If the estimated
 // condition number after scaling reaches 1/ε (4.5e15, or 8.4e6 in float32), no digit
 // can be trusted, and x comes with [solver.ErrIllConditioned]. In the rare case that
-// elimination is unstable, it solves again by QR.
+// elimination is unstable, it solves again by QR. With mixed units it refines x.
 func Solve[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, err := solveSquare(p, "dense.Solve", a, column(b))
 	return x.Data, err
@@ -35,6 +35,12 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 	if err != nil {
 		return Matrix[T]{}, err
 	}
+	return solveScaled(*c, a, b)
+}
+
+// solveScaled is [SolveMatrix] for valid arguments.
+func solveScaled[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
+	c := &own
 	x, err := solveByRows(*c, a, b)
 	if !isDegenerate(err) {
 		return x, err
@@ -112,11 +118,42 @@ func solveByRows[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
 		s.scaleRows(c, x, b.view())
 		solve(c, x, false)
 	}
-	doubt := trust[T](c.Name(), s.condition(c, solve))
-	if requireNoOverflow(c, x); c.Err() != nil {
-		return Matrix[T]{}, c.Err()
+	warning := illConditioned[T](c.Name(), scaledCondition(c, s.columnSums, solve))
+	if warning == nil && hasMixedUnits(s.rowScales, s.columnSums) {
+		refine(c, x, func(r linalg.View[T]) {
+			linalg.Copy(c, r, b.view())
+			linalg.Mul(c, r, -1, s.a, x, 1)
+			s.scaleRows(c, r, r)
+			solve(c, r, false)
+		})
 	}
-	return matrixOf(x), doubt
+	requireNoOverflow(c, x)
+	return solution(c, x, warning)
+}
+
+// hasMixedUnits reports whether the scales of a system differ so much that they may have misled its pivoting.
+func hasMixedUnits[T Float](rowScales, columnSums []T) bool {
+	return linalg.Spread(rowScales)*linalg.Spread(columnSums) > harmlessSpread
+}
+
+// refine makes the small elements of x as accurate as its large ones, as far as the data
+// allow (Skeel, 1980). x has no gaps. correction sets step to the solution for its residual.
+func refine[T Float](c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) {
+	const maxSteps = 4
+	step, negligible := linalg.New[T](x.Rows, x.Cols), T(math.Sqrt(micro.Epsilon[T]()))
+	for range maxSteps {
+		if correction(step); c.Err() != nil || !isFinite(c, step) {
+			return
+		}
+		settled := true
+		for i, change := range step.Data {
+			x.Data[i] += change
+			settled = settled && micro.Abs(change) <= negligible*micro.Abs(x.Data[i])
+		}
+		if settled {
+			return
+		}
+	}
 }
 
 // A solveFunc overwrites x with the solution of a system, or of its transpose.
@@ -144,7 +181,7 @@ type system[T Float] struct {
 }
 
 func (s system[T]) scaleInto(c *call.Call, dst linalg.View[T]) {
-	survey[T]{src: s.a, dst: dst, rowScales: s.rowScales}.run(c, s.columnSums)
+	normPass[T]{src: s.a, dst: dst, rowScales: s.rowScales}.run(c, s.columnSums)
 	if !allFinite(s.columnSums) {
 		failIfNotFinite(c, "a", linalg.Full, s.a)
 	}
@@ -176,14 +213,15 @@ func (s system[T]) satisfiedBy(c *call.Call, x, b linalg.View[T]) bool {
 	return true
 }
 
-// condition estimates the condition number with every column scaled to a norm of 1.
-func (s system[T]) condition(c *call.Call, solve solveFunc[T]) float64 {
-	return condition(c, s.a.Rows, 1, func(x []T, transposed bool) {
+// scaledCondition estimates the condition number of a matrix with the given sums of
+// magnitudes, as it would be with every column scaled to a norm of 1.
+func scaledCondition[T Float](c *call.Call, columnSums []T, solve solveFunc[T]) float64 {
+	return condition(c, len(columnSums), 1, func(x []T, transposed bool) {
 		if transposed {
-			micro.ScaleEach(x, s.columnSums)
+			micro.ScaleEach(x, columnSums)
 		}
 		if solve(c, linalg.Column(x), transposed); !transposed {
-			micro.ScaleEach(x, s.columnSums)
+			micro.ScaleEach(x, columnSums)
 		}
 	})
 }

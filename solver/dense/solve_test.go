@@ -62,15 +62,19 @@ func TestSolveSurvivesPivotGrowth(t *testing.T) {
 	bothTypes(t, testPivotGrowth[float32], testPivotGrowth[float64])
 }
 
-// Elimination doubles the last column at each step, which overflows a float32.
-func testPivotGrowth[T dense.Float](t *testing.T) {
-	const n = 140
-	a := fill[T](n, n, func(i, j int) float64 {
+// wilkinson returns a matrix in which elimination doubles the last column at each step.
+func wilkinson[T dense.Float](n int) dense.Matrix[T] {
+	return fill[T](n, n, func(i, j int) float64 {
 		if j == i || j == n-1 {
 			return 1
 		}
 		return min(0, max(-1, float64(j-i)))
 	})
+}
+
+func testPivotGrowth[T dense.Float](t *testing.T) {
+	const n = 140 // enough to overflow a float32
+	a := wilkinson[T](n)
 	b := randomVector[T](1, n)
 	requireSolves(t, a, linalg.Column(must(dense.Solve(par, a, b))), linalg.Column(b))
 }

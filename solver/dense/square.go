@@ -19,6 +19,7 @@ const noise = 4
 // A method is one way to factor a square matrix. It takes its call by value,
 // which keeps that off the heap.
 type method[T Float] interface {
+	factored[T]
 	factor(c call.Call, rootNorm float64) error
 	solve(c call.Call, b linalg.View[T], transposed bool) error
 	// determinant returns entry i of a list whose product is the determinant.
@@ -31,6 +32,7 @@ type square[T Float] struct {
 	part     linalg.Part    // of the input that is read
 	method   method[T]
 	rootNorm float64
+	accuracy *accuracy[T]
 	outcome  call.Outcome
 }
 
@@ -44,11 +46,16 @@ func storage[T Float](a Matrix[T], inPlace bool) linalg.View[T] {
 
 func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
 	return f.outcome.Run(f.checksOnHost(p), fn, nil, func(c call.Call) error {
-		if f.rootNorm = admit(&c, "a", f.part, f.a, a.view()); c.Err() == nil {
-			c.Fail(f.method.factor(c, f.rootNorm))
-		}
+		f.factorCopy(&c, "a", a.view())
 		return c.Err()
 	})
+}
+
+// factorCopy checks and factors the argument called name.
+func (f *square[T]) factorCopy(c *call.Call, name string, a linalg.View[T]) {
+	if f.rootNorm = f.accuracy.load(c, name, f.part, f.a, a); c.Err() == nil {
+		c.Fail(f.method.factor(*c, f.rootNorm))
+	}
 }
 
 func (f *square[T]) initialized(fn string) error {
@@ -96,8 +103,10 @@ func reusable[T Float](fn string, a Matrix[T], factors linalg.View[T]) error {
 	return a.disjoint(fn, "a", "the factors", matrixOf(factors))
 }
 
-// Solve returns x, where A*x = b, in 2n² operations. Unlike the function [Solve],
-// it does not check the condition number. Solves may run concurrently.
+// Solve returns x, where A*x = b, in 2n² operations. If rounding may have left no
+// correct digit, x comes with [solver.ErrIllConditioned]. Finding that out costs about
+// eight solves: once for each factorization, or each time if A is nearly singular
+// or has columns in very different units. Solves may run concurrently.
 func (f *square[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveCopy(p, "dense.Solve", column(b))
 	return x.Data, err
@@ -115,8 +124,7 @@ func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T
 	}
 	x := linalg.New[T](b.Rows, b.Cols)
 	linalg.Copy(&c, x, b.view())
-	f.solve(&c, x, AsIs)
-	return result(&c, matrixOf(x))
+	return solution(&c, x, f.solve(&c, x, AsIs))
 }
 
 // SolveInPlace is SolveMatrix, but overwrites b, and under policy.Seq allocates
@@ -131,15 +139,18 @@ func (f *square[T]) solveInPlace(p policy.Policy, fn string, b Matrix[T], o Orie
 		return err
 	}
 	c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
-	f.solve(&c, b.view(), o)
+	c.Fail(f.solve(&c, b.view(), o))
 	return c.Err()
 }
 
-func (f *square[T]) solve(c *call.Call, b linalg.View[T], o Orientation) {
-	if requireFinite(c, "b", b); c.Err() == nil && !b.Empty() {
-		c.Fail(f.method.solve(*c, b, bool(o)))
-		requireNoOverflow(c, b)
+// solve overwrites b with the solution, and returns the warning that comes with it, if any.
+func (f *square[T]) solve(c *call.Call, b linalg.View[T], o Orientation) (warning error) {
+	if requireFinite(c, "b", b); c.Err() != nil || b.Empty() {
+		return nil
 	}
+	c.Fail(f.method.solve(*c, b, bool(o)))
+	requireNoOverflow(c, b)
+	return f.accuracy.check(c, f.method, b, bool(o))
 }
 
 // Inverse returns A⁻¹, in 2n³ operations. To solve a system, Solve is faster and more accurate.
@@ -148,9 +159,8 @@ func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	if err != nil {
 		return Matrix[T]{}, err
 	}
-	inverse := Identity[T](f.a.Rows)
-	f.solve(&c, inverse.view(), AsIs)
-	return result(&c, inverse)
+	inverse := Identity[T](f.a.Rows).view()
+	return solution(&c, inverse, f.solve(&c, inverse, AsIs))
 }
 
 // Condition estimates the condition number of A in the 1-norm, at the cost of

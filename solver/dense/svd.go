@@ -19,8 +19,9 @@ type SVDFactors[T Float] struct {
 // SVD returns the thin singular value decomposition of the m×n a: with
 // k = min(m, n), U is m×k and V is n×k. It takes O(mnk) operations, by divide and
 // conquer, and mn + 6k² elements of scratch. Each value's error is a small
-// multiple of the machine epsilon times the largest. An iteration that does not
-// end, which no known input causes, gives [solver.ErrNoConvergence].
+// multiple of the machine epsilon times the largest. Where the scales of the rows or
+// columns would so cost the small values half their digits, a slower method keeps
+// them. An iteration that does not end gives [solver.ErrNoConvergence].
 func SVD[T Float](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
 	k := min(a.Rows, a.Cols)
 	return svd(p, "dense.SVD", a, true, k, k)

@@ -105,12 +105,12 @@ func (b block[T]) apply(c *call.Call, transpose bool, x linalg.View[T]) {
 	w, loan := linalg.Temp[T](c, k, x.Cols)
 	defer loan.Return()
 	if x.IsRowMajor() {
-		linalg.Mul(c, w, 1, b.V.T(), x, 0)
+		pairwiseMul(c, w, 1, b.V.T(), x)
 	} else {
 		// This way round the small V is packed, and not the large x.
 		turned, loan := linalg.Temp[T](c, x.Cols, k)
 		defer loan.Return()
-		linalg.Mul(c, turned, 1, x.T(), b.V, 0)
+		pairwiseMul(c, turned, 1, x.T(), b.V)
 		linalg.Copy(c, w, turned.T())
 	}
 	linalg.MulTriangle(c, t, w)
@@ -118,6 +118,25 @@ func (b block[T]) apply(c *call.Call, transpose bool, x linalg.View[T]) {
 		b.V = b.byRows
 	}
 	linalg.Mul(c, x, -1, b.V, w, 1)
+}
+
+// pairwiseMul sets dst = alpha*a*b, with an error that hardly grows with the inner size.
+func pairwiseMul[T Float](c *call.Call, dst linalg.View[T], alpha T, a, b linalg.View[T]) {
+	const longestRun = 1 << 13
+	if a.Cols <= longestRun {
+		linalg.Mul(c, dst, alpha, a, b, 0)
+		return
+	}
+	rest, loan := linalg.Temp[T](c, dst.Rows, dst.Cols)
+	defer loan.Return()
+	half := a.Cols / 2
+	pairwiseMul(c, dst, alpha, a.ColRange(0, half), b.RowRange(0, half))
+	pairwiseMul(c, rest, alpha, a.From(0, half), b.From(half, 0))
+	for i := range dst.Rows {
+		for j, v := range rest.Row(i) {
+			dst.Set(i, j, dst.At(i, j)+v)
+		}
+	}
 }
 
 // ApplyQ multiplies x from the left by Q, or by its transpose. Q is the product of
@@ -194,7 +213,7 @@ func (r reflection[T]) apply(c *call.Call, step, from, to int) {
 	for i := range p.width() {
 		j := inOrder(i, p.width(), r.transpose)
 		reflector, y := b.V.Col(j)[j:], x.Col(0)[j:]
-		micro.AddScaled(y, -r.tau[p.lo+j]*micro.Dot(y, reflector), reflector)
+		micro.AddScaled(y, -r.tau[p.lo+j]*micro.PairwiseDot(y, reflector), reflector)
 	}
 }
 

@@ -120,13 +120,13 @@ func (s lu[T]) compact(p panel) linalg.View[T] {
 }
 
 func (s lu[T]) factor(c call.Call, p panel) (int, error) {
-	home := s.a.Sub(p.lo, p.lo, s.a.Rows-p.lo, p.width())
-	turned, loan := linalg.Temp[T](&c, home.Cols, home.Rows)
+	inPlace := s.a.Sub(p.lo, p.lo, s.a.Rows-p.lo, p.width())
+	turned, loan := linalg.Temp[T](&c, inPlace.Cols, inPlace.Rows)
 	defer loan.Return()
-	linalg.Copy(&c, turned.T(), home)
+	linalg.Copy(&c, turned.T(), inPlace)
 	failed := luPanel(&c, turned.T(), s.pivots[p.lo:p.hi], 0, p.width())
 	linalg.Copy(&c, s.compact(p), turned.T())
-	linalg.Copy(&c, home, s.compact(p))
+	linalg.Copy(&c, inPlace, s.compact(p))
 	if failed != Success {
 		return p.lo + failed, c.Err()
 	}

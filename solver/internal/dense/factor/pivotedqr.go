@@ -2,7 +2,7 @@ package factor
 
 import (
 	"math"
-	"sync/atomic"
+	"slices"
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
@@ -11,34 +11,56 @@ import (
 
 const pivotedPanel = 32
 
-// PivotedQR is [QR] for a column-major a, taking the longest remaining column at
-// each step (Quintana-Ortí, Sun and Bischof, 1998). Column j of the result was
-// column order[j].
-func PivotedQR[T Float](c *call.Call, a linalg.View[T], tau []T, order []int) {
-	c.Team(a.Rows, a.Cols, len(tau), func(c *call.Call) { pivot(c, a, tau, order) })
+// Pivoting says how [PivotedQR] pivots, and receives its choices.
+type Pivoting struct {
+	// Step i exchanged rows i and Exchanges[i], to lead its reflector with the largest
+	// element. That keeps light rows accurate beside heavy ones (Powell and Reid, 1969).
+	Exchanges []int
+	// Each step takes the longest remaining column. Column j of the result was column Order[j].
+	Order []int
+	// Denoise sets to zero what cancellation has left as mere rounding error. A
+	// column that depends on earlier ones then has a pivot of exactly zero.
+	Denoise bool
+	// With Denoise, a column also counts as dependent if at most this share of its norm remains.
+	Floor float64
 }
 
-func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, order []int) {
-	space, loan := linalg.Temp[T](c, pivotedPanel+3, a.Cols)
+// PivotedQR is [QR] with pivoting, for a column-major a (Quintana-Ortí, Sun and Bischof, 1998).
+func PivotedQR[T Float](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
+	c.Team(a.Rows, a.Cols, len(tau), func(c *call.Call) { pivot(c, a, tau, p) })
+}
+
+func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
+	space, loan := linalg.Temp[T](c, pivotedPanel+4, a.Cols)
 	defer loan.Return()
-	s := pivotedQR[T]{a, space, space.Row(pivotedPanel), space.Row(pivotedPanel + 1), space.Row(pivotedPanel + 2), order}
-	for j := range order {
-		order[j], s.norms[j] = j, stale
+	extra := space.From(pivotedPanel, 0)
+	s := pivotedQR[T]{p, a, tau, space, extra.Row(0), extra.Row(1), extra.Row(2), extra.Row(3), 0}
+	for j := range p.Order {
+		p.Order[j] = j
+	}
+	for j := range s.norms {
+		s.norms[j] = stale
 	}
 	for lo := 0; lo < len(tau) && c.Err() == nil; {
 		for j := lo; j < a.Cols; j++ {
 			if s.norms[j] == stale {
-				s.norms[j] = micro.Norm(a.Col(j)[lo:])
-				s.measured[j] = s.norms[j]
+				s.measure(j, lo)
 			}
 		}
+		if lo == 0 {
+			copy(s.given, s.norms)
+		}
 		hi := lo
-		for fresh := true; fresh && hi < min(len(tau), lo+pivotedPanel); hi++ {
-			tau[hi], fresh = s.step(c, lo, hi)
+		for ; hi < min(len(tau), lo+pivotedPanel) && !slices.Contains(s.norms[hi:], stale) && c.Err() == nil; hi++ {
+			s.chooseColumn(c, lo, hi)
+			tau[hi] = s.step(c, lo, hi)
 		}
 		linalg.Mul(c, a.From(hi, hi), -1, a.Sub(hi, lo, a.Rows-hi, hi-lo), space.Sub(0, hi, hi-lo, a.Cols-hi), 1)
 		c.Report("pivot", hi, len(tau))
 		lo = hi
+	}
+	for j := len(tau); j < a.Cols && c.Err() == nil; j++ {
+		s.denoise(c, j)
 	}
 }
 
@@ -46,53 +68,99 @@ func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, order []int) {
 const stale = -1
 
 type pivotedQR[T Float] struct {
+	Pivoting
 	a        linalg.View[T]
+	tau      []T
 	pending  linalg.View[T] // the panel's reflectors times these rows are yet to be taken from a
 	norms    []T            // of what remains of each column
 	measured []T            // the norms when last computed in full
+	given    []T            // the norms at the start, or zero once a column is known to be dependent
 	row      []T
-	order    []int
+	rank     int // how many leading pivots are not zero
 }
 
-// step reduces column k, in the panel that starts at lo, and finishes row k. It
-// reports whether all the norms can still be trusted.
-func (s pivotedQR[T]) step(c *call.Call, lo, k int) (tau T, fresh bool) {
-	a, done := s.a, k-lo
-	best := k + micro.IndexMaxAbs(s.norms[k:])
-	a.T().SwapRows(k, best)
-	s.pending.T().SwapRows(k, best) // and with it the norms
-	s.order[k], s.order[best] = s.order[best], s.order[k]
+// measure computes the norm of column j from row k down.
+func (s *pivotedQR[T]) measure(j, k int) {
+	s.norms[j] = micro.Norm(s.a.Col(j)[k:])
+	s.measured[j] = s.norms[j]
+}
 
-	var weights, overlaps [pivotedPanel]T
-	v, earlier := a.Col(k)[k:], a.From(k, lo).Data
-	micro.Gather(weights[:done], s.pending.Data[k:], s.pending.RowStride)
-	micro.AddRows(v, -1, earlier, a.ColStride, weights[:done])
-	beta, tau := Reflect(v)
-
-	micro.DotRows(overlaps[:done], -tau, earlier, a.ColStride, v)
-	micro.Gather(weights[:done+1], earlier, a.ColStride)
-	var worn atomic.Bool
-	c.Split(a.Cols-k-1, max(32, 1<<14/len(v)), len(v)*call.ElementWork/2, func(from, to int) {
-		from, to = k+1+from, k+1+to
-		pending, next, row := s.pending.Data[from:], s.pending.Row(done)[from:to], s.row[from:to]
-		clear(next)
-		micro.DotRows(next, tau, a.From(k, from).Data, a.ColStride, v)
-		micro.AddRows(next, 1, pending, s.pending.RowStride, overlaps[:done])
-		micro.Gather(row, a.From(k, from).Data, a.ColStride)
-		micro.AddRows(row, -1, pending, s.pending.RowStride, weights[:done+1])
-		micro.Scatter(a.From(k, from).Data, a.ColStride, row)
-		if !s.shrinkNorms(from, to) {
-			worn.Store(true)
+// chooseColumn moves the next pivot column to k, and applies the panel that starts at lo to it.
+func (s *pivotedQR[T]) chooseColumn(c *call.Call, lo, k int) {
+	for c.Err() == nil {
+		best := k + micro.IndexMaxAbs(s.norms[k:])
+		s.a.T().SwapRows(k, best)
+		s.pending.T().SwapRows(k, best) // and with it the norms
+		s.Order[k], s.Order[best] = s.Order[best], s.Order[k]
+		var weights [pivotedPanel]T
+		for i := range k - lo {
+			weights[i] = s.pending.At(i, k)
+			s.pending.Set(i, k, 0)
 		}
-	})
-	v[0] = beta
-	return tau, !worn.Load()
+		micro.AddRows(s.a.Col(k)[k:], -1, s.a.From(k, lo).Data, s.a.ColStride, weights[:k-lo])
+		if !s.denoise(c, k) {
+			return
+		}
+		if s.measure(k, k); micro.IndexMaxAbs(s.norms[k:]) == 0 {
+			return
+		}
+	}
 }
 
-// shrinkNorms takes the finished row out of the norms of columns [from, to), and
-// reports whether all can still be trusted, by the test of Drmač and Bujanović (2008).
-func (s pivotedQR[T]) shrinkNorms(from, to int) (fresh bool) {
-	fresh = true
+// step reduces column k, in the panel that starts at lo, and finishes row k.
+func (s *pivotedQR[T]) step(c *call.Call, lo, k int) (tau T) {
+	v := s.a.Col(k)[k:]
+	s.Exchanges[k] = k + micro.IndexMaxAbs(v)
+	s.a.SwapRows(k, s.Exchanges[k])
+	beta, tau := Reflect(v)
+	if beta != 0 && s.rank == k {
+		s.rank++
+	}
+
+	r := panelReflector[T]{lo: lo, k: k, tau: tau}
+	earlier := s.a.From(k, lo).Data
+	pairwiseDotRows(r.overlaps[:k-lo], -tau, earlier, s.a.ColStride, v)
+	micro.Gather(r.weights[:k-lo+1], earlier, s.a.ColStride)
+	c.Split(s.a.Cols-k-1, max(32, 1<<14/len(v)), len(v)*call.ElementWork/2, func(from, to int) { s.update(&r, k+1+from, k+1+to) })
+	v[0] = beta
+	return tau
+}
+
+// A panelReflector is reflector k, as the later columns need it.
+type panelReflector[T Float] struct {
+	lo, k    int
+	tau      T
+	overlaps [pivotedPanel]T // its products with the panel's earlier reflectors, times -tau
+	weights  [pivotedPanel]T // row k of the panel's reflectors
+}
+
+// update adds r to what is pending for the columns [from, to), and finishes their row k.
+func (s *pivotedQR[T]) update(r *panelReflector[T], from, to int) {
+	a, done := s.a.From(r.k, from), r.k-r.lo
+	pending, next, row := s.pending.Data[from:], s.pending.Row(done)[from:to], s.row[from:to]
+	clear(next)
+	pairwiseDotRows(next, r.tau, a.Data, a.ColStride, s.a.Col(r.k)[r.k:])
+	micro.AddRows(next, 1, pending, s.pending.RowStride, r.overlaps[:done])
+	micro.Gather(row, a.Data, a.ColStride)
+	micro.AddRows(row, -1, pending, s.pending.RowStride, r.weights[:done+1])
+	micro.Scatter(a.Data, a.ColStride, row)
+	s.shrinkNorms(from, to)
+}
+
+// pairwiseDotRows is [micro.DotRows] with an error that hardly grows with the length of x.
+func pairwiseDotRows[T Float](dots []T, alpha T, a []T, stride int, x []T) {
+	if len(x) <= micro.PairwiseRun {
+		micro.DotRows(dots, alpha, a, stride, x)
+		return
+	}
+	for i := range dots {
+		dots[i] += alpha * micro.PairwiseDot(x, a[i*stride:])
+	}
+}
+
+// shrinkNorms takes the finished row out of the norms of columns [from, to), and marks
+// those that fail the test of Drmač and Bujanović (2008) as stale.
+func (s *pivotedQR[T]) shrinkNorms(from, to int) {
 	for j := from; j < to; j++ {
 		if s.norms[j] == 0 {
 			continue
@@ -102,8 +170,7 @@ func (s pivotedQR[T]) shrinkNorms(from, to int) (fresh bool) {
 		if left*drift*drift > math.Sqrt(micro.Epsilon[T]()) {
 			s.norms[j] *= T(math.Sqrt(left))
 		} else {
-			s.norms[j], fresh = stale, false
+			s.norms[j] = stale
 		}
 	}
-	return fresh
 }

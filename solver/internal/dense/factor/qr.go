@@ -27,19 +27,19 @@ type qr[T Float] struct {
 
 func (s qr[T]) factor(c call.Call, p panel) (int, error) {
 	n, b := p.width(), s.live.of(p)
-	home := s.a.Sub(p.lo, p.lo, b.V.Rows, n)
+	inPlace := s.a.Sub(p.lo, p.lo, b.V.Rows, n)
 	r, loan := linalg.Temp[T](&c, n, n)
 	defer loan.Return()
-	linalg.Copy(&c, b.V, home)
+	linalg.Copy(&c, b.V, inPlace)
 	linalg.Scale(linalg.Full, b.T, 0)
 	qrPanel(&c, b.sub(0, n), r.T(), s.tau[p.lo:p.hi])
 	if b.byRows.Empty() {
-		linalg.Copy(&c, home, b.V)
+		linalg.Copy(&c, inPlace, b.V)
 	} else {
 		linalg.Copy(&c, b.byRows, b.V)
-		linalg.Copy(&c, home, b.byRows)
+		linalg.Copy(&c, inPlace, b.byRows)
 	}
-	linalg.CopyPart(linalg.Upper, home.RowRange(0, n), r.T())
+	linalg.CopyPart(linalg.Upper, inPlace.RowRange(0, n), r.T())
 	return Success, c.Err()
 }
 
@@ -66,10 +66,13 @@ func qrPanel[T Float](c *call.Call, b block[T], r linalg.View[T], tau []T) {
 	qrPanel(c, right, r.From(h, h), tau[h:])
 
 	corner := b.T.Sub(0, h, h, n-h)
-	linalg.Mul(c, corner, -1, left.V.From(h, 0).T(), right.V, 0)
+	pairwiseMul(c, corner, -1, left.V.From(h, 0).T(), right.V)
 	linalg.MulTriangle(c, left.T.Upper(), corner)
 	linalg.MulTriangle(c, right.T.Upper().T(), corner.T())
 }
+
+// longColumn is the length from which the error of a plain sum would hide the rank.
+const longColumn = 2048
 
 func qrLeaf[T Float](b block[T], r linalg.View[T], tau []T) {
 	for j := range tau {
@@ -80,7 +83,11 @@ func qrLeaf[T Float](b block[T], r linalg.View[T], tau []T) {
 		r.Col(j)[j], tau[j] = Reflect(v)
 
 		var products [leafWidth]T
-		micro.DotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
+		if len(v) > longColumn {
+			pairwiseDotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
+		} else {
+			micro.DotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
+		}
 		micro.AddRows(b.T.Col(j)[:j], 1, b.T.Data, b.T.ColStride, products[:j])
 		b.T.Set(j, j, tau[j])
 		for k := j + 1; k < len(tau); k++ {

@@ -14,7 +14,10 @@ import (
 // apply sets y to the matrix, or its transpose, times x, which it may overwrite. One
 // factor of scale goes in before each product and one after, to keep both in range.
 func EstimateNorm[T Float](c *call.Call, rows, cols int, scale float64, apply func(y, x []T, transposed bool)) float64 {
-	x, y, negative := make([]T, cols), make([]T, rows), make([]bool, rows)
+	space := call.Borrow[T](c, cols+2*rows)
+	defer space.Return()
+	clear(space.Data)
+	x, y, signs := space.Data[:cols:cols], space.Data[cols:][:rows:rows], space.Data[cols+rows:]
 	norm := 0.0
 	// forward multiplies by x, whose norm is size·scale, and reports whether that raised the estimate.
 	forward := func(size float64) bool {
@@ -38,8 +41,8 @@ func EstimateNorm[T Float](c *call.Call, rows, cols int, scale float64, apply fu
 		}
 		changed := step == 0
 		for i, v := range y {
-			changed = changed || negative[i] != math.Signbit(float64(v))
-			negative[i], y[i] = math.Signbit(float64(v)), T(math.Copysign(scale, float64(v)))
+			y[i] = T(math.Copysign(scale, float64(v)))
+			changed, signs[i] = changed || signs[i] != y[i], y[i]
 		}
 		if !changed {
 			break

@@ -136,3 +136,10 @@ func Normalize[T Float](c *call.Call, part Part, a View[T]) T {
 	})
 	return scale
 }
+
+// Clone returns a row-major copy of a.
+func Clone[T Float](c *call.Call, a View[T]) View[T] {
+	clone := New[T](a.Rows, a.Cols)
+	Copy(c, clone, a)
+	return clone
+}

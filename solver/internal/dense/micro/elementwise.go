@@ -111,3 +111,12 @@ func AddAbs[T Float](sums, x []T) (total T) {
 	}
 	return total
 }
+
+// RaiseTo raises each element of bounds to the magnitude of alpha times that of x. It skips NaN.
+func RaiseTo[T Float](bounds []T, alpha T, x []T) {
+	for i, v := range x[:len(bounds)] {
+		if v = Abs(alpha * v); v > bounds[i] {
+			bounds[i] = v
+		}
+	}
+}

@@ -89,10 +89,10 @@ func packAVX2(rows int, tiles int, dst *byte, dstTile int, src *byte, srcRow int
 func transposeAVX2(wide bool, rows int, cols int, dst *byte, dstRow int, src *byte, srcRow int)
 
 //go:noescape
-func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int
 
 //go:noescape
-func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int
 
 //go:noescape
-func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
+func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int

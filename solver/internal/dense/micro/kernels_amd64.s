@@ -18600,572 +18600,866 @@ done_985:
 	VZEROUPPER
 	RET
 
-// func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
-// Requires: AVX, AVX2, FMA3
-TEXT ·luLanesAVX2(SB), NOSPLIT, $0-56
+// func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·luLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
 	JNE          float64_988
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLD       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
+	VMOVSD       tolerance+56(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
 	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	VXORPS       Y4, Y4, Y4
+	MOVQ         AX, R8
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000001
 	JL           done_990
 
 loop_989:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_992
+	VMOVUPS (R8), Y5
+	VANDPS  Y0, Y5, Y5
+	MOVQ    DI, R10
+	SUBQ    $0x00000020, R10
+	JLE     done_992
 
 loop_991:
-	ADDQ      DX, DI
-	ADDQ      $0x00000020, R8
-	VMOVUPS   (AX), Y4
-	VANDPS    Y0, Y4, Y4
-	VMOVUPS   (DI), Y5
-	VANDPS    Y0, Y5, Y5
-	VCMPPS    $0x1e, Y4, Y5, Y4
-	VMOVUPS   (AX), Y5
-	VMOVUPS   (DI), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (AX)
-	VMOVUPS   Y6, (DI)
-	MOVQ      SI, R10
-	SUBQ      $0x00000020, R10
-	JLE       done_994
-
-loop_993:
-	VMOVUPS   (AX)(R10*1), Y5
-	VMOVUPS   (DI)(R10*1), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (AX)(R10*1)
-	VMOVUPS   Y6, (DI)(R10*1)
-	SUBQ      $0x00000020, R10
-	JG        loop_993
-
-done_994:
-	VMOVUPS   (CX), Y5
-	VMOVUPS   (R8), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (CX)
-	VMOVUPS   Y6, (R8)
-	SUBQ      $0x00000020, R9
-	JG        loop_991
+	VMOVUPS (R8)(R10*1), Y6
+	VANDPS  Y0, Y6, Y6
+	VMAXPS  Y6, Y5, Y5
+	SUBQ    $0x00000020, R10
+	JG      loop_991
 
 done_992:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_996
-
-loop_995:
-	ADDQ    DX, DI
-	ADDQ    $0x00000020, R8
-	VMOVUPS (DI), Y4
-	VDIVPS  (AX), Y4, Y4
-	MOVQ    SI, R10
-	SUBQ    $0x00000020, R10
-	JLE     done_998
-
-loop_997:
-	VMOVUPS      (DI)(R10*1), Y5
-	VFNMADD231PS (AX)(R10*1), Y4, Y5
-	VMOVUPS      Y5, (DI)(R10*1)
-	SUBQ         $0x00000020, R10
-	JG           loop_997
-
-done_998:
-	VMOVUPS      (R8), Y5
-	VFNMADD231PS (CX), Y4, Y5
-	VMOVUPS      Y5, (R8)
-	SUBQ         $0x00000020, R9
-	JG           loop_995
-
-done_996:
-	LEAQ 32(AX)(DX*1), AX
-	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
-	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_989
+	VMAXPS Y5, Y4, Y4
+	ADDQ   BX, R8
+	SUBQ   $0x00000001, R9
+	CMPQ   R9, $0x00000001
+	JGE    loop_989
 
 done_990:
-	VXORPS Y4, Y4, Y4
-	VDIVPS Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
-	JL     done_1000
+	VADDPS Y4, Y4, Y4
+	VADDPS Y4, Y4, Y4
+	VADDPS Y4, Y4, Y4
+	VADDPS Y4, Y4, Y4
+	VADDPS Y4, Y4, Y4
+	MOVQ   next+48(FP), R8
+	CMPQ   DI, $0x00000020
+	JL     done_994
+
+loop_993:
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_996
+
+loop_995:
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_995
+
+done_996:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_998
+
+loop_997:
+	ADDQ      BX, R9
+	ADDQ      $0x00000020, R10
+	VMOVUPS   (AX), Y5
+	VANDPS    Y0, Y5, Y5
+	VMOVUPS   (R9), Y6
+	VANDPS    Y0, Y6, Y6
+	VCMPPS    $0x1e, Y5, Y6, Y5
+	VMOVUPS   (AX), Y6
+	VMOVUPS   (R9), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (AX)
+	VMOVUPS   Y7, (R9)
+	MOVQ      DI, R12
+	SUBQ      $0x00000020, R12
+	JLE       done_1000
 
 loop_999:
-	SUBQ    DX, AX
-	SUBQ    $0x00000020, AX
-	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1002
+	VMOVUPS   (AX)(R12*1), Y6
+	VMOVUPS   (R9)(R12*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (AX)(R12*1)
+	VMOVUPS   Y7, (R9)(R12*1)
+	SUBQ      $0x00000020, R12
+	JG        loop_999
+
+done_1000:
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(R10*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (CX)
+	VMOVUPS   Y7, (CX)(R10*1)
+	VMOVUPS   (DX), Y6
+	VMOVUPS   (DX)(R10*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (DX)
+	VMOVUPS   Y7, (DX)(R10*1)
+	SUBQ      $0x00000020, R11
+	JG        loop_997
+
+done_998:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_1002
 
 loop_1001:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PS (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPS       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
+	ADDQ    BX, R9
+	ADDQ    $0x00000020, R10
+	VMOVUPS (R9), Y5
+	VDIVPS  (AX), Y5, Y5
+	MOVQ    DI, R12
+	SUBQ    $0x00000020, R12
+	JLE     done_1004
+
+loop_1003:
+	VMOVUPS      (R9)(R12*1), Y6
+	VFNMADD231PS (AX)(R12*1), Y5, Y6
+	VMOVUPS      Y6, (R9)(R12*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1003
+
+done_1004:
+	VMOVUPS      (CX)(R10*1), Y6
+	VFNMADD231PS (CX), Y5, Y6
+	VMOVUPS      Y6, (CX)(R10*1)
+	VMOVUPS      (DX)(R10*1), Y6
+	VFNMADD231PS (DX), Y5, Y6
+	VMOVUPS      Y6, (DX)(R10*1)
+	SUBQ         $0x00000020, R11
 	JG           loop_1001
 
 done_1002:
-	VDIVPS      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y5, Y3
-	VANDPS      Y0, Y6, Y5
-	VMAXPS      Y5, Y2, Y2
-	VMINPS      Y5, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_999
+	LEAQ 32(AX)(BX*1), AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000020, SI
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_993
 
-done_1000:
+done_994:
+	VXORPS Y5, Y5, Y5
+	VDIVPS Y5, Y1, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1006
+
+loop_1005:
+	SUBQ    BX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS (AX), Y9
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1008
+
+loop_1007:
+	VMOVUPS      (AX)(R8*1), Y10
+	VFNMADD231PS (CX)(R8*1), Y10, Y7
+	VFNMADD231PS (DX)(R8*1), Y10, Y8
+	VANDPS       Y0, Y10, Y10
+	VMAXPS       Y10, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1007
+
+done_1008:
+	VDIVPS      Y9, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y10, Y10, Y10
+	VFMADD231PS Y10, Y7, Y3
+	VDIVPS      Y9, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y8, Y3
+	VANDPS      Y0, Y8, Y7
+	VMAXPS      Y7, Y6, Y6
+	VANDPS      Y0, Y9, Y7
+	VMAXPS      Y7, Y2, Y2
+	VMINPS      Y7, Y5, Y5
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1005
+
+done_1006:
+	VDIVPS    Y1, Y1, Y0
+	VDIVPS    Y6, Y0, Y0
+	VMINPS    Y0, Y5, Y5
 	VMULPS    Y1, Y2, Y0
-	VCMPPS    $0x1e, Y0, Y4, Y4
+	VCMPPS    $0x1e, Y0, Y5, Y5
+	VCMPPS    $0x1e, Y2, Y4, Y4
+	VANDPS    Y4, Y5, Y5
 	VCMPPS    $0x00, Y3, Y3, Y3
-	VANDPS    Y3, Y4, Y4
-	VMOVMSKPS Y4, AX
-	MOVQ      AX, ret+48(FP)
+	VANDPS    Y3, Y5, Y5
+	VMOVMSKPS Y5, AX
+	MOVQ      AX, ret+64(FP)
 	VZEROUPPER
 	RET
 
 float64_988:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLQ       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
+	VMOVSD       tolerance+56(FP), X1
 	VBROADCASTSD X1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
 	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
-	JL           done_1004
-
-loop_1003:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_1006
-
-loop_1005:
-	ADDQ      DX, DI
-	ADDQ      $0x00000020, R8
-	VMOVUPS   (AX), Y4
-	VANDPS    Y0, Y4, Y4
-	VMOVUPS   (DI), Y5
-	VANDPS    Y0, Y5, Y5
-	VCMPPD    $0x1e, Y4, Y5, Y4
-	VMOVUPS   (AX), Y5
-	VMOVUPS   (DI), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (AX)
-	VMOVUPS   Y6, (DI)
-	MOVQ      SI, R10
-	SUBQ      $0x00000020, R10
-	JLE       done_1008
-
-loop_1007:
-	VMOVUPS   (AX)(R10*1), Y5
-	VMOVUPS   (DI)(R10*1), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (AX)(R10*1)
-	VMOVUPS   Y6, (DI)(R10*1)
-	SUBQ      $0x00000020, R10
-	JG        loop_1007
-
-done_1008:
-	VMOVUPS   (CX), Y5
-	VMOVUPS   (R8), Y6
-	VBLENDVPS Y4, Y6, Y5, Y7
-	VBLENDVPS Y4, Y5, Y6, Y6
-	VMOVUPS   Y7, (CX)
-	VMOVUPS   Y6, (R8)
-	SUBQ      $0x00000020, R9
-	JG        loop_1005
-
-done_1006:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_1010
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	VXORPS       Y4, Y4, Y4
+	MOVQ         AX, R8
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           done_1010
 
 loop_1009:
-	ADDQ    DX, DI
-	ADDQ    $0x00000020, R8
-	VMOVUPS (DI), Y4
-	VDIVPD  (AX), Y4, Y4
-	MOVQ    SI, R10
+	VMOVUPS (R8), Y5
+	VANDPS  Y0, Y5, Y5
+	MOVQ    DI, R10
 	SUBQ    $0x00000020, R10
 	JLE     done_1012
 
 loop_1011:
-	VMOVUPS      (DI)(R10*1), Y5
-	VFNMADD231PD (AX)(R10*1), Y4, Y5
-	VMOVUPS      Y5, (DI)(R10*1)
-	SUBQ         $0x00000020, R10
-	JG           loop_1011
+	VMOVUPS (R8)(R10*1), Y6
+	VANDPS  Y0, Y6, Y6
+	VMAXPD  Y6, Y5, Y5
+	SUBQ    $0x00000020, R10
+	JG      loop_1011
 
 done_1012:
-	VMOVUPS      (R8), Y5
-	VFNMADD231PD (CX), Y4, Y5
-	VMOVUPS      Y5, (R8)
-	SUBQ         $0x00000020, R9
-	JG           loop_1009
+	VMAXPD Y5, Y4, Y4
+	ADDQ   BX, R8
+	SUBQ   $0x00000001, R9
+	CMPQ   R9, $0x00000001
+	JGE    loop_1009
 
 done_1010:
-	LEAQ 32(AX)(DX*1), AX
-	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
-	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_1003
-
-done_1004:
-	VXORPS Y4, Y4, Y4
-	VDIVPD Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
+	VADDPD Y4, Y4, Y4
+	VADDPD Y4, Y4, Y4
+	VADDPD Y4, Y4, Y4
+	VADDPD Y4, Y4, Y4
+	VADDPD Y4, Y4, Y4
+	MOVQ   next+48(FP), R8
+	CMPQ   DI, $0x00000020
 	JL     done_1014
 
 loop_1013:
-	SUBQ    DX, AX
-	SUBQ    $0x00000020, AX
-	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1016
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_1016
 
 loop_1015:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PD (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPD       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
-	JG           loop_1015
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_1015
 
 done_1016:
-	VDIVPD      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PD Y7, Y5, Y3
-	VANDPS      Y0, Y6, Y5
-	VMAXPD      Y5, Y2, Y2
-	VMINPD      Y5, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_1013
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_1018
+
+loop_1017:
+	ADDQ      BX, R9
+	ADDQ      $0x00000020, R10
+	VMOVUPS   (AX), Y5
+	VANDPS    Y0, Y5, Y5
+	VMOVUPS   (R9), Y6
+	VANDPS    Y0, Y6, Y6
+	VCMPPD    $0x1e, Y5, Y6, Y5
+	VMOVUPS   (AX), Y6
+	VMOVUPS   (R9), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (AX)
+	VMOVUPS   Y7, (R9)
+	MOVQ      DI, R12
+	SUBQ      $0x00000020, R12
+	JLE       done_1020
+
+loop_1019:
+	VMOVUPS   (AX)(R12*1), Y6
+	VMOVUPS   (R9)(R12*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (AX)(R12*1)
+	VMOVUPS   Y7, (R9)(R12*1)
+	SUBQ      $0x00000020, R12
+	JG        loop_1019
+
+done_1020:
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(R10*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (CX)
+	VMOVUPS   Y7, (CX)(R10*1)
+	VMOVUPS   (DX), Y6
+	VMOVUPS   (DX)(R10*1), Y7
+	VBLENDVPS Y5, Y7, Y6, Y8
+	VBLENDVPS Y5, Y6, Y7, Y7
+	VMOVUPS   Y8, (DX)
+	VMOVUPS   Y7, (DX)(R10*1)
+	SUBQ      $0x00000020, R11
+	JG        loop_1017
+
+done_1018:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_1022
+
+loop_1021:
+	ADDQ    BX, R9
+	ADDQ    $0x00000020, R10
+	VMOVUPS (R9), Y5
+	VDIVPD  (AX), Y5, Y5
+	MOVQ    DI, R12
+	SUBQ    $0x00000020, R12
+	JLE     done_1024
+
+loop_1023:
+	VMOVUPS      (R9)(R12*1), Y6
+	VFNMADD231PD (AX)(R12*1), Y5, Y6
+	VMOVUPS      Y6, (R9)(R12*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1023
+
+done_1024:
+	VMOVUPS      (CX)(R10*1), Y6
+	VFNMADD231PD (CX), Y5, Y6
+	VMOVUPS      Y6, (CX)(R10*1)
+	VMOVUPS      (DX)(R10*1), Y6
+	VFNMADD231PD (DX), Y5, Y6
+	VMOVUPS      Y6, (DX)(R10*1)
+	SUBQ         $0x00000020, R11
+	JG           loop_1021
+
+done_1022:
+	LEAQ 32(AX)(BX*1), AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000020, SI
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_1013
 
 done_1014:
+	VXORPS Y5, Y5, Y5
+	VDIVPD Y5, Y1, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1026
+
+loop_1025:
+	SUBQ    BX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS (AX), Y9
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1028
+
+loop_1027:
+	VMOVUPS      (AX)(R8*1), Y10
+	VFNMADD231PD (CX)(R8*1), Y10, Y7
+	VFNMADD231PD (DX)(R8*1), Y10, Y8
+	VANDPS       Y0, Y10, Y10
+	VMAXPD       Y10, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1027
+
+done_1028:
+	VDIVPD      Y9, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y10, Y10, Y10
+	VFMADD231PD Y10, Y7, Y3
+	VDIVPD      Y9, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y8, Y3
+	VANDPS      Y0, Y8, Y7
+	VMAXPD      Y7, Y6, Y6
+	VANDPS      Y0, Y9, Y7
+	VMAXPD      Y7, Y2, Y2
+	VMINPD      Y7, Y5, Y5
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1025
+
+done_1026:
+	VDIVPD    Y1, Y1, Y0
+	VDIVPD    Y6, Y0, Y0
+	VMINPD    Y0, Y5, Y5
 	VMULPD    Y1, Y2, Y0
-	VCMPPD    $0x1e, Y0, Y4, Y4
+	VCMPPD    $0x1e, Y0, Y5, Y5
+	VCMPPD    $0x1e, Y2, Y4, Y4
+	VANDPS    Y4, Y5, Y5
 	VCMPPD    $0x00, Y3, Y3, Y3
-	VANDPS    Y3, Y4, Y4
-	VMOVMSKPD Y4, AX
-	MOVQ      AX, ret+48(FP)
+	VANDPS    Y3, Y5, Y5
+	VMOVMSKPD Y5, AX
+	MOVQ      AX, ret+64(FP)
 	VZEROUPPER
 	RET
 
-// func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
-// Requires: AVX, AVX2, FMA3
-TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-56
+// func choleskyLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1017
+	JNE          float64_1029
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLD       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
+	VMOVSD       tolerance+56(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
 	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
-	JL           done_1019
-
-loop_1018:
-	MOVQ AX, DI
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000020, R10
-	JLE  done_1021
-
-loop_1020:
-	ADDQ         $0x00000020, DI
-	LEAQ         32(R8)(DX*1), R8
-	ADDQ         $0x00000020, R9
-	VMOVUPS      (DI), Y4
-	VDIVPS       (AX), Y4, Y4
-	VMULPS       (DI), Y4, Y5
-	VMAXPS       Y5, Y2, Y2
-	VMOVUPS      (R8), Y5
-	VFNMADD231PS (DI), Y4, Y5
-	VMOVUPS      Y5, (R8)
-	MOVQ         R10, R11
-	SUBQ         $0x00000020, R11
-	JLE          done_1023
-
-loop_1022:
-	VMOVUPS      (R8)(R11*1), Y5
-	VFNMADD231PS (DI)(R11*1), Y4, Y5
-	VMOVUPS      Y5, (R8)(R11*1)
-	SUBQ         $0x00000020, R11
-	JG           loop_1022
-
-done_1023:
-	VMOVUPS      (R9), Y5
-	VFNMADD231PS (CX), Y4, Y5
-	VMOVUPS      Y5, (R9)
-	SUBQ         $0x00000020, R10
-	JG           loop_1020
-
-done_1021:
-	LEAQ 32(AX)(DX*1), AX
-	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
-	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_1018
-
-done_1019:
-	VXORPS Y4, Y4, Y4
-	VDIVPS Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
-	JL     done_1025
-
-loop_1024:
-	SUBQ    DX, AX
-	SUBQ    $0x00000020, AX
-	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1027
-
-loop_1026:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PS (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPS       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
-	JG           loop_1026
-
-done_1027:
-	VDIVPS      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y5, Y3
-	VMAXPS      Y6, Y2, Y2
-	VMINPS      Y6, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_1024
-
-done_1025:
-	VMULPS    Y1, Y2, Y0
-	VCMPPS    $0x1e, Y0, Y4, Y4
-	VCMPPS    $0x00, Y3, Y3, Y3
-	VANDPS    Y3, Y4, Y4
-	VMOVMSKPS Y4, AX
-	MOVQ      AX, ret+48(FP)
-	VZEROUPPER
-	RET
-
-float64_1017:
-	MOVQ         a+24(FP), AX
-	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
-	VXORPS       Y0, Y0, Y0
-	VPCMPEQD     Y0, Y0, Y0
-	VPSRLQ       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
-	VBROADCASTSD X1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
-	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
-	JL           done_1029
-
-loop_1028:
-	MOVQ AX, DI
-	MOVQ AX, R8
-	MOVQ CX, R9
-	MOVQ SI, R10
-	SUBQ $0x00000020, R10
-	JLE  done_1031
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         AX, R8
+	MOVQ         DI, R9
+	CMPQ         R9, $0x00000020
+	JL           done_1031
 
 loop_1030:
-	ADDQ         $0x00000020, DI
-	LEAQ         32(R8)(DX*1), R8
-	ADDQ         $0x00000020, R9
-	VMOVUPS      (DI), Y4
-	VDIVPD       (AX), Y4, Y4
-	VMULPD       (DI), Y4, Y5
-	VMAXPD       Y5, Y2, Y2
-	VMOVUPS      (R8), Y5
-	VFNMADD231PD (DI), Y4, Y5
-	VMOVUPS      Y5, (R8)
-	MOVQ         R10, R11
-	SUBQ         $0x00000020, R11
-	JLE          done_1033
+	MOVQ R8, R10
+	MOVQ R8, R11
+	MOVQ R9, R12
+	SUBQ $0x00000020, R12
+	JLE  done_1033
 
 loop_1032:
-	VMOVUPS      (R8)(R11*1), Y5
-	VFNMADD231PD (DI)(R11*1), Y4, Y5
-	VMOVUPS      Y5, (R8)(R11*1)
-	SUBQ         $0x00000020, R11
-	JG           loop_1032
+	ADDQ    $0x00000020, R10
+	ADDQ    BX, R11
+	VMOVUPS (R11), Y6
+	VANDPS  Y0, Y6, Y7
+	VADDPS  Y7, Y4, Y4
+	VSUBPS  (R10), Y6, Y6
+	VANDPS  Y0, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	SUBQ    $0x00000020, R12
+	JG      loop_1032
 
 done_1033:
-	VMOVUPS      (R9), Y5
-	VFNMADD231PD (CX), Y4, Y5
-	VMOVUPS      Y5, (R9)
-	SUBQ         $0x00000020, R10
-	JG           loop_1030
+	LEAQ 32(R8)(BX*1), R8
+	SUBQ $0x00000020, R9
+	CMPQ R9, $0x00000020
+	JGE  loop_1030
 
 done_1031:
-	LEAQ 32(AX)(DX*1), AX
-	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
-	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_1028
-
-done_1029:
-	VXORPS Y4, Y4, Y4
-	VDIVPD Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
+	VMINPS Y5, Y4, Y4
+	MOVQ   next+48(FP), R8
+	CMPQ   DI, $0x00000020
 	JL     done_1035
 
 loop_1034:
-	SUBQ    DX, AX
-	SUBQ    $0x00000020, AX
-	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1037
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_1037
 
 loop_1036:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PD (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPD       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
-	JG           loop_1036
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_1036
 
 done_1037:
-	VDIVPD      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PD Y7, Y5, Y3
-	VMAXPD      Y6, Y2, Y2
-	VMINPD      Y6, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_1034
+	MOVQ AX, R9
+	MOVQ AX, R10
+	XORQ R11, R11
+	MOVQ DI, R12
+	SUBQ $0x00000020, R12
+	JLE  done_1039
+
+loop_1038:
+	ADDQ         $0x00000020, R9
+	LEAQ         32(R10)(BX*1), R10
+	ADDQ         $0x00000020, R11
+	VMOVUPS      (R9), Y5
+	VDIVPS       (AX), Y5, Y5
+	VMULPS       (R9), Y5, Y6
+	VMAXPS       Y6, Y2, Y2
+	VMOVUPS      (R10), Y6
+	VFNMADD231PS (R9), Y5, Y6
+	VMOVUPS      Y6, (R10)
+	MOVQ         R12, R13
+	SUBQ         $0x00000020, R13
+	JLE          done_1041
+
+loop_1040:
+	VMOVUPS      (R10)(R13*1), Y6
+	VFNMADD231PS (R9)(R13*1), Y5, Y6
+	VMOVUPS      Y6, (R10)(R13*1)
+	SUBQ         $0x00000020, R13
+	JG           loop_1040
+
+done_1041:
+	VMOVUPS      (CX)(R11*1), Y6
+	VFNMADD231PS (CX), Y5, Y6
+	VMOVUPS      Y6, (CX)(R11*1)
+	VMOVUPS      (DX)(R11*1), Y6
+	VFNMADD231PS (DX), Y5, Y6
+	VMOVUPS      Y6, (DX)(R11*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1038
+
+done_1039:
+	LEAQ 32(AX)(BX*1), AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000020, SI
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_1034
 
 done_1035:
-	VMULPD    Y1, Y2, Y0
-	VCMPPD    $0x1e, Y0, Y4, Y4
-	VCMPPD    $0x00, Y3, Y3, Y3
-	VANDPS    Y3, Y4, Y4
-	VMOVMSKPD Y4, AX
-	MOVQ      AX, ret+48(FP)
+	VXORPS Y5, Y5, Y5
+	VDIVPS Y5, Y1, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1043
+
+loop_1042:
+	SUBQ    BX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS (AX), Y9
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1045
+
+loop_1044:
+	VMOVUPS      (AX)(R8*1), Y10
+	VFNMADD231PS (CX)(R8*1), Y10, Y7
+	VFNMADD231PS (DX)(R8*1), Y10, Y8
+	VANDPS       Y0, Y10, Y10
+	VMAXPS       Y10, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1044
+
+done_1045:
+	VDIVPS      Y9, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y10, Y10, Y10
+	VFMADD231PS Y10, Y7, Y3
+	VDIVPS      Y9, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS Y7, Y8, Y3
+	VANDPS      Y0, Y8, Y7
+	VMAXPS      Y7, Y6, Y6
+	VMAXPS      Y9, Y2, Y2
+	VMINPS      Y9, Y5, Y5
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1042
+
+done_1043:
+	VMULPS    Y1, Y5, Y0
+	VCMPPS    $0x1e, Y4, Y0, Y4
+	VANDPS    Y4, Y5, Y5
+	VDIVPS    Y1, Y1, Y0
+	VDIVPS    Y6, Y0, Y0
+	VMINPS    Y0, Y5, Y5
+	VMULPS    Y1, Y2, Y0
+	VCMPPS    $0x1e, Y0, Y5, Y5
+	VCMPPS    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y5, Y5
+	VMOVMSKPS Y5, AX
+	MOVQ      AX, ret+64(FP)
 	VZEROUPPER
 	RET
 
-// func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, tolerance float64) int
-// Requires: AVX, AVX2, FMA3
-TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-56
-	MOVB         wide+0(FP), AL
-	TESTB        AL, AL
-	JNE          float64_1038
+float64_1029:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLQ       $0x01, Y0, Y0
+	VMOVSD       tolerance+56(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	SHLQ         $0x05, BX
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         AX, R8
+	MOVQ         DI, R9
+	CMPQ         R9, $0x00000020
+	JL           done_1047
+
+loop_1046:
+	MOVQ R8, R10
+	MOVQ R8, R11
+	MOVQ R9, R12
+	SUBQ $0x00000020, R12
+	JLE  done_1049
+
+loop_1048:
+	ADDQ    $0x00000020, R10
+	ADDQ    BX, R11
+	VMOVUPS (R11), Y6
+	VANDPS  Y0, Y6, Y7
+	VADDPD  Y7, Y4, Y4
+	VSUBPD  (R10), Y6, Y6
+	VANDPS  Y0, Y6, Y6
+	VADDPD  Y6, Y5, Y5
+	SUBQ    $0x00000020, R12
+	JG      loop_1048
+
+done_1049:
+	LEAQ 32(R8)(BX*1), R8
+	SUBQ $0x00000020, R9
+	CMPQ R9, $0x00000020
+	JGE  loop_1046
+
+done_1047:
+	VMINPD Y5, Y4, Y4
+	MOVQ   next+48(FP), R8
+	CMPQ   DI, $0x00000020
+	JL     done_1051
+
+loop_1050:
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_1053
+
+loop_1052:
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_1052
+
+done_1053:
+	MOVQ AX, R9
+	MOVQ AX, R10
+	XORQ R11, R11
+	MOVQ DI, R12
+	SUBQ $0x00000020, R12
+	JLE  done_1055
+
+loop_1054:
+	ADDQ         $0x00000020, R9
+	LEAQ         32(R10)(BX*1), R10
+	ADDQ         $0x00000020, R11
+	VMOVUPS      (R9), Y5
+	VDIVPD       (AX), Y5, Y5
+	VMULPD       (R9), Y5, Y6
+	VMAXPD       Y6, Y2, Y2
+	VMOVUPS      (R10), Y6
+	VFNMADD231PD (R9), Y5, Y6
+	VMOVUPS      Y6, (R10)
+	MOVQ         R12, R13
+	SUBQ         $0x00000020, R13
+	JLE          done_1057
+
+loop_1056:
+	VMOVUPS      (R10)(R13*1), Y6
+	VFNMADD231PD (R9)(R13*1), Y5, Y6
+	VMOVUPS      Y6, (R10)(R13*1)
+	SUBQ         $0x00000020, R13
+	JG           loop_1056
+
+done_1057:
+	VMOVUPS      (CX)(R11*1), Y6
+	VFNMADD231PD (CX), Y5, Y6
+	VMOVUPS      Y6, (CX)(R11*1)
+	VMOVUPS      (DX)(R11*1), Y6
+	VFNMADD231PD (DX), Y5, Y6
+	VMOVUPS      Y6, (DX)(R11*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1054
+
+done_1055:
+	LEAQ 32(AX)(BX*1), AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000020, SI
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_1050
+
+done_1051:
+	VXORPS Y5, Y5, Y5
+	VDIVPD Y5, Y1, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1059
+
+loop_1058:
+	SUBQ    BX, AX
+	SUBQ    $0x00000020, AX
+	SUBQ    $0x00000020, CX
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y7
+	VMOVUPS (DX), Y8
+	VMOVUPS (AX), Y9
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1061
+
+loop_1060:
+	VMOVUPS      (AX)(R8*1), Y10
+	VFNMADD231PD (CX)(R8*1), Y10, Y7
+	VFNMADD231PD (DX)(R8*1), Y10, Y8
+	VANDPS       Y0, Y10, Y10
+	VMAXPD       Y10, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1060
+
+done_1061:
+	VDIVPD      Y9, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y10, Y10, Y10
+	VFMADD231PD Y10, Y7, Y3
+	VDIVPD      Y9, Y8, Y8
+	VMOVUPS     Y8, (DX)
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PD Y7, Y8, Y3
+	VANDPS      Y0, Y8, Y7
+	VMAXPD      Y7, Y6, Y6
+	VMAXPD      Y9, Y2, Y2
+	VMINPD      Y9, Y5, Y5
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1058
+
+done_1059:
+	VMULPD    Y1, Y5, Y0
+	VCMPPD    $0x1e, Y4, Y0, Y4
+	VANDPS    Y4, Y5, Y5
+	VDIVPD    Y1, Y1, Y0
+	VDIVPD    Y6, Y0, Y0
+	VMINPD    Y0, Y5, Y5
+	VMULPD    Y1, Y2, Y0
+	VCMPPD    $0x1e, Y0, Y5, Y5
+	VCMPPD    $0x00, Y3, Y3, Y3
+	VANDPS    Y3, Y5, Y5
+	VMOVMSKPD Y5, AX
+	MOVQ      AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func qrLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-72
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_1062
+	MOVQ         a+24(FP), AX
+	MOVQ         b+32(FP), CX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLD       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
+	VMOVSD       tolerance+56(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
 	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
-	JL           done_1040
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	MOVQ         next+48(FP), R8
+	CMPQ         DI, $0x00000020
+	JL           done_1064
 
-loop_1039:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_1042
+loop_1063:
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_1066
 
-loop_1041:
-	ADDQ        DX, DI
-	ADDQ        $0x00000020, R8
+loop_1065:
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_1065
+
+done_1066:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_1068
+
+loop_1067:
+	ADDQ        BX, R9
+	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (R9), Y5
 	VMULPS      Y4, Y4, Y7
 	VFMADD231PS Y5, Y5, Y7
 	VSQRTPS     Y7, Y6
@@ -19177,120 +19471,156 @@ loop_1041:
 	VDIVPS      Y7, Y6, Y6
 	VXORPS      Y7, Y7, Y7
 	VFMADD231PS Y7, Y6, Y3
-	MOVQ        SI, R10
-	SUBQ        $0x00000020, R10
-	JLE         done_1044
+	MOVQ        DI, R12
+	SUBQ        $0x00000020, R12
+	JLE         done_1070
 
-loop_1043:
-	VMOVUPS      (AX)(R10*1), Y6
-	VMOVUPS      (DI)(R10*1), Y7
+loop_1069:
+	VMOVUPS      (AX)(R12*1), Y6
+	VMOVUPS      (R9)(R12*1), Y7
 	VMULPS       Y6, Y4, Y8
 	VMULPS       Y7, Y4, Y9
 	VFMADD231PS  Y5, Y7, Y8
 	VFNMADD231PS Y5, Y6, Y9
-	VMOVUPS      Y8, (AX)(R10*1)
-	VMOVUPS      Y9, (DI)(R10*1)
-	SUBQ         $0x00000020, R10
-	JG           loop_1043
+	VMOVUPS      Y8, (AX)(R12*1)
+	VMOVUPS      Y9, (R9)(R12*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1069
 
-done_1044:
+done_1070:
 	VMOVUPS      (CX), Y6
-	VMOVUPS      (R8), Y7
+	VMOVUPS      (CX)(R10*1), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y7, Y4, Y9
+	VFMADD231PS  Y5, Y7, Y8
+	VFNMADD231PS Y5, Y6, Y9
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y9, (CX)(R10*1)
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (DX)(R10*1), Y7
 	VMULPS       Y6, Y4, Y8
 	VMULPS       Y7, Y4, Y4
 	VFMADD231PS  Y5, Y7, Y8
 	VFNMADD231PS Y5, Y6, Y4
-	VMOVUPS      Y8, (CX)
-	VMOVUPS      Y4, (R8)
-	SUBQ         $0x00000020, R9
-	JG           loop_1041
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y4, (DX)(R10*1)
+	SUBQ         $0x00000020, R11
+	JG           loop_1067
 
-done_1042:
-	LEAQ 32(AX)(DX*1), AX
+done_1068:
+	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
+	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_1039
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_1063
 
-done_1040:
+done_1064:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
-	JL     done_1046
+	VXORPS Y5, Y5, Y5
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1072
 
-loop_1045:
-	SUBQ    DX, AX
+loop_1071:
+	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1048
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y6
+	VMOVUPS (DX), Y7
+	VMOVUPS (AX), Y8
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1074
 
-loop_1047:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PS (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPS       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
-	JG           loop_1047
+loop_1073:
+	VMOVUPS      (AX)(R8*1), Y9
+	VFNMADD231PS (CX)(R8*1), Y9, Y6
+	VFNMADD231PS (DX)(R8*1), Y9, Y7
+	VANDPS       Y0, Y9, Y9
+	VMAXPS       Y9, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1073
 
-done_1048:
-	VDIVPS      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PS Y7, Y5, Y3
-	VANDPS      Y0, Y6, Y5
-	VMAXPS      Y5, Y2, Y2
-	VMINPS      Y5, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_1045
+done_1074:
+	VDIVPS      Y8, Y6, Y6
+	VMOVUPS     Y6, (CX)
+	VXORPS      Y9, Y9, Y9
+	VFMADD231PS Y9, Y6, Y3
+	VDIVPS      Y8, Y7, Y7
+	VMOVUPS     Y7, (DX)
+	VXORPS      Y6, Y6, Y6
+	VFMADD231PS Y6, Y7, Y3
+	VANDPS      Y0, Y7, Y6
+	VMAXPS      Y6, Y5, Y5
+	VANDPS      Y0, Y8, Y6
+	VMAXPS      Y6, Y2, Y2
+	VMINPS      Y6, Y4, Y4
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1071
 
-done_1046:
+done_1072:
+	VDIVPS    Y1, Y1, Y0
+	VDIVPS    Y5, Y0, Y0
+	VMINPS    Y0, Y4, Y4
 	VMULPS    Y1, Y2, Y0
 	VCMPPS    $0x1e, Y0, Y4, Y4
 	VCMPPS    $0x00, Y3, Y3, Y3
 	VANDPS    Y3, Y4, Y4
 	VMOVMSKPS Y4, AX
-	MOVQ      AX, ret+48(FP)
+	MOVQ      AX, ret+64(FP)
 	VZEROUPPER
 	RET
 
-float64_1038:
+float64_1062:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
-	MOVQ         n+16(FP), DX
-	MOVQ         m+8(FP), BX
+	MOVQ         probe+40(FP), DX
+	MOVQ         n+16(FP), BX
+	MOVQ         m+8(FP), SI
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLQ       $0x01, Y0, Y0
-	VMOVSD       tolerance+40(FP), X1
+	VMOVSD       tolerance+56(FP), X1
 	VBROADCASTSD X1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	SHLQ         $0x05, DX
 	SHLQ         $0x05, BX
-	MOVQ         DX, SI
-	CMPQ         SI, $0x00000020
-	JL           done_1050
+	SHLQ         $0x05, SI
+	MOVQ         BX, DI
+	MOVQ         next+48(FP), R8
+	CMPQ         DI, $0x00000020
+	JL           done_1076
 
-loop_1049:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ BX, R9
-	SUBQ $0x00000020, R9
-	JLE  done_1052
+loop_1075:
+	MOVQ m+8(FP), R9
+	CMPQ R9, $0x00000002
+	JL   done_1078
 
-loop_1051:
-	ADDQ        DX, DI
-	ADDQ        $0x00000020, R8
+loop_1077:
+	PREFETCHT1 (R8)
+	ADDQ       $0x00000040, R8
+	SUBQ       $0x00000002, R9
+	CMPQ       R9, $0x00000002
+	JGE        loop_1077
+
+done_1078:
+	MOVQ AX, R9
+	XORQ R10, R10
+	MOVQ SI, R11
+	SUBQ $0x00000020, R11
+	JLE  done_1080
+
+loop_1079:
+	ADDQ        BX, R9
+	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (R9), Y5
 	VMULPD      Y4, Y4, Y7
 	VFMADD231PD Y5, Y5, Y7
 	VSQRTPD     Y7, Y6
@@ -19302,86 +19632,108 @@ loop_1051:
 	VDIVPD      Y7, Y6, Y6
 	VXORPS      Y7, Y7, Y7
 	VFMADD231PD Y7, Y6, Y3
-	MOVQ        SI, R10
-	SUBQ        $0x00000020, R10
-	JLE         done_1054
+	MOVQ        DI, R12
+	SUBQ        $0x00000020, R12
+	JLE         done_1082
 
-loop_1053:
-	VMOVUPS      (AX)(R10*1), Y6
-	VMOVUPS      (DI)(R10*1), Y7
+loop_1081:
+	VMOVUPS      (AX)(R12*1), Y6
+	VMOVUPS      (R9)(R12*1), Y7
 	VMULPD       Y6, Y4, Y8
 	VMULPD       Y7, Y4, Y9
 	VFMADD231PD  Y5, Y7, Y8
 	VFNMADD231PD Y5, Y6, Y9
-	VMOVUPS      Y8, (AX)(R10*1)
-	VMOVUPS      Y9, (DI)(R10*1)
-	SUBQ         $0x00000020, R10
-	JG           loop_1053
+	VMOVUPS      Y8, (AX)(R12*1)
+	VMOVUPS      Y9, (R9)(R12*1)
+	SUBQ         $0x00000020, R12
+	JG           loop_1081
 
-done_1054:
+done_1082:
 	VMOVUPS      (CX), Y6
-	VMOVUPS      (R8), Y7
+	VMOVUPS      (CX)(R10*1), Y7
+	VMULPD       Y6, Y4, Y8
+	VMULPD       Y7, Y4, Y9
+	VFMADD231PD  Y5, Y7, Y8
+	VFNMADD231PD Y5, Y6, Y9
+	VMOVUPS      Y8, (CX)
+	VMOVUPS      Y9, (CX)(R10*1)
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (DX)(R10*1), Y7
 	VMULPD       Y6, Y4, Y8
 	VMULPD       Y7, Y4, Y4
 	VFMADD231PD  Y5, Y7, Y8
 	VFNMADD231PD Y5, Y6, Y4
-	VMOVUPS      Y8, (CX)
-	VMOVUPS      Y4, (R8)
-	SUBQ         $0x00000020, R9
-	JG           loop_1051
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y4, (DX)(R10*1)
+	SUBQ         $0x00000020, R11
+	JG           loop_1079
 
-done_1052:
-	LEAQ 32(AX)(DX*1), AX
+done_1080:
+	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
-	SUBQ $0x00000020, BX
+	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
-	CMPQ SI, $0x00000020
-	JGE  loop_1049
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  loop_1075
 
-done_1050:
+done_1076:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
-	MOVQ   n+16(FP), BX
-	CMPQ   BX, $0x00000001
-	JL     done_1056
+	VXORPS Y5, Y5, Y5
+	MOVQ   n+16(FP), SI
+	CMPQ   SI, $0x00000001
+	JL     done_1084
 
-loop_1055:
-	SUBQ    DX, AX
+loop_1083:
+	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
-	ADDQ    $0x00000020, SI
-	VMOVUPS (CX), Y5
-	VMOVUPS (AX), Y6
-	MOVQ    SI, DI
-	SUBQ    $0x00000020, DI
-	JLE     done_1058
+	SUBQ    $0x00000020, DX
+	ADDQ    $0x00000020, DI
+	VMOVUPS (CX), Y6
+	VMOVUPS (DX), Y7
+	VMOVUPS (AX), Y8
+	MOVQ    DI, R8
+	SUBQ    $0x00000020, R8
+	JLE     done_1086
 
-loop_1057:
-	VMOVUPS      (AX)(DI*1), Y7
-	VFNMADD231PD (CX)(DI*1), Y7, Y5
-	VANDPS       Y0, Y7, Y7
-	VMAXPD       Y7, Y2, Y2
-	SUBQ         $0x00000020, DI
-	JG           loop_1057
+loop_1085:
+	VMOVUPS      (AX)(R8*1), Y9
+	VFNMADD231PD (CX)(R8*1), Y9, Y6
+	VFNMADD231PD (DX)(R8*1), Y9, Y7
+	VANDPS       Y0, Y9, Y9
+	VMAXPD       Y9, Y2, Y2
+	SUBQ         $0x00000020, R8
+	JG           loop_1085
 
-done_1058:
-	VDIVPD      Y6, Y5, Y5
-	VMOVUPS     Y5, (CX)
-	VXORPS      Y7, Y7, Y7
-	VFMADD231PD Y7, Y5, Y3
-	VANDPS      Y0, Y6, Y5
-	VMAXPD      Y5, Y2, Y2
-	VMINPD      Y5, Y4, Y4
-	SUBQ        $0x00000001, BX
-	CMPQ        BX, $0x00000001
-	JGE         loop_1055
+done_1086:
+	VDIVPD      Y8, Y6, Y6
+	VMOVUPS     Y6, (CX)
+	VXORPS      Y9, Y9, Y9
+	VFMADD231PD Y9, Y6, Y3
+	VDIVPD      Y8, Y7, Y7
+	VMOVUPS     Y7, (DX)
+	VXORPS      Y6, Y6, Y6
+	VFMADD231PD Y6, Y7, Y3
+	VANDPS      Y0, Y7, Y6
+	VMAXPD      Y6, Y5, Y5
+	VANDPS      Y0, Y8, Y6
+	VMAXPD      Y6, Y2, Y2
+	VMINPD      Y6, Y4, Y4
+	SUBQ        $0x00000001, SI
+	CMPQ        SI, $0x00000001
+	JGE         loop_1083
 
-done_1056:
+done_1084:
+	VDIVPD    Y1, Y1, Y0
+	VDIVPD    Y5, Y0, Y0
+	VMINPD    Y0, Y4, Y4
 	VMULPD    Y1, Y2, Y0
 	VCMPPD    $0x1e, Y0, Y4, Y4
 	VCMPPD    $0x00, Y3, Y3, Y3
 	VANDPS    Y3, Y4, Y4
 	VMOVMSKPD Y4, AX
-	MOVQ      AX, ret+48(FP)
+	MOVQ      AX, ret+64(FP)
 	VZEROUPPER
 	RET

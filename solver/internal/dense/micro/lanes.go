@@ -10,27 +10,42 @@ const (
 	QR                          // by Givens rotations; the matrix may be tall
 )
 
+// MaxGrowth is the factor by which a stable elimination may enlarge the elements of a small matrix.
+const MaxGrowth = 32
+
 // SolveLanes solves [Lanes] systems of m×n, with n > 0, at once. System s has
 // A(i, j) in a[(i*n+j)*Lanes+s], which is destroyed, and b(i) in b[i*Lanes+s],
-// which becomes the solution.
+// which becomes the solution. probe is a second right-hand side like b. If it is
+// random, its solution shows a large inverse that the pivots hide. Meanwhile as
+// much as a holds is fetched into the cache from next, which must not be empty.
 //
-// Bit s of the result is set if nothing in system s overflowed or lost digits to
-// underflow, and each pivot is over tolerance > 0 times the largest magnitude met.
-func SolveLanes[T Float](e Elimination, m, n int, a, b []T, tolerance T) (sound int) {
+// Bit s of the result is set if nothing in system s overflowed, lost digits to
+// underflow or grew by MaxGrowth, and each pivot, and each reciprocal of the
+// probe's solution, is over tolerance > 0 times the largest magnitude met. For
+// Cholesky, the lower triangle must also be zero or the mirror of the upper, to
+// within tolerance times the least pivot.
+func SolveLanes[T Float](e Elimination, m, n int, a, b, probe, next []T, tolerance T) (sound int) {
 	lanes := Lanes[T]()
 	if vectorized() {
-		matrices, vectors := span(a, m*n*lanes-1), span(b, m*lanes-1)
+		matrices, vectors, probes := span(a, m*n*lanes-1), span(b, m*lanes-1), span(probe, m*lanes-1)
 		switch e {
 		case LU:
-			return luLanesAVX2(wide[T](), m, n, matrices, vectors, float64(tolerance))
+			return luLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		case Cholesky:
-			return choleskyLanesAVX2(wide[T](), m, n, matrices, vectors, float64(tolerance))
+			return choleskyLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		default:
-			return qrLanesAVX2(wide[T](), m, n, matrices, vectors, float64(tolerance))
+			return qrLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		}
 	}
 	for s := range lanes {
-		l := lane[T]{m: m, n: n, step: lanes, a: a[s:], b: b[s:], tolerance: tolerance}
+		l := lane[T]{m: m, n: n, step: lanes, a: a[s:], sides: [2][]T{b[s:], probe[s:]}, tolerance: tolerance}
+		var given T
+		for i := 0; i < m*n && e == LU; i++ {
+			given = max(given, Abs(l.a[i*lanes]))
+		}
+		if e == Cholesky {
+			l.measureAsymmetry()
+		}
 		for k := range n {
 			switch e {
 			case LU:
@@ -41,7 +56,7 @@ func SolveLanes[T Float](e Elimination, m, n int, a, b []T, tolerance T) (sound 
 				l.rotate(k)
 			}
 		}
-		if l.substitute(e == Cholesky) {
+		if l.substitute(e == Cholesky) && (e != LU || l.largest < MaxGrowth*given) {
 			sound |= 1 << s
 		}
 	}
@@ -51,8 +66,10 @@ func SolveLanes[T Float](e Elimination, m, n int, a, b []T, tolerance T) (sound 
 // A lane is one system, whose elements lie step apart.
 type lane[T Float] struct {
 	m, n, step         int
-	a, b               []T
+	a                  []T
+	sides              [2][]T // b and the probe
 	tolerance, largest T
+	asymmetry          T
 	underflowed        bool
 }
 
@@ -64,7 +81,9 @@ func (l *lane[T]) subtract(i, k, from int, multiplier T) {
 	for j := 0; j < len(top); j += l.step {
 		own[j] -= multiplier * top[j]
 	}
-	l.b[i*l.step] -= multiplier * l.b[k*l.step]
+	for _, b := range l.sides {
+		b[i*l.step] -= multiplier * b[k*l.step]
+	}
 }
 
 func (l *lane[T]) eliminate(k int) {
@@ -74,12 +93,27 @@ func (l *lane[T]) eliminate(k int) {
 			for j := 0; j < len(top); j += l.step {
 				top[j], own[j] = own[j], top[j]
 			}
-			l.b[k*l.step], l.b[i*l.step] = l.b[i*l.step], l.b[k*l.step]
+			for _, b := range l.sides {
+				b[k*l.step], b[i*l.step] = b[i*l.step], b[k*l.step]
+			}
 		}
 	}
 	for i := k + 1; i < l.m; i++ {
 		l.subtract(i, k, k, l.row(i, k)[0]/top[0])
 	}
+}
+
+// measureAsymmetry finds how far the lower triangle is from zero or the mirror, whichever is nearer.
+func (l *lane[T]) measureAsymmetry() {
+	var fromZero, fromMirror T
+	for i := range l.n {
+		for j := range i {
+			lower := l.a[(i*l.n+j)*l.step]
+			fromZero += Abs(lower)
+			fromMirror += Abs(lower - l.a[(j*l.n+i)*l.step])
+		}
+	}
+	l.asymmetry = min(fromZero, fromMirror)
 }
 
 func (l *lane[T]) eliminateSymmetric(k int) {
@@ -104,23 +138,26 @@ func (l *lane[T]) rotate(k int) {
 		for j := l.step; j < len(top); j += l.step {
 			top[j], own[j] = cos*top[j]+sin*own[j], cos*own[j]-sin*top[j]
 		}
-		x, y := &l.b[k*l.step], &l.b[i*l.step]
-		*x, *y = cos**x+sin**y, cos**y-sin**x
+		for _, b := range l.sides {
+			x, y := b[k*l.step], b[i*l.step]
+			b[k*l.step], b[i*l.step] = cos*x+sin*y, cos*y-sin*x
+		}
 	}
 }
 
 func (l *lane[T]) substitute(definite bool) (sound bool) {
-	smallest := Abs(l.a[0])
+	smallest, inverse := Abs(l.a[0]), T(0)
 	for k := l.n - 1; k >= 0; k-- {
-		u, x := l.row(k, k), l.b[k*l.step:]
+		u, x, y := l.row(k, k), l.sides[0][k*l.step:], l.sides[1][k*l.step:]
 		for j := len(u) - 1; j > 0; j -= l.step {
 			x[0] -= u[j] * x[j]
+			y[0] -= u[j] * y[j]
 			l.largest = max(l.largest, Abs(u[j]))
 		}
-		if x[0] /= u[0]; !IsFinite(x[0]) || definite && u[0] < 0 {
+		if x[0], y[0] = x[0]/u[0], y[0]/u[0]; !IsFinite(x[0]) || !IsFinite(y[0]) || definite && u[0] < 0 {
 			return false
 		}
-		l.largest, smallest = max(l.largest, Abs(u[0])), min(smallest, Abs(u[0]))
+		l.largest, smallest, inverse = max(l.largest, Abs(u[0])), min(smallest, Abs(u[0])), max(inverse, Abs(y[0]))
 	}
-	return smallest > l.tolerance*l.largest && !l.underflowed
+	return min(smallest, 1/inverse) > l.tolerance*l.largest && l.asymmetry <= l.tolerance*smallest && !l.underflowed
 }

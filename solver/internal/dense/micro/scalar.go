@@ -37,17 +37,37 @@ func UnitScale[T Float](x T) T {
 	return T(min(max(math.Ldexp(1, 1-exponent), Tiny[T]()), 1/Tiny[T]()))
 }
 
+// PairwiseDot is [Dot] with a rounding error that hardly grows with the length.
+func PairwiseDot[T Float](x, y []T) T {
+	if len(x) <= PairwiseRun {
+		return Dot(x, y)
+	}
+	half := (len(x)/PairwiseRun + 1) / 2 * PairwiseRun
+	return PairwiseDot(x[:half], y) + PairwiseDot(x[half:], y[half:])
+}
+
+// PairwiseRun is the longest run that [PairwiseDot] sums in one pass.
+const PairwiseRun = 512
+
 // Norm returns the Euclidean norm of x, with no overflow or underflow on the way.
 func Norm[T Float](x []T) T {
-	if sum := Dot(x, x); IsFinite(sum) && float64(sum) > Tiny[T]()/(Epsilon[T]()*Epsilon[T]()) {
+	if sum := PairwiseDot(x, x); IsFinite(sum) && float64(sum) > Tiny[T]()/(Epsilon[T]()*Epsilon[T]()) {
 		return Sqrt(sum)
 	}
-	scale, sum := float64(UnitScale(MaxAbs(x))), 0.0
+	scale := float64(UnitScale(MaxAbs(x)))
+	return T(math.Sqrt(scaledSquares(x, scale)) / scale)
+}
+
+// scaledSquares sums the squares of scale*x, pairwise.
+func scaledSquares[T Float](x []T, scale float64) (sum float64) {
+	if half := len(x) / 2; half > 16 {
+		return scaledSquares(x[:half], scale) + scaledSquares(x[half:], scale)
+	}
 	for _, v := range x {
 		scaled := float64(v) * scale
 		sum += scaled * scaled
 	}
-	return T(math.Sqrt(sum) / scale)
+	return sum
 }
 
 // IndexMaxAbs returns the index of the first largest magnitude in x. It skips NaN,

@@ -99,14 +99,19 @@ func testTwins[T Float](t *testing.T) {
 				x[(i*n+large)*lanes] += 100
 				x[i*n*lanes+1] = 0
 			}
+			for i := 0; i < n && e == Cholesky; i++ {
+				for j := range i {
+					x[(i*n+j)*lanes] = x[(j*n+i)*lanes] * T(n%2)
+				}
+			}
 			x[2], y[3] = T(math.Inf(1)), T(math.NaN())
-			z[0] = T(SolveLanes(e, m, n, x, y, 1e-6) & 15)
+			z[0] = T(SolveLanes(e, m, n, x, y, y[1000:], x, 1e-6) & 15)
 			require.Equal(t, T(1), z[0])
 			for i := range n {
-				z[1+i] = y[i*lanes]
+				z[1+i], z[100+i] = y[i*lanes], y[1000+i*lanes]
 			}
 			clear(x[:m*n*lanes])
-			clear(y[:m*lanes])
+			clear(y)
 		})
 	}
 }

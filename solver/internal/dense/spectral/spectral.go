@@ -1,6 +1,7 @@
 // Package spectral solves the symmetric eigenproblem and the SVD. It reduces a
 // finite matrix to a band by reflectors, and solves the band in float64, by
-// divide and conquer if many vectors are wanted. Arguments are not checked.
+// divide and conquer if many vectors are wanted. A graded matrix, whose small
+// values that would lose, takes a slower way. Arguments are not checked.
 package spectral
 
 import (
@@ -28,6 +29,15 @@ func require(c *call.Call, converged bool) {
 // upper triangle of the row-major a, which it destroys. Unless vectors is empty,
 // its columns are set to the eigenvectors.
 func Eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
+	if least, graded := isGradedSymmetric(a); graded {
+		gradedEigen(c, values, vectors, a, least)
+	} else {
+		eigenByReduction(c, values, vectors, a)
+	}
+}
+
+// eigenByReduction is [Eigen] with errors in proportion to the largest value.
+func eigenByReduction[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	if n := a.Rows; n > 0 {
 		c.Team(n, n, n, func(c *call.Call) { eigen(c, values, vectors, a) })
 	}
@@ -62,6 +72,15 @@ func eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 // is not wide and which it destroys. Unless v is empty, the columns of u and v
 // are set to the vectors; u may have up to a.Rows of them.
 func SVD[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
+	if isGraded(a) {
+		gradedSVD(c, values, u, v, a)
+	} else {
+		svdByReduction(c, values, u, v, a)
+	}
+}
+
+// svdByReduction is [SVD] with errors in proportion to the largest value.
+func svdByReduction[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
 	c.Team(a.Rows, a.Cols, 2*a.Cols, func(c *call.Call) { svd(c, values, u, v, a) })
 }
 

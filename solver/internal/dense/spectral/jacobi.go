@@ -1,0 +1,192 @@
+package spectral
+
+import (
+	"math"
+	"slices"
+
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
+)
+
+// isGradedSymmetric reports whether the indices of the symmetric matrix in the upper
+// triangle of a differ in size by [gradedSpread], and if so returns the least size.
+// The size of an index is the square of its scale, and so compares with an eigenvalue.
+func isGradedSymmetric[T Float](a linalg.View[T]) (least float64, graded bool) {
+	least, largest := math.Inf(1), 0.0
+	for i := range a.Rows {
+		least, largest = min(least, math.Abs(float64(a.At(i, i)))), max(largest, float64(micro.MaxAbs(a.Row(i)[i:])))
+	}
+	if least*gradedSpread[T]() >= largest {
+		return 0, false
+	}
+	scales := make([]T, a.Rows)
+	linalg.SymmetricScales(a, scales, make([]T, a.Rows))
+	spread := linalg.Spread(scales)
+	least = float64(slices.Max(scales)) / spread
+	return least * least, spread*spread > gradedSpread[T]()
+}
+
+// gradedEigen is [Eigen] with small values that are as accurate as the scales of the
+// indices allow. Jacobi's rotations have that accuracy (Demmel and Veselić, 1992) but
+// are slow, so they only uncouple groups of indices of different sizes. Each group is
+// solved by reduction. It works in float64.
+func gradedEigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T], least float64) {
+	n := a.Rows
+	s := jacobi{a: linalg.NewPadded[float64](n, n), levels: make([]float64, n), width: 0x1p12 * micro.Epsilon[T]() / epsilon}
+	linalg.Convert(s.a, a)
+	s.mirror()
+	scale := min(micro.UnitScale(micro.MaxAbs(s.a.Data))*0x1p900, 0x1p900)
+	linalg.Scale(linalg.Full, s.a, scale)
+	s.least = max(least*scale, micro.Tiny[float64]()/epsilon)
+	if !vectors.Empty() {
+		s.vectors = linalg.NewPadded[float64](n, n)
+		linalg.SetIdentity(c, s.vectors)
+	}
+	quiet := c.Quiet()
+	converged := s.run(&quiet)
+	c.Fail(quiet.Err())
+	require(c, converged)
+
+	diagonal := make([]float64, n)
+	micro.Gather(diagonal, s.a.Data, s.a.RowStride+1)
+	order := ascending(diagonal)
+	for j, i := range order {
+		values[j] = T(diagonal[i] / scale)
+	}
+	if !vectors.Empty() {
+		toColumns(c, vectors, s.vectors, order)
+	}
+	c.Report("diagonalize", n, n)
+}
+
+type jacobi struct {
+	a       linalg.View[float64] // both triangles
+	vectors linalg.View[float64] // one in each row, or empty
+	levels  []float64            // for each index, the largest size in its group
+	least   float64              // any smaller size counts as this
+	width   float64              // the ratio of sizes within a group
+}
+
+func (s jacobi) mirror() { linalg.CopyPart(linalg.Upper, s.a.T(), s.a) }
+
+func (s jacobi) run(c *call.Call) (converged bool) {
+	const maxSweeps = 60
+	for sweep := 0; sweep < maxSweeps && !converged && c.Err() == nil; sweep++ {
+		s.regroup()
+		converged = !s.uncouple(c)
+		for _, members := range s.regroup() {
+			if s.solveGroup(c, members) {
+				converged = false
+			}
+		}
+	}
+	return converged
+}
+
+// regroup sets the levels from the present sizes, and returns the groups.
+func (s jacobi) regroup() (groups [][]int) {
+	sizes := make([]float64, s.a.Rows)
+	linalg.SymmetricScales(s.a, sizes, s.levels)
+	level := math.Inf(1)
+	for _, i := range slices.Backward(ascending(sizes)) {
+		if size := max(sizes[i]*sizes[i], s.least); size < level/s.width || groups == nil {
+			level, groups = size, append(groups, nil)
+		}
+		s.levels[i], groups[len(groups)-1] = level, append(groups[len(groups)-1], i)
+	}
+	return groups
+}
+
+func (s jacobi) coupled(p, q int) bool {
+	return math.Abs(s.a.At(min(p, q), max(p, q))) > epsilon*min(s.levels[p], s.levels[q])
+}
+
+// A rotation makes element (p, q) zero, and leaves first and second on the diagonal.
+type rotation struct {
+	p, q                    int
+	cos, sin, first, second float64
+}
+
+// newRotation takes the elements (p, p), (q, q) and (p, q).
+func newRotation(p, q int, first, second, coupling float64) rotation {
+	half := (first - second) / 2
+	tan := coupling / (half + math.Copysign(math.Hypot(half, coupling), half))
+	cos := 1 / math.Sqrt(1+tan*tan)
+	return rotation{p, q, cos, tan * cos, first + tan*coupling, second - tan*coupling}
+}
+
+// uncouple rotates once each coupled pair from different groups, and reports whether
+// there was one. The pairs of a round share no index, so they are applied row by row.
+func (s jacobi) uncouple(c *call.Call) (rotated bool) {
+	const tile = 16
+	n := s.a.Rows
+	var round []rotation
+	for sum := 1; sum <= n && c.Err() == nil; sum++ {
+		round = round[:0]
+		for p := range n {
+			if q := (sum + n - p) % n; p < q && s.levels[p] != s.levels[q] && s.coupled(p, q) {
+				round = append(round, newRotation(p, q, s.a.At(p, p), s.a.At(q, q), s.a.At(p, q)))
+			}
+		}
+		if len(round) == 0 {
+			continue
+		}
+		rotated = true
+		c.Split(len(round), tile, 4*n*call.ElementWork, func(lo, hi int) {
+			for _, r := range round[lo:hi] {
+				rotate(s.a.Row(r.p), s.a.Row(r.q), r.cos, r.sin)
+				rotate(s.vectors.Row(r.p), s.vectors.Row(r.q), r.cos, r.sin)
+			}
+		})
+		c.Split(n, tile, 4*len(round)*call.ElementWork, func(lo, hi int) {
+			for i := lo; i < hi; i++ {
+				row := s.a.Row(i)
+				for _, r := range round {
+					row[r.p], row[r.q] = r.cos*row[r.p]+r.sin*row[r.q], r.cos*row[r.q]-r.sin*row[r.p]
+				}
+			}
+		})
+		for _, r := range round {
+			p, q := s.a.Row(r.p), s.a.Row(r.q)
+			p[r.p], p[r.q], q[r.p], q[r.q] = r.first, 0, 0, r.second
+		}
+	}
+	s.mirror()
+	return rotated
+}
+
+// solveGroup makes the block of a group diagonal, and reports whether it was not already.
+func (s jacobi) solveGroup(c *call.Call, members []int) (changed bool) {
+	k := len(members)
+	block, q, values := linalg.NewPadded[float64](k, k), linalg.New[float64](k, k), make([]float64, k)
+	for i, p := range members {
+		for j, r := range members {
+			block.Set(i, j, s.a.At(p, r))
+			changed = changed || i < j && s.coupled(p, r)
+		}
+	}
+	if !changed {
+		return false
+	}
+	eigenByReduction(c, values, q, block)
+	for _, rows := range []linalg.View[float64]{s.a, s.vectors} {
+		before, after := linalg.New[float64](k, rows.Cols), linalg.New[float64](k, rows.Cols)
+		for i, p := range members {
+			copy(before.Row(i), rows.Row(p))
+		}
+		linalg.Mul(c, after, 1, q.T(), before, 0)
+		for i, p := range members {
+			copy(rows.Row(p), after.Row(i))
+		}
+	}
+	for i, p := range members {
+		row := s.a.Row(p)
+		for _, r := range members {
+			row[r] = 0
+		}
+		row[p] = values[i]
+		micro.Scatter(s.a.Data[p:], s.a.RowStride, row)
+	}
+	return true
+}
