@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -16,7 +17,7 @@ type value struct {
 	constant constant.Value // or nil
 }
 
-var one = constant.MakeInt64(1)
+var one, maxInt32 = value{constant: constant.MakeInt64(1)}, value{constant: constant.MakeInt64(math.MaxInt32)}
 
 func texts(values []value) []string {
 	all := make([]string, len(values))

@@ -3,6 +3,7 @@ package cudacpp
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -122,19 +123,18 @@ func (f *function) rangeStatement(s *ast.RangeStmt, t *target) {
 	over := f.TypeOf(s.X)
 	switch array := arrayIn(over); {
 	case is(over, types.IsInteger):
-		n := f.snapshot(s.X)
-		f.countedLoop(s, t, n.typ, n.text, nil)
+		f.countedLoop(s, t, f.snapshot(s.X), nil)
 	case isSlice(over):
-		x := f.snapshot(s.X).text
-		f.countedLoop(s, t, intType, member(x, "len"), func(i string) string { return paren(x) + "[" + i + "]" })
+		x := f.snapshot(s.X)
+		f.countedLoop(s, t, lengthOf(x), func(i string) string { return paren(x.text) + "[" + i + "]" })
 	case array != nil && isBlank(s.Value):
 		if f.hasCall(s.X) { // otherwise Go does not evaluate it
 			f.evaluate(s.X)
 		}
-		f.countedLoop(s, t, intType, fmt.Sprint(array.Len()), nil)
+		f.countedLoop(s, t, lengthOf(value{typ: over}), nil)
 	case array != nil:
 		x := f.snapshot(s.X)
-		f.countedLoop(s, t, intType, fmt.Sprint(array.Len()), func(i string) string {
+		f.countedLoop(s, t, lengthOf(value{typ: over}), func(i string) string {
 			return paren(f.indexable(x, s.X.Pos()).text) + "[" + i + "]"
 		})
 	default:
@@ -168,18 +168,24 @@ func (f *function) snapshot(e ast.Expr) value {
 }
 
 // countedLoop emits a range statement whose keys are below n. element returns the value for a key.
-func (f *function) countedLoop(s *ast.RangeStmt, t *target, key types.Type, n string, element func(i string) string) {
-	cType, left := f.cType(key), []ast.Expr{s.Key, s.Value}
+func (f *function) countedLoop(s *ast.RangeStmt, t *target, n value, element func(i string) string) {
+	counter, left := f.cType(n.typ), []ast.Expr{s.Key, s.Value}
+	// A GPU's registers have 32 bits, and its compiler does not narrow a counter.
+	narrow := counter == "i64" && isKnown(n, token.GEQ, one) && isKnown(n, token.LEQ, maxInt32)
 	var i string
-	if v := f.defined(s.Key); v != nil && !f.changed[v] {
+	if v := f.defined(s.Key); v != nil && !f.changed[v] && !narrow {
 		i, left[0] = f.declare(v), nil
 	} else {
 		i = f.newName("index")
 	}
-	f.braces(fmt.Sprintf("for (%s %s = 0; %[2]s < %s; %[2]s++)", cType, i, n), f.scope(func() {
+	key := i
+	if narrow {
+		counter, n.text, key = "i32", constant.ToInt(n.constant).ExactString(), call("i64", i)
+	}
+	f.braces(fmt.Sprintf("for (%s %s = 0; %[2]s < %s; %[2]s++)", counter, i, n.text), f.scope(func() {
 		f.hoist(left...)
 		f.store(left, func() []value {
-			values := []value{{text: i, typ: key}, {}}
+			values := []value{{text: key, typ: n.typ}, {}}
 			if !isBlank(s.Value) {
 				values[1] = value{text: element(i), typ: elementOf(f.TypeOf(s.X))}
 			}

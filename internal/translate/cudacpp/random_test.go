@@ -47,7 +47,7 @@ type generator struct {
 
 func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
-func (g *generator) line(format string, args ...any) { fmt.Fprintf(g, format+"\n", args...) }
+func (g *generator) line(format string, args ...any) { fmt.Fprintf(&g.Builder, format+"\n", args...) }
 
 func randomFunc(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
