@@ -119,13 +119,15 @@ func (a *allocation) take(v *vector, keep []*vector, note string) int {
 	return r
 }
 
-// release frees what v no longer needs. One with a home is not kept in a register.
-func (a *allocation) release(v *vector) {
-	dead := len(a.uses[v]) == 0
-	if r := a.register(v); r >= 0 && r < registers-a.pinned && (dead || v.home != "") {
+// releaseRegister frees the register of a vector that is dead, or that has a home.
+func (a *allocation) releaseRegister(v *vector) {
+	if r := a.register(v); r >= 0 && r < registers-a.pinned && (len(a.uses[v]) == 0 || v.home != "") {
 		a.held[r] = nil
 	}
-	if slot := a.spilled[v]; dead && slot != "" {
+}
+
+func (a *allocation) releaseSlot(v *vector) {
+	if slot := a.spilled[v]; len(a.uses[v]) == 0 && slot != "" {
 		a.freeSlots = append(a.freeSlots, slot)
 		delete(a.spilled, v)
 	}
@@ -151,7 +153,7 @@ func (a *allocation) place(in instruction) {
 	}
 	for _, v := range in.operands {
 		a.uses[v] = a.uses[v][1:]
-		a.release(v)
+		a.releaseRegister(v)
 	}
 	if len(names) < len(marks) {
 		names = append(names, fmt.Sprint("Y", a.take(in.result, nil, in.note)))
@@ -162,7 +164,11 @@ func (a *allocation) place(in instruction) {
 		}
 		return name
 	}))
+	// Not sooner: making room for the result could have overwritten an operand on the stack.
+	for _, v := range in.operands {
+		a.releaseSlot(v)
+	}
 	if in.result != nil {
-		a.release(in.result)
+		a.releaseRegister(in.result)
 	}
 }
