@@ -69,7 +69,11 @@ func Load(dir string, buildFlags []string, patterns ...string) (*Program, error)
 	}
 	// Checking imports from source takes seconds. Compiling them for their export data can take a minute.
 	mode := packages.LoadAllSyntax | packages.NeedModule | packages.NeedForTest
-	roots, err := packages.Load(&packages.Config{Dir: dir, Mode: mode, Tests: true, BuildFlags: buildFlags, Fset: p.fset, ParseFile: parse}, patterns...)
+	config := &packages.Config{Dir: dir, Mode: mode, Tests: true, BuildFlags: buildFlags, Fset: p.fset, ParseFile: parse}
+	roots, err := packages.Load(config, patterns...)
+	if config.Overlay = assemblyBesideCgo(roots); len(config.Overlay) > 0 {
+		roots, err = packages.Load(config, patterns...)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +102,22 @@ func Load(dir string, buildFlags []string, patterns ...string) (*Program, error)
 		p.Files = append(p.Files, byPath[path])
 	}
 	return p, nil
+}
+
+// assemblyBesideCgo returns an overlay that hides the generated assembly of packages
+// that have since begun to use cgo. The go command does not load such a package.
+func assemblyBesideCgo(roots []*packages.Package) map[string][]byte {
+	const ending = ".godpp_amd64.s"
+	overlay := map[string][]byte{}
+	for pkg := range packages.Postorder(roots) {
+		refused := slices.ContainsFunc(pkg.Errors, func(e packages.Error) bool { return strings.HasSuffix(e.Msg, ending) })
+		for _, path := range pkg.OtherFiles {
+			if refused && strings.HasSuffix(path, ending) {
+				overlay[path] = []byte("//go:build ignore\n")
+			}
+		}
+	}
+	return overlay
 }
 
 func parse(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
