@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/exec/tiling"
-)
+import "github.com/godpp/godpp/internal/base/raw"
 
 // This file has the scan of floatSum, whose comment gives the grouping.
 
@@ -60,12 +57,12 @@ func blockTotal[T Number](b *[8]T) T {
 }
 
 // Scan has to find the tiles in which a partial sum overflows and the running sum does not.
-// A whole tile with no heads shows that in its total, and is then scanned again. Any other
+// A tile with no heads shows that in its cursor, and is then scanned again. Any other
 // tile is examined first, as is one whose input would be gone by then.
 func (o floatSum[T]) Scan(t ScanTile[T], in Carry[T]) Carry[T] {
-	examine := t.Heads != nil || len(t.Src) < tiling.SizeFor[T]() || raw.SameStart(t.Dst, t.Src)
+	examine := t.Heads != nil || raw.SameStart(t.Dst, t.Src)
 	if !examine || !mayOverflowAndReturn(t, in) {
-		if c := scanSums(t, in); examine || IsFinite(c.acc) || in.Value != in.Value {
+		if c := scanSums(t, in); examine || !c.suspect || in.Value != in.Value {
 			return carryAfter(c)
 		}
 	}
@@ -115,7 +112,8 @@ func scanSums[T Number](t ScanTile[T], in Carry[T]) cursor[T] {
 func scanPlainBlocks[T Number](dst, src []T, exclusive bool, c *cursor[T]) {
 	acc, high, low := c.acc, c.high, c.low
 	previous := high + (low + acc)
-	var left T // the total of a block's first four lanes
+	var left T    // the total of a block's first four lanes
+	var witness T // the sum of the partial sums
 	for i := 0; i+4 <= len(src); i += 4 {
 		in, out := (*[4]T)(src[i:]), (*[4]T)(dst[i:])
 		s0, s1 := in[0], in[0]+in[1]
@@ -123,7 +121,9 @@ func scanPlainBlocks[T Number](dst, src []T, exclusive bool, c *cursor[T]) {
 		if i%blockLen[T]() != 0 {
 			s0, s1, s2, s3 = left+s0, left+s1, left+s2, left+s3
 		}
-		r0, r1, r2, r3 := high+(low+(acc+s0)), high+(low+(acc+s1)), high+(low+(acc+s2)), high+(low+(acc+s3))
+		p0, p1, p2, p3 := acc+s0, acc+s1, acc+s2, acc+s3
+		r0, r1, r2, r3 := high+(low+p0), high+(low+p1), high+(low+p2), high+(low+p3)
+		witness += (p0 + p1) + (p2 + p3)
 		if exclusive {
 			out[0], out[1], out[2], out[3], previous = previous, r0, r1, r2, r3
 		} else {
@@ -133,7 +133,7 @@ func scanPlainBlocks[T Number](dst, src []T, exclusive bool, c *cursor[T]) {
 			acc += s3
 		}
 	}
-	c.acc = acc
+	c.acc, c.suspect = acc, c.suspect || !IsFinite(witness)
 }
 
 // scanBlock scans the one block [lo, hi), which may have heads or be short.
@@ -164,6 +164,7 @@ func scanBlock[T Number](t *ScanTile[T], lo, hi int, c *cursor[T]) {
 	previous := c.high + (c.low + c.acc)
 	for i, result := range block[:n] {
 		if start[i] < 0 {
+			c.suspect = c.suspect || !IsFinite(c.acc+result)
 			result = c.high + (c.low + (c.acc + result))
 		}
 		switch {

@@ -28,8 +28,8 @@ func (minLoops[T]) opcode() opcode { return minOp }
 func (maxLoops[T]) opcode() opcode { return maxOp }
 
 // A scanRoutine scans whole vectors from a cursor, and returns the cursor after
-// them. high and low are for float sums only; a streamed dst is aligned to a vector.
-type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool, ahead int) (T, T, T)
+// them. high, low and suspect are for float sums only; a streamed dst is aligned to a vector.
+type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool, ahead int) (accOut, highOut, lowOut T, suspect bool)
 
 // A filterRoutine packs the elements of src for which (lo <= x && x <= hi) == want, and returns their number.
 type filterRoutine[T any] func(dst, src []T, lo, hi T, want bool, warm uintptr) int
@@ -117,7 +117,7 @@ func (r *operatorRoutines[T]) scanVectors(t *ScanTile[T], c *cursor[T]) int {
 		routine = r.scanSegments
 	}
 	stream := t.Stream && raw.Address(t.Dst)%vectorBytes == 0
-	c.acc, c.high, c.low = routine(t.Dst[:n], t.Src[:n], t.Heads, c.acc, c.high, c.low, t.Init, t.Exclusive, stream, t.Ahead)
+	c.acc, c.high, c.low, c.suspect = routine(t.Dst[:n], t.Src[:n], t.Heads, c.acc, c.high, c.low, t.Init, t.Exclusive, stream, t.Ahead)
 	return n
 }
 
@@ -127,6 +127,8 @@ type cursor[T any] struct {
 	// A float sum keeps the carry into the tile apart from acc, as high+low,
 	// until it meets a head.
 	high, low T
+	// suspect is set if a partial float sum in a tile with no heads was not finite, and may be if some were near that.
+	suspect bool
 }
 
 // vectorized is an exact operator with assembly. Its twin finishes what does not fill a vector.

@@ -11,10 +11,10 @@ func foldSumUint32(src []uint32) uint32
 func foldRunsSumUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
-func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
-func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
 func foldMinUint32(src []uint32) uint32
@@ -23,10 +23,10 @@ func foldMinUint32(src []uint32) uint32
 func foldRunsMinUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
-func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
 func foldMaxUint32(src []uint32) uint32
@@ -35,10 +35,10 @@ func foldMaxUint32(src []uint32) uint32
 func foldRunsMaxUint32(dst []uint32, src []uint32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
 func dotUint32(x []uint32, y []uint32) uint32
@@ -59,7 +59,7 @@ func filterUint32(dst []uint32, src []uint32, lo uint32, hi uint32, want bool, w
 func classifyUint32(ids []uint16, keys []uint32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func scanSumWideUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+func scanSumWideUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 
 //go:noescape
 func markChangesWideUint32(flags []bool, keys []uint32)
@@ -89,10 +89,10 @@ func foldMinInt32(src []int32) int32
 func foldRunsMinInt32(dst []int32, src []int32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 
 //go:noescape
-func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 
 //go:noescape
 func foldMaxInt32(src []int32) int32
@@ -101,10 +101,10 @@ func foldMaxInt32(src []int32) int32
 func foldRunsMaxInt32(dst []int32, src []int32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 
 //go:noescape
 func foldSumFloat32(src []float32) float32
@@ -113,10 +113,10 @@ func foldSumFloat32(src []float32) float32
 func foldRunsSumFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
-func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
-func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
 func foldMinFloat32(src []float32) float32
@@ -125,10 +125,10 @@ func foldMinFloat32(src []float32) float32
 func foldRunsMinFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
-func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
 func foldMaxFloat32(src []float32) float32
@@ -137,10 +137,10 @@ func foldMaxFloat32(src []float32) float32
 func foldRunsMaxFloat32(dst []float32, src []float32, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
 func dotFloat32(x []float32, y []float32) float32
@@ -161,7 +161,7 @@ func filterFloat32(dst []float32, src []float32, lo float32, hi float32, want bo
 func classifyFloat32(ids []uint16, keys []float32, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func scanSumWideFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+func scanSumWideFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 
 //go:noescape
 func markChangesWideFloat32(flags []bool, keys []float32)
@@ -182,10 +182,10 @@ func foldSumUint64(src []uint64) uint64
 func foldRunsSumUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
-func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
-func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
 func foldMinUint64(src []uint64) uint64
@@ -194,10 +194,10 @@ func foldMinUint64(src []uint64) uint64
 func foldRunsMinUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
-func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
 func foldMaxUint64(src []uint64) uint64
@@ -206,10 +206,10 @@ func foldMaxUint64(src []uint64) uint64
 func foldRunsMaxUint64(dst []uint64, src []uint64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
 func dotUint64(x []uint64, y []uint64) uint64
@@ -230,7 +230,7 @@ func filterUint64(dst []uint64, src []uint64, lo uint64, hi uint64, want bool, w
 func classifyUint64(ids []uint16, keys []uint64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func scanSumWideUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+func scanSumWideUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 
 //go:noescape
 func markChangesWideUint64(flags []bool, keys []uint64)
@@ -260,10 +260,10 @@ func foldMinInt64(src []int64) int64
 func foldRunsMinInt64(dst []int64, src []int64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 
 //go:noescape
-func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 
 //go:noescape
 func foldMaxInt64(src []int64) int64
@@ -272,10 +272,10 @@ func foldMaxInt64(src []int64) int64
 func foldRunsMaxInt64(dst []int64, src []int64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 
 //go:noescape
 func foldSumFloat64(src []float64) float64
@@ -284,10 +284,10 @@ func foldSumFloat64(src []float64) float64
 func foldRunsSumFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
-func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
-func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
 func foldMinFloat64(src []float64) float64
@@ -296,10 +296,10 @@ func foldMinFloat64(src []float64) float64
 func foldRunsMinFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
-func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
 func foldMaxFloat64(src []float64) float64
@@ -308,10 +308,10 @@ func foldMaxFloat64(src []float64) float64
 func foldRunsMaxFloat64(dst []float64, src []float64, bounds []int32, ahead int)
 
 //go:noescape
-func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
-func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
 func dotFloat64(x []float64, y []float64) float64
@@ -332,7 +332,7 @@ func filterFloat64(dst []float64, src []float64, lo float64, hi float64, want bo
 func classifyFloat64(ids []uint16, keys []float64, cells []uint32, flip uint64, least uint64, greatest uint64, cellShift uint64, lastBucket uint64)
 
 //go:noescape
-func scanSumWideFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+func scanSumWideFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 
 //go:noescape
 func markChangesWideFloat64(flags []bool, keys []float64)

@@ -231,9 +231,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumUint32(SB), NOSPLIT, $0-116
+TEXT ·scanSumUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -369,6 +369,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -378,9 +379,9 @@ DATA rotate8<>+16(SB)/8, $0x0000000400000003
 DATA rotate8<>+24(SB)/8, $0x0000000600000005
 GLOBL rotate8<>(SB), RODATA|NOPTR, $32
 
-// func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsSumUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumUint32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsSumUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -580,6 +581,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -1082,9 +1084,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinUint32(SB), NOSPLIT, $0-116
+TEXT ·scanMinUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -1232,12 +1234,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsMinUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinUint32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMinUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -1437,6 +1440,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -1651,9 +1655,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxUint32(SB), NOSPLIT, $0-116
+TEXT ·scanMaxUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -1801,12 +1805,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSegmentsMaxUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxUint32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMaxUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -2006,6 +2011,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -2869,9 +2875,9 @@ DATA lowWordsUint32<>+16(SB)/8, $0x0d0c090805040100
 DATA lowWordsUint32<>+24(SB)/8, $0x0d0c090805040100
 GLOBL lowWordsUint32<>(SB), RODATA|NOPTR, $32
 
-// func scanSumWideUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32)
+// func scanSumWideUint32(dst []uint32, src []uint32, heads []bool, acc uint32, high uint32, low uint32, init uint32, exclusive bool, stream bool, ahead int) (accOut uint32, highOut uint32, lowOut uint32, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideUint32(SB), NOSPLIT, $0-116
+TEXT ·scanSumWideUint32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -3100,6 +3106,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X1, highOut+108(FP)
 	VMOVSS X2, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -3673,9 +3680,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+// func scanMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinInt32(SB), NOSPLIT, $0-116
+TEXT ·scanMinInt32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -3823,12 +3830,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+// func scanSegmentsMinInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinInt32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMinInt32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -4028,6 +4036,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -4242,9 +4251,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+// func scanMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxInt32(SB), NOSPLIT, $0-116
+TEXT ·scanMaxInt32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -4392,12 +4401,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32)
+// func scanSegmentsMaxInt32(dst []int32, src []int32, heads []bool, acc int32, high int32, low int32, init int32, exclusive bool, stream bool, ahead int) (accOut int32, highOut int32, lowOut int32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxInt32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMaxInt32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -4597,6 +4607,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -4818,9 +4829,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanSumFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -4830,9 +4841,10 @@ TEXT ·scanSumFloat32(SB), NOSPLIT, $0-116
 	LEAQ         (CX)(SI*4), SI
 	VBROADCASTSS high+76(FP), Y1
 	VBROADCASTSS low+80(FP), Y2
-	VADDPS       Y0, Y2, Y3
-	VADDPS       Y3, Y1, Y3
-	VMOVDQU      Y3, Y3
+	VMOVDQU      Y0, Y3
+	VADDPS       Y0, Y2, Y4
+	VADDPS       Y4, Y1, Y4
+	VMOVDQU      Y4, Y4
 	CMPB         exclusive+88(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+89(FP), $0x00
@@ -4842,24 +4854,25 @@ TEXT ·scanSumFloat32(SB), NOSPLIT, $0-116
 	PCALIGN      $0x20
 
 exclusive_false_stream_false:
-	VMOVDQU     (CX)(DX*4), Y3
-	VPSHUFD     $0xa0, Y3, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xaa, Y4, Y3, Y3
-	VPSHUFD     $0x55, Y3, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xcc, Y4, Y3, Y3
-	VPSHUFD     $0xff, Y3, Y4
-	VINSERTI128 $0x01, X4, Y4, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VADDPS      Y3, Y0, Y4
-	VADDPS      Y4, Y2, Y4
-	VADDPS      Y4, Y1, Y4
-	VPSHUFD     $0xff, Y3, Y3
-	VPERM2I128  $0x11, Y3, Y3, Y3
-	VADDPS      Y3, Y0, Y0
-	VMOVDQU     Y4, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y4
+	VPSHUFD     $0xa0, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xaa, Y5, Y4, Y4
+	VPSHUFD     $0x55, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xff, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPS      Y4, Y0, Y5
+	VADDPS      Y5, Y2, Y6
+	VADDPS      Y6, Y1, Y6
+	VPSHUFD     $0xff, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y3, Y3
+	VMOVDQU     Y6, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_false
@@ -4874,24 +4887,25 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	PREFETCHT1  (SI)(DX*4)
-	VMOVDQU     (CX)(DX*4), Y3
-	VPSHUFD     $0xa0, Y3, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xaa, Y4, Y3, Y3
-	VPSHUFD     $0x55, Y3, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xcc, Y4, Y3, Y3
-	VPSHUFD     $0xff, Y3, Y4
-	VINSERTI128 $0x01, X4, Y4, Y4
-	VADDPS      Y3, Y4, Y4
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VADDPS      Y3, Y0, Y4
-	VADDPS      Y4, Y2, Y4
-	VADDPS      Y4, Y1, Y4
-	VPSHUFD     $0xff, Y3, Y3
-	VPERM2I128  $0x11, Y3, Y3, Y3
-	VADDPS      Y3, Y0, Y0
-	VMOVNTDQ    Y4, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y4
+	VPSHUFD     $0xa0, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xaa, Y5, Y4, Y4
+	VPSHUFD     $0x55, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xff, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPS      Y4, Y0, Y5
+	VADDPS      Y5, Y2, Y6
+	VADDPS      Y6, Y1, Y6
+	VPSHUFD     $0xff, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y3, Y3
+	VMOVNTDQ    Y6, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_true
@@ -4910,28 +4924,29 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU     (CX)(DX*4), Y4
-	VPSHUFD     $0xa0, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xaa, Y5, Y4, Y4
-	VPSHUFD     $0x55, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xff, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPS      Y4, Y0, Y5
-	VADDPS      Y5, Y2, Y5
-	VADDPS      Y5, Y1, Y5
-	VPSHUFD     $0xff, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VMOVDQU     rotate8<>+0(SB), Y4
-	VPERMD      Y5, Y4, Y4
-	VPBLENDD    $0x01, Y3, Y4, Y5
-	VMOVDQU     Y4, Y3
-	VMOVDQU     Y5, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y5
+	VPSHUFD     $0xa0, Y5, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xaa, Y6, Y5, Y5
+	VPSHUFD     $0x55, Y5, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xcc, Y6, Y5, Y5
+	VPSHUFD     $0xff, Y5, Y6
+	VINSERTI128 $0x01, X6, Y6, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xf0, Y6, Y5, Y5
+	VADDPS      Y5, Y0, Y6
+	VADDPS      Y6, Y2, Y7
+	VADDPS      Y7, Y1, Y7
+	VPSHUFD     $0xff, Y5, Y5
+	VPERM2I128  $0x11, Y5, Y5, Y5
+	VADDPS      Y5, Y0, Y0
+	VADDPS      Y6, Y3, Y3
+	VMOVDQU     rotate8<>+0(SB), Y5
+	VPERMD      Y7, Y5, Y5
+	VPBLENDD    $0x01, Y4, Y5, Y7
+	VMOVDQU     Y5, Y4
+	VMOVDQU     Y7, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_false
@@ -4946,28 +4961,29 @@ if_streamtrue:
 
 exclusive_true_stream_true:
 	PREFETCHT1  (SI)(DX*4)
-	VMOVDQU     (CX)(DX*4), Y4
-	VPSHUFD     $0xa0, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xaa, Y5, Y4, Y4
-	VPSHUFD     $0x55, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xff, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPS      Y4, Y0, Y5
-	VADDPS      Y5, Y2, Y5
-	VADDPS      Y5, Y1, Y5
-	VPSHUFD     $0xff, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VMOVDQU     rotate8<>+0(SB), Y4
-	VPERMD      Y5, Y4, Y4
-	VPBLENDD    $0x01, Y3, Y4, Y5
-	VMOVDQU     Y4, Y3
-	VMOVNTDQ    Y5, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y5
+	VPSHUFD     $0xa0, Y5, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xaa, Y6, Y5, Y5
+	VPSHUFD     $0x55, Y5, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xcc, Y6, Y5, Y5
+	VPSHUFD     $0xff, Y5, Y6
+	VINSERTI128 $0x01, X6, Y6, Y6
+	VADDPS      Y5, Y6, Y6
+	VPBLENDD    $0xf0, Y6, Y5, Y5
+	VADDPS      Y5, Y0, Y6
+	VADDPS      Y6, Y2, Y7
+	VADDPS      Y7, Y1, Y7
+	VPSHUFD     $0xff, Y5, Y5
+	VPERM2I128  $0x11, Y5, Y5, Y5
+	VADDPS      Y5, Y0, Y0
+	VADDPS      Y6, Y3, Y3
+	VMOVDQU     rotate8<>+0(SB), Y5
+	VPERMD      Y7, Y5, Y5
+	VPBLENDD    $0x01, Y4, Y5, Y7
+	VMOVDQU     Y5, Y4
+	VMOVNTDQ    Y7, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_true
@@ -4980,12 +4996,15 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X1, highOut+108(FP)
 	VMOVSS X2, lowOut+112(FP)
+	VSUBPS Y3, Y3, Y3
+	VPTEST Y3, Y3
+	SETNE  suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsSumFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -5209,6 +5228,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X1, highOut+108(FP)
 	VMOVSS X2, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -5543,9 +5563,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanMinFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -5733,12 +5753,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsMinFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMinFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -5982,6 +6003,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -6412,9 +6434,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanMaxFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -6642,12 +6664,13 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanSegmentsMaxFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanSegmentsMaxFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -6935,6 +6958,7 @@ end_exclusive:
 	VMOVSS X0, accOut+104(FP)
 	VMOVSS X0, highOut+108(FP)
 	VMOVSS X0, lowOut+112(FP)
+	MOVB   $0x00, suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -7276,9 +7300,9 @@ DATA lowWordsFloat32<>+16(SB)/8, $0x0d0c090805040100
 DATA lowWordsFloat32<>+24(SB)/8, $0x0d0c090805040100
 GLOBL lowWordsFloat32<>(SB), RODATA|NOPTR, $32
 
-// func scanSumWideFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32)
+// func scanSumWideFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-116
+TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -7289,16 +7313,17 @@ TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-116
 	VBROADCASTSS high+76(FP), Z1
 	VBROADCASTSS low+80(FP), Z2
 	VMOVDQU64    lastOf16<>+0(SB), Z4
+	VBROADCASTSS acc+72(FP), Z5
 	MOVL         $0x0000ff00, DI
 	KMOVW        DI, K1
-	VMOVDQU64    lastOfLowerOf16<>+0(SB), Z5
-	VMOVDQU64    partner1Of16<>+0(SB), Z6
+	VMOVDQU64    lastOfLowerOf16<>+0(SB), Z6
+	VMOVDQU64    partner1Of16<>+0(SB), Z7
 	MOVL         $0x0000aaaa, DI
 	KMOVW        DI, K2
-	VMOVDQU64    partner2Of16<>+0(SB), Z7
+	VMOVDQU64    partner2Of16<>+0(SB), Z8
 	MOVL         $0x0000cccc, DI
 	KMOVW        DI, K3
-	VMOVDQU64    partner4Of16<>+0(SB), Z8
+	VMOVDQU64    partner4Of16<>+0(SB), Z9
 	MOVL         $0x0000f0f0, DI
 	KMOVW        DI, K4
 	VMOVDQU64    Z0, Z3
@@ -7315,21 +7340,22 @@ TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-116
 
 exclusive_false_stream_false:
 	VMOVDQU64 (CX)(BX*4), Z3
-	VPERMD    Z3, Z6, Z10
-	VADDPS    Z10, Z3, K2, Z3
-	VPERMD    Z3, Z7, Z10
-	VADDPS    Z10, Z3, K3, Z3
-	VPERMD    Z3, Z8, Z10
-	VADDPS    Z10, Z3, K4, Z3
-	VADDPS    Z0, Z3, Z10
-	VPERMD    Z3, Z5, Z11
-	VADDPS    Z11, Z0, Z0
-	VADDPS    Z0, Z3, K1, Z10
+	VPERMD    Z3, Z7, Z11
+	VADDPS    Z11, Z3, K2, Z3
+	VPERMD    Z3, Z8, Z11
+	VADDPS    Z11, Z3, K3, Z3
+	VPERMD    Z3, Z9, Z11
+	VADDPS    Z11, Z3, K4, Z3
+	VADDPS    Z0, Z3, Z11
+	VPERMD    Z3, Z6, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z0, Z3, K1, Z11
 	VPERMD    Z3, Z4, Z3
 	VADDPS    Z3, Z0, Z0
-	VADDPS    Z2, Z10, Z10
-	VADDPS    Z1, Z10, Z10
-	VMOVDQU64 Z10, (AX)(BX*4)
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z2, Z11, Z11
+	VADDPS    Z1, Z11, Z11
+	VMOVDQU64 Z11, (AX)(BX*4)
 	ADDQ      $+16, BX
 	CMPQ      BX, SI
 	JL        exclusive_false_stream_false
@@ -7337,17 +7363,18 @@ exclusive_false_stream_false:
 exclusive_false_stream_false_done:
 	CMPQ    BX, DX
 	JGE     exclusive_false_stream_false_end
-	VMOVDQU (CX)(BX*4), Y9
-	VPERMD  Z9, Z6, Z3
-	VADDPS  Z3, Z9, K2, Z9
-	VPERMD  Z9, Z7, Z3
-	VADDPS  Z3, Z9, K3, Z9
-	VPERMD  Z9, Z8, Z3
-	VADDPS  Z3, Z9, K4, Z9
-	VADDPS  Z0, Z9, Z3
-	VPERMD  Z9, Z5, Z4
+	VMOVDQU (CX)(BX*4), Y10
+	VPERMD  Z10, Z7, Z3
+	VADDPS  Z3, Z10, K2, Z10
+	VPERMD  Z10, Z8, Z3
+	VADDPS  Z3, Z10, K3, Z10
+	VPERMD  Z10, Z9, Z3
+	VADDPS  Z3, Z10, K4, Z10
+	VADDPS  Z0, Z10, Z3
+	VPERMD  Z10, Z6, Z4
 	VADDPS  Z4, Z0, Z0
-	VADDPS  Z0, Z9, K1, Z3
+	VADDPS  Z0, Z10, K1, Z3
+	VADDPS  Z3, Z5, Z5
 	VADDPS  Z2, Z3, Z3
 	VADDPS  Z1, Z3, Z3
 	VMOVDQU Y3, (AX)(BX*4)
@@ -7363,24 +7390,25 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	VMOVDQU64     (CX)(BX*4), Z3
-	VPERMD        Z3, Z6, Z10
-	VADDPS        Z10, Z3, K2, Z3
-	VPERMD        Z3, Z7, Z10
-	VADDPS        Z10, Z3, K3, Z3
-	VPERMD        Z3, Z8, Z10
-	VADDPS        Z10, Z3, K4, Z3
-	VADDPS        Z0, Z3, Z10
-	VPERMD        Z3, Z5, Z11
-	VADDPS        Z11, Z0, Z0
-	VADDPS        Z0, Z3, K1, Z10
+	VPERMD        Z3, Z7, Z11
+	VADDPS        Z11, Z3, K2, Z3
+	VPERMD        Z3, Z8, Z11
+	VADDPS        Z11, Z3, K3, Z3
+	VPERMD        Z3, Z9, Z11
+	VADDPS        Z11, Z3, K4, Z3
+	VADDPS        Z0, Z3, Z11
+	VPERMD        Z3, Z6, Z12
+	VADDPS        Z12, Z0, Z0
+	VADDPS        Z0, Z3, K1, Z11
 	VPERMD        Z3, Z4, Z3
 	VADDPS        Z3, Z0, Z0
-	VADDPS        Z2, Z10, Z10
-	VADDPS        Z1, Z10, Z10
+	VADDPS        Z11, Z5, Z5
+	VADDPS        Z2, Z11, Z11
+	VADDPS        Z1, Z11, Z11
 	PREFETCHT1    (SI)(BX*4)
-	VMOVNTDQ      Y10, (AX)(BX*4)
-	VEXTRACTI64X4 $0x01, Z10, Y10
-	VMOVNTDQ      Y10, 32(AX)(BX*4)
+	VMOVNTDQ      Y11, (AX)(BX*4)
+	VEXTRACTI64X4 $0x01, Z11, Y11
+	VMOVNTDQ      Y11, 32(AX)(BX*4)
 	ADDQ          $+16, BX
 	CMPQ          BX, DI
 	JL            exclusive_false_stream_true
@@ -7388,17 +7416,18 @@ exclusive_false_stream_true:
 exclusive_false_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_false_stream_true_end
-	VMOVDQU    (CX)(BX*4), Y9
-	VPERMD     Z9, Z6, Z3
-	VADDPS     Z3, Z9, K2, Z9
-	VPERMD     Z9, Z7, Z3
-	VADDPS     Z3, Z9, K3, Z9
-	VPERMD     Z9, Z8, Z3
-	VADDPS     Z3, Z9, K4, Z9
-	VADDPS     Z0, Z9, Z3
-	VPERMD     Z9, Z5, Z4
+	VMOVDQU    (CX)(BX*4), Y10
+	VPERMD     Z10, Z7, Z3
+	VADDPS     Z3, Z10, K2, Z10
+	VPERMD     Z10, Z8, Z3
+	VADDPS     Z3, Z10, K3, Z10
+	VPERMD     Z10, Z9, Z3
+	VADDPS     Z3, Z10, K4, Z10
+	VADDPS     Z0, Z10, Z3
+	VPERMD     Z10, Z6, Z4
 	VADDPS     Z4, Z0, Z0
-	VADDPS     Z0, Z9, K1, Z3
+	VADDPS     Z0, Z10, K1, Z3
+	VADDPS     Z3, Z5, Z5
 	VADDPS     Z2, Z3, Z3
 	VADDPS     Z1, Z3, Z3
 	PREFETCHT1 (SI)(BX*4)
@@ -7419,24 +7448,25 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU64 (CX)(BX*4), Z9
-	VPERMD    Z9, Z6, Z10
-	VADDPS    Z10, Z9, K2, Z9
-	VPERMD    Z9, Z7, Z10
-	VADDPS    Z10, Z9, K3, Z9
-	VPERMD    Z9, Z8, Z10
-	VADDPS    Z10, Z9, K4, Z9
-	VADDPS    Z0, Z9, Z10
-	VPERMD    Z9, Z5, Z12
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z0, Z9, K1, Z10
-	VPERMD    Z9, Z4, Z9
-	VADDPS    Z9, Z0, Z0
-	VADDPS    Z2, Z10, Z10
-	VADDPS    Z1, Z10, Z10
-	VALIGND   $0x0f, Z3, Z10, Z9
-	VMOVDQU64 Z10, Z3
-	VMOVDQU64 Z9, (AX)(BX*4)
+	VMOVDQU64 (CX)(BX*4), Z10
+	VPERMD    Z10, Z7, Z11
+	VADDPS    Z11, Z10, K2, Z10
+	VPERMD    Z10, Z8, Z11
+	VADDPS    Z11, Z10, K3, Z10
+	VPERMD    Z10, Z9, Z11
+	VADDPS    Z11, Z10, K4, Z10
+	VADDPS    Z0, Z10, Z11
+	VPERMD    Z10, Z6, Z13
+	VADDPS    Z13, Z0, Z0
+	VADDPS    Z0, Z10, K1, Z11
+	VPERMD    Z10, Z4, Z10
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z11, Z5, Z5
+	VADDPS    Z2, Z11, Z11
+	VADDPS    Z1, Z11, Z11
+	VALIGND   $0x0f, Z3, Z11, Z10
+	VMOVDQU64 Z11, Z3
+	VMOVDQU64 Z10, (AX)(BX*4)
 	ADDQ      $+16, BX
 	CMPQ      BX, SI
 	JL        exclusive_true_stream_false
@@ -7444,22 +7474,23 @@ exclusive_true_stream_false:
 exclusive_true_stream_false_done:
 	CMPQ      BX, DX
 	JGE       exclusive_true_stream_false_end
-	VMOVDQU   (CX)(BX*4), Y11
-	VPERMD    Z11, Z6, Z4
-	VADDPS    Z4, Z11, K2, Z11
-	VPERMD    Z11, Z7, Z4
-	VADDPS    Z4, Z11, K3, Z11
-	VPERMD    Z11, Z8, Z4
-	VADDPS    Z4, Z11, K4, Z11
-	VADDPS    Z0, Z11, Z4
-	VPERMD    Z11, Z5, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z0, Z11, K1, Z4
+	VMOVDQU   (CX)(BX*4), Y12
+	VPERMD    Z12, Z7, Z4
+	VADDPS    Z4, Z12, K2, Z12
+	VPERMD    Z12, Z8, Z4
+	VADDPS    Z4, Z12, K3, Z12
+	VPERMD    Z12, Z9, Z4
+	VADDPS    Z4, Z12, K4, Z12
+	VADDPS    Z0, Z12, Z4
+	VPERMD    Z12, Z6, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z0, Z12, K1, Z4
+	VADDPS    Z4, Z5, Z5
 	VADDPS    Z2, Z4, Z4
 	VADDPS    Z1, Z4, Z4
-	VALIGND   $0x0f, Z3, Z4, Z5
+	VALIGND   $0x0f, Z3, Z4, Z6
 	VMOVDQU64 Z4, Z3
-	VMOVDQU   Y5, (AX)(BX*4)
+	VMOVDQU   Y6, (AX)(BX*4)
 
 exclusive_true_stream_false_end:
 	JMP end_streamtrue
@@ -7471,27 +7502,28 @@ if_streamtrue:
 	PCALIGN $0x20
 
 exclusive_true_stream_true:
-	VMOVDQU64     (CX)(BX*4), Z9
-	VPERMD        Z9, Z6, Z10
-	VADDPS        Z10, Z9, K2, Z9
-	VPERMD        Z9, Z7, Z10
-	VADDPS        Z10, Z9, K3, Z9
-	VPERMD        Z9, Z8, Z10
-	VADDPS        Z10, Z9, K4, Z9
-	VADDPS        Z0, Z9, Z10
-	VPERMD        Z9, Z5, Z12
-	VADDPS        Z12, Z0, Z0
-	VADDPS        Z0, Z9, K1, Z10
-	VPERMD        Z9, Z4, Z9
-	VADDPS        Z9, Z0, Z0
-	VADDPS        Z2, Z10, Z10
-	VADDPS        Z1, Z10, Z10
-	VALIGND       $0x0f, Z3, Z10, Z9
-	VMOVDQU64     Z10, Z3
+	VMOVDQU64     (CX)(BX*4), Z10
+	VPERMD        Z10, Z7, Z11
+	VADDPS        Z11, Z10, K2, Z10
+	VPERMD        Z10, Z8, Z11
+	VADDPS        Z11, Z10, K3, Z10
+	VPERMD        Z10, Z9, Z11
+	VADDPS        Z11, Z10, K4, Z10
+	VADDPS        Z0, Z10, Z11
+	VPERMD        Z10, Z6, Z13
+	VADDPS        Z13, Z0, Z0
+	VADDPS        Z0, Z10, K1, Z11
+	VPERMD        Z10, Z4, Z10
+	VADDPS        Z10, Z0, Z0
+	VADDPS        Z11, Z5, Z5
+	VADDPS        Z2, Z11, Z11
+	VADDPS        Z1, Z11, Z11
+	VALIGND       $0x0f, Z3, Z11, Z10
+	VMOVDQU64     Z11, Z3
 	PREFETCHT1    (SI)(BX*4)
-	VMOVNTDQ      Y9, (AX)(BX*4)
-	VEXTRACTI64X4 $0x01, Z9, Y9
-	VMOVNTDQ      Y9, 32(AX)(BX*4)
+	VMOVNTDQ      Y10, (AX)(BX*4)
+	VEXTRACTI64X4 $0x01, Z10, Y10
+	VMOVNTDQ      Y10, 32(AX)(BX*4)
 	ADDQ          $+16, BX
 	CMPQ          BX, DI
 	JL            exclusive_true_stream_true
@@ -7499,32 +7531,37 @@ exclusive_true_stream_true:
 exclusive_true_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_true_stream_true_end
-	VMOVDQU    (CX)(BX*4), Y11
-	VPERMD     Z11, Z6, Z4
-	VADDPS     Z4, Z11, K2, Z11
-	VPERMD     Z11, Z7, Z4
-	VADDPS     Z4, Z11, K3, Z11
-	VPERMD     Z11, Z8, Z4
-	VADDPS     Z4, Z11, K4, Z11
-	VADDPS     Z0, Z11, Z4
-	VPERMD     Z11, Z5, Z5
-	VADDPS     Z5, Z0, Z0
-	VADDPS     Z0, Z11, K1, Z4
+	VMOVDQU    (CX)(BX*4), Y12
+	VPERMD     Z12, Z7, Z4
+	VADDPS     Z4, Z12, K2, Z12
+	VPERMD     Z12, Z8, Z4
+	VADDPS     Z4, Z12, K3, Z12
+	VPERMD     Z12, Z9, Z4
+	VADDPS     Z4, Z12, K4, Z12
+	VADDPS     Z0, Z12, Z4
+	VPERMD     Z12, Z6, Z6
+	VADDPS     Z6, Z0, Z0
+	VADDPS     Z0, Z12, K1, Z4
+	VADDPS     Z4, Z5, Z5
 	VADDPS     Z2, Z4, Z4
 	VADDPS     Z1, Z4, Z4
-	VALIGND    $0x0f, Z3, Z4, Z5
+	VALIGND    $0x0f, Z3, Z4, Z6
 	VMOVDQU64  Z4, Z3
 	PREFETCHT1 (SI)(BX*4)
-	VMOVNTDQ   Y5, (AX)(BX*4)
+	VMOVNTDQ   Y6, (AX)(BX*4)
 
 exclusive_true_stream_true_end:
 	SFENCE
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+104(FP)
-	VMOVSS X1, highOut+108(FP)
-	VMOVSS X2, lowOut+112(FP)
+	VMOVSS   X0, accOut+104(FP)
+	VMOVSS   X1, highOut+108(FP)
+	VMOVSS   X2, lowOut+112(FP)
+	VSUBPS   Z5, Z5, Z5
+	VPTESTMD Z5, Z5, K1
+	KORTESTW K1, K1
+	SETNE    suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -7924,9 +7961,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumUint64(SB), NOSPLIT, $0-144
+TEXT ·scanSumUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -8054,6 +8091,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -8063,9 +8101,9 @@ DATA rotate4<>+16(SB)/8, $0x0000000300000002
 DATA rotate4<>+24(SB)/8, $0x0000000500000004
 GLOBL rotate4<>(SB), RODATA|NOPTR, $32
 
-// func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsSumUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumUint64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsSumUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -8249,6 +8287,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -8663,9 +8702,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinUint64(SB), NOSPLIT, $0-144
+TEXT ·scanMinUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -8849,12 +8888,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsMinUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinUint64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMinUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -9092,6 +9132,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -9458,9 +9499,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxUint64(SB), NOSPLIT, $0-144
+TEXT ·scanMaxUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -9644,12 +9685,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSegmentsMaxUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxUint64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMaxUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -9887,6 +9929,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -10390,9 +10433,9 @@ DATA lowWordsUint64<>+16(SB)/8, $0x0908010009080100
 DATA lowWordsUint64<>+24(SB)/8, $0x0908010009080100
 GLOBL lowWordsUint64<>(SB), RODATA|NOPTR, $32
 
-// func scanSumWideUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64)
+// func scanSumWideUint64(dst []uint64, src []uint64, heads []bool, acc uint64, high uint64, low uint64, init uint64, exclusive bool, stream bool, ahead int) (accOut uint64, highOut uint64, lowOut uint64, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideUint64(SB), NOSPLIT, $0-144
+TEXT ·scanSumWideUint64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -10602,6 +10645,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X1, highOut+128(FP)
 	VMOVSD X2, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -11227,9 +11271,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+// func scanMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinInt64(SB), NOSPLIT, $0-144
+TEXT ·scanMinInt64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -11381,12 +11425,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+// func scanSegmentsMinInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinInt64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMinInt64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -11588,6 +11633,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -11862,9 +11908,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+// func scanMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxInt64(SB), NOSPLIT, $0-144
+TEXT ·scanMaxInt64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -12016,12 +12062,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64)
+// func scanSegmentsMaxInt64(dst []int64, src []int64, heads []bool, acc int64, high int64, low int64, init int64, exclusive bool, stream bool, ahead int) (accOut int64, highOut int64, lowOut int64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxInt64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMaxInt64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -12223,6 +12270,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -12440,9 +12488,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanSumFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -12452,9 +12500,10 @@ TEXT ·scanSumFloat64(SB), NOSPLIT, $0-144
 	LEAQ         (CX)(SI*8), SI
 	VBROADCASTSD high+80(FP), Y1
 	VBROADCASTSD low+88(FP), Y2
-	VADDPD       Y0, Y2, Y3
-	VADDPD       Y3, Y1, Y3
-	VMOVDQU      Y3, Y3
+	VMOVDQU      Y0, Y3
+	VADDPD       Y0, Y2, Y4
+	VADDPD       Y4, Y1, Y4
+	VMOVDQU      Y4, Y4
 	CMPB         exclusive+104(FP), $0x00
 	JNE          if_exclusive
 	CMPB         stream+105(FP), $0x00
@@ -12464,21 +12513,22 @@ TEXT ·scanSumFloat64(SB), NOSPLIT, $0-144
 	PCALIGN      $0x20
 
 exclusive_false_stream_false:
-	VMOVDQU     (CX)(DX*8), Y3
-	VPSHUFD     $0x44, Y3, Y4
-	VADDPD      Y3, Y4, Y4
-	VPBLENDD    $0xcc, Y4, Y3, Y3
-	VPSHUFD     $0xee, Y3, Y4
-	VINSERTI128 $0x01, X4, Y4, Y4
-	VADDPD      Y3, Y4, Y4
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VADDPD      Y3, Y0, Y4
-	VADDPD      Y4, Y2, Y4
-	VADDPD      Y4, Y1, Y4
-	VPSHUFD     $0xee, Y3, Y3
-	VPERM2I128  $0x11, Y3, Y3, Y3
-	VADDPD      Y3, Y0, Y0
-	VMOVDQU     Y4, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y4
+	VPSHUFD     $0x44, Y4, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xee, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPD      Y4, Y0, Y5
+	VADDPD      Y5, Y2, Y6
+	VADDPD      Y6, Y1, Y6
+	VPSHUFD     $0xee, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y3, Y3
+	VMOVDQU     Y6, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_false
@@ -12493,21 +12543,22 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	PREFETCHT1  (SI)(DX*8)
-	VMOVDQU     (CX)(DX*8), Y3
-	VPSHUFD     $0x44, Y3, Y4
-	VADDPD      Y3, Y4, Y4
-	VPBLENDD    $0xcc, Y4, Y3, Y3
-	VPSHUFD     $0xee, Y3, Y4
-	VINSERTI128 $0x01, X4, Y4, Y4
-	VADDPD      Y3, Y4, Y4
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VADDPD      Y3, Y0, Y4
-	VADDPD      Y4, Y2, Y4
-	VADDPD      Y4, Y1, Y4
-	VPSHUFD     $0xee, Y3, Y3
-	VPERM2I128  $0x11, Y3, Y3, Y3
-	VADDPD      Y3, Y0, Y0
-	VMOVNTDQ    Y4, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y4
+	VPSHUFD     $0x44, Y4, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xee, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPD      Y4, Y0, Y5
+	VADDPD      Y5, Y2, Y6
+	VADDPD      Y6, Y1, Y6
+	VPSHUFD     $0xee, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y3, Y3
+	VMOVNTDQ    Y6, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_true
@@ -12526,25 +12577,26 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU     (CX)(DX*8), Y4
-	VPSHUFD     $0x44, Y4, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xee, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPD      Y4, Y0, Y5
-	VADDPD      Y5, Y2, Y5
-	VADDPD      Y5, Y1, Y5
-	VPSHUFD     $0xee, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VMOVDQU     rotate4<>+0(SB), Y4
-	VPERMD      Y5, Y4, Y4
-	VPBLENDD    $0x03, Y3, Y4, Y5
-	VMOVDQU     Y4, Y3
-	VMOVDQU     Y5, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y5
+	VPSHUFD     $0x44, Y5, Y6
+	VADDPD      Y5, Y6, Y6
+	VPBLENDD    $0xcc, Y6, Y5, Y5
+	VPSHUFD     $0xee, Y5, Y6
+	VINSERTI128 $0x01, X6, Y6, Y6
+	VADDPD      Y5, Y6, Y6
+	VPBLENDD    $0xf0, Y6, Y5, Y5
+	VADDPD      Y5, Y0, Y6
+	VADDPD      Y6, Y2, Y7
+	VADDPD      Y7, Y1, Y7
+	VPSHUFD     $0xee, Y5, Y5
+	VPERM2I128  $0x11, Y5, Y5, Y5
+	VADDPD      Y5, Y0, Y0
+	VADDPD      Y6, Y3, Y3
+	VMOVDQU     rotate4<>+0(SB), Y5
+	VPERMD      Y7, Y5, Y5
+	VPBLENDD    $0x03, Y4, Y5, Y7
+	VMOVDQU     Y5, Y4
+	VMOVDQU     Y7, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_false
@@ -12559,25 +12611,26 @@ if_streamtrue:
 
 exclusive_true_stream_true:
 	PREFETCHT1  (SI)(DX*8)
-	VMOVDQU     (CX)(DX*8), Y4
-	VPSHUFD     $0x44, Y4, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xee, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPD      Y4, Y0, Y5
-	VADDPD      Y5, Y2, Y5
-	VADDPD      Y5, Y1, Y5
-	VPSHUFD     $0xee, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VMOVDQU     rotate4<>+0(SB), Y4
-	VPERMD      Y5, Y4, Y4
-	VPBLENDD    $0x03, Y3, Y4, Y5
-	VMOVDQU     Y4, Y3
-	VMOVNTDQ    Y5, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y5
+	VPSHUFD     $0x44, Y5, Y6
+	VADDPD      Y5, Y6, Y6
+	VPBLENDD    $0xcc, Y6, Y5, Y5
+	VPSHUFD     $0xee, Y5, Y6
+	VINSERTI128 $0x01, X6, Y6, Y6
+	VADDPD      Y5, Y6, Y6
+	VPBLENDD    $0xf0, Y6, Y5, Y5
+	VADDPD      Y5, Y0, Y6
+	VADDPD      Y6, Y2, Y7
+	VADDPD      Y7, Y1, Y7
+	VPSHUFD     $0xee, Y5, Y5
+	VPERM2I128  $0x11, Y5, Y5, Y5
+	VADDPD      Y5, Y0, Y0
+	VADDPD      Y6, Y3, Y3
+	VMOVDQU     rotate4<>+0(SB), Y5
+	VPERMD      Y7, Y5, Y5
+	VPBLENDD    $0x03, Y4, Y5, Y7
+	VMOVDQU     Y5, Y4
+	VMOVNTDQ    Y7, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_true
@@ -12590,12 +12643,15 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X1, highOut+128(FP)
 	VMOVSD X2, lowOut+136(FP)
+	VSUBPD Y3, Y3, Y3
+	VPTEST Y3, Y3
+	SETNE  suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsSumFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsSumFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -12803,6 +12859,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X1, highOut+128(FP)
 	VMOVSD X2, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -13129,9 +13186,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMinFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanMinFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -13299,12 +13356,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsMinFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMinFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMinFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -13524,6 +13582,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -13942,9 +14001,9 @@ runs_done:
 	VZEROUPPER
 	RET
 
-// func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanMaxFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanMaxFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -14144,12 +14203,13 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
-// func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanSegmentsMaxFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSegmentsMaxFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanSegmentsMaxFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -14405,6 +14465,7 @@ end_exclusive:
 	VMOVSD X0, accOut+120(FP)
 	VMOVSD X0, highOut+128(FP)
 	VMOVSD X0, lowOut+136(FP)
+	MOVB   $0x00, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -14739,9 +14800,9 @@ DATA lowWordsFloat64<>+16(SB)/8, $0x0908010009080100
 DATA lowWordsFloat64<>+24(SB)/8, $0x0908010009080100
 GLOBL lowWordsFloat64<>(SB), RODATA|NOPTR, $32
 
-// func scanSumWideFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64)
+// func scanSumWideFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-144
+TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -14752,13 +14813,14 @@ TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-144
 	VBROADCASTSD high+80(FP), Z1
 	VBROADCASTSD low+88(FP), Z2
 	VMOVDQU64    lastOf8<>+0(SB), Z4
+	VBROADCASTSD acc+72(FP), Z5
 	MOVL         $0x000000f0, DI
 	KMOVW        DI, K1
-	VMOVDQU64    lastOfLowerOf8<>+0(SB), Z5
-	VMOVDQU64    partner1Of8<>+0(SB), Z6
+	VMOVDQU64    lastOfLowerOf8<>+0(SB), Z6
+	VMOVDQU64    partner1Of8<>+0(SB), Z7
 	MOVL         $0x000000aa, DI
 	KMOVW        DI, K2
-	VMOVDQU64    partner2Of8<>+0(SB), Z7
+	VMOVDQU64    partner2Of8<>+0(SB), Z8
 	MOVL         $0x000000cc, DI
 	KMOVW        DI, K3
 	VMOVDQU64    Z0, Z3
@@ -14775,19 +14837,20 @@ TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-144
 
 exclusive_false_stream_false:
 	VMOVDQU64 (CX)(BX*8), Z3
-	VPERMD    Z3, Z6, Z9
-	VADDPD    Z9, Z3, K2, Z3
-	VPERMD    Z3, Z7, Z9
-	VADDPD    Z9, Z3, K3, Z3
-	VADDPD    Z0, Z3, Z9
-	VPERMD    Z3, Z5, Z10
-	VADDPD    Z10, Z0, Z0
-	VADDPD    Z0, Z3, K1, Z9
+	VPERMD    Z3, Z7, Z10
+	VADDPD    Z10, Z3, K2, Z3
+	VPERMD    Z3, Z8, Z10
+	VADDPD    Z10, Z3, K3, Z3
+	VADDPD    Z0, Z3, Z10
+	VPERMD    Z3, Z6, Z11
+	VADDPD    Z11, Z0, Z0
+	VADDPD    Z0, Z3, K1, Z10
 	VPERMD    Z3, Z4, Z3
 	VADDPD    Z3, Z0, Z0
-	VADDPD    Z2, Z9, Z9
-	VADDPD    Z1, Z9, Z9
-	VMOVDQU64 Z9, (AX)(BX*8)
+	VADDPD    Z10, Z5, Z5
+	VADDPD    Z2, Z10, Z10
+	VADDPD    Z1, Z10, Z10
+	VMOVDQU64 Z10, (AX)(BX*8)
 	ADDQ      $+8, BX
 	CMPQ      BX, SI
 	JL        exclusive_false_stream_false
@@ -14795,15 +14858,16 @@ exclusive_false_stream_false:
 exclusive_false_stream_false_done:
 	CMPQ    BX, DX
 	JGE     exclusive_false_stream_false_end
-	VMOVDQU (CX)(BX*8), Y8
-	VPERMD  Z8, Z6, Z3
-	VADDPD  Z3, Z8, K2, Z8
-	VPERMD  Z8, Z7, Z3
-	VADDPD  Z3, Z8, K3, Z8
-	VADDPD  Z0, Z8, Z3
-	VPERMD  Z8, Z5, Z4
+	VMOVDQU (CX)(BX*8), Y9
+	VPERMD  Z9, Z7, Z3
+	VADDPD  Z3, Z9, K2, Z9
+	VPERMD  Z9, Z8, Z3
+	VADDPD  Z3, Z9, K3, Z9
+	VADDPD  Z0, Z9, Z3
+	VPERMD  Z9, Z6, Z4
 	VADDPD  Z4, Z0, Z0
-	VADDPD  Z0, Z8, K1, Z3
+	VADDPD  Z0, Z9, K1, Z3
+	VADDPD  Z3, Z5, Z5
 	VADDPD  Z2, Z3, Z3
 	VADDPD  Z1, Z3, Z3
 	VMOVDQU Y3, (AX)(BX*8)
@@ -14819,22 +14883,23 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	VMOVDQU64     (CX)(BX*8), Z3
-	VPERMD        Z3, Z6, Z9
-	VADDPD        Z9, Z3, K2, Z3
-	VPERMD        Z3, Z7, Z9
-	VADDPD        Z9, Z3, K3, Z3
-	VADDPD        Z0, Z3, Z9
-	VPERMD        Z3, Z5, Z10
-	VADDPD        Z10, Z0, Z0
-	VADDPD        Z0, Z3, K1, Z9
+	VPERMD        Z3, Z7, Z10
+	VADDPD        Z10, Z3, K2, Z3
+	VPERMD        Z3, Z8, Z10
+	VADDPD        Z10, Z3, K3, Z3
+	VADDPD        Z0, Z3, Z10
+	VPERMD        Z3, Z6, Z11
+	VADDPD        Z11, Z0, Z0
+	VADDPD        Z0, Z3, K1, Z10
 	VPERMD        Z3, Z4, Z3
 	VADDPD        Z3, Z0, Z0
-	VADDPD        Z2, Z9, Z9
-	VADDPD        Z1, Z9, Z9
+	VADDPD        Z10, Z5, Z5
+	VADDPD        Z2, Z10, Z10
+	VADDPD        Z1, Z10, Z10
 	PREFETCHT1    (SI)(BX*8)
-	VMOVNTDQ      Y9, (AX)(BX*8)
-	VEXTRACTI64X4 $0x01, Z9, Y9
-	VMOVNTDQ      Y9, 32(AX)(BX*8)
+	VMOVNTDQ      Y10, (AX)(BX*8)
+	VEXTRACTI64X4 $0x01, Z10, Y10
+	VMOVNTDQ      Y10, 32(AX)(BX*8)
 	ADDQ          $+8, BX
 	CMPQ          BX, DI
 	JL            exclusive_false_stream_true
@@ -14842,15 +14907,16 @@ exclusive_false_stream_true:
 exclusive_false_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_false_stream_true_end
-	VMOVDQU    (CX)(BX*8), Y8
-	VPERMD     Z8, Z6, Z3
-	VADDPD     Z3, Z8, K2, Z8
-	VPERMD     Z8, Z7, Z3
-	VADDPD     Z3, Z8, K3, Z8
-	VADDPD     Z0, Z8, Z3
-	VPERMD     Z8, Z5, Z4
+	VMOVDQU    (CX)(BX*8), Y9
+	VPERMD     Z9, Z7, Z3
+	VADDPD     Z3, Z9, K2, Z9
+	VPERMD     Z9, Z8, Z3
+	VADDPD     Z3, Z9, K3, Z9
+	VADDPD     Z0, Z9, Z3
+	VPERMD     Z9, Z6, Z4
 	VADDPD     Z4, Z0, Z0
-	VADDPD     Z0, Z8, K1, Z3
+	VADDPD     Z0, Z9, K1, Z3
+	VADDPD     Z3, Z5, Z5
 	VADDPD     Z2, Z3, Z3
 	VADDPD     Z1, Z3, Z3
 	PREFETCHT1 (SI)(BX*8)
@@ -14871,22 +14937,23 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU64 (CX)(BX*8), Z8
-	VPERMD    Z8, Z6, Z9
-	VADDPD    Z9, Z8, K2, Z8
-	VPERMD    Z8, Z7, Z9
-	VADDPD    Z9, Z8, K3, Z8
-	VADDPD    Z0, Z8, Z9
-	VPERMD    Z8, Z5, Z11
-	VADDPD    Z11, Z0, Z0
-	VADDPD    Z0, Z8, K1, Z9
-	VPERMD    Z8, Z4, Z8
-	VADDPD    Z8, Z0, Z0
-	VADDPD    Z2, Z9, Z9
-	VADDPD    Z1, Z9, Z9
-	VALIGNQ   $0x07, Z3, Z9, Z8
-	VMOVDQU64 Z9, Z3
-	VMOVDQU64 Z8, (AX)(BX*8)
+	VMOVDQU64 (CX)(BX*8), Z9
+	VPERMD    Z9, Z7, Z10
+	VADDPD    Z10, Z9, K2, Z9
+	VPERMD    Z9, Z8, Z10
+	VADDPD    Z10, Z9, K3, Z9
+	VADDPD    Z0, Z9, Z10
+	VPERMD    Z9, Z6, Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z0, Z9, K1, Z10
+	VPERMD    Z9, Z4, Z9
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z10, Z5, Z5
+	VADDPD    Z2, Z10, Z10
+	VADDPD    Z1, Z10, Z10
+	VALIGNQ   $0x07, Z3, Z10, Z9
+	VMOVDQU64 Z10, Z3
+	VMOVDQU64 Z9, (AX)(BX*8)
 	ADDQ      $+8, BX
 	CMPQ      BX, SI
 	JL        exclusive_true_stream_false
@@ -14894,20 +14961,21 @@ exclusive_true_stream_false:
 exclusive_true_stream_false_done:
 	CMPQ      BX, DX
 	JGE       exclusive_true_stream_false_end
-	VMOVDQU   (CX)(BX*8), Y10
-	VPERMD    Z10, Z6, Z4
-	VADDPD    Z4, Z10, K2, Z10
-	VPERMD    Z10, Z7, Z4
-	VADDPD    Z4, Z10, K3, Z10
-	VADDPD    Z0, Z10, Z4
-	VPERMD    Z10, Z5, Z5
-	VADDPD    Z5, Z0, Z0
-	VADDPD    Z0, Z10, K1, Z4
+	VMOVDQU   (CX)(BX*8), Y11
+	VPERMD    Z11, Z7, Z4
+	VADDPD    Z4, Z11, K2, Z11
+	VPERMD    Z11, Z8, Z4
+	VADDPD    Z4, Z11, K3, Z11
+	VADDPD    Z0, Z11, Z4
+	VPERMD    Z11, Z6, Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z0, Z11, K1, Z4
+	VADDPD    Z4, Z5, Z5
 	VADDPD    Z2, Z4, Z4
 	VADDPD    Z1, Z4, Z4
-	VALIGNQ   $0x07, Z3, Z4, Z5
+	VALIGNQ   $0x07, Z3, Z4, Z6
 	VMOVDQU64 Z4, Z3
-	VMOVDQU   Y5, (AX)(BX*8)
+	VMOVDQU   Y6, (AX)(BX*8)
 
 exclusive_true_stream_false_end:
 	JMP end_streamtrue
@@ -14919,25 +14987,26 @@ if_streamtrue:
 	PCALIGN $0x20
 
 exclusive_true_stream_true:
-	VMOVDQU64     (CX)(BX*8), Z8
-	VPERMD        Z8, Z6, Z9
-	VADDPD        Z9, Z8, K2, Z8
-	VPERMD        Z8, Z7, Z9
-	VADDPD        Z9, Z8, K3, Z8
-	VADDPD        Z0, Z8, Z9
-	VPERMD        Z8, Z5, Z11
-	VADDPD        Z11, Z0, Z0
-	VADDPD        Z0, Z8, K1, Z9
-	VPERMD        Z8, Z4, Z8
-	VADDPD        Z8, Z0, Z0
-	VADDPD        Z2, Z9, Z9
-	VADDPD        Z1, Z9, Z9
-	VALIGNQ       $0x07, Z3, Z9, Z8
-	VMOVDQU64     Z9, Z3
+	VMOVDQU64     (CX)(BX*8), Z9
+	VPERMD        Z9, Z7, Z10
+	VADDPD        Z10, Z9, K2, Z9
+	VPERMD        Z9, Z8, Z10
+	VADDPD        Z10, Z9, K3, Z9
+	VADDPD        Z0, Z9, Z10
+	VPERMD        Z9, Z6, Z12
+	VADDPD        Z12, Z0, Z0
+	VADDPD        Z0, Z9, K1, Z10
+	VPERMD        Z9, Z4, Z9
+	VADDPD        Z9, Z0, Z0
+	VADDPD        Z10, Z5, Z5
+	VADDPD        Z2, Z10, Z10
+	VADDPD        Z1, Z10, Z10
+	VALIGNQ       $0x07, Z3, Z10, Z9
+	VMOVDQU64     Z10, Z3
 	PREFETCHT1    (SI)(BX*8)
-	VMOVNTDQ      Y8, (AX)(BX*8)
-	VEXTRACTI64X4 $0x01, Z8, Y8
-	VMOVNTDQ      Y8, 32(AX)(BX*8)
+	VMOVNTDQ      Y9, (AX)(BX*8)
+	VEXTRACTI64X4 $0x01, Z9, Y9
+	VMOVNTDQ      Y9, 32(AX)(BX*8)
 	ADDQ          $+8, BX
 	CMPQ          BX, DI
 	JL            exclusive_true_stream_true
@@ -14945,30 +15014,35 @@ exclusive_true_stream_true:
 exclusive_true_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_true_stream_true_end
-	VMOVDQU    (CX)(BX*8), Y10
-	VPERMD     Z10, Z6, Z4
-	VADDPD     Z4, Z10, K2, Z10
-	VPERMD     Z10, Z7, Z4
-	VADDPD     Z4, Z10, K3, Z10
-	VADDPD     Z0, Z10, Z4
-	VPERMD     Z10, Z5, Z5
-	VADDPD     Z5, Z0, Z0
-	VADDPD     Z0, Z10, K1, Z4
+	VMOVDQU    (CX)(BX*8), Y11
+	VPERMD     Z11, Z7, Z4
+	VADDPD     Z4, Z11, K2, Z11
+	VPERMD     Z11, Z8, Z4
+	VADDPD     Z4, Z11, K3, Z11
+	VADDPD     Z0, Z11, Z4
+	VPERMD     Z11, Z6, Z6
+	VADDPD     Z6, Z0, Z0
+	VADDPD     Z0, Z11, K1, Z4
+	VADDPD     Z4, Z5, Z5
 	VADDPD     Z2, Z4, Z4
 	VADDPD     Z1, Z4, Z4
-	VALIGNQ    $0x07, Z3, Z4, Z5
+	VALIGNQ    $0x07, Z3, Z4, Z6
 	VMOVDQU64  Z4, Z3
 	PREFETCHT1 (SI)(BX*8)
-	VMOVNTDQ   Y5, (AX)(BX*8)
+	VMOVNTDQ   Y6, (AX)(BX*8)
 
 exclusive_true_stream_true_end:
 	SFENCE
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+120(FP)
-	VMOVSD X1, highOut+128(FP)
-	VMOVSD X2, lowOut+136(FP)
+	VMOVSD   X0, accOut+120(FP)
+	VMOVSD   X1, highOut+128(FP)
+	VMOVSD   X2, lowOut+136(FP)
+	VSUBPD   Z5, Z5, Z5
+	VPTESTMD Z5, Z5, K1
+	KORTESTW K1, K1
+	SETNE    suspect+144(FP)
 	VZEROUPPER
 	RET
 

@@ -11,7 +11,7 @@ import (
 	"github.com/godpp/godpp/internal/gen/emit"
 )
 
-const scanSignature = "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s)"
+const scanSignature = "func(dst, src []%[1]s, heads []bool, acc, high, low, init %[1]s, exclusive, stream bool, ahead int) (accOut, highOut, lowOut %[1]s, suspect bool)"
 
 // A scanner emits one scan loop. Its registers are kernel's cursor.
 type scanner struct {
@@ -23,6 +23,7 @@ type scanner struct {
 
 	acc, high, low, init reg.VecVirtual
 	previous             reg.VecVirtual // lane 0 is the last inclusive result
+	witness              reg.VecVirtual // the sum of a float scan's partial sums, or nil
 }
 
 func scan(o operator, segmented bool) {
@@ -36,6 +37,9 @@ func scan(o operator, segmented bool) {
 	LEAQ(o.at(s.src, ahead), ahead)
 	if o.isFloatSum() {
 		s.high, s.low = o.broadcast("high"), o.broadcast("low")
+	}
+	if o.isFloatSum() && !segmented {
+		s.witness = load(s.acc)
 	}
 	s.previous = load(s.withCarry(s.acc))
 	if segmented {
@@ -70,6 +74,14 @@ func scan(o operator, segmented bool) {
 	}
 	for i, v := range []reg.VecVirtual{s.acc, high, low} {
 		o.storeFirstLane(v, emit.Address(ReturnIndex(i)))
+	}
+	suspect := emit.Address(Return("suspect"))
+	if s.witness == nil {
+		MOVB(U8(0), suspect)
+	} else {
+		bySize(o.element, VSUBPS, VSUBPD)(s.witness, s.witness, s.witness) // 0 if finite
+		VPTEST(s.witness, s.witness)
+		SETNE(suspect)
 	}
 	emit.Finish()
 }
@@ -113,9 +125,13 @@ func (s scanner) step(exclusive bool) reg.VecVirtual {
 	for span := 1; span < s.lanes(); span *= 2 {
 		s.sklanskyLevel(x, start, span)
 	}
-	out := s.withCarry(s.apply(s.acc, x))
+	partial := s.apply(s.acc, x)
+	out := s.withCarry(partial)
 	total := s.broadcastLast(x)
 	s.applyTo(s.acc, total, s.acc)
+	if s.witness != nil {
+		s.applyTo(s.witness, partial, s.witness)
+	}
 	if s.segmented {
 		noHead := YMM()
 		VPBROADCASTB(entry.Offset(7), noHead)

@@ -18,6 +18,7 @@ type wideScanner struct {
 	lastOfLower, last        reg.VecVirtual // lane pickers
 	upper                    reg.OpmaskVirtual
 	acc, high, low, previous reg.VecVirtual
+	witness                  reg.VecVirtual // as in scanner
 }
 
 // In a sklanskyLevel, each of the takers adds the lane that partners picks for it.
@@ -54,6 +55,16 @@ func (w wide) scanSum() {
 	for i, v := range []reg.VecVirtual{s.acc, s.high, s.low} {
 		w.storeFirstLane(v, emit.Address(ReturnIndex(i)))
 	}
+	suspect := emit.Address(Return("suspect"))
+	if s.witness == nil {
+		MOVB(U8(0), suspect)
+	} else {
+		nonzero := K()
+		bySize(w.element, VSUBPS, VSUBPD)(s.witness, s.witness, s.witness)
+		VPTESTMD(s.witness, s.witness, nonzero)
+		KORTESTW(nonzero, nonzero)
+		SETNE(suspect)
+	}
 	emit.Finish()
 }
 
@@ -62,6 +73,7 @@ func newWideScanner(w wide) wideScanner {
 	s := wideScanner{wide: w, acc: w.param("acc"), high: w.param("high"), low: w.param("low"), previous: ZMM()}
 	s.last = w.lanePicker("last", func(int) int { return w.lanes() - 1 })
 	if w.class == float {
+		s.witness = w.param("acc")
 		block, s.upper = half, laneMask(1<<w.lanes()-1<<half)
 		s.lastOfLower = w.lanePicker("lastOfLower", func(int) int { return half - 1 })
 	}
@@ -112,6 +124,9 @@ func (s wideScanner) scan(st step, x reg.VecVirtual, exclusive bool) reg.VecVirt
 	}
 	if s.class != float || !st.half {
 		s.add(pick(s.last, x), s.acc, s.acc)
+	}
+	if s.witness != nil {
+		s.add(out, s.witness, s.witness)
 	}
 	s.addCarry(out)
 	if !exclusive {
