@@ -49,6 +49,15 @@ func (f affine[T]) jump(x T) (after T, trusted bool) {
 	return after, inRange && !underflowed && !cancelled
 }
 
+// magnifies reports whether f, in taking x to after, makes an error in x larger both in itself
+// and beside the value. Jump after jump, as at an unstable balance, that would compound.
+func (f affine[T]) magnifies(x, after T) bool {
+	if _, rounds := limitsOf[T](); !rounds {
+		return false
+	}
+	return kernel.Magnitude(f.scale) > 1 && kernel.Magnitude(f.scale*x) > kernel.Magnitude(after)
+}
+
 // grows reports whether a product of neighbouring factors exceeds mostGrowth, or one is not finite.
 func grows[T op.Number](factors []T) bool {
 	switch raw.KindOf[T]() {

@@ -42,6 +42,14 @@ func TestRecurrenceComesBackFromSmallFactors(t *testing.T) {
 	requireClose(t, slices.Repeat([]float32{1e20}, 1000), a[24:], 1e-5)
 }
 
+func TestRecurrenceStaysAtAnUnstableBalance(t *testing.T) {
+	const n, loan = 60_000, 1000
+	for _, rate := range []float32{0x1p-8, 0x1p-10, 0x1p-14} { // only the interest is paid
+		a, b := slices.Repeat([]float32{1 + rate}, n), slices.Repeat([]float32{-rate * loan}, n)
+		testkit.Yields(t, slices.Repeat([]float32{loan}, n))(a, scan.LinearRecurrence(policy.Par, a, a, b, loan))
+	}
+}
+
 // swings returns powers of two whose running product, from 1, roams over the range of float32.
 func swings(s *testkit.Source, n int) []float32 {
 	exponent, target, pace := 0, 0, testkit.Pick(s, 1, 8, 100)
@@ -99,6 +107,21 @@ func TestSumOverflowsOnlyWhereTheSerialLoopDoes(t *testing.T) {
 	testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
 		dst := make([]float32, len(src))
 		testkit.Yields(t, want)(dst, scan.Inclusive(p, dst, src, op.Sum[float32]()))
+	})
+}
+
+func TestScanFindsAnOverflowThatLeavesNoTraceInTheTotal(t *testing.T) {
+	const big = 0x1p127
+	sum := op.Sum[float32]()
+	testkit.Check(t, func(c testkit.Case) {
+		tile := tiling.Size()
+		at := tile + 1 + c.IntN(tile)
+		src := make([]float32, at+2+c.IntN(2*tile))
+		src[0], src[tile], src[at], src[at+1] = -big, big, big, -big // from the tile's start, the sum at one place is 2*big
+		want, _ := serial(src, nil, nil, sum.Apply)
+		dst := make([]float32, len(src))
+		testkit.Yields(c, want)(dst, scan.Inclusive(c.Policy, dst, src, sum))
+		testkit.Yields(c, want[:len(src)-1])(dst[1:], testkit.ErrorOf(scan.Exclusive(c.Policy, dst, src, 0, sum)))
 	})
 }
 

@@ -15,8 +15,8 @@ const ways = 4
 // All three are as long, and dst may be a or b.
 //
 // Integers are exact. Floats are regrouped through products of neighbouring a[i]
-// where that changes only the rounding. A stretch in which those grow a thousandfold, or
-// in which overflow, underflow or a NaN matters, is stepped through as a plain loop would.
+// where that changes only the rounding. A stretch in which those grow a thousandfold, or grow against
+// b, or in which overflow, underflow or a NaN matters, is stepped through as a plain loop would.
 func LinearRecurrence[T op.Number](p policy.Policy, dst, a, b []T, init T) error {
 	const fn = "scan.LinearRecurrence"
 	if err := check.First(check.Elementwise(fn, dst, "a", a), check.Elementwise(fn, dst, "b", b)); err != nil {
@@ -82,7 +82,7 @@ func summarize[T op.Number](a, b []T) stretch[T] {
 // enter notes the value before the stretch, and returns the one after it.
 func (s *stretch[T]) enter(x T, a, b []T) T {
 	s.start = x
-	if after, trusted := s.jump(x); trusted && !s.serial {
+	if after, trusted := s.jump(x); trusted && !s.serial && !s.magnifies(x, after) {
 		return after
 	}
 	for i := 0; i < len(a) && x == x; i++ {
