@@ -109,3 +109,44 @@ func checkTable(p policy.Policy, jobFor func(fn string, n int) policy.Job, fn st
 		return nil
 	})
 }
+
+// checkAround refuses a table that is out of order within two keys of where a search ended. One wrong
+// key that turns a search the wrong way makes all its later steps turn back, so it ends beside that key.
+func checkAround[K cmp.Ordered](fn string, sorted []K, places []int) error {
+	for _, place := range places {
+		for i := max(place-1, 1); i < min(place+2, len(sorted)); i++ {
+			if cmp.Less(sorted[i], sorted[i-1]) {
+				return errUnsorted(fn, "sorted", i-1, i)
+			}
+		}
+	}
+	return nil
+}
+
+// checkAroundFunc is checkAround by each search's own query. The search itself has compared the two
+// elements beside its place, so they are asked about again only if the next one out looks wrong.
+func checkAroundFunc[T, Q any](fn string, sorted []T, queries []Q, places []int, cmp func(T, Q) int) error {
+	for i, place := range places {
+		if place >= 2 {
+			if outer := sign(cmp(sorted[place-2], queries[i])); outer >= 0 && outer > sign(cmp(sorted[place-1], queries[i])) {
+				return errUnsorted(fn, "sorted", place-2, place-1)
+			}
+		}
+		if place+1 < len(sorted) {
+			if outer := sign(cmp(sorted[place+1], queries[i])); outer <= 0 && outer < sign(cmp(sorted[place], queries[i])) {
+				return errUnsorted(fn, "sorted", place, place+1)
+			}
+		}
+	}
+	return nil
+}
+
+// fillOrRefuse has fill set each tile of out, which is copied to dst only if no tile fails.
+func fillOrRefuse[R any](p policy.Policy, job policy.Job, dst []R, fill func(out []R, lo, hi int) error) error {
+	out := policy.Borrow[R](p, len(dst))
+	defer out.Return()
+	if err := jobs.Try(p, job, func(lo, hi int) error { return fill(out.Data, lo, hi) }); err != nil {
+		return err
+	}
+	return p.Run(jobs.Builtin[R](job.Name, len(dst)), func(t policy.Tile) { copy(dst[t.Lo:t.Hi], out.Data[t.Lo:]) })
+}

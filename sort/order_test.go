@@ -83,3 +83,31 @@ func TestFewSearchesSampleALongTable(t *testing.T) {
 	testkit.Invalid(t, sort.UpperBound(policy.Seq, place, table, []int32{5}), "sorted is unsorted")
 	testkit.Invalid(t, sort.LowerBoundFunc(policy.Seq, place, table, []int32{50_000}, compare), "sorted is unsorted")
 }
+
+func TestOneWrongKeyMisleadsNoSearch(t *testing.T) {
+	const n, untouched = 1000, -1
+	table, compare := iota32(n), cmp.Compare[int32]
+	for at := range int32(n) {
+		for _, wrong := range []int32{-5, n + 5} {
+			table[at] = wrong
+			for _, query := range []int32{0, 250, 501, 700, n - 1} {
+				if query == at {
+					continue
+				}
+				rightOrRefused := func(want int32, search func(dst, queries []int32) error) {
+					dst := []int32{untouched}
+					if err := search(dst, []int32{query}); err != nil {
+						testkit.Invalid(t, err, "sorted is unsorted")
+						want = untouched
+					}
+					require.Equal(t, want, dst[0], "table[%d] is %d", at, wrong)
+				}
+				rightOrRefused(query, func(dst, q []int32) error { return sort.LowerBound(policy.Seq, dst, table, q) })
+				rightOrRefused(query+1, func(dst, q []int32) error { return sort.UpperBound(policy.Seq, dst, table, q) })
+				rightOrRefused(query, func(dst, q []int32) error { return sort.LowerBoundFunc(policy.Seq, dst, table, q, compare) })
+				rightOrRefused(query+1, func(dst, q []int32) error { return sort.UpperBoundFunc(policy.Seq, dst, table, q, compare) })
+			}
+		}
+		table[at] = at
+	}
+}

@@ -19,7 +19,8 @@ import (
 //
 // An unsorted table is an error. All of it is checked if it has at most 256 keys, or
 // no more than the searches take steps. A few queries of a long table cannot pay for
-// that, so only 16 evenly spaced keys are checked; [IsSorted] checks them all.
+// that. They check 16 evenly spaced keys and the four around each answer, which finds
+// any one key that has led a search astray. [IsSorted] checks them all.
 func LowerBound[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, sorted, queries []K) error {
 	return bounds(p, "sort.LowerBound", dst, sorted, queries, false)
 }
@@ -59,19 +60,31 @@ func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, q
 	}
 	// A search costs as much as dozens of elements of streaming work.
 	job := policy.Job{Name: fn, N: len(queries), TileSize: tiling.Count(tiling.Size(), 16), MinPerWorker: tiling.MinPerWorker() / 32}
-	return p.Run(job, func(t policy.Tile) {
+	checked := affordsFullCheck(len(sorted), len(queries))
+	find := func(out []R, from, to int) error {
 		var places [kernel.SearchBatch]int
-		for lo := t.Lo; lo < t.Hi; lo += len(places) {
-			batch := queries[lo:min(lo+len(places), t.Hi)]
+		for lo := from; lo < to; lo += len(places) {
+			batch := queries[lo:min(lo+len(places), to)]
 			kernel.Search(places[:], sorted, batch, upper)
-			answer(dst[lo:], batch, places[:len(batch)])
+			if !checked {
+				if err := checkAround(fn, sorted, places[:len(batch)]); err != nil {
+					return err
+				}
+			}
+			answer(out[lo:], batch, places[:len(batch)])
 		}
-	})
+		return nil
+	}
+	if checked {
+		return p.Run(job, func(t policy.Tile) { _ = find(dst, t.Lo, t.Hi) })
+	}
+	return fillOrRefuse(p, job, dst, find)
 }
 
 // LowerBoundFunc is [LowerBound] in the order of cmp, which compares an element with a query.
 // Since cmp cannot compare two elements, the check for an unsorted table compares
-// both with one of the queries, and finds only the disorder that this shows.
+// them with the queries, and finds the disorder that this shows, which includes any one
+// element that has led a search astray. It takes scratch memory for a copy of dst.
 func LowerBoundFunc[I op.Integer, T, Q any](p policy.Policy, dst []I, sorted []T, queries []Q, cmp func(T, Q) int) error {
 	return boundsFunc(p, "sort.LowerBoundFunc", dst, sorted, queries, cmp, 0)
 }
@@ -115,11 +128,12 @@ func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, qu
 		}
 	}
 	order := callback.Of(cmp)
-	return p.Run(jobs.Callback[Q](fn, len(queries)), func(t policy.Tile) {
-		places := policy.Borrow[int](p, t.Hi-t.Lo)
+	return fillOrRefuse(p, jobs.Callback[Q](fn, len(queries)), dst, func(out []R, lo, hi int) error {
+		places := policy.Borrow[int](p, hi-lo)
 		defer places.Return()
-		callback.Search(order, places.Data, sorted, queries[t.Lo:t.Hi], least)
-		answer(dst[t.Lo:], queries[t.Lo:], places.Data)
+		callback.Search(order, places.Data, sorted, queries[lo:hi], least)
+		answer(out[lo:], queries[lo:], places.Data)
+		return checkAroundFunc(fn, sorted, queries[lo:], places.Data, cmp)
 	})
 }
 
