@@ -14,7 +14,7 @@ import (
 func TestEveryInstructionFindsItsOperands(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		p := &program{constants: &constants{symbols: map[[vectorBytes]byte]string{}}, known: map[string]*vector{}}
+		p := &program{constants: &constants{}, known: map[string]*vector{}}
 		names, holds, wants := map[*vector]string{}, map[string]string{}, map[string][]string{}
 		var made []*vector
 		for i := range 10 + 5*seed {

@@ -56,11 +56,33 @@ func (f *File) Text() string {
 
 // Add writes the routine for a loop.
 func (f *File) Add(name string, loop *dataflow.Loop) Routine {
-	if f.constants.symbols == nil {
-		f.constants.symbols = map[[vectorBytes]byte]string{}
+	e := emit(loop, &f.constants)
+	e.write(&f.routines, name)
+	return e.Routine
+}
+
+// OnlyShuffles reports whether a loop stores structs, and needs more instructions
+// for each than scalar code would, since it must part their fields and join them again.
+func OnlyShuffles(loop *dataflow.Loop) bool {
+	scalar, structs := 0, false
+	for _, s := range loop.Streams {
+		scalar, structs = scalar+len(s.Stores), structs || len(s.Stores) > 1
 	}
+	for _, n := range loop.Nodes {
+		if n.Varies {
+			scalar++
+		}
+	}
+	if !structs {
+		return false
+	}
+	e := emit(loop, &constants{})
+	return len(e.body) > scalar*e.Step
+}
+
+func emit(loop *dataflow.Loop, data *constants) *emitter {
 	e := &emitter{
-		program: program{constants: &f.constants, known: map[string]*vector{}},
+		program: program{constants: data, known: map[string]*vector{}},
 		Routine: Routine{Step: stepOf(loop)},
 		loop:    loop,
 		parts:   map[partKey]*vector{},
@@ -68,8 +90,7 @@ func (f *File) Add(name string, loop *dataflow.Loop) Routine {
 	}
 	e.declareParams()
 	e.iteration()
-	e.write(&f.routines, name)
-	return e.Routine
+	return e
 }
 
 // An emitter turns one loop into a program.

@@ -63,10 +63,11 @@ func TestVectorFormsDoWhatGoDoes(t *testing.T) {
 	sourcetest.Go(t, dir, "vet", "-asmdecl", "-framepointer", "-buildtag", ".")
 }
 
-func TestAssemblyIsWrittenOnlyWhereItBuilds(t *testing.T) {
+func TestAssemblyIsWrittenOnlyWhereItBuildsAndGains(t *testing.T) {
 	const marked = "\n\n//godpp:compile\nfunc %s(x int32) int32 { return x + 1 }\n"
 	dir := sourcetest.Module(t, map[string]string{
 		"a.go":      fmt.Sprintf("//go:build !never\n\npackage user"+marked, "f"),
+		"b.go":      "package user\n\n//godpp:compile\nfunc bump(x [4]int) [4]int { x[0]++; return x }\n",
 		"a_test.go": fmt.Sprintf("package user"+marked, "g"),
 		"c/a.go":    fmt.Sprintf("package c"+marked, "h"),
 		"c/c.go":    "//go:build never\n\npackage c\n\nimport \"C\"\n",
@@ -81,6 +82,7 @@ func TestAssemblyIsWrittenOnlyWhereItBuilds(t *testing.T) {
 		missed[report.Name] = strings.Join(report.Missed, "\n")
 	}
 	assert.NotContains(t, missed["f"], "vectorised")
+	assert.Contains(t, missed["bump"], "not vectorised: b.go:4: a struct whose fields cost more")
 	assert.Contains(t, missed["g"], "not vectorised: a_test.go:4: a test file")
 	assert.Contains(t, missed["h"], "not vectorised: a.go:4: a package that uses cgo")
 	var written []string

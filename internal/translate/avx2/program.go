@@ -127,6 +127,9 @@ func (c *constants) symbol(data [vectorBytes]byte) string {
 	for size := 8; size > 0 && string(data[size:]) == string(data[:vectorBytes-size]); size /= 2 {
 		name = "all_" + hex(data[:size])
 	}
+	if c.symbols == nil {
+		c.symbols = map[[vectorBytes]byte]string{}
+	}
 	c.symbols[data] = name
 	c.text.WriteString("\n")
 	for i := 0; i < vectorBytes; i += 8 {

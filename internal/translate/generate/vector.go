@@ -65,7 +65,9 @@ func (v *vectorFiles) add(f function) {
 	var refusal error // the last form's, which is the one that takes the most
 	for _, name := range loops {
 		var loop *dataflow.Loop
-		if loop, refusal = dataflow.Lower(f.Func, dataflow.Form(name)); refusal == nil {
+		if loop, refusal = dataflow.Lower(f.Func, dataflow.Form(name)); refusal == nil && avx2.OnlyShuffles(loop) {
+			refusal = f.Refuse(f.Decl, "a struct whose fields cost more to rearrange than vectors would save")
+		} else if refusal == nil {
 			v.method(f, dataflow.Form(name), loop, named)
 		}
 	}
