@@ -18,6 +18,9 @@ import (
 // the workers, and short ones are batched.
 func LoadBalance[I op.Integer](p policy.Policy, offsets []I, f func(segment, lo, hi int)) error {
 	const fn = "compact.LoadBalance"
+	if err := jobs.Reach(p, fn, jobs.Slice("offsets", offsets), jobs.Func("f", f)); err != nil {
+		return err
+	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
@@ -35,6 +38,9 @@ func LoadBalance[I op.Integer](p policy.Policy, offsets []I, f func(segment, lo,
 // offsets rises from 0 to len(dst).
 func SegmentIDs[S, I op.Integer](p policy.Policy, dst []S, offsets []I) error {
 	const fn = "compact.SegmentIDs"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("offsets", offsets)); err != nil {
+		return err
+	}
 	if err := check.First(
 		check.Fits[S](fn, "dst", max(len(offsets)-2, 0)),
 		check.Disjoint(fn, "dst", dst, "offsets", offsets),

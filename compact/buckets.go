@@ -19,6 +19,9 @@ const MaxBuckets = multisplit.MaxBuckets
 // length of src, and nothing overlaps. It takes two bytes of scratch memory an element.
 func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T, bucket func(T) int) error {
 	const fn = "compact.SplitBy"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("offsets", offsets), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if len(offsets) < 2 || len(offsets)-1 > MaxBuckets {
 		return check.Invalid(fn, "len(offsets) is %d, outside 2 to %d", len(offsets), MaxBuckets+1)
 	}
@@ -38,6 +41,9 @@ func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T
 // returns where the second and third parts start. dst is as for [SplitBy].
 func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart, positiveStart int, err error) {
 	const fn = "compact.Split3"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return 0, 0, err
+	}
 	if err := check.NotNil(fn, "class", class == nil); err != nil {
 		return 0, 0, err
 	}

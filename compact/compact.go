@@ -20,6 +20,9 @@ import (
 // dst it works in place. If cap(dst) < len(src), it counts the flags first.
 func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 	const fn = "compact.Flagged"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("keep", keep)); err != nil {
+		return nil, err
+	}
 	if err := checkFlags(fn, dst, src, "keep", keep); err != nil {
 		return nil, err
 	}
@@ -34,6 +37,9 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 // memory for each element.
 func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	const fn = "compact.If"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	if err := check.NotNil(fn, "keep", keep == nil); err != nil {
 		return nil, err
 	}
@@ -44,6 +50,9 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 // If cap(dst) < len(src), it counts the elements that pass first.
 func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, error) {
 	const fn = "compact.Where"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	selected := byTest[T]{src, kernel.Interval[T](test)}
 	if err := selected.test.Check(fn); err != nil {
 		return nil, err
@@ -53,12 +62,19 @@ func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, erro
 
 // Remove returns the elements of src that are not == value. With src[:0] as dst it works in place.
 func Remove[T comparable](p policy.Policy, dst, src []T, value T) ([]T, error) {
-	return compact(p, jobs.Builtin[T]("compact.Remove", len(src)), dst, src, allBut[T]{src, value}, raw.IsPlainComparable[T]())
+	const fn = "compact.Remove"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, allBut[T]{src, value}, raw.IsPlainComparable[T]())
 }
 
 // RemoveIf is [If] for the elements that drop is false for.
 func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, error) {
 	const fn = "compact.RemoveIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	if err := check.NotNil(fn, "drop", drop == nil); err != nil {
 		return nil, err
 	}
@@ -68,6 +84,9 @@ func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, err
 // RemoveFlagged is [Flagged] for the elements that drop is false for.
 func RemoveFlagged[T any](p policy.Policy, dst, src []T, drop []bool) ([]T, error) {
 	const fn = "compact.RemoveFlagged"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("drop", drop)); err != nil {
+		return nil, err
+	}
 	if err := checkFlags(fn, dst, src, "drop", drop); err != nil {
 		return nil, err
 	}
@@ -77,16 +96,23 @@ func RemoveFlagged[T any](p policy.Policy, dst, src []T, drop []bool) ([]T, erro
 // Unique returns the first element of each run of neighbours that are ==. With
 // src[:0] as dst it works in place. If cap(dst) < len(src), it counts the runs first.
 func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
-	if p.IsGPU() {
-		return uniqueOnGPU(p, "compact.Unique", dst, src)
+	const fn = "compact.Unique"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
 	}
-	return compact(p, jobs.Builtin[T]("compact.Unique", len(src)), dst, src, byRuns[T]{src, kernel.EqualRuns[T]{}}, raw.IsPlainComparable[T]())
+	if p.IsGPU() {
+		return uniqueOnGPU(p, fn, dst, src)
+	}
+	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byRuns[T]{src, kernel.EqualRuns[T]{}}, raw.IsPlainComparable[T]())
 }
 
 // UniqueFunc is [Unique] with runs of neighbours for which equal, given the
 // earlier one first and called once for each pair, is true.
 func UniqueFunc[T any](p policy.Policy, dst, src []T, equal func(a, b T) bool) ([]T, error) {
 	const fn = "compact.UniqueFunc"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,9 @@ func RunLengthDecode[T any, I op.Integer](p policy.Policy, dst, src []T, counts 
 }
 
 func expand[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, counts []I) ([]T, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("counts", counts)); err != nil {
+		return nil, err
+	}
 	if err := check.SameLen(fn, "counts", counts, "src", src); err != nil {
 		return nil, err
 	}

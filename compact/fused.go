@@ -13,6 +13,9 @@ import (
 // is one of the result. f must not read dst, which is written meanwhile.
 func FromIndex[T any](p policy.Policy, dst []T, n int, f func(i int) (value T, keep bool)) ([]T, error) {
 	const fn = "compact.FromIndex"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Func("f", f)); err != nil {
+		return nil, err
+	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return nil, err
 	}
@@ -26,6 +29,9 @@ func FromIndex[T any](p policy.Policy, dst []T, n int, f func(i int) (value T, k
 // is inlined. It takes scratch memory for a copy of the result.
 func FromTiles[T any](p policy.Policy, dst []T, n int, emit func(out []T, lo, hi int) []T) ([]T, error) {
 	const fn = "compact.FromTiles"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return nil, err
+	}
 	if err := check.NotNil(fn, "emit", emit == nil); err != nil {
 		return nil, err
 	}

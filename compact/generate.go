@@ -16,6 +16,9 @@ import (
 // read dst, which is written meanwhile.
 func Generate[T any](p policy.Policy, dst []T, n int, count func(i int) int, write func(i int, out []T)) ([]T, error) {
 	const fn = "compact.Generate"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Func("count", count), jobs.Func("write", write)); err != nil {
+		return nil, err
+	}
 	if err := check.First(check.Allocatable[int](fn, "n", n), check.NotNil(fn, "count", count == nil), check.NotNil(fn, "write", write == nil)); err != nil {
 		return nil, err
 	}

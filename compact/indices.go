@@ -13,6 +13,9 @@ import (
 // and dst does not overlap flags.
 func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) {
 	const fn = "compact.Indices"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("flags", flags)); err != nil {
+		return nil, err
+	}
 	if err := checkIndices(fn, dst, "flags", flags); err != nil {
 		return nil, err
 	}
@@ -23,6 +26,9 @@ func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) 
 // It takes a byte of scratch memory for each.
 func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func(T) bool) ([]I, error) {
 	const fn = "compact.IndicesIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return nil, err
 	}
@@ -37,6 +43,9 @@ func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func
 // IndicesWhere is [Indices] of the elements that pass test.
 func IndicesWhere[I op.Integer, T op.Real](p policy.Policy, dst []I, src []T, test op.Test[T]) ([]I, error) {
 	const fn = "compact.IndicesWhere"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return nil, err
+	}
 	selected := byTest[T]{src, kernel.Interval[T](test)}
 	if err := check.First(checkIndices(fn, dst, "src", src), selected.test.Check(fn)); err != nil {
 		return nil, err

@@ -13,6 +13,9 @@ import (
 // that are ==. With keys[:0] and vals[:0] as outputs it works in place.
 func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V, keys []K, vals []V) ([]K, []V, error) {
 	const fn = "compact.UniqueByKey"
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return nil, nil, err
+	}
 	if err := check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals); err != nil {
 		return nil, nil, err
 	}
@@ -22,6 +25,9 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 // UniqueByKeyFunc is [UniqueByKey] with runs as for [UniqueFunc]. It takes a byte of scratch memory for each key.
 func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys []K, vals []V, equal func(a, b K) bool) ([]K, []V, error) {
 	const fn = "compact.UniqueByKeyFunc"
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return nil, nil, err
+	}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), check.NotNil(fn, "equal", equal == nil)); err != nil {
 		return nil, nil, err
 	}
@@ -64,6 +70,9 @@ func uniqueByKey[K, V any, S selector](p policy.Policy, fn string, dstKeys []K, 
 // for I is an error; if I cannot hold len(src), ruling that out takes a pass.
 func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCounts []I, src []T) ([]T, []I, error) {
 	const fn = "compact.RunLengthEncode"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("dstCounts", dstCounts), jobs.Slice("src", src)); err != nil {
+		return nil, nil, err
+	}
 	n := len(src)
 	if err := check.First(
 		checkInPlace(fn, dst, src),

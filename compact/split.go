@@ -14,6 +14,9 @@ import (
 // of src, and may overlap neither input.
 func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err error) {
 	const fn = "compact.Split"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("flags", flags)); err != nil {
+		return 0, err
+	}
 	if err := check.First(
 		check.SameLen(fn, "dst", dst, "src", src),
 		check.SameLen(fn, "flags", flags, "src", src),
@@ -32,6 +35,9 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 // byte of scratch memory for each.
 func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int, err error) {
 	const fn = "compact.SplitIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return 0, err
+	}
 	if err := check.First(check.Apart(fn, dst, src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return 0, err
 	}

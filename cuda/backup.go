@@ -9,7 +9,7 @@ import (
 
 // A fault in any kernel of the process stops every copy. If it stopped a sort's download, the
 // slice would be left with some elements twice and others gone. The built-in kernels do not
-// fault, so a sort pays for a backup only in a process that has compiled code of its own.
+// fault, so a sort pays for a backup only in a process that has compiled C++ of its own.
 
 // userCode records whether the process has compiled any.
 var userCode userCodeState
@@ -35,7 +35,7 @@ func prepareBackups(keys, vals *operand) (release func()) {
 		return userCode.mu.RUnlock
 	}
 	userCode.mu.RUnlock()
-	loan := policy.Borrow[byte](policy.Par, keys.bytes()+vals.bytes())
-	keys.backup, vals.backup = loan.Data[:keys.bytes()], loan.Data[keys.bytes():]
+	loan := policy.Borrow[byte](policy.Par, len(keys.Bytes)+len(vals.Bytes))
+	keys.backup, vals.backup = loan.Data[:len(keys.Bytes)], loan.Data[len(keys.Bytes):]
 	return loan.Return
 }

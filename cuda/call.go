@@ -8,6 +8,8 @@ import (
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 )
@@ -26,12 +28,20 @@ type call struct {
 	held               []*owner
 	scratch            []*block
 	uploads, downloads []operand // for the next inPieces
+	usesResident       bool
+
+	// These are set by bind.
+	regions  []region
+	watched  []*function // that can panic
+	written  []operand   // host slices in receivers, to copy back
+	panicked *device.PanicError
 }
 
 func (c *call) run(f func(*call)) error {
 	defer c.finish()
 	if c.require(c.ctx.Err()) {
 		f(c)
+		c.settle()
 	}
 	return c.err
 }
@@ -105,6 +115,7 @@ func (c *call) drain() {
 		result := c.api.StreamSynchronize(c.queue.handle)
 		c.drained = result == 0
 		c.check(result)
+		c.checkPanics()
 	}
 }
 
@@ -146,6 +157,11 @@ func (c *call) borrow(bytes int) driver.Ptr {
 	c.scratch = append(c.scratch, b)
 	c.drained = false
 	return b.ptr
+}
+
+// scratchFor borrows n elements.
+func (c *call) scratchFor(e backend.Elem, n int) operand {
+	return operand{Array: backend.Array{Elem: e, Len: n}, ptr: c.borrow(n * e.Size)}
 }
 
 func (c *call) zeros(bytes int) driver.Ptr {

@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
@@ -18,11 +18,11 @@ type matrix struct {
 }
 
 // matrix allocates m's copy on the card, and uploads it if it will be read.
-func (c *call) matrix(m offload.Matrix, read bool) *matrix {
+func (c *call) matrix(m backend.Matrix, read bool) *matrix {
 	if max(m.Rows, m.Cols) > math.MaxInt32 {
-		c.require(offload.Unsupported(c.fn, "a matrix is %dx%d, and the limit is 2^31-1 each way: use policy.Par", m.Rows, m.Cols))
+		c.require(backend.Unsupported(c.fn, "a matrix is %dx%d, and the limit is 2^31-1 each way: use policy.Par", m.Rows, m.Cols))
 	}
-	a := &matrix{host("matrix", m.Array), int64(m.Rows), int64(m.Cols), driver.Float64}
+	a := &matrix{c.use(m.Array), int64(m.Rows), int64(m.Cols), driver.Float64}
 	if m.Size == 4 {
 		a.dataType = driver.Float32
 	}
@@ -41,22 +41,22 @@ func (a *matrix) entry(row, col int32) driver.Ptr { return a.at(int(col)*int(a.r
 // constant returns x as a scalar of a's type.
 func (a *matrix) constant(x float64) []byte {
 	if a.dataType == driver.Float32 {
-		return scalar(offload.Bits(float32(x)))
+		return scalar(backend.Bits(float32(x)))
 	}
-	return scalar(offload.Bits(x))
+	return scalar(backend.Bits(x))
 }
 
 // scalar returns the bytes of a number of up to 64 bits.
 func scalar(bits uint64) []byte { return raw.Slice[byte]([]uint64{bits}) }
 
 // uploaded returns an operand for a slice, which it copies to the card.
-func (c *call) uploaded(name string, a offload.Array) *operand {
-	o := host(name, a)
+func (c *call) uploaded(a backend.Array) *operand {
+	o := c.use(a)
 	c.upload(&o)
 	return &o
 }
 
-func (b backend) Mul(dst offload.Matrix, alpha uint64, left, right offload.Matrix, beta uint64) error {
+func (b session) Mul(dst backend.Matrix, alpha uint64, left, right backend.Matrix, beta uint64) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.blas(dst)
 		z, x, y := c.matrix(dst, beta&^signBit(dst.Size) != 0), c.matrix(left, true), c.matrix(right, true)
@@ -96,7 +96,7 @@ func (c *call) runSolver(measure, run func(w *workspace) driver.Status) (info in
 	return info
 }
 
-func (b backend) Cholesky(m offload.Matrix) (failed int, err error) {
+func (b session) Cholesky(m backend.Matrix) (failed int, err error) {
 	err = b.withLibraries(func(c *call) {
 		lib, h := c.solver()
 		a := c.matrix(m, true)
@@ -111,7 +111,7 @@ func (b backend) Cholesky(m offload.Matrix) (failed int, err error) {
 	return failed, err
 }
 
-func (b backend) SolveCholesky(l, rhs offload.Matrix) error {
+func (b session) SolveCholesky(l, rhs backend.Matrix) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.solver()
 		a, x := c.matrix(l, true), c.matrix(rhs, true)
@@ -122,11 +122,11 @@ func (b backend) SolveCholesky(l, rhs offload.Matrix) error {
 	})
 }
 
-func (b backend) LU(m offload.Matrix, pivots []int32) error {
+func (b session) LU(m backend.Matrix, pivots []int32) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.solver()
 		wide := make([]int64, len(pivots))
-		a, p := c.matrix(m, true), host("pivots", offload.Of(wide))
+		a, p := c.matrix(m, true), host(wide)
 		c.reserve(&p)
 		t := a.dataType
 		c.runSolver(func(w *workspace) driver.Status {
@@ -142,14 +142,14 @@ func (b backend) LU(m offload.Matrix, pivots []int32) error {
 	})
 }
 
-func (b backend) SolveLU(lu offload.Matrix, pivots []int32, rhs offload.Matrix, transposed bool) error {
+func (b session) SolveLU(lu backend.Matrix, pivots []int32, rhs backend.Matrix, transposed bool) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.solver()
 		wide := make([]int64, len(pivots))
 		for k, row := range pivots {
 			wide[k] = int64(row)
 		}
-		a, p, x, orientation := c.matrix(lu, true), c.uploaded("pivots", offload.Of(wide)), c.matrix(rhs, true), int32(driver.AsIs)
+		a, p, x, orientation := c.matrix(lu, true), c.uploaded(backend.Of(wide)), c.matrix(rhs, true), int32(driver.AsIs)
 		if transposed {
 			orientation = driver.Transposed
 		}
@@ -160,10 +160,10 @@ func (b backend) SolveLU(lu offload.Matrix, pivots []int32, rhs offload.Matrix, 
 	})
 }
 
-func (b backend) QR(m offload.Matrix, tau offload.Array) error {
+func (b session) QR(m backend.Matrix, tau backend.Array) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.solver()
-		a, scales := c.matrix(m, true), c.uploaded("tau", tau)
+		a, scales := c.matrix(m, true), c.uploaded(tau)
 		t := a.dataType
 		c.runSolver(func(w *workspace) driver.Status {
 			return lib.GeqrfSize(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, scales.ptr, t, &w.deviceBytes, &w.hostBytes)
@@ -175,10 +175,10 @@ func (b backend) QR(m offload.Matrix, tau offload.Array) error {
 	})
 }
 
-func (b backend) SolveQR(qr offload.Matrix, tau offload.Array, rhs offload.Matrix) error {
+func (b session) SolveQR(qr backend.Matrix, tau backend.Array, rhs backend.Matrix) error {
 	return b.withLibraries(func(c *call) {
 		lib, h := c.blas(qr)
-		a, scales, x := c.matrix(qr, true), c.uploaded("tau", tau), c.matrix(rhs, true)
+		a, scales, x := c.matrix(qr, true), c.uploaded(tau), c.matrix(rhs, true)
 		c.applyQT(lib, h, a, scales, x)
 		if m, n := a.dims(); c.err == nil {
 			c.blasOK(lib.Trsm(h, driver.Left, driver.Upper, driver.AsIs, driver.NonUnit, n, int32(x.cols), a.constant(1), a.ptr, m, x.ptr, m))

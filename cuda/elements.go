@@ -1,19 +1,19 @@
 package cuda
 
 import (
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
 
 // Fill is vector.Fill on a vector.
 func Fill[T any](s *Stream, dst *Vector[T], value T) error {
-	return s.do("cuda.Fill", func(c *call) { c.fill(dst.use(c, "dst"), offload.Bits(value)) })
+	return s.do("cuda.Fill", func(c *call) { c.fill(dst.use(c, "dst"), backend.Bits(value)) })
 }
 
 // Sequence is vector.Sequence on a vector.
 func Sequence[T op.Real](s *Stream, dst *Vector[T], first, step T) error {
-	return s.do("cuda.Sequence", func(c *call) { c.sequence(dst.use(c, "dst"), offload.Bits(first), offload.Bits(step)) })
+	return s.do("cuda.Sequence", func(c *call) { c.sequence(dst.use(c, "dst"), backend.Bits(first), backend.Bits(step)) })
 }
 
 // Copy is vector.Copy on vectors of any type.
@@ -27,24 +27,68 @@ func Copy[T any](s *Stream, dst, src *Vector[T]) error {
 
 // Axpy is vector.Axpy on vectors.
 func Axpy[T op.Real](s *Stream, y *Vector[T], a T, x *Vector[T]) error {
-	return s.do("cuda.Axpy", func(c *call) { c.axpy(y.use(c, "y"), offload.Bits(a), x.use(c, "x")) })
+	return s.do("cuda.Axpy", func(c *call) {
+		if out, in := y.use(c, "y"), x.use(c, "x"); c.elementwise(out, in) {
+			c.axpy(out, backend.Bits(a), in)
+		}
+	})
 }
 
 // Gather is vector.Gather on vectors. It waits for the indices to be checked.
 func Gather[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I]) error {
-	return s.do("cuda.Gather", func(c *call) { c.gather(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index")) })
+	return s.do("cuda.Gather", func(c *call) {
+		if out, in, from := dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"); c.sameLen(out, from) && c.disjoint(out, in, from) {
+			c.gather(out, in, from)
+		}
+	})
 }
 
 // Scatter is vector.Scatter on vectors. It waits for the indices to be checked. To let the last of equal
 // indices win, it takes 8 bytes of scratch for each element of dst, but at most 64 for each index.
 func Scatter[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I]) error {
-	return s.do("cuda.Scatter", func(c *call) { c.scatter(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"), false) })
+	return scatterVector(s, "cuda.Scatter", dst, src, index, false)
 }
 
 // ScatterUnique is [Scatter] for distinct indices: equal ones are an error. The check takes
 // a bit of scratch for each element of dst, but at most 16 bytes for each index.
 func ScatterUnique[T any, I op.Integer](s *Stream, dst, src *Vector[T], index *Vector[I]) error {
-	return s.do("cuda.ScatterUnique", func(c *call) { c.scatter(dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"), true) })
+	return scatterVector(s, "cuda.ScatterUnique", dst, src, index, true)
+}
+
+func scatterVector[T, I any](s *Stream, fn string, dst, src *Vector[T], index *Vector[I], unique bool) error {
+	return s.do(fn, func(c *call) {
+		if out, in, to := dst.use(c, "dst"), src.use(c, "src"), index.use(c, "index"); c.sameLen(in, to) && c.disjoint(out, in, to) {
+			c.scatter(out, in, to, unique)
+		}
+	})
+}
+
+func (b session) ForEach(n int, f backend.Func) error {
+	return b.run(func(c *call) {
+		body, p := c.bind([]backend.Func{f})[0], c.newProgram()
+		p.compile("threads", "forEach(lo, hi, "+p.function(body)+");")
+		p.launch(batchesIn(n), 0, n)
+	})
+}
+
+func (b session) Fill(dst backend.Array, value uint64) error {
+	return b.run(func(c *call) { c.fill(c.use(dst), value) })
+}
+
+func (b session) Sequence(dst backend.Array, first, step uint64) error {
+	return b.run(func(c *call) { c.sequence(c.use(dst), first, step) })
+}
+
+func (b session) Axpy(y backend.Array, a uint64, x backend.Array) error {
+	return b.run(func(c *call) { c.axpy(c.use(y), a, c.use(x)) })
+}
+
+func (b session) Gather(dst, src, index backend.Array) error {
+	return b.run(func(c *call) { c.gather(c.use(dst), c.use(src), c.use(index)) })
+}
+
+func (b session) Scatter(dst, src, index backend.Array, unique bool) error {
+	return b.run(func(c *call) { c.scatter(c.use(dst), c.use(src), c.use(index), unique) })
 }
 
 func (c *call) fill(dst operand, value uint64) {
@@ -66,7 +110,7 @@ func (c *call) sequence(dst operand, first, step uint64) {
 }
 
 func (c *call) axpy(y operand, a uint64, x operand) {
-	if c.numbers(y) && c.elementwise(y, x) {
+	if c.numbers(y) {
 		f := c.kernel("axpy_" + y.wrappingType())
 		c.input(&x, &y)
 		c.output(&y)
@@ -75,7 +119,7 @@ func (c *call) axpy(y operand, a uint64, x operand) {
 }
 
 func (c *call) gather(dst, src, index operand) {
-	if !c.words(src) || !c.sameLen(dst, index) || !c.disjoint(dst, src, index) || !c.inRange(&index, src) {
+	if !c.words(src, dst) || !c.inRange(&index, src) {
 		return
 	}
 	f := c.kernel("gather_" + src.wordType())
@@ -87,7 +131,7 @@ func (c *call) gather(dst, src, index operand) {
 }
 
 func (c *call) scatter(dst, src, index operand, unique bool) {
-	if !c.words(src) || !c.sameLen(src, index) || !c.disjoint(dst, src, index) || !c.inRange(&index, dst) {
+	if !c.words(src, dst) || !c.inRange(&index, dst) {
 		return
 	}
 	var last, hashSlots word
@@ -117,7 +161,7 @@ func (c *call) indexTable(index operand, words, maxPerIndex int) (table, hashSlo
 func (c *call) requireDistinct(index operand, limit int) {
 	table, hashSlots := c.indexTable(index, ceilDiv(limit, 64), 2)
 	if repeated, found := c.findLeast("find_repeat", index, table, hashSlots); found {
-		c.require(check.Invalid(c.fn, "%s holds %d more than once, but the indices must be distinct", index.name, repeated))
+		c.require(check.Invalid(c.fn, "%s holds %d more than once, but the indices must be distinct", index.Name, repeated))
 	}
 }
 
@@ -149,5 +193,5 @@ func (c *call) inRange(index *operand, target operand) bool {
 	if unused := 64 - 8*index.Size; index.IsSigned() {
 		value = int64(bits) << unused >> unused
 	}
-	return c.require(check.Invalid(c.fn, "%s[%d] is %d, outside [0, len(%s)), which is [0, %d)", index.name, at, value, target.name, target.Len))
+	return c.require(check.Invalid(c.fn, "%s[%d] is %d, outside [0, len(%s)), which is [0, %d)", index.Name, at, value, target.Name, target.Len))
 }

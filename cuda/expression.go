@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/cuda/internal/rtc"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 )
@@ -22,7 +20,7 @@ func Op[T op.Real](identity T, f func(a, b T) T, expression string) op.Op[T] {
 	if f == nil || expression == "" {
 		return op.Op[T]{}
 	}
-	return op.Op[T](kernel.NewHandle[T](&offload.Compiled[T]{Operator: kernel.Func(identity, f), Expression: expression}))
+	return op.Op[T](kernel.NewHandle[T](&backend.WithExpression[T]{Operator: kernel.Func(identity, f), Expression: expression}))
 }
 
 // Transform is vector.Transform on vectors. expression is CUDA C++ in an element x
@@ -46,9 +44,9 @@ func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T]
 	return returning(s.do, "cuda.If", func(c *call) *Vector[T] {
 		in := src.use(c, "src")
 		out := c.outputPart(in, dst.use(c, "dst"))
-		flags := operand{Array: offload.Array{Elem: offload.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
+		flags := operand{Array: backend.Array{Elem: backend.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
 		c.transform(flags, in, in, "", predicate)
-		return dst.View(0, c.pack(&out, in, flags, 0))
+		return dst.View(0, c.pack(out, in, &flags, 0))
 	})
 }
 
@@ -82,7 +80,7 @@ func (c *call) compileOperator(kind, expression string, src operand) driver.Hand
 // transform lets the expression see y only if that has a name.
 func (c *call) transform(dst, x, y operand, yName, expression string) {
 	result := "bool"
-	if dst.Kind != offload.ElemOf[bool]().Kind && c.numbers(dst) {
+	if dst.Kind != backend.ElemOf[bool]().Kind && c.numbers(dst) {
 		result = dst.exactType()
 	}
 	if c.numbers(x, y) && c.elementwise(dst, x) && c.elementwise(dst, y) {
@@ -92,10 +90,6 @@ func (c *call) transform(dst, x, y operand, yName, expression string) {
 }
 
 func (c *call) compileKernel(source, name string) driver.Handle {
+	userCode.announce()
 	return c.compile(libraryProgram(source), name).kernel
-}
-
-// libraryProgram returns a source that uses the library's headers.
-func libraryProgram(source string) rtc.Program {
-	return rtc.Program{Source: source, Headers: kernels.Headers(), Flags: kernels.Flags}
 }

@@ -31,14 +31,18 @@ type fakeGPU struct {
 	allocated, modules atomic.Int64 // bytes on the card, and modules loaded
 }
 
+// Fake cards take their addresses in turn from fakeMemory on, where the host has nothing.
+const fakeMemory = 1 << 46
+
+var fakeBytes atomic.Uint64
+
 // newFakeGPU also resets userCode until the test ends, so the test must not be parallel.
 func newFakeGPU(t *testing.T) *fakeGPU {
 	g, api := new(fakeGPU), stubs[driver.API]()
-	var last atomic.Uint64
 	var sizes sync.Map
 	api.FuncGetParamInfo = nil
 	api.MemAlloc = func(p *driver.Ptr, bytes uint64) driver.Result {
-		*p = driver.Ptr(last.Add(1) << 40)
+		*p = driver.Ptr(fakeMemory + fakeBytes.Add(bytes) - bytes)
 		sizes.Store(*p, int64(bytes))
 		g.allocated.Add(int64(bytes))
 		return 0

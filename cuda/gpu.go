@@ -27,6 +27,7 @@ import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/resident"
 	"github.com/godpp/godpp/internal/exec/sched"
 )
 
@@ -195,6 +196,7 @@ func (g *GPU) Close() error {
 		p.pinner.Unpin()
 	}
 	clear(g.pinned)
+	resident.FreeIf(func(o any) bool { own, is := o.(*owner); return is && own.gpu == g })
 	g.copiers.clear()
 	g.modules.clear()
 	opened.Delete(g)

@@ -6,7 +6,7 @@ import (
 	"math/big"
 	"reflect"
 
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
@@ -14,25 +14,34 @@ import (
 // Histogram is reduce.Histogram on vectors. It works out the bins' edges exactly
 // on the host, and waits for them to be uploaded.
 func Histogram[T op.Real](s *Stream, counts *Vector[int64], src *Vector[T], lo, hi float64) error {
-	return s.do("cuda.Histogram", func(c *call) { c.histogram(counts.use(c, "counts"), src.use(c, "src"), lo, hi) })
+	return s.do("cuda.Histogram", func(c *call) {
+		out, in := counts.use(c, "counts"), src.use(c, "src")
+		switch {
+		case math.IsInf(lo, 0) || math.IsInf(hi, 0) || !(lo < hi):
+			c.require(check.Invalid(c.fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi))
+		case out.Len == 0:
+			c.require(check.Invalid(c.fn, "len(counts) is 0, so there are no bins"))
+		}
+		if c.disjoint(out, in) {
+			c.histogram(out, in, lo, hi)
+		}
+	})
 }
 
 // Bincount is reduce.Bincount on vectors. It waits for the elements to be checked.
 func Bincount[T op.Integer](s *Stream, counts *Vector[int64], src *Vector[T]) error {
-	return s.do("cuda.Bincount", func(c *call) { c.bincount(counts.use(c, "counts"), src.use(c, "src")) })
+	return s.do("cuda.Bincount", func(c *call) {
+		if out, in := counts.use(c, "counts"), src.use(c, "src"); c.disjoint(out, in) {
+			c.bincount(out, in)
+		}
+	})
 }
 
 func (c *call) histogram(counts, src operand, lo, hi float64) {
-	switch {
-	case math.IsInf(lo, 0) || math.IsInf(hi, 0) || !(lo < hi):
-		c.require(check.Invalid(c.fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi))
-	case counts.Len == 0:
-		c.require(check.Invalid(c.fn, "len(counts) is 0, so there are no bins"))
-	}
-	if !c.numbers(src) || !c.disjoint(counts, src) {
+	if !c.numbers(src) {
 		return
 	}
-	edges := host("edges", edgesFor(c.ctx, src.Kind, lo, hi, counts.Len))
+	edges := c.use(edgesFor(c.ctx, src.Kind, lo, hi, counts.Len))
 	c.require(c.ctx.Err())
 	if c.upload(&edges); edges.Len == 0 {
 		src.Len, src.onHost = 0, false // every T is below lo
@@ -44,7 +53,7 @@ func (c *call) histogram(counts, src operand, lo, hi float64) {
 }
 
 func (c *call) bincount(counts, src operand) {
-	if c.disjoint(counts, src) && c.inRange(&src, counts) {
+	if c.inRange(&src, counts) {
 		src.onHost = false
 		c.countBins(counts, src, 0, 0, 0, 0, 0)
 	}
@@ -62,20 +71,20 @@ func (c *call) countBins(counts, src operand, edges ...word) {
 	c.download(&counts)
 }
 
-func edgesFor(ctx context.Context, kind reflect.Kind, lo, hi float64, bins int) offload.Array {
+func edgesFor(ctx context.Context, kind reflect.Kind, lo, hi float64, bins int) backend.Array {
 	switch kind {
 	case reflect.Int32:
-		return offload.Of(edges[int32](ctx, lo, hi, bins))
+		return backend.Of(edges[int32](ctx, lo, hi, bins))
 	case reflect.Uint32:
-		return offload.Of(edges[uint32](ctx, lo, hi, bins))
+		return backend.Of(edges[uint32](ctx, lo, hi, bins))
 	case reflect.Int64:
-		return offload.Of(edges[int64](ctx, lo, hi, bins))
+		return backend.Of(edges[int64](ctx, lo, hi, bins))
 	case reflect.Uint64:
-		return offload.Of(edges[uint64](ctx, lo, hi, bins))
+		return backend.Of(edges[uint64](ctx, lo, hi, bins))
 	case reflect.Float32:
-		return offload.Of(edges[float32](ctx, lo, hi, bins))
+		return backend.Of(edges[float32](ctx, lo, hi, bins))
 	default:
-		return offload.Of(edges[float64](ctx, lo, hi, bins))
+		return backend.Of(edges[float64](ctx, lo, hi, bins))
 	}
 }
 
@@ -100,7 +109,7 @@ func edges[T op.Real](ctx context.Context, lo, hi float64, bins int) (least []T)
 }
 
 func ceiling[T op.Real](x *big.Float) (_ T, exists bool) {
-	switch offload.ElemOf[T]().Kind {
+	switch backend.ElemOf[T]().Kind {
 	case reflect.Float32:
 		f, accuracy := x.Float32()
 		if accuracy == big.Below {

@@ -89,7 +89,7 @@ func TestSplitRowsBoundsEveryRow(t *testing.T) {
 // TestExpressionsCompile needs NVRTC, but no card.
 func TestExpressionsCompile(t *testing.T) {
 	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
-	lib, err := loadNVRTC()
+	_, err := loadNVRTC()
 	if err != nil {
 		t.Skip(err)
 	}
@@ -98,10 +98,10 @@ func TestExpressionsCompile(t *testing.T) {
 		sources = append(sources, fmt.Sprintf(operatorSource, "f64", "a > b ? a : b", kind))
 	}
 	for _, source := range sources {
-		cubin, err := rtc.Compile(lib, libraryProgram(source), 75)
+		cubin, err := rtc.Compile(loadNVRTC, libraryProgram(source), rtc.Target{Capability: 75})
 		require.NoError(t, err)
 		require.NotEmpty(t, cubin)
 	}
-	_, err = rtc.Compile(lib, libraryProgram(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN")), 75)
+	_, err = rtc.Compile(loadNVRTC, libraryProgram(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN")), rtc.Target{Capability: 75})
 	testkit.Invalid(t, err, "expression(1)", `"c"`)
 }

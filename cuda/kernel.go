@@ -8,7 +8,7 @@ import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/rtc"
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 )
 
@@ -30,6 +30,7 @@ func (g *GPU) Compile(source, name string) (*Kernel, error) {
 	const fn = "cuda.GPU.Compile"
 	k := &Kernel{gpu: g, name: name}
 	err := g.do(context.Background(), fn, func(c *call) {
+		userCode.announce()
 		k.module = c.compile(rtc.Program{Source: source, Flags: []string{"--std=c++17"}}, name)
 		if c.err == nil && g.api.FuncGetParamInfo != nil {
 			k.params = []int{}
@@ -60,14 +61,14 @@ type Arg interface {
 
 func (v *Vector[T]) pass(c *call, name string) []byte { return scalar(uint64(v.use(c, name).ptr)) }
 
-type value offload.Array
+type value backend.Array
 
 // Value passes x, which has no pointers, to a kernel. Go's int is long long there.
-func Value[T any](x T) Arg { return value(offload.Of([]T{x})) }
+func Value[T any](x T) Arg { return value(backend.Of([]T{x})) }
 
 func (v value) pass(c *call, name string) []byte {
 	if len(v.Bytes) == 0 {
-		c.require(offload.Unsupported(c.fn, "%s is a %v, which has pointers or no size: use a Vector or numbers", name, v.Type))
+		c.require(backend.Unsupported(c.fn, "%s is a %v, which has pointers or no size: use a Vector or numbers", name, v.Type))
 	}
 	return v.Bytes
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 )
 
 // Tests replace these.
@@ -49,7 +49,7 @@ func (c *call) solverOK(s driver.Status) bool {
 }
 
 // blas returns cuBLAS for m's type, on the call's queue. Check the call before using it.
-func (c *call) blas(m offload.Matrix) (*driver.BLAS, driver.Handle) {
+func (c *call) blas(m backend.Matrix) (*driver.BLAS, driver.Handle) {
 	both, err := loadBLAS()
 	if !c.require(named(c.fn, err)) {
 		return nil, 0
@@ -81,8 +81,8 @@ func (c *call) solver() (*driver.Solver, driver.Handle) {
 }
 
 // withLibraries makes one call that has the handles to itself.
-func (b backend) withLibraries(f func(*call)) error {
-	return b.do(b.fn, func(c *call) {
+func (b session) withLibraries(f func(*call)) error {
+	return b.run(func(c *call) {
 		if c.require(c.libraries.lock.acquire(c.ctx)) {
 			defer c.libraries.lock.release()
 			defer c.drain() // however f ends, the handles' work must be done before another stream gets them

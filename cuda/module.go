@@ -128,14 +128,11 @@ func (c *call) kernel(name string) driver.Handle {
 
 // compile returns the module for a kernel with a user's code in it.
 func (c *call) compile(p rtc.Program, name string) module {
-	userCode.announce()
 	capability := 10*c.properties.Major + c.properties.Minor
 	key, code := moduleKey{name, p.Source, p.Headers != nil}, func() ([]byte, error) {
-		lib, err := loadNVRTC()
-		if err != nil {
-			return nil, err
-		}
-		return rtc.Compile(lib, p, capability)
+		var version int32
+		c.api.DriverGetVersion(&version)
+		return rtc.Compile(loadNVRTC, p, rtc.Target{Capability: capability, Driver: int(version)})
 	}
 	// A file may have been edited, so then only the code identifies the module, and the source is never a key.
 	if c.err == nil && !c.modules.has(key) && p.ReadsFiles() {

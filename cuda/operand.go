@@ -5,20 +5,27 @@ import (
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 )
 
-// An operand is a vector or a host slice, so that each algorithm is written once for both.
+// An operand is memory on the card or a host slice, so that each algorithm is written once for both.
 type operand struct {
-	offload.Array
-	name   string
+	backend.Array
 	onHost bool
+	staged bool       // bind has uploaded the slice already
 	ptr    driver.Ptr // for a slice, of its copy on the card, once it has one
 	backup []byte     // if not nil, uploading the slice also copies it here
 }
 
-func host(name string, a offload.Array) operand { return operand{Array: a, name: name, onHost: true} }
+// host returns a slice of the library's own as an operand. For a caller's, see use.
+func host[T any](s []T) operand { return operand{Array: backend.Of(s), onHost: true} }
+
+// first returns the first n elements of an operand on the card.
+func (o operand) first(n int) operand {
+	o.Len = n
+	return o
+}
 
 func (o operand) bytes() int { return o.Len * o.Size }
 
@@ -62,18 +69,27 @@ func (o operand) flip(descending bool) (mask word) {
 
 func (c *call) numbers(operands ...operand) bool {
 	for _, o := range operands {
-		c.require(o.NeedNumber(c.fn, o.name))
+		c.require(o.NeedNumber(c.fn, o.Name))
 	}
 	return c.err == nil
 }
 
-func (c *call) words(o operand) bool { return c.require(o.NeedWord(c.fn, o.name)) }
-
-func (c *call) sameLen(a, b operand) bool {
-	return a.Len == b.Len && c.err == nil || c.require(check.Invalid(c.fn, "len(%s) is %d but len(%s) is %d", a.name, a.Len, b.name, b.Len))
+func (c *call) words(operands ...operand) bool {
+	for _, o := range operands {
+		if c.require(o.NeedWord(c.fn, o.Name)) && o.ptr%word(o.Size) != 0 {
+			c.require(backend.Unsupported(c.fn, "%s is not aligned to its elements' size of %d bytes: use a copy", o.Name, o.Size))
+		}
+	}
+	return c.err == nil
 }
 
-// overlap reports whether two vectors share memory. Slices have been checked by the package that passed them.
+// The rest are for the functions on vectors. Slices have been checked by the package that passed them.
+
+func (c *call) sameLen(a, b operand) bool {
+	return a.Len == b.Len && c.err == nil || c.require(check.Invalid(c.fn, "len(%s) is %d but len(%s) is %d", a.Name, a.Len, b.Name, b.Len))
+}
+
+// overlap reports whether two operands on the card share memory.
 func overlap(a, b operand) bool {
 	return !a.onHost && !b.onHost && a.ptr != 0 && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
 }
@@ -81,7 +97,7 @@ func overlap(a, b operand) bool {
 func (c *call) disjoint(out operand, others ...operand) bool {
 	for _, o := range others {
 		if overlap(out, o) {
-			c.require(check.Invalid(c.fn, "%s (%d elements) overlaps %s (%d elements)", out.name, out.Len, o.name, o.Len))
+			c.require(check.Invalid(c.fn, "%s (%d elements) overlaps %s (%d elements)", out.Name, out.Len, o.Name, o.Len))
 		}
 	}
 	return c.err == nil

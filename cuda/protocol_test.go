@@ -19,7 +19,7 @@ import (
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/device"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/testkit"
 )
 
@@ -199,7 +199,7 @@ func sortPairs(ctx context.Context, t *testing.T, g *fakeGPU) (err error) {
 		require.Zero(t, g.inUse(t))
 		require.Empty(t, g.copying)
 	}()
-	return executor{g.GPU, g.Stream()}.Begin(ctx, "sort").Sort(offload.Of(keys), offload.Of(vals), false)
+	return executor{g.GPU, g.Stream()}.Begin(ctx, "sort").Sort(backend.Of(keys), backend.Of(vals), false)
 }
 
 func TestSortOnSlicesLosesNothing(t *testing.T) {
@@ -257,7 +257,7 @@ func TestSlicesAreReadInTheStreamsTurn(t *testing.T) {
 		launches++
 		return 0
 	}
-	floats := func(n int) offload.Array { return offload.Of(make([]float32, n)) }
+	floats := func(n int) backend.Array { return backend.Of(make([]float32, n)) }
 	require.NoError(t, executor{g.GPU, g.Stream()}.Begin(t.Context(), "MulVec").MulVec(floats(1), offsets, make([]int32, entries), floats(entries), floats(1)))
 	require.Equal(t, 2, launches)
 }
@@ -289,7 +289,7 @@ func TestSolverWorkspaceMayPass32Bits(t *testing.T) {
 		g.api.StreamSynchronize = func(driver.Handle) driver.Result { return illegalAddress }
 		return 7
 	}
-	_, err := executor{gpu: g.GPU}.Begin(t.Context(), "Cholesky").Cholesky(offload.Matrix{Array: offload.Of([]float32{1}), Rows: 1, Cols: 1})
+	_, err := executor{gpu: g.GPU}.Begin(t.Context(), "Cholesky").Cholesky(backend.Matrix{Array: backend.Of([]float32{1}), Rows: 1, Cols: 1})
 	require.ErrorIs(t, err, ErrFault)
 	require.Zero(t, g.inUse(t))
 	require.Empty(t, g.libraries.lock)

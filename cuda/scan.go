@@ -3,19 +3,25 @@ package cuda
 import (
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/op"
 )
 
 // Inclusive is scan.Inclusive on vectors. Like every scan, it takes 16 bytes of scratch for each 32 KiB.
 func Inclusive[T op.Real](s *Stream, dst, src *Vector[T], o op.Op[T]) error {
-	return s.do("cuda.Inclusive", func(c *call) { c.scan(dst.use(c, "dst"), src.use(c, "src"), operand{}, nil, describe(c, o), 0) })
+	return scanVector(s, "cuda.Inclusive", dst, src, nil, o)
 }
 
 // Exclusive is scan.Exclusive on vectors. It returns no total, so it need not wait.
 func Exclusive[T op.Real](s *Stream, dst, src *Vector[T], init T, o op.Op[T]) error {
-	return s.do("cuda.Exclusive", func(c *call) {
-		c.scan(dst.use(c, "dst"), src.use(c, "src"), operand{}, new(offload.Bits(init)), describe(c, o), 0)
+	return scanVector(s, "cuda.Exclusive", dst, src, new(backend.Bits(init)), o)
+}
+
+func scanVector[T any](s *Stream, fn string, dst, src *Vector[T], init *uint64, o op.Op[T]) error {
+	return s.do(fn, func(c *call) {
+		if out, in := dst.use(c, "dst"), src.use(c, "src"); c.elementwise(out, in) {
+			c.scan(out, in, operand{}, init, describe(c, o), 0)
+		}
 	})
 }
 
@@ -26,7 +32,7 @@ func SegmentedInclusive[T op.Real](s *Stream, dst, src *Vector[T], heads *Vector
 
 // SegmentedExclusive is scan.SegmentedExclusive on vectors.
 func SegmentedExclusive[T op.Real](s *Stream, dst, src *Vector[T], heads *Vector[bool], init T, o op.Op[T]) error {
-	return scanSegments(s, "cuda.SegmentedExclusive", dst, src, "heads", heads, new(offload.Bits(init)), o)
+	return scanSegments(s, "cuda.SegmentedExclusive", dst, src, "heads", heads, new(backend.Bits(init)), o)
 }
 
 // InclusiveByKey is scan.InclusiveByKey on vectors.
@@ -36,15 +42,25 @@ func InclusiveByKey[K, T op.Real](s *Stream, dst *Vector[T], keys *Vector[K], sr
 
 // ExclusiveByKey is scan.ExclusiveByKey on vectors.
 func ExclusiveByKey[K, T op.Real](s *Stream, dst *Vector[T], keys *Vector[K], src *Vector[T], init T, o op.Op[T]) error {
-	return scanSegments(s, "cuda.ExclusiveByKey", dst, src, "keys", keys, new(offload.Bits(init)), o)
+	return scanSegments(s, "cuda.ExclusiveByKey", dst, src, "keys", keys, new(backend.Bits(init)), o)
 }
 
 func scanSegments[T, M any](s *Stream, fn string, dst, src *Vector[T], name string, marks *Vector[M], init *uint64, o op.Op[T]) error {
 	return s.do(fn, func(c *call) {
 		out, in, segments := dst.use(c, "dst"), src.use(c, "src"), marks.use(c, name)
-		if (name == "heads" || c.numbers(segments)) && c.sameLen(segments, in) && c.disjoint(out, segments) {
+		if (name == "heads" || c.numbers(segments)) && c.sameLen(segments, in) && c.disjoint(out, segments) && c.elementwise(out, in) {
 			c.scan(out, in, segments, init, describe(c, o), 0)
 		}
+	})
+}
+
+func (b session) Scan(dst, src, segments backend.Array, init *uint64, o backend.Op) (uint64, error) {
+	return returning(b.do, b.fn, func(c *call) uint64 {
+		c.scan(c.use(dst), c.use(src), c.useIfSized(segments), init, o, c.resultPtr())
+		if src.Len == 0 && init != nil {
+			return *init
+		}
+		return c.result()
 	})
 }
 
@@ -56,13 +72,13 @@ func (c *call) newChain(src operand) driver.Ptr {
 
 // scan is plain if segments is zero, and then writes its last result to total, unless that is 0.
 // For a product of floats, dst may be a vector with no address, which is not written.
-func (c *call) scan(dst, src, segments operand, init *uint64, o offload.Op, total driver.Ptr) {
+func (c *call) scan(dst, src, segments operand, init *uint64, o backend.Op, total driver.Ptr) {
 	kind := "scan"
 	if segments.Size > 0 {
 		kind = "segments"
 	}
 	f, neutral := c.operatorKernel(kind, o, src)
-	if !c.elementwise(dst, src) {
+	if c.err != nil {
 		return
 	}
 	c.input(&src, &segments)

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/op"
 )
 
@@ -22,12 +23,36 @@ func SortKeysDescending[K op.Real](s *Stream, keys *Vector[K]) error {
 
 // SortPairs is sort.Pairs on vectors, at the cost of [SortKeys].
 func SortPairs[K op.Real, V any](s *Stream, keys *Vector[K], vals *Vector[V]) error {
-	return s.do("cuda.SortPairs", func(c *call) { c.sort(keys.use(c, "keys"), vals.use(c, "vals"), false) })
+	return sortVectors(s, "cuda.SortPairs", keys, vals, false)
 }
 
 // SortPairsDescending is [SortPairs] with the greatest key first.
 func SortPairsDescending[K op.Real, V any](s *Stream, keys *Vector[K], vals *Vector[V]) error {
-	return s.do("cuda.SortPairsDescending", func(c *call) { c.sort(keys.use(c, "keys"), vals.use(c, "vals"), true) })
+	return sortVectors(s, "cuda.SortPairsDescending", keys, vals, true)
+}
+
+func sortVectors[K, V any](s *Stream, fn string, keys *Vector[K], vals *Vector[V], descending bool) error {
+	return s.do(fn, func(c *call) {
+		if k, v := keys.use(c, "keys"), vals.use(c, "vals"); c.sameLen(k, v) && c.disjoint(k, v) {
+			c.sort(k, v, descending)
+		}
+	})
+}
+
+func (b session) Sort(keys, vals backend.Array, descending bool) error {
+	return b.run(func(c *call) { c.sort(c.use(keys), c.useIfSized(vals), descending) })
+}
+
+func (b session) SortIndices(dst, keys backend.Array, descending bool) error {
+	return b.run(func(c *call) {
+		out, in := c.use(dst), c.use(keys)
+		if c.numbers(out, in) {
+			indices := c.scratchFor(out.Elem, out.Len) // so that a full card leaves dst alone
+			c.sequence(indices, 0, 1)
+			c.sort(c.clone(in), indices, descending)
+			c.transfer(out, indices)
+		}
+	})
 }
 
 // portionTiles keeps one launch under the 2^30 keys that a DigitChain can count. Tests shrink it.
@@ -35,7 +60,7 @@ var portionTiles = 1 << 16
 
 // sort takes all its memory before it writes. The number of passes is even, so the result ends up in the keys' own memory.
 func (c *call) sort(keys, vals operand, descending bool) {
-	if !c.numbers(keys) || vals.Size > 0 && (!c.words(vals) || !c.sameLen(keys, vals) || !c.disjoint(keys, vals)) || keys.Len == 0 {
+	if !c.numbers(keys) || vals.Size > 0 && !c.words(vals) || keys.Len == 0 {
 		return
 	}
 	const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits
@@ -44,7 +69,8 @@ func (c *call) sort(keys, vals operand, descending bool) {
 	portion, sharedBytes := portionTiles*tile, tile*max(keys.Size, vals.Size)
 	count, planPasses := c.kernel("digits_"+keys.wordType()), c.kernel("plan_passes")
 	sweep := c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
-	if keys.onHost {
+	anyOnHost := keys.onHost || vals.onHost
+	if anyOnHost {
 		defer prepareBackups(&keys, &vals)()
 	}
 	c.input(&keys, &vals)
@@ -56,6 +82,9 @@ func (c *call) sort(keys, vals operand, descending bool) {
 	c.inPieces(n, func(lo, hi int) {
 		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip)
 	})
+	if anyOnHost && c.usesResident && c.require(c.ctx.Err()) {
+		c.ctx = context.Background() // once one slice has changed, the other must follow
+	}
 	c.launch(planPasses, 1, plan, rows, word(places), word(n))
 	for place := range places {
 		starts, nextStarts := rows+word(place*rowBytes), rows+word(places*rowBytes)
@@ -68,7 +97,7 @@ func (c *call) sort(keys, vals operand, descending bool) {
 		}
 	}
 
-	if !keys.onHost {
+	if !anyOnHost {
 		return
 	}
 	// Stopping halfway through the download would lose elements, so it ignores cancellation, and is undone if it fails.

@@ -69,7 +69,7 @@ func (c *call) reserve(o *operand) {
 // input has the next inPieces upload each operand that is a slice.
 func (c *call) input(operands ...*operand) {
 	for _, o := range operands {
-		if c.reserve(o); o.onHost && o.bytes() > 0 {
+		if c.reserve(o); o.onHost && !o.staged && o.bytes() > 0 {
 			c.uploads = append(c.uploads, *o)
 		}
 	}
@@ -87,6 +87,22 @@ func (c *call) output(operands ...*operand) {
 func (c *call) upload(o *operand) {
 	c.input(o)
 	c.inPieces(o.Len, nil)
+}
+
+// fetch uploads operands that will only be read, and from then on treats them as on the card.
+func (c *call) fetch(operands ...*operand) {
+	for _, o := range operands {
+		c.upload(o)
+		o.onHost = false
+	}
+}
+
+// clone returns a copy of o in scratch memory.
+func (c *call) clone(o operand) operand {
+	cloned := c.scratchFor(o.Elem, o.Len)
+	cloned.Name, o.staged = o.Name, false
+	c.transfer(cloned, o)
+	return cloned
 }
 
 func (c *call) download(o *operand) {

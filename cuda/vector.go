@@ -5,22 +5,23 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // A Vector is an array on the card. Host code cannot index it: Upload and
-// Download are the only ways in and out.
+// Download are the ways in and out, and Slice hands it to the ordinary packages.
 type Vector[T any] struct {
 	owner *owner
+	block *block
 	ptr   driver.Ptr
 	n     int
 }
 
 func checkStorable[T any](fn string, n int) error {
-	if e := offload.ElemOf[T](); e.Pointers || e.Size == 0 {
-		return offload.Unsupported(fn, "the type %v has pointers or no size: use numbers, or arrays and structs of them", e.Type)
+	if e := backend.ElemOf[T](); e.Pointers || e.Size == 0 {
+		return backend.Unsupported(fn, "the type %v has pointers or no size: use numbers, or arrays and structs of them", e.Type)
 	}
 	return check.Allocatable[T](fn, "n", n)
 }
@@ -52,15 +53,12 @@ func makeVector[T any](g *GPU, fn string, n int, fill func(*call, *Vector[T])) (
 
 // allocate returns a vector of unspecified elements, or nil if the call has failed.
 func allocate[T any](c *call, n int) *Vector[T] {
-	if !c.require(checkStorable[T](c.fn, n)) {
+	c.require(checkStorable[T](c.fn, n))
+	o, b := c.allocate(n * raw.SizeOf[T]())
+	if o == nil {
 		return nil
 	}
-	g := c.GPU
-	b, err := g.memory.take(n*raw.SizeOf[T](), c.queue)
-	if !c.require(named(c.fn, err)) {
-		return nil
-	}
-	return &Vector[T]{g.own(func() { g.memory.put(b, nil) }), b.ptr, n}
+	return &Vector[T]{o, b, b.ptr, n}
 }
 
 // Len returns the number of elements.
@@ -79,7 +77,7 @@ func (v *Vector[T]) View(lo, hi int) *Vector[T] {
 	if v == nil {
 		return nil
 	}
-	return &Vector[T]{v.owner, v.ptr + driver.Ptr(lo*raw.SizeOf[T]()), hi - lo}
+	return &Vector[T]{v.owner, v.block, v.ptr + driver.Ptr(lo*raw.SizeOf[T]()), hi - lo}
 }
 
 // Free waits for the streams that have work queued on v, and gives its memory
@@ -97,14 +95,16 @@ func (v *Vector[T]) use(c *call, name string) operand {
 		v = new(Vector[T])
 	}
 	c.hold(name, v.owner)
-	return operand{Array: offload.Array{Elem: offload.ElemOf[T](), Len: v.n}, name: name, ptr: v.ptr}
+	return operand{Array: backend.Array{Elem: backend.ElemOf[T](), Name: name, Len: v.n}, ptr: v.ptr}
 }
 
 // pairWith returns a slice as an operand whose copy on the card is v.
 func (v *Vector[T]) pairWith(c *call, name string, s []T) *operand {
-	o, resident := host(name, offload.Of(s)), v.use(c, "v")
-	c.sameLen(o, resident)
-	o.ptr = resident.ptr
+	o, onCard := c.use(backend.Named(name, s)), v.use(c, "v")
+	if c.sameLen(o, onCard) && !o.onHost {
+		c.require(check.Invalid(c.fn, "%s is on the GPU already: use vector.Copy", name))
+	}
+	o.ptr = onCard.ptr
 	return &o
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/sched"
 )
@@ -22,6 +23,6 @@ func Enqueue(s *device.Stream, f func(Policy) error) error {
 		return err
 	}
 	return queue.Enqueue(fn, func(turn sched.Executor) error {
-		return f(Policy{kind: onTarget, target: turn})
+		return f(Policy{kind: onTarget, place: backend.NewPlace(turn)})
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"runtime"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/sched"
 )
@@ -29,8 +30,8 @@ const (
 // safe to share. The zero value is [Seq].
 type Policy struct {
 	kind    kind
-	workers int32          // 0 for the default
-	target  sched.Executor // nil if On was given none
+	workers int32 // 0 for the default
+	place         // of no executor, unless On was given one
 	ctx     context.Context
 	scratch *Scratch
 }
@@ -59,7 +60,7 @@ type Target interface {
 
 // On returns the policy that runs on t. If t is nil, every call under it is refused.
 func On(t Target) Policy {
-	return Policy{kind: onTarget, target: sched.ExecutorOf(t)}
+	return Policy{kind: onTarget, place: backend.NewPlace(sched.ExecutorOf(t))}
 }
 
 // WithContext returns p with a context. Once that is cancelled, a call stops
@@ -117,11 +118,13 @@ func (p Policy) Workers() int {
 	}
 }
 
+func (p Policy) target() sched.Executor { return backend.ExecutorAt(p.place) }
+
 func (p Policy) executor() sched.Executor {
 	if p.kind == defaultDevice {
 		return sched.ExecutorOf(device.Default())
 	}
-	return p.target
+	return p.target()
 }
 
 // String returns "seq", "par", "device" or, on a real GPU, "gpu".
@@ -131,8 +134,8 @@ func (p Policy) String() string {
 		return "seq"
 	case p.kind == par:
 		return "par"
-	case p.target != nil:
-		return p.target.Name()
+	case p.target() != nil:
+		return p.target().Name()
 	default:
 		return "device"
 	}
@@ -143,7 +146,7 @@ func (p Policy) String() string {
 func (p *Policy) Set(name string) error {
 	for _, named := range []Policy{{kind: seq}, {kind: par}, {kind: defaultDevice}} {
 		if name == named.String() {
-			p.kind, p.target = named.kind, nil
+			p.kind, p.place = named.kind, place{}
 			return nil
 		}
 	}

@@ -59,7 +59,7 @@ func (p Policy) Run(job Job, f func(Tile)) error {
 		check.NotNegative(name, "TileSize", job.TileSize),
 		check.NotNegative(name, "MinPerWorker", job.MinPerWorker),
 		check.NotNil(name, "f", f == nil),
-		check.NotNil(name, "the target of policy.On", p.kind == onTarget && p.target == nil),
+		check.NotNil(name, "the target of policy.On", p.kind == onTarget && p.target() == nil),
 	); err != nil {
 		return err
 	}

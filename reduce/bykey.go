@@ -33,6 +33,9 @@ func ByKeyFunc[K, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, va
 }
 
 func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, runs kernel.Runs[K], o op.Op[T]) ([]K, []T, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return nil, nil, err
+	}
 	n := len(keys)
 	r := keyedRuns[K, T]{check.Room(dstKeys, n), check.Room(dstVals, n), keys, vals, runs, kernel.Handle[T](o).Operator()}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, r.op)); err != nil {

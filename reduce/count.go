@@ -12,6 +12,9 @@ import (
 // CountIf returns the number of elements for which pred, called once for each, is true.
 func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 	const fn = "reduce.CountIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return 0, err
+	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
 	}
@@ -21,7 +24,11 @@ func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 
 // Count returns the number of elements that are == value.
 func Count[T comparable](p policy.Policy, src []T, value T) (int, error) {
-	return jobs.Count(p, jobs.Builtin[T]("reduce.Count", len(src)), func(lo, hi int) (count int) {
+	const fn = "reduce.Count"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return 0, err
+	}
+	return jobs.Count(p, jobs.Builtin[T](fn, len(src)), func(lo, hi int) (count int) {
 		value := value
 		for _, x := range src[lo:hi] {
 			count += kernel.Bit(x == value)
@@ -33,6 +40,9 @@ func Count[T comparable](p policy.Policy, src []T, value T) (int, error) {
 // CountWhere returns the number of elements that pass test, with no callback.
 func CountWhere[T op.Real](p policy.Policy, src []T, test op.Test[T]) (int, error) {
 	const fn = "reduce.CountWhere"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return 0, err
+	}
 	interval := kernel.Interval[T](test)
 	if err := interval.Check(fn); err != nil {
 		return 0, err

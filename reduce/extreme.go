@@ -24,6 +24,9 @@ func ArgMax[T cmp.Ordered](p policy.Policy, src []T) (int, error) {
 }
 
 func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return -1, err
+	}
 	job := jobs.Builtin[T](fn, len(src))
 	if len(src) > 0 && jobs.FitsInline(p, job) {
 		return kernel.Index(src, kernel.Extreme(src, greatest)), nil
@@ -36,7 +39,11 @@ func argExtreme[T cmp.Ordered](p policy.Policy, fn string, src []T, greatest boo
 
 // ArgMinMax is [ArgMin] and [ArgMax] in one pass over memory.
 func ArgMinMax[T cmp.Ordered](p policy.Policy, src []T) (least, greatest int, err error) {
-	job := jobs.Builtin[T]("reduce.ArgMinMax", len(src))
+	const fn = "reduce.ArgMinMax"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return -1, -1, err
+	}
+	job := jobs.Builtin[T](fn, len(src))
 	loan := policy.Borrow[T](p, 2*job.Tiles())
 	defer loan.Return()
 	lows, highs := loan.Data[:job.Tiles()], loan.Data[job.Tiles():]
@@ -51,7 +58,11 @@ func ArgMinMax[T cmp.Ordered](p policy.Policy, src []T) (least, greatest int, er
 // MinMax returns the results of [op.Min] and [op.Max] on src, in one pass over
 // memory. So a NaN is both, and for no elements they are the two identities.
 func MinMax[T op.Real](p policy.Policy, src []T) (least, greatest T, err error) {
-	job := jobs.Builtin[T]("reduce.MinMax", len(src))
+	const fn = "reduce.MinMax"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return least, greatest, err
+	}
+	job := jobs.Builtin[T](fn, len(src))
 	loan := policy.Borrow[T](p, 2*job.Tiles())
 	defer loan.Return()
 	lows, highs, minimum, maximum := loan.Data[:job.Tiles()], loan.Data[job.Tiles():], kernel.Min[T](), kernel.Max[T]()
@@ -84,6 +95,9 @@ func ArgMinMaxFunc[T any](p policy.Policy, src []T, cmp func(a, b T) int) (least
 type winners struct{ least, greatest int }
 
 func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T) int, wantLeast, wantGreatest bool) (winners, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return winners{-1, -1}, err
+	}
 	none := winners{-1, -1}
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return none, err

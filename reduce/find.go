@@ -10,7 +10,11 @@ import (
 
 // Find returns the index of the first element that is == value, or -1. It stops early.
 func Find[T comparable](p policy.Policy, src []T, value T) (int, error) {
-	return jobs.Find(p, jobs.Builtin[T]("reduce.Find", len(src)), func(lo, hi int) int { return kernel.IndexEqual(src[lo:hi], value) })
+	const fn = "reduce.Find"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return -1, err
+	}
+	return jobs.Find(p, jobs.Builtin[T](fn, len(src)), func(lo, hi int) int { return kernel.IndexEqual(src[lo:hi], value) })
 }
 
 // FindIf returns the index of the first element for which pred is true, or -1. It stops early.
@@ -37,6 +41,9 @@ func None[T any](p policy.Policy, src []T, pred func(T) bool) (bool, error) {
 func notFound(i int, err error) (bool, error) { return i < 0 && err == nil, err }
 
 func findAnswer[T any](p policy.Policy, fn string, src []T, pred func(T) bool, answer bool) (int, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return -1, err
+	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return -1, err
 	}

@@ -10,8 +10,12 @@ import (
 )
 
 // FromIndex is [Reduce] on f(0) to f(n-1), with no temporary slice. f is called once for each index.
-func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (T, error) {
-	return reduceFilled(p, "reduce.FromIndex", n, "f", callback.Tabulator(f), o)
+func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (result T, err error) {
+	const fn = "reduce.FromIndex"
+	if err := jobs.Reach(p, fn, jobs.Func("f", f)); err != nil {
+		return result, err
+	}
+	return reduceFilled(p, fn, n, "f", callback.Tabulator(f), o)
 }
 
 // FromTiles is [Reduce] on n elements that fill makes a tile at a time: it sets

@@ -3,7 +3,7 @@ package reduce
 import (
 	"slices"
 
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
@@ -11,17 +11,17 @@ import (
 )
 
 func reduceOnGPU[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T]) (T, error) {
-	bits, err := offload.To(p, fn).Reduce(offload.Of(src), offload.OpOf(o))
-	return offload.FromBits[T](bits), err
+	bits, err := backend.To(p, fn).Reduce(backend.Named("src", src), backend.OpOf(o))
+	return backend.FromBits[T](bits), err
 }
 
 func dotOnGPU[T any](p policy.Policy, fn string, x, y []T) (T, error) {
-	bits, err := offload.To(p, fn).Dot(offload.Of(x), offload.Of(y))
-	return offload.FromBits[T](bits), err
+	bits, err := backend.To(p, fn).Dot(backend.Named("x", x), backend.Named("y", y))
+	return backend.FromBits[T](bits), err
 }
 
 func argExtremeOnGPU[T any](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
-	i, err := offload.To(p, fn).ArgExtreme(offload.Of(src), greatest)
+	i, err := backend.To(p, fn).ArgExtreme(backend.Named("src", src), greatest)
 	if err != nil {
 		return -1, err
 	}
@@ -29,14 +29,14 @@ func argExtremeOnGPU[T any](p policy.Policy, fn string, src []T, greatest bool) 
 }
 
 func histogramOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, lo, hi float64) error {
-	return tallyOnGPU(fn, counts, src, func(bins []int64) error { return offload.To(p, fn).Histogram(bins, offload.Of(src), lo, hi) })
+	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error { return backend.To(p, fn).Histogram(bins, backend.Named("src", src), lo, hi) })
 }
 
 func bincountOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T) error {
-	return tallyOnGPU(fn, counts, src, func(bins []int64) error { return offload.To(p, fn).Bincount(bins, offload.Of(src)) })
+	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error { return backend.To(p, fn).Bincount(bins, backend.Named("src", src)) })
 }
 
-func tallyOnGPU[C op.Integer, T any](fn string, counts []C, src []T, count func(bins []int64) error) error {
+func tallyOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, count func(bins []int64) error) error {
 	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
 		return err
 	}
@@ -47,17 +47,18 @@ func tallyOnGPU[C op.Integer, T any](fn string, counts []C, src []T, count func(
 	if err := check.Fits[C](fn, "counts", int(slices.Max(bins))); err != nil {
 		return err
 	}
+	narrowed := make([]C, len(bins))
 	for i, n := range bins {
-		counts[i] = C(n)
+		narrowed[i] = C(n)
 	}
-	return nil
+	return backend.To(p, fn).Copy(backend.Named("counts", counts), backend.Of(narrowed))
 }
 
 func byKeyOnGPU[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, o kernel.Operator[T]) ([]K, []T, error) {
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, o)); err != nil {
 		return nil, nil, err
 	}
-	err := offload.To(p, fn).ReduceByKey(offload.Into(&dstKeys), offload.Into(&dstVals), offload.Of(keys), offload.Of(vals), offload.OpOf(o))
+	err := backend.To(p, fn).ReduceByKey(backend.Into("dstKeys", &dstKeys), backend.Into("dstVals", &dstVals), backend.Named("keys", keys), backend.Named("vals", vals), backend.OpOf(o))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -27,6 +27,9 @@ import (
 // all go to one worker, so a single key with most of the rows is mostly serial.
 func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
 	const fn, maxBuckets = "reduce.GroupBy", math.MaxUint8 + 1
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return nil, nil, err
+	}
 	g := grouping[K, T]{op: kernel.Handle[T](o).Operator(), hash: hashing.New[K]()}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, g.op)); err != nil {
 		return nil, nil, err

@@ -21,6 +21,9 @@ import (
 // its own bins, and many bins on few elements get few workers.
 func Histogram[C op.Integer, T op.Real](p policy.Policy, counts []C, src []T, lo, hi float64) error {
 	const fn = "reduce.Histogram"
+	if err := jobs.Reach(p, fn, jobs.Slice("counts", counts), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	switch {
 	case math.IsInf(lo, 0) || math.IsInf(hi, 0) || !(lo < hi):
 		return check.Invalid(fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi)
@@ -37,6 +40,9 @@ func Histogram[C op.Integer, T op.Real](p policy.Policy, counts []C, src []T, lo
 // len(counts)+1 entries, which rise strictly. The work is O(n log len(edges)).
 func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, edges []T) error {
 	const fn = "reduce.HistogramEdges"
+	if err := jobs.Reach(p, fn, jobs.Slice("counts", counts), jobs.Slice("src", src), jobs.Slice("edges", edges)); err != nil {
+		return err
+	}
 	if len(counts) == 0 || len(edges) != len(counts)+1 {
 		return check.Invalid(fn, "len(edges) is %d but len(counts) is %d; there must be a bin, and one more edge than bins", len(edges), len(counts))
 	}
@@ -64,10 +70,14 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 // element outside [0, len(counts)), or a count that C cannot hold, is an error.
 // Scratch memory is as for [Histogram].
 func Bincount[C, T op.Integer](p policy.Policy, counts []C, src []T) error {
-	if p.IsGPU() {
-		return bincountOnGPU(p, "reduce.Bincount", counts, src)
+	const fn = "reduce.Bincount"
+	if err := jobs.Reach(p, fn, jobs.Slice("counts", counts), jobs.Slice("src", src)); err != nil {
+		return err
 	}
-	return tally(p, "reduce.Bincount", counts, src, byValue[T]{})
+	if p.IsGPU() {
+		return bincountOnGPU(p, fn, counts, src)
+	}
+	return tally(p, fn, counts, src, byValue[T]{})
 }
 
 // A counter puts elements into bins.

@@ -42,6 +42,9 @@ func cutIfUnequal[A, B any](a []A, b []B) ([]A, []B) {
 }
 
 func mismatch[T comparable](p policy.Policy, fn string, a, b []T) (int, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return -1, err
+	}
 	return findMismatch(p, jobs.Builtin[T](fn, min(len(a), len(b))), len(a) != len(b), func(lo, hi int) int {
 		other := b[lo:hi]
 		for i, x := range a[lo:hi] {
@@ -54,6 +57,9 @@ func mismatch[T comparable](p policy.Policy, fn string, a, b []T) (int, error) {
 }
 
 func mismatchFunc[A, B any](p policy.Policy, fn string, a []A, b []B, equal func(A, B) bool) (int, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return -1, err
+	}
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return -1, err
 	}

@@ -29,6 +29,9 @@ func Key[K comparable](keys []K) KeyColumn {
 // and capacity for one more than that saves a pass.
 func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([]I, error) {
 	const fn = "reduce.RunOffsets"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return nil, err
+	}
 	if len(columns) == 0 {
 		return nil, check.Invalid(fn, "there are no columns")
 	}
@@ -39,6 +42,9 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 			return nil, check.Invalid(fn, "columns[%d] has %d keys but columns[0] has %d", i, c.length, n)
 		case raw.Overlap(check.Room(dst, n+1), c.memory):
 			return nil, check.Invalid(fn, "dst overlaps columns[%d]", i)
+		}
+		if err := jobs.Reach(p, fn, jobs.Slice("a column", c.memory)); err != nil {
+			return nil, err
 		}
 	}
 	if err := check.Fits[I](fn, "dst", n); err != nil {
@@ -75,6 +81,9 @@ func CountRunsFunc[K any](p policy.Policy, keys []K, equal func(a, b K) bool) (i
 }
 
 func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {
+	if err := jobs.Reach(p, job.Name, jobs.Slice("keys", keys)); err != nil {
+		return 0, err
+	}
 	return jobs.CountFlags(p, job, func(heads []bool, lo int) []bool {
 		runs.MarkHeads(heads, keys, lo)
 		return heads

@@ -30,6 +30,9 @@ func Sum[T op.Number](p policy.Policy, src []T) (T, error) {
 }
 
 func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T]) (result T, err error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return result, err
+	}
 	if err := kernel.CheckOperator(fn, o); err != nil {
 		return result, err
 	}
@@ -52,6 +55,9 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 // called once for each element.
 func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (result U, err error) {
 	const fn = "reduce.Transform"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return result, err
+	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return result, err
 	}
@@ -61,6 +67,9 @@ func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (res
 // Dot returns the sum of x[i]*y[i]. Complex elements are not conjugated.
 func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 	const fn = "reduce.Dot"
+	if err := jobs.Reach(p, fn, jobs.Slice("x", x), jobs.Slice("y", y)); err != nil {
+		return 0, err
+	}
 	if err := check.SameLen(fn, "x", x, "y", y); err != nil {
 		return 0, err
 	}
@@ -78,6 +87,9 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 // is at least as wide as T, and is a float if T is.
 func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
 	const fn = "reduce.SumAs"
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+		return 0, err
+	}
 	if raw.SizeOf[W]() < raw.SizeOf[T]() || isFloat[T]() && !isFloat[W]() {
 		return 0, check.Invalid(fn, "the result type %T is too narrow for the elements of src, %T", W(0), T(0))
 	}

@@ -17,6 +17,9 @@ import (
 // segment among many empty ones uses every core.
 func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, o op.Op[T]) error {
 	const fn = "reduce.Segmented"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("offsets", offsets)); err != nil {
+		return err
+	}
 	s := segmented[T, I]{dst, src, offsets, kernel.Handle[T](o).Operator()}
 	if len(offsets) != len(dst)+1 {
 		return check.Invalid(fn, "len(offsets) is %d but len(dst)+1 is %d", len(offsets), len(dst)+1)

@@ -3,6 +3,7 @@ package scan
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -10,13 +11,13 @@ import (
 // InclusiveFromIndex is [Inclusive] on f(0) to f(len(dst)-1), with no temporary
 // slice. f is called once for each index, and of dst may read only dst[i].
 func InclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, o op.Op[T]) error {
-	_, err := runFilled(p, filled("scan.InclusiveFromIndex", dst, callback.Tabulator(f), o), "f")
+	_, err := runTabulated(p, filled("scan.InclusiveFromIndex", dst, callback.Tabulator(f), o), f)
 	return err
 }
 
 // ExclusiveFromIndex is [Exclusive] on elements made as for [InclusiveFromIndex].
 func ExclusiveFromIndex[T any](p policy.Policy, dst []T, f func(i int) T, init T, o op.Op[T]) (total T, err error) {
-	return runFilled(p, filled("scan.ExclusiveFromIndex", dst, callback.Tabulator(f), o).from(init), "f")
+	return runTabulated(p, filled("scan.ExclusiveFromIndex", dst, callback.Tabulator(f), o).from(init), f)
 }
 
 // InclusiveFromTiles is [Inclusive] on elements that fill makes a tile at a
@@ -30,6 +31,13 @@ func InclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo 
 // ExclusiveFromTiles is [Exclusive] on elements made as for [InclusiveFromTiles].
 func ExclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo int), init T, o op.Op[T]) (total T, err error) {
 	return runFilled(p, filled("scan.ExclusiveFromTiles", dst, fill, o).from(init), "fill")
+}
+
+func runTabulated[T any](p policy.Policy, s scanner[noKey, T], f func(i int) T) (total T, err error) {
+	if err := jobs.Reach(p, s.name, jobs.Func("f", f)); err != nil {
+		return total, err
+	}
+	return runFilled(p, s, "f")
 }
 
 func runFilled[T any](p policy.Policy, s scanner[noKey, T], name string) (total T, err error) {

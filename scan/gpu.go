@@ -1,7 +1,7 @@
 package scan
 
 import (
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -9,19 +9,19 @@ import (
 func (s scanner[K, T]) hasGPUForm() bool { return s.fill == nil && s.mark == nil && !s.backward }
 
 func (s scanner[K, T]) runOnGPU(p policy.Policy) (total T, err error) {
-	var segments offload.Array
+	var segments backend.Array
 	switch {
 	case s.heads != nil:
-		segments = offload.Of(s.heads)
+		segments = backend.Named("heads", s.heads)
 	case s.keys != nil:
-		if segments = offload.Of(s.keys); !segments.IsNumber() {
+		if segments = backend.Named("keys", s.keys); !segments.IsNumber() {
 			return total, segments.NeedNumber(s.name, "keys")
 		}
 	}
 	var init *uint64
 	if s.exclusive {
-		init = new(offload.Bits(s.init))
+		init = new(backend.Bits(s.init))
 	}
-	bits, err := offload.To(p, s.name).Scan(offload.Of(s.dst), offload.Of(s.src), segments, init, offload.OpOf(s.op))
-	return offload.FromBits[T](bits), err
+	bits, err := backend.To(p, s.name).Scan(backend.Named("dst", s.dst), backend.Named("src", s.src), segments, init, backend.OpOf(s.op))
+	return backend.FromBits[T](bits), err
 }

@@ -22,6 +22,9 @@ import (
 // so that their cache misses overlap (Helman and JáJá, 1999).
 func ListRank[I op.Integer](p policy.Policy, dst, next []I, head int) error {
 	const fn = "scan.ListRank"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("next", next)); err != nil {
+		return err
+	}
 	n := len(next)
 	if n > 0 && (head < 0 || head >= n) {
 		return check.Invalid(fn, "head is %d, outside [0, len(next)), which is [0, %d)", head, n)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -25,6 +26,7 @@ func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offse
 	if err := check.First(
 		check.Elementwise(s.name, s.dst, "src", s.src),
 		check.Disjoint(s.name, "dst", s.dst, "offsets", offsets),
+		jobs.Reach(p, s.name, jobs.Slice("offsets", offsets)),
 	); err != nil {
 		return err
 	}

@@ -17,6 +17,9 @@ import (
 // changes only the rounding. Where those grow a thousandfold, or overflow, underflow
 // or a NaN matters, the rule is applied serially.
 func Polynomial[T op.Number](p policy.Policy, coefficients []T, x T) (result T, err error) {
+	if err := jobs.Reach(p, "scan.Polynomial", jobs.Slice("coefficients", coefficients)); err != nil {
+		return result, err
+	}
 	switch raw.KindOf[T]() {
 	case reflect.Float32:
 		*raw.Pointer[float32](&result), err = realSingle(p, raw.Slice[float32](coefficients), *raw.Pointer[float32](&x))

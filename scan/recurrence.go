@@ -19,6 +19,9 @@ const ways = 4
 // b, or in which overflow, underflow or a NaN matters, is stepped through as a plain loop would.
 func LinearRecurrence[T op.Number](p policy.Policy, dst, a, b []T, init T) error {
 	const fn = "scan.LinearRecurrence"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return err
+	}
 	if err := check.First(check.Elementwise(fn, dst, "a", a), check.Elementwise(fn, dst, "b", b)); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ package scan
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -38,7 +39,7 @@ func Exclusive[T any](p policy.Policy, dst, src []T, init T, o op.Op[T]) (total 
 // TransformInclusive is [Inclusive] on f of each element, with no temporary
 // slice. f is called once for each element, and the sums are made in U.
 func TransformInclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, o op.Op[U]) error {
-	s, err := transformed("scan.TransformInclusive", dst, src, f, o)
+	s, err := transformed(p, "scan.TransformInclusive", dst, src, f, o)
 	if err == nil {
 		_, err = s.run(p)
 	}
@@ -48,7 +49,7 @@ func TransformInclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U
 // TransformExclusive is [Exclusive] on f of each element, with no temporary
 // slice. f is called once for each element, and the sums are made in U.
 func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, init U, o op.Op[U]) (total U, err error) {
-	s, err := transformed("scan.TransformExclusive", dst, src, f, o)
+	s, err := transformed(p, "scan.TransformExclusive", dst, src, f, o)
 	if err != nil {
 		return total, err
 	}
@@ -56,6 +57,6 @@ func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U
 }
 
 // transformed returns the scan of f of each element.
-func transformed[T, U any](fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
-	return filled(fn, dst, callback.Mapper(src, f), o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil))
+func transformed[T, U any](p policy.Policy, fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
+	return filled(fn, dst, callback.Mapper(src, f), o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil), jobs.Reach(p, fn, jobs.Slice("src", src)))
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -60,6 +61,7 @@ func runSegments[K comparable, T, M any](p policy.Policy, s scanner[K, T], name 
 		check.Elementwise(s.name, s.dst, "src", s.src),
 		check.SameLen(s.name, name, marks, "src", s.src),
 		check.Disjoint(s.name, "dst", s.dst, name, marks),
+		jobs.Reach(p, s.name, jobs.Slice(name, marks)),
 	)
 	if err == nil {
 		_, err = s.run(p)

@@ -25,6 +25,9 @@ func checkCallback[T any](fn string, order merge.Picker[T]) error {
 }
 
 func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.Picker[T], rule merge.Rule) ([]T, error) {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return nil, err
+	}
 	room := check.Room(dst, largestResult(len(a), len(b), rule))
 	if err := check.First(checkCallback(fn, order), check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
 		return nil, err
@@ -38,7 +41,7 @@ func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.P
 
 func combinePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K], rule merge.Rule) ([]K, []V, error) {
 	most := largestResult(len(a.Keys), len(b.Keys), rule)
-	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b)); err != nil {
+	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b), reachPairs(p, fn, dst, a, b)); err != nil {
 		return nil, nil, err
 	}
 	if err := checkBothSorted(p, fn, pairedInputs, a.Keys, b.Keys, order); err != nil {

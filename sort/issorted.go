@@ -39,6 +39,9 @@ func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T
 }
 
 func sortedPrefix[T any](p policy.Policy, job policy.Job, xs []T, order merge.Order[T]) (int, error) {
+	if err := jobs.Reach(p, job.Name, jobs.Slice("xs", xs)); err != nil {
+		return 0, err
+	}
 	i, err := jobs.Find(p, job, func(lo, hi int) int { return max(firstDescent(xs, lo, hi, order)-lo, -1) })
 	if i < 0 && err == nil {
 		return job.N, nil

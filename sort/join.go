@@ -24,6 +24,9 @@ import (
 // has 2^32 keys or more.
 func Join[I op.Integer, K cmp.Ordered](p policy.Policy, dstA, dstB []I, a, b []K) ([]I, []I, error) {
 	const fn = "sort.Join"
+	if err := jobs.Reach(p, fn, jobs.Slice("dstA", dstA), jobs.Slice("dstB", dstB), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return nil, nil, err
+	}
 	if err := check.First(check.Fits[I](fn, "dstA", max(len(a)-1, 0)), check.Fits[I](fn, "dstB", max(len(b)-1, 0))); err != nil {
 		return nil, nil, err
 	}

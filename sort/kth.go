@@ -20,6 +20,9 @@ import (
 // misses, which is rare, it sorts a copy. Otherwise scratch memory is a quarter of keys.
 func Kth[K cmp.Ordered](p policy.Policy, keys []K, k int) (key K, err error) {
 	const fn = "sort.Kth"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
+		return key, err
+	}
 	if k < 0 || k >= len(keys) {
 		return key, check.Invalid(fn, "k is %d, outside [0, len(keys)), which is [0, %d)", k, len(keys))
 	}

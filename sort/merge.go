@@ -20,6 +20,9 @@ import (
 // which saves reading them twice, so dst has then been overwritten.
 func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 	const fn = "sort.Merge"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return err
+	}
 	if err := checkMerge(fn, dst, a, b); err != nil {
 		return err
 	}
@@ -57,6 +60,9 @@ func mergeAndCheck[T any](p policy.Policy, job policy.Job, dst, a, b []T, order 
 // MergeFunc is [Merge] for slices sorted by cmp.
 func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) error {
 	const fn = "sort.MergeFunc"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return err
+	}
 	if err := check.First(checkMerge(fn, dst, a, b), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
@@ -77,10 +83,17 @@ func MergePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys [
 	return mergePairs(p, "sort.MergePairsFunc", rows(dstKeys, dstVals), rows(aKeys, aVals), rows(bKeys, bVals), merge.OrderOf(cmp))
 }
 
+// reachPairs is jobs.Reach for the arguments of a merge or a set operation.
+func reachPairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V]) error {
+	return jobs.Reach(p, fn, jobs.Slice("dstKeys", dst.Keys), jobs.Slice("dstVals", dst.Vals),
+		jobs.Slice("aKeys", a.Keys), jobs.Slice("aVals", a.Vals), jobs.Slice("bKeys", b.Keys), jobs.Slice("bVals", b.Vals))
+}
+
 func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K]) error {
 	if err := check.First(
 		checkCallback(fn, order),
 		checkMergedPairs(fn, dst, a, b),
+		reachPairs(p, fn, dst, a, b),
 		check.SameLen(fn, "dstKeys", dst.Keys, "dstVals", dst.Vals),
 	); err != nil {
 		return err
@@ -105,10 +118,16 @@ func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K,
 // an earlier run come first. It takes scratch memory for a copy of dst.
 func MergeMany[K cmp.Ordered](p policy.Policy, dst []K, runs ...[]K) error {
 	const fn, mostMerged = "sort.MergeMany", 32
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return err
+	}
 	offsets := make([]int, 1, len(runs)+1)
 	for i, run := range runs {
 		if raw.Overlap(dst, run) {
 			return check.Invalid(fn, "dst overlaps runs[%d]", i)
+		}
+		if err := jobs.Reach(p, fn, jobs.Slice("a run", run)); err != nil {
+			return err
 		}
 		offsets = append(offsets, offsets[i]+len(run))
 	}

@@ -31,6 +31,9 @@ func StableFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
 // the same length and do not overlap. It takes scratch memory for two copies of the data.
 func PairsFunc[K, V any](p policy.Policy, keys []K, vals []V, cmp func(a, b K) int) error {
 	const fn = "sort.PairsFunc"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return err
+	}
 	if err := check.First(checkPairs(fn, keys, vals), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
@@ -47,6 +50,9 @@ func callbackBlockLen[T any](p policy.Policy, n int) int {
 }
 
 func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) error {
+	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs)); err != nil {
+		return err
+	}
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return err
 	}
@@ -58,16 +64,23 @@ func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) e
 
 // MergeSort stably sorts keys by merge sort, in O(n log n).
 func MergeSort[K cmp.Ordered](p policy.Policy, keys []K) error {
+	const fn = "sort.MergeSort"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
 	if len(keys) <= tiling.SizeFor[K]() && p.Inline() {
 		sortBlock(p, keys, keys, merge.Ordered[K]{})
 		return nil
 	}
-	return mergeSort(p, "sort.MergeSort", keys, merge.Ordered[K]{}, tiling.SizeFor[K]())
+	return mergeSort(p, fn, keys, merge.Ordered[K]{}, tiling.SizeFor[K]())
 }
 
 // MergeSortPairs is [Pairs] by merge sort. It takes scratch memory for two copies of the data.
 func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) error {
 	const fn = "sort.MergeSortPairs"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return err
+	}
 	if err := checkPairs(fn, keys, vals); err != nil {
 		return err
 	}

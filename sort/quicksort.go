@@ -18,6 +18,9 @@ import (
 // [Keys] is several times faster.
 func QuickSort[K cmp.Ordered](p policy.Policy, keys []K) error {
 	const fn = "sort.QuickSort"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
 	spare := policy.Borrow[K](p, len(keys))
 	defer spare.Return()
 	var short []quickSegment[K]

@@ -52,6 +52,9 @@ func bounds[I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dst []I, so
 }
 
 func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, queries []K, upper bool, answer func(out []R, batch []K, places []int)) error {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("sorted", sorted), jobs.Slice("queries", queries)); err != nil {
+		return err
+	}
 	if err := checkSearch(fn, dst, sorted, queries); err != nil {
 		return err
 	}
@@ -116,6 +119,9 @@ func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sor
 }
 
 func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, queries []Q, cmp func(T, Q) int, least int, answer func(dst []R, queries []Q, places []int)) error {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("sorted", sorted), jobs.Slice("queries", queries)); err != nil {
+		return err
+	}
 	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}

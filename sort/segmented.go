@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -33,6 +34,9 @@ func SegmentedPairsDescending[K cmp.Ordered, V any, I op.Integer](p policy.Polic
 }
 
 func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request, keys []K, vals []V, offsets []I) error {
+	if err := jobs.Reach(p, r.name, jobs.Slice("keys", keys), jobs.Slice("vals", vals), jobs.Slice("offsets", offsets)); err != nil {
+		return err
+	}
 	if err := check.First(
 		checkPairs(r.name, keys, vals),
 		check.Disjoint(r.name, "keys", keys, "offsets", offsets),

@@ -93,6 +93,9 @@ func RadixSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 }
 
 func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
+	if err := jobs.Reach(p, r.name, jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
 	if p.IsGPU() {
 		return sortOnGPU(p, r, keys, []struct{}(nil))
 	}
@@ -100,6 +103,9 @@ func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
 }
 
 func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals []V) error {
+	if err := jobs.Reach(p, r.name, jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+		return err
+	}
 	if err := checkPairs(r.name, keys, vals); err != nil {
 		return err
 	}
@@ -114,6 +120,9 @@ func checkPairs[K, V any](fn string, keys []K, vals []V) error {
 }
 
 func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T) K) error {
+	if err := jobs.Reach(p, r.name, jobs.Slice("xs", xs)); err != nil {
+		return err
+	}
 	if err := check.NotNil(r.name, "key", key == nil); err != nil {
 		return err
 	}
@@ -127,6 +136,9 @@ func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T
 }
 
 func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
+	if err := jobs.Reach(p, r.name, jobs.Slice("dst", dst), jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
 	if err := check.First(
 		check.SameLen(r.name, "dst", dst, "keys", keys),
 		check.Disjoint(r.name, "dst", dst, "keys", keys),

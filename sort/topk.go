@@ -15,30 +15,50 @@ import (
 // descending sort would start. It leaves keys alone, which is at least as long
 // and does not overlap dst. For a small dst it is one pass over keys.
 func TopK[K cmp.Ordered](p policy.Policy, dst, keys []K) error {
-	return selectKeys(p, request{name: "sort.TopK", descending: true}, dst, keys)
+	const fn = "sort.TopK"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
+	return selectKeys(p, request{name: fn, descending: true}, dst, keys)
 }
 
 // BottomK is [TopK] for the least keys, least first.
 func BottomK[K cmp.Ordered](p policy.Policy, dst, keys []K) error {
-	return selectKeys(p, request{name: "sort.BottomK"}, dst, keys)
+	const fn = "sort.BottomK"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
+	return selectKeys(p, request{name: fn}, dst, keys)
 }
 
 // TopKIndices is [TopK] for the keys' indices. I must hold len(keys)-1. For a
 // large dst it takes the scratch memory that [Indices] would for as many.
 func TopKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
-	return selectIndices(p, request{name: "sort.TopKIndices", descending: true}, dst, keys)
+	const fn = "sort.TopKIndices"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
+	return selectIndices(p, request{name: fn, descending: true}, dst, keys)
 }
 
 // BottomKIndices is [TopKIndices] for the least keys, least first.
 func BottomKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst []I, keys []K) error {
-	return selectIndices(p, request{name: "sort.BottomKIndices"}, dst, keys)
+	const fn = "sort.BottomKIndices"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
+	return selectIndices(p, request{name: fn}, dst, keys)
 }
 
 // Partial moves the k least keys to the front, in order, and leaves the rest
 // after them in any order. k is from 0 to len(keys). It costs as [BottomK] for a
 // small k, and as a whole sort from len(keys)/32 up.
 func Partial[K cmp.Ordered](p policy.Policy, keys []K, k int) error {
-	r := request{name: "sort.Partial"}
+	const fn = "sort.Partial"
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
+		return err
+	}
+	r := request{name: fn}
 	if k < 0 || k > len(keys) {
 		return check.Invalid(r.name, "k is %d, outside 0 to len(keys), which is %d", k, len(keys))
 	}

@@ -66,6 +66,9 @@ func checkBatch[T any](p policy.Policy, fn string, dsts, srcs [][]T, lengths []i
 		if lengths[i] = len(dst); len(dst) != len(srcs[i]) {
 			return check.Invalid(fn, "len(dsts[%d]) is %d but len(srcs[%d]) is %d", i, len(dst), i, len(srcs[i]))
 		}
+		if err := jobs.Reach(p, fn, jobs.Slice("one of dsts", dst), jobs.Slice("one of srcs", srcs[i])); err != nil {
+			return err
+		}
 	}
 	if plainlyApart(ctx, dsts, srcs) {
 		return nil

@@ -65,6 +65,9 @@ func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Colum
 		case raw.Overlap(c.memory, rows):
 			return check.Invalid(fn, "columns[%d] overlaps rows", i)
 		}
+		if err := jobs.Reach(p, fn, jobs.Slice("rows", rows), jobs.Slice("a column", c.memory)); err != nil {
+			return err
+		}
 	}
 	return p.Run(jobs.Callback[Row](fn, len(rows)), func(t policy.Tile) {
 		for i := range columns {

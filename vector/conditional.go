@@ -12,6 +12,9 @@ import (
 // Mark sets dst[i] to whether src[i] passes test, for the functions that take flags.
 func Mark[T op.Real](p policy.Policy, dst []bool, src []T, test op.Test[T]) error {
 	const fn = "vector.Mark"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	interval := kernel.Interval[T](test)
 	if err := check.First(check.Elementwise(fn, dst, "src", src), interval.Check(fn)); err != nil {
 		return err
@@ -22,6 +25,9 @@ func Mark[T op.Real](p policy.Policy, dst []bool, src []T, test op.Test[T]) erro
 // Replace copies src to dst, with value in place of each element that is == old. dst may be src.
 func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
 	const fn = "vector.Replace"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
 	}
@@ -39,6 +45,9 @@ func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
 // ReplaceIf copies src to dst, with value in place of each element for which pred is true. dst may be src.
 func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool) error {
 	const fn = "vector.ReplaceIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return err
 	}
@@ -74,6 +83,9 @@ func answers[T any](src []T, pred callback.Func[func(T) bool]) jobs.Flagger {
 // TransformIf sets dst[i] to f(src[i]) where pred(src[i]) is true, and leaves the rest. dst may be src.
 func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool, f func(T) U) error {
 	const fn = "vector.TransformIf"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
@@ -93,6 +105,9 @@ func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool,
 // TransformFlagged sets dst[i] to f(src[i]) where flags[i] is true, and leaves the rest. dst may be src.
 func TransformFlagged[T, U any](p policy.Policy, dst []U, src []T, flags []bool, f func(T) U) error {
 	const fn = "vector.TransformFlagged"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("flags", flags)); err != nil {
+		return err
+	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), checkFlags(fn, dst, flags, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
@@ -110,6 +125,9 @@ func transformChosen[T, U any](p policy.Policy, fn string, dst []U, src []T, cho
 // are left alone, and their indices need not be in range.
 func GatherFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I, flags []bool) error {
 	const fn = "vector.GatherFlagged"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("index", index), jobs.Slice("flags", flags)); err != nil {
+		return err
+	}
 	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
 		return err
 	}
@@ -128,6 +146,9 @@ func GatherFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I
 // other indices need not be in range.
 func ScatterFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I, flags []bool) error {
 	const fn = "vector.ScatterFlagged"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("index", index), jobs.Slice("flags", flags)); err != nil {
+		return err
+	}
 	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
 		return err
 	}

@@ -9,14 +9,21 @@ import (
 )
 
 // Copy copies src to dst, which has the same length and does not overlap it.
+// Under a GPU, either or both may be resident: see [Alloc].
 func Copy[T any](p policy.Policy, dst, src []T) error {
 	const fn = "vector.Copy"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.Apart(fn, dst, src); err != nil {
 		return err
 	}
 	if fitsInline[T](p, len(dst)) {
 		copy(dst, src)
 		return nil
+	}
+	if p.IsGPU() {
+		return copyOnGPU(p, fn, dst, src)
 	}
 	return copyTiles(p, fn, dst, src)
 }
@@ -30,6 +37,9 @@ func copyTiles[T any](p policy.Policy, fn string, dst, src []T) error {
 // Strides are positive, and the stretches that they span do not overlap.
 func CopyStrided[T any](p policy.Policy, dst []T, dstStride int, src []T, srcStride, n int) error {
 	const fn = "vector.CopyStrided"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	dst, dstErr := strided(fn, "dst", dst, dstStride, n)
 	src, srcErr := strided(fn, "src", src, srcStride, n)
 	if err := check.First(check.NotNegative(fn, "n", n), dstErr, srcErr, check.Disjoint(fn, "dst", dst, "src", src)); err != nil {

@@ -30,6 +30,9 @@ func AdjacentDifferenceFunc[T any](p policy.Policy, dst, src []T, f func(x, prev
 
 // differences passes each tile its left neighbour by look-back, which is safe in place.
 func differences[T any](p policy.Policy, job policy.Job, dst, src []T, subtract func(out, in []T, previous T)) error {
+	if err := jobs.Reach(p, job.Name, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.Elementwise(job.Name, dst, "src", src); err != nil {
 		return err
 	}

@@ -10,6 +10,9 @@ import (
 
 // Fill sets every element of dst to value.
 func Fill[T any](p policy.Policy, dst []T, value T) error {
+	if err := jobs.Reach(p, "vector.Fill", jobs.Slice("dst", dst)); err != nil {
+		return err
+	}
 	if fitsInline[T](p, len(dst)) {
 		kernel.Fill(dst, value)
 		return nil
@@ -27,6 +30,10 @@ func fillTiles[T any](p policy.Policy, dst []T, value T) error {
 
 // Sequence sets dst[i] to first + step*T(i). Integers wrap.
 func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
+	const fn = "vector.Sequence"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return err
+	}
 	if fitsInline[T](p, len(dst)) {
 		sequence(dst, 0, first, step)
 		return nil
@@ -34,7 +41,7 @@ func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
 	if p.IsGPU() {
 		return sequenceOnGPU(p, dst, first, step)
 	}
-	return p.Run(jobs.Builtin[T]("vector.Sequence", len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
+	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
 }
 
 func sequence[T op.Real](dst []T, lo int, first, step T) {
@@ -46,6 +53,9 @@ func sequence[T op.Real](dst []T, lo int, first, step T) {
 // Axpy adds a*x[i] to y[i]. The product is rounded first, on every platform. y may be x.
 func Axpy[T op.Number](p policy.Policy, y []T, a T, x []T) error {
 	const fn = "vector.Axpy"
+	if err := jobs.Reach(p, fn, jobs.Slice("y", y), jobs.Slice("x", x)); err != nil {
+		return err
+	}
 	if err := check.First(check.SameLen(fn, "y", y, "x", x), check.InPlaceOrDisjoint(fn, "y", y, "x", x)); err != nil {
 		return err
 	}

@@ -12,8 +12,14 @@ import (
 // ForEach calls f(i) for each i in [0, n).
 func ForEach(p policy.Policy, n int, f func(i int)) error {
 	const fn = "vector.ForEach"
+	if err := jobs.Reach(p, fn, jobs.Func("f", f)); err != nil {
+		return err
+	}
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return forEachOnGPU(p, fn, n, f)
 	}
 	body := callback.Of(f)
 	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) { callback.Each(body, t.Lo, t.Hi) })
@@ -24,6 +30,9 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 // for those above only until it has failed.
 func TryForEach(p policy.Policy, n int, f func(i int) error) error {
 	const fn = "vector.TryForEach"
+	if err := jobs.Reach(p, fn, jobs.Func("f", f)); err != nil {
+		return err
+	}
 	if err := check.First(check.NotNegative(fn, "n", n), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}

@@ -16,6 +16,9 @@ import (
 // overlap neither input. Every index is checked before anything is written.
 func Gather[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.Gather"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("index", index)); err != nil {
+		return err
+	}
 	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index)); err != nil {
 		return err
 	}
@@ -47,6 +50,9 @@ func gather[T any, I op.Integer](dst, src []T, index []I) {
 // If they are distinct, [ScatterUnique] scales to more workers.
 func Scatter[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.Scatter"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("index", index)); err != nil {
+		return err
+	}
 	if p.IsGPU() {
 		return scatterOnGPU(p, fn, dst, src, index, false)
 	}
@@ -113,6 +119,9 @@ func within[I op.Integer](list []int32, listed bool, index []I, part span) []int
 // or up to 32 if the indices are spread over more than 32 times as many places.
 func ScatterUnique[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error {
 	const fn = "vector.ScatterUnique"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("index", index)); err != nil {
+		return err
+	}
 	if p.IsGPU() {
 		return scatterOnGPU(p, fn, dst, src, index, true)
 	}

@@ -1,30 +1,38 @@
 package vector
 
 import (
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 )
 
 func fillOnGPU[T any](p policy.Policy, dst []T, value T) error {
-	return offload.To(p, "vector.Fill").Fill(offload.Of(dst), offload.Bits(value))
+	return backend.To(p, "vector.Fill").Fill(backend.Named("dst", dst), backend.Bits(value))
 }
 
 func sequenceOnGPU[T any](p policy.Policy, dst []T, first, step T) error {
-	return offload.To(p, "vector.Sequence").Sequence(offload.Of(dst), offload.Bits(first), offload.Bits(step))
+	return backend.To(p, "vector.Sequence").Sequence(backend.Named("dst", dst), backend.Bits(first), backend.Bits(step))
 }
 
 func axpyOnGPU[T any](p policy.Policy, fn string, y []T, a T, x []T) error {
-	return offload.To(p, fn).Axpy(offload.Of(y), offload.Bits(a), offload.Of(x))
+	return backend.To(p, fn).Axpy(backend.Named("y", y), backend.Bits(a), backend.Named("x", x))
 }
 
 func gatherOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I) error {
-	return offload.To(p, fn).Gather(offload.Of(dst), offload.Of(src), offload.Of(index))
+	return backend.To(p, fn).Gather(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index))
 }
 
 func scatterOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I, unique bool) error {
 	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index)); err != nil {
 		return err
 	}
-	return offload.To(p, fn).Scatter(offload.Of(dst), offload.Of(src), offload.Of(index), unique)
+	return backend.To(p, fn).Scatter(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index), unique)
+}
+
+func copyOnGPU[T any](p policy.Policy, fn string, dst, src []T) error {
+	return backend.To(p, fn).Copy(backend.Named("dst", dst), backend.Named("src", src))
+}
+
+func forEachOnGPU(p policy.Policy, fn string, n int, f func(int)) error {
+	return backend.To(p, fn).ForEach(n, backend.FuncOf("f", f))
 }

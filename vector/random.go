@@ -46,6 +46,9 @@ func below[U ~uint64](n, word U) uint64 {
 // finite and not empty. Element i depends only on seed and i.
 func FillUniform[T op.Real](p policy.Policy, dst []T, lo, hi T, seed uint64) error {
 	const fn = "vector.FillUniform"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return err
+	}
 	if lo >= hi || lo-lo != 0 || hi-hi != 0 {
 		return check.Invalid(fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi)
 	}
@@ -73,6 +76,9 @@ func FillUniform[T op.Real](p policy.Policy, dst []T, lo, hi T, seed uint64) err
 // so is deviation, which is not negative. Element i depends only on seed and i.
 func FillNormal[T op.Float](p policy.Policy, dst []T, mean, deviation T, seed uint64) error {
 	const fn = "vector.FillNormal"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
+		return err
+	}
 	if deviation < 0 || mean-mean != 0 || deviation-deviation != 0 {
 		return check.Invalid(fn, "mean is %v and deviation is %v, but they must be finite, with deviation >= 0", mean, deviation)
 	}

@@ -12,6 +12,9 @@ import (
 // Reverse copies src to dst in reverse order. dst may be src.
 func Reverse[T any](p policy.Policy, dst, src []T) error {
 	const fn = "vector.Reverse"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
 	}
@@ -30,6 +33,9 @@ func mirror[T any](p policy.Policy, fn string, s []T) error {
 // is from 0 to len(src). dst may be src.
 func Rotate[T any](p policy.Policy, dst, src []T, first int) error {
 	const fn = "vector.Rotate"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if first < 0 || first > len(src) {
 		return check.Invalid(fn, "first is %d, outside 0 to len(src), which is %d", first, len(src))
 	}
@@ -59,6 +65,9 @@ func Rotate[T any](p policy.Policy, dst, src []T, first int) error {
 // Swap exchanges the elements of a and b, which have the same length and do not overlap.
 func Swap[T any](p policy.Policy, a, b []T) error {
 	const fn = "vector.Swap"
+	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return err
+	}
 	if err := check.First(check.SameLen(fn, "a", a, "b", b), check.Disjoint(fn, "a", a, "b", b)); err != nil {
 		return err
 	}

@@ -16,6 +16,9 @@ import (
 // Elements go to random buckets, and each bucket is shuffled in cache (Rao, 1961; Sandelius, 1962).
 func Shuffle[T any](p policy.Policy, dst, src []T, seed uint64) error {
 	const fn, maxBuckets = "vector.Shuffle", 1024
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
 	}

@@ -10,6 +10,9 @@ import (
 // Tabulate sets dst[i] to f(i).
 func Tabulate[T any](p policy.Policy, dst []T, f func(i int) T) error {
 	const fn = "vector.Tabulate"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Func("f", f)); err != nil {
+		return err
+	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
@@ -20,6 +23,9 @@ func Tabulate[T any](p policy.Policy, dst []T, f func(i int) T) error {
 // Transform sets dst[i] to f(src[i]). dst may be src.
 func Transform[T, U any](p policy.Policy, dst []U, src []T, f func(T) U) error {
 	const fn = "vector.Transform"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
@@ -30,6 +36,9 @@ func Transform[T, U any](p policy.Policy, dst []U, src []T, f func(T) U) error {
 // Transform2 sets dst[i] to f(a[i], b[i]). dst may be a or b.
 func Transform2[A, B, U any](p policy.Policy, dst []U, a []A, b []B, f func(A, B) U) error {
 	const fn = "vector.Transform2"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+		return err
+	}
 	if err := check.First(
 		check.Elementwise(fn, dst, "a", a),
 		check.Elementwise(fn, dst, "b", b),

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -14,6 +15,9 @@ import (
 // its rows as columns. The two do not overlap.
 func Transpose[T any](p policy.Policy, dst, src []T, rows, cols int) error {
 	const fn = "vector.Transpose"
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+		return err
+	}
 	if high, low := bits.Mul(uint(rows), uint(cols)); min(rows, cols) < 0 || high != 0 || low != uint(len(src)) {
 		return check.Invalid(fn, "rows is %d and cols is %d, but len(src) is %d", rows, cols, len(src))
 	}

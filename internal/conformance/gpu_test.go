@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/cuda"
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
@@ -41,7 +41,7 @@ func (tripwire) Workers(int) int { return 1 }
 
 func (tripwire) Execute(sched.Work) error { return errors.ErrUnsupported }
 
-func (w tripwire) Begin(context.Context, string) offload.Backend { panic(w) }
+func (w tripwire) Begin(context.Context, string) backend.Backend { panic(w) }
 
 func TestMarkedAlgorithmsReachForTheGPU(t *testing.T) {
 	p, marked := policy.On(sched.NewHandle(tripwire{})), markedForGPU(t)
@@ -68,7 +68,9 @@ func TestEveryAlgorithmRunsOnAGPUOrRefuses(t *testing.T) {
 	cancel()
 	for _, n := range []int{0, 1, 1000, 70_000} {
 		for name, call := range everyCall(n) {
-			if err := call(p); marked[name] {
+			if err := call(p); marked[name] && errors.Is(err, errors.ErrUnsupported) { // the table's callbacks are not compiled
+				assert.ErrorContains(t, err, "//godpp:compile", name)
+			} else if marked[name] {
 				assert.NoError(t, err, name)
 				assert.ErrorIs(t, call(p.WithContext(cancelled)), context.Canceled, name)
 			} else if assert.ErrorIs(t, err, errors.ErrUnsupported, name) {

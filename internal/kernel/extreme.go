@@ -7,7 +7,7 @@ import (
 
 // Least returns an element that no other precedes in cmp.Compare's order. src is not empty.
 func Least[T cmp.Ordered](src []T) T {
-	if r := routinesFor[T](minOp); r != nil {
+	if r := routinesFor[T](MinOp); r != nil {
 		return r.fold(src)
 	}
 	least := src[0]
@@ -21,7 +21,7 @@ func Least[T cmp.Ordered](src []T) T {
 
 // Greatest returns an element that no other follows in cmp.Compare's order. src is not empty.
 func Greatest[T cmp.Ordered](src []T) T {
-	if r := routinesFor[T](maxOp); r != nil {
+	if r := routinesFor[T](MaxOp); r != nil {
 		if greatest := r.fold(src); greatest == greatest { // a NaN wins max, but is last here
 			return greatest
 		}

@@ -92,7 +92,7 @@ func mayOverflowAndReturn[T Number](t ScanTile[T], in Carry[T]) bool {
 // scanSums scans a tile, and returns the cursor after it.
 func scanSums[T Number](t ScanTile[T], in Carry[T]) cursor[T] {
 	c, done, width := cursorAfter(in), 0, blockLen[T]()
-	if r := routinesFor[T](sumOp); r != nil {
+	if r := routinesFor[T](SumOp); r != nil {
 		done = r.scanVectors(&t, &c)
 	}
 	for done < len(t.Src) {

@@ -52,7 +52,7 @@ func (floatSum[T]) aggregate(src []T) Carry[T] {
 
 // foldSum adds up src, which is not empty. A lane may overflow although the sum would not.
 func foldSum[T Number](src []T) T {
-	if r := routinesFor[T](sumOp); r != nil {
+	if r := routinesFor[T](SumOp); r != nil {
 		return r.fold(src)
 	}
 	return foldFloats(src, nil)
@@ -78,7 +78,7 @@ func (o floatSum[T]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
 }
 
 func sumRuns[T Number](dst, src []T, bounds []int32, ahead int) {
-	if r := routinesFor[T](sumOp); r != nil {
+	if r := routinesFor[T](SumOp); r != nil {
 		r.foldRuns(dst, src, bounds[:len(dst)+1], ahead)
 		return
 	}

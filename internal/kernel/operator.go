@@ -67,7 +67,7 @@ func Sum[T Number]() Operator[T] {
 	if isInexact[T]() {
 		return floatSum[T]{}
 	}
-	if routinesFor[T](sumOp) != nil {
+	if routinesFor[T](SumOp) != nil {
 		return vectorized[T, sumLoops[T]]{}
 	}
 	return sumLoops[T]{}
@@ -83,7 +83,7 @@ func Prod[T Number]() Operator[T] {
 
 // Min returns the operator of the built-in min.
 func Min[T Real]() Operator[T] {
-	if routinesFor[T](minOp) != nil {
+	if routinesFor[T](MinOp) != nil {
 		return vectorized[T, minLoops[T]]{}
 	}
 	return minLoops[T]{}
@@ -91,7 +91,7 @@ func Min[T Real]() Operator[T] {
 
 // Max returns the operator of the built-in max.
 func Max[T Real]() Operator[T] {
-	if routinesFor[T](maxOp) != nil {
+	if routinesFor[T](MaxOp) != nil {
 		return vectorized[T, maxLoops[T]]{}
 	}
 	return maxLoops[T]{}

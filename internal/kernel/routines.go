@@ -14,19 +14,6 @@ func lanes[T any]() int { return vectorBytes / raw.SizeOf[T]() }
 // wholeVectors rounds n down to a multiple of lanes.
 func wholeVectors[T any](n int) int { return n &^ (lanes[T]() - 1) }
 
-// An opcode is an operator that has assembly.
-type opcode int
-
-const (
-	sumOp opcode = iota
-	minOp
-	maxOp
-)
-
-func (sumLoops[T]) opcode() opcode { return sumOp }
-func (minLoops[T]) opcode() opcode { return minOp }
-func (maxLoops[T]) opcode() opcode { return maxOp }
-
 // A scanRoutine scans whole vectors from a cursor, and returns the cursor after
 // them. high, low and suspect are for float sums only; a streamed dst is aligned to a vector.
 type scanRoutine[T any] func(dst, src []T, heads []bool, acc, high, low, init T, exclusive, stream bool, ahead int) (accOut, highOut, lowOut T, suspect bool)
@@ -43,7 +30,7 @@ type operatorRoutines[T any] struct {
 
 // typeRoutines is the assembly for one type. All but dot take whole vectors.
 type typeRoutines[T any] struct {
-	operators       [3]operatorRoutines[T] // by opcode
+	operators       [MaxOp + 1]operatorRoutines[T] // by opcode
 	dot             func(x, y []T) T
 	axpy            func(y, x []T, a T)
 	markChanges     func(flags []bool, keys []T)
@@ -102,8 +89,8 @@ func routinesOf[T any](ordered bool) *typeRoutines[T] {
 }
 
 // routinesFor returns the assembly for one operator on T, or nil.
-func routinesFor[T any](code opcode) *operatorRoutines[T] {
-	if r := routinesOf[T](code != sumOp); r != nil {
+func routinesFor[T any](code Opcode) *operatorRoutines[T] {
+	if r := routinesOf[T](code != SumOp); r != nil {
 		return &r.operators[code]
 	}
 	return nil
@@ -134,7 +121,7 @@ type cursor[T any] struct {
 // vectorized is an exact operator with assembly. Its twin finishes what does not fill a vector.
 type vectorized[T any, Twin interface {
 	Operator[T]
-	opcode() opcode
+	opcode() Opcode
 }] struct{ twin Twin }
 
 func (o vectorized[T, Twin]) routines() *operatorRoutines[T] { return routinesFor[T](o.twin.opcode()) }

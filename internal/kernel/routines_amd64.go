@@ -19,54 +19,54 @@ func avx512() *routineSet {
 }
 
 func widen[T any](r *typeRoutines[T], scan scanRoutine[T], markChanges func([]bool, []T), markRange func([]bool, []T, T, T, bool), filter filterRoutine[T]) {
-	r.operators[sumOp].scan, r.markChanges, r.markRange, r.filter = scan, markChanges, markRange, filter
+	r.operators[SumOp].scan, r.markChanges, r.markRange, r.filter = scan, markChanges, markRange, filter
 }
 
 var avx2 = routineSet{
 	uint32: typeRoutines[uint32]{
-		operators: [3]operatorRoutines[uint32]{
-			sumOp: {foldSumUint32, foldRunsSumUint32, scanSumUint32, scanSegmentsSumUint32},
-			minOp: {foldMinUint32, foldRunsMinUint32, scanMinUint32, scanSegmentsMinUint32},
-			maxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
+		operators: [MaxOp + 1]operatorRoutines[uint32]{
+			SumOp: {foldSumUint32, foldRunsSumUint32, scanSumUint32, scanSegmentsSumUint32},
+			MinOp: {foldMinUint32, foldRunsMinUint32, scanMinUint32, scanSegmentsMinUint32},
+			MaxOp: {foldMaxUint32, foldRunsMaxUint32, scanMaxUint32, scanSegmentsMaxUint32},
 		},
 		dot: dotUint32, axpy: axpyUint32, markChanges: markChangesUint32,
 		markRange: markRangeUint32, filter: filterUint32, classify: classifyUint32, compress: compressUint32, reverse: reverseUint32, mirror: mirrorUint32,
 	},
 	uint64: typeRoutines[uint64]{
-		operators: [3]operatorRoutines[uint64]{
-			sumOp: {foldSumUint64, foldRunsSumUint64, scanSumUint64, scanSegmentsSumUint64},
-			minOp: {foldMinUint64, foldRunsMinUint64, scanMinUint64, scanSegmentsMinUint64},
-			maxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
+		operators: [MaxOp + 1]operatorRoutines[uint64]{
+			SumOp: {foldSumUint64, foldRunsSumUint64, scanSumUint64, scanSegmentsSumUint64},
+			MinOp: {foldMinUint64, foldRunsMinUint64, scanMinUint64, scanSegmentsMinUint64},
+			MaxOp: {foldMaxUint64, foldRunsMaxUint64, scanMaxUint64, scanSegmentsMaxUint64},
 		},
 		dot: dotUint64, axpy: axpyUint64, markChanges: markChangesUint64,
 		markRange: markRangeUint64, filter: filterUint64, classify: classifyUint64, compress: compressUint64, reverse: reverseUint64, mirror: mirrorUint64,
 	},
 	int32: typeRoutines[int32]{
-		operators: [3]operatorRoutines[int32]{
-			minOp: {foldMinInt32, foldRunsMinInt32, scanMinInt32, scanSegmentsMinInt32},
-			maxOp: {foldMaxInt32, foldRunsMaxInt32, scanMaxInt32, scanSegmentsMaxInt32},
+		operators: [MaxOp + 1]operatorRoutines[int32]{
+			MinOp: {foldMinInt32, foldRunsMinInt32, scanMinInt32, scanSegmentsMinInt32},
+			MaxOp: {foldMaxInt32, foldRunsMaxInt32, scanMaxInt32, scanSegmentsMaxInt32},
 		},
 	},
 	int64: typeRoutines[int64]{
-		operators: [3]operatorRoutines[int64]{
-			minOp: {foldMinInt64, foldRunsMinInt64, scanMinInt64, scanSegmentsMinInt64},
-			maxOp: {foldMaxInt64, foldRunsMaxInt64, scanMaxInt64, scanSegmentsMaxInt64},
+		operators: [MaxOp + 1]operatorRoutines[int64]{
+			MinOp: {foldMinInt64, foldRunsMinInt64, scanMinInt64, scanSegmentsMinInt64},
+			MaxOp: {foldMaxInt64, foldRunsMaxInt64, scanMaxInt64, scanSegmentsMaxInt64},
 		},
 	},
 	float32: typeRoutines[float32]{
-		operators: [3]operatorRoutines[float32]{
-			sumOp: {foldSumFloat32, foldRunsSumFloat32, scanSumFloat32, scanSegmentsSumFloat32},
-			minOp: {foldMinFloat32, foldRunsMinFloat32, scanMinFloat32, scanSegmentsMinFloat32},
-			maxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
+		operators: [MaxOp + 1]operatorRoutines[float32]{
+			SumOp: {foldSumFloat32, foldRunsSumFloat32, scanSumFloat32, scanSegmentsSumFloat32},
+			MinOp: {foldMinFloat32, foldRunsMinFloat32, scanMinFloat32, scanSegmentsMinFloat32},
+			MaxOp: {foldMaxFloat32, foldRunsMaxFloat32, scanMaxFloat32, scanSegmentsMaxFloat32},
 		},
 		dot: dotFloat32, axpy: axpyFloat32, markChanges: markChangesFloat32,
 		markRange: markRangeFloat32, filter: filterFloat32, classify: classifyFloat32, scanTotal: scanTotalFloat32,
 	},
 	float64: typeRoutines[float64]{
-		operators: [3]operatorRoutines[float64]{
-			sumOp: {foldSumFloat64, foldRunsSumFloat64, scanSumFloat64, scanSegmentsSumFloat64},
-			minOp: {foldMinFloat64, foldRunsMinFloat64, scanMinFloat64, scanSegmentsMinFloat64},
-			maxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
+		operators: [MaxOp + 1]operatorRoutines[float64]{
+			SumOp: {foldSumFloat64, foldRunsSumFloat64, scanSumFloat64, scanSegmentsSumFloat64},
+			MinOp: {foldMinFloat64, foldRunsMinFloat64, scanMinFloat64, scanSegmentsMinFloat64},
+			MaxOp: {foldMaxFloat64, foldRunsMaxFloat64, scanMaxFloat64, scanSegmentsMaxFloat64},
 		},
 		dot: dotFloat64, axpy: axpyFloat64, markChanges: markChangesFloat64,
 		markRange: markRangeFloat64, filter: filterFloat64, classify: classifyFloat64, scanTotal: scanTotalFloat64,

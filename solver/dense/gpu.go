@@ -3,7 +3,7 @@ package dense
 import (
 	"context"
 
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
@@ -20,7 +20,7 @@ func checksOnHost(p policy.Policy) policy.Policy {
 	if !p.IsGPU() {
 		return p
 	}
-	_ = offload.To(p, "dense").Wait() // whatever fails here fails again, under the call's name
+	_ = backend.To(p, "dense").Wait() // whatever fails here fails again, under the call's name
 	return policy.Par.WithContext(context.WithValue(p.Context(), gpuKey{}, p))
 }
 
@@ -35,16 +35,16 @@ func (f *square[T]) checksOnHost(p policy.Policy) policy.Policy {
 }
 
 // gpuOf returns the GPU of a call that began with checksOnHost, or nil.
-func gpuOf(c *call.Call) offload.Dense {
-	if p, ok := c.Policy().Context().Value(gpuKey{}).(offload.Policy); ok {
-		return offload.To(p, c.Name())
+func gpuOf(c *call.Call) backend.Dense {
+	if p, ok := c.Policy().Context().Value(gpuKey{}).(backend.Policy); ok {
+		return backend.To(p, c.Name())
 	}
 	return nil
 }
 
 // A packed is a matrix in the layout of a GPU, which is a copy unless the original has that layout.
 type packed[T Float] struct {
-	offload.Matrix
+	backend.Matrix
 	original, view linalg.View[T]
 	loan           *policy.Loan[T]
 }
@@ -56,7 +56,7 @@ func room[T Float](c *call.Call, v linalg.View[T], copied bool) packed[T] {
 		m.loan = new(call.Borrow[T](c, v.Rows*v.Cols))
 		m.view = linalg.ColMajor(v.Rows, v.Cols, m.loan.Data, v.Rows)
 	}
-	m.Matrix = offload.Matrix{Array: offload.Of(m.view.Data[:v.Rows*v.Cols]), Rows: v.Rows, Cols: v.Cols}
+	m.Matrix = backend.Matrix{Array: backend.Of(m.view.Data[:v.Rows*v.Cols]), Rows: v.Rows, Cols: v.Cols}
 	return m
 }
 
@@ -94,7 +94,7 @@ func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, 
 		linalg.Scale(linalg.Full, dst, beta)
 	default:
 		z, x, y := pack(c, dst.T()), pack(c, b.T()), pack(c, a.T())
-		c.Fail(gpuOf(c).Mul(z.Matrix, offload.Bits(alpha), x.Matrix, y.Matrix, offload.Bits(beta)))
+		c.Fail(gpuOf(c).Mul(z.Matrix, backend.Bits(alpha), x.Matrix, y.Matrix, backend.Bits(beta)))
 		x.release()
 		y.release()
 		z.unpack(c)
@@ -146,13 +146,13 @@ func factorQR[T Float](c *call.Call, a linalg.View[T], tau []T) {
 		factor.QR(c, a, tau)
 	} else if c.Err() == nil {
 		m := pack(c, a)
-		c.Fail(gpu.QR(m.Matrix, offload.Of(tau)))
+		c.Fail(gpu.QR(m.Matrix, backend.Of(tau)))
 		m.unpack(c)
 	}
 }
 
 // solveOnGPU overwrites b by one of a GPU's solves with the factors a.
-func solveOnGPU[T Float](c *call.Call, a, b linalg.View[T], solve func(a, b offload.Matrix) error) error {
+func solveOnGPU[T Float](c *call.Call, a, b linalg.View[T], solve func(a, b backend.Matrix) error) error {
 	if c.Err() == nil && !a.Empty() && !b.Empty() {
 		factors, x := pack(c, a), pack(c, b)
 		c.Fail(solve(factors.Matrix, x.Matrix))
@@ -179,13 +179,13 @@ func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 	for k, row := range m.pivots {
 		fromOne[k] = int32(row + 1)
 	}
-	return solveOnGPU(&c, m.a, b, func(a, b offload.Matrix) error { return gpu.SolveLU(a, fromOne, b, transposed) })
+	return solveOnGPU(&c, m.a, b, func(a, b backend.Matrix) error { return gpu.SolveLU(a, fromOne, b, transposed) })
 }
 
 // solveQR multiplies b by Qᵀ, and then its first rows by R⁻¹, on the call's GPU if it has one.
 func solveQR[T Float](c *call.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
 	if gpu := gpuOf(c); gpu != nil {
-		c.Fail(solveOnGPU(c, a, b, func(a, b offload.Matrix) error { return gpu.SolveQR(a, offload.Of(tau), b) }))
+		c.Fail(solveOnGPU(c, a, b, func(a, b backend.Matrix) error { return gpu.SolveQR(a, backend.Of(tau), b) }))
 		return
 	}
 	factor.ApplyQ(c, a, tau, true, b)

@@ -1,7 +1,7 @@
 package sparse
 
 import (
-	"github.com/godpp/godpp/internal/backend/offload"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -11,5 +11,5 @@ func mulVecOnGPU[T Float](p policy.Policy, fn string, y []T, a *csr.Matrix[T], x
 	if a.Rows == 0 {
 		offsets = []int{0} // the zero CSR has none
 	}
-	return offload.To(p, fn).MulVec(offload.Of(y), offsets, a.Idx, offload.Of(a.Val), offload.Of(x))
+	return backend.To(p, fn).MulVec(backend.Of(y), offsets, a.Idx, backend.Of(a.Val), backend.Of(x))
 }

@@ -40,31 +40,42 @@ func (p Program) ReadsFiles() bool {
 	return false
 }
 
-// Compile returns a module for a card of a compute capability such as 90. That is machine
-// code, or PTX for the driver to finish if the card is newer than lib.
+// A Target is a card, and the driver that will load the code.
+type Target struct {
+	Capability int // such as 90
+	Driver     int // its version, such as 13000
+}
+
+// Compile returns a module for a target. That is machine code, or PTX for the driver to finish
+// if the card is newer than NVRTC. Loading NVRTC is slow, so load is not called for cached code.
 //
 // For a mistake in the source the error wraps check.ErrInvalid, and holds the compiler's
 // log. If the installation of NVRTC is at fault, it wraps driver.ErrNoLibrary.
-func Compile(lib *driver.NVRTC, p Program, capability int) ([]byte, error) {
+func Compile(load func() (*driver.NVRTC, error), p Program, t Target) ([]byte, error) {
 	if strings.ContainsRune(p.Source, 0) {
 		return nil, fmt.Errorf("%w: the source has a NUL byte", check.ErrInvalid)
 	}
-	target := newestTarget(lib, capability)
-	if target == 0 {
-		return nil, fmt.Errorf("%w: %s cannot compile for compute capability %d.%d", driver.ErrNoLibrary, version(lib), capability/10, capability%10)
+	var disk cache
+	if !p.ReadsFiles() {
+		disk = userCache()
 	}
-	architecture, size, get := "sm_", lib.CubinSize, lib.Cubin
-	if target != capability {
-		architecture, size, get = "compute_", lib.PTXSize, lib.PTX
-	}
-	p.Flags = append([]string{fmt.Sprint("--gpu-architecture=", architecture, target)}, p.Flags...)
-	if p.ReadsFiles() {
-		return compile(lib, p, size, get)
-	}
-	disk, key := userCache(), fmt.Sprintf("%s %q", version(lib), p)
+	key := fmt.Sprintf("%v %q", t, p)
 	if code := disk.load(key); code != nil {
 		return code, nil
 	}
+	lib, err := load()
+	if err != nil {
+		return nil, err
+	}
+	target := newestTarget(lib, t.Capability)
+	if target == 0 {
+		return nil, fmt.Errorf("%w: %s cannot compile for compute capability %d.%d", driver.ErrNoLibrary, version(lib), t.Capability/10, t.Capability%10)
+	}
+	architecture, size, get := "sm_", lib.CubinSize, lib.Cubin
+	if target != t.Capability {
+		architecture, size, get = "compute_", lib.PTXSize, lib.PTX
+	}
+	p.Flags = append([]string{fmt.Sprint("--gpu-architecture=", architecture, target)}, p.Flags...)
 	code, err := compile(lib, p, size, get)
 	if err == nil {
 		_ = disk.store(key, code) // without a cache the next run compiles again

@@ -52,7 +52,7 @@ func TestOnlySelfContainedSourcesAreCached(t *testing.T) {
 	} {
 		*runs = 0
 		for range 2 {
-			_, err := Compile(lib, Program{Source: source, Headers: []kernels.Header{{Name: "own.h"}}}, 75)
+			_, err := compileWith(lib, Program{Source: source, Headers: []kernels.Header{{Name: "own.h"}}}, 75)
 			require.NoError(t, err)
 		}
 		require.Equal(t, want, *runs, source)
@@ -63,7 +63,7 @@ func TestEveryInputIsInTheKey(t *testing.T) {
 	lib, runs := fake(t, 0)
 	for _, capability := range []int{75, 89, 90} {
 		for _, p := range []Program{{}, {Source: "x"}, {Flags: []string{"-G"}}, {Headers: []kernels.Header{{Text: "x"}}}, {Headers: []kernels.Header{{Text: "y"}}}} {
-			_, err := Compile(lib, p, capability)
+			_, err := compileWith(lib, p, capability)
 			require.NoError(t, err)
 		}
 	}
@@ -73,11 +73,11 @@ func TestEveryInputIsInTheKey(t *testing.T) {
 func TestCardNewerThanTheCompilerGetsPTX(t *testing.T) {
 	lib, _ := fake(t, 0)
 	for capability, want := range map[int]string{89: "cubin", 120: "ptx"} {
-		code, err := Compile(lib, Program{}, capability)
+		code, err := compileWith(lib, Program{}, capability)
 		require.NoError(t, err)
 		require.Equal(t, want, string(code))
 	}
-	_, err := Compile(lib, Program{}, 70)
+	_, err := compileWith(lib, Program{}, 70)
 	require.ErrorIs(t, err, driver.ErrNoLibrary)
 	require.ErrorContains(t, err, "NVRTC 12.0 cannot compile for compute capability 7.0")
 }
@@ -86,7 +86,7 @@ func TestOnlyAMistakeInTheSourceIsInvalid(t *testing.T) {
 	const outOfMemory = 1
 	for _, status := range []driver.Status{driver.NVRTCCompilation, driver.NVRTCInvalidOption, driver.NVRTCNoBuiltins, outOfMemory} {
 		lib, _ := fake(t, status)
-		_, err := Compile(lib, Program{}, 75)
+		_, err := compileWith(lib, Program{}, 75)
 		require.ErrorContains(t, err, "the log")
 		require.Equal(t, status == driver.NVRTCCompilation, errors.Is(err, check.ErrInvalid))
 		require.Equal(t, status == driver.NVRTCInvalidOption || status == driver.NVRTCNoBuiltins, errors.Is(err, driver.ErrNoLibrary))
@@ -122,8 +122,24 @@ func TestHeadersAndNewCardsCompile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, value := range []string{"12345", "54321"} {
 		require.NoError(t, os.WriteFile("sort.cuh", []byte("#define VALUE "+value), 0o600))
-		ptx, err := Compile(lib, Program{Source: "#include \"sort.cuh\"\n__global__ void f(int* x) { *x = VALUE; }"}, 999)
+		ptx, err := compileWith(lib, Program{Source: "#include \"sort.cuh\"\n__global__ void f(int* x) { *x = VALUE; }"}, 999)
 		require.NoError(t, err)
 		require.Contains(t, string(ptx), value)
 	}
+}
+
+func compileWith(lib *driver.NVRTC, p Program, capability int) ([]byte, error) {
+	return Compile(func() (*driver.NVRTC, error) { return lib, nil }, p, Target{Capability: capability})
+}
+
+func TestCachedCodeNeedsNoCompiler(t *testing.T) {
+	lib, _ := fake(t, 0)
+	_, err := compileWith(lib, Program{}, 75)
+	require.NoError(t, err)
+	missing := func() (*driver.NVRTC, error) { return nil, driver.ErrNoLibrary }
+	code, err := Compile(missing, Program{}, Target{Capability: 75})
+	require.NoError(t, err)
+	require.Equal(t, "cubin", string(code))
+	_, err = Compile(missing, Program{}, Target{Capability: 75, Driver: 12000})
+	require.ErrorIs(t, err, driver.ErrNoLibrary, "another driver may not load that code")
 }

@@ -46,8 +46,10 @@ func isScalar(t reflect.Type) bool {
 var pointerTypes sync.Map // reflect.Type to bool
 
 // HasPointers reports whether the garbage collector must see the inside of a T.
-func HasPointers[T any]() bool {
-	t := reflect.TypeFor[T]()
+func HasPointers[T any]() bool { return TypeHasPointers(reflect.TypeFor[T]()) }
+
+// TypeHasPointers is HasPointers for a type that is known only at run time.
+func TypeHasPointers(t reflect.Type) bool {
 	if isScalar(t) {
 		return false
 	}

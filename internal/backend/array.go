@@ -1,4 +1,4 @@
-package offload
+package backend
 
 import (
 	"reflect"
@@ -50,31 +50,48 @@ func (e Elem) NeedWord(fn, name string) error {
 	return nil
 }
 
-// An Array is a slice.
-type Array struct {
-	Elem
-	Len   int
-	Bytes []byte // nil if the elements hold pointers
+// NeedPlain refuses the named argument unless a card can hold its elements.
+func (e Elem) NeedPlain(fn, name string) error {
+	if e.Pointers || e.Size == 0 {
+		return Unsupported(fn, "%s has elements of type %v, which has pointers or no size: use numbers, arrays and structs of them, or policy.Par", name, e.Type)
+	}
+	return nil
 }
 
-// Of returns s as an Array.
-func Of[T any](s []T) Array {
-	a := Array{Elem: ElemOf[T](), Len: len(s)}
+// An Array is a slice, on the host or resident.
+type Array struct {
+	Elem
+	Name    string // of the parameter
+	Len     int
+	Address uintptr // which even an empty slice has
+	Bytes   []byte  // nil if the elements hold pointers
+}
+
+// Named returns s as an Array.
+func Named[T any](name string, s []T) Array {
+	a := Array{Elem: ElemOf[T](), Name: name, Len: len(s), Address: raw.Address(s)}
 	if !a.Pointers {
 		a.Bytes = raw.Slice[byte](s)
 	}
 	return a
 }
 
-// A Grow returns the output for a result whose length is now known.
-type Grow func(n int) Array
+// Of is Named for a slice that is no parameter.
+func Of[T any](s []T) Array { return Named("a slice", s) }
 
-// Into returns the Grow that resizes *dst as append((*dst)[:0], ...) would.
-func Into[T any](dst *[]T) Grow {
-	return func(n int) Array {
+// An Output takes a result whose length is not known yet.
+type Output struct {
+	Array // all the capacity
+	// Resize gives it a length, as append(dst[:0], ...) would. A resident slice must have the capacity.
+	Resize func(n int) Array
+}
+
+// Into returns the Output that resizes *dst.
+func Into[T any](name string, dst *[]T) Output {
+	return Output{Named(name, (*dst)[:cap(*dst)]), func(n int) Array {
 		*dst = kernel.Grow(*dst, n)
-		return Of(*dst)
-	}
+		return Named(name, *dst)
+	}}
 }
 
 // Bits returns the bits of x, or 0 if it is not a word. A GPU's host is little-endian.
@@ -93,36 +110,4 @@ func FromBits[T any](bits uint64) T {
 		copy(raw.Slice[byte](x[:]), raw.Slice[byte]([]uint64{bits}))
 	}
 	return x[0]
-}
-
-// An Op describes an operator. With neither a Family nor an Expression, it is a Go function.
-type Op struct {
-	Family     string // the template in operators.cuh
-	Expression string // a user's, in CUDA C++
-	Identity   uint64
-}
-
-// Compiled is an operator with a twin in CUDA C++.
-type Compiled[T any] struct {
-	kernel.Operator[T]
-	Expression string
-}
-
-// OpOf describes o, which is not nil.
-func OpOf[T any](o kernel.Operator[T]) Op {
-	described := Op{Identity: Bits(o.Identity())}
-	if compiled, ok := o.(*Compiled[T]); ok {
-		described.Expression = compiled.Expression
-	} else if o.Builtin() && ElemOf[T]().IsNumber() {
-		described.Family = families[probe(o)]
-	}
-	return described
-}
-
-// families tells the built-in operators apart by what they make of 6 and 3.
-var families = map[int64]string{9: "Sum", 18: "Prod", 3: "Extreme", 6: "Extreme", 2: "Logic", 7: "Logic", 5: "Xor"}
-
-func probe[T any](o kernel.Operator[T]) int64 {
-	number := func(x int) T { return reflect.ValueOf(x).Convert(reflect.TypeFor[T]()).Interface().(T) }
-	return reflect.ValueOf(o.Apply(number(6), number(3))).Convert(reflect.TypeFor[int64]()).Int()
 }

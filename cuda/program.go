@@ -1,0 +1,99 @@
+package cuda
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/kernels"
+	"github.com/godpp/godpp/cuda/internal/rtc"
+	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/base/raw"
+)
+
+// A program is a kernel that is put together for one call, and compiled by NVRTC. Its
+// methods each add an argument, and return the C++ that stands for it in the kernel's body.
+// Values are not part of the source, so the code is shared by all calls with the same types.
+//
+// The body also sees lo and hi, the range that launch is given.
+type program struct {
+	c *call
+	// prelude comes before the functions, and the library's own names come after them.
+	prelude           string
+	functions, fields strings.Builder
+	args              []byte
+	byUser            bool
+	kernel            driver.Handle
+	argsOnCard        driver.Ptr // unless they fit in the kernel's parameters
+}
+
+// maxParamBytes is the room for a kernel's parameters on every card.
+const maxParamBytes = 4096
+
+func (c *call) newProgram() *program {
+	return &program{c: c, prelude: `#include "go1.cuh"`, args: make([]byte, 0, 256)}
+}
+
+// value adds an argument of a C++ type that has the given bytes.
+func (p *program) value(cType string, bytes []byte) string {
+	const alignment = 16 // enough for any type
+	name := fmt.Sprint("at", len(p.args))
+	p.fields.WriteString("  alignas(16) " + cType + " " + name + ";\n")
+	p.args = append(p.args, bytes...)
+	p.args = append(p.args, make([]byte, ceilDiv(max(len(bytes), 1), alignment)*alignment-len(bytes))...)
+	return "args." + name
+}
+
+func (p *program) pointer(cType string, to driver.Ptr) string {
+	return p.value(cType+"*", scalar(uint64(to)))
+}
+
+func (p *program) number(n int) string { return p.value("i64", scalar(uint64(n))) }
+
+// function returns a Bound of compiled.cuh, which calls f and reports its panic. f is nil only if the call has failed.
+func (p *program) function(f *function) string {
+	if f == nil {
+		return ""
+	}
+	namespace := fmt.Sprint("function", len(p.args))
+	fmt.Fprintf(&p.functions, "namespace %s {\n%s\n#line 1 \"godpp\"\nstatic_assert(sizeof(Function) == %d);\n}\n", namespace, f.Source, max(len(f.receiver), 1))
+	p.byUser = p.byUser || f.byUser
+	return "bound(" + p.value(namespace+"::Function", f.receiver) + ", " + p.pointer("go::Fault", f.faultPtr) + ")"
+}
+
+// compile makes the kernel. bounds are its __launch_bounds__.
+func (p *program) compile(bounds, body string) {
+	c, parameter := p.c, "const __grid_constant__ Args args"
+	if len(p.args)+16 > maxParamBytes {
+		parameter, p.argsOnCard = "const Args* __restrict__ onCard", c.borrow(len(p.args))
+		body = "const Args& args = *onCard;\n" + body
+		c.upload(&operand{Array: backend.Of(p.args), onHost: true, ptr: p.argsOnCard})
+	}
+	if p.byUser {
+		userCode.announce()
+	}
+	source := p.prelude + "\n" + p.functions.String() + "#include \"compiled.cuh\"\nstruct Args {\n" + p.fields.String() +
+		"};\nKERNEL(" + bounds + ") run(" + parameter + ", const i64 lo, const i64 hi) {\n" + body + "\n}\n"
+	p.kernel = c.compile(libraryProgram(source), "run").kernel
+}
+
+// params returns the parameters for a launch on [lo, hi).
+func (p *program) params(lo, hi int) []*byte {
+	span := raw.Slice[byte]([]int64{int64(lo), int64(hi)})
+	if p.argsOnCard != 0 {
+		return []*byte{&scalar(uint64(p.argsOnCard))[0], &span[0], &span[8]}
+	}
+	return []*byte{&p.args[0], &span[0], &span[8]}
+}
+
+// launch queues the kernel on [lo, hi), in blocks of the usual size.
+func (p *program) launch(blocks, lo, hi int) {
+	if c := p.c; c.err == nil && blocks > 0 {
+		c.queued(c.api.LaunchKernel(p.kernel, uint32(blocks), 1, 1, kernels.Threads, 1, 1, 0, c.queue.handle, p.params(lo, hi), nil))
+	}
+}
+
+// libraryProgram returns a source that uses the library's headers.
+func libraryProgram(source string) rtc.Program {
+	return rtc.Program{Source: source, Headers: kernels.Headers(), Flags: kernels.Flags}
+}
