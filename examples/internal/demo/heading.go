@@ -11,7 +11,7 @@ var (
 	label = regexp.MustCompile(`^[^\pL\pN]*\pL`)
 	// missing and errorCell match what people and spreadsheets put in place of a number.
 	missing   = regexp.MustCompile(`^(?i:n[./]?a\.?|[+-]?(nan|inf|infinity)|null|nil|none|missing|unknown|tb[acd]|error|[a-z]{3} [\d.,]+[.,]\d\d)$`)
-	errorCell = regexp.MustCompile(`^#(N/A|[A-Z]+(/0)?[!?]|##+)([\t;, ]*$|[\t;,]| +[-+\d#])`)
+	errorCell = regexp.MustCompile(`^#(N/[ABD]|NV|[A-Z]+(/0)?[!?]|##+)([\t;, ]*$|[\t;,]| +[-+\d#])`)
 
 	nameHeading = regexp.MustCompile(`^(?i:(.*[ _])?names?|(item|product|article|category|label|key|description|account|customer|region|city|country|department)s?)$`)
 	totalName   = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)

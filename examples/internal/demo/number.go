@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,6 +31,9 @@ func (n notation) parse(field string) (float64, bool) {
 		}
 		whole = strings.Join(strings.FieldsFunc(whole, func(r rune) bool { return strings.ContainsRune(n.groups, r) }), "")
 	}
+	if whole == "" && n.decimal == "," { // ",50" is a separator and 50
+		return 0, false
+	}
 	if hasFraction {
 		whole += "." + fraction
 	}
@@ -49,6 +53,9 @@ func isNumber(field string) bool {
 func parseNumbers(rows []record, layout Layout, separator rune, decimal string) (columns [][]float64, err error) {
 	reason := "-decimal says so"
 	if decimal == "" {
+		if i := slices.IndexFunc(rows, func(r record) bool { return strings.Contains(r.fields[0], " ") }); i >= 0 && layout.width() == 1 {
+			return nil, fmt.Errorf("line %d: %q may be several numbers, but a row has one; if the spaces mark thousands, give -decimal", rows[i].line, rows[i].fields[0])
+		}
 		if decimal, reason, err = findDecimal(rows, layout, separator); err != nil {
 			return nil, err
 		}

@@ -24,7 +24,8 @@ var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^"\n])"?[\t;, ]*(?:\n|$)`)
 
 // splitRecords returns the records that are not blank, and the file's separator.
 func splitRecords(text string, layout Layout) ([]record, rune, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, "\x1a"))
+	// Files that were joined keep their byte order marks.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "").Replace(strings.TrimSuffix(text, "\x1a"))
 	if before, _, found := strings.Cut(text, "\x00"); found {
 		return nil, 0, fmt.Errorf("line %d has a NUL byte, so the file is binary, or UTF-16 with no byte order mark; save it as CSV in UTF-8", strings.Count(before, "\n")+1)
 	}
@@ -56,7 +57,7 @@ func chooseSeparator(text string, layout Layout) rune {
 				} else if separator != ' ' {
 					score++
 				}
-			} else if len(r.fields) > layout.width() && separator != ' ' && bestScore == 0 && slices.ContainsFunc(r.fields, isNumber) {
+			} else if len(r.fields) > layout.width() && bestScore == 0 && r.hasNumbers() {
 				best = separator // so that an error counts the fields of a table that is too wide
 			}
 		}
@@ -65,6 +66,14 @@ func chooseSeparator(text string, layout Layout) rune {
 		}
 	}
 	return best
+}
+
+// hasNumbers reports whether some field is a number. Between spaces, which also part words, all must be.
+func (r record) hasNumbers() bool {
+	if r.separator == ' ' {
+		return !slices.ContainsFunc(r.fields, func(field string) bool { return !isNumber(field) })
+	}
+	return slices.ContainsFunc(r.fields, isNumber)
 }
 
 // readRecords returns the first records of text that are not blank, up to limit.

@@ -43,6 +43,8 @@ func TestTables(t *testing.T) {
 		{points, hints{}, "x\ty\tz\n1.250\t2\t3\n", `[] [[1.25] [2] [3]]`, 1},
 		{points, hints{}, "0;0;0,5\n", `[] [[0] [0] [0.5]]`, 0},
 		{heights, hints{}, "Survey of 2024\n\nheight (m)\n1\n2.5\n", `[] [[1 2.5]]`, 2},
+		{sales, hints{}, "tea,1\n\uFEFFtea,2\n", `["tea" "tea"] [[1 2]]`, 0},
+		{heights, hints{decimal: "point"}, "1 200\n", `[] [[1200]]`, 0},
 		{heights, hints{}, "1\n\n2\n", `[] [[1 2]]`, 1},
 		{heights, hints{}, "sep=;\n1,5\n", `[] [[1.5]]`, 0},
 	} {
@@ -90,6 +92,10 @@ func TestFaultyTables(t *testing.T) {
 		{points, "1\t\t2\t3\n", "line 1: field 2 is empty"},
 		{heights, "1\n#DIV/0!\n2\n", `line 2: "#DIV/0!" is not`},
 		{heights, "1\n\"\"\n2\n", "line 2: field 1 is empty"},
+		{heights, "10 120\n20 135\n", `line 1: "10 120" may be several numbers`},
+		{heights, "1\n#NV\n", `line 2: "#NV" is not`},
+		{sales, "\"Pen\" ,50\n", "line 1: extraneous or missing \""},
+		{edges, "0 1 0.5\n1 2 0.7\n", "line 1: there are 3 fields, not 2"},
 		{heights, "NaN\n2\n", `line 1: "NaN" is not`},
 		{heights, "0,100\n1,105\n", `line 1: "0,100" is two fields, or a number`},
 	} {
