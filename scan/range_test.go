@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
@@ -112,9 +113,9 @@ func TestSumOverflowsOnlyWhereTheSerialLoopDoes(t *testing.T) {
 
 func TestScanFindsAnOverflowThatLeavesNoTraceInTheTotal(t *testing.T) {
 	const big = 0x1p127
-	sum := op.Sum[float32]()
 	testkit.Check(t, func(c testkit.Case) {
-		tile := tiling.Size()
+		defer isa.Use(testkit.Pick(c.Source, append(isa.Supported(), isa.Portable)...))()
+		sum, tile := op.Sum[float32](), tiling.Size()
 		at := tile + 1 + c.IntN(tile)
 		src := make([]float32, at+2+c.IntN(2*tile))
 		src[0], src[tile], src[at], src[at+1] = -big, big, big, -big // from the tile's start, the sum at one place is 2*big
