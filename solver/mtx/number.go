@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -79,6 +80,9 @@ func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err erro
 	word := text[at:end]
 	if x, err = strconv.ParseFloat(string(word), 8*raw.SizeOf[T]()); errors.Is(err, strconv.ErrSyntax) {
 		x, err = strconv.ParseFloat(string(bytes.Replace(bytes.ToLower(word), []byte("d"), []byte("e"), 1)), 8*raw.SizeOf[T]())
+		if err != nil && isPrintedNaN(word) {
+			x, err = math.NaN(), nil
+		}
 	}
 	switch {
 	case len(word) == 0:
@@ -89,6 +93,13 @@ func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err erro
 		err = notANumber(word)
 	}
 	return T(x), end, err
+}
+
+// isPrintedNaN reports whether word is a NaN as C's printf may write it, such as -nan or -nan(ind).
+func isPrintedNaN(word []byte) bool {
+	_, start := sign(word, 0)
+	name, payload, hasPayload := bytes.Cut(word[start:], []byte("("))
+	return bytes.EqualFold(name, []byte("nan")) && (!hasPayload || bytes.HasSuffix(payload, []byte(")")))
 }
 
 func notANumber(word []byte) error {

@@ -26,7 +26,7 @@ func openText(file *countingReader) (io.Reader, error) {
 		if zipErr != nil {
 			return nil, fmt.Errorf("the gzip header is damaged: %w", zipErr)
 		}
-		in, head, err = peek(&countingReader{ctx: file.ctx, r: unzipped})
+		in, head, err = peek(&countingReader{ctx: file.ctx, r: gzipMembers{unzipped, in}})
 	}
 	if err == nil && isTar(head) {
 		member, tarErr := openMember(in)
@@ -42,6 +42,32 @@ func openText(file *countingReader) (io.Reader, error) {
 		return nil, unsupportedFormat(format, advice)
 	}
 	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+}
+
+// gzipMembers reads each member of a gzip file, and skips the zeros with which tar may pad it.
+type gzipMembers struct {
+	member *gzip.Reader
+	file   *bufio.Reader // what member reads
+}
+
+func (g gzipMembers) Read(dst []byte) (int, error) {
+	for {
+		g.member.Multistream(false)
+		n, err := g.member.Read(dst)
+		if !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		next := byte(0)
+		for next == 0 {
+			if next, err = g.file.ReadByte(); err != nil {
+				return n, err
+			}
+		}
+		_ = g.file.UnreadByte() // which cannot fail after ReadByte
+		if err := g.member.Reset(g.file); err != nil || n > 0 {
+			return n, err
+		}
+	}
 }
 
 // peek returns a buffered form of r, and the first bytes that it will give.

@@ -75,3 +75,11 @@ func TestStuckReader(t *testing.T) {
 	_, err := mtx.Read(io.MultiReader(strings.NewReader(clean+strings.Repeat("\n", 1000)), stuckReader{}))
 	require.ErrorIs(t, err, io.ErrNoProgress)
 }
+
+func TestGzipInPiecesAndPadded(t *testing.T) {
+	text := kinds["array"].text
+	file := zipped(text[:20]) + zipped("") + zipped(text[20:]) + strings.Repeat("\x00", 1000)
+	require.Equal(t, contents(mustRead(t, text)), contents(mustRead(t, file)))
+	_, err := read(file + "something that is not gzip")
+	require.ErrorContains(t, err, "gzip: invalid header")
+}

@@ -290,3 +290,12 @@ func TestMutatedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestNaNAsCPrintsIt(t *testing.T) {
+	const head = "%%MatrixMarket matrix array real general\n1 1\n"
+	for _, word := range []string{"nan", "-nan", "+NAN", "-nan(ind)"} {
+		require.True(t, math.IsNaN(mustRead(t, head+word).At(0, 0)), word)
+	}
+	_, err := read(head + "-nan(")
+	requireFault(t, err, 3, "not a number")
+}
