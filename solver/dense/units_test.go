@@ -287,3 +287,66 @@ func testSpectraIgnoreUnits[T dense.Float](t *testing.T) {
 		require.InDelta(t, logDet+2*logUnits, logProduct(values), tolerance, "seed %d", seed)
 	}
 }
+
+func TestSpectraBesideAPenalty(t *testing.T) {
+	const n = 102
+	a := fill[float64](n, n, func(i, j int) float64 { return map[int]float64{0: 2, 1: -1, -1: -1}[i-j] })
+	a.Set(0, 0, 1e24)
+	a.Set(n-1, n-1, 1e24)
+	least := 2 - 2*math.Cos(math.Pi/(n-1))
+	require.InEpsilon(t, least, must(dense.Eigenvalues(par, a))[0], 1e-10)
+	require.InEpsilon(t, least, must(dense.SingularValues(par, a))[n-1], 1e-10)
+}
+
+func TestMixedUnitsHaveOneAnswer(t *testing.T) {
+	a := mixedUnits(slices.Max(mattest.Sizes([]int{20}, 200)))
+	eachEntry(t, func(t *testing.T, _ string, run entry) {
+		want, wantErr := run(policy.Seq, a)
+		got, err := run(par.WithWorkers(3), a)
+		require.Equal(t, wantErr, err)
+		mattest.SameBits(t, want, got)
+	})
+}
+
+// A row of great weight is a constraint, which here fixes the sum of the unknowns.
+func TestFitWithAConstraint(t *testing.T) {
+	for _, m := range []int{20, 20_000} {
+		free, b := random[float64](1, m, 3), randomVector[float64](2, m)
+		rest := make([]float64, m)
+		for i := range rest {
+			rest[i] = b[i] - free.At(i, 2)
+		}
+		want := must(dense.LeastSquares(par, fill[float64](m, 2, func(i, j int) float64 { return free.At(i, j) - free.At(i, 2) }), rest))
+		want = append(want, 1-want[0]-want[1])
+		for _, weight := range []float64{1e9, 1e14, 1e30} {
+			for _, copies := range []int{1, 2} {
+				a := fill[float64](m+copies, 3, func(i, j int) float64 {
+					if i >= m {
+						return weight
+					}
+					return free.At(i, j)
+				})
+				x := must(dense.LeastSquares(par, a, slices.Concat(b, slices.Repeat([]float64{weight}, copies))))
+				require.InDeltaSlice(t, want, x, 1e-12, "%d rows, %d of weight %g", m, copies, weight)
+			}
+		}
+	}
+}
+
+func TestWideSystemsIgnoreUnits(t *testing.T) {
+	for seed := range uint64(seeds) {
+		source := rand.New(rand.NewPCG(seed, 5))
+		m := 2 + source.IntN(8)
+		n := m + 1 + source.IntN(8)
+		base, rows, cols := random[float64](seed, m, n), powers[float64](source, m, 100), powers[float64](source, n, 100)
+		b := randomVector[float64](seed, m)
+		scaledB := firstColumn(fill[float64](m, 1, func(i, _ int) float64 { return rows[i] * b[i] }))
+		byRows := fill[float64](m, n, func(i, j int) float64 { return rows[i] * base.At(i, j) })
+		require.InDeltaSlice(t, must(dense.LeastSquares(par, base, b)), must(dense.LeastSquares(par, byRows, scaledB)), 1e-10, "seed %d", seed)
+
+		// The units of the columns decide which solution is the shortest, but it is still a solution.
+		byColumns := scaleColumns(view(base), cols)
+		x := must(dense.LeastSquares(par, matrix(byColumns), b))
+		require.Less(t, mattest.Distance(mattest.Product(byColumns, linalg.Column(x)), linalg.Column(b)), 1e-10, "seed %d", seed)
+	}
+}
