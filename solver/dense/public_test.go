@@ -3,6 +3,7 @@ package dense_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -62,7 +63,8 @@ func TestPublicIndefiniteMatrix(t *testing.T) {
 	a := public(t, "reorientation_1.mtx")
 	require.ErrorIs(t, failure(dense.Cholesky(par, a)), solver.ErrNotPositiveDefinite)
 	requireLDL(t, a, must(dense.BunchKaufman(par, a)))
-	requireEigen(t, a)
+	values := requireEigen(t, a)
+	require.Equal(t, 396, len(values)-slices.IndexFunc(values, func(v float64) bool { return v >= 0 }))
 }
 
 func TestPublicSingularMatrix(t *testing.T) {

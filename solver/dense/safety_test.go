@@ -1,7 +1,7 @@
 package dense_test
 
 import (
-	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -164,41 +164,19 @@ func mixedUnits(n int) wide {
 	return fill[float64](n, n, func(i, j int) float64 { return math.Ldexp(a.At(i, j), 20*(i%3+j%3)) })
 }
 
-func TestInterruptionAtEveryLook(t *testing.T) {
-	all := map[string]entry{}
-	for name, solve := range map[string]batchSolver[float64]{
-		"batch LU": dense.SolveBatchLU[float64], "batch Cholesky": dense.SolveBatchCholesky[float64],
-		"batch QR": dense.SolveBatchQR[float64], "batch tridiagonal": asTridiagonal[float64],
-	} {
-		all[name] = func(p policy.Policy, a wide) ([]float64, error) {
-			x := randomVector[float64](1, a.Rows)
-			return x, solve(p, x, nil, dense.Batch[float64]{Count: 1, Rows: a.Rows, Cols: a.Cols, Data: linalg.Clone(mattest.Begin(par), view(a)).Data}, x)
-		}
+func TestCancellationAndPanicsInMixedUnits(t *testing.T) {
+	a := matrix(linalg.Clone(mattest.Begin(par), view(mixedUnits(4))))
+	for name, run := range everyEntry() {
+		t.Run(name, func(t *testing.T) {
+			testkit.Interrupt(t, 100, func(p policy.Policy) ([]float64, error) {
+				x, err := run(p, a)
+				if errors.Is(err, solver.ErrIllConditioned) {
+					err = nil
+				}
+				return x, err
+			})
+		})
 	}
-	for name, run := range entries {
-		all[name] = run
-	}
-	for name, run := range all {
-		for _, a := range []wide{dominant[float64](1, 9), mixedUnits(5)} {
-			p, before := policy.Seq.WithScratch(new(policy.Scratch)), slices.Clone(a.Data)
-			var left atomic.Int64
-			want, wantErr := run(p.WithContext(testkit.Countdown(t.Context(), setTo(&left, math.MaxInt64))), a)
-			for looks := range math.MaxInt64 - left.Load() {
-				err := failure(run(p.WithContext(testkit.Countdown(t.Context(), setTo(&left, looks))), a))
-				require.ErrorIs(t, err, context.Canceled, "%s, look %d", name, looks)
-				require.Panics(t, func() { _, _ = run(p.WithContext(testkit.PanicCountdown(t.Context(), setTo(&left, looks))), a) }, "%s, look %d", name, looks)
-			}
-			got, err := run(p, a)
-			require.Equal(t, wantErr, err, name)
-			mattest.SameBits(t, want, got)
-			mattest.SameBits(t, before, a.Data)
-		}
-	}
-}
-
-func setTo(counter *atomic.Int64, n int64) *atomic.Int64 {
-	counter.Store(n)
-	return counter
 }
 
 func TestInterruptedSolveDoesNotPassTheFactors(t *testing.T) {
@@ -206,7 +184,8 @@ func TestInterruptedSolveDoesNotPassTheFactors(t *testing.T) {
 	var left atomic.Int64
 	for looks := int64(0); left.Load() <= 0; looks++ {
 		require.NoError(t, f.Refactor(par, hilbert(13)))
-		require.Error(t, failure(f.Solve(par.WithContext(testkit.Countdown(t.Context(), setTo(&left, looks))), b)))
+		left.Store(looks)
+		require.Error(t, failure(f.Solve(par.WithContext(testkit.Countdown(t.Context(), &left)), b)))
 		require.ErrorIs(t, failure(f.Solve(par, b)), solver.ErrIllConditioned)
 	}
 }
@@ -229,8 +208,8 @@ func TestMemoryIsInProportion(t *testing.T) {
 		},
 	}
 	for name, run := range entries {
-		for kind, system := range map[string]func(int) wide{"": func(n int) wide { return dominant[float64](1, n) }, " in mixed units": mixedUnits} {
-			works[name+kind] = func(size int) func(policy.Policy) error {
+		for kind, system := range map[string]func(int) wide{"plain": func(n int) wide { return dominant[float64](1, n) }, "mixed units": mixedUnits} {
+			works[name+", "+kind] = func(size int) func(policy.Policy) error {
 				a := system(int(math.Sqrt(float64(size))))
 				return func(p policy.Policy) error { return failure(run(p, a)) }
 			}

@@ -72,11 +72,18 @@ func (s jacobi) mirror() { linalg.CopyPart(linalg.Upper, s.a.T(), s.a) }
 
 func (s jacobi) run(c *call.Call) (converged bool) {
 	const maxSweeps = 60
+	// Rough eigenvectors of far wider groups save most of the sweeps. A change of basis by
+	// them errs by ε² times the group's largest size, which is still small beside its least.
+	rough := s
+	rough.width = 0x1p64
+	for _, members := range rough.regroup() {
+		s.solveGroup(c, members, true)
+	}
 	for sweep := 0; sweep < maxSweeps && !converged && c.Err() == nil; sweep++ {
 		s.regroup()
 		converged = !s.uncouple(c)
 		for _, members := range s.regroup() {
-			if s.solveGroup(c, members) {
+			if s.solveGroup(c, members, false) {
 				converged = false
 			}
 		}
@@ -157,7 +164,8 @@ func (s jacobi) uncouple(c *call.Call) (rotated bool) {
 }
 
 // solveGroup makes the block of a group diagonal, and reports whether it was not already.
-func (s jacobi) solveGroup(c *call.Call, members []int) (changed bool) {
+// With keepRest, it computes what is left off the diagonal and does not take that for zero.
+func (s jacobi) solveGroup(c *call.Call, members []int, keepRest bool) (changed bool) {
 	k := len(members)
 	block, q, values := linalg.NewPadded[float64](k, k), linalg.New[float64](k, k), make([]float64, k)
 	for i, p := range members {
@@ -180,12 +188,21 @@ func (s jacobi) solveGroup(c *call.Call, members []int) (changed bool) {
 			copy(rows.Row(p), after.Row(i))
 		}
 	}
+	solved := linalg.New[float64](k, k)
+	micro.Scatter(solved.Data, k+1, values)
+	if keepRest {
+		for i, p := range members {
+			for j, r := range members {
+				block.Set(i, j, s.a.At(p, r))
+			}
+		}
+		linalg.Mul(c, solved, 1, block, q, 0)
+	}
 	for i, p := range members {
 		row := s.a.Row(p)
-		for _, r := range members {
-			row[r] = 0
+		for j, r := range members {
+			row[r] = solved.At(i, j)
 		}
-		row[p] = values[i]
 		micro.Scatter(s.a.Data[p:], s.a.RowStride, row)
 	}
 	return true
