@@ -110,9 +110,10 @@ func (s *Inertia) assemble(c *call.Call, fronts []symmetricFront, k int, a *csr.
 	}
 	for v := s.First[k]; v < s.First[k+1]; v++ {
 		i, row := int(s.tree.Order[v]), t.row(int(local[v]))
+		values, own := a.RowValues(i), weight(a, i)
 		for at, j := range a.Row(i) {
 			if u := s.tree.Position[j]; u >= v {
-				row[local[u]] += a.RowValues(i)[at] * weight(a, i) * weight(a, int(j))
+				row[local[u]] += values[at] * own * weight(a, int(j))
 			}
 		}
 	}

@@ -1,9 +1,12 @@
 package spectrum
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -31,36 +34,97 @@ type balancer struct {
 	factor    cholesky
 }
 
-// balance sets m.similarity.
-func (m *Matrix) balance() error {
+// regraded returns m, or a copy that is balanced relative to its diagonal. In a graded matrix the norm
+// sees only the large rows, so making it least can leave the small ones far larger than they need be.
+func (m *Matrix) regraded() (*Matrix, error) {
+	const oversize, worthwhile = 0x1p16, 8
+	e, err := m.equilibrate(0)
+	if err != nil {
+		return nil, err
+	}
+	grades, suspect := make([]float64, len(m.diagonal)), false
+	for i, v := range m.diagonal {
+		size := cmp.Or(math.Abs(v), e.sizes[i])
+		grades[i], suspect = math.Log2(size)/2, suspect || oversize*size < e.sizes[i] && !m.isolated(i)
+	}
+	if !suspect {
+		return m, nil
+	}
+	similarity, _, err := m.balance(grades)
+	if errors.Is(err, solver.ErrNotPositiveDefinite) {
+		return m, nil
+	} else if err != nil {
+		return nil, err
+	}
+	other := *m
+	other.balanced, other.unrounded = &sparse{Pattern: m.balanced.Pattern, Val: slices.Clone(m.balanced.Val)}, nil
+	m.scale(other.balanced, func(i int) int { return -similarity[i] }, similarity)
+	if !(csr.MaxAbs(other.balanced.Val) < ldexp(1, maxExponent)) {
+		return m, m.call.Err()
+	}
+	if err := other.measure(false); err != nil {
+		return nil, err
+	}
+	f, err := other.equilibrate(0)
+	if err != nil {
+		return nil, err
+	}
+	bitsSaved := 0.0
+	for i := range similarity {
+		similarity[i] += m.similarity[i]
+		bitsSaved += math.Log2(e.sizes[i]) - math.Log2(f.sizes[i])
+	}
+	if other.similarity = similarity; bitsSaved < worthwhile {
+		return m, nil
+	}
+	return &other, nil
+}
+
+// balance returns the exponents of the similarity that balances m.balanced, once its entries (i, j)
+// are divided by 2^(grades[i] + grades[j]). It also returns the factors that rounding them left out, if any.
+func (m *Matrix) balance(grades []float64) (exponents []int, unrounded []float64, err error) {
 	a, mirrored := m.balanced, true
+	exponents = make([]int, a.Rows)
 	b := &balancer{Matrix: m, logs: blank(a.Rows, len(a.Val)), x: make([]float64, a.Rows)}
 	m.eachRow(a, func(i int, columns []int32, values []float64) {
 		for k, j := range columns {
 			if int(j) != i {
-				b.logs.Idx, b.logs.Val = append(b.logs.Idx, j), append(b.logs.Val, math.Log2(math.Abs(values[k])))
+				b.logs.Idx, b.logs.Val = append(b.logs.Idx, j), append(b.logs.Val, math.Log2(math.Abs(values[k]))-grades[i]-grades[j])
 				mirrored = mirrored && math.Abs(values[k]) == math.Abs(a.At(int(j), i))
 			}
 		}
 		b.logs.Ptr[i+1] = len(b.logs.Idx)
 	})
 	if m.call.Err() != nil || mirrored {
-		return m.call.Err()
+		return exponents, nil, m.call.Err()
 	}
 	b.laplacian = &sparse{Pattern: *a.Graph()}
 	b.laplacian.Val = make([]float64, len(b.laplacian.Idx))
-	var err error
 	if b.factor, err = m.analyzeCholesky(&b.laplacian.Pattern); err != nil {
-		return err
+		return nil, nil, err
 	}
 	err = b.fitLogarithms()
-	for step, done := 0, false; step < maxNewtonSteps && !done && err == nil; step++ {
+	for step, done := 0, b.mirrors(); step < maxNewtonSteps && !done && err == nil; step++ {
 		done, err = b.newtonStep()
 	}
 	for i, x := range b.x {
-		m.similarity[i] = int(math.Round(x))
+		exponents[i] = int(math.Round(x))
+		b.x[i] = math.Exp2(x - math.Round(x))
 	}
-	return err
+	return exponents, b.x, cmp.Or(err, m.call.Err())
+}
+
+// mirrors reports whether each balanced entry is about as large as its mirror image, which leaves little to gain.
+func (b *balancer) mirrors() bool {
+	const bits = 0.5
+	mirrored := true
+	b.eachEdge(func(at, i, j int) {
+		if mirrored {
+			opposite, found := b.logs.Find(j, i)
+			mirrored = found && math.Abs(b.logs.Val[at]-b.logs.Val[opposite]+2*(b.x[j]-b.x[i])) <= bits
+		}
+	})
+	return mirrored
 }
 
 // eachEdge calls f on each entry off the diagonal, with its position in b.logs.

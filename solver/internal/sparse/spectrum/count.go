@@ -22,12 +22,26 @@ func (m *Matrix) Count(lo, hi complex128) (int, error) {
 		return 0, nil
 	}
 	if !m.symmetric {
-		return m.countByWinding(x.clip(radius), y.clip(radius))
+		count, err := m.countByWinding(x.clip(radius), y.clip(radius))
+		if err != nil {
+			return 0, err
+		}
+		return count + m.countIsolated(x, y), nil
 	}
 	if y.lo > 0 || y.hi < 0 {
 		return 0, nil
 	}
 	return m.countByInertia(x, radius)
+}
+
+// countIsolated counts in the blocks of one row, whose eigenvalues are known exactly.
+func (m *Matrix) countIsolated(x, y interval) (count int) {
+	for i, v := range m.diagonal {
+		if slack := rowClearance * math.Abs(v); m.isolated(i) && x.lo-slack <= v && v <= x.hi+slack && y.fromZero() <= slack {
+			count++
+		}
+	}
+	return count
 }
 
 type interval struct{ lo, hi float64 }

@@ -21,6 +21,9 @@ type equilibration struct {
 // equilibrate scales by the diagonal if that is large enough, as in a definite matrix, and otherwise by a matching.
 func (m *Matrix) equilibrate(shift float64) (*equilibration, error) {
 	const slack = 4
+	if shift == 0 && m.unshifted != nil {
+		return m.unshifted, m.call.Err()
+	}
 	a, n, dominant := m.envelope, m.envelope.Rows, true
 	shift = math.Abs(shift)
 	e := &equilibration{exponents: make([]int, n), sums: make([]float64, n), sizes: make([]float64, n), least: math.Inf(1)}
@@ -67,6 +70,9 @@ func (m *Matrix) equilibrate(shift float64) (*equilibration, error) {
 				e.exponents[i] = -ilogb(e.least) / 2
 			}
 		}
+	}
+	if shift == 0 {
+		m.unshifted = e
 	}
 	return e, nil
 }

@@ -36,9 +36,11 @@ type Matrix struct {
 	balanced   *sparse
 	exponent   int
 	similarity []int
-	symmetric  bool      // whether balanced is
-	diagonal   []float64 // of balanced
-	envelope   *sparse   // entries as large as those of balanced or its transpose, whichever are larger
+	symmetric  bool           // whether balanced is
+	diagonal   []float64      // of balanced
+	envelope   *sparse        // entries as large as those of balanced or its transpose, whichever are larger
+	unrounded  []float64      // the factors that rounding took from S, or nil
+	unshifted  *equilibration // once it is known
 
 	whole   *sparse // 2^exponent·A, or nil if that is balanced itself
 	blockOf []int32 // in upper triangular order
@@ -55,20 +57,28 @@ func New(c *call.Call, a *sparse, symmetric bool, method ordering.Method) (*Matr
 		}
 	}
 	m.normalize()
+	if err := m.measure(symmetric); err != nil || m.symmetric {
+		return m, err
+	}
+	return m.regraded()
+}
+
+// measure derives from the balanced matrix the fields that describe it.
+func (m *Matrix) measure(symmetric bool) error {
 	if err := m.call.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	b := m.balanced
-	m.envelope, m.symmetric = b, true
+	m.envelope, m.symmetric, m.unshifted = b, true, nil
 	if !csr.Mirrors(b) {
-		if m.symmetric = symmetric || csr.Symmetric(c, b) == nil; m.symmetric {
+		if m.symmetric = symmetric || csr.Symmetric(m.call, b) == nil; m.symmetric {
 			m.balanced = m.withTranspose(b, func(x, y float64) float64 { return (x + y) / 2 })
 		}
 		m.envelope = m.withTranspose(b, func(x, y float64) float64 { return max(math.Abs(x), math.Abs(y)) })
 	}
-	m.diagonal = make([]float64, a.Rows)
-	m.eachRow(m.balanced, func(i int, _ []int32, _ []float64) { m.diagonal[i] = b.At(i, i) })
-	return m, m.call.Err()
+	m.diagonal = make([]float64, b.Rows)
+	m.eachRow(b, func(i int, _ []int32, _ []float64) { m.diagonal[i] = b.At(i, i) })
+	return m.call.Err()
 }
 
 // splitAndBalance drops the entries above the blocks. They do not move the
@@ -84,7 +94,8 @@ func (m *Matrix) splitAndBalance() error {
 	}
 	m.blockOf, m.blocks = blockOf, len(bounds)-1
 	m.balanced = m.keep(m.whole, blockOf)
-	return m.balance()
+	m.similarity, m.unrounded, err = m.balance(make([]float64, m.whole.Rows))
+	return err
 }
 
 // normalize applies the similarity, and an exponent that puts the largest and the
@@ -132,6 +143,9 @@ func ilogb(x float64) int {
 	}
 	return math.Ilogb(x)
 }
+
+// isolated reports whether row i is a block of its own.
+func (m *Matrix) isolated(i int) bool { return len(m.balanced.Row(i)) == 1 }
 
 // toBalanced brings a coordinate into the units of the balanced matrix. One that is not zero stays so.
 func (m *Matrix) toBalanced(x float64) float64 {

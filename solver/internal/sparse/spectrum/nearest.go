@@ -73,7 +73,7 @@ func (m *Matrix) Nearest(shift float64, k int, tolerance float64, maxIterations 
 func (s *search) takeIsolated(target float64) bool {
 	var rows []int
 	for i, v := range s.diagonal {
-		if len(s.balanced.Row(i)) == 1 && math.Abs(v-target) <= rounding*s.rows.least {
+		if s.isolated(i) && math.Abs(v-target) <= rounding*s.rows.least {
 			rows = append(rows, i)
 		}
 	}

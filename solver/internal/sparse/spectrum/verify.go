@@ -61,7 +61,7 @@ func (s *search) accept(result subspace.Result, count int, f inverse) error {
 // left vectors. It finds those roughly, and only if that is not enough, in full.
 func (s *search) correctByLeftPairs(right []Pair, fresh []checkedPair, f inverse) error {
 	problem := s.problem
-	problem.Solve, problem.Like, problem.Wanted = f.transposed, right, len(right)
+	problem.Solve, problem.Like, problem.Wanted = f.transposed, s.guessLeft(right), len(right)
 	var reason string
 	for _, problem.Tolerance = range slices.Compact([]float64{max(leftTolerance, s.problem.Tolerance), s.problem.Tolerance}) {
 		left, err := subspace.Nearest(s.call, problem)
@@ -87,6 +87,20 @@ func (s *search) correctByLeftPairs(right []Pair, fresh []checkedPair, f inverse
 	}
 	s.reject(reason)
 	return s.call.Err()
+}
+
+// guessLeft returns what the left pairs are if the similarity, but for its rounding, makes the matrix symmetric.
+func (s *search) guessLeft(right []Pair) []Pair {
+	guesses := slices.Clone(right)
+	for i := 0; i < len(right) && s.call.Spend(len(s.unrounded)) == nil; i++ {
+		guesses[i].Real, guesses[i].Imag = slices.Clone(right[i].Real), slices.Clone(right[i].Imag)
+		for _, part := range [...][]float64{guesses[i].Real, guesses[i].Imag} {
+			for j := range min(len(part), len(s.unrounded)) {
+				part[j] /= s.unrounded[j] * s.unrounded[j]
+			}
+		}
+	}
+	return guesses
 }
 
 // orthogonalize takes the vectors already found out of x, and gives it unit norm.

@@ -64,7 +64,7 @@ func (m *Matrix) countByWinding(x, y interval) (int, error) {
 			return clearance*min(cmplx.Abs(z), size) + rowClearance*cmplx.Abs(z) + least
 		}
 	}
-	if margin := rowClearance * e.most; margin <= clearance*scale || e.most <= alike*e.least && margin <= edgeShare*scale {
+	if margin := rowClearance * e.most; margin <= 10*clearance*scale || e.most <= alike*e.least && margin <= edgeShare*scale {
 		count, err := c.turns(polygon(x, y, clearOf(margin), 0))
 		if wider := min(clearance*size, edgeShare*scale); errors.Is(err, solver.ErrNoConvergence) && wider > 4*margin {
 			return c.turns(polygon(x, y, clearOf(wider), 0)) // for a defective eigenvalue on the edge
@@ -109,29 +109,23 @@ func (c *contour) checkCancellation(scale float64) error {
 	return err
 }
 
-// polygon returns the corners of a contour round a box, anticlockwise. It also
-// has a corner wherever it crosses an axis, since the margin is least there.
+// polygon returns the corners of a contour round a box, anticlockwise. It also has
+// a corner where a side crosses an axis, if the margin is much less there than at the side's ends.
 func polygon(x, y interval, margin func(z complex128) float64, push float64) []point {
 	var corners []point
-	add := func(re, im float64, outward complex128) {
-		z := complex(re, im)
+	add := func(z, outward complex128) {
 		corners = append(corners, point{z + outward*complex(margin(z), 0), outward * complex(push, 0)})
 	}
-	add(x.lo, y.lo, -1-1i)
-	if x.lo < 0 && 0 < x.hi {
-		add(0, y.lo, -1i)
-	}
-	add(x.hi, y.lo, 1-1i)
-	if y.lo < 0 && 0 < y.hi {
-		add(x.hi, 0, 1)
-	}
-	add(x.hi, y.hi, 1+1i)
-	if x.lo < 0 && 0 < x.hi {
-		add(0, y.hi, 1i)
-	}
-	add(x.lo, y.hi, -1+1i)
-	if y.lo < 0 && 0 < y.hi {
-		add(x.lo, 0, -1)
+	box := [...]complex128{complex(x.lo, y.lo), complex(x.hi, y.lo), complex(x.hi, y.hi), complex(x.lo, y.hi)}
+	crossings := [...]complex128{complex(0, y.lo), complex(x.hi, 0), complex(0, y.hi), complex(x.lo, 0)}
+	outward := -1i
+	for k, corner := range box {
+		add(corner, outward*(1-1i))
+		along := [...]interval{x, y}[k%2]
+		if along.lo < 0 && 0 < along.hi && 2*margin(crossings[k]) < max(margin(corner), margin(box[(k+1)%len(box)])) {
+			add(crossings[k], outward)
+		}
+		outward *= 1i
 	}
 	return corners
 }
@@ -186,10 +180,16 @@ type sample struct {
 func (s *side) logDet(at point) (complex128, error) {
 	a, size, exponents := s.balanced, cmplx.Abs(at.z), 0
 	for i := range s.scales {
-		exponent := -ilogb(s.sizes[i]+size) / 2
-		s.scales[i], exponents = ldexp(1, exponent), exponents+2*exponent
+		if !s.isolated(i) {
+			exponent := -ilogb(s.sizes[i]+size) / 2
+			s.scales[i], exponents = ldexp(1, exponent), exponents+2*exponent
+		}
 	}
 	for i, scale := range s.scales {
+		if s.isolated(i) { // it is counted apart
+			s.values[a.Ptr[i]] = 1
+			continue
+		}
 		for k := a.Ptr[i]; k < a.Ptr[i+1]; k++ {
 			j, v := a.Idx[k], complex(a.Val[k], 0)
 			if int(j) == i {

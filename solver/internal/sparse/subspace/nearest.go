@@ -129,15 +129,27 @@ func (s *search) product(a, b matrix) matrix {
 // extend adds the rows of fresh to the basis, and solves with them in parallel.
 func (s *search) extend(fresh matrix) error {
 	first := s.size
-	for i := range min(fresh.Rows, s.basis.Rows-first) {
-		v := s.basis.Row(s.size)
-		for copy(v, fresh.Row(i)); !s.orthonormalize(v) && s.call.Err() == nil; {
-			for j := range v {
-				v[j] = s.rng.Float64() - 0.5
-			}
-		}
-		s.size++
+	fresh = fresh.RowRange(0, min(fresh.Rows, s.basis.Rows-first))
+	// Most of the work, against the old rows, is one product for all the new ones. Those are
+	// made orthonormal first, since the cancellation in that would magnify what the product leaves.
+	old, added := s.basis.RowRange(0, first), s.basis.RowRange(first, first+fresh.Rows)
+	linalg.Copy(s.call, added, fresh)
+	for i := range added.Rows {
+		s.complete(added.Row(i), added.RowRange(0, i))
 	}
+	if first > 0 {
+		weights := s.product(added, old.T())
+		linalg.Mul(s.call, added, -1, weights, old, 1)
+		// The product upsets the new rows' own orthogonality by the square of the weights.
+		upset, from := micro.Norm(weights.Data), first
+		if upset > 0.5 { // so much cancelled that the old rows need another pass too
+			from = 0
+		}
+		for i := 0; i < added.Rows && upset*upset > micro.Epsilon[float64](); i++ {
+			s.complete(added.Row(i), s.basis.RowRange(from, first+i))
+		}
+	}
+	s.size += added.Rows
 	s.call.Fail(s.call.EachSystem(s.size-first, nil, func(c *call.Call, k int) error {
 		return s.Solve(*c, s.images.Row(first+k), s.basis.Row(first+k))
 	}))
@@ -154,15 +166,23 @@ func (s *search) dots(dst, a, b matrix) {
 	linalg.Mul(s.call, dst, 1, a, b.T(), 0)
 }
 
-// orthonormalize makes v a unit vector orthogonal to the basis, unless it lies in that.
-func (s *search) orthonormalize(v []float64) bool {
-	basis, weights := s.basis.RowRange(0, s.size), make([]float64, s.size)
+// complete makes v a unit vector orthogonal to the rows of basis, or a random one if it lies in their span.
+func (s *search) complete(v []float64, basis matrix) {
+	for !s.orthonormalize(v, basis) && s.call.Err() == nil {
+		for j := range v {
+			v[j] = s.rng.Float64() - 0.5
+		}
+	}
+}
+
+func (s *search) orthonormalize(v []float64, basis matrix) bool {
+	weights := make([]float64, basis.Rows)
 	for range 3 {
 		norm := micro.Norm(v)
 		if norm == 0 {
 			return false
 		}
-		if micro.Divide(v, norm); s.size == 0 {
+		if micro.Divide(v, norm); basis.Rows == 0 {
 			return true
 		}
 		linalg.MulVec(s.call, weights, 1, basis, v, 0)
