@@ -76,11 +76,11 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 // eigenvectors of unit norm. Of a conjugate pair, the one above the real axis comes first.
 // Rounding can turn a repeated real eigenvalue into such a pair, close to the axis.
 //
-// The values come from the irreducible blocks of a, balanced by a diagonal similarity,
-// so the units of its rows and columns do not matter. A second search finds the left
-// eigenvectors, which tell each value's error. If that is over about 1e-5 of the value and
-// of its distance from the shift, as for a highly defective one, the error is solver.ErrIllConditioned.
-// If a is reducible or far out of balance, a vector can cost one more factorization.
+// The values come from the irreducible blocks of a, balanced by a diagonal similarity, so
+// the units of its rows and columns do not matter. A second search finds the left eigenvectors,
+// which tell each value's error and correct it. If about 1e-5 of the value and of its distance
+// from the shift stays uncertain, as for a highly defective one, the error is solver.ErrIllConditioned.
+// If a is reducible or far from normal, a vector can cost one more factorization.
 func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o EigenOptions) (values []complex128, vectors [][]complex128, err error) {
 	const fn = "sparse.EigenNear"
 	c, err := csr.BeginSquare(p, fn, a.open(), o.valid(fn))
@@ -139,7 +139,7 @@ func eigenNear(c *call.Call, a *csr.Matrix[float64], symmetric bool, shift float
 //
 // So that rounding loses no eigenvalue on an edge, one counts if it is outside by less
 // than 1e-14 of the size of the rows in which its vector lives. For an unsymmetric matrix
-// that is 1e-12, and 1e-8 of the eigenvalue or of the box, whichever is smaller.
+// that is 1e-12, and up to 1e-7 of the eigenvalue.
 // If large rows cancel, so that this margin matters and is not small beside the box, the error is
 // solver.ErrIllConditioned. If an eigenvalue is too sensitive to be placed, it is solver.ErrNoConvergence.
 func CountEigenvalues[T Float](p policy.Policy, a *CSR[T], lo, hi complex128, o EigenOptions) (int, error) {

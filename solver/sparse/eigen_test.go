@@ -75,6 +75,18 @@ func TestEigenNearBesideManyCopies(t *testing.T) {
 	}
 }
 
+// All but two eigenvalues of a star are zero, and rounding spreads them into a cluster that need not be resolved.
+func TestEigenNearInALargeNullSpace(t *testing.T) {
+	const n = 1000
+	star := &testmatrix.Triplets{Rows: n, Cols: n}
+	for i := 1; i < n; i++ {
+		star.Add(0, i, 1+float64(i)/n)
+	}
+	values, _, err := sparse.SymmetricEigenNear(par, build[float64](star.Symmetrized()), 0, 3, sparse.EigenOptions{MaxIterations: 3})
+	require.NoError(t, err)
+	require.InDeltaSlice(t, make([]float64, 3), values, 1e-14)
+}
+
 func denseSpectrum(t require.TestingT, a *sparse.CSR[float64]) []complex128 {
 	var eigen mat.Eigen
 	require.True(t, eigen.Factorize(a.Mat(), mat.EigenNone))

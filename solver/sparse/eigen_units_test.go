@@ -89,6 +89,23 @@ func TestEigenNearInMixedUnits(t *testing.T) {
 	}
 }
 
+// No similarity makes this chain symmetric, and the one with the least Frobenius norm makes its lowest eigenvalues far more sensitive.
+func TestEigenNearOfAChainWithJumps(t *testing.T) {
+	const n = 100
+	m := testmatrix.Convection(0.05, n)
+	for i := range n - 2 {
+		m.Add(i, i+2, -0.15)
+		m.Add(i, i, 0.15)
+	}
+	a := build[float64](m)
+	spectrum := denseSpectrum(t, a)
+	slices.SortFunc(spectrum, func(u, v complex128) int { return cmp.Compare(real(u), real(v)) })
+	values, vectors, err := sparse.EigenNear(par, a, 0, 3, eigenDefaults)
+	require.NoError(t, err)
+	require.Len(t, values, 3)
+	requirePairs(t, a, spectrum, values, vectors)
+}
+
 // exactlyBelow counts the eigenvalues of a symmetric matrix that are less than the sum of the terms,
 // by the signs of the pivots of an elimination with so many digits that no scale matters.
 func exactlyBelow(a *sparse.CSR[float64], terms ...float64) (count int) {

@@ -18,9 +18,9 @@ const (
 	damping = 1e-12
 )
 
-// A balancer seeks the diagonal similarity that minimizes the Frobenius norm of
-// each block, and so its departure from normality. Where a similarity can make
-// the magnitudes symmetric, that is the one.
+// A balancer seeks the diagonal similarity that minimizes the sum of the magnitudes
+// in each block. Where a similarity can make them symmetric, that is the one. Unlike the sum
+// of their squares, it also suits the lowest eigenvalues of a Markov chain or an upwind scheme.
 //
 // Osborne's iteration (1960) moves a scale by one row a sweep, so a chain of n rows
 // takes it n² sweeps. Here each step solves with the Laplacian of the matrix's
@@ -78,6 +78,34 @@ func (m *Matrix) regraded() (*Matrix, error) {
 		return m, nil
 	}
 	return &other, nil
+}
+
+// orUnbalanced runs f on m. No one similarity suits all the eigenvalues of a matrix that is far from
+// normal, so if f fails for that reason, it runs again in A's own units, as long as those are about as good.
+func (m *Matrix) orUnbalanced(f func(*Matrix) error) error {
+	const asGood = 16
+	failure := f(m)
+	if !untrusted(failure) || m.symmetric || slices.Min(m.similarity) == slices.Max(m.similarity) {
+		return failure
+	}
+	other := *m
+	other.balanced, other.similarity, other.unrounded = m.keep(m.whole, m.blockOf), make([]int, len(m.similarity)), nil
+	if err := other.measure(false); err != nil {
+		return err
+	}
+	for i := range m.diagonal {
+		if csr.SumAbs(other.envelope.RowValues(i)) > asGood*csr.SumAbs(m.envelope.RowValues(i)) {
+			return failure
+		}
+	}
+	if err := f(&other); !untrusted(err) {
+		return err
+	}
+	return failure
+}
+
+func untrusted(err error) bool {
+	return errors.Is(err, solver.ErrIllConditioned) || errors.Is(err, solver.ErrNoConvergence)
 }
 
 // balance returns the exponents of the similarity that balances m.balanced, once its entries (i, j)
@@ -193,29 +221,29 @@ func (b *balancer) fitLogarithms() error {
 	return b.call.Err()
 }
 
-// squares returns the square of each balanced entry, over that of the largest in its block.
-func (b *balancer) squares() []float64 {
-	const leastLog = -400 // so that no square underflows
-	squares, largest := make([]float64, len(b.logs.Val)), slices.Repeat([]float64{math.Inf(-1)}, b.blocks)
+// magnitudes returns that of each balanced entry, over the largest in its block.
+func (b *balancer) magnitudes() []float64 {
+	const leastLog = -800 // so that none underflows
+	sizes, largest := make([]float64, len(b.logs.Val)), slices.Repeat([]float64{math.Inf(-1)}, b.blocks)
 	b.eachEdge(func(at, i, j int) {
-		squares[at] = b.logs.Val[at] + b.x[j] - b.x[i]
-		largest[b.blockOf[i]] = max(largest[b.blockOf[i]], squares[at])
+		sizes[at] = b.logs.Val[at] + b.x[j] - b.x[i]
+		largest[b.blockOf[i]] = max(largest[b.blockOf[i]], sizes[at])
 	})
-	b.eachEdge(func(at, i, _ int) { squares[at] = math.Exp2(2 * max(squares[at]-largest[b.blockOf[i]], leastLog)) })
-	return squares
+	b.eachEdge(func(at, i, _ int) { sizes[at] = math.Exp2(max(sizes[at]-largest[b.blockOf[i]], leastLog)) })
+	return sizes
 }
 
 // sweep takes half of Osborne's step in all rows at once. Unlike Newton's, that
 // step is long where a row is far out of balance.
 func (b *balancer) sweep() {
-	squares, rows, columns := b.squares(), make([]float64, len(b.x)), make([]float64, len(b.x))
+	sizes, rows, columns := b.magnitudes(), make([]float64, len(b.x)), make([]float64, len(b.x))
 	b.eachEdge(func(at, i, j int) {
-		rows[i] += squares[at]
-		columns[j] += squares[at]
+		rows[i] += sizes[at]
+		columns[j] += sizes[at]
 	})
 	for i := range b.x {
 		if rows[i] > 0 && columns[i] > 0 {
-			b.x[i] += math.Log2(rows[i]/columns[i]) / 8
+			b.x[i] += math.Log2(rows[i]/columns[i]) / 4
 		}
 	}
 }
@@ -223,8 +251,8 @@ func (b *balancer) sweep() {
 // newtonStep improves the similarity, and reports whether there is nothing more to gain.
 func (b *balancer) newtonStep() (done bool, err error) {
 	const negligible = 0.25 // beside the rounding of x to whole numbers
-	squares := b.squares()
-	steps, err := b.leastSquares(squares, damping, slices.Repeat([]float64{1 / (2 * math.Ln2)}, len(squares)))
+	sizes := b.magnitudes()
+	steps, err := b.leastSquares(sizes, damping, slices.Repeat([]float64{1 / math.Ln2}, len(sizes)))
 	if err != nil {
 		return false, err
 	}
@@ -233,7 +261,7 @@ func (b *balancer) newtonStep() (done bool, err error) {
 		return true, nil
 	}
 	norm := func(length float64) (sum float64) {
-		b.eachEdge(func(at, i, j int) { sum += squares[at] * math.Exp2(2*length*(step[j]-step[i])) })
+		b.eachEdge(func(at, i, j int) { sum += sizes[at] * math.Exp2(length*(step[j]-step[i])) })
 		return sum
 	}
 	length, limit := 1.0, norm(0)*(1+damping)

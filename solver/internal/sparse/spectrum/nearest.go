@@ -37,7 +37,15 @@ const (
 )
 
 // Nearest returns the k eigenpairs that are nearest to shift, nearest first. k is at least 1.
-func (m *Matrix) Nearest(shift float64, k int, tolerance float64, maxIterations int) ([]Pair, error) {
+func (m *Matrix) Nearest(shift float64, k int, tolerance float64, maxIterations int) (pairs []Pair, err error) {
+	err = m.orUnbalanced(func(m *Matrix) (err error) {
+		pairs, err = m.nearest(shift, k, tolerance, maxIterations)
+		return err
+	})
+	return pairs, err
+}
+
+func (m *Matrix) nearest(shift float64, k int, tolerance float64, maxIterations int) ([]Pair, error) {
 	rows, err := m.equilibrate(0)
 	if err != nil {
 		return nil, err
@@ -197,7 +205,7 @@ func (s *search) solveAtPole() (result subspace.Result, f inverse, err error) {
 	}
 	for _, nudge := range nudges {
 		if f, err = s.invert(s.balanced, s.symmetric, s.problem.Pole, nudge, e); err == nil {
-			s.problem.Solve = f.solve
+			s.problem.Solve, s.problem.Resolution = f.solve, 32*min(nudge, rounding)*e.least
 			result, err = subspace.Nearest(s.call, s.problem)
 		}
 		// A pole that rounding cannot tell from an eigenvalue may be any amount nearer to it, and swamp all the others.

@@ -187,6 +187,10 @@ func (s *search) correct(x *checkedPair, left Pair) (reason string) {
 	} else {
 		trusted = size <= slack*maxError*scale || max(size, cmplx.Abs(x.Value)) <= s.doubleZero()
 	}
+	// Subtracting a distant pole blurs the small rows, and without symmetry the quotient does not undo that.
+	if blur := rounding * x.remove; !s.symmetric && blur > maxError*max(cmplx.Abs(x.Value), s.rows.least) {
+		trusted, size = false, max(size, blur)
+	}
 	if !trusted {
 		return fmt.Sprintf("the eigenvalue %.3g is uncertain by %.1e", s.fromBalanced(x.Value), math.Ldexp(size, -s.exponent))
 	}

@@ -24,6 +24,8 @@ type Problem struct {
 	Solve         csr.SolveFunc[float64] // with A - Pole·I; it fails unless x is finite
 	Tolerance     float64
 	MaxIterations int
+	// Eigenvalues within Resolution of the pole are the same but for rounding, so any mixture of their vectors will do.
+	Resolution float64
 	// Like, if not nil, holds Wanted pairs of Aᵀ. The search starts from their
 	// vectors, and wants the eigenvalues that are closest to theirs, in any order.
 	Like []Pair
@@ -209,7 +211,7 @@ func (s *search) unconverged(ritz ritzPairs, block int) (fresh matrix, done bool
 		r, kept := s.residuals(ritz[first:].coordinates(max(block, wanted))), 0
 		for i := range r.Rows {
 			norm, theta := micro.Norm(r.Row(i)), cmplx.Abs(ritz[first+i].theta)
-			if norm > max(s.Tolerance*theta, noise) {
+			if norm > max(s.Tolerance*theta, noise) && theta*s.Resolution < 1 {
 				overtakes := s.Like == nil && norm > max(last-theta, min(1e3*s.Tolerance, 1e-6)*theta)
 				done = done && first+i >= wanted && !overtakes
 				copy(r.Row(kept), r.Row(i))

@@ -7,8 +7,6 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
@@ -100,28 +98,6 @@ func symmetricPairs(c *call.Call, h matrix) (pairs ritzPairs) {
 			y[i] = vectors.At(i, j)
 		}
 		pairs = append(pairs, ritzPair{complex(theta, 0), y})
-	}
-	return pairs
-}
-
-func generalPairs(_ *call.Call, h matrix) (pairs ritzPairs) {
-	var eigen mat.Eigen
-	if !eigen.Factorize(mat.NewDense(h.Rows, h.Cols, h.Data), mat.EigenRight) {
-		return nil
-	}
-	var vectors mat.CDense
-	eigen.VectorsTo(&vectors)
-	for j, theta := range eigen.Values(nil) {
-		if imag(theta) > 0 { // its conjugate, which is above the axis as an eigenvalue of A, leads the pair
-			continue
-		}
-		re, im := make([]float64, h.Rows), make([]float64, h.Rows)
-		for i := range re {
-			re[i], im[i] = real(vectors.At(i, j)), imag(vectors.At(i, j))
-		}
-		if pairs = append(pairs, ritzPair{theta, re}); imag(theta) < 0 {
-			pairs = append(pairs, ritzPair{cmplx.Conj(theta), im})
-		}
 	}
 	return pairs
 }
