@@ -73,6 +73,11 @@ func (g *Guard[T]) ScreenQR(c *call.Call, a *csr.Matrix[T], amplification float6
 			return err
 		}
 	}
+	if g.invertible() {
+		s, err := g.assessByTrials(c, a, 0)
+		g.check(a, s)
+		return err
+	}
 	g.check(a, Assessment{})
 	return g.Assess(c)
 }

@@ -1,12 +1,12 @@
 package csr
 
-import "math/rand/v2"
-
-// FillRandom fills v with numbers in [-1, 1) that depend only on the seed.
+// FillRandom fills v with numbers in [-1, 1) that depend only on the seed. It hashes
+// each index, which unlike a generator's chain of states costs little beside a sparse solve.
 func FillRandom[T Float](v []T, seed uint64) {
-	var source rand.PCG
-	source.Seed(seed, 1)
+	const golden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+	counter := seed << 40
 	for i := range v {
-		v[i] = T(float64(int64(source.Uint64())) * 0x1p-63)
+		counter += golden
+		v[i] = T(float64(int64((counter^counter>>32)*golden)) * 0x1p-63)
 	}
 }

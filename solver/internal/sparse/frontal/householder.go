@@ -159,6 +159,9 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 		column[count], tau = factor.ReflectWithNorm(column[count:], T(rest))
 		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), int32(pivot), tau})
 		w.fronts[k].flops += 4 * float64(reach-count) * float64(len(w.stair)-j)
+		if j+1 == len(w.stair) { // no column is left to apply it to
+			break
+		}
 		v, y := vt[count*span:][:span], yt[count*span:][:span]
 		clear(v)
 		copy(v[count:], column[count:])
@@ -238,18 +241,12 @@ func (w *qrWorker[T]) keep(k int) {
 	}
 	values := make([]T, inR+inVectors)
 	t.r, t.vectors = values[:inR], values[inR:]
-	r, vectors := t.r, t.vectors
+	vectors := t.vectors
 	for g, h := range t.reflectors {
 		copy(vectors, w.column(int(h.column))[g:g+int(h.length)])
 		vectors[0], vectors = 1, vectors[h.length:]
-		if g < t.rank {
-			row := r[:cols-int(h.column)]
-			for j, at := 0, int(h.column)*w.height+g; j < len(row); j, at = j+1, at+w.height {
-				row[j] = w.dense[at]
-			}
-			r = r[len(row):]
-		}
 	}
+	w.copyRows(t.r, t.reflectors[:t.rank])
 	t.contribution = call.Borrow[T](&w.call, passed)
 	out, g := t.contribution.Data, t.rank
 	for j := own; j < cols; j++ {
@@ -257,5 +254,32 @@ func (w *qrWorker[T]) keep(k int) {
 			g++
 		}
 		out = out[copy(out, w.column(j)[t.rank:g]):]
+	}
+}
+
+// copyRows fills r with the front's first rows, each from its reflector's column on.
+// The front is stored by columns, so it takes four rows at a time from each cache line.
+func (w *qrWorker[T]) copyRows(r []T, reflectors []reflector[T]) {
+	const group = 4
+	cols, height, dense := len(w.stair), w.height, w.dense
+	for top := 0; top < len(reflectors); top += group {
+		shared := cols // the first column that a whole group has
+		if top+group <= len(reflectors) {
+			shared = int(reflectors[top+group-1].column)
+		}
+		var tails [group][]T
+		for g, h := range reflectors[top:min(top+group, len(reflectors))] {
+			own := r[:shared-int(h.column)]
+			for j, at := 0, int(h.column)*height+top+g; j < len(own); j, at = j+1, at+height {
+				own[j] = dense[at]
+			}
+			tails[g], r = r[len(own):], r[cols-int(h.column):]
+		}
+		n := cols - shared
+		r0, r1, r2, r3 := tails[0][:n], tails[1][:n], tails[2][:n], tails[3][:n]
+		for j, at := 0, shared*height+top; j < n; j, at = j+1, at+height {
+			four := dense[at : at+group : at+group]
+			r0[j], r1[j], r2[j], r3[j] = four[0], four[1], four[2], four[3]
+		}
 	}
 }

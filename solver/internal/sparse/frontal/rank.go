@@ -58,9 +58,9 @@ const roundingLevel = 32
 // up, so no cut suits every column. The first is generous, and it is lowered for as
 // long as it drops a column whose weights do not account for what was left.
 func revealRank[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*QR[T], error) {
-	const maxGuesses = 2
+	const firstCut, maxGuesses = 1 << 15, 2
 	norms, least := csr.ColumnNorms(c, a), roundingLevel*micro.Epsilon[T]()
-	cut := math.Sqrt(micro.Epsilon[T]())
+	cut := min(firstCut*micro.Epsilon[T](), math.Sqrt(micro.Epsilon[T]()))
 	for guesses := 0; ; guesses++ {
 		f, err := factorWithCut(c, s, a, norms, cut)
 		if err != nil || cut <= least {
@@ -158,13 +158,14 @@ func (f *QR[T]) Amplification(c *call.Call) (float64, error) {
 	loan := call.Borrow[T](c, len(f.Order))
 	defer loan.Return()
 	y := loan.Data
-	if csr.FillRandom(y, 1); f.Rank < len(y) {
+	csr.FillRandom(y, 1)
+	f.scaleByNorms(y)
+	err := f.substituteTransposed(c, y) // which, unlike the other way, reads R in the order of memory
+	if f.Rank < len(y) {
 		_, dependent := f.splitColumns()
 		for _, k := range dependent {
 			y[k] = 0
 		}
 	}
-	err := f.substitute(c, y)
-	f.scaleByNorms(y)
 	return float64(micro.Norm(y)), err
 }
