@@ -273,3 +273,70 @@ func TestSymmetryBesideAPenalty(t *testing.T) {
 	require.ErrorIs(t, errOf(sparse.Cholesky(par, a)), sparse.ErrNotSymmetric)
 	requireNear(t, ones(2), must(sparse.Solve(par, a, []float64{1e30, 1})), 1e-15)
 }
+
+// Where the weight of a penalty row cannot be kept from the others, the fit is refused.
+func TestLeastSquaresWithAPenaltyBoundary(t *testing.T) {
+	const side, n = 6, 36
+	for _, weight := range []float64{1e4, 1e8, 1e16, 1e30} {
+		m, want := penalized(testmatrix.Laplacian(side, side), side, weight), random[float64](1, n)
+		m.Rows += n / 2
+		for k := range n / 2 {
+			m.Add(n+k, 2*k, 1)
+		}
+		a := build[float64](m)
+		b, batched := times(a, want), make([]float64, n)
+		x, err := sparse.LeastSquares(par, a, b)
+		y, factorsErr := must(sparse.QR(par, a)).Solve(par, b)
+		batchErr := must(sparse.AnalyzeQR(par, a, sparse.Options{})).SolveBatch(par, [][]float64{batched}, nil, [][]float64{a.Values()}, [][]float64{b})
+		for k, err := range []error{err, factorsErr, batchErr} {
+			if err != nil && weight > 1e8 {
+				require.ErrorIs(t, err, solver.ErrIllConditioned)
+				continue
+			}
+			require.NoError(t, err)
+			requireNear(t, want, [][]float64{x, y, batched}[k], 1e-6)
+		}
+	}
+}
+
+func TestABatchReportsRanks(t *testing.T) {
+	a, ranks := literal([]float64{1, 2}, []float64{1, 3}, []float64{1, 4}), make([]int, 2)
+	x, values := [][]float64{ones(2), ones(2)}, [][]float64{a.Values(), ones(6)}
+	require.NoError(t, must(sparse.AnalyzeQR(par, a, sparse.Options{})).SolveBatchRanks(par, x, ranks, nil, values, [][]float64{ones(3), ones(3)}))
+	require.Equal(t, []int{2, 1}, ranks)
+	requireNear(t, []float64{1, 0, 0.5, 0.5}, slices.Concat(x...), 1e-14)
+}
+
+// Indicators of two groupings each add up to the intercept, however many rows they have.
+func TestDummyVariablesLoseTwoRanks(t *testing.T) {
+	const groups = 20
+	for _, rows := range []int{200, serialSize(2000, 200_000)} {
+		m, b := &testmatrix.Triplets{Rows: rows, Cols: 1 + groups + 3}, make([]float32, rows)
+		for i := range rows {
+			m.Add(i, 0, 1)
+			m.Add(i, 1+i%groups, 1)
+			m.Add(i, 1+groups+i%3, 1)
+			b[i] = float32(i%groups + i%3)
+		}
+		a := build[float32](m)
+		x, report, err := sparse.LeastSquaresWith(par, a, b, sparse.Options{})
+		require.NoError(t, err)
+		require.Equal(t, m.Cols-2, report.Rank)
+		requireNear(t, widen(b), times(a, x), 1e-5)
+	}
+}
+
+// A large system in other units is solved as well as a small one.
+func TestManyRowsInAnyUnits(t *testing.T) {
+	for _, n := range []int{20, serialSize(200, 20_000)} {
+		inEveryUnits(t, testmatrix.Convection(0.4, n).Shifted(-0.5), 1, func(t *testing.T, _ string, s restated) {
+			s.requireSolution(t, must(sparse.Solve(par, s.a, s.b)), 1e-10)
+			x := make([]float64, n)
+			if _, err := sparse.BiCGStab(par, x, s.a, s.b, sparse.IterativeOptions[float64]{MaxIterations: 300}); err == nil {
+				s.requireSolution(t, x, 1e-4)
+			} else {
+				require.ErrorIs(t, err, solver.ErrNoConvergence)
+			}
+		})
+	}
+}
