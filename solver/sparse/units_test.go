@@ -340,3 +340,45 @@ func TestManyRowsInAnyUnits(t *testing.T) {
 		})
 	}
 }
+
+// A float32 tolerance leaves so few digits that even a mild penalty would use them up.
+func TestIterativeWithAMildPenalty(t *testing.T) {
+	const side = 6
+	a, want, b := build[float32](penalized(testmatrix.Laplacian(side, side), side, 1000)), random[float32](5, side*side), make([]float32, side*side)
+	require.NoError(t, sparse.MulVec(par, b, a, want))
+	for name, iterate := range iterative[float32]() {
+		x := make([]float32, len(b))
+		require.NoError(t, errOf(iterate(par, x, a, b, sparse.IterativeOptions[float32]{})), name)
+		requireNear(t, widen(want), widen(x), 0.01)
+	}
+}
+
+// Bad units lead to the second factorizations, the trials and the error bounds.
+func TestChecksSeeInterruptions(t *testing.T) {
+	const n = 16
+	s := restate(testmatrix.Convection(0.4, 4, 4), ones(n), powersOfTwo(1, n, 100), powersOfTwo(2, n, 100))
+	deficient := build[float64](design(n, power(0), power(5), power(5)))
+	verdict := func(x []float64, err error) ([]float64, error) {
+		if errors.Is(err, solver.ErrIllConditioned) {
+			return nil, nil
+		}
+		return x, err
+	}
+	for name, call := range map[string]func(policy.Policy) ([]float64, error){
+		"Solve":        func(p policy.Policy) ([]float64, error) { return sparse.Solve(p, s.a, s.b) },
+		"LeastSquares": func(p policy.Policy) ([]float64, error) { return sparse.LeastSquares(p, deficient, ones(n)) },
+		"LU": func(p policy.Policy) ([]float64, error) {
+			f, err := sparse.LU(p, s.a)
+			if err != nil {
+				return nil, err
+			}
+			return verdict(f.Solve(p, s.b))
+		},
+		"GMRES": func(p policy.Policy) ([]float64, error) {
+			x := make([]float64, n)
+			return x, errOf(sparse.GMRES(p, x, s.a, s.b, sparse.IterativeOptions[float64]{}))
+		},
+	} {
+		t.Run(name, func(t *testing.T) { testkit.Interrupt(t, int64(serialSize(10, 100)), call) })
+	}
+}

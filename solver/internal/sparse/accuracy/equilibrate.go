@@ -9,7 +9,7 @@ import (
 )
 
 // EvenSpread is the largest ratio between sizes that counts as one set of units.
-const EvenSpread = 1 << 8
+const EvenSpread = 32
 
 // Range returns the least and the greatest of the sizes that are not zero, or ones if there are none.
 func Range[T csr.Float](sizes []T) (least, greatest float64) {

@@ -137,8 +137,8 @@ func (v *Verifier[T]) solve(c *call.Call, x, b []T) error {
 		return err
 	}
 	// The backward error need only be small enough to leave x a few digits.
-	eps := micro.Epsilon[T]()
-	refined, err := v.Refine(c, x, kept.Data, min(max(trialTolerance[T]()/v.Assessment.Condition, 8*eps), maxBackward*eps))
+	goal := min(max(trialTolerance[T]()/v.Assessment.Condition, 8*micro.Epsilon[T]()), stableError[T]())
+	refined, err := v.Refine(c, x, kept.Data, goal)
 	if err != nil {
 		return err
 	}

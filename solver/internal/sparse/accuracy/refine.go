@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // A Refinement says how iterative refinement went.
@@ -13,17 +14,19 @@ type Refinement struct {
 	Unstable bool // whether it left a backward error far above rounding
 }
 
-const (
-	maxSteps = 10
-	// maxBackward is the backward error, in units of ε, past which refinement has failed.
-	maxBackward = 1000
-)
+const maxSteps = 10
+
+// stableError is the largest backward error that counts as rounding. Residuals are
+// summed in float64, which leaves far less in those of float32.
+func stableError[T csr.Float]() float64 {
+	return max(1000*micro.Epsilon[float64](), 32*micro.Epsilon[T]())
+}
 
 // Refine corrects x, which the factors found for A·x = b, until its backward error is at most goal or no longer halves.
 func (v *Verifier[T]) Refine(c *call.Call, x, b []T, goal float64) (done Refinement, err error) {
 	loan := call.Borrow[T](c, v.Rows+v.Cols)
 	defer loan.Return()
-	r, next, limit := loan.Data[:v.Rows], loan.Data[v.Rows:], maxBackward*micro.Epsilon[T]()
+	r, next, limit := loan.Data[:v.Rows], loan.Data[v.Rows:], stableError[T]()
 	if v.Rank < v.Rows {
 		done.Steps, err = v.refineFit(c, x, b, r, next, goal)
 		return done, err

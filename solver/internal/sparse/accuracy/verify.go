@@ -106,12 +106,12 @@ func (f *Inverse[T]) stableByRows(c *call.Call, a *csr.Matrix[T], condition floa
 		return true, nil
 	}
 	backward, err := f.trialBackward(c, a, nil)
-	return harmless[T](backward, condition), err
+	return backward <= stableError[T](), err // the caller's units may hide most of an instability, so none is allowed
 }
 
 // harmless reports whether a backward error is as small as can be asked, or leaves the solution several digits.
 func harmless[T csr.Float](backward, condition float64) bool {
-	return backward <= maxBackward*micro.Epsilon[T]() || backward*condition <= trialTolerance[T]()
+	return backward <= 1000*micro.Epsilon[T]() || backward*condition <= trialTolerance[T]()
 }
 
 // Verify returns solver.ErrIllConditioned unless x, which was refined, can be trusted.
@@ -126,7 +126,7 @@ func (v *Verifier[T]) Verify(c *call.Call, x, b []T, refined Refinement) error {
 	defer loan.Return()
 	r := loan.Data
 	preciseResidual(r, &v.A, x, b)
-	if !v.invertible() && !v.Assessment.swamped && v.normwiseBound(x, r, v.Assessment.Condition) < maxError {
+	if !v.invertible() && !v.Assessment.swamped && v.normwiseTrusted(x, r, v.Assessment.Condition) {
 		return nil
 	}
 	if bound, err := v.componentwiseBound(c, &v.A, x, b, r); err != nil || bound < maxError {
@@ -141,18 +141,23 @@ func fitError(backward, condition, residual float64) float64 {
 	return condition * backward * (1 + condition*residual)
 }
 
-// normwiseBound is fitError in the norms of the scaled matrix.
-func (f *Inverse[T]) normwiseBound(x, r []T, condition float64) float64 {
-	if f.Rank == f.Rows {
-		return fitError(micro.Epsilon[T](), condition, 0)
+// normwiseTrusted reports whether the norms of the scaled matrix promise a digit of the least-squares solution x, whose residual is r.
+func (f *Inverse[T]) normwiseTrusted(x, r []T, condition float64) bool {
+	eps := micro.Epsilon[T]()
+	if !(condition*eps < maxError) || f.Rank == f.Rows {
+		return condition*eps < maxError
 	}
-	var sum float64
-	size := scaledMax(x, f.ColSize)
+	var squaresR, squaresX float64
+	unit := scaledMax(x, f.ColSize)
 	for i, v := range r {
-		relative := ratio(float64(v)/sizeAt(f.RowSize, i), size)
-		sum += relative * relative
+		relative := ratio(float64(v)/sizeAt(f.RowSize, i), unit)
+		squaresR += relative * relative
 	}
-	return fitError(micro.Epsilon[T](), condition, math.Sqrt(sum))
+	for j, v := range x {
+		relative := ratio(float64(v)*sizeAt(f.ColSize, j), unit)
+		squaresX += relative * relative
+	}
+	return fitError(eps, condition, math.Sqrt(ratio(squaresR, squaresX))) < 0.5 // the residual's term is seldom sharp
 }
 
 // componentwiseBound bounds the relative error of x in the scaling that x itself
