@@ -24,7 +24,8 @@ var (
 	// It is returned together with the solution. The measure is the estimated
 	// condition number after scaling, beside the machine epsilon ε. Package dense
 	// gives it from 1/ε on. Package sparse gives it from 2/ε on, and below that if a
-	// trial solve shows that the estimate was too hopeful.
+	// trial solve shows that the estimate was too hopeful, unless the solution has
+	// a small error bound of its own.
 	ErrIllConditioned = errors.New("matrix is too ill-conditioned for its precision")
 )
 

@@ -255,3 +255,6 @@ func (s *Solver[T]) Clone() *Solver[T] {
 	clone.outcome.Set(s.outcome.Err())
 	return clone
 }
+
+// As in package sparse, an instance here lets a program inline the small functions of internal packages.
+var _ = New[float64]

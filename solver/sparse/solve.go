@@ -92,3 +92,8 @@ func BackwardError[T Float](p policy.Policy, a *CSR[T], x, b []T) (float64, erro
 	}
 	return accuracy.NormwiseError(c, m, x, b, false), nil
 }
+
+// A program compiles its own copy of generic code, and can inline a plain function of
+// an internal package there only if this package has inlined it too. Without these
+// instances the solvers' inner loops would be full of calls, and every solve would allocate.
+var _, _ = Solve[float64], GMRES[float64]

@@ -41,7 +41,10 @@ func (o *Outcome) Record(f func() error) error {
 	return err
 }
 
-// Run is [Outcome.Record] for a whole call, which may also fail in [Begin].
+// Run is [Outcome.Record] for a whole call, which may also fail in [Begin]. It stays
+// out of line, because a copy of its closure would not inline Begin, and so would allocate.
+//
+//go:noinline
 func (o *Outcome) Run(p policy.Policy, name string, refusal error, f func(c Call) error) error {
 	return o.Record(func() error {
 		c, err := Begin(p, name, refusal)
