@@ -46,9 +46,9 @@ func withSpring(m *testmatrix.Triplets, i, j int, weight float64) *testmatrix.Tr
 	return m
 }
 
-// chainValue returns eigenvalue j, from 1, of testmatrix.Convection(wind, n).
-func chainValue(wind float64, n, j int) float64 {
-	return 2 - 2*math.Sqrt(1-wind*wind)*math.Cos(float64(j)*math.Pi/float64(n+1))
+// chainValue returns eigenvalue j, from 1, of testmatrix.Convection(wind, 100).
+func chainValue(wind float64, j int) float64 {
+	return 2 - 2*math.Sqrt(1-wind*wind)*math.Cos(float64(j)*math.Pi/101)
 }
 
 func asComplex(v ...float64) []complex128 {
@@ -64,7 +64,7 @@ func TestSmallEigenvaluesBesideHugeEntries(t *testing.T) {
 	testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
 		for m, want := range map[*testmatrix.Triplets][]float64{
 			diagonalOf(1e30, 0, 0.1): {0, 0.1},
-			clamped:                  {0, chainValue(0, 100, 1), chainValue(0, 100, 2)},
+			clamped:                  {0, chainValue(0, 1), chainValue(0, 2)},
 		} {
 			values, _, err := sparse.SymmetricEigenNear(p, build[float64](m), 0, len(want), eigenDefaults)
 			require.NoError(t, err)
@@ -84,8 +84,8 @@ func TestEigenNearInMixedUnits(t *testing.T) {
 		values, vectors, err := sparse.EigenNear(par, a, 0, 2, eigenDefaults)
 		require.NoError(t, err)
 		require.Len(t, values, 2)
-		requirePairs(t, a, asComplex(chainValue(wind, 100, 1), chainValue(wind, 100, 2)), values, vectors)
-		require.Equal(t, 2, must(sparse.CountEigenvalues(par, a, -1i, complex(chainValue(wind, 100, 2)+1e-4, 1), eigenDefaults)))
+		requirePairs(t, a, asComplex(chainValue(wind, 1), chainValue(wind, 2)), values, vectors)
+		require.Equal(t, 2, must(sparse.CountEigenvalues(par, a, -1i, complex(chainValue(wind, 2)+1e-4, 1), eigenDefaults)))
 	}
 }
 

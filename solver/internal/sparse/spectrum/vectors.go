@@ -55,7 +55,7 @@ func (s *search) vectorOfWhole(x checkedPair, tolerance float64) (Pair, error) {
 	x.remove = math.Inf(1) // the residual is now the error of the value, which may be defective
 	// A vector that overflows or underflows in balanced units may not in A's own.
 	for _, exponents := range [][]int{s.wholeSimilarity(), make([]int, s.whole.Rows)} {
-		if ok, err := s.iterate(x, slices.Clone(balanced), exponents, fits); ok || err != nil {
+		if ok, err := s.iterate(x, balanced, exponents, fits); ok || err != nil {
 			return x.Pair, err
 		}
 	}
@@ -124,9 +124,9 @@ func (s *search) wholeSimilarity() []int {
 	return exponents
 }
 
-// iterate runs inverse iteration from z on A under a similarity, and reports whether it reached a vector that fits.
+// iterate runs inverse iteration from start on A under a similarity, and reports whether it reached a vector that fits.
 // It stops at the first, since more steps would spoil the vector of a defective eigenvalue.
-func (s *search) iterate(x checkedPair, z []float64, exponents []int, fits func(v []float64, exponents []int) bool) (bool, error) {
+func (s *search) iterate(x checkedPair, start []float64, exponents []int, fits func(v []float64, exponents []int) bool) (bool, error) {
 	const maxSteps = 8
 	a := &sparse{Pattern: s.whole.Pattern, Val: slices.Clone(s.whole.Val)}
 	s.scale(a, func(i int) int { return -exponents[i] }, exponents)
@@ -142,6 +142,7 @@ func (s *search) iterate(x checkedPair, z []float64, exponents []int, fits func(
 		if errors.Is(err, solver.ErrSingular) {
 			continue
 		}
+		z := slices.Clone(start)
 		for step := 0; step < maxSteps && err == nil; step++ {
 			next := make([]float64, len(z))
 			if err = f.solve(*s.call, next, z); errors.Is(err, solver.ErrNotFinite) {
@@ -154,10 +155,9 @@ func (s *search) iterate(x checkedPair, z []float64, exponents []int, fits func(
 			micro.Scale(next, micro.UnitScale(micro.MaxAbs(next)))
 			z = next
 		}
-		if !tooSingular(err) {
+		if err != nil && !tooSingular(err) {
 			return false, err
 		}
-		break
 	}
 	return false, s.call.Err()
 }

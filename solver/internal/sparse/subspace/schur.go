@@ -158,8 +158,9 @@ func (s schur) pairs() (pairs ritzPairs) {
 	t, n := s.t, s.t.Rows
 	startsPair := func(k int) bool { return k+1 < n && t.At(k+1, k) != 0 }
 	columns, work := linalg.New[float64](n, n), make([]float64, 3*n)
-	for lo, hi := 0, 0; lo < n && s.call.Spend(width*n*n) == nil; lo = hi {
-		if hi = min(lo+width, n); startsPair(hi - 1) {
+	for lo := 0; lo < n && s.call.Spend(width*n*n) == nil; {
+		hi := min(lo+width, n)
+		if startsPair(hi - 1) {
 			hi++
 		}
 		selected := make([]bool, n)
@@ -167,6 +168,7 @@ func (s schur) pairs() (pairs ritzPairs) {
 			selected[k] = true
 		}
 		gonum.Implementation{}.Dtrevc3(lapack.EVRight, lapack.EVSelected, selected, n, t.Data, n, nil, 1, columns.Data[lo:], n, hi-lo, work, len(work))
+		lo = hi
 	}
 	vectors := linalg.New[float64](n, n)
 	if linalg.Mul(s.call, vectors, 1, columns.T(), s.q, 0); s.call.Err() != nil {
