@@ -15,8 +15,8 @@ const EvenSpread = 32
 func Range[T csr.Float](sizes []T) (least, greatest float64) {
 	least = math.Inf(1)
 	for _, size := range sizes {
-		if size > 0 {
-			least, greatest = min(least, float64(size)), max(greatest, float64(size))
+		if v := float64(size); v > 0 && (v < least || v > greatest) {
+			least, greatest = min(least, v), max(greatest, v)
 		}
 	}
 	if greatest == 0 {
@@ -34,6 +34,19 @@ func spread[T csr.Float](sizes []T) float64 {
 // Even reports whether the sizes that are not zero are within EvenSpread of each other.
 func Even[T csr.Float](sizes []T) bool { return spread(sizes) <= EvenSpread }
 
+// WellScaled reports whether the largest entries of a's rows are alike, and those of its columns.
+func WellScaled[T csr.Float](c *call.Call, a *csr.Matrix[T]) bool {
+	loan := call.Borrow[T](c, a.Rows+a.Cols)
+	defer loan.Return()
+	return evenWhenScaled(loan.Data[:a.Rows], loan.Data[a.Rows:], a, nil, nil)
+}
+
+// evenWhenScaled calls maxima, and reports whether both its results are even.
+func evenWhenScaled[T csr.Float](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) bool {
+	maxima(rowMax, colMax, a, rows, cols)
+	return Even(rowMax) && Even(colMax)
+}
+
 // Equilibrate returns powers of two to multiply a's rows and columns by, so that
 // their largest entries are alike. Either is nil if it is not needed, and for a well-scaled matrix both are.
 func Equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T]) (rows, cols []T, err error) {
@@ -46,10 +59,7 @@ func equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T], oneSided bool) (ro
 	loan := call.Borrow[T](c, a.Rows+a.Cols)
 	defer loan.Return()
 	rowMax, colMax := loan.Data[:a.Rows], loan.Data[a.Rows:]
-	even := func(rows, cols []T) bool {
-		maxima(rowMax, colMax, a, rows, cols)
-		return Even(rowMax) && Even(colMax)
-	}
+	even := func(rows, cols []T) bool { return evenWhenScaled(rowMax, colMax, a, rows, cols) }
 	if even(nil, nil) {
 		return nil, nil, nil
 	}

@@ -28,9 +28,10 @@ const (
 
 type qrWorker[T csr.Float] struct {
 	*QR[T]
-	call  call.Call
-	a     *csr.Matrix[T]
-	floor []T
+	call     call.Call
+	a        *csr.Matrix[T]
+	floor    []T
+	pivoting bool // whether to exchange rows, which only a badly scaled matrix needs
 
 	// The front being factored, by columns. Its rows are sorted by their first
 	// entry, so that column j is zero from row stair[j] down.
@@ -148,7 +149,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 			continue
 		}
 		pivot := 0
-		if rest > pivotRatio*head {
+		if w.pivoting && rest > pivotRatio*head {
 			pivot = micro.IndexMaxAbs(column[count:])
 			exchangeRows(w.dense[j*w.height+top:], w.height, count, count+pivot)
 			exchangeRows(vt[:count*span], span, count, count+pivot)

@@ -11,6 +11,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -165,6 +166,7 @@ func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floo
 			f.fronts[k].contribution = policy.Loan[T]{}
 		}
 	}()
+	pivoting := !accuracy.WellScaled(c, a)
 	var bytes atomic.Int64
 	if err := c.Afford(bytes.Add(f.Entries * int64(4+raw.SizeOf[T]()))); err != nil {
 		return nil, err
@@ -172,7 +174,7 @@ func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floo
 	c.StartStage("factor", a.Cols, s.total)
 	visit := func(k int32, worker int) error {
 		if workers[worker] == nil {
-			workers[worker] = &qrWorker[T]{QR: f, call: *c, a: a, floor: floor, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
+			workers[worker] = &qrWorker[T]{QR: f, call: *c, a: a, floor: floor, pivoting: pivoting, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
 		}
 		w := workers[worker]
 		if err := w.factorFront(int(k)); err != nil {

@@ -158,14 +158,13 @@ func (f *QR[T]) Amplification(c *call.Call) (float64, error) {
 	loan := call.Borrow[T](c, len(f.Order))
 	defer loan.Return()
 	y := loan.Data
-	csr.FillRandom(y, 1)
-	f.scaleByNorms(y)
-	err := f.substituteTransposed(c, y) // which, unlike the other way, reads R in the order of memory
-	if f.Rank < len(y) {
+	if csr.FillRandom(y, 1); f.Rank < len(y) {
 		_, dependent := f.splitColumns()
 		for _, k := range dependent {
 			y[k] = 0
 		}
 	}
+	err := f.substitute(c, y)
+	f.scaleByNorms(y)
 	return float64(micro.Norm(y)), err
 }
