@@ -56,8 +56,11 @@ func requireRefused(t *testing.T, err error, route string) {
 	require.True(t, errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrIllConditioned), "%s: %v", route, err)
 }
 
+const ladderNodes = 50
+
 // ladder returns a chain of uneven conductances, whose first node leaks to ground.
-func ladder(seed uint64, n int, leak float64) matrix {
+func ladder(seed uint64, leak float64) matrix {
+	const n = ladderNodes
 	rng, t := rand.New(rand.NewPCG(seed, 0)), &testmatrix.Triplets{Rows: n, Cols: n}
 	t.Add(0, 0, leak)
 	for i := range n - 1 {
@@ -71,19 +74,18 @@ func ladder(seed uint64, n int, leak float64) matrix {
 }
 
 func TestAFloatingCircuitIsRefused(t *testing.T) {
-	const n = 50
 	for seed := range uint64(30) {
-		floating, ramp := ladder(seed, n, 0), testkit.Make(n, func(i int) float64 { return float64(i) })
+		floating, ramp := ladder(seed, 0), testkit.Make(ladderNodes, func(i int) float64 { return float64(i) })
 		for _, b := range [][]float64{ramp, times(floating, ramp)} {
-			for route, solve := range everyRoute(ladder(seed, n, 1), floating, b) {
+			for route, solve := range everyRoute(ladder(seed, 1), floating, b) {
 				_, err := solve()
 				requireRefused(t, err, route)
 			}
 		}
-		s := must(refactor.New(par, ladder(seed, n, 1)))
+		s := must(refactor.New(par, ladder(seed, 1)))
 		requireRefused(t, errors.Join(s.Refactor(par, floating), s.SolveTransposedInto(par, ramp, ramp)), "transposed")
-		require.NoError(t, s.Refactor(par, ladder(seed, n, 1)))
-		requireSolves(t, s, ladder(seed, n, 1), 1e-15)
+		require.NoError(t, s.Refactor(par, ladder(seed, 1)))
+		requireSolves(t, s, ladder(seed, 1), 1e-15)
 	}
 }
 

@@ -26,7 +26,7 @@ type Inverse[T csr.Float] struct {
 }
 
 // invertible reports whether A is square and has full rank.
-func (f *Inverse[T]) invertible() bool { return f.Rank == f.Rows && f.Rank == f.Cols }
+func (f *Inverse[T]) invertible() bool { return f.Rank == max(f.Rows, f.Cols) }
 
 // ofTranspose returns the inverse of Aᵀ, given the sizes of A's rows and columns.
 func (f *Inverse[T]) ofTranspose(rowSize, colSize []T) Inverse[T] {

@@ -136,7 +136,7 @@ func removeSpan[T csr.Float](v, basis []T) {
 			micro.AddScaled(v, -micro.Dot(v, rest), rest)
 		}
 		after := micro.Norm(v)
-		if !(2*after < before) {
+		if 2*after >= before {
 			return
 		}
 		before = after

@@ -162,7 +162,8 @@ func (f *Factors[T]) InversePivots(buffer []T) []T {
 func (f *Factors[T]) PivotsWithin(inverses []T, factor T) bool {
 	scale, inverses := f.scale[:len(f.Diagonal)], inverses[:len(f.Diagonal)]
 	for k, pivot := range f.Diagonal {
-		if ratio := pivot * inverses[k]; !(ratio <= factor*scale[k] && factor*ratio >= scale[k]) {
+		ratio := pivot * inverses[k]
+		if near := ratio <= factor*scale[k] && factor*ratio >= scale[k]; !near {
 			return false
 		}
 	}
