@@ -62,7 +62,8 @@ func reorder[K, V any](p policy.Policy, fn string, keys []K, vals []V, rows []ui
 	})
 }
 
-type doubleWord struct{ low, high uint64 }
+// A doubleWord is a struct, since Go keeps one in registers and an array in memory.
+type doubleWord struct{ Low, High uint64 }
 
 type fieldSort struct {
 	p       policy.Policy
