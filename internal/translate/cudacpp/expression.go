@@ -5,7 +5,6 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"math"
 	"slices"
 	"strconv"
 )
@@ -17,7 +16,7 @@ type value struct {
 	constant constant.Value // or nil
 }
 
-var one, maxInt32 = value{constant: constant.MakeInt64(1)}, value{constant: constant.MakeInt64(math.MaxInt32)}
+var one = constant.MakeInt64(1)
 
 func texts(values []value) []string {
 	all := make([]string, len(values))

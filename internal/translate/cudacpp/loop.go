@@ -3,7 +3,6 @@ package cudacpp
 import (
 	"fmt"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -170,22 +169,16 @@ func (f *function) snapshot(e ast.Expr) value {
 // countedLoop emits a range statement whose keys are below n. element returns the value for a key.
 func (f *function) countedLoop(s *ast.RangeStmt, t *target, n value, element func(i string) string) {
 	counter, left := f.cType(n.typ), []ast.Expr{s.Key, s.Value}
-	// A GPU's registers have 32 bits, and its compiler does not narrow a counter.
-	narrow := counter == "i64" && isKnown(n, token.GEQ, one) && isKnown(n, token.LEQ, maxInt32)
 	var i string
-	if v := f.defined(s.Key); v != nil && !f.changed[v] && !narrow {
+	if v := f.defined(s.Key); v != nil && !f.changed[v] {
 		i, left[0] = f.declare(v), nil
 	} else {
 		i = f.newName("index")
 	}
-	key := i
-	if narrow {
-		counter, n.text, key = "i32", constant.ToInt(n.constant).ExactString(), call("i64", i)
-	}
 	f.braces(fmt.Sprintf("for (%s %s = 0; %[2]s < %s; %[2]s++)", counter, i, n.text), f.scope(func() {
 		f.hoist(left...)
 		f.store(left, func() []value {
-			values := []value{{text: key, typ: n.typ}, {}}
+			values := []value{{text: i, typ: n.typ}, {}}
 			if !isBlank(s.Value) {
 				values[1] = value{text: element(i), typ: elementOf(f.TypeOf(s.X))}
 			}

@@ -168,7 +168,7 @@ func (f *function) set(e ast.Expr, place, x string) {
 func (f *function) update(x ast.Expr, op token.Token, pos token.Pos, y ast.Expr) {
 	f.hoist(x, y)
 	left := f.value(x)
-	right := f.constant(one.constant, left.typ)
+	right := f.constant(one, left.typ)
 	if y != nil {
 		right = f.rightOperand(op, y)
 	}
