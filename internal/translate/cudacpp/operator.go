@@ -154,6 +154,8 @@ func (f *function) conversion(e *ast.CallExpr) string {
 		return call("go::toComplex<"+cType+">", x.text)
 	case is(to, types.IsInteger) && is(x.typ, types.IsFloat):
 		return call("go::toInteger<"+cType+">", x.text)
+	case sizes.Sizeof(to) < min(4, sizes.Sizeof(x.typ)):
+		return call("go::wrap<"+cType+">", x.text)
 	}
 	return call(cType, x.text)
 }

@@ -51,7 +51,7 @@ func (g *generator) line(format string, args ...any) { fmt.Fprintf(&g.Builder, f
 
 func randomFunc(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.types = []string{"bool", "int", "int8", "uint32", "float32", pick(g, allTypes...), pick(g, allTypes...), pick(g, allTypes...)}
+	g.types = []string{"bool", "int", "int8", "uint32", "float32", pick(g, "int16", "uint16", "uint8"), pick(g, allTypes...), pick(g, allTypes...)}
 	slices.Sort(g.types)
 	g.types = slices.Compact(g.types)
 	g.line("\n//godpp:compile\nfunc Random%d(a, b, c uint64, out []uint64) {", seed)

@@ -112,10 +112,19 @@ template <> struct UnsignedOf<8> { using type = u64; };
 template <class T> using Wrapping = typename UnsignedOf<sizeof(T)>::type;
 template <class T> constexpr bool isSigned = T(-1) < T(0);
 
-template <class T> GO_FUNC T add(T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
-template <class T> GO_FUNC T sub(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }
-template <class T> GO_FUNC T mul(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); }
-template <class T> GO_FUNC T neg(T a) { return T(Wrapping<T>(0) - Wrapping<T>(a)); }
+// wrap cuts x down to a T. The empty asm keeps the arithmetic that made x in 32 bits, because
+// NVIDIA's assembler (12.9 and 13.0 at least) widens the 16-bit negation of -32768 to +32768.
+template <class T> GO_FUNC T wrap(Wrapping<T> x) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) < 4) asm("" : "+r"(x));
+#endif
+  return T(x);
+}
+
+template <class T> GO_FUNC T add(T a, T b) { return wrap<T>(Wrapping<T>(a) + Wrapping<T>(b)); }
+template <class T> GO_FUNC T sub(T a, T b) { return wrap<T>(Wrapping<T>(a) - Wrapping<T>(b)); }
+template <class T> GO_FUNC T mul(T a, T b) { return wrap<T>(Wrapping<T>(a) * Wrapping<T>(b)); }
+template <class T> GO_FUNC T neg(T a) { return sub(T(0), a); }
 template <class T> GO_FUNC T div(T a, T b) { return isSigned<T> && b == T(-1) ? neg(a) : T(a / b); }
 template <class T> GO_FUNC T rem(T a, T b) { return isSigned<T> && b == T(-1) ? T(0) : T(a % b); }
 template <class T> GO_FUNC T shl(T a, u64 n) { return n < 8 * sizeof(T) ? T(Wrapping<T>(a) << n) : T(0); }

@@ -86,6 +86,27 @@ func Signed(a, b, _ uint64, out []uint64) {
 	ints(l, int64(a)/-1, int64(a)&math.MinInt64, int64(a)>>1000, 1<<b)
 }
 
+func widen[T int8 | int16 | int32](l *log, x T, n uint8) {
+	ints(l, int64(-x), int64(-x>>n), int64(x*-1), int64(^x+1), int64(T(-int64(x))), int64(T(-uint32(x))), int64(max(x, -x)))
+	if x < 0 {
+		x = -x
+	}
+	l.float(float64(x))
+	l.bool(x < 0)
+	l.word(uint64(x))
+}
+
+// Negation has the ways to negate the lowest value, which stays negative when it is widened.
+//
+//godpp:compile
+func Negation(a, b, _ uint64, out []uint64) {
+	l := &log{out: out}
+	widen(l, int8(a), uint8(b))
+	widen(l, int16(a), uint8(b))
+	widen(l, int32(a), uint8(b))
+	ints(l, int64(int16(-uint16(a))), int64(int8(-uint8(a))))
+}
+
 //godpp:compile
 func Unsigned(a, b, _ uint64, out []uint64) {
 	l := &log{out: out}
