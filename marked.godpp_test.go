@@ -6,6 +6,7 @@ import (
 	"embed"
 
 	"github.com/godpp/godpp/compiled"
+	"github.com/godpp/godpp/device"
 )
 
 // If these files change, the code below is not used until go generate has run again.
@@ -17,12 +18,13 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp_test/marked_test.go",
-		ID:      "aa0fd0001adc72d5ca15d65e13a1a0f2",
+		ID:      "2c09f50dd3809557d0aa38ef890143a7",
 		Sources: godppSourcesMarkedTest,
 		Hashes: map[string]string{
-			"marked_test.go": "d8fc3ed2096f2cce6f79f4e60b3902f1",
+			"marked_test.go": "3175123012ac6224ce9a165923615301",
 		},
-		Unchanged: compiled.Layout[saxpy]() == "22ea08f27aef9d90c52169d323174fa2",
+		Unchanged: compiled.Layout[saxpy]() == "22ea08f27aef9d90c52169d323174fa2" &&
+			compiled.Layout[histogram]() == "4e862caba411b7019c35a07f9f5e139e",
 	})
 	compiled.Register(file, (*godppOdd).Func, compiled.Forms{
 		Name: "godpp_test.odd",
@@ -35,9 +37,20 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSaxpyAtCUDA,
 			Sites: []compiled.Site{
-				{Where: "marked_test.go:22", Kind: "[a]"},
+				{Where: "marked_test.go:24", Kind: "[a]"},
 			},
 			Writes: []string{"y"},
+		},
+	})
+	compiled.Register(file, (*godppHistogramKernel).Func, compiled.Forms{
+		Name: "godpp_test.histogram.kernel",
+		GPU: compiled.GPU{
+			Source: godppHistogramKernelCUDA,
+			Sites: []compiled.Site{
+				{Where: "marked_test.go:44", Kind: "[a]"},
+				{Where: "marked_test.go:44", Kind: "[a]", Unsigned: true},
+			},
+			Writes: []string{"counts"},
 		},
 	})
 }
@@ -48,9 +61,9 @@ type godppOdd struct{}
 func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
-//line marked_test.go:14
+//line marked_test.go:16
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp_test.go:54
+//line marked.godpp_test.go:67
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -58,9 +71,9 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 }
 
 func (l *godppOdd) Find(src []int32, want bool) int {
-//line marked_test.go:14
+//line marked_test.go:16
 	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp_test.go:64
+//line marked.godpp_test.go:77
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -71,9 +84,9 @@ func (l *godppOdd) Find(src []int32, want bool) int {
 
 const godppOddCUDA = `using namespace go::types;
 
-#line 14 "marked_test.go"
+#line 16 "marked_test.go"
 GO_FUNC bool odd(i32 x) {
-#line 14
+#line 16
   return (x & 1) == 1;
 }
 
@@ -92,9 +105,9 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line marked_test.go:22
+//line marked_test.go:24
 	f := func(i int) { s.y[i] += s.a * s.x[i] }
-//line marked.godpp_test.go:98
+//line marked.godpp_test.go:111
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -108,9 +121,9 @@ struct saxpy {
   go::Slice<f32> y;
 };
 
-#line 22 "marked_test.go"
+#line 24 "marked_test.go"
 GO_FUNC void saxpy_at(go::Fault& fault, const saxpy& s, i64 i) {
-#line 22
+#line 24
   if (go::badIndex(fault, 1, i, s.y.len)) return;
   if (go::badIndex(fault, 1, i, s.x.len)) return;
   s.y[i] = s.y[i] + (s.a * s.x[i]);
@@ -121,5 +134,40 @@ struct Function {
   using Param0 = i64;
   using Result = void;
   GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return saxpy_at(fault, receiver, arg0); }
+};
+`
+
+// godppHistogramKernel has the loops of histogram.kernel.
+type godppHistogramKernel struct{ receiver histogram }
+
+func (l *godppHistogramKernel) Func() func(*device.Thread) { return l.receiver.kernel }
+
+const godppHistogramKernelCUDA = `using namespace go::types;
+
+struct histogram {
+  go::Slice<u8> text;
+  go::Slice<i32> counts;
+};
+
+#line 42 "marked_test.go"
+GO_FUNC void histogram_kernel(go::Fault& fault, const histogram& h, go::device::Thread t) {
+  {
+    i64 t1 = go::max(h.text.len, 0LL);
+    for (u64 index = t.GlobalID(); index < u64(t1); index += t.GridSize()) {
+      i64 i = i64(index);
+#line 44
+      if (go::badIndex(fault, 1, i, h.text.len)) return;
+      u8 t2 = h.text[i];
+      if (go::badIndex(fault, 2, t2, h.counts.len)) return;
+      go::atomic::Add<false>((&h.counts[t2]), 1);
+    }
+  }
+}
+
+struct Function {
+  histogram receiver;
+  using Param0 = go::device::Thread;
+  using Result = void;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return histogram_kernel(fault, receiver, arg0); }
 };
 `

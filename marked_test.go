@@ -5,6 +5,8 @@ import (
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/compiled"
+	"github.com/godpp/godpp/cuda"
+	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/vector"
 )
 
@@ -29,4 +31,30 @@ func Example_compiledFunctions() {
 	check(vector.ForEach(p, len(y), saxpy{2, x, y}.at))
 	fmt.Println(kept, y, compiled.Check(odd))
 	// Output: [7 9] [12 24] <nil>
+}
+
+type histogram struct {
+	text   []byte
+	counts []int32
+}
+
+//godpp:compile
+func (h histogram) kernel(t *device.Thread) {
+	for i := range t.GridStride(len(h.text)) {
+		device.AtomicAdd(&h.counts[h.text[i]], 1)
+	}
+}
+
+func Example_kernel() {
+	text := []byte("abracadabra")
+
+	shape, h := device.Shape{Grid: device.Dim{X: 8}, Block: device.Dim{X: 256}}, histogram{text, make([]int32, 256)}
+	if gpu, err := cuda.Open(0); err == nil {
+		check(gpu.LaunchThreads(shape, h.kernel))
+		check(gpu.Close())
+	} else {
+		check(device.Default().LaunchThreads(shape, h.kernel))
+	}
+	fmt.Println(h.counts['a':'e'])
+	// Output: [5 2 1 1]
 }
