@@ -1,15 +1,17 @@
-// Nbody moves bodies under their gravity. All the steps are one cooperative
-// launch, and each block reads the bodies through tiles in shared memory.
+// Nbody moves bodies under their gravity. Each step is a launch, in which each block
+// reads the bodies through tiles in shared memory. With -gpu it runs on a card.
 package main
+
+//go:generate go run github.com/godpp/godpp/cmd/godppgen
 
 import (
 	"fmt"
-	"log"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/examples/internal/kerneldemo"
 )
 
 const (
@@ -34,29 +36,35 @@ func pulled(a, own, other vec) vec {
 	return a.plus(1/(bodies*distance*distance*distance), r)
 }
 
-func simulate(position []vec) error {
-	shape := device.Shape{Grid: device.Dim{X: blocks}, Block: device.Dim{X: threads}, Name: "nbody"}
-	return device.Default().LaunchCooperative(shape, func(t *device.Thread) {
-		tile := device.Shared[vec](t, 0, threads)
-		own, velocity := position[t.GlobalID()], vec{}
-		for range steps {
-			var a vec
-			for start := 0; start < bodies; start += threads {
-				tile.Set(t.ID(), position[start+t.ID()])
-				t.Sync()
-				for j := range threads {
-					a = pulled(a, own, tile.At(j))
-				}
-				t.Sync()
-			}
-			velocity = velocity.plus(dt, a)
-			own = own.plus(dt, velocity)
+// A step moves the bodies from position to next. Blocks cannot wait for each other, so the two must differ.
+type step struct{ position, next, velocity []vec }
 
-			t.SyncGrid() // every block has read the old positions
-			position[t.GlobalID()] = own
-			t.SyncGrid()
+//godpp:compile
+func (s step) kernel(t *device.Thread) {
+	tile, i := device.Shared[vec](t, 0, threads), t.GlobalID()
+	own, a := s.position[i], vec{}
+	for start := 0; start < bodies; start += threads {
+		tile.Set(t.ID(), s.position[start+t.ID()])
+		t.Sync()
+		for j := range threads {
+			a = pulled(a, own, tile.At(j))
 		}
-	})
+		t.Sync()
+	}
+	s.velocity[i] = s.velocity[i].plus(dt, a)
+	s.next[i] = own.plus(dt, s.velocity[i])
+}
+
+func simulate(on kerneldemo.Launcher, position []vec) error {
+	shape := device.Shape{Grid: device.Dim{X: blocks}, Block: device.Dim{X: threads}, Name: "nbody"}
+	s := step{position, make([]vec, bodies), make([]vec, bodies)}
+	for range steps {
+		if err := on.LaunchThreads(shape, s.kernel); err != nil {
+			return err
+		}
+		copy(position, s.next)
+	}
+	return nil
 }
 
 func simulateSerially(position []vec) {
@@ -75,20 +83,16 @@ func simulateSerially(position []vec) {
 	}
 }
 
-func main() {
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { kerneldemo.Main(run) }
 
-func run() error {
+func run(on kerneldemo.Launcher) error {
 	random, got := rand.New(rand.NewPCG(1, 2)), make([]vec, bodies)
 	for i := range got {
 		got[i] = vec{random.Float64(), random.Float64(), random.Float64()}
 	}
 	want := slices.Clone(got)
 	simulateSerially(want)
-	if err := simulate(got); err != nil {
+	if err := simulate(on, got); err != nil {
 		return err
 	}
 	for i := range got {

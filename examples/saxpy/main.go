@@ -1,21 +1,33 @@
-// Saxpy computes y = a*x + y with each of the virtual device's three kinds of launch.
+// Saxpy computes y = a*x + y with a kernel in CUDA's form, on the virtual device or,
+// with -gpu, on a card. Then it does so with the virtual device's two other kinds of launch.
 package main
+
+//go:generate go run github.com/godpp/godpp/cmd/godppgen
 
 import (
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/examples/internal/kerneldemo"
 )
 
-func main() {
-	if err := run(); err != nil {
-		log.Fatal(err)
+func main() { kerneldemo.Main(run) }
+
+// A kernel's receiver holds its data.
+type saxpy struct {
+	a    float32
+	x, y []float32
+}
+
+//godpp:compile
+func (s saxpy) kernel(t *device.Thread) {
+	if i := t.GlobalID(); i < len(s.y) {
+		s.y[i] += s.a * s.x[i]
 	}
 }
 
-func run() error {
+func run(on kerneldemo.Launcher) error {
 	const n, a = 100_000, 2
 	x, y := make([]float32, n), make([]float32, n)
 	for i := range x {
@@ -26,12 +38,8 @@ func run() error {
 
 	err := errors.Join(
 		// CUDA's form: a call for each thread.
-		d.LaunchThreads(shape, func(t *device.Thread) {
-			if i := t.GlobalID(); i < n {
-				y[i] += a * x[i]
-			}
-		}),
-		// The fast form: a call for each block.
+		on.LaunchThreads(shape, saxpy{a, x, y}.kernel),
+		// The virtual device's fast form: a call for each block.
 		d.Launch(shape, func(b *device.Block) {
 			lo, hi := b.Range(n)
 			for i := lo; i < hi; i++ {
