@@ -146,9 +146,14 @@ func amplification[T Float](c *call.Call, f factored[T], x, units, rowSums []T, 
 	for i, term := range terms {
 		// Terms that outgrow their row are the fault of the method and not of the
 		// matrix. They count twice, so that they can cost at most half the digits.
+		// The others get a margin, to refuse about where the condition number of Solve does.
+		const margin = 4
 		growth := 1.0
-		if rowSums != nil && float64(term)/largest > float64(rowSums[i]) {
-			growth = float64(term) / largest / float64(rowSums[i])
+		if rowSums != nil {
+			growth = margin
+			if size := float64(term) / largest; size > margin*float64(rowSums[i]) {
+				growth = size / float64(rowSums[i])
+			}
 		}
 		terms[i] = T(min(float64(term)*growth, 1/micro.Tiny[T]()))
 	}

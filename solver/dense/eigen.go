@@ -1,7 +1,9 @@
 package dense
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
@@ -38,8 +40,9 @@ func Eigenvalues[T Float](p policy.Policy, a Matrix[T]) ([]T, error) {
 
 // GeneralizedEigen solves a*x = λ*b*x for the symmetric matrices in the upper
 // triangles of a and b. b must be positive definite, as for [Cholesky], and errors
-// grow with its condition number. The vectors satisfy Xᵀ*b*X = I. It takes 10n³/3
-// operations more than [Eigen].
+// grow with the condition number that it has once its diagonal is scaled to ones. The
+// vectors satisfy Xᵀ*b*X = I. It takes 10n³/3 operations more than [Eigen], and keeps
+// small values beside a penalty as that does.
 func GeneralizedEigen[T Float](p policy.Policy, a, b Matrix[T]) (EigenFactors[T], error) {
 	return eigen(p, "dense.GeneralizedEigen", a, &b, true)
 }
@@ -63,8 +66,9 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 	defer loan.Return()
 	normPass[T]{src: a.view(), part: linalg.Upper, dst: work}.check(c, "a", make([]T, n))
 	var u linalg.Triangle[T]
+	var order []int
 	if b != nil {
-		u = toStandardForm(c, work, b.view())
+		u, order = toStandardForm(c, work, b.view())
 	}
 	if err := c.Err(); err != nil {
 		return f, err
@@ -78,15 +82,19 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 		linalg.Solve(c, u, f.Vectors.view())
 		requireNoOverflow(c, f.Vectors.view())
 	}
+	if order != nil && vectors {
+		f.Vectors = matrixOf(unpermuted(f.Vectors.view(), order))
+	}
 	return result(c, f)
 }
 
-// toStandardForm overwrites a with U⁻ᵀ*a*U⁻¹, where b = Uᵀ*U, and returns U.
-func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) linalg.Triangle[T] {
+// toStandardForm overwrites a with U⁻ᵀ*a*U⁻¹, where b = Uᵀ*U, and returns U. If order
+// is not nil, that is with the rows and columns of both matrices taken in that order.
+func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) (u linalg.Triangle[T], order []int) {
 	f := blankCholesky(linalg.NewPadded[T](b.Rows, b.Cols))
 	u, units := f.a.Upper(), make([]T, b.Rows)
 	if f.factorCopy(c, "b", b); c.Err() != nil {
-		return u
+		return u, nil
 	}
 	// In these units b has a diagonal of ones.
 	for i := range units {
@@ -95,9 +103,45 @@ func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) linalg.Triangle[
 	if amplification(c, f.method, units, units, nil, false)*micro.Epsilon[T]() >= 1 {
 		c.Fail(fmt.Errorf("%s: %w: b is singular to within rounding", c.Name(), solver.ErrNotPositiveDefinite))
 	}
+	// U⁻¹ spreads each index over the later ones, so a penalty must come last.
+	if order = stiffestLast(a, units); order != nil {
+		linalg.Copy(c, a, reordered(a, order))
+		f.factorCopy(c, "b", reordered(b, order))
+	}
 	linalg.CopyPart(linalg.Upper, a.T(), a)
 	linalg.Solve(c, u.T(), a)
 	linalg.Solve(c, u.T(), a.T())
 	requireNoOverflow(c, a)
-	return u
+	return u, order
+}
+
+// stiffestLast orders the indices of the symmetric a by their size in the given
+// units. It returns nil if they are too much alike for their order to matter.
+func stiffestLast[T Float](a linalg.View[T], units []T) []int {
+	balanced, scales := copyOf(linalg.Upper, a), make([]T, a.Rows)
+	for i, unit := range units {
+		micro.Scale(balanced.Row(i), unit)
+		micro.ScaleEach(balanced.Row(i), units)
+	}
+	linalg.SymmetricScales(balanced.view(), scales, make([]T, a.Rows))
+	if spread := linalg.Spread(scales); spread*spread <= harmlessSpread {
+		return nil
+	}
+	order := make([]int, a.Rows)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scales[i], scales[j]) })
+	return order
+}
+
+// reordered returns the upper triangle of the symmetric a, with its indices in the given order.
+func reordered[T Float](a linalg.View[T], order []int) linalg.View[T] {
+	dst := linalg.New[T](a.Rows, a.Rows)
+	for i, p := range order {
+		for j, q := range order[i:] {
+			dst.Set(i, i+j, a.At(min(p, q), max(p, q)))
+		}
+	}
+	return dst
 }

@@ -84,6 +84,16 @@ func (f *householder[T]) Condition(p policy.Policy) (float64, error) {
 
 func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 0, order, order) }
 
+// determinant is that of Q*R, which must be square.
+func (f *householder[T]) determinant() (fraction float64, exponent int) {
+	return product(f.a.Rows, func(i int) (x, y T) {
+		if exchanged := f.exchanges != nil && f.exchanges[i] != i; exchanged != (f.tau[i] != 0) {
+			return f.a.At(i, i), -1
+		}
+		return f.a.At(i, i), 1
+	})
+}
+
 // project returns the first min(m, n) rows of Qᵀ*b.
 func (f *householder[T]) project(c *call.Call, b linalg.View[T]) linalg.View[T] {
 	y := linalg.Clone(c, b)

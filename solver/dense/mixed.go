@@ -77,12 +77,18 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 	if linalg.Spread(s.rowScales)*linalg.Spread(s.columnSums) > harmlessSpread && !satisfiesEachRow(c, a, x, b) {
 		return nil, steps
 	}
-	// Refinement also converges for a singular a if b lies in its range. It cannot for a random b.
+	// Refinement also converges for a singular a if b lies in its range. For a random b it
+	// does not, or only to a solution so large that its residual proves nothing.
 	random, probe := rand.New(rand.NewPCG(1, 2)), make([]float64, n)
 	for i := range probe {
 		probe[i] = (random.Float64() - 0.5) / s.rowScales[i]
 	}
-	if y, _ := s.refine(c, probe, probeTolerance); y == nil {
+	y, _ := s.refine(c, probe, probeTolerance)
+	size := 0.0
+	for i, v := range y {
+		size += math.Abs(v) * float64(s.columnSums[i])
+	}
+	if y == nil || size*micro.Epsilon[float32]() > float64(n) {
 		return nil, steps
 	}
 	return x, steps

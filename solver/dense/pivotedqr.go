@@ -130,9 +130,36 @@ func (f *PivotedQRFactors[T]) shortest(c *call.Call, b linalg.View[T]) linalg.Vi
 	}
 	linalg.Copy(c, kept, projected)
 	linalg.Solve(c, f.triangle(f.rank).Upper(), kept)
+	return unpermuted(y, f.order)
+}
+
+// unpermuted returns a copy of the row-major y, with its row j moved to order[j].
+func unpermuted[T Float](y linalg.View[T], order []int) linalg.View[T] {
 	x := linalg.New[T](y.Rows, y.Cols)
-	for j, original := range f.order {
+	for j, original := range order {
 		copy(x.Row(original), y.Row(j))
 	}
 	return x
+}
+
+// inverse returns the pseudoinverse of an A whose columns are independent.
+func (f *PivotedQRFactors[T]) inverse(c *call.Call) linalg.View[T] {
+	q := linalg.New[T](f.a.Rows, f.rank)
+	factor.FormQ(c, f.a, f.tau, q)
+	factor.Restore(q, f.exchanges)
+	linalg.Solve(c, f.triangle(f.rank).Upper(), q.T())
+	requireNoOverflow(c, q)
+	return unpermuted(linalg.Clone(c, q.T()), f.order)
+}
+
+// determinant is that of a square A.
+func (f *PivotedQRFactors[T]) determinant() (fraction float64, exponent int) {
+	fraction, exponent = f.householder.determinant()
+	order := slices.Clone(f.order)
+	for j := range order {
+		for k := order[j]; k != j; k = order[j] {
+			order[j], order[k], fraction = order[k], k, -fraction
+		}
+	}
+	return fraction, exponent
 }

@@ -3,7 +3,6 @@ package dense
 import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
-	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 )
@@ -90,58 +89,4 @@ func Transpose[T Float](p policy.Policy, dst, a Matrix[T]) error {
 		linalg.Copy(c, dst.view(), a.view().T())
 	}
 	return c.Err()
-}
-
-// Triangular describes a triangular system. The zero value is t*x = b for an upper t.
-type Triangular struct {
-	Lower        bool // t is in the lower triangle; the other is never read
-	UnitDiagonal bool // the diagonal is taken as ones, and not read
-	Transposed   bool // solve with the transpose of that triangle
-	Right        bool // solve x*t = b
-
-	_ struct{}
-}
-
-// SolveTriangularInPlace overwrites b with the solution of a triangular system,
-// in n² operations for each right-hand side. A zero on the diagonal gives
-// [solver.ErrSingular]. b must not overlap t.
-func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Triangular) error {
-	const fn = "dense.SolveTriangularInPlace"
-	rows, cols := t.Rows, b.Cols
-	if form.Right {
-		rows, cols = b.Rows, t.Rows
-	}
-	c, err := call.Begin(p, fn, t.validSquare(fn, "t"), b.validShape(fn, "b", rows, cols))
-	if err != nil {
-		return err
-	}
-	c.Fail(b.disjoint(fn, "b", "t", t))
-	triangle := linalg.Triangle[T]{View: t.view(), Part: linalg.Upper, Unit: form.UnitDiagonal}
-	if form.Lower {
-		triangle.Part = linalg.Lower
-	}
-	requireInvertible(c, triangle)
-	requireFinite(c, "b", b.view())
-	if form.Transposed != form.Right {
-		triangle = triangle.T()
-	}
-	linalg.Solve(c, triangle, b.oriented(Orientation(form.Right)))
-	requireNoOverflow(c, b.view())
-	return c.Err()
-}
-
-func requireInvertible[T Float](c *call.Call, t linalg.Triangle[T]) {
-	for i := 0; i < t.Rows && c.Err() == nil; i++ {
-		diagonal := i
-		if t.Unit {
-			diagonal += int(t.Part)
-		} else if t.At(i, i) == 0 {
-			failAt(c, i, solver.ErrSingular)
-		}
-		lo, hi := t.Part.Span(diagonal, t.Cols)
-		if row := t.Sub(i, lo, 1, hi-lo); !isFinite(c, row) {
-			_, j := firstNotFinite(linalg.Full, row)
-			failAt(c, lo+j, solver.ErrNotFinite)
-		}
-	}
 }

@@ -19,15 +19,18 @@ type QRFactors[T Float] struct {
 	dependent int // the first column that those before it span, or -1
 	r         factored[T]
 	accuracy  *accuracy[T]
+	weighted  *PivotedQRFactors[T] // solves instead, if the rows differ too much in weight
 }
 
 // QR factors a, of any shape and rank, in 2mn² - 2n³/3 operations if it is tall.
+// If some rows far outweigh the others, as penalties do, the plain factors cannot solve
+// accurately. It then makes a [PivotedQR] as well, in memory of its own, to solve with.
 func QR[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 	return newQR(p, "dense.QR", a, false)
 }
 
 // QRInPlace is [QR], but overwrites a with R and the reflectors, which the result
-// refers to. Its scratch is a few panels.
+// refers to. Its scratch is a few panels, unless it needs that PivotedQR.
 func QRInPlace[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 	return newQR(p, "dense.QRInPlace", a, true)
 }
@@ -45,7 +48,7 @@ func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRF
 func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
 	f := &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
 	f.accuracy = &accuracy[T]{rowSums: make([]T, a.Rows), columnSums: make([]T, a.Cols), orthogonal: true}
-	f.r = orthogonallyReduced[T]{f.triangle(len(f.tau)).Upper(), f.accuracy.rowSums, f.accuracy.columnSums}
+	f.r = orthogonallyReduced[T]{substitution[T]{f.triangle(len(f.tau)).Upper()}, f.accuracy.rowSums, f.accuracy.columnSums}
 	return f
 }
 
@@ -59,8 +62,18 @@ func (f *QRFactors[T]) reduce(c *call.Call) {
 // factor reduces a copy of a and looks for a dependent column.
 func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 	rootNorm := f.accuracy.load(c, "a", linalg.Full, f.a, a)
+	if f.weighted, f.dependent = nil, -1; c.Err() == nil && f.hasHeavyRows() {
+		quiet := c.Quiet()
+		pivoted := newPivotedQR(&quiet, linalg.Clone(c, f.a), 0)
+		if c.Fail(quiet.Err()); pivoted.rank == f.a.Cols {
+			f.weighted = pivoted
+		} else {
+			f.dependent = pivoted.order[pivoted.rank]
+		}
+		f.reduce(c)
+		return
+	}
 	f.reduce(c)
-	f.dependent = -1
 	// The rounding error in R grows with the length of the columns, up to where sums go pairwise.
 	growth := min(1+float64(f.a.Rows-len(f.tau))/64, longSumError/noise)
 	for k := 0; k < len(f.tau) && f.dependent < 0 && c.Err() == nil; k++ {
@@ -78,21 +91,20 @@ func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 	}
 }
 
+// hasHeavyRows reports whether the weights of the rows could cost a solve a quarter of its
+// digits. A few light rows do no harm in a tall matrix, where the others decide the solution.
+func (f *QRFactors[T]) hasHeavyRows() bool {
+	sums, limit := f.accuracy.rowSums, math.Pow(micro.Epsilon[T](), -0.25)
+	return f.a.Rows >= f.a.Cols && f.a.Cols > 1 && linalg.Spread(sums) > limit && (f.a.Rows < 2*f.a.Cols || dominance(sums) > limit)
+}
+
 // longSumError is the most rounding errors to expect in an inner product of any length.
 const longSumError = 64
 
 // orthogonallyReduced is the R of a QR factorization, as a check of accuracy sees it.
 type orthogonallyReduced[T Float] struct {
-	linalg.Triangle[T]
+	substitution[T]
 	rowSums, columnSums []T // of the matrix
-}
-
-func (r orthogonallyReduced[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
-	if transposed {
-		r.Triangle = r.T()
-	}
-	linalg.Solve(&c, r.Triangle, b)
-	return c.Err()
 }
 
 // termSizes are all alike, because reflectors mix the rows. What heavy rows do to
@@ -119,8 +131,8 @@ func dominance[T Float](sizes []T) float64 {
 }
 
 // Refactor factors a new matrix of the same shape into the memory of f, and under
-// policy.Seq allocates nothing. It needs exclusive use of f. After it fails,
-// solves give an error, and R is unspecified, until it succeeds.
+// policy.Seq allocates nothing but the PivotedQR that [QR] may need. It needs exclusive
+// use of f. After it fails, solves give an error, and R is unspecified, until it succeeds.
 //
 // If f was made in place, a may be that same matrix with new values.
 func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
@@ -135,10 +147,9 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 }
 
 // Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
-// column that those before it span, to within rounding, gives [solver.ErrSingular].
-// So does a wide A: for these, and for rows of very different weights, see
-// [LeastSquares] and [PivotedQR]. It checks x as the Solve of [LUFactors] does.
-// Solves may run concurrently.
+// column that others span, to within rounding, gives [solver.ErrSingular]. So does a
+// wide A: for these, see [LeastSquares] and [PivotedQR]. It checks x as the Solve of
+// [LUFactors] does. Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveWith(checksOnHost(p), "dense.Solve", column(b), f.solve)
 	return x.Data, err
@@ -150,8 +161,8 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], err
 }
 
 // SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
-// and under policy.Seq allocates nothing. In each column, the other rows have the
-// norm of the residual.
+// and under policy.Seq allocates nothing, unless [QR] needed a PivotedQR. In each column,
+// the other rows have the norm of the residual.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
 	c, err := f.begin(checksOnHost(p), fn, f.writable(fn, b))
@@ -175,6 +186,12 @@ func (f *QRFactors[T]) solveInPlace(c *call.Call, b linalg.View[T]) (warning err
 	if f.requireFullRank(c); c.Err() != nil {
 		return nil
 	}
+	if f.weighted != nil {
+		x, warning := f.weighted.solve(c, b)
+		f.weighted.mulQ(c, b, Transposed)
+		linalg.Copy(c, b.RowRange(0, x.Rows), x)
+		return warning
+	}
 	solveQR(c, f.a, f.tau, b)
 	requireNoOverflow(c, b)
 	return f.accuracy.check(c, f.r, b.RowRange(0, f.a.Cols), false)
@@ -192,7 +209,9 @@ func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	if err != nil {
 		return Matrix[T]{}, err
 	}
-	f.requireFullRank(&c)
+	if f.requireFullRank(&c); f.weighted != nil {
+		return solution(&c, f.weighted.inverse(&c), nil)
+	}
 	q := linalg.New[T](f.a.Rows, len(f.tau))
 	factor.FormQ(&c, f.a, f.tau, q)
 	linalg.Solve(&c, f.triangle(len(f.tau)).Upper(), q.T())
@@ -211,10 +230,8 @@ func (f *QRFactors[T]) determinant() (fraction float64, exponent int) {
 	if f.a.Rows != f.a.Cols || f.outcome.Err() != nil {
 		return math.NaN(), 0
 	}
-	return product(f.a.Rows, func(i int) (x, y T) {
-		if f.tau[i] != 0 {
-			return f.a.At(i, i), -1
-		}
-		return f.a.At(i, i), 1
-	})
+	if f.weighted != nil {
+		return f.weighted.determinant()
+	}
+	return f.householder.determinant()
 }

@@ -40,57 +40,78 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 
 // solveScaled is [SolveMatrix] for valid arguments.
 func solveScaled[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
-	c := &own
-	x, err := solveByRows(*c, a, b)
+	x, err := solveByRows(own, a, b, 1)
 	if !isDegenerate(err) {
 		return x, err
 	}
-	// A column in large units decides the scales of its rows, and can swamp the others.
-	balanced, scales := balanceColumns(a)
-	if scales == nil {
-		return x, err
+	largest := make([]T, a.Cols)
+	for i := range a.Rows {
+		micro.RaiseTo(largest, 1, a.Row(i))
 	}
-	y, again := solveByRows(*c, balanced, b)
-	if isDegenerate(again) {
-		return x, err
-	}
-	c.Fail(again)
-	for i := range y.Rows {
-		micro.Scale(y.Row(i), scales[i])
-	}
-	requireNoOverflow(c, y.view())
-	return result(c, y)
+	return solveInOtherUnits(own, x, err, largest, func(scales []T, margin float64) (Matrix[T], error) {
+		balanced := copyOf(linalg.Full, a.view())
+		for i := range a.Rows {
+			micro.ScaleEach(balanced.Row(i), scales)
+		}
+		return solveByRows(own, balanced, b, margin)
+	})
 }
 
 func isDegenerate(err error) bool {
 	return errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrIllConditioned)
 }
 
-// balanceColumns returns a copy of a with its columns scaled to largest magnitudes
-// near 1, and their scales. Those are nil if the columns are alike already.
-func balanceColumns[T Float](a Matrix[T]) (balanced Matrix[T], scales []T) {
-	const alike = 256
-	scales = make([]T, a.Cols)
-	for i := range a.Rows {
-		for j, v := range a.Row(i) {
-			scales[j] = max(scales[j], micro.Abs(v))
+// solveInOtherUnits scales the columns of a system that gave x and a refusal, since one in
+// large units decides the scales of its rows, and can swamp the others. largest has the
+// largest magnitude in each column. solve multiplies the condition number by margin.
+func solveInOtherUnits[T Float](own call.Call, x Matrix[T], refusal error, largest []T,
+	solve func(scales []T, margin float64) (Matrix[T], error),
+) (Matrix[T], error) {
+	const alike, wideMargin = 256, 256
+	c, scales := &own, make([]T, len(largest))
+	unscaled := func(y Matrix[T], err error) (Matrix[T], error) {
+		c.Fail(err)
+		for i := range y.Rows {
+			micro.Scale(y.Row(i), scales[i])
+		}
+		requireNoOverflow(c, y.view())
+		return result(c, y)
+	}
+	if slices.Min(largest) > 0 && linalg.Spread(largest) > alike {
+		for j, size := range largest {
+			scales[j] = micro.UnitScale(size)
+		}
+		if y, err := solve(scales, 1); !isDegenerate(err) {
+			return unscaled(y, err)
 		}
 	}
-	if least := slices.Min(scales); least == 0 || slices.Max(scales) <= alike*least {
-		return balanced, nil
+
+	// If the rows have mixed units too, only the solution shows those of the columns
+	// (Skeel, 1979). It may be mere error, so the new one must bear it out.
+	sizes := rowSizes(x)
+	if linalg.Spread(sizes) <= alike {
+		return x, refusal
 	}
-	for j, largest := range scales {
-		scales[j] = micro.UnitScale(largest)
+	for j, size := range sizes {
+		scales[j] = 1 / micro.UnitScale(size)
 	}
-	balanced = copyOf(linalg.Full, a.view())
-	for i := range a.Rows {
-		micro.ScaleEach(balanced.Row(i), scales)
+	if y, err := solve(scales, wideMargin); err == nil && linalg.Spread(rowSizes(y)) <= 4 {
+		return unscaled(y, nil)
 	}
-	return balanced, scales
+	return solution(c, x.view(), refusal)
+}
+
+// rowSizes returns the largest magnitude in each row of x.
+func rowSizes[T Float](x Matrix[T]) []T {
+	sizes := make([]T, x.Rows)
+	for i := range sizes {
+		sizes[i] = micro.MaxAbs(x.Row(i))
+	}
+	return sizes
 }
 
 // solveByRows solves a valid system with its rows scaled. Its failure does not stay in the caller's call.
-func solveByRows[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
+func solveByRows[T Float](own call.Call, a, b Matrix[T], margin float64) (Matrix[T], error) {
 	c, n := &own, a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
@@ -118,7 +139,7 @@ func solveByRows[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
 		s.scaleRows(c, x, b.view())
 		solve(c, x, false)
 	}
-	warning := illConditioned[T](c.Name(), scaledCondition(c, s.columnSums, solve))
+	warning := illConditioned[T](c.Name(), margin*scaledCondition(c, s.columnSums, solve))
 	if warning == nil && hasMixedUnits(s.rowScales, s.columnSums) {
 		refine(c, x, func(r linalg.View[T]) {
 			linalg.Copy(c, r, b.view())

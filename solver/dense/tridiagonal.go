@@ -99,10 +99,9 @@ func (t tridiagonal[T]) solveQuickly(x, b, probe []T, u []bandRow[T]) (condition
 
 // solve is [Solve] for a tridiagonal matrix.
 func (t tridiagonal[T]) solve(own call.Call, b []T) ([]T, error) {
-	c, scales := &own, make([]T, len(b))
+	c, largest := &own, make([]T, len(b))
 	for j, d := range t.diagonal {
-		largest := max(micro.Abs(at(t.upper, j-1)), micro.Abs(d), micro.Abs(at(t.lower, j)))
-		if scales[j] = micro.UnitScale(largest); !micro.IsFinite(largest) {
+		if largest[j] = max(micro.Abs(at(t.upper, j-1)), micro.Abs(d), micro.Abs(at(t.lower, j))); !micro.IsFinite(largest[j]) {
 			failAt(c, j, solver.ErrNotFinite)
 			break
 		}
@@ -110,18 +109,19 @@ func (t tridiagonal[T]) solve(own call.Call, b []T) ([]T, error) {
 	if requireFinite(c, "b", linalg.Column(b)); c.Err() != nil {
 		return nil, c.Err()
 	}
-	x, err := t.solveByRows(*c, b)
-	if isDegenerate(err) && linalg.Spread(scales) > 1 {
-		balanced := t.clone()
-		micro.ScaleEach(balanced.lower, scales)
-		micro.ScaleEach(balanced.diagonal, scales)
-		micro.ScaleEach(balanced.upper, scales[1:])
-		x, err = balanced.solveByRows(*c, b)
-		micro.ScaleEach(x, scales)
+	x, err := t.solveByRows(*c, b, 1)
+	if isDegenerate(err) {
+		x, err = solveInOtherUnits(*c, x, err, largest, func(scales []T, margin float64) (Matrix[T], error) {
+			balanced := t.clone()
+			micro.ScaleEach(balanced.lower, scales)
+			micro.ScaleEach(balanced.diagonal, scales)
+			micro.ScaleEach(balanced.upper, scales[1:])
+			return balanced.solveByRows(*c, b, margin)
+		})
 	}
 	c.Fail(err)
-	requireNoOverflow(c, linalg.Column(x))
-	return x, c.Err()
+	requireNoOverflow(c, x.view())
+	return x.Data, c.Err()
 }
 
 func (t tridiagonal[T]) clone() tridiagonal[T] {
@@ -134,7 +134,7 @@ func (t tridiagonal[T]) row(i int) (left, middle, right T) {
 }
 
 // solveByRows solves a finite system with its rows scaled.
-func (t tridiagonal[T]) solveByRows(own call.Call, b []T) ([]T, error) {
+func (t tridiagonal[T]) solveByRows(own call.Call, b []T, margin float64) (Matrix[T], error) {
 	c, n, scaled := &own, len(b), t.clone()
 	scales, sums, x := make([]T, n), make([]T, n), slices.Clone(b)
 	for i := range scales {
@@ -149,12 +149,12 @@ func (t tridiagonal[T]) solveByRows(own call.Call, b []T) ([]T, error) {
 	micro.AddAbs(sums[1:], scaled.upper)
 	f := scaled.factor(c)
 	if c.Err() != nil {
-		return nil, c.Err()
+		return Matrix[T]{}, c.Err()
 	}
 	micro.ScaleEach(x, scales)
 	f.solve(c, linalg.Column(x), false)
-	c.Fail(illConditioned[T](c.Name(), scaledCondition(c, sums, f.solve)))
-	if hasMixedUnits(scales, sums) {
+	warning := illConditioned[T](c.Name(), margin*scaledCondition(c, sums, f.solve))
+	if warning == nil && hasMixedUnits(scales, sums) {
 		refine(c, linalg.Column(x), func(r linalg.View[T]) {
 			for i := range x {
 				left, middle, right := t.row(i)
@@ -163,7 +163,7 @@ func (t tridiagonal[T]) solveByRows(own call.Call, b []T) ([]T, error) {
 			f.solve(c, r, false)
 		})
 	}
-	return x, c.Err()
+	return solution(c, linalg.Column(x), warning)
 }
 
 // tridiagonalLU holds each step of an elimination.

@@ -133,7 +133,7 @@ func testSolutionsIgnoreUnits[T dense.Float](t *testing.T) {
 			}
 			// These keep no copy of the matrix with which to refine, and may lose digits before they refuse.
 			tolerance, refused := math.Sqrt(micro.Epsilon[T]()), 0
-			if slices.Contains([]string{"LU", "LU transposed", "QR"}, w.name) && change != "none" {
+			if slices.Contains([]string{"LU", "LU transposed"}, w.name) && change != "none" {
 				tolerance = 4 * math.Cbrt(micro.Epsilon[T]())
 			}
 			for seed := range uint64(seeds) {
@@ -167,9 +167,7 @@ func testSolutionsIgnoreUnits[T dense.Float](t *testing.T) {
 				}
 				require.Less(t, worst, tolerance, "%s, %s, seed %d", w.name, change, seed)
 			}
-			if w.name != "QR" || change == "columns" { // it does not exchange rows
-				require.Less(t, refused, seeds/3, "%s, %s", w.name, change)
-			}
+			require.Less(t, refused, seeds/3, "%s, %s", w.name, change)
 		}
 	}
 }

@@ -46,9 +46,20 @@ func (s *pivotedQR[T]) denoise(c *call.Call, j int) (changed bool) {
 	}
 
 	tolerance := T((16 + 4*math.Sqrt(float64(k))) * micro.Epsilon[T]())
+	isLost := func(i int, margin T) bool {
+		return micro.Abs(column[i]) <= margin*tolerance*errs[i] && micro.IsFinite(errs[i]) || i >= k && remains <= s.Floor*float64(s.given[j])
+	}
+	// An element that is clearly more than error makes the column independent. Then only far
+	// heavier rows are cleared: the tolerance is generous, so what looks lost in the others is mostly data.
+	const clearly, heavier = 1.5, 16
+	var largest, harmless T
+	for i := k; i < len(column); i++ {
+		if size := micro.Abs(column[i]); size > largest && !isLost(i, clearly) {
+			largest, harmless = size, heavier*errs[i]
+		}
+	}
 	for i, v := range column {
-		lost := micro.Abs(v) <= tolerance*errs[i] && micro.IsFinite(errs[i]) || i >= k && remains <= s.Floor*float64(s.given[j])
-		if v != 0 && lost {
+		if v != 0 && (i >= k && largest == 0 || isLost(i, 1) && (i < k || errs[i] >= harmless)) {
 			column[i], changed = 0, true
 		}
 	}
