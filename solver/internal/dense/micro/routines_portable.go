@@ -18,9 +18,9 @@ func divideVector(bool, int, float64, *byte)                                    
 func swapVector(bool, int, *byte, *byte, *byte)                                        {}
 func maxAbsVector(bool, int, *byte) float64                                            { return 0 }
 func addAbsVector(bool, int, *byte, *byte) float64                                     { return 0 }
-func luLanesAVX2(bool, int, int, *byte, *byte, float64) int                            { return 0 }
-func choleskyLanesAVX2(bool, int, int, *byte, *byte, float64) int                      { return 0 }
-func qrLanesAVX2(bool, int, int, *byte, *byte, float64) int                            { return 0 }
+func luLanesAVX2(bool, int, int, *byte, *byte, *byte, *byte, float64) int              { return 0 }
+func choleskyLanesAVX2(bool, int, int, *byte, *byte, *byte, *byte, float64) int        { return 0 }
+func qrLanesAVX2(bool, int, int, *byte, *byte, *byte, *byte, float64) int              { return 0 }
 func shiftVector(bool, int, float64, *byte)                                            {}
 func scaleEachVector(bool, int, *byte, *byte)                                          {}
 func divideEachVector(bool, int, *byte, *byte)                                         {}
