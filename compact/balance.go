@@ -3,6 +3,7 @@ package compact
 import (
 	"math"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -23,6 +24,9 @@ func LoadBalance[I op.Integer](p policy.Policy, offsets []I, f func(segment, lo,
 	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).LoadBalance(backend.Named("offsets", offsets), backend.FuncOf("f", f))
 	}
 	if err := segments.CheckRising(p, fn, offsets); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -30,8 +31,12 @@ func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T
 		check.Fits[I](fn, "offsets", len(src)),
 		check.Disjoint(fn, "offsets", offsets, "src", src),
 		check.Disjoint(fn, "offsets", offsets, "dst", dst),
+		check.Apart(fn, dst, src),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return splitByOnGPU(p, fn, dst, offsets, backend.Map("src", src, "bucket", bucket))
 	}
 	return splitBy(p, fn, dst, offsets, src, callback.Mapper(src, bucket))
 }
@@ -44,8 +49,11 @@ func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart,
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
 		return 0, 0, err
 	}
-	if err := check.NotNil(fn, "class", class == nil); err != nil {
+	if err := check.First(check.NotNil(fn, "class", class == nil), check.Apart(fn, dst, src)); err != nil {
 		return 0, 0, err
+	}
+	if p.IsGPU() {
+		return split3OnGPU(p, fn, dst, src, class)
 	}
 	var offsets [4]int
 	classify := callback.Mapper(src, class)
@@ -62,9 +70,6 @@ func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart,
 
 // splitBy takes the buckets of a tile from classify.
 func splitBy[T any, I op.Integer](p policy.Policy, fn string, dst []T, offsets []I, src []T, classify func(buckets []int, lo int)) error {
-	if err := check.Apart(fn, dst, src); err != nil {
-		return err
-	}
 	ids, buckets := policy.Borrow[uint16](p, len(src)), len(offsets)-1
 	defer ids.Return()
 	if err := jobs.Try(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) error {

@@ -6,6 +6,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -27,7 +28,7 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 		return nil, err
 	}
 	if p.IsGPU() {
-		return flaggedOnGPU(p, fn, dst, src, keep)
+		return filterOnGPU(p, fn, dst, src, backend.Slice("keep", keep))
 	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(keep), true)
 }
@@ -43,6 +44,9 @@ func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	if err := check.NotNil(fn, "keep", keep == nil); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return filterOnGPU(p, fn, dst, src, backend.Map("src", src, "keep", keep))
+	}
 	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, callback.Of(keep), true})
 }
 
@@ -56,6 +60,9 @@ func Where[T op.Real](p policy.Policy, dst, src []T, test op.Test[T]) ([]T, erro
 	selected := byTest[T]{src, kernel.Interval[T](test)}
 	if err := selected.test.Check(fn); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return filterOnGPU(p, fn, dst, src, backend.Passing(src, selected.test))
 	}
 	return packer[T, byTest[T]]{src, selected, selected.test.Filter()}.compact(p, jobs.Builtin[T](fn, len(src)), dst, true)
 }
@@ -77,6 +84,9 @@ func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, err
 	}
 	if err := check.NotNil(fn, "drop", drop == nil); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return filterOnGPU(p, fn, dst, src, backend.Map("src", src, "drop", drop).Not())
 	}
 	return compactByCallback(p, fn, dst, src, byPredicate[T]{src, callback.Of(drop), false})
 }
@@ -101,7 +111,7 @@ func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
 		return nil, err
 	}
 	if p.IsGPU() {
-		return uniqueOnGPU(p, fn, dst, src)
+		return filterOnGPU(p, fn, dst, src, backend.RunsOf("src", src, kernel.EqualRuns[T]{}))
 	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byRuns[T]{src, kernel.EqualRuns[T]{}}, raw.IsPlainComparable[T]())
 }
@@ -115,6 +125,9 @@ func UniqueFunc[T any](p policy.Policy, dst, src []T, equal func(a, b T) bool) (
 	}
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return filterOnGPU(p, fn, dst, src, backend.RunsOf("src", src, kernel.FuncRuns(equal)))
 	}
 	return compactByCallback(p, fn, dst, src, byRuns[T]{src, kernel.FuncRuns(equal)})
 }

@@ -16,8 +16,11 @@ func FromIndex[T any](p policy.Policy, dst []T, n int, f func(i int) (value T, k
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Func("f", f)); err != nil {
 		return nil, err
 	}
-	if err := check.NotNil(fn, "f", f == nil); err != nil {
+	if err := check.First(check.NotNil(fn, "f", f == nil), check.NotNegative(fn, "n", n)); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return fromIndexOnGPU(p, fn, dst, n, f)
 	}
 	element := callback.Of(f)
 	return fromTiles(p, fn, dst, n, cap(dst) >= n, func(out []T, lo, hi int) []T { return out[:callback.Select(element, out[:hi-lo], lo)] })
@@ -32,7 +35,7 @@ func FromTiles[T any](p policy.Policy, dst []T, n int, emit func(out []T, lo, hi
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
 		return nil, err
 	}
-	if err := check.NotNil(fn, "emit", emit == nil); err != nil {
+	if err := check.First(check.NotNil(fn, "emit", emit == nil), check.NotNegative(fn, "n", n)); err != nil {
 		return nil, err
 	}
 	return fromTiles(p, fn, dst, n, false, emit)
@@ -40,9 +43,6 @@ func FromTiles[T any](p policy.Policy, dst []T, n int, emit func(out []T, lo, hi
 
 // fromTiles writes in one pass if the result is known to fit, and otherwise keeps each tile's until it is counted.
 func fromTiles[T any](p policy.Policy, fn string, dst []T, n int, fits bool, emit func(out []T, lo, hi int) []T) ([]T, error) {
-	if err := check.NotNegative(fn, "n", n); err != nil {
-		return nil, err
-	}
 	job := jobs.Callback[T](fn, n)
 	type result struct {
 		policy.Loan[T]

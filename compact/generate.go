@@ -22,6 +22,9 @@ func Generate[T any](p policy.Policy, dst []T, n int, count func(i int) int, wri
 	if err := check.First(check.Allocatable[int](fn, "n", n), check.NotNil(fn, "count", count == nil), check.NotNil(fn, "write", write == nil)); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return generateOnGPU(p, fn, dst, n, count, write)
+	}
 	loan := policy.Borrow[int](p, n)
 	defer loan.Return()
 	counts, tabulate := loan.Data, callback.Tabulator(count)

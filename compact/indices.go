@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -19,6 +20,9 @@ func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) 
 	if err := checkIndices(fn, dst, "flags", flags); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return indicesOnGPU(p, fn, dst, backend.Slice("flags", flags))
+	}
 	return jobs.Indices(p, jobs.Builtin[I](fn, len(flags)), dst, 0, byFlags(flags).flags)
 }
 
@@ -31,6 +35,9 @@ func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func
 	}
 	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return indicesOnGPU(p, fn, dst, backend.Map("src", src, "pred", pred))
 	}
 	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, callback.Of(pred), true})
 	defer flags.Return()
@@ -49,6 +56,9 @@ func IndicesWhere[I op.Integer, T op.Real](p policy.Policy, dst []I, src []T, te
 	selected := byTest[T]{src, kernel.Interval[T](test)}
 	if err := check.First(checkIndices(fn, dst, "src", src), selected.test.Check(fn)); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return indicesOnGPU(p, fn, dst, backend.Passing(src, selected.test))
 	}
 	return jobs.Indices(p, jobs.Builtin[T](fn, len(src)), dst, 0, selected.flags)
 }

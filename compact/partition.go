@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -18,6 +19,9 @@ func Partition[T any](p policy.Policy, xs []T, pred func(T) bool) (trues int, er
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return partitionOnGPU(p, fn, xs, pred)
 	}
 	spare := policy.Borrow[T](p, len(xs))
 	defer spare.Return()
@@ -39,6 +43,9 @@ func IsPartitioned[T any](p policy.Policy, xs []T, pred func(T) bool) (bool, err
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return false, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).IsPartitioned(backend.Map("xs", xs, "pred", pred))
 	}
 	test := callback.Of(pred)
 	rise, err := jobs.Find(p, jobs.Callback[T](fn, len(xs)), func(lo, hi int) int {

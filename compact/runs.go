@@ -19,6 +19,9 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 	if err := check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals); err != nil {
 		return nil, nil, err
 	}
+	if p.IsGPU() {
+		return uniqueByKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, kernel.EqualRuns[K]{})
+	}
 	return uniqueByKey(p, fn, dstKeys, dstVals, keys, vals, byRuns[K]{keys, kernel.EqualRuns[K]{}})
 }
 
@@ -30,6 +33,9 @@ func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys [
 	}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), check.NotNil(fn, "equal", equal == nil)); err != nil {
 		return nil, nil, err
+	}
+	if p.IsGPU() {
+		return uniqueByKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, kernel.FuncRuns(equal))
 	}
 	heads, err := answers(p, jobs.Callback[K](fn, len(keys)), byRuns[K]{keys, kernel.FuncRuns(equal)})
 	defer heads.Return()

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -26,7 +27,7 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 		return 0, err
 	}
 	if p.IsGPU() {
-		return splitOnGPU(p, fn, dst, src, flags)
+		return splitOnGPU(p, fn, dst, src, backend.Slice("flags", flags))
 	}
 	return split(p, fn, dst, src, flags)
 }
@@ -40,6 +41,9 @@ func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int
 	}
 	if err := check.First(check.Apart(fn, dst, src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return splitOnGPU(p, fn, dst, src, backend.Map("src", src, "pred", pred))
 	}
 	return splitIf(p, fn, dst, src, pred)
 }

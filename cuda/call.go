@@ -129,6 +129,21 @@ func (c *call) result() uint64 {
 	return raw.Slice[uint64](c.queue.result.bytes)[0]
 }
 
+// resultOf runs work, which writes one element on the card, and returns that.
+func (c *call) resultOf(e backend.Elem, work func(dst operand)) []byte {
+	result := make([]byte, e.Size)
+	if e.Size > faultsOffset {
+		dst := c.scratchFor(e, 1)
+		work(dst)
+		c.transfer(host(result), dst)
+	} else {
+		work(operand{Array: backend.Array{Elem: e, Len: 1}, ptr: c.resultPtr()})
+		c.wait()
+		copy(result, c.queue.result.bytes)
+	}
+	return result
+}
+
 // read waits, and returns a scalar of up to 8 bytes from the card.
 func (c *call) read(from driver.Ptr, bytes int) uint64 {
 	if c.notCapturing("waits for the GPU") {

@@ -8,7 +8,7 @@ import (
 
 // Fill is vector.Fill on a vector.
 func Fill[T any](s *Stream, dst *Vector[T], value T) error {
-	return s.do("cuda.Fill", func(c *call) { c.fill(dst.use(c, "dst"), backend.Bits(value)) })
+	return s.do("cuda.Fill", func(c *call) { c.fill(dst.use(c, "dst"), backend.BytesOf(value)) })
 }
 
 // Sequence is vector.Sequence on a vector.
@@ -71,7 +71,31 @@ func (b session) ForEach(n int, f backend.Func) error {
 	})
 }
 
-func (b session) Fill(dst backend.Array, value uint64) error {
+func (b session) Store(dst backend.Array, src backend.Source) error {
+	return b.run(func(c *call) {
+		in := c.loadOne(src, dst)
+		c.store(c.use(dst), in)
+	})
+}
+
+func (b session) StoreWhere(dst backend.Array, src, flags backend.Source) error {
+	return b.run(func(c *call) {
+		loaded, _ := c.load([]backend.Source{flags, src}, nil, dst)
+		out, p := c.use(dst), c.newProgram()
+		c.upload(&out)
+		c.storeEach(p, &out, "if (x) assign(out[i], "+p.lazy(loaded[1])+"[i]);", loaded...)
+	})
+}
+
+func (b session) Replace(dst backend.Array, value []byte, flags backend.Source) error {
+	return b.run(func(c *call) {
+		chosen, p := c.loadOne(flags, dst), c.newProgram()
+		statement := "if (x) assign(out[i], " + p.value(cType(dst.Elem), value) + "); else assign(out[i], " + p.array(chosen.inputs[0]) + "[i]);"
+		c.storeEach(p, new(c.use(dst)), statement, chosen)
+	})
+}
+
+func (b session) Fill(dst backend.Array, value []byte) error {
 	return b.run(func(c *call) { c.fill(c.use(dst), value) })
 }
 
@@ -91,12 +115,21 @@ func (b session) Scatter(dst, src, index backend.Array, unique bool) error {
 	return b.run(func(c *call) { c.scatter(c.use(dst), c.use(src), c.use(index), unique) })
 }
 
-func (c *call) fill(dst operand, value uint64) {
-	if c.words(dst) {
+func (c *call) fill(dst operand, value []byte) {
+	if !c.require(dst.NeedPlain(c.fn, dst.Name)) {
+		return
+	}
+	if dst.isWord() {
 		f := c.kernel("fill_" + dst.wordType())
 		c.output(&dst)
-		c.inPieces(dst.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), dst.at(lo), word(hi-lo), word(value)) })
+		c.inPieces(dst.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), dst.at(lo), word(hi-lo), wordOf(value)) })
+		return
 	}
+	one := operand{Array: backend.Array{Elem: dst.Elem, Len: 1, Bytes: value}, onHost: true}
+	c.fetch(&one)
+	c.reserve(&dst)
+	c.pick(dst, one, operand{}, 0, 0)
+	c.download(&dst)
 }
 
 func (c *call) sequence(dst operand, first, step uint64) {
@@ -119,11 +152,16 @@ func (c *call) axpy(y operand, a uint64, x operand) {
 }
 
 func (c *call) gather(dst, src, index operand) {
-	if !c.words(src, dst) || !c.inRange(&index, src) {
+	if !c.require(src.NeedPlain(c.fn, src.Name)) || !c.inRange(&index, src) {
+		return
+	}
+	if c.upload(&src); !src.isWord() || !dst.isWord() {
+		c.reserve(&dst)
+		c.pick(dst, src, index, 0, 0)
+		c.download(&dst)
 		return
 	}
 	f := c.kernel("gather_" + src.wordType())
-	c.upload(&src)
 	c.output(&dst)
 	c.inPieces(dst.Len, func(lo, hi int) {
 		c.launch(f, batchesIn(hi-lo), dst.at(lo), src.ptr, index.at(lo), word(index.Size), word(hi-lo))

@@ -2,10 +2,10 @@ package cuda
 
 import (
 	"fmt"
-	"strings"
+	"reflect"
 
-	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/base/registry"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 )
@@ -28,68 +28,69 @@ func Op[T op.Real](identity T, f func(a, b T) T, expression string) op.Op[T] {
 // or bool. It is compiled at its first use, as by [GPU.Compile].
 func Transform[T op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], src *Vector[T], expression string) error {
 	return s.do("cuda.Transform", func(c *call) {
-		in := src.use(c, "src")
-		c.transform(dst.use(c, "dst"), in, in, "", expression)
+		c.transform(dst.use(c, "dst"), expression, src.use(c, "src"))
 	})
 }
 
 // Transform2 is vector.Transform2 on vectors. expression is as for [Transform], in the elements x and y.
 func Transform2[T, V op.Real, U op.Real | ~bool](s *Stream, dst *Vector[U], x *Vector[T], y *Vector[V], expression string) error {
-	return s.do("cuda.Transform2", func(c *call) { c.transform(dst.use(c, "dst"), x.use(c, "x"), y.use(c, "y"), "y", expression) })
+	return s.do("cuda.Transform2", func(c *call) { c.transform(dst.use(c, "dst"), expression, x.use(c, "x"), y.use(c, "y")) })
 }
 
 // If is compact.If on vectors, with a predicate written as for [Transform]. dst and
-// the result are as for [Flagged]. It takes a byte of scratch for each element, and waits.
+// the result are as for [Flagged]. It waits.
 func If[T op.Real](s *Stream, dst, src *Vector[T], predicate string) (*Vector[T], error) {
 	return returning(s.do, "cuda.If", func(c *call) *Vector[T] {
 		in := src.use(c, "src")
 		out := c.outputPart(in, dst.use(c, "dst"))
-		flags := operand{Array: backend.Array{Elem: backend.ElemOf[bool](), Len: in.Len}, ptr: c.borrow(in.Len)}
-		c.transform(flags, in, in, "", predicate)
-		return dst.View(0, c.pack(out, in, &flags, 0))
+		keep := expressed(flagElem, predicate, in)
+		return dst.View(0, c.filter(out, sourceOf(backend.Stored, in.Elem, keep.inputs...), keep))
 	})
 }
 
-// The #line directives make the compiler's log point into the user's own text.
-const (
-	operatorSource = `#include "scan.cuh"
-using T = %s;
-DEVICE T apply(T a, T b) { return (
-#line 1 "expression"
-%s
-); }
-using User = Custom<T, apply>;
-%s_KERNEL(user, User, T)
-`
-	transformSource = `#include "base.cuh"
-using T = %s;
-using V = %s;
-using U = %s;
-DEVICE U apply(T x, V %s, i64 i) { return U(
-#line 1 "expression"
-%s
-); }
-KERNEL(threads) transform(U* dst, const T* x, const V* y, i64 n) { tabulate(dst, n, [=](i64 i) { return apply(x[i], y[i], i); }); }
-`
-)
-
-func (c *call) compileOperator(kind, expression string, src operand) driver.Handle {
-	return c.compileKernel(fmt.Sprintf(operatorSource, src.exactType(), expression, strings.ToUpper(kind)), kind+"_user")
+func (c *call) transform(dst operand, text string, inputs ...operand) {
+	for _, in := range inputs {
+		c.elementwise(dst, in)
+	}
+	c.store(dst, expressed(dst.Elem, text, inputs...))
 }
 
-// transform lets the expression see y only if that has a name.
-func (c *call) transform(dst, x, y operand, yName, expression string) {
-	result := "bool"
-	if dst.Kind != backend.ElemOf[bool]().Kind && c.numbers(dst) {
-		result = dst.exactType()
+// expressed returns the source that is a user's expression in i and the elements x and y of inputs.
+func expressed(e backend.Elem, text string, inputs ...operand) source {
+	s, params := sourceOf(backend.Mapped, e, &inputs[0]), []parameter{{"T", "x", inputs[0].Elem}}
+	if len(inputs) == 2 {
+		s.inputs, params = append(s.inputs, &inputs[1]), append(params, parameter{"V", "y", inputs[1].Elem})
 	}
-	if c.numbers(x, y) && c.elementwise(dst, x) && c.elementwise(dst, y) {
-		f := c.compileKernel(fmt.Sprintf(transformSource, x.exactType(), y.exactType(), result, yName, expression), "transform")
-		c.launch(f, batchesIn(x.Len), dst.ptr, x.ptr, y.ptr, word(x.Len))
-	}
+	s.f, s.indexed = expression(text, true, e, append(params, parameter{"Index", "i", intElem})...), true
+	return s
 }
 
-func (c *call) compileKernel(source, name string) driver.Handle {
-	userCode.announce()
-	return c.compile(libraryProgram(source), name).kernel
+// A parameter is a variable that an expression may use, with a name for its type.
+type parameter struct {
+	typeName, name string
+	backend.Elem
+}
+
+// expression returns C++ on numbers as a function, whose result type is named U.
+func expression(text string, byUser bool, result backend.Elem, params ...parameter) *function {
+	aliases, list := "using U = "+numberType(result)+";\n", "go::Fault&"
+	for _, p := range params {
+		aliases += "using " + p.typeName + " = " + numberType(p.Elem) + ";\n"
+		list += ", " + p.typeName + " " + p.name
+	}
+	// The #line directive makes the compiler's log point into the user's own text.
+	source := "using namespace go::types;\n" + aliases + "struct Function {\n  using Result = U;\n  GO_FUNC U operator()(" + list +
+		") const { return U(\n#line 1 \"expression\"\n" + text + "\n); }\n};"
+	return &function{GPU: registry.GPU{Source: source}, byUser: byUser}
+}
+
+// numberType names the type of a number or a bool in go1.cuh.
+func numberType(e backend.Elem) string {
+	switch e.Kind {
+	case reflect.Bool:
+		return "bool"
+	case reflect.Complex64, reflect.Complex128:
+		return fmt.Sprint("c", 8*e.Size)
+	}
+	return operand{Array: backend.Array{Elem: e}}.exactType()
 }

@@ -143,6 +143,10 @@ func (c *call) watch(f *function) {
 		return
 	}
 	offset := faultsOffset + len(c.watched)*raw.SizeOf[fault]()
+	if offset+raw.SizeOf[fault]() > pageBytes {
+		c.require(backend.Unsupported(c.fn, "more than %d of its functions can panic: use several calls", len(c.watched)))
+		return
+	}
 	f.fault, f.faultPtr = &raw.Slice[fault](c.queue.result.bytes[offset:])[0], c.queue.result.ptr+driver.Ptr(offset)
 	*f.fault = fault{}
 	c.watched = append(c.watched, f)

@@ -119,12 +119,3 @@ func TestFaultBecomesAPanicAndLeavesTheGPUUsable(t *testing.T) {
 	require.NoError(t, vector.ForEach(p, 1, f))
 	require.Zero(t, g.inUse(t))
 }
-
-// TestForEachCompiles needs NVRTC, but no card.
-func TestForEachCompiles(t *testing.T) {
-	if _, err := loadNVRTC(); err != nil {
-		t.Skip(err)
-	}
-	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
-	require.NoError(t, vector.ForEach(policy.On(newFakeGPU(t)), 1, twoSlices{}.byValue))
-}

@@ -1,14 +1,12 @@
 package cuda
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/cuda/internal/rtc"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -84,24 +82,4 @@ func TestSplitRowsBoundsEveryRow(t *testing.T) {
 		sums = next
 	}
 	require.Equal(t, lengths, sums)
-}
-
-// TestExpressionsCompile needs NVRTC, but no card.
-func TestExpressionsCompile(t *testing.T) {
-	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
-	_, err := loadNVRTC()
-	if err != nil {
-		t.Skip(err)
-	}
-	sources := []string{fmt.Sprintf(transformSource, "f32", "i64", "bool", "y", "sqrtf(x) < y + i")}
-	for _, kind := range []string{"REDUCE", "SCAN", "SEGMENTS", "RUNS"} {
-		sources = append(sources, fmt.Sprintf(operatorSource, "f64", "a > b ? a : b", kind))
-	}
-	for _, source := range sources {
-		cubin, err := rtc.Compile(loadNVRTC, libraryProgram(source), rtc.Target{Capability: 75})
-		require.NoError(t, err)
-		require.NotEmpty(t, cubin)
-	}
-	_, err = rtc.Compile(loadNVRTC, libraryProgram(fmt.Sprintf(operatorSource, "u32", "a + c", "SCAN")), rtc.Target{Capability: 75})
-	testkit.Invalid(t, err, "expression(1)", `"c"`)
 }

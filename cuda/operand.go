@@ -27,6 +27,15 @@ func (o operand) first(n int) operand {
 	return o
 }
 
+// from returns the elements from i on of an operand on the card.
+func (o operand) from(i int) operand {
+	o.ptr, o.Len = o.at(i), o.Len-i
+	return o
+}
+
+// isWord reports whether the embedded kernels can move o's elements.
+func (o operand) isWord() bool { return o.IsWord() && o.ptr%word(o.Size) == 0 }
+
 func (o operand) bytes() int { return o.Len * o.Size }
 
 func (o operand) at(i int) driver.Ptr { return o.ptr + driver.Ptr(i*o.Size) }
@@ -76,7 +85,7 @@ func (c *call) numbers(operands ...operand) bool {
 
 func (c *call) words(operands ...operand) bool {
 	for _, o := range operands {
-		if c.require(o.NeedWord(c.fn, o.Name)) && o.ptr%word(o.Size) != 0 {
+		if c.require(o.NeedWord(c.fn, o.Name)) && !o.isWord() {
 			c.require(backend.Unsupported(c.fn, "%s is not aligned to its elements' size of %d bytes: use a copy", o.Name, o.Size))
 		}
 	}
@@ -89,9 +98,9 @@ func (c *call) sameLen(a, b operand) bool {
 	return a.Len == b.Len && c.err == nil || c.require(check.Invalid(c.fn, "len(%s) is %d but len(%s) is %d", a.Name, a.Len, b.Name, b.Len))
 }
 
-// overlap reports whether two operands on the card share memory.
+// overlap reports whether two operands share memory on the card.
 func overlap(a, b operand) bool {
-	return !a.onHost && !b.onHost && a.ptr != 0 && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
+	return a.ptr != 0 && b.ptr != 0 && a.Len > 0 && b.Len > 0 && a.ptr < b.at(b.Len) && b.ptr < a.at(a.Len)
 }
 
 func (c *call) disjoint(out operand, others ...operand) bool {

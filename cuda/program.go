@@ -19,12 +19,14 @@ import (
 type program struct {
 	c *call
 	// prelude comes before the functions, and the library's own names come after them.
-	prelude           string
-	functions, fields strings.Builder
-	args              []byte
-	byUser            bool
-	kernel            driver.Handle
-	argsOnCard        driver.Ptr // unless they fit in the kernel's parameters
+	prelude                     string
+	functions, includes, fields strings.Builder
+	locals                      string // statements that come before the body
+	arrays                      map[*operand]string
+	args                        []byte
+	byUser                      bool
+	kernel                      driver.Handle
+	argsOnCard                  driver.Ptr // unless they fit in the kernel's parameters
 }
 
 // maxParamBytes is the room for a kernel's parameters on every card.
@@ -33,6 +35,9 @@ const maxParamBytes = 4096
 func (c *call) newProgram() *program {
 	return &program{c: c, prelude: `#include "go1.cuh"`, args: make([]byte, 0, 256)}
 }
+
+// include adds one of the library's headers to compiled.cuh.
+func (p *program) include(header string) { p.includes.WriteString(`#include "` + header + "\"\n") }
 
 // value adds an argument of a C++ type that has the given bytes.
 func (p *program) value(cType string, bytes []byte) string {
@@ -63,6 +68,7 @@ func (p *program) function(f *function) string {
 
 // compile makes the kernel. bounds are its __launch_bounds__.
 func (p *program) compile(bounds, body string) {
+	body = p.locals + body
 	c, parameter := p.c, "const __grid_constant__ Args args"
 	if len(p.args)+16 > maxParamBytes {
 		parameter, p.argsOnCard = "const Args* __restrict__ onCard", c.borrow(len(p.args))
@@ -72,7 +78,7 @@ func (p *program) compile(bounds, body string) {
 	if p.byUser {
 		userCode.announce()
 	}
-	source := p.prelude + "\n" + p.functions.String() + "#include \"compiled.cuh\"\nstruct Args {\n" + p.fields.String() +
+	source := p.prelude + "\n" + p.functions.String() + "#include \"compiled.cuh\"\n" + p.includes.String() + "struct Args {\n" + p.fields.String() +
 		"};\nKERNEL(" + bounds + ") run(" + parameter + ", const i64 lo, const i64 hi) {\n" + body + "\n}\n"
 	p.kernel = c.compile(libraryProgram(source), "run").kernel
 }

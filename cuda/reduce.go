@@ -1,9 +1,11 @@
 package cuda
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
@@ -21,8 +23,8 @@ func Sum[T op.Real](s *Stream, src *Vector[T]) (T, error) {
 }
 
 func reduceVector[T any](s *Stream, fn string, src *Vector[T], o op.Op[T]) (T, error) {
-	bits, err := returning(s.do, fn, func(c *call) uint64 { return c.reduce(src.use(c, "src"), describe(c, o)) })
-	return backend.FromBits[T](bits), err
+	result, err := returning(s.do, fn, func(c *call) []byte { return c.reduce(stored(src.use(c, "src")), describe(c, o)) })
+	return backend.FromBytes[T](result), err
 }
 
 // ReduceInto is [Reduce] into the one element of dst. It does not wait, so it can be captured.
@@ -33,7 +35,7 @@ func ReduceInto[T op.Real](s *Stream, dst, src *Vector[T], o op.Op[T]) error {
 			c.require(check.Invalid(c.fn, "len(dst) is %d, but must be 1", out.Len))
 		}
 		if c.disjoint(out, in) {
-			c.reduceInto(out.ptr, in, operator)
+			c.reduceInto(out, stored(in), operator)
 		}
 	})
 }
@@ -58,8 +60,45 @@ func ArgMax[T op.Real](s *Stream, src *Vector[T]) (int, error) {
 	return returning(s.do, "cuda.ArgMax", func(c *call) int { return c.argExtreme(src.use(c, "src"), true) })
 }
 
-func (b session) Reduce(src backend.Array, o backend.Op) (uint64, error) {
-	return returning(b.do, b.fn, func(c *call) uint64 { return c.reduce(c.use(src), o) })
+func (b session) Reduce(src backend.Source, o backend.Op) ([]byte, error) {
+	return returning(b.do, b.fn, func(c *call) []byte {
+		loaded, f := c.load([]backend.Source{src}, []backend.Func{o.Func})
+		return c.reduce(loaded[0], newOperator(o, f[0], src.Elem))
+	})
+}
+
+func (b session) Count(flags backend.Source) (int, error) {
+	return returning(b.do, b.fn, func(c *call) int { return int(c.read(c.count(c.loadOne(flags)), 8)) })
+}
+
+func (b session) Find(flags backend.Source) (int, error) {
+	return returning(b.do, b.fn, func(c *call) int {
+		s, first, p := c.loadOne(flags), c.borrow(8), c.newProgram()
+		c.fetch(s.inputs...)
+		c.set(first, 0xFF, 8)
+		p.compile("threads", "findFirst("+p.pointer("u64", first)+", hi, "+p.lazy(s)+");")
+		p.launch(min(batchesIn(s.Len), 4*c.properties.SMs), 0, s.Len) // few enough to run at once, and so in order
+		return int(c.read(first, 8))
+	})
+}
+
+func (b session) ArgExtremesFunc(src backend.Array, cmp backend.Func, wantLeast, wantGreatest bool) (least, greatest int, err error) {
+	err = b.run(func(c *call) {
+		loaded, f := c.load([]backend.Source{backend.Indices[int64](src.Len)}, []backend.Func{cmp}, src)
+		in := c.use(src)
+		c.fetch(&in)
+		winner := func(wanted bool, winningClass int) int {
+			if !wanted {
+				return -1
+			}
+			better := operator{Elem: intElem, identity: backend.BytesOf(int64(-1)), code: func(p *program) string {
+				return fmt.Sprintf("signClass(%s(%s[b], %[2]s[a])) == %s ? b : a", p.function(f[0]), p.array(&in), p.number(winningClass))
+			}}
+			return int(wordOf(c.reduce(loaded[0], better)))
+		}
+		least, greatest = winner(wantLeast, 0), winner(wantGreatest, 2)
+	})
+	return least, greatest, err
 }
 
 func (b session) Dot(x, y backend.Array) (uint64, error) {
@@ -78,13 +117,6 @@ func (b session) Bincount(counts []int64, src backend.Array) error {
 	return b.run(func(c *call) { c.bincount(c.use(backend.Named("counts", counts)), c.use(src)) })
 }
 
-func (b session) ReduceByKey(dstKeys, dstVals backend.Output, keys, vals backend.Array, o backend.Op) error {
-	return b.run(func(c *call) {
-		outs := c.outputs(keys.Len, dstKeys, dstVals)
-		c.deliver(c.reduceByKey(outs[0].operand, outs[1].operand, c.use(keys), c.use(vals), o), outs...)
-	})
-}
-
 // returning makes a call that waits and has a result, which is zero on an error.
 func returning[R any](do func(string, func(*call)) error, fn string, f func(*call) R) (R, error) {
 	var result, none R
@@ -94,90 +126,88 @@ func returning[R any](do func(string, func(*call)) error, fn string, f func(*cal
 	return result, nil
 }
 
-func describe[T any](c *call, o op.Op[T]) backend.Op {
-	operator := kernel.Handle[T](o).Operator()
-	if !c.require(kernel.CheckOperator(c.fn, operator)) {
-		return backend.Op{}
-	}
-	return backend.OpOf(operator)
-}
-
-// templates has each built-in operator's name in operators.cuh.
-var templates = map[kernel.Opcode]string{
-	kernel.SumOp: "Sum", kernel.ProdOp: "Prod", kernel.MinOp: "Extreme", kernel.MaxOp: "Extreme",
-	kernel.AndOp: "Logic", kernel.OrOp: "Logic", kernel.XorOp: "Xor",
-}
-
-// operatorKernel returns the kernel of one of scan.cuh's kinds for o on src, and o's neutral element.
-func (c *call) operatorKernel(kind string, o backend.Op, src operand) (f driver.Handle, neutral word) {
-	switch {
-	case !c.numbers(src):
-	case o.Expression != "":
-		f = c.compileOperator(kind, o.Expression, src)
-	case o.Opcode == kernel.NoOpcode:
-		c.require(backend.Unsupported(c.fn, "o is a Go function: use a built-in operator, cuda.Op, or policy.Par"))
+// count returns where the number of true flags will be on the card.
+func (c *call) count(flags source) driver.Ptr {
+	total, n := c.zeros(8), flags.Len
+	c.fetch(flags.inputs...)
+	switch flags.Kind {
+	case backend.Tested:
+		c.launch(c.kernel("count_"+flags.inputs[0].wordType()), c.blocksFor(ceilDiv(n, 16)), flags.withTest(0, n, total)...)
+	case backend.Stored, backend.EqualRuns:
+		c.launch(c.kernel("count_flags"), c.blocksFor(ceilDiv(n, 32)), total, c.elements(flags).ptr, word(n))
 	default:
-		f = c.kernel(kind + "_" + templates[o.Opcode] + "_" + src.wrappingType())
+		p, batch := c.newProgram(), batchOf(16, flags)
+		p.compile("threads", fmt.Sprintf("u64 mine = 0;\nforElements<%d>(lo, hi, %s, [&](i64, u8 flag) { mine += flag; });\naddUp(%s, mine);",
+			batch, p.lazy(flags), p.pointer("u64", total)))
+		p.launch(c.blocksFor(ceilDiv(n, batch)), 0, n)
 	}
-	if o.Opcode == kernel.SumOp && src.IsFloat() {
-		return f, word(signBit(src.Size)) // adding +0 would lose a -0
-	}
-	return f, word(o.Identity)
+	return total
 }
 
-func (c *call) reduce(src operand, o backend.Op) uint64 {
-	c.reduceInto(c.resultPtr(), src, o)
-	return c.result()
+func (c *call) reduce(src source, o operator) []byte {
+	return c.resultOf(o.Elem, func(dst operand) { c.reduceInto(dst, src, o) })
 }
 
-func (c *call) reduceInto(dst driver.Ptr, src operand, o backend.Op) {
-	kind := "reduce"
-	if o.Opcode == kernel.ProdOp && src.IsFloat() {
-		kind = "scan" // a tile's own product may be out of range, and only a scan carries the running one along
-	}
-	f, neutral := c.operatorKernel(kind, o, src)
+// reduceInto writes one element on the card.
+func (c *call) reduceInto(dst operand, src source, o operator) {
 	switch {
 	case c.err != nil:
-		return
 	case src.Len == 0:
-		c.launch(c.kernel("fill_"+src.wordType()), 1, dst, 1, word(o.Identity))
-		return
-	case kind == "scan":
-		c.scan(operand{Array: src.Array}, src, operand{}, nil, o, dst)
-		return
-	}
-	c.input(&src)
-	totals := c.totalsOf(src, dst)
-	c.inPieces(src.Len, func(lo, hi int) {
-		c.launch(f, src.tiles(hi-lo), totals.at(src.tiles(lo)), src.at(lo), word(hi-lo), neutral)
-	})
-	if totals.Len > 1 {
-		c.reduceInto(dst, totals, o)
+		c.fill(dst, o.identity)
+	case o.multipliesComplex():
+		total := c.scratchFor(productOperator.Elem, 1)
+		c.reduceInto(total, c.toProducts(src), productOperator)
+		c.store(dst, c.fromProducts(o.Elem, total))
+	case o.opcode == kernel.ProdOp && o.IsFloat(): // a tile's own product may be out of range, and only a scan carries the running one along
+		c.scan(operand{Array: backend.Array{Elem: o.Elem, Len: src.Len}}, c.elements(src), operand{}, nil, o, dst.ptr)
+	case o.isEmbedded() && src.Kind == backend.Stored:
+		in := *src.inputs[0]
+		f, neutral := c.embedded("reduce", o)
+		c.input(&in)
+		totals := c.totalsOf(in.Elem, in.tiles(in.Len), dst.ptr)
+		c.inPieces(in.Len, func(lo, hi int) {
+			c.launch(f, in.tiles(hi-lo), totals.at(in.tiles(lo)), in.at(lo), word(hi-lo), neutral)
+		})
+		c.reduceTotals(dst, totals, o)
+	default:
+		c.fetch(src.inputs...)
+		items, tiles := warpTiles(o.Elem, src.Len)
+		p, t, totals := c.newProgram(), cType(o.Elem), c.totalsOf(o.Elem, tiles, dst.ptr)
+		p.include("general.cuh")
+		p.compile("threads", fmt.Sprintf("reduceWarps<%d>(%s, hi, %s, %s);", items, p.pointer(t, totals.ptr), p.lazy(src), o.lambda(p, t)))
+		p.launch(ceilDiv(32*tiles, kernels.Threads), 0, src.Len)
+		c.reduceTotals(dst, totals, o)
 	}
 }
 
-// totalsOf returns room for the total of each of src's tiles, which for one tile is dst.
-func (c *call) totalsOf(src operand, dst driver.Ptr) operand {
-	totals := operand{Array: backend.Array{Elem: src.Elem, Len: src.tiles(src.Len)}, ptr: dst}
+// reduceTotals finishes a reduction, unless totals is dst.
+func (c *call) reduceTotals(dst, totals operand, o operator) {
 	if totals.Len > 1 {
-		totals.ptr = c.borrow(totals.bytes())
+		c.reduceInto(dst, stored(totals), o)
 	}
-	return totals
+}
+
+// totalsOf returns room for the total of each tile, which for one tile is dst.
+func (c *call) totalsOf(e backend.Elem, tiles int, dst driver.Ptr) operand {
+	if tiles > 1 {
+		return c.scratchFor(e, tiles)
+	}
+	return operand{Array: backend.Array{Elem: e, Len: tiles}, ptr: dst}
 }
 
 func (c *call) dot(x, y operand) uint64 {
-	sum := backend.Op{Func: backend.Func{Opcode: kernel.SumOp}}
+	sum := sumOf(x.Elem)
 	if !c.numbers(x) || x.Len == 0 {
 		return 0
 	}
 	f := c.kernel("dot_" + x.wrappingType())
-	_, zero := c.operatorKernel("reduce", sum, x)
+	_, zero := c.embedded("reduce", sum)
 	c.input(&x, &y)
-	totals := c.totalsOf(x, c.borrow(x.Size))
+	totals := c.scratchFor(x.Elem, x.tiles(x.Len))
 	c.inPieces(x.Len, func(lo, hi int) {
 		c.launch(f, x.tiles(hi-lo), totals.at(x.tiles(lo)), x.at(lo), y.at(lo), word(hi-lo), zero)
 	})
-	return c.reduce(totals, sum)
+	return uint64(wordOf(c.reduce(stored(totals), sum)))
 }
 
 func (c *call) argExtreme(src operand, greatest bool) int {

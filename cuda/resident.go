@@ -159,6 +159,7 @@ type output struct {
 func (c *call) outputs(most int, dsts ...backend.Output) []output {
 	outs, fit := make([]output, len(dsts)), true
 	for i, dst := range dsts {
+		c.require(dst.NeedPlain(c.fn, dst.Name))
 		outs[i] = output{dst: dst, room: c.use(dst.Array)}
 		fit = fit && (outs[i].room.onHost || most <= dst.Len)
 	}
@@ -173,13 +174,18 @@ func (c *call) outputs(most int, dsts ...backend.Output) []output {
 	return outs
 }
 
-// deliver gives the caller the first n elements of each output.
-func (c *call) deliver(n int, outs ...output) {
+// requireRoom refuses a result of n elements that a resident output cannot hold.
+func (c *call) requireRoom(n int, outs ...output) {
 	for _, out := range outs {
 		if !out.room.onHost && n > out.room.Len {
 			c.require(check.Invalid(c.fn, "the result has %d elements, but %s is on the GPU, where it cannot grow past its capacity of %d", n, out.Name, out.room.Len))
 		}
 	}
+}
+
+// deliver gives the caller the first n elements of each output.
+func (c *call) deliver(n int, outs ...output) {
+	c.requireRoom(n, outs...)
 	for _, out := range outs {
 		if c.err != nil {
 			return

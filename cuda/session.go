@@ -18,9 +18,7 @@ func (executor) Name() string { return "gpu" }
 func (executor) Workers(int) int { return 1 }
 
 // Execute refuses tiles, so every function without a GPU form refuses before it writes.
-func (executor) Execute(w sched.Work) error {
-	return backend.Unsupported(w.Name, "it has no form for one: use policy.Par")
-}
+func (executor) Execute(w sched.Work) error { return backend.NoForm(w.Name) }
 
 func (e executor) Begin(ctx context.Context, fn string) backend.Backend { return session{e, ctx, fn} }
 

@@ -17,9 +17,6 @@ import (
 // so nil works, and keys[:0] and vals[:0] work in place. Capacity for len(keys)
 // results saves a pass over the keys.
 func ByKey[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
-	if p.IsGPU() {
-		return byKeyOnGPU(p, "reduce.ByKey", dstKeys, dstVals, keys, vals, kernel.Handle[T](o).Operator())
-	}
 	return byKey(p, "reduce.ByKey", dstKeys, dstVals, keys, vals, kernel.EqualRuns[K]{}, o)
 }
 
@@ -40,6 +37,9 @@ func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys 
 	r := keyedRuns[K, T]{check.Room(dstKeys, n), check.Room(dstVals, n), keys, vals, runs, kernel.Handle[T](o).Operator()}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, r.op)); err != nil {
 		return nil, nil, err
+	}
+	if p.IsGPU() {
+		return byKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, runs, r.op)
 	}
 	job := jobs.Chained[T](fn, n, r.op.Builtin() && runs.Builtin())
 	job.TileSize = min(job.TileSize, tiling.SizeFor[K]())

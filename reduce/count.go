@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -17,6 +18,9 @@ func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Count(backend.Map("src", src, "pred", pred))
 	}
 	test := callback.Of(pred)
 	return jobs.Count(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int { return callback.Count(test, src[lo:hi]) })
@@ -46,6 +50,9 @@ func CountWhere[T op.Real](p policy.Policy, src []T, test op.Test[T]) (int, erro
 	interval := kernel.Interval[T](test)
 	if err := interval.Check(fn); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Count(backend.Passing(src, interval))
 	}
 	return jobs.CountFlags(p, jobs.Builtin[T](fn, len(src)), func(flags []bool, lo int) []bool {
 		interval.Mark(flags, src[lo:][:len(flags)])

@@ -102,6 +102,9 @@ func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return none, err
 	}
+	if p.IsGPU() {
+		return argExtremesOnGPU(p, fn, src, cmp, wantLeast, wantGreatest)
+	}
 	better := kernel.Func(none, func(left, right winners) winners {
 		if wantLeast && cmp(src[right.least], src[left.least]) < 0 {
 			left.least = right.least

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -46,6 +47,9 @@ func findAnswer[T any](p policy.Policy, fn string, src []T, pred func(T) bool, a
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
 		return -1, err
+	}
+	if p.IsGPU() {
+		return findOnGPU(p, fn, backend.Map("src", src, "pred", pred), answer)
 	}
 	test := callback.Of(pred)
 	return jobs.Find(p, jobs.Callback[T](fn, len(src)), func(lo, hi int) int { return callback.Find(test, src[lo:hi], answer) })

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -14,6 +15,9 @@ func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (resu
 	const fn = "reduce.FromIndex"
 	if err := jobs.Reach(p, fn, jobs.Func("f", f)); err != nil {
 		return result, err
+	}
+	if p.IsGPU() && f != nil {
+		return madeOnGPU(p, fn, backend.Tabulate(n, "f", f), o)
 	}
 	return reduceFilled(p, fn, n, "f", callback.Tabulator(f), o)
 }

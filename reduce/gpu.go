@@ -10,9 +10,40 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-func reduceOnGPU[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T]) (T, error) {
-	bits, err := backend.To(p, fn).Reduce(backend.Named("src", src), backend.OpOf(o))
-	return backend.FromBits[T](bits), err
+func reduceOnGPU[T any](p policy.Policy, fn string, src backend.Source, o kernel.Operator[T]) (T, error) {
+	result, err := backend.To(p, fn).Reduce(src, backend.OpOf(o))
+	return backend.FromBytes[T](result), err
+}
+
+// madeOnGPU is reduceOnGPU for elements that a function makes, with the checks of reduceFilled.
+func madeOnGPU[T any](p policy.Policy, fn string, src backend.Source, o op.Op[T]) (result T, err error) {
+	operator := kernel.Handle[T](o).Operator()
+	if err := check.First(check.NotNegative(fn, "n", src.Len), kernel.CheckOperator(fn, operator)); err != nil {
+		return result, err
+	}
+	return reduceOnGPU(p, fn, src, operator)
+}
+
+func findOnGPU(p policy.Policy, fn string, flags backend.Source, answer bool) (int, error) {
+	if !answer {
+		flags = flags.Not()
+	}
+	return indexOrNone(backend.To(p, fn).Find(flags))
+}
+
+func indexOrNone(i int, err error) (int, error) {
+	if err != nil {
+		return -1, err
+	}
+	return i, nil
+}
+
+func mismatchOnGPU[A, B any](p policy.Policy, fn string, a []A, b []B, equal func(A, B) bool) (int, error) {
+	i, err := findOnGPU(p, fn, backend.Map2(a, b, "equal", equal), false)
+	if i < 0 && err == nil && len(a) != len(b) {
+		return min(len(a), len(b)), nil
+	}
+	return i, err
 }
 
 func dotOnGPU[T any](p policy.Policy, fn string, x, y []T) (T, error) {
@@ -21,11 +52,15 @@ func dotOnGPU[T any](p policy.Policy, fn string, x, y []T) (T, error) {
 }
 
 func argExtremeOnGPU[T any](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
-	i, err := backend.To(p, fn).ArgExtreme(backend.Named("src", src), greatest)
+	return indexOrNone(backend.To(p, fn).ArgExtreme(backend.Named("src", src), greatest))
+}
+
+func argExtremesOnGPU[T any](p policy.Policy, fn string, src []T, cmp func(a, b T) int, wantLeast, wantGreatest bool) (winners, error) {
+	least, greatest, err := backend.To(p, fn).ArgExtremesFunc(backend.Named("src", src), backend.FuncOf("cmp", cmp), wantLeast, wantGreatest)
 	if err != nil {
-		return -1, err
+		return winners{-1, -1}, err
 	}
-	return i, nil
+	return winners{least, greatest}, nil
 }
 
 func histogramOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, lo, hi float64) error {
@@ -54,11 +89,18 @@ func tallyOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src
 	return backend.To(p, fn).Copy(backend.Named("counts", counts), backend.Of(narrowed))
 }
 
-func byKeyOnGPU[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, o kernel.Operator[T]) ([]K, []T, error) {
-	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, o)); err != nil {
-		return nil, nil, err
+func segmentedOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, offsets []I, o kernel.Operator[T]) error {
+	return backend.To(p, fn).ReduceSegments(backend.Named("dst", dst), backend.Named("src", src), backend.Named("offsets", offsets), backend.OpOf(o))
+}
+
+// byKeyOnGPU reduces runs of keys, or if runs is nil, groups of them.
+func byKeyOnGPU[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, runs kernel.Runs[K], o kernel.Operator[T]) (_ []K, _ []T, err error) {
+	gpu, outKeys, outVals := backend.To(p, fn), backend.Into("dstKeys", &dstKeys), backend.Into("dstVals", &dstVals)
+	if runs == nil {
+		err = gpu.GroupBy(outKeys, outVals, backend.Named("keys", keys), backend.Named("vals", vals), backend.OpOf(o))
+	} else {
+		err = gpu.ReduceByKey(outKeys, outVals, backend.RunsOf("keys", keys, runs), backend.Named("vals", vals), backend.OpOf(o))
 	}
-	err := backend.To(p, fn).ReduceByKey(backend.Into("dstKeys", &dstKeys), backend.Into("dstVals", &dstVals), backend.Named("keys", keys), backend.Named("vals", vals), backend.OpOf(o))
 	if err != nil {
 		return nil, nil, err
 	}

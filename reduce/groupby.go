@@ -34,6 +34,9 @@ func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, key
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, g.op)); err != nil {
 		return nil, nil, err
 	}
+	if p.IsGPU() {
+		return byKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, nil, g.op)
+	}
 	n := len(keys)
 	buckets := min(jobs.For[T](fn, n, g.op.Builtin()).Tiles()/2+1, maxBuckets)
 	ids, splitKeys, splitVals, firsts := policy.Borrow[uint8](p, n), policy.Borrow[K](p, n), policy.Borrow[T](p, n), policy.Borrow[atomic.Uint64](p, n/64+1)

@@ -63,6 +63,9 @@ func mismatchFunc[A, B any](p policy.Policy, fn string, a []A, b []B, equal func
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return -1, err
 	}
+	if p.IsGPU() {
+		return mismatchOnGPU(p, fn, a, b, equal)
+	}
 	test := callback.Of(equal)
 	return findMismatch(p, jobs.Callback[A](fn, min(len(a), len(b))), len(a) != len(b), func(lo, hi int) int {
 		return callback.Mismatch(test, a[lo:hi], b[lo:hi])

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
@@ -83,6 +84,9 @@ func CountRunsFunc[K any](p policy.Policy, keys []K, equal func(a, b K) bool) (i
 func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {
 	if err := jobs.Reach(p, job.Name, jobs.Slice("keys", keys)); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, job.Name).Count(backend.RunsOf("keys", keys, runs))
 	}
 	return jobs.CountFlags(p, job, func(heads []bool, lo int) []bool {
 		runs.MarkHeads(heads, keys, lo)

@@ -9,6 +9,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -41,7 +42,7 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 	}
 	job := jobs.For[T](fn, len(src), o.Builtin())
 	if p.IsGPU() {
-		return reduceOnGPU(p, fn, src, o)
+		return reduceOnGPU(p, fn, backend.Slice("src", src), o)
 	}
 	if o.Builtin() && jobs.Alone(p, job) {
 		var total kernel.Carry[T]
@@ -60,6 +61,9 @@ func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (res
 	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return result, err
+	}
+	if p.IsGPU() {
+		return madeOnGPU(p, fn, backend.Map("src", src, "f", f), o)
 	}
 	return reduceFilled(p, fn, len(src), "f", callback.Mapper(src, f), o)
 }

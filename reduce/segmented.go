@@ -31,6 +31,9 @@ func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, 
 	); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return segmentedOnGPU(p, fn, dst, src, offsets, s.op)
+	}
 	if err := segments.CheckOffsets(p, fn, offsets, "src", len(src)); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func ExclusiveBackward[T any](p policy.Policy, dst, src []T, init T, o op.Op[T])
 func SegmentedInclusiveBackward[T any](p policy.Policy, dst, src []T, heads []bool, o op.Op[T]) error {
 	s := backward("scan.SegmentedInclusiveBackward", dst, src, o)
 	s.mark = markTails(heads)
-	return runSegments(p, s, "heads", heads)
+	return runSegments(p, s, "heads", heads, nil)
 }
 
 // SegmentedExclusiveBackward is [ExclusiveBackward] within each segment. As
@@ -40,17 +40,13 @@ func SegmentedInclusiveBackward[T any](p policy.Policy, dst, src []T, heads []bo
 func SegmentedExclusiveBackward[T any](p policy.Policy, dst, src []T, heads []bool, init T, o op.Op[T]) error {
 	s := backward("scan.SegmentedExclusiveBackward", dst, src, o).from(init)
 	s.mark = markTails(heads)
-	return runSegments(p, s, "heads", heads)
+	return runSegments(p, s, "heads", heads, nil)
 }
 
-// backward returns the forward scan of the reversed input, with the operands
-// swapped back. The built-in operators commute.
+// backward returns the forward scan of the reversed input, for which run swaps the operands back.
 func backward[T any](fn string, dst, src []T, o op.Op[T]) scanner[noKey, T] {
 	s := plain(fn, dst, src, o)
 	s.backward = true
-	if forward := s.op; forward != nil && !forward.Builtin() {
-		s.op = kernel.Swapped(forward)
-	}
 	return s
 }
 

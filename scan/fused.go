@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -36,6 +37,9 @@ func ExclusiveFromTiles[T any](p policy.Policy, dst []T, fill func(tile []T, lo 
 func runTabulated[T any](p policy.Policy, s scanner[noKey, T], f func(i int) T) (total T, err error) {
 	if err := jobs.Reach(p, s.name, jobs.Func("f", f)); err != nil {
 		return total, err
+	}
+	if p.IsGPU() && f != nil {
+		return s.runOnGPU(p, backend.Tabulate(len(s.dst), "f", f), backend.Source{})
 	}
 	return runFilled(p, s, "f")
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/segments"
@@ -29,6 +30,9 @@ func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offse
 		jobs.Reach(p, s.name, jobs.Slice("offsets", offsets)),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return s.segmentsOnGPU(p, backend.SegmentsOf(len(s.src), offsets))
 	}
 	if err := segments.CheckOffsets(p, s.name, offsets, "src", len(s.src)); err != nil {
 		return err

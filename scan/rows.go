@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -23,6 +24,9 @@ func runRows[T any](p policy.Policy, s scanner[noKey, T], cols int) error {
 	}
 	if err := check.Elementwise(s.name, s.dst, "src", s.src); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return s.segmentsOnGPU(p, backend.RowsOf(len(s.src), cols))
 	}
 	s.mark = func(heads []bool, lo int) {
 		for i := (cols - lo%cols) % cols; i < len(heads); i += cols {

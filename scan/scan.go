@@ -9,6 +9,7 @@
 package scan
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -39,24 +40,28 @@ func Exclusive[T any](p policy.Policy, dst, src []T, init T, o op.Op[T]) (total 
 // TransformInclusive is [Inclusive] on f of each element, with no temporary
 // slice. f is called once for each element, and the sums are made in U.
 func TransformInclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, o op.Op[U]) error {
-	s, err := transformed(p, "scan.TransformInclusive", dst, src, f, o)
-	if err == nil {
-		_, err = s.run(p)
-	}
+	_, err := runTransformed(p, plain("scan.TransformInclusive", dst, dst, o), src, f)
 	return err
 }
 
 // TransformExclusive is [Exclusive] on f of each element, with no temporary
 // slice. f is called once for each element, and the sums are made in U.
 func TransformExclusive[T, U any](p policy.Policy, dst []U, src []T, f func(T) U, init U, o op.Op[U]) (total U, err error) {
-	s, err := transformed(p, "scan.TransformExclusive", dst, src, f, o)
-	if err != nil {
-		return total, err
-	}
-	return s.from(init).run(p)
+	return runTransformed(p, plain("scan.TransformExclusive", dst, dst, o).from(init), src, f)
 }
 
-// transformed returns the scan of f of each element.
-func transformed[T, U any](p policy.Policy, fn string, dst []U, src []T, f func(T) U, o op.Op[U]) (scanner[noKey, U], error) {
-	return filled(fn, dst, callback.Mapper(src, f), o), check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil), jobs.Reach(p, fn, jobs.Slice("src", src)))
+// runTransformed scans f of each element of src.
+func runTransformed[T, U any](p policy.Policy, s scanner[noKey, U], src []T, f func(T) U) (total U, err error) {
+	if err := check.First(
+		check.Elementwise(s.name, s.dst, "src", src),
+		check.NotNil(s.name, "f", f == nil),
+		jobs.Reach(p, s.name, jobs.Slice("src", src)),
+	); err != nil {
+		return total, err
+	}
+	if p.IsGPU() {
+		return s.runOnGPU(p, backend.Map("src", src, "f", f), backend.Source{})
+	}
+	s.fill = callback.Mapper(src, f)
+	return s.run(p)
 }

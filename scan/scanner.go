@@ -79,8 +79,11 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 		})
 		return carry.Value, err
 	}
-	if p.IsGPU() && s.hasGPUForm() {
-		return s.runOnGPU(p)
+	if p.IsGPU() && s.fill == nil { // one with segments has gone there already
+		return s.wholeOnGPU(p)
+	}
+	if s.backward && !s.op.Builtin() { // the built-in operators commute
+		s.op = kernel.Swapped(s.op)
 	}
 	last, err := s.chain(p, job)
 	return last.Value, err

@@ -13,7 +13,7 @@ import (
 func SegmentedInclusive[T any](p policy.Policy, dst, src []T, heads []bool, o op.Op[T]) error {
 	s := plain("scan.SegmentedInclusive", dst, src, o)
 	s.heads = heads
-	return runSegments(p, s, "heads", heads)
+	return runSegments(p, s, "heads", heads, nil)
 }
 
 // SegmentedExclusive is [Exclusive] within each segment, each starting from
@@ -21,18 +21,18 @@ func SegmentedInclusive[T any](p policy.Policy, dst, src []T, heads []bool, o op
 func SegmentedExclusive[T any](p policy.Policy, dst, src []T, heads []bool, init T, o op.Op[T]) error {
 	s := plain("scan.SegmentedExclusive", dst, src, o).from(init)
 	s.heads = heads
-	return runSegments(p, s, "heads", heads)
+	return runSegments(p, s, "heads", heads, nil)
 }
 
 // InclusiveByKey is [Inclusive] within each run of neighbouring keys that are ==.
 func InclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src []T, o op.Op[T]) error {
-	return runSegments(p, keyed("scan.InclusiveByKey", dst, keys, src, o), "keys", keys)
+	return runSegments(p, keyed("scan.InclusiveByKey", dst, keys, src, o), "keys", keys, kernel.EqualRuns[K]{})
 }
 
 // ExclusiveByKey is [Exclusive] within each run of neighbouring keys that are
 // ==, each starting from init.
 func ExclusiveByKey[K comparable, T any](p policy.Policy, dst []T, keys []K, src []T, init T, o op.Op[T]) error {
-	return runSegments(p, keyed("scan.ExclusiveByKey", dst, keys, src, o).from(init), "keys", keys)
+	return runSegments(p, keyed("scan.ExclusiveByKey", dst, keys, src, o).from(init), "keys", keys, kernel.EqualRuns[K]{})
 }
 
 // InclusiveByKeyFunc is [InclusiveByKey] with runs of neighbours for which
@@ -52,19 +52,23 @@ func runByEquality[K, T any](p policy.Policy, s scanner[noKey, T], keys []K, equ
 	}
 	runs := kernel.FuncRuns(equal)
 	s.mark, s.markCallsBack = func(heads []bool, lo int) { runs.MarkHeads(heads, keys, lo) }, true
-	return runSegments(p, s, "keys", keys)
+	return runSegments(p, s, "keys", keys, runs)
 }
 
-// runSegments checks and runs a scan whose segments are given by marks.
-func runSegments[K comparable, T, M any](p policy.Policy, s scanner[K, T], name string, marks []M) error {
+// runSegments checks and runs a scan whose segments are given by marks, which are heads if runs is nil.
+func runSegments[K comparable, T, M any](p policy.Policy, s scanner[K, T], name string, marks []M, runs kernel.Runs[M]) error {
 	err := check.First(
 		check.Elementwise(s.name, s.dst, "src", s.src),
 		check.SameLen(s.name, name, marks, "src", s.src),
 		check.Disjoint(s.name, "dst", s.dst, name, marks),
 		jobs.Reach(p, s.name, jobs.Slice(name, marks)),
 	)
-	if err == nil {
-		_, err = s.run(p)
+	if err != nil {
+		return err
 	}
+	if p.IsGPU() {
+		return marksOnGPU(p, s, name, marks, runs)
+	}
+	_, err = s.run(p)
 	return err
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"reflect"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -15,6 +16,9 @@ import (
 // so the sum of a rectangle is right whenever it fits.
 func SummedArea[T op.Real](p policy.Policy, dst, src []T, cols int) error {
 	const fn, narrowest = "scan.SummedArea", 128
+	if p.IsGPU() {
+		return backend.NoForm(fn) // before the rows are scanned
+	}
 	if err := runRows(p, plain(fn, dst, src, op.Sum[T]()), cols); err != nil || len(src) == 0 {
 		return err
 	}

@@ -3,6 +3,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -16,6 +17,7 @@ type Column[Row any] struct {
 	length   int
 	fromRows func(rows []Row, lo int)
 	toRows   func(rows []Row, lo int)
+	describe func() backend.Column
 }
 
 // Field returns the column that keeps in values the field that field points to.
@@ -29,6 +31,9 @@ func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
 		length:   len(values),
 		fromRows: func(rows []Row, lo int) { callback.Get(callback.Of(field), values[lo:], rows) },
 		toRows:   func(rows []Row, lo int) { callback.Set(callback.Of(field), rows, values[lo:]) },
+		describe: func() backend.Column {
+			return backend.Column{Array: backend.Named("a column", values), Field: backend.FuncOf("a column's function", field)}
+		},
 	}
 }
 
@@ -47,15 +52,15 @@ func ToColumns[Row any](p policy.Policy, columns []Column[Row], rows []Row) erro
 			return check.Invalid(fn, "columns[%d] overlaps columns[%d]", min(i, j), max(i, j))
 		}
 	}
-	return eachColumn(p, fn, rows, columns, func(c *Column[Row], tile []Row, lo int) { c.fromRows(tile, lo) })
+	return eachColumn(p, fn, rows, columns, false)
 }
 
 // FromColumns is the reverse of [ToColumns]. Fields that have no column are left alone.
 func FromColumns[Row any](p policy.Policy, rows []Row, columns []Column[Row]) error {
-	return eachColumn(p, "vector.FromColumns", rows, columns, func(c *Column[Row], tile []Row, lo int) { c.toRows(tile, lo) })
+	return eachColumn(p, "vector.FromColumns", rows, columns, true)
 }
 
-func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Column[Row], move func(c *Column[Row], tile []Row, lo int)) error {
+func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Column[Row], toRows bool) error {
 	for i, c := range columns {
 		switch {
 		case c.toRows == nil:
@@ -69,9 +74,16 @@ func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Colum
 			return err
 		}
 	}
+	if p.IsGPU() {
+		return columnsOnGPU(p, fn, rows, columns, toRows)
+	}
 	return p.Run(jobs.Callback[Row](fn, len(rows)), func(t policy.Tile) {
 		for i := range columns {
-			move(&columns[i], rows[t.Lo:t.Hi], t.Lo)
+			move := columns[i].fromRows
+			if toRows {
+				move = columns[i].toRows
+			}
+			move(rows[t.Lo:t.Hi], t.Lo)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -18,6 +19,9 @@ func Mark[T op.Real](p policy.Policy, dst []bool, src []T, test op.Test[T]) erro
 	interval := kernel.Interval[T](test)
 	if err := check.First(check.Elementwise(fn, dst, "src", src), interval.Check(fn)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return storeOnGPU(p, fn, dst, backend.Passing(src, interval))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) { interval.Mark(dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
 }
@@ -50,6 +54,9 @@ func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool)
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return replaceIfOnGPU(p, fn, dst, src, value, pred)
 	}
 	test := callback.Of(pred)
 	return p.Run(jobs.Callback[T](fn, len(src)), func(t policy.Tile) {
@@ -89,6 +96,9 @@ func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool,
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return transformWhereOnGPU(p, fn, dst, src, f, backend.Map("src", src, "pred", pred))
+	}
 	if test := callback.Of(pred); test.IsCompiled() || callback.Of(f).IsCompiled() {
 		return transformChosen(p, fn, dst, src, answers(src, test), f)
 	}
@@ -110,6 +120,9 @@ func TransformFlagged[T, U any](p policy.Policy, dst []U, src []T, flags []bool,
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), checkFlags(fn, dst, flags, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return transformWhereOnGPU(p, fn, dst, src, f, backend.Slice("flags", flags))
 	}
 	return transformChosen(p, fn, dst, src, jobs.Stored(flags), f)
 }

@@ -24,6 +24,9 @@ func AdjacentDifferenceFunc[T any](p policy.Policy, dst, src []T, f func(x, prev
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return differencesOnGPU(p, fn, dst, src, f)
+	}
 	subtract := callback.Of(f)
 	return differences(p, jobs.Callback[T](fn, len(src)), dst, src, func(out, in []T, previous T) { callback.Differences(subtract, out, in, previous) })
 }

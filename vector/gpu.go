@@ -7,7 +7,7 @@ import (
 )
 
 func fillOnGPU[T any](p policy.Policy, dst []T, value T) error {
-	return backend.To(p, "vector.Fill").Fill(backend.Named("dst", dst), backend.Bits(value))
+	return backend.To(p, "vector.Fill").Fill(backend.Named("dst", dst), backend.BytesOf(value))
 }
 
 func sequenceOnGPU[T any](p policy.Policy, dst []T, first, step T) error {
@@ -35,4 +35,31 @@ func copyOnGPU[T any](p policy.Policy, fn string, dst, src []T) error {
 
 func forEachOnGPU(p policy.Policy, fn string, n int, f func(int)) error {
 	return backend.To(p, fn).ForEach(n, backend.FuncOf("f", f))
+}
+
+func storeOnGPU[T any](p policy.Policy, fn string, dst []T, src backend.Source) error {
+	return backend.To(p, fn).Store(backend.Named("dst", dst), src)
+}
+
+func transformWhereOnGPU[T, U any](p policy.Policy, fn string, dst []U, src []T, f func(T) U, flags backend.Source) error {
+	return backend.To(p, fn).StoreWhere(backend.Named("dst", dst), backend.Map("src", src, "f", f), flags)
+}
+
+func replaceIfOnGPU[T any](p policy.Policy, fn string, dst, src []T, value T, pred func(T) bool) error {
+	return backend.To(p, fn).Replace(backend.Named("dst", dst), backend.BytesOf(value), backend.Map("src", src, "pred", pred))
+}
+
+func differencesOnGPU[T any](p policy.Policy, fn string, dst, src []T, f func(x, previous T) T) error {
+	if err := check.Elementwise(fn, dst, "src", src); err != nil {
+		return err
+	}
+	return storeOnGPU(p, fn, dst, backend.DifferencesOf(src, f))
+}
+
+func columnsOnGPU[Row any](p policy.Policy, fn string, rows []Row, columns []Column[Row], toRows bool) error {
+	described := make([]backend.Column, len(columns))
+	for i, c := range columns {
+		described[i] = c.describe()
+	}
+	return backend.To(p, fn).MoveColumns(backend.Named("rows", rows), described, toRows)
 }

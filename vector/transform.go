@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -16,6 +17,9 @@ func Tabulate[T any](p policy.Policy, dst []T, f func(i int) T) error {
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return storeOnGPU(p, fn, dst, backend.Tabulate(len(dst), "f", f))
+	}
 	element := callback.Of(f)
 	return p.Run(jobs.Callback[T](fn, len(dst)), func(t policy.Tile) { callback.Tabulate(element, dst[t.Lo:t.Hi], t.Lo) })
 }
@@ -28,6 +32,9 @@ func Transform[T, U any](p policy.Policy, dst []U, src []T, f func(T) U) error {
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return storeOnGPU(p, fn, dst, backend.Map("src", src, "f", f))
 	}
 	transform := callback.Of(f)
 	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) { callback.Map(transform, dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
@@ -45,6 +52,9 @@ func Transform2[A, B, U any](p policy.Policy, dst []U, a []A, b []B, f func(A, B
 		check.NotNil(fn, "f", f == nil),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return storeOnGPU(p, fn, dst, backend.Map2(a, b, "f", f))
 	}
 	transform := callback.Of(f)
 	return p.Run(jobs.Callback[U](fn, len(dst)), func(t policy.Tile) { callback.Map2(transform, dst[t.Lo:t.Hi], a[t.Lo:t.Hi], b[t.Lo:t.Hi]) })

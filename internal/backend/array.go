@@ -26,12 +26,12 @@ func (e Elem) IsWord() bool { return !e.Pointers && (e.Size == 4 || e.Size == 8)
 // IsFloat reports whether the type is float32 or float64.
 func (e Elem) IsFloat() bool { return e.Kind == reflect.Float32 || e.Kind == reflect.Float64 }
 
-// IsSigned reports whether the type is int32 or int64.
-func (e Elem) IsSigned() bool { return e.Kind == reflect.Int32 || e.Kind == reflect.Int64 }
+// IsSigned reports whether the type is a signed integer.
+func (e Elem) IsSigned() bool { return reflect.Int8 <= e.Kind && e.Kind <= reflect.Int64 }
 
-// IsNumber reports whether the kernels can compute with the type.
+// IsNumber reports whether the type is an integer or a float of 32 or 64 bits, for which kernels are embedded.
 func (e Elem) IsNumber() bool {
-	return e.IsFloat() || e.IsSigned() || e.Kind == reflect.Uint32 || e.Kind == reflect.Uint64
+	return e.IsFloat() || e.IsSigned() && e.Size >= 4 || e.Kind == reflect.Uint32 || e.Kind == reflect.Uint64
 }
 
 // NeedNumber refuses the named argument unless IsNumber.
@@ -109,5 +109,15 @@ func FromBits[T any](bits uint64) T {
 	if ElemOf[T]().IsWord() {
 		copy(raw.Slice[byte](x[:]), raw.Slice[byte]([]uint64{bits}))
 	}
+	return x[0]
+}
+
+// BytesOf returns the bytes of x, or nil if it holds pointers.
+func BytesOf[T any](x T) []byte { return Of([]T{x}).Bytes }
+
+// FromBytes undoes BytesOf. For nil it returns zero.
+func FromBytes[T any](bytes []byte) T {
+	x := make([]T, 1)
+	copy(Of(x).Bytes, bytes)
 	return x[0]
 }

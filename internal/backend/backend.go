@@ -56,6 +56,9 @@ type Backend interface {
 	Wait() error
 }
 
+// NoForm returns the error for a function that does not run on a GPU.
+func NoForm(fn string) error { return Unsupported(fn, "it has no form for one: use policy.Par") }
+
 // Unsupported returns the error for what a GPU cannot do. The message should say what to use instead.
 func Unsupported(fn, format string, args ...any) error {
 	return fmt.Errorf("%s: %w on a GPU: %s", fn, errors.ErrUnsupported, fmt.Sprintf(format, args...))

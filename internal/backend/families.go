@@ -9,10 +9,17 @@ type Memory interface {
 	Copy(dst, src Array) error
 }
 
-// Vector is the family of package vector. A number travels as its [Bits].
+// Vector is the family of package vector. A number travels as its [Bits], and any other value as its [BytesOf].
 type Vector interface {
 	ForEach(n int, f Func) error
-	Fill(dst Array, value uint64) error
+	Store(dst Array, src Source) error
+	// StoreWhere makes and stores only the elements whose flag is true.
+	StoreWhere(dst Array, src, flags Source) error
+	// Replace is Store of value where the flag is true, and of the flags' input elsewhere.
+	Replace(dst Array, value []byte, flags Source) error
+	MoveColumns(rows Array, columns []Column, toRows bool) error
+
+	Fill(dst Array, value []byte) error
 	Sequence(dst Array, first, step uint64) error
 	Axpy(y Array, a uint64, x Array) error
 	Gather(dst, src, index Array) error
@@ -20,27 +27,52 @@ type Vector interface {
 	Scatter(dst, src, index Array, unique bool) error
 }
 
+// A Column has the values of the field that Field points to in each row.
+type Column struct {
+	Array
+	Field Func
+}
+
 // Scan is the family of package scan.
 type Scan interface {
-	// Scan takes flags, keys or the zero Array as segments. It is inclusive if init is nil.
-	Scan(dst, src, segments Array, init *uint64, o Op) (total uint64, err error)
+	// Scan is inclusive if init is nil, and has one segment if there are no heads. It then returns the last running result.
+	Scan(dst Array, src, heads Source, init []byte, o Op, backward bool) (total []byte, err error)
 }
 
 // Reduce is the family of package reduce.
 type Reduce interface {
-	Reduce(src Array, o Op) (uint64, error)
+	Reduce(src Source, o Op) ([]byte, error)
+	Count(flags Source) (int, error)
+	// Find returns the index of the first true flag, or -1.
+	Find(flags Source) (int, error)
 	Dot(x, y Array) (uint64, error)
 	ArgExtreme(src Array, greatest bool) (int, error)
+	// ArgExtremesFunc returns -1 for what is not wanted.
+	ArgExtremesFunc(src Array, cmp Func, wantLeast, wantGreatest bool) (least, greatest int, err error)
 	Histogram(counts []int64, src Array, lo, hi float64) error
 	Bincount(counts []int64, src Array) error
-	ReduceByKey(dstKeys, dstVals Output, keys, vals Array, o Op) error
+
+	// ReduceByKey takes the keys as the input of heads.
+	ReduceByKey(dstKeys, dstVals Output, heads Source, vals Array, o Op) error
+	ReduceSegments(dst, src, offsets Array, o Op) error
+	GroupBy(dstKeys, dstVals Output, keys, vals Array, o Op) error
 }
 
 // Compact is the family of package compact.
 type Compact interface {
-	Flagged(dst Output, src, keep Array) error
-	Unique(dst Output, src Array) error
-	Split(dst, src, flags Array) (trues int, err error)
+	// Filter keeps the elements of a Stored or Counting source.
+	Filter(dst Output, src, keep Source) error
+	// FilterPairs takes the keys as the input of keep.
+	FilterPairs(dstKeys, dstVals Output, keep Source, vals Array) error
+	// Choose keeps the first result of f(i) where the second is true.
+	Choose(dst Output, n int, f Func) error
+	// Split keeps all the elements of src, whatever goes wrong, if that is also dst.
+	Split(dst, src Array, flags Source) (trues int, err error)
+	IsPartitioned(flags Source) (bool, error)
+	// SplitBy moves the input of buckets.
+	SplitBy(dst, offsets Array, buckets Source) error
+	Generate(dst Output, counts Source, write Func) error
+	LoadBalance(offsets Array, f Func) error
 }
 
 // Sort is the family of package sort.

@@ -108,7 +108,7 @@ func (f Func) writes(path string) bool {
 // An Op describes an operator.
 type Op struct {
 	Func
-	Identity uint64
+	Identity []byte
 }
 
 // WithExpression is an operator with a twin in CUDA C++.
@@ -119,7 +119,7 @@ type WithExpression[T any] struct {
 
 // OpOf describes o, which is not nil.
 func OpOf[T any](o kernel.Operator[T]) Op {
-	described := Op{Func{Name: "o", Opcode: kernel.OpcodeOf(o)}, Bits(o.Identity())}
+	described := Op{Func{Name: "o", Opcode: kernel.OpcodeOf(o)}, BytesOf(o.Identity())}
 	if twin, ok := o.(*WithExpression[T]); ok {
 		described.Expression = twin.Expression
 	} else if described.Opcode == kernel.NoOpcode {

@@ -33,6 +33,9 @@ func (in Interval[T]) Not() Interval[T] {
 	return in
 }
 
+// Bounds returns the arguments of NewInterval.
+func (in Interval[T]) Bounds() (lo, hi T, inside bool) { return in.lo, in.hi, in.inside }
+
 // Holds reports whether x passes the test.
 func (in Interval[T]) Holds(x T) bool { return (in.lo <= x && x <= in.hi) == in.inside && in.defined }
 

@@ -29,6 +29,14 @@ func (EqualRuns[K]) CannotPanic() bool { return raw.IsPlainComparable[K]() }
 // FuncRuns returns the runs of neighbours for which equal is true.
 func FuncRuns[K any](equal func(a, b K) bool) Runs[K] { return &funcRuns[K]{callback.Of(equal)} }
 
+// EqualityOf returns the function that runs were made from, or nil if they are by ==.
+func EqualityOf[K any](runs Runs[K]) func(a, b K) bool {
+	if made, ok := runs.(*funcRuns[K]); ok {
+		return made.equal.Plain
+	}
+	return nil
+}
+
 type funcRuns[K any] struct {
 	equal callback.Func[func(a, b K) bool]
 }

@@ -20,11 +20,12 @@ var sources embed.FS
 //go:embed kernels.ptx
 var ptx string
 
-// The geometry that base.cuh, strip.cuh and sort.cuh fix.
+// The geometry that base.cuh, strip.cuh, general.cuh and sort.cuh fix.
 const (
 	Threads   = 256           // in a block of every kernel but a sweep
 	TileBytes = Threads * 128 // of a reduction's or a scan's input, for each block
 	LinkBytes = 16            // of a Chain, for each tile and once more
+	Rounds    = 16 // in which a warp takes a tile of elements of any size
 	Digits    = 256
 )
 
@@ -74,7 +75,7 @@ var Headers = sync.OnceValue(func() (headers []Header) {
 // Unit returns the source that instantiates every built-in kernel.
 func Unit() string {
 	var unit strings.Builder
-	unit.WriteString("#include \"elements.cuh\"\n#include \"select.cuh\"\n#include \"sort.cuh\"\n")
+	unit.WriteString("#include \"compose.cuh\"\n#include \"filter.cuh\"\n#include \"select.cuh\"\n#include \"sort.cuh\"\n")
 	each := func(types string, lines ...string) {
 		for t := range strings.FieldsSeq(types) {
 			unit.WriteString(strings.ReplaceAll(strings.Join(lines, "\n"), "@", t) + "\n")
@@ -97,6 +98,7 @@ func Unit() string {
 	each(words, "FILL_KERNEL(@)", "GATHER_KERNEL(@)", "SCATTER_KERNEL(@)", "LEAST_KERNEL(@)", "SELECT_KERNEL(@)", "DIGITS_KERNEL(@)")
 	each(words+floats, "SEQUENCE_KERNEL(@)", "AXPY_KERNEL(@)", "DOT_KERNEL(@)")
 	each(words+floats+"i32 i64", "HISTOGRAM_KERNEL(@)")
+	each("u8 u16 "+words, "MOVE_KERNEL(@)", "INDICES_KERNEL(@)", "TEST_KERNELS(@)")
 	each(floats, "MULVEC_KERNEL(@)")
 	for _, keyBytes := range []int{4, 8} {
 		for i, value := range []string{"NoValue", "u32", "u64"} {

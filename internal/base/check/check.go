@@ -114,8 +114,13 @@ const maxBytes = min(1<<40, math.MaxInt)
 
 // Allocatable refuses a length that no slice of T can have.
 func Allocatable[T any](fn, name string, n int) error {
-	if n > maxBytes/max(raw.SizeOf[T](), 1) {
-		return Invalid(fn, "%s is %d elements of %d bytes, past the limit of %d bytes", name, n, raw.SizeOf[T](), maxBytes)
+	return AllocatableBytes(fn, name, n, raw.SizeOf[T]())
+}
+
+// AllocatableBytes is Allocatable for elements of the given size.
+func AllocatableBytes(fn, name string, n, size int) error {
+	if n > maxBytes/max(size, 1) {
+		return Invalid(fn, "%s is %d elements of %d bytes, past the limit of %d bytes", name, n, size, maxBytes)
 	}
 	return NotNegative(fn, name, n)
 }

@@ -16,8 +16,13 @@ func CheckOffsets[I op.Integer](p policy.Policy, fn string, offsets []I, name st
 	if err := CheckRising(p, fn, offsets); err != nil {
 		return err
 	}
-	if last := len(offsets) - 1; uint64(offsets[last]) != uint64(n) {
-		return check.Invalid(fn, "offsets[%d], the last, is %d but len(%s) is %d", last, offsets[last], name, n)
+	return CheckLast(fn, len(offsets)-1, offsets[len(offsets)-1], name, n)
+}
+
+// CheckLast refuses a last offset, at the given index, that is not n.
+func CheckLast[I op.Integer](fn string, index int, last I, name string, n int) error {
+	if uint64(last) != uint64(n) {
+		return check.Invalid(fn, "offsets[%d], the last, is %d but len(%s) is %d", index, last, name, n)
 	}
 	return nil
 }

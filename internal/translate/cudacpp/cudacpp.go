@@ -97,7 +97,7 @@ func (u *unit) checkSignature() {
 		}
 	}
 	for result := range signature.Results().Variables() {
-		if !isPlain(result.Type()) {
+		if !isPlain(pointee(result.Type())) { // a pointer is for vector.Field
 			refuse(f, f.Decl, "a result of type %s", typeString(result.Type()))
 		}
 	}

@@ -81,6 +81,16 @@ template <class T> DEVICE T warpSum(T x) {
   return x;
 }
 
+// addUp adds each thread's count to *total. The whole block calls it.
+DEVICE void addUp(u64* total, u64 mine) {
+  __shared__ u64 sums[warps];
+  mine = warpSum(mine);
+  if (lane() == 0) sums[warp()] = mine;
+  __syncthreads();
+  if (warp() == 0) mine = warpSum(lane() < warps ? sums[lane()] : 0);
+  if (threadIdx.x == 0) atomicAdd(total, mine);
+}
+
 // takeTicket numbers blocks in the order that they start, so a block only ever
 // waits for blocks that are running. The count carries on from launch to launch.
 DEVICE u32 takeTicket(u32* counter) {

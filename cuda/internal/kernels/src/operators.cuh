@@ -106,20 +106,20 @@ template <class T> struct PlainOf<Scaled<T>> { using type = T; };
 template <class T> using Plain = typename PlainOf<T>::type;
 
 // Custom is a user's operator, which sees neither padding nor its identity.
-template <class T, T (*apply)(T, T)> struct Custom {
+template <class T, class F> struct Custom {
   using Value = T;
   using Partial = Maybe<T>;
   using Carry = Partial;
   static constexpr bool builtin = false, exact = false, monotone = false;
   Partial neutral;
+  F apply;
 
   DEVICE Partial operator()(Partial a, Partial b) const { return !a.present ? b : !b.present ? a : Partial(apply(a.value, b.value)); }
 };
 
-template <class Op, class T> DEVICE Op makeOperator(T neutral) {
-  if constexpr (Op::builtin) return Op{{neutral}};
-  else return Op{{neutral, false}};
-}
+template <class T, class F> DEVICE Custom<T, F> custom(F apply) { return {{T(), false}, apply}; }
+
+template <class Op, class T> DEVICE Op makeOperator(T neutral) { return Op{{neutral}}; }
 
 // operand makes a partial result of what is an element if present, and otherwise padding.
 template <class Op, class T> DEVICE typename Op::Partial operand(T x, bool present) {

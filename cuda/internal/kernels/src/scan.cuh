@@ -56,17 +56,10 @@ template <class Op, class T, class P> DEVICE void foldBlock(T* dst, Op op, P tot
   *dst = T(total);
 }
 
-// reduceTiles sets dst[t] to the total of tile t.
+// reduceTiles sets dst[t] to the total of tile t, for a built-in operator.
 template <class Op, class T> DEVICE void reduceTiles(T* dst, const T* src, i64 n, Op op) {
   const i64 lo = i64(blockIdx.x) * Strip<T>::tile + warp() * Strip<T>::size;
-  const int count = remaining(lo, n, Strip<T>::size);
-  if constexpr (Op::builtin) {
-    foldBlock(dst + blockIdx.x, op, foldColumns(src + lo, count, op));
-  } else {
-    __shared__ Strip<T> strips[warps];
-    strips[warp()].load(src + lo, count, T(op.neutral));
-    foldBlock(dst + blockIdx.x, op, foldItems(strips[warp()], count, op, 0, op.neutral));
-  }
+  foldBlock(dst + blockIdx.x, op, foldColumns(src + lo, remaining(lo, n, Strip<T>::size), op));
 }
 
 // A Prefix is all that precedes a thread's items in their segment. Its parts are

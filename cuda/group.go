@@ -1,0 +1,111 @@
+package cuda
+
+import (
+	"fmt"
+
+	"github.com/godpp/godpp/internal/backend"
+)
+
+// These are the reductions with many results.
+
+func (b session) ReduceByKey(dstKeys, dstVals backend.Output, heads backend.Source, vals backend.Array, o backend.Op) error {
+	return b.run(func(c *call) {
+		loaded, f := c.load([]backend.Source{heads}, []backend.Func{o.Func}, vals)
+		outs := c.outputs(vals.Len, dstKeys, dstVals)
+		c.deliver(c.reduceByKey(outs[0].operand, outs[1].operand, loaded[0], c.use(vals), newOperator(o, f[0], vals.Elem)), outs...)
+	})
+}
+
+// reduceByKey takes the keys as the input of heads, and returns the number of runs.
+func (c *call) reduceByKey(dstKeys, dstVals operand, heads source, vals operand, o operator) int {
+	keys := heads.inputs[0]
+	if c.err != nil || keys.Len == 0 {
+		return 0
+	}
+	if heads.Kind == backend.EqualRuns && keys.IsNumber() && o.fitsStrips(dstVals, vals) {
+		return c.reduceRuns(dstKeys, dstVals, *keys, vals, o)
+	}
+	// A run's total is the scan's result before the next head.
+	flags, scanned := c.scratchFor(flagElem, keys.Len+1), c.scratchFor(vals.Elem, vals.Len)
+	c.fetch(keys)
+	c.store(flags.first(keys.Len), heads)
+	c.set(flags.at(keys.Len), 1, 1)
+	c.scan(scanned, vals, flags.first(keys.Len), nil, o, 0)
+	c.filter(dstVals, stored(scanned), stored(flags.from(1)))
+	return c.filter(dstKeys, stored(*keys), stored(flags.first(keys.Len)))
+}
+
+// reduceRuns is reduceByKey in one pass.
+func (c *call) reduceRuns(dstKeys, dstVals, keys, vals operand, o operator) int {
+	if overlap(dstKeys, keys) {
+		keys = c.clone(keys) // a tile reads its keys again after it has published
+	}
+	chain := c.newChain(vals.tiles(vals.Len))
+	c.reserve(&keys)
+	c.reserve(&vals)
+	var step func(lo, hi int)
+	if o.isEmbedded() {
+		f, neutral := c.embedded("runs", o)
+		step = func(lo, hi int) {
+			c.launch(f, vals.tiles(hi-lo), chain, dstKeys.ptr, dstVals.ptr, vals.ptr, word(vals.Len), neutral, c.resultPtr(),
+				keys.ptr, word(keys.Size), flag(keys.IsFloat()))
+		}
+	} else {
+		p, t := c.newProgram(), vals.wordType()
+		p.include("scan.cuh")
+		p.compile(customBounds, fmt.Sprintf("reduceRuns(%s, %s, %s, %s, hi, custom<%s>(%s), %s, %s);", p.pointer("Chain", chain), p.pointer("void", dstKeys.ptr),
+			p.array(&dstVals), p.array(&vals), t, o.lambda(p, t), p.pointer("u64", c.resultPtr()), p.marks(keys)))
+		step = func(lo, hi int) { p.launch(vals.tiles(hi-lo), 0, vals.Len) }
+	}
+	c.input(&keys, &vals)
+	c.inPieces(vals.Len, step)
+	return int(c.result())
+}
+
+func (b session) ReduceSegments(dst, src, offsets backend.Array, o backend.Op) error {
+	return b.run(func(c *call) {
+		_, f := c.load(nil, []backend.Func{o.Func}, dst, src, offsets)
+		out, in, wide := c.use(dst), c.use(src), c.offsetsTo(c.use(offsets), src.Len)
+		// The identity comes before the scan's results, which stay aligned, so an end of 0 picks it.
+		const lead = 16
+		room, ends := c.scratchFor(src.Elem, lead+src.Len), c.scratchFor(intElem, dst.Len)
+		heads := operand{Array: backend.Array{Elem: flagElem, Len: src.Len}, ptr: c.zeros(src.Len)}
+		c.fill(room.from(lead-1).first(1), o.Identity)
+		c.markOffsets(heads, wide)
+		c.scan(room.from(lead), in, heads, nil, newOperator(o, f[0], src.Elem), 0)
+		c.launch(c.kernel("find_ends"), c.blocksFor(dst.Len), ends.ptr, wide.ptr, word(dst.Len))
+		c.reserve(&out)
+		c.pick(out, room.from(lead-1), ends, 0, 0)
+		c.download(&out)
+	})
+}
+
+// GroupBy finds the first row of each row's key in a hash table, and sorts the rows by that.
+func (b session) GroupBy(dstKeys, dstVals backend.Output, keys, vals backend.Array, o backend.Op) error {
+	return b.run(func(c *call) {
+		_, f := c.load(nil, []backend.Func{o.Func}, keys, vals)
+		n, inKeys, inVals, outs := keys.Len, c.use(keys), c.use(vals), c.outputs(keys.Len, dstKeys, dstVals)
+		if overlap(outs[0].operand, inKeys) {
+			inKeys = c.clone(inKeys)
+		}
+		firsts, distinct := c.scratchFor(rowElem(n), n), c.scratchFor(rowElem(n), n)
+		args := append([]word{firsts.ptr, word(firsts.Size), c.zeros(2 * n * 8), word(n)}, c.keys(&inKeys)...)
+		for range 2 {
+			c.launch(c.kernel("find_firsts"), c.blocksFor(n), args...)
+		}
+		sorted := c.scratchFor(vals.Elem, n)
+		c.arrange(sorted, inVals, firsts)
+		groups := c.reduceByKey(distinct, outs[1].operand, sourceOf(backend.EqualRuns, flagElem, &firsts), sorted, newOperator(o, f[0], vals.Elem))
+		c.pick(outs[0].first(groups), inKeys, distinct, 0, 0)
+		c.deliver(groups, outs...)
+	})
+}
+
+// arrange stably sorts ranks, and sets dst to src in that order. dst and ranks are on the card.
+func (c *call) arrange(dst, src, ranks operand) {
+	rows := c.scratchFor(rowElem(src.Len), src.Len)
+	c.fetch(&src)
+	c.sequence(rows, 0, 1)
+	c.sort(ranks, rows, false)
+	c.pick(dst, src, rows, 0, 0)
+}

@@ -1,0 +1,153 @@
+package cuda
+
+import (
+	"reflect"
+
+	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/schedule/segments"
+	"github.com/godpp/godpp/policy"
+)
+
+var (
+	flagElem = backend.ElemOf[bool]()
+	intElem  = backend.ElemOf[int64]()
+)
+
+// rowElem returns the narrowest type that the kernels take for the indices of n elements.
+func rowElem(n int) backend.Elem {
+	if uint64(n) <= 1<<32 {
+		return backend.ElemOf[uint32]()
+	}
+	return backend.ElemOf[uint64]()
+}
+
+// marks returns heads as the Marks of strip.cuh take them, which is as flags, or as keys that are
+// numbers. For no source it returns the zero operand. A stored slice is not uploaded yet.
+func (c *call) marks(heads source) operand {
+	switch {
+	case heads.Kind == backend.NoSource:
+		return operand{}
+	case heads.Kind == backend.Stored || heads.Kind == backend.EqualRuns && heads.inputs[0].IsNumber():
+		return *heads.inputs[0]
+	}
+	return c.elements(heads)
+}
+
+// flags returns the result of marks as flags on the card.
+func (c *call) flags(marks operand) operand {
+	if marks.Size > 1 {
+		return c.elements(sourceOf(backend.EqualRuns, flagElem, &marks))
+	}
+	c.fetch(&marks)
+	return marks
+}
+
+// markHeads sets flags on the card to the heads of runs of keys, of rows, or of offsets.
+func (c *call) markHeads(flags operand, s source) {
+	if s.Kind == backend.EqualRuns {
+		c.launch(c.kernel("mark_runs"), c.blocksFor(s.Len), append([]word{flags.ptr, word(s.Len)}, c.keys(s.inputs[0])...)...)
+		return
+	}
+	c.set(flags.ptr, 0, s.Len)
+	if s.Kind == backend.Offsets {
+		c.markOffsets(flags, c.offsetsTo(*s.inputs[0], s.Len))
+	} else if s.Len > 0 {
+		c.launch(c.kernel("mark_rows"), c.blocksFor(s.Len/s.Cols), flags.ptr, word(s.Len/s.Cols), word(s.Cols))
+	}
+}
+
+// markOffsets sets the heads among flags that start as false.
+func (c *call) markOffsets(flags, offsets operand) {
+	c.launch(c.kernel("mark_offsets"), c.blocksFor(offsets.Len-1), flags.ptr, offsets.ptr, word(offsets.Len-1))
+}
+
+// A field is a Field of compose.cuh.
+type field struct {
+	offset         uint32
+	width, isFloat uint16
+}
+
+// keys puts o on the card, and returns the fields of a Keys of compose.cuh.
+func (c *call) keys(o *operand) []word {
+	fields := host(appendFields(nil, o.Type, 0))
+	c.fetch(o, &fields)
+	return []word{o.ptr, word(o.Size), fields.ptr, word(fields.Len)}
+}
+
+// appendFields adds the parts of a value at offset that == compares, which leaves out padding and blank fields.
+func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
+	switch size := t.Size(); t.Kind() {
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if f.Name != "_" {
+				fields = appendFields(fields, f.Type, offset+f.Offset)
+			}
+		}
+		return fields
+	case reflect.Array:
+		for i := range uintptr(t.Len()) {
+			fields = appendFields(fields, t.Elem(), offset+i*t.Elem().Size())
+		}
+		return fields
+	case reflect.Complex64, reflect.Complex128:
+		return append(fields, field{uint32(offset), uint16(size / 2), 1}, field{uint32(offset + size/2), uint16(size / 2), 1})
+	default:
+		return append(fields, field{uint32(offset), uint16(size), uint16(flag(t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64))})
+	}
+}
+
+// convert sets dst to src, which are integers on the card.
+func (c *call) convert(dst, src operand) {
+	c.launch(c.kernel("convert"), c.blocksFor(src.Len), dst.ptr, word(dst.Size), src.ptr, word(src.Size), src.flip(false), word(src.Len))
+}
+
+// converted returns integers on the card, in the width of e.
+func (c *call) converted(e backend.Elem, src operand) operand {
+	if c.fetch(&src); src.Size == e.Size {
+		return src
+	}
+	dst := c.scratchFor(e, src.Len)
+	c.convert(dst, src)
+	return dst
+}
+
+// onHost returns a copy of 8-byte integers, for the checks of a CPU policy to put an error into words.
+func (c *call) onHost(o operand) []int64 {
+	copied := make([]int64, o.Len)
+	c.transfer(host(copied), o)
+	return copied
+}
+
+// rising refuses offsets that do not rise from 0. It returns them in 64 bits, and the last.
+func (c *call) rising(offsets operand) (wide operand, last int) {
+	wide = c.converted(intElem, offsets)
+	if _, falls := c.findLeast("find_fall", wide); !falls && wide.Len > 0 {
+		return wide, int(c.read(wide.at(wide.Len-1), 8))
+	}
+	if copied := c.onHost(wide); offsets.IsSigned() {
+		c.require(segments.CheckRising(policy.Seq, c.fn, copied))
+	} else {
+		c.require(segments.CheckRising(policy.Seq, c.fn, raw.Slice[uint64](copied)), check.Invalid(c.fn, "the last of offsets is more than an int can count"))
+	}
+	return wide, 0
+}
+
+// offsetsTo is rising for offsets that must end at the length of src.
+func (c *call) offsetsTo(offsets operand, n int) operand {
+	wide, last := c.rising(offsets)
+	c.require(segments.CheckLast(c.fn, offsets.Len-1, last, "src", n))
+	return wide
+}
+
+// pick sets each dst[i] to src[index[i]], or if index is zero, to src[first+i*step]. All are on the card.
+func (c *call) pick(dst, src, index operand, first, step int) {
+	unit := min(alignmentOf(src.Elem, dst.ptr, src.ptr), 8)
+	units := src.Size / unit
+	c.launch(c.kernel("move_"+cType(backend.Elem{Size: unit})), batchesIn(dst.Len*units),
+		dst.ptr, src.ptr, word(dst.Len), word(units), index.ptr, word(index.Size), word(first), word(step))
+}
+
+// reverse sets dst, on the card, to the last elements of src, from the end backwards.
+func (c *call) reverse(dst, src operand) { c.pick(dst, src, operand{}, src.Len-1, -1) }
