@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/cuda"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
@@ -17,6 +18,7 @@ import (
 	"github.com/godpp/godpp/scan"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/sort"
+	"github.com/godpp/godpp/vector"
 )
 
 func gpuOpen(b *testing.B) *cuda.GPU {
@@ -104,15 +106,65 @@ func BenchmarkGPU(b *testing.B) {
 	measure("sort-pairs", copyWords, func() error { return cuda.SortPairs(s, out, out2) })
 }
 
+// gpuResident returns a copy of xs where p runs.
+func gpuResident[T any](b *testing.B, p policy.Policy, xs []T) []T {
+	placed, err := vector.Alloc[T](p, len(xs))
+	require.NoError(b, errors.Join(err, vector.Copy(p, placed, xs)))
+	return placed
+}
+
+// BenchmarkGPUCompiled times marked functions on resident slices, by the clock. peers/cub does the same with Thrust.
+func BenchmarkGPUCompiled(b *testing.B) {
+	const most = 1 << 28
+	g, source := gpuOpen(b), testkit.NewSource(1)
+	hostWords, floats := testkit.Make(most, func(int) uint32 { return source.Uint32() }), testkit.Make(most, func(int) float32 { return source.Float32() })
+	hostMaps := testkit.Make(most, func(i int) gpuAffine { return gpuAffine{floats[i], 1 - floats[i]} })
+	for _, p := range []policy.Policy{policy.On(g), policy.Par} {
+		words, kept, x, y := gpuResident(b, p, hostWords), gpuResident(b, p, hostWords), gpuResident(b, p, floats), gpuResident(b, p, floats)
+		maps, scanned := gpuResident(b, p, hostMaps), gpuResident(b, p, hostMaps)
+		compose, upperHalf := op.Func(gpuAffine{1, 0}, gpuCompose), op.GreaterOrEqual[uint32](1<<31)
+		for _, n := range []int{1 << 10, 1 << 26, most} {
+			measure := func(name string, work func() error) {
+				b.Run("work="+name+"/n="+sizeName(n)+"/by="+p.String(), func(b *testing.B) { gpuMedian(b, func() time.Duration { return gpuClock(b, work) }) })
+			}
+			measure("foreach", func() error { return vector.ForEach(p, n, gpuSaxpy{2, x, y}.at) })
+			measure("count", func() error { _, err := reduce.CountIf(p, words[:n], gpuOdd); return err })
+			measure("filter", func() error { _, err := compact.If(p, kept, words[:n], gpuOdd); return err })
+			measure("scan-struct", func() error { return scan.Inclusive(p, scanned[:n], maps[:n], compose) })
+			measure("transform", func() error { return vector.Transform(p, y[:n], x[:n], gpuSquare) })
+			measure("transform-reduce", func() error { _, err := reduce.Transform(p, x[:n], gpuSquare, op.Sum[float32]()); return err })
+			measure("countwhere", func() error { _, err := reduce.CountWhere(p, words[:n], upperHalf); return err })
+			measure("where", func() error { _, err := compact.Where(p, kept, words[:n], upperHalf); return err })
+		}
+	}
+}
+
+// BenchmarkGPUFirstCall times the first use of a marked function on a newly opened GPU, with its code in the cache on disk.
+func BenchmarkGPUFirstCall(b *testing.B) {
+	gpuMedian(b, func() time.Duration {
+		g := gpuOpen(b)
+		defer func() { require.NoError(b, g.Close()) }()
+		p := policy.On(g)
+		words := gpuResident(b, p, make([]uint32, 1000))
+		return gpuClock(b, func() error { _, err := compact.If(p, words, words, gpuOdd); return err })
+	})
+}
+
+func gpuClock(b *testing.B, work func() error) time.Duration {
+	start := time.Now()
+	err := work()
+	elapsed := time.Since(start)
+	require.NoError(b, err)
+	return elapsed
+}
+
 // gpuBesidePar times work by the clock under both policies, each time after prepare.
 func gpuBesidePar(b *testing.B, g *cuda.GPU, name string, prepare func(), work func(policy.Policy) error) {
 	for _, p := range []policy.Policy{policy.Par, policy.On(g)} {
 		b.Run(name+"/policy="+p.String(), func(b *testing.B) {
 			gpuMedian(b, func() time.Duration {
 				prepare()
-				start := time.Now()
-				require.NoError(b, work(p))
-				return time.Since(start)
+				return gpuClock(b, func() error { return work(p) })
 			})
 		})
 	}

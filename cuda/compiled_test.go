@@ -31,8 +31,8 @@ type run struct {
 	n int
 	// residents says by its bits, in turn, which slices are put on the card.
 	residents, turn uint
-	frees             []func()
-	results           []outcome
+	frees           []func()
+	results         []outcome
 }
 
 // An outcome is a result on the host.
@@ -286,7 +286,9 @@ func pages(r *run) {
 
 // mixed has the algorithms that take no function.
 func mixed(r *run) {
-	random := func() []int32 { return put(r, testkit.Make(r.n, func(i int) int32 { return int32(scramble(i) % 1000) })) }
+	random := func() []int32 {
+		return put(r, testkit.Make(r.n, func(i int) int32 { return int32(scramble(i) % 1000) }))
+	}
 	p, keys, vals, order, bins := r.p, random(), random(), room[int32](r, r.n), room[int32](r, 1000)
 	filled(r, "Indices", order, sort.Indices(p, order, keys))
 	filled(r, "Scatter", vals, vector.Scatter(p, vals, keys, order))

@@ -99,7 +99,10 @@ func (p *program) launch(blocks, lo, hi int) {
 	}
 }
 
+// libraryFlags have one more than the embedded kernels' flags, without which NVRTC takes a generic lambda for host code.
+var libraryFlags = append([]string{"--device-as-default-execution-space"}, kernels.Flags...)
+
 // libraryProgram returns a source that uses the library's headers.
 func libraryProgram(source string) rtc.Program {
-	return rtc.Program{Source: source, Headers: kernels.Headers(), Flags: kernels.Flags}
+	return rtc.Program{Source: source, Headers: kernels.Headers(), Flags: libraryFlags}
 }
