@@ -4,17 +4,17 @@
 // Importing it makes a program link dynamically, even without cgo. The build tag
 // nocuda gives a static program again, in which Open fails.
 //
-// There are two ways in. policy.On(gpu) makes the ordinary packages copy their
-// slices to the card and back. The functions here have the same contracts, but
-// work on a [Vector], which stays on the card, and are many times faster for it.
+// Under policy.On(gpu) the ordinary packages run there. They copy host slices to the
+// card and back, and use those from vector.Alloc in place, which is many times faster.
+// Callbacks must be compiled by cmd/godppgen. What cannot run gives an error that
+// wraps errors.ErrUnsupported: nothing falls back to the CPU.
 //
-// A function here queues its work on a [Stream] and returns at once, unless it
-// says that it waits. Everything is safe to use from many goroutines.
+// The functions here have the same contracts, but work on a [Vector]. Each queues its
+// work on a [Stream] and returns at once, unless it says that it waits. Everything is
+// safe to use from many goroutines.
 //
-// Arithmetic takes integers and floats of 32 or 64 bits, and moving data takes any
-// type of 4 or 8 bytes with no pointers. Anything else, and any Go callback, gives
-// an error that wraps errors.ErrUnsupported: nothing falls back to the CPU. Float
-// results have the same bits on every run, though not always the CPU's.
+// Built-in work on numbers of 32 or 64 bits needs only the driver, and the rest may need
+// NVRTC. Float results have the same bits on every run, though not always the CPU's.
 package cuda
 
 import (
