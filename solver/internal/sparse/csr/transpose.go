@@ -67,7 +67,8 @@ func Group(group []int32, groups int) Pattern {
 
 // Transpose returns the transpose of a, with sorted rows even if a's are not.
 func Transpose[T any](a *Matrix[T]) Matrix[T] {
-	t, _ := PermuteTransposed(uncancellable(), a, nil, nil)
+	c, _ := call.Begin(policy.Seq, "") // with no context, nothing can fail
+	t, _ := PermuteTransposed(c, a, nil, nil)
 	return t
 }
 
@@ -177,18 +178,6 @@ func (a *Pattern) Symmetrized(c *call.Call) (*Pattern, error) {
 		return nil, err
 	}
 	return a.Union(c, nil, transposed)
-}
-
-// Graph is [Pattern.Symmetrized] with no way to cancel it.
-func (a *Pattern) Graph() *Pattern {
-	g, _ := a.Symmetrized(uncancellable())
-	return g
-}
-
-// uncancellable returns a call with no context, under which the routines of this file cannot fail.
-func uncancellable() *call.Call {
-	c, _ := call.Begin(policy.Seq, "")
-	return c
 }
 
 // Union returns the entries that are in a or in b, which has the same shape.

@@ -126,8 +126,11 @@ func (m *Matrix) balance(grades []float64) (exponents []int, unrounded []float64
 	if m.call.Err() != nil || mirrored {
 		return exponents, nil, m.call.Err()
 	}
-	b.laplacian = &sparse{Pattern: *a.Graph()}
-	b.laplacian.Val = make([]float64, len(b.laplacian.Idx))
+	graph, err := a.Symmetrized(m.call)
+	if err != nil {
+		return nil, nil, err
+	}
+	b.laplacian = &sparse{Pattern: *graph, Val: make([]float64, len(graph.Idx))}
 	if b.factor, err = m.analyzeCholesky(&b.laplacian.Pattern); err != nil {
 		return nil, nil, err
 	}

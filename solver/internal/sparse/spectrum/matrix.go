@@ -197,8 +197,11 @@ func (m *Matrix) withTranspose(a *sparse, combine func(x, y float64) float64) *s
 	if m.call.Err() != nil {
 		return a
 	}
-	sum := &sparse{Pattern: *a.Graph()}
-	sum.Val = make([]float64, len(sum.Idx))
+	graph, err := a.Symmetrized(m.call)
+	if m.call.Fail(err); err != nil {
+		return a
+	}
+	sum := &sparse{Pattern: *graph, Val: make([]float64, len(graph.Idx))}
 	m.eachRow(sum, func(i int, columns []int32, values []float64) {
 		for k, j := range columns {
 			values[k] = combine(a.At(i, int(j)), a.At(int(j), i))
