@@ -18,6 +18,7 @@ type system[T Float] struct {
 	call        *call.Call
 	a           *csr.Matrix[T]
 	b           []T
+	units       []T // what the caller's columns were multiplied by to give a, if they were
 	options     Options
 	needInverse bool // whether a rank that is not full is an error
 
@@ -94,7 +95,7 @@ func (s *system[T]) attempt(method Method) ([]T, error) {
 	if s.needInverse && f.Rank < s.a.Rows {
 		return nil, fmt.Errorf("%s: %w: its rank is %d of %d", s.call.Name(), solver.ErrSingular, f.Rank, s.a.Rows)
 	}
-	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a}
+	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a, CallerUnits: s.units}
 	refined, err := v.Refine(s.call, x, s.b, micro.Epsilon[T]())
 	if s.lap(&s.report.SolveTime); err != nil {
 		return nil, err
@@ -119,6 +120,7 @@ func (s *system[T]) attemptEquilibrated(method Method, first []T, firstErr error
 	}
 	scaled := *s
 	scaled.a, scaled.b, scaled.needInverse = accuracy.Scaled(s.a, rows, cols), slices.Clone(s.b), true
+	scaled.units = cols
 	micro.ScaleEach(scaled.b[:len(rows)], rows)
 	x, err := scaled.attempt(method)
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/sparse"
@@ -37,6 +38,26 @@ func TestLongFloat32Sums(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLongFloat32Substitution(t *testing.T) {
+	n := serialSize(20_000, 100_000)
+	m := &testmatrix.Triplets{Rows: n, Cols: n}
+	for i := range n - 1 {
+		m.Add(i, i, 2)
+		m.Add(i, n-1, -0.1)
+		m.Add(n-1, i, -0.1)
+	}
+	m.Add(n-1, n-1, 0.2*float64(n))
+	a, x := build[float32](m), slices.Repeat([]float32{1}, n)
+	b := make([]float32, n)
+	require.NoError(t, sparse.MulVec(par, b, a, x))
+	requireNear(t, ones(n), widen(must(must(sparse.Cholesky(par, a)).Solve(par, b))), 2e-5)
+	requireNear(t, ones(n), widen(must(must(sparse.LU(par, a)).Solve(par, b))), 2e-5)
+
+	copy(b, slices.Repeat([]float32{2}, n-1))
+	require.NoError(t, sparse.SolveTriangular(par, x, a, b, sparse.Triangular{Lower: true}))
+	requireNear(t, ones(n), widen(x), 2e-5)
 }
 
 // The runs of one position end at, before and after the ends of tiles, and some cover whole tiles.

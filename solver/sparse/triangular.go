@@ -66,12 +66,13 @@ func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
 				lo++
 			}
 		}
-		columns, values, xi := s.Idx[lo:hi], s.Val[lo:hi], x[i]
+		columns, values, sum := s.Idx[lo:hi], s.Val[lo:hi], float64(x[i])
 		if !t.Transposed {
 			for k, j := range columns {
-				xi -= values[k] * x[j]
+				sum -= float64(values[k]) * float64(x[j])
 			}
 		}
+		xi := T(sum)
 		if !t.UnitDiagonal {
 			xi /= s.Val[d]
 		}

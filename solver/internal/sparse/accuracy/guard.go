@@ -40,7 +40,7 @@ func (g *Guard[T]) ScreenLU(c *call.Call, a *csr.Matrix[T], minPivot float64) er
 		return nil
 	}
 	// The pivots were chosen with the columns unscaled, so that is how they must prove themselves.
-	if miss, err := g.trial(c, a, nil, 0); miss <= trialTolerance[T]() || err != nil {
+	if miss, err := g.trial(c, a, nil, 0); miss <= trialTolerance[T]() && !hasLongRow(a) || err != nil {
 		return err
 	}
 	g.ScaleRowsThenColumns(a)
@@ -55,7 +55,7 @@ func (g *Guard[T]) ScreenCholesky(c *call.Call, a *csr.Matrix[T], minPivot float
 		return nil
 	}
 	s, err := g.assessByTrials(c, a, 0)
-	if !s.Trusted { // otherwise there is nothing to check, since Cholesky is stable in any units
+	if !s.Trusted || hasLongRow(a) { // otherwise there is nothing to check, since Cholesky is stable in any units
 		g.check(a, s)
 	}
 	return err

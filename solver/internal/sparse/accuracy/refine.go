@@ -40,6 +40,10 @@ func (v *Verifier[T]) Refine(c *call.Call, x, b []T, goal float64) (done Refinem
 			e, err = v.refineExact(c, &done.Steps, x, b, r, next, units, goal)
 		}
 	}
+	if err == nil && e.componentwise > limit && e.rowwise <= limit && v.invertible() {
+		// Any scaling inflates the unknowns under a penalty, beside which all others seem to be zero.
+		e, err = v.refineExact(c, &done.Steps, x, b, r, next, v.CallerUnits, goal)
+	}
 	done.Unstable = !(e.rowwise <= limit)
 	return done, err
 }

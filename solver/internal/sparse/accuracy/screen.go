@@ -49,6 +49,21 @@ func safelyDominant[T csr.Float](c *call.Call, a *csr.Matrix[T], minPivot float6
 	return true
 }
 
+// hasLongRow reports whether substitution would sum so many terms of one row that their rounding errors
+// could pile up. They do where the terms have one sign, so a trial does not show it.
+func hasLongRow[T csr.Float](a *csr.Matrix[T]) bool {
+	limit := trialTolerance[T]() / micro.Epsilon[T]()
+	if float64(a.Cols) <= limit {
+		return false
+	}
+	for i, end := range a.Ptr[1:] {
+		if float64(end-a.Ptr[i]) > limit {
+			return true
+		}
+	}
+	return false
+}
+
 // trial returns the norm by which f misses a random solution that it is to find again from
 // its product with the square matrix a. Unknown j is drawn and compared in units of 1/colSize[j].
 //

@@ -72,6 +72,8 @@ type Verifier[T csr.Float] struct {
 	Inverse[T]
 	A          csr.Matrix[T]
 	Assessment Assessment // which only Verify needs
+	// If A is a scaled copy, CallerUnits holds what its columns were multiplied by.
+	CallerUnits []T
 
 	mu         sync.Mutex
 	units      []T // see neutralUnits
@@ -86,7 +88,7 @@ func (v *Verifier[T]) Assess(c *call.Call) (err error) {
 	}
 	// Heavy rows inflate their columns' norms, by which the condition number weighs the unknowns.
 	stable, err := v.stableByRows(c, &v.A, s.Condition)
-	if stable || err != nil {
+	if stable || err != nil || v.rowsAlike(c) {
 		return err
 	}
 	units, err := v.neutralUnits(c)
@@ -98,6 +100,18 @@ func (v *Verifier[T]) Assess(c *call.Call) (err error) {
 		s.Trusted = false
 	}
 	return err
+}
+
+// rowsAlike reports whether no row is heavy, either as A stands or with its columns scaled.
+func (v *Verifier[T]) rowsAlike(c *call.Call) bool {
+	loan := call.Borrow[T](c, v.Rows+v.Cols)
+	defer loan.Return()
+	rowMax, colMax := loan.Data[:v.Rows], loan.Data[v.Rows:]
+	if maxima(rowMax, colMax, &v.A, nil, nil); !Even(rowMax) {
+		return false
+	}
+	maxima(rowMax, colMax, &v.A, nil, Reciprocals(colMax))
+	return Even(rowMax)
 }
 
 // stableByRows reports whether QR factors of a, with about the given condition number, serve every row in the caller's units.
