@@ -32,7 +32,8 @@ func (a *CSR[T]) Apply(p policy.Policy, y, x []T) error { return MulVec(p, y, a,
 type IterativeOptions[T Float] struct {
 	// Tolerance is the ‖b - A·x‖₂ / ‖b‖₂ to reach. With zero it is √ε: 1.5e-8, or 3.5e-4 in float32.
 	// If A's rows or columns differ much in size, it must also be reached with each row divided
-	// by the size of its own terms, and a row that is right to within their rounding counts as exact.
+	// by the size of its own terms, and a row that is right to within their rounding counts as exact,
+	// unless that rounding could move x.
 	Tolerance float64
 	// MaxIterations is, with zero, ten times the number of unknowns, and at least 100.
 	MaxIterations int
@@ -58,13 +59,14 @@ type Iteration struct {
 // A krylov is an iterative solve under way. Its methods do nothing once err is set.
 type krylov[T Float] struct {
 	IterativeOptions[T]
-	call    *call.Call
-	a       Operator[T]    // after any scaling, as is the preconditioner
-	matrix  *csr.Matrix[T] // A itself, if its entries can be seen
-	scaling *scaling[T]    // nil if A needs none
-	x       []T
-	state   Iteration
-	err     error
+	call     *call.Call
+	a        Operator[T]    // after any scaling, as is the preconditioner
+	matrix   *csr.Matrix[T] // A itself, if its entries can be seen
+	scaling  *scaling[T]    // nil if A needs none, or not yet
+	restarts bool           // whether the method minimizes the residual in short cycles
+	x        []T
+	state    Iteration
+	err      error
 
 	// A cycle of a method starts from the true residual, in r, scaled to a norm
 	// near 1 so that no inner product leaves the range of T. x is unit times larger.
@@ -104,14 +106,8 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 	if stored, ok := a.(*CSR[T]); ok {
 		k.matrix = stored.open()
 	}
-	if k.scaling = k.findScaling(symmetric); k.scaling != nil {
-		k.a = k.scaling.operator(a)
-		if o.Preconditioner != nil {
-			k.Preconditioner = k.scaling.preconditioner(o.Preconditioner)
-		}
-	}
-	cycle := method(k)
-	for before := -1; ; {
+	scaling, cycle := k.findScaling(symmetric), method(k)
+	for before, previous := -1, math.Inf(1); ; {
 		k.apply(a, k.r, x)
 		k.update(k.r, -1, 1, b)
 		if k.err != nil {
@@ -121,6 +117,11 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 		if k.state.Residual = float64(norm) / normB; !micro.IsFinite(norm) {
 			return k.state, k.notFinite()
 		}
+		if scaling != nil && k.scaling == nil && !k.staysUnscaled(scaling, previous) {
+			k.adopt(scaling)
+			before = -1
+		}
+		previous = k.state.Residual
 		converged, reduction, measure := k.state.Residual <= o.Tolerance, o.Tolerance/k.state.Residual, ""
 		if k.scaling != nil && norm > 0 {
 			if converged {
@@ -130,18 +131,26 @@ func iterate[T Float](fn string, p policy.Policy, x []T, a Operator[T], b []T, o
 			norm = micro.Norm(k.r)
 		}
 		switch {
+		case converged && k.err == nil && k.scaling != nil:
+			return k.state, k.checkSensitivity(b, cycle)
 		case converged || k.err != nil:
 			return k.state, k.err
 		case k.state.Count >= o.MaxIterations || k.state.Count == before || norm == 0: // the last cycle broke down at once
 			return k.state, fmt.Errorf("%s: %w: the residual is %.1e after %d iterations, and the tolerance %.1e%s",
 				fn, solver.ErrNoConvergence, k.state.Residual, k.state.Count, o.Tolerance, measure)
 		}
-		scale := micro.UnitScale(norm)
-		micro.Scale(k.r, scale)
-		start := float64(norm * scale)
-		k.unit, k.relative, k.goal, before = 1/scale, k.state.Residual/start, reduction*start, k.state.Count
-		cycle()
+		before = k.state.Count
+		k.reduce(cycle, norm, reduction)
 	}
+}
+
+// reduce runs a cycle that aims to multiply the residual in k.r, which has the given norm, by reduction.
+func (k *krylov[T]) reduce(cycle func(), norm T, reduction float64) {
+	scale := micro.UnitScale(norm)
+	micro.Scale(k.r, scale)
+	start := float64(norm * scale)
+	k.unit, k.relative, k.goal = 1/scale, k.state.Residual/start, reduction*start
+	cycle()
 }
 
 func checkIterative[T Float](fn string, x []T, a Operator[T], b []T, o IterativeOptions[T]) error {

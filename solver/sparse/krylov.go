@@ -21,8 +21,9 @@ import (
 //
 // x holds the first guess, and then the last iterate, whatever the error. Success
 // is judged on the true residual, which the result holds. The errors are
-// solver.ErrNoConvergence, solver.ErrNotPositiveDefinite and solver.ErrNotFinite,
-// and for a [*CSR], [ErrNotSymmetric].
+// solver.ErrNoConvergence, solver.ErrNotPositiveDefinite and solver.ErrNotFinite;
+// solver.ErrIllConditioned if the rounding errors of heavy rows decide x, which
+// takes a second solve to find out; and for a [*CSR], [ErrNotSymmetric].
 func CG[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
 	return iterate("sparse.CG", p, x, a, b, o, true, func(k *krylov[T]) func() {
 		direction, product, buffer := k.vector(), k.vector(), k.vector()
@@ -113,6 +114,7 @@ func stabilizer(product, normT, normR float64) float64 {
 func GMRES[T Float](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
 	const defaultRestart = 30
 	return iterate("sparse.GMRES", p, x, a, b, o, false, func(k *krylov[T]) func() {
+		k.restarts = true
 		g := &arnoldi[T]{krylov: k, basis: [][]T{k.r}, buffer: k.vector(), restart: min(cmp.Or(o.Restart, defaultRestart), len(b))}
 		return g.cycle
 	})

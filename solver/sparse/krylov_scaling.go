@@ -41,6 +41,23 @@ func (k *krylov[T]) findScaling(symmetric bool) *scaling[T] {
 	return s
 }
 
+// staysUnscaled reports whether the next cycle should do without s, given the Residual before the last.
+// A preconditioner has already undone the units, and where coefficients jump, restarts lose
+// far more in the scaled norm. So they keep to the plain one while they gain by it.
+func (k *krylov[T]) staysUnscaled(s *scaling[T], previous float64) bool {
+	const stalled = 0.999
+	least, greatest := accuracy.Range(s.rows)
+	return k.restarts && k.Preconditioner != nil && greatest*math.Sqrt(micro.Epsilon[T]()) < least &&
+		k.Tolerance < k.state.Residual && k.state.Residual < stalled*previous && k.state.Count < k.MaxIterations
+}
+
+// adopt has the method run on the scaled system from now on.
+func (k *krylov[T]) adopt(s *scaling[T]) {
+	if k.scaling, k.a = s, s.operator(k.a); k.Preconditioner != nil {
+		k.Preconditioner = s.preconditioner(k.Preconditioner)
+	}
+}
+
 // equilibrate finds the scaling of a matrix from its entries.
 func (k *krylov[T]) equilibrate(symmetric bool) (rows, cols []T) {
 	if !symmetric {
@@ -171,15 +188,22 @@ func (s *scaling[T]) rowSizes(x, b []T) func(i int) float64 {
 // system's, and returns by what factor the next cycle should reduce it.
 func (k *krylov[T]) judgeByRows(s *scaling[T], b []T, normB float64) (converged bool, reduction float64) {
 	k.sumTerms(s, b)
-	size, rounding := s.rowSizes(k.x, b), 8*micro.Epsilon[T]()
-	// No x can do better in a row whose residual is the rounding error of its terms.
-	exact := func(i int) bool { return csr.Abs(k.r[i]) <= rounding*float64(s.terms[i]) }
+	size := s.rowSizes(k.x, b)
+	exact := func(i int) bool { return s.exact(i, k.r[i]) }
+	// A penalty's load can make up all of ‖b‖, so rows that cancel are also held to the size of typical ones.
+	typical := accuracy.EvenSpread * math.Sqrt(float64(len(b))) * typicalSize(len(b), size)
+	load := func(i int) float64 {
+		if typical < normB && s.cancels(i, b) {
+			return typical
+		}
+		return normB
+	}
 	var scaledR, scaledB, plain float64
 	for i, r := range k.r {
 		unit := size(i)
 		scaledR, scaledB = scaledR+square(float64(r)/unit), scaledB+square(float64(b[i])/unit)
 		if !exact(i) {
-			plain += square(float64(r) / normB)
+			plain += square(float64(r) / load(i))
 		}
 	}
 	scaledB, plain = math.Sqrt(scaledB), math.Sqrt(plain)
@@ -190,9 +214,19 @@ func (k *krylov[T]) judgeByRows(s *scaling[T], b []T, normB float64) (converged 
 		return true, 0
 	}
 
-	// Rows that are done are left out, so that the cycle works on the others, however small.
 	share := k.Tolerance / (64 * math.Sqrt(float64(len(b))))
-	done := func(i int) bool { return exact(i) || csr.Abs(k.r[i]) <= share*min(scaledB*size(i), normB) }
+	k.scaleResidual(s, func(i int) bool { return exact(i) || csr.Abs(k.r[i]) <= share*min(scaledB*size(i), load(i)) })
+	return false, cycleReduction[T](k.Tolerance / worst)
+}
+
+// cycleReduction returns the factor by which a cycle should reduce the scaled residual, given the one that the rows need.
+func cycleReduction[T Float](needed float64) float64 {
+	return min(max(needed/4, rowRounding[T]()), 1.0/16)
+}
+
+// scaleResidual turns k.r into the scaled system's residual. Rows that are done
+// are left out, so that the cycle works on the others, however small.
+func (k *krylov[T]) scaleResidual(s *scaling[T], done func(i int) bool) {
 	if !k.all(done) {
 		for i := range k.r {
 			if done(i) {
@@ -201,7 +235,6 @@ func (k *krylov[T]) judgeByRows(s *scaling[T], b []T, normB float64) (converged 
 		}
 	}
 	micro.ScaleEach(k.r, s.rows)
-	return false, min(max(min(k.Tolerance/worst/4, 1), rounding), 1.0/16)
 }
 
 // all reports whether f holds for every row.
