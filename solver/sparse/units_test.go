@@ -152,6 +152,18 @@ func TestIterativeSolversInAnyUnits(t *testing.T) {
 	}
 }
 
+// Scaling the rows alone makes all the maxima alike here, and yet leaves the two halves in different units.
+func TestIterativeWithHalfTheUnknownsInOtherUnits(t *testing.T) {
+	const n = 64
+	units := testkit.Make(n, func(j int) float64 { return math.Ldexp(1, 2*j/n*60) })
+	for _, rows := range [][]float64{ones(n), units} {
+		s := restate(testmatrix.Convection(0.4, 8, 8), random[float64](1, n), rows, units)
+		x := make([]float64, n)
+		require.NoError(t, errOf(sparse.GMRES(policy.Seq, x, s.a, s.b, sparse.IterativeOptions[float64]{})))
+		s.requireSolution(t, x, 1e-5)
+	}
+}
+
 func TestIterativeWithAPenaltyBoundary(t *testing.T) {
 	side := serialSize(8, 30)
 	n := side * side

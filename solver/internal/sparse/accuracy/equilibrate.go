@@ -65,9 +65,9 @@ func equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T], oneSided bool) (ro
 	}
 	rows, cols = Reciprocals(rowMax), Reciprocals(colMax)
 	switch {
-	case oneSided && even(rows, nil):
+	case oneSided && even(rows, nil) && keepsDiagonal(a, rows, nil):
 		return rows, nil, nil
-	case oneSided && even(nil, cols):
+	case oneSided && even(nil, cols) && keepsDiagonal(a, nil, cols):
 		return nil, cols, nil
 	}
 	// With the rows and the columns both uneven, the maxima can hide all but one entry of each row.
@@ -78,6 +78,18 @@ func equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T], oneSided bool) (ro
 	rows = Reciprocals(rowMax)
 	maxima(rowMax, colMax, a, rows, nil)
 	return rows, Reciprocals(colMax), nil
+}
+
+// keepsDiagonal reports whether a scaling that brings the largest entries near 1 leaves no diagonal entry of a square matrix
+// negligible. One side alone does that where two parts in different units meet, although all the maxima are alike.
+func keepsDiagonal[T csr.Float](a *csr.Matrix[T], rows, cols []T) bool {
+	const negligible = 0x1p-8
+	for i := 0; i < a.Rows && a.Rows == a.Cols; i++ {
+		if v := csr.Abs(a.At(i, i)); v > 0 && v*sizeAt(rows, i)*sizeAt(cols, i) < negligible {
+			return false
+		}
+	}
+	return true
 }
 
 // maxima finds the largest magnitude in each row and column of a, scaled by rows and cols.
