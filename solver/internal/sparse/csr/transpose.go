@@ -135,23 +135,27 @@ func (a *Pattern) Transpose(c *call.Call, t *call.Scratch) (*Pattern, error) {
 	return &Pattern{Rows: a.Cols, Cols: a.Rows, Ptr: next[:a.Cols+1], Idx: idx}, nil
 }
 
-// Symmetric reports whether a equals its transpose.
-func (a *Pattern) Symmetric() bool { return mirrors(a, make([]struct{}, len(a.Idx))) }
+// Symmetric reports whether a equals its transpose. It is false once c has failed.
+func (a *Pattern) Symmetric(c *call.Call) bool { return mirrors(c, a, make([]struct{}, len(a.Idx))) }
 
-// Mirrors reports whether a equals its transpose exactly.
-func Mirrors[T comparable](a *Matrix[T]) bool { return mirrors(&a.Pattern, a.Val) }
+// Mirrors reports whether a equals its transpose exactly. It is false once c has failed.
+func Mirrors[T comparable](c *call.Call, a *Matrix[T]) bool { return mirrors(c, &a.Pattern, a.Val) }
 
 // mirrors reports whether a matrix equals its transpose, in pattern and values.
-func mirrors[T comparable](a *Pattern, val []T) bool {
+func mirrors[T comparable](c *call.Call, a *Pattern, val []T) bool {
 	if a.Rows != a.Cols {
 		return false
 	}
+	const rowsPerLook = 64
 	ends, idx := a.Ptr[1:], a.Idx
 	loan := policy.Borrow[int](policy.Seq, a.Rows)
 	defer loan.Return()
 	next := loan.Data // in each row, the first upper entry that is not matched yet
 	for i, end := range ends {
 		k := a.Ptr[i]
+		if i%rowsPerLook == rowsPerLook-1 && c.Spend(k-a.Ptr[i+1-rowsPerLook]+rowsPerLook) != nil {
+			return false
+		}
 		for ; k < end && int(idx[k]) < i; k++ {
 			j := idx[k]
 			upper := next[j]
@@ -170,7 +174,7 @@ func mirrors[T comparable](a *Pattern, val []T) bool {
 
 // Symmetrized returns the pattern of A + Aᵀ for a square A. It may be a itself.
 func (a *Pattern) Symmetrized(c *call.Call) (*Pattern, error) {
-	if a.Symmetric() {
+	if a.Symmetric(c) {
 		return a, nil
 	}
 	transposed, err := a.Transpose(c, nil)

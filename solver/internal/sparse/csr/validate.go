@@ -85,12 +85,17 @@ func FiniteVector[T Float](c *call.Call, name string, v []T) error {
 
 // Finite refuses a NaN or an infinity in a.
 func Finite[T Float](c *call.Call, a *Matrix[T]) error {
-	k := firstNotFinite(a.Val)
-	if k == None {
-		return nil
+	for lo := 0; lo < len(a.Val); lo += call.PollWork {
+		if lo > 0 && c.Err() != nil {
+			return c.Err()
+		}
+		if k := firstNotFinite(a.Val[lo:][:min(call.PollWork, len(a.Val)-lo)]); k != None {
+			k += lo
+			row := sort.SearchInts(a.Ptr, k+1) - 1
+			return AtColumn(c.Name(), a.Idx[k], fmt.Errorf("%w: %v in row %d", solver.ErrNotFinite, a.Val[k], row))
+		}
 	}
-	row := sort.SearchInts(a.Ptr, k+1) - 1
-	return AtColumn(c.Name(), a.Idx[k], fmt.Errorf("%w: %v in row %d", solver.ErrNotFinite, a.Val[k], row))
+	return nil
 }
 
 // AtColumn places an error at a column of the caller's matrix.
@@ -105,11 +110,14 @@ const symmetrySlack = 16
 // Symmetric refuses a square matrix that differs from its transpose by more
 // than rounding. An entry that is not stored counts as zero.
 func Symmetric[T Float](c *call.Call, a *Matrix[T]) error {
-	if mirrors(&a.Pattern, a.Val) {
+	if Mirrors(c, a) {
 		return nil
 	}
 	slack := symmetrySlack * micro.Epsilon[T]()
 	for i := range a.Rows {
+		if err := c.Spend(len(a.Row(i))); err != nil {
+			return err
+		}
 		for k, j := range a.Row(i) {
 			x, y := a.RowValues(i)[k], a.At(int(j), i)
 			if gap := Abs(x - y); gap > slack*Abs(x) && gap > slack*termSize(a, i, int(j)) {

@@ -222,7 +222,7 @@ func ForLU(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	t := c.Scratch()
 	defer t.Release()
 	g := a
-	if !a.Symmetric() {
+	if !a.Symmetric(c) {
 		transposed, err := a.Transpose(c, t)
 		if err == nil {
 			g, err = a.Union(c, t, transposed)

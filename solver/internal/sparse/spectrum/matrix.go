@@ -70,7 +70,7 @@ func (m *Matrix) measure(symmetric bool) error {
 	}
 	b := m.balanced
 	m.envelope, m.symmetric, m.unshifted = b, true, nil
-	if !csr.Mirrors(b) {
+	if !csr.Mirrors(m.call, b) {
 		if m.symmetric = symmetric || csr.Symmetric(m.call, b) == nil; m.symmetric {
 			m.balanced = m.withTranspose(b, func(x, y float64) float64 { return (x + y) / 2 })
 		}
