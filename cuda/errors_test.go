@@ -53,7 +53,7 @@ func TestNoSilentFallback(t *testing.T) {
 	negate := func(x int32) int32 { return -x }
 	for fn, err := range map[string]error{
 		"sort.Keys":               sort.Keys(p, words),
-		"sort.KeysDescending":     sort.KeysDescending(p, bytes),
+		"sort.QuickSort":          sort.QuickSort(p, bytes),
 		"sort.Pairs":              sort.Pairs(p, xs, words),
 		"sort.By":                 sort.By(p, xs, negate),
 		"sort.Func":               sort.Func(p, xs, func(a, b int32) int { return int(a - b) }),

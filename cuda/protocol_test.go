@@ -199,7 +199,7 @@ func sortPairs(ctx context.Context, t *testing.T, g *fakeGPU) (err error) {
 		require.Zero(t, g.inUse(t))
 		require.Empty(t, g.copying)
 	}()
-	return executor{g.GPU, g.Stream()}.Begin(ctx, "sort").Sort(backend.Of(keys), backend.Of(vals), false)
+	return executor{g.GPU, g.Stream()}.Begin(ctx, "sort").Sort(backend.Pairs{Keys: backend.Of(keys), Vals: backend.Of(vals)}, false)
 }
 
 func TestSortOnSlicesLosesNothing(t *testing.T) {

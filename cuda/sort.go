@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/op"
 )
 
@@ -35,22 +34,6 @@ func sortVectors[K, V any](s *Stream, fn string, keys *Vector[K], vals *Vector[V
 	return s.do(fn, func(c *call) {
 		if k, v := keys.use(c, "keys"), vals.use(c, "vals"); c.sameLen(k, v) && c.disjoint(k, v) {
 			c.sort(k, v, descending)
-		}
-	})
-}
-
-func (b session) Sort(keys, vals backend.Array, descending bool) error {
-	return b.run(func(c *call) { c.sort(c.use(keys), c.useIfSized(vals), descending) })
-}
-
-func (b session) SortIndices(dst, keys backend.Array, descending bool) error {
-	return b.run(func(c *call) {
-		out, in := c.use(dst), c.use(keys)
-		if c.numbers(out, in) {
-			indices := c.scratchFor(out.Elem, out.Len) // so that a full card leaves dst alone
-			c.sequence(indices, 0, 1)
-			c.sort(c.clone(in), indices, descending)
-			c.transfer(out, indices)
 		}
 	})
 }

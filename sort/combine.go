@@ -32,6 +32,9 @@ func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.P
 	if err := check.First(checkCallback(fn, order), check.Disjoint(fn, "dst", room, "a", a), check.Disjoint(fn, "dst", room, "b", b)); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return combineKeysOnGPU(p, fn, dst, a, b, order, rule)
+	}
 	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
 		return nil, err
 	}
@@ -43,6 +46,9 @@ func combinePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[
 	most := largestResult(len(a.Keys), len(b.Keys), rule)
 	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b), reachPairs(p, fn, dst, a, b)); err != nil {
 		return nil, nil, err
+	}
+	if p.IsGPU() {
+		return combinePairsOnGPU(p, fn, dst, a, b, order, rule)
 	}
 	if err := checkBothSorted(p, fn, pairedInputs, a.Keys, b.Keys, order); err != nil {
 		return nil, nil, err

@@ -3,6 +3,7 @@ package sort
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/merge"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -41,6 +42,9 @@ func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T
 func sortedPrefix[T any](p policy.Policy, job policy.Job, xs []T, order merge.Order[T]) (int, error) {
 	if err := jobs.Reach(p, job.Name, jobs.Slice("xs", xs)); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, job.Name).SortedPrefix(backend.Named("xs", xs), comparatorOf(order))
 	}
 	i, err := jobs.Find(p, job, func(lo, hi int) int { return max(firstDescent(xs, lo, hi, order)-lo, -1) })
 	if i < 0 && err == nil {

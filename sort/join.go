@@ -30,6 +30,9 @@ func Join[I op.Integer, K cmp.Ordered](p policy.Policy, dstA, dstB []I, a, b []K
 	if err := check.First(check.Fits[I](fn, "dstA", max(len(a)-1, 0)), check.Fits[I](fn, "dstB", max(len(b)-1, 0))); err != nil {
 		return nil, nil, err
 	}
+	if p.IsGPU() {
+		return joinOnGPU(p, fn, dstA, dstB, a, b)
+	}
 	if err := checkBothSorted(p, fn, plainInputs, a, b, merge.Ordered[K]{}); err != nil {
 		return nil, nil, err
 	}
@@ -53,13 +56,7 @@ func join[P, I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dstA, dstB
 	}
 	path, err := segments.Measure(p, fn, counts)
 	defer path.Release()
-	roomA, roomB := check.Room(dstA, path.Outputs), check.Room(dstB, path.Outputs)
-	if err := check.First(err,
-		check.Allocatable[I](fn, "the result", path.Outputs),
-		check.Disjoint(fn, "dstA", roomA, "a", a), check.Disjoint(fn, "dstA", roomA, "b", b),
-		check.Disjoint(fn, "dstB", roomB, "a", a), check.Disjoint(fn, "dstB", roomB, "b", b),
-		check.Disjoint(fn, "dstA", roomA, "dstB", roomB),
-	); err != nil {
+	if err := check.First(err, checkJoined(fn, dstA, dstB, a, b, path.Outputs)); err != nil {
 		return nil, nil, err
 	}
 	dstA, dstB = kernel.Grow(dstA, path.Outputs), kernel.Grow(dstB, path.Outputs)
@@ -70,6 +67,17 @@ func join[P, I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dstA, dstB
 		return nil, nil, err
 	}
 	return dstA, dstB, nil
+}
+
+// checkJoined refuses outputs that cannot take n pairs.
+func checkJoined[I, K any](fn string, dstA, dstB []I, a, b []K, n int) error {
+	roomA, roomB := check.Room(dstA, n), check.Room(dstB, n)
+	return check.First(
+		check.Allocatable[I](fn, "the result", n),
+		check.Disjoint(fn, "dstA", roomA, "a", a), check.Disjoint(fn, "dstA", roomA, "b", b),
+		check.Disjoint(fn, "dstB", roomB, "a", a), check.Disjoint(fn, "dstB", roomB, "b", b),
+		check.Disjoint(fn, "dstA", roomA, "dstB", roomB),
+	)
 }
 
 // findFirsts sets firsts[i] to the lower bound of a[i] in b, which is at least j, by a merge without branches.

@@ -26,6 +26,11 @@ func Kth[K cmp.Ordered](p policy.Policy, keys []K, k int) (key K, err error) {
 	if k < 0 || k >= len(keys) {
 		return key, check.Invalid(fn, "k is %d, outside [0, len(keys)), which is [0, %d)", k, len(keys))
 	}
+	if p.IsGPU() {
+		found := make([]K, 1)
+		err = selectKeysOnGPU(p, request{name: fn}, found, keys, k)
+		return found[0], err
+	}
 	return kth(p, fn, keys, k)
 }
 

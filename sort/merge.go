@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -25,6 +26,9 @@ func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 	}
 	if err := checkMerge(fn, dst, a, b); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Merge(keysAlone("dst", dst), keysAlone("a", a), keysAlone("b", b), nil)
 	}
 	job, order := jobs.Builtin[K](fn, len(dst)), merge.Ordered[K]{}
 	if tiling.Streams[K](len(dst)) && radix.IsNumber[K]() && !radix.IsFloat[K]() {
@@ -66,6 +70,9 @@ func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) erro
 	if err := check.First(checkMerge(fn, dst, a, b), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Merge(keysAlone("dst", dst), keysAlone("a", a), keysAlone("b", b), comparator(cmp))
+	}
 	order := merge.OrderOf(cmp)
 	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
 		return err
@@ -101,6 +108,9 @@ func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K,
 	if len(dst.Keys) != len(a.Keys)+len(b.Keys) {
 		return check.Invalid(fn, "len(dstKeys) is %d but len(aKeys)+len(bKeys) is %d+%d", len(dst.Keys), len(a.Keys), len(b.Keys))
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Merge(side("dst", dst), side("a", a), side("b", b), comparatorOf(order))
+	}
 	if err := checkBothSorted(p, fn, pairedInputs, a.Keys, b.Keys, order); err != nil {
 		return err
 	}
@@ -133,6 +143,9 @@ func MergeMany[K cmp.Ordered](p policy.Policy, dst []K, runs ...[]K) error {
 	}
 	if total := offsets[len(runs)]; total != len(dst) {
 		return check.Invalid(fn, "len(dst) is %d but the runs have %d keys", len(dst), total)
+	}
+	if p.IsGPU() {
+		return mergeManyOnGPU(p, fn, dst, runs)
 	}
 	if err := checkRuns(p, fn, runs, offsets); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -37,6 +38,9 @@ func PairsFunc[K, V any](p policy.Policy, keys []K, vals []V, cmp func(a, b K) i
 	if err := check.First(checkPairs(fn, keys, vals), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).SortFunc(keysAndVals(keys, vals), comparator(cmp))
+	}
 	if done, err := sortByFields(p, fn, keys, vals, cmp); done || err != nil {
 		return err
 	}
@@ -56,6 +60,9 @@ func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) e
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).SortFunc(keysAlone("xs", xs), comparator(cmp))
+	}
 	if done, err := sortByFields(p, fn, xs, make([]struct{}, len(xs)), cmp); done || err != nil {
 		return err
 	}
@@ -67,6 +74,9 @@ func MergeSort[K cmp.Ordered](p policy.Policy, keys []K) error {
 	const fn = "sort.MergeSort"
 	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).SortFunc(keysAlone("keys", keys), nil)
 	}
 	if len(keys) <= tiling.SizeFor[K]() && p.Inline() {
 		sortBlock(p, keys, keys, merge.Ordered[K]{})
@@ -83,6 +93,9 @@ func MergeSortPairs[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) e
 	}
 	if err := checkPairs(fn, keys, vals); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).SortFunc(keysAndVals(keys, vals), nil)
 	}
 	byKey := merge.Func[merge.Row[K, V]](func(a, b merge.Row[K, V]) int { return cmp.Compare(a.Key, b.Key) })
 	return sortAsRows(p, fn, keys, vals, tiling.SizeFor[merge.Row[K, V]](), byKey)

@@ -14,11 +14,6 @@ import (
 
 // This file refuses input that should be sorted and is not.
 
-// errUnsorted says that element later of the named slice belongs before element earlier.
-func errUnsorted(fn, name string, earlier, later int) error {
-	return check.Invalid(fn, "%[1]s is unsorted: %[1]s[%[3]d] belongs before %[1]s[%[2]d]", name, earlier, later)
-}
-
 // checkSorted refuses an input that is not sorted.
 func checkSorted[T any](p policy.Policy, fn, name string, xs []T, order merge.Order[T]) (err error) {
 	var sorted int
@@ -28,7 +23,7 @@ func checkSorted[T any](p policy.Policy, fn, name string, xs []T, order merge.Or
 		return err
 	}
 	if sorted < len(xs) {
-		return errUnsorted(fn, name, sorted-1, sorted)
+		return check.Unsorted(fn, name, sorted-1, sorted)
 	}
 	return nil
 }
@@ -65,7 +60,7 @@ func checkRuns[K cmp.Ordered](p policy.Policy, fn string, runs [][]K, offsets []
 	return jobs.Try(p, jobs.Builtin[K](fn, offsets[len(runs)]), func(lo, hi int) (err error) {
 		eachRun(offsets, lo, hi, func(run, from, to int) bool {
 			if at := firstDescent(runs[run], from, to, merge.Ordered[K]{}); at >= 0 {
-				err = errUnsorted(fn, "runs["+strconv.Itoa(run)+"]", at-1, at)
+				err = check.Unsorted(fn, "runs["+strconv.Itoa(run)+"]", at-1, at)
 			}
 			return err == nil
 		})
@@ -103,7 +98,7 @@ func checkTable(p policy.Policy, jobFor func(fn string, n int) policy.Job, fn st
 	return jobs.Try(p, jobFor(fn, pairs), func(lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			if earlier, later := place(i), place(i+1); descends(earlier, later) {
-				return errUnsorted(fn, "sorted", earlier, later)
+				return check.Unsorted(fn, "sorted", earlier, later)
 			}
 		}
 		return nil
@@ -116,7 +111,7 @@ func checkAround[K cmp.Ordered](fn string, sorted []K, places []int) error {
 	for _, place := range places {
 		for i := max(place-1, 1); i < min(place+2, len(sorted)); i++ {
 			if cmp.Less(sorted[i], sorted[i-1]) {
-				return errUnsorted(fn, "sorted", i-1, i)
+				return check.Unsorted(fn, "sorted", i-1, i)
 			}
 		}
 	}
@@ -129,12 +124,12 @@ func checkAroundFunc[T, Q any](fn string, sorted []T, queries []Q, places []int,
 	for i, place := range places {
 		if place >= 2 {
 			if outer := sign(cmp(sorted[place-2], queries[i])); outer >= 0 && outer > sign(cmp(sorted[place-1], queries[i])) {
-				return errUnsorted(fn, "sorted", place-2, place-1)
+				return check.Unsorted(fn, "sorted", place-2, place-1)
 			}
 		}
 		if place+1 < len(sorted) {
 			if outer := sign(cmp(sorted[place+1], queries[i])); outer <= 0 && outer < sign(cmp(sorted[place], queries[i])) {
-				return errUnsorted(fn, "sorted", place, place+1)
+				return check.Unsorted(fn, "sorted", place, place+1)
 			}
 		}
 	}

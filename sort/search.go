@@ -58,6 +58,9 @@ func search[R any, K cmp.Ordered](p policy.Policy, fn string, dst []R, sorted, q
 	if err := checkSearch(fn, dst, sorted, queries); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return searchOnGPU(p, fn, dst, sorted, queries, nil, upper)
+	}
 	if err := checkKeys(p, fn, sorted, len(queries)); err != nil {
 		return err
 	}
@@ -124,6 +127,9 @@ func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, qu
 	}
 	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return searchOnGPU(p, fn, dst, sorted, queries, comparator(cmp), least > 0)
 	}
 	if len(queries) > 0 {
 		if err := checkTable(p, jobs.Callback[T], fn, len(sorted), len(queries), func(earlier, later int) bool {

@@ -3,6 +3,7 @@ package sort
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel/radix"
@@ -43,6 +44,9 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 		check.Disjoint(r.name, "vals", vals, "offsets", offsets),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, r.name).SortSegments(keysAndVals(keys, vals), backend.Named("offsets", offsets), r.descending)
 	}
 	if err := segments.CheckOffsets(p, r.name, offsets, "keys", len(keys)); err != nil {
 		return err

@@ -19,6 +19,7 @@ package sort
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/kernel/radix"
@@ -97,7 +98,7 @@ func sortKeys[K cmp.Ordered](p policy.Policy, r request, keys []K) error {
 		return err
 	}
 	if p.IsGPU() {
-		return sortOnGPU(p, r, keys, []struct{}(nil))
+		return backend.To(p, r.name).Sort(keysAlone("keys", keys), r.descending)
 	}
 	return sortRows(p, r, keys, make([]struct{}, len(keys)))
 }
@@ -110,7 +111,7 @@ func sortPairs[K cmp.Ordered, V any](p policy.Policy, r request, keys []K, vals 
 		return err
 	}
 	if p.IsGPU() {
-		return sortOnGPU(p, r, keys, vals)
+		return backend.To(p, r.name).Sort(keysAndVals(keys, vals), r.descending)
 	}
 	return sortRows(p, r, keys, vals)
 }
@@ -125,6 +126,9 @@ func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T
 	}
 	if err := check.NotNil(r.name, "key", key == nil); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, r.name).SortBy(backend.Named("xs", xs), backend.FuncOf("key", key), backend.ElemOf[K](), r.descending)
 	}
 	keys := policy.Borrow[K](p, len(xs))
 	defer keys.Return()
@@ -147,7 +151,7 @@ func sortIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []
 		return err
 	}
 	if p.IsGPU() {
-		return indicesOnGPU(p, r, dst, keys)
+		return selectIndicesOnGPU(p, r, dst, keys)
 	}
 	loan := policy.Borrow[K](p, len(keys))
 	defer loan.Return()

@@ -62,7 +62,7 @@ func Partial[K cmp.Ordered](p policy.Policy, keys []K, k int) error {
 	if k < 0 || k > len(keys) {
 		return check.Invalid(r.name, "k is %d, outside 0 to len(keys), which is %d", k, len(keys))
 	}
-	if k > len(keys)/32 { // sorting them all is as fast
+	if k > len(keys)/32 || p.IsGPU() { // sorting them all is as fast
 		return sortKeys(p, r, keys)
 	}
 	return selectRows(p, r, nil, nil, keys, k, asIndex[int], func(least []K, places []int) {
@@ -88,12 +88,18 @@ func selectKeys[K cmp.Ordered](p policy.Policy, r request, dst, keys []K) error 
 	if err := checkSelection(r.name, dst, keys); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return selectKeysOnGPU(p, r, dst, keys, 0)
+	}
 	return selectRows(p, r, dst, nil, keys, len(dst), func(int) struct{} { return struct{}{} }, func(best []K, _ []struct{}) { copy(dst, best) })
 }
 
 func selectIndices[I op.Integer, K cmp.Ordered](p policy.Policy, r request, dst []I, keys []K) error {
 	if err := check.First(checkSelection(r.name, dst, keys), check.Fits[I](r.name, "dst", max(len(keys)-1, 0))); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return selectIndicesOnGPU(p, r, dst, keys)
 	}
 	return selectRows(p, r, nil, dst, keys, len(dst), asIndex[I], func(_ []K, places []I) { copy(dst, places) })
 }

@@ -75,13 +75,6 @@ type Compact interface {
 	LoadBalance(offsets Array, f Func) error
 }
 
-// Sort is the family of package sort.
-type Sort interface {
-	// Sort is stable. It ignores values of no size.
-	Sort(keys, vals Array, descending bool) error
-	SortIndices(dst, keys Array, descending bool) error
-}
-
 // Sparse is the family of package sparse.
 type Sparse interface {
 	// MulVec multiplies by a valid matrix in compressed rows.
