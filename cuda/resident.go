@@ -139,14 +139,6 @@ func (c *call) use(a backend.Array) operand {
 	return operand{Array: a, ptr: driver.Ptr(a.Address)}
 }
 
-// useIfSized is use for a slice that is left out if its elements have no size.
-func (c *call) useIfSized(a backend.Array) operand {
-	if a.Size == 0 {
-		return operand{}
-	}
-	return c.use(a)
-}
-
 // An output is where kernels write a result whose length is not known yet.
 type output struct {
 	operand
