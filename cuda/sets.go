@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/internal/backend"
-	"github.com/godpp/godpp/internal/kernel/merge"
 )
 
 // newEnds returns a zero, and then room for n counts.
@@ -22,7 +21,7 @@ func (c *call) sumEnds(ends operand) int {
 }
 
 // Combine goes through a and b twice: to count the rows that it keeps, and to write them.
-func (b session) Combine(dstKeys, dstVals backend.Output, most int, first, second backend.Pairs, cmp *backend.Func, rule merge.Rule) error {
+func (b session) Combine(dstKeys, dstVals backend.Output, most int, first, second backend.Pairs, cmp *backend.Func, rule int) error {
 	return b.run(func(c *call) {
 		by := c.bindComparison(cmp, first.Keys, first.Vals, second.Keys, second.Vals)
 		aKeys, aVals := c.useRows(first)
@@ -36,7 +35,7 @@ func (b session) Combine(dstKeys, dstVals backend.Output, most int, first, secon
 		cuts, ends := c.borrow(16*(blocks+1)), c.newEnds(blocks)
 		kernel := func() *sortKernel {
 			k := m.kernel()
-			k.let("set", fmt.Sprintf("sorting::setOperation(rows, %s, %s, %s)", k.number(int(rule)), k.pointer("i64", cuts), k.unsigned(ends)))
+			k.let("set", fmt.Sprintf("sorting::setOperation(rows, %s, %s, %s)", k.number(rule), k.pointer("i64", cuts), k.unsigned(ends)))
 			return k
 		}
 		kernel().build("FOR_EACH(i, hi) set.plan(i);").launch(c.blocksFor(blocks+1), 0, blocks+1)

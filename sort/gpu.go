@@ -52,7 +52,7 @@ func mergeManyOnGPU[K any](p policy.Policy, fn string, dst []K, runs [][]K) erro
 
 func combineKeysOnGPU[T any](p policy.Policy, fn string, dst, a, b []T, order merge.Order[T], rule merge.Rule) ([]T, error) {
 	if err := backend.To(p, fn).Combine(backend.Into("dst", &dst), backend.Output{}, largestResult(len(a), len(b), rule),
-		keysAlone("a", a), keysAlone("b", b), comparatorOf(order), rule); err != nil {
+		keysAlone("a", a), keysAlone("b", b), comparatorOf(order), int(rule)); err != nil {
 		return nil, err
 	}
 	return dst, nil
@@ -60,7 +60,7 @@ func combineKeysOnGPU[T any](p policy.Policy, fn string, dst, a, b []T, order me
 
 func combinePairsOnGPU[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Order[K], rule merge.Rule) ([]K, []V, error) {
 	if err := backend.To(p, fn).Combine(backend.Into("dstKeys", &dst.Keys), backend.Into("dstVals", &dst.Vals), largestResult(len(a.Keys), len(b.Keys), rule),
-		side("a", a), side("b", b), comparatorOf(order), rule); err != nil {
+		side("a", a), side("b", b), comparatorOf(order), int(rule)); err != nil {
 		return nil, nil, err
 	}
 	return dst.Keys, kernel.Grow(dst.Vals, len(dst.Keys)), nil // values of no size have not been resized

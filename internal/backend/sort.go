@@ -1,7 +1,5 @@
 package backend
 
-import "github.com/godpp/godpp/internal/kernel/merge"
-
 // Sort is the family of package sort. Every sort is stable, and a nil comparator is cmp.Compare.
 // The methods that take sorted input refuse any other, as they do offsets that do not rise.
 type Sort interface {
@@ -19,8 +17,8 @@ type Sort interface {
 	SortedPrefix(xs Array, cmp *Func) (int, error)
 	Merge(dst, a, b Pairs, cmp *Func) error
 	MergeMany(dst Array, runs []Array) error
-	// Combine is a set operation, whose result is cut off after most rows.
-	Combine(dstKeys, dstVals Output, most int, a, b Pairs, cmp *Func, rule merge.Rule) error
+	// Combine is a set operation, whose result is cut off after most rows. rule is a merge.Rule.
+	Combine(dstKeys, dstVals Output, most int, a, b Pairs, cmp *Func, rule int) error
 	// Join lets fits refuse the number of pairs before it writes them.
 	Join(dstA, dstB Output, a, b Array, fits func(pairs int) error) error
 	Search(s Search) error

@@ -25,7 +25,7 @@ const (
 	Threads   = 256           // in a block of every kernel but a sweep
 	TileBytes = Threads * 128 // of a reduction's or a scan's input, for each block
 	LinkBytes = 16            // of a Chain, for each tile and once more
-	Rounds    = 16 // in which a warp takes a tile of elements of any size
+	Rounds    = 16            // in which a warp takes a tile of elements of any size
 	Digits    = 256
 )
 
