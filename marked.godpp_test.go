@@ -61,9 +61,8 @@ type godppOdd struct{}
 func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
-//line marked_test.go:16
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp_test.go:67
+	/*line marked_test.go:16*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp_test.go:65*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -71,9 +70,8 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 }
 
 func (l *godppOdd) Find(src []int32, want bool) int {
-//line marked_test.go:16
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp_test.go:77
+	/*line marked_test.go:16*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp_test.go:74*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -105,9 +103,8 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line marked_test.go:24
-	f := func(i int) { s.y[i] += s.a * s.x[i] }
-//line marked.godpp_test.go:111
+	/*line marked_test.go:24*/ f := func(i int) { s.y[i] += s.a * s.x[i] }
+	/*line marked.godpp_test.go:107*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}

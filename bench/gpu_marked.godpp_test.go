@@ -62,9 +62,8 @@ func (l *godppGpuSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppGpuSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line gpu_marked_test.go:13
-	f := func(i int) { s.y[i] += s.a * s.x[i] }
-//line gpu_marked.godpp_test.go:68
+	/*line gpu_marked_test.go:13*/ f := func(i int) { s.y[i] += s.a * s.x[i] }
+	/*line gpu_marked.godpp_test.go:66*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -100,9 +99,8 @@ type godppGpuOdd struct{}
 func (l *godppGpuOdd) Func() func(uint32) bool { return gpuOdd }
 
 func (l *godppGpuOdd) Map(dst []bool, src []uint32) {
-//line gpu_marked_test.go:16
-	f := func(x uint32) bool { return x&1 == 1 }
-//line gpu_marked.godpp_test.go:106
+	/*line gpu_marked_test.go:16*/ f := func(x uint32) bool { return x&1 == 1 }
+	/*line gpu_marked.godpp_test.go:103*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -110,9 +108,8 @@ func (l *godppGpuOdd) Map(dst []bool, src []uint32) {
 }
 
 func (l *godppGpuOdd) Find(src []uint32, want bool) int {
-//line gpu_marked_test.go:16
-	f := func(x uint32) bool { return x&1 == 1 }
-//line gpu_marked.godpp_test.go:116
+	/*line gpu_marked_test.go:16*/ f := func(x uint32) bool { return x&1 == 1 }
+	/*line gpu_marked.godpp_test.go:112*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -143,9 +140,8 @@ type godppGpuSquare struct{}
 func (l *godppGpuSquare) Func() func(float32) float32 { return gpuSquare }
 
 func (l *godppGpuSquare) Map(dst []float32, src []float32) {
-//line gpu_marked_test.go:19
-	f := func(x float32) float32 { return x * x }
-//line gpu_marked.godpp_test.go:149
+	/*line gpu_marked_test.go:19*/ f := func(x float32) float32 { return x * x }
+	/*line gpu_marked.godpp_test.go:144*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -174,11 +170,10 @@ type godppGpuCompose struct{}
 func (l *godppGpuCompose) Func() func(gpuAffine, gpuAffine) gpuAffine { return gpuCompose }
 
 func (l *godppGpuCompose) Map2(dst []gpuAffine, a []gpuAffine, b []gpuAffine) {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:182
+	/*line gpu_marked.godpp_test.go:176*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -186,11 +181,10 @@ func (l *godppGpuCompose) Map2(dst []gpuAffine, a []gpuAffine, b []gpuAffine) {
 }
 
 func (l *godppGpuCompose) Fold(total gpuAffine, src []gpuAffine) gpuAffine {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:194
+	/*line gpu_marked.godpp_test.go:187*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -198,11 +192,10 @@ func (l *godppGpuCompose) Fold(total gpuAffine, src []gpuAffine) gpuAffine {
 }
 
 func (l *godppGpuCompose) Scan(dst, src []gpuAffine, total gpuAffine) gpuAffine {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:206
+	/*line gpu_marked.godpp_test.go:198*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -212,11 +205,10 @@ func (l *godppGpuCompose) Scan(dst, src []gpuAffine, total gpuAffine) gpuAffine 
 }
 
 func (l *godppGpuCompose) ScanSegments(dst, src []gpuAffine, heads []bool, total gpuAffine, start *gpuAffine) gpuAffine {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:220
+	/*line gpu_marked.godpp_test.go:211*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -233,11 +225,10 @@ func (l *godppGpuCompose) ScanSegments(dst, src []gpuAffine, heads []bool, total
 }
 
 func (l *godppGpuCompose) ScanSwapped(dst, src []gpuAffine, heads []bool, total gpuAffine, start *gpuAffine) gpuAffine {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:241
+	/*line gpu_marked.godpp_test.go:231*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -254,11 +245,10 @@ func (l *godppGpuCompose) ScanSwapped(dst, src []gpuAffine, heads []bool, total 
 }
 
 func (l *godppGpuCompose) Accumulate(totals []gpuAffine, groups []int32, src []gpuAffine) {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:262
+	/*line gpu_marked.godpp_test.go:251*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -266,11 +256,10 @@ func (l *godppGpuCompose) Accumulate(totals []gpuAffine, groups []int32, src []g
 }
 
 func (l *godppGpuCompose) Fold4(quarters [4][]gpuAffine) [4]gpuAffine {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:274
+	/*line gpu_marked.godpp_test.go:262*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -284,11 +273,10 @@ func (l *godppGpuCompose) Fold4(quarters [4][]gpuAffine) [4]gpuAffine {
 }
 
 func (l *godppGpuCompose) Scan4(quarters [4][]gpuAffine, totals [4]gpuAffine) {
-//line gpu_marked_test.go:25
-	f := func(f, g gpuAffine) gpuAffine {
+	/*line gpu_marked_test.go:25*/ f := func(f, g gpuAffine) gpuAffine {
 		return gpuAffine{f.scale * g.scale, f.shift*g.scale + g.shift}
 	}
-//line gpu_marked.godpp_test.go:292
+	/*line gpu_marked.godpp_test.go:279*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]

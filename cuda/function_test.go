@@ -70,6 +70,9 @@ func TestFunctionsThatCannotRunSayWhy(t *testing.T) {
 }
 
 func TestReceiversSlicesAreStagedOrUsedInPlace(t *testing.T) {
+	if raw.SizeOf[int]() < 8 {
+		t.Skip("a GPU's host has 64-bit slices")
+	}
 	g := newFakeGPU(t)
 	fakeCompiler(t, new(byte))
 	var up, down uint64

@@ -513,7 +513,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 45 "marked_test.go"
@@ -643,7 +643,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 59 "marked_test.go"
@@ -692,7 +692,7 @@ GO_FUNC u32 scramble(i64 i) {
 #line 31 "marked_test.go"
 GO_FUNC i8 small_from(i8 unused, i64 i) {
 #line 31
-  return i8(scramble(i) >> 9);
+  return go::wrap<i8>(scramble(i) >> 9);
 }
 
 #line 59 "marked_test.go"
@@ -972,9 +972,8 @@ GO_FUNC padded padded_then(padded f, padded g) {
 #line 50 "marked_test.go"
 GO_FUNC large large_then(go::Fault& fault, large f, large g) {
   f.padded_2 = padded_then(f.padded_2, g.padded_2);
-  for (i32 index = 0; index < 24; index++) {
-    i64 i = i64(index);
-    u64 sum = g.sums[index];
+  for (i64 i = 0; i < 24; i++) {
+    u64 sum = g.sums[i];
 #line 53
     if (go::badIndex(fault, 1, i, 24)) return {};
     f.sums[i] = f.sums[i] + sum;
@@ -1473,9 +1472,8 @@ GO_FUNC padded padded_then(padded f, padded g) {
 #line 50 "marked_test.go"
 GO_FUNC large large_then(go::Fault& fault, large f, large g) {
   f.padded_2 = padded_then(f.padded_2, g.padded_2);
-  for (i32 index = 0; index < 24; index++) {
-    i64 i = i64(index);
-    u64 sum = g.sums[index];
+  for (i64 i = 0; i < 24; i++) {
+    u64 sum = g.sums[i];
 #line 53
     if (go::badIndex(fault, 1, i, 24)) return {};
     f.sums[i] = f.sums[i] + sum;
@@ -3023,7 +3021,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 45 "marked_test.go"
@@ -3157,7 +3155,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 59 "marked_test.go"
@@ -3207,7 +3205,7 @@ GO_FUNC u32 scramble(i64 i) {
 #line 31 "marked_test.go"
 GO_FUNC i8 small_from(i8 unused, i64 i) {
 #line 31
-  return i8(scramble(i) >> 9);
+  return go::wrap<i8>(scramble(i) >> 9);
 }
 
 #line 59 "marked_test.go"
@@ -3237,9 +3235,8 @@ type godppRepeats struct{}
 func (l *godppRepeats) Func() func(int) int { return repeats }
 
 func (l *godppRepeats) Map(dst []int, src []int) {
-//line marked_test.go:83
-	f := func(i int) int { return i & 3 }
-//line marked.godpp_test.go:3243
+	/*line marked_test.go:83*/ f := func(i int) int { return i & 3 }
+	/*line marked.godpp_test.go:3239*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3247,9 +3244,8 @@ func (l *godppRepeats) Map(dst []int, src []int) {
 }
 
 func (l *godppRepeats) Tabulate(dst []int, lo int) {
-//line marked_test.go:83
-	f := func(i int) int { return i & 3 }
-//line marked.godpp_test.go:3253
+	/*line marked_test.go:83*/ f := func(i int) int { return i & 3 }
+	/*line marked.godpp_test.go:3248*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3372,7 +3368,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 45 "marked_test.go"
@@ -3508,7 +3504,7 @@ GO_FUNC affine affine_from(affine unused, i64 i) {
 #line 42 "marked_test.go"
 GO_FUNC padded padded_from(padded unused, i64 i) {
 #line 42
-  return padded{i8(i), affine_from(affine{}, i)};
+  return padded{go::wrap<i8>(i), affine_from(affine{}, i)};
 }
 
 #line 59 "marked_test.go"
@@ -3559,7 +3555,7 @@ GO_FUNC u32 scramble(i64 i) {
 #line 31 "marked_test.go"
 GO_FUNC i8 small_from(i8 unused, i64 i) {
 #line 31
-  return i8(scramble(i) >> 9);
+  return go::wrap<i8>(scramble(i) >> 9);
 }
 
 #line 59 "marked_test.go"
@@ -3592,9 +3588,8 @@ type godppShiftOf struct{}
 func (l *godppShiftOf) Func() func(*padded) *uint32 { return shiftOf }
 
 func (l *godppShiftOf) Map(dst []*uint32, src []*padded) {
-//line marked_test.go:124
-	f := func(f *padded) *uint32 { return &f.shift }
-//line marked.godpp_test.go:3598
+	/*line marked_test.go:124*/ f := func(f *padded) *uint32 { return &f.shift }
+	/*line marked.godpp_test.go:3592*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3602,9 +3597,8 @@ func (l *godppShiftOf) Map(dst []*uint32, src []*padded) {
 }
 
 func (l *godppShiftOf) Get(dst []uint32, rows []padded) {
-//line marked_test.go:124
-	f := func(f *padded) *uint32 { return &f.shift }
-//line marked.godpp_test.go:3608
+	/*line marked_test.go:124*/ f := func(f *padded) *uint32 { return &f.shift }
+	/*line marked.godpp_test.go:3601*/
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -3612,9 +3606,8 @@ func (l *godppShiftOf) Get(dst []uint32, rows []padded) {
 }
 
 func (l *godppShiftOf) Set(rows []padded, src []uint32) {
-//line marked_test.go:124
-	f := func(f *padded) *uint32 { return &f.shift }
-//line marked.godpp_test.go:3618
+	/*line marked_test.go:124*/ f := func(f *padded) *uint32 { return &f.shift }
+	/*line marked.godpp_test.go:3610*/
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
@@ -3653,9 +3646,8 @@ type godppTagOf struct{}
 func (l *godppTagOf) Func() func(*padded) *int8 { return tagOf }
 
 func (l *godppTagOf) Map(dst []*int8, src []*padded) {
-//line marked_test.go:127
-	f := func(f *padded) *int8 { return &f.tag }
-//line marked.godpp_test.go:3659
+	/*line marked_test.go:127*/ f := func(f *padded) *int8 { return &f.tag }
+	/*line marked.godpp_test.go:3650*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3663,9 +3655,8 @@ func (l *godppTagOf) Map(dst []*int8, src []*padded) {
 }
 
 func (l *godppTagOf) Get(dst []int8, rows []padded) {
-//line marked_test.go:127
-	f := func(f *padded) *int8 { return &f.tag }
-//line marked.godpp_test.go:3669
+	/*line marked_test.go:127*/ f := func(f *padded) *int8 { return &f.tag }
+	/*line marked.godpp_test.go:3659*/
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -3673,9 +3664,8 @@ func (l *godppTagOf) Get(dst []int8, rows []padded) {
 }
 
 func (l *godppTagOf) Set(rows []padded, src []int8) {
-//line marked_test.go:127
-	f := func(f *padded) *int8 { return &f.tag }
-//line marked.godpp_test.go:3679
+	/*line marked_test.go:127*/ f := func(f *padded) *int8 { return &f.tag }
+	/*line marked.godpp_test.go:3668*/
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
@@ -3714,9 +3704,8 @@ type godppHundredOver struct{}
 func (l *godppHundredOver) Func() func(int32) bool { return hundredOver }
 
 func (l *godppHundredOver) Map(dst []bool, src []int32) {
-//line marked_test.go:130
-	f := func(x int32) bool { return 100/x > 3 }
-//line marked.godpp_test.go:3720
+	/*line marked_test.go:130*/ f := func(x int32) bool { return 100/x > 3 }
+	/*line marked.godpp_test.go:3708*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3724,9 +3713,8 @@ func (l *godppHundredOver) Map(dst []bool, src []int32) {
 }
 
 func (l *godppHundredOver) Find(src []int32, want bool) int {
-//line marked_test.go:130
-	f := func(x int32) bool { return 100/x > 3 }
-//line marked.godpp_test.go:3730
+	/*line marked_test.go:130*/ f := func(x int32) bool { return 100/x > 3 }
+	/*line marked.godpp_test.go:3717*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -3759,9 +3747,8 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line marked_test.go:138
-	f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
-//line marked.godpp_test.go:3765
+	/*line marked_test.go:138*/ f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
+	/*line marked.godpp_test.go:3751*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -3798,9 +3785,8 @@ func (l *godppSaxpySum) Func() func(int) float32 { return l.receiver.sum }
 
 func (l *godppSaxpySum) Map(dst []float32, src []int) {
 	s := l.receiver
-//line marked_test.go:141
-	f := func(i int) float32 { return s.x[i] + s.y[i] }
-//line marked.godpp_test.go:3804
+	/*line marked_test.go:141*/ f := func(i int) float32 { return s.x[i] + s.y[i] }
+	/*line marked.godpp_test.go:3789*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3809,9 +3795,8 @@ func (l *godppSaxpySum) Map(dst []float32, src []int) {
 
 func (l *godppSaxpySum) Tabulate(dst []float32, lo int) {
 	s := l.receiver
-//line marked_test.go:141
-	f := func(i int) float32 { return s.x[i] + s.y[i] }
-//line marked.godpp_test.go:3815
+	/*line marked_test.go:141*/ f := func(i int) float32 { return s.x[i] + s.y[i] }
+	/*line marked.godpp_test.go:3799*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3879,9 +3864,8 @@ func (l *godppTableAt) Func() func(int) int32 { return l.receiver.at }
 
 func (l *godppTableAt) Map(dst []int32, src []int) {
 	t := l.receiver
-//line marked_test.go:154
-	f := func(i int) int32 { return t[i%len(t)] }
-//line marked.godpp_test.go:3885
+	/*line marked_test.go:154*/ f := func(i int) int32 { return t[i%len(t)] }
+	/*line marked.godpp_test.go:3868*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3890,9 +3874,8 @@ func (l *godppTableAt) Map(dst []int32, src []int) {
 
 func (l *godppTableAt) Tabulate(dst []int32, lo int) {
 	t := l.receiver
-//line marked_test.go:154
-	f := func(i int) int32 { return t[i%len(t)] }
-//line marked.godpp_test.go:3896
+	/*line marked_test.go:154*/ f := func(i int) int32 { return t[i%len(t)] }
+	/*line marked.godpp_test.go:3878*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3922,9 +3905,8 @@ type godppLaterPage struct{}
 func (l *godppLaterPage) Func() func(page, page) page { return laterPage }
 
 func (l *godppLaterPage) Map2(dst []page, a []page, b []page) {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3928
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3909*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -3932,9 +3914,8 @@ func (l *godppLaterPage) Map2(dst []page, a []page, b []page) {
 }
 
 func (l *godppLaterPage) Fold(total page, src []page) page {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3938
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3918*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -3942,9 +3923,8 @@ func (l *godppLaterPage) Fold(total page, src []page) page {
 }
 
 func (l *godppLaterPage) Scan(dst, src []page, total page) page {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3948
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3927*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -3954,9 +3934,8 @@ func (l *godppLaterPage) Scan(dst, src []page, total page) page {
 }
 
 func (l *godppLaterPage) ScanSegments(dst, src []page, heads []bool, total page, start *page) page {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3960
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3938*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -3973,9 +3952,8 @@ func (l *godppLaterPage) ScanSegments(dst, src []page, heads []bool, total page,
 }
 
 func (l *godppLaterPage) ScanSwapped(dst, src []page, heads []bool, total page, start *page) page {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3979
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3956*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -3992,9 +3970,8 @@ func (l *godppLaterPage) ScanSwapped(dst, src []page, heads []bool, total page, 
 }
 
 func (l *godppLaterPage) Accumulate(totals []page, groups []int32, src []page) {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:3998
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3974*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -4002,9 +3979,8 @@ func (l *godppLaterPage) Accumulate(totals []page, groups []int32, src []page) {
 }
 
 func (l *godppLaterPage) Fold4(quarters [4][]page) [4]page {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:4008
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3983*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -4018,9 +3994,8 @@ func (l *godppLaterPage) Fold4(quarters [4][]page) [4]page {
 }
 
 func (l *godppLaterPage) Scan4(quarters [4][]page, totals [4]page) {
-//line marked_test.go:160
-	f := func(_, b page) page { return b }
-//line marked.godpp_test.go:4024
+	/*line marked_test.go:160*/ f := func(_, b page) page { return b }
+	/*line marked.godpp_test.go:3998*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]

@@ -2,20 +2,18 @@ package cuda
 
 import (
 	"debug/elf"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/godpp/godpp/internal/testkit"
 )
 
 func TestTagGivesAStaticProgram(t *testing.T) {
-	testkit.SkipIfShort(t)
-	if _, err := exec.LookPath("go"); err != nil || runtime.GOOS+"/"+runtime.GOARCH != "linux/amd64" {
-		t.Skip("needs the go command, on linux/amd64")
+	if os.Getenv("GODPP_BUILDS") == "" || runtime.GOOS+"/"+runtime.GOARCH != "linux/amd64" {
+		t.Skip("builds a program: set GODPP_BUILDS=1, on linux/amd64")
 	}
 	program := filepath.Join(t.TempDir(), "static")
 	out, err := exec.Command("go", "build", "-tags=nocuda", "-ldflags=-s -w", "-o", program, "./testdata/static").CombinedOutput()

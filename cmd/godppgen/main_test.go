@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/godpp/godpp/internal/translate/sourcetest"
 )
-
-var modes = flag.Bool("modes", false, "also build with -race, -cover and -gcflags=-l, and for other platforms")
 
 // user is a module whose program prints what each function gives, and whether it is compiled.
 var user = map[string]string{
@@ -137,7 +134,7 @@ func (m module) prints(flags ...string) string {
 }
 
 func TestAUsersModule(t *testing.T) {
-	m := module{t, sourcetest.Module(t, user)}
+	m := module{t, sourcetest.Program(t, user)}
 	_, err := m.generate(options{check: true}, "./...")
 	require.ErrorContains(t, err, "own.godpp.go")
 	require.NoFileExists(t, filepath.Join(m.dir, "own.godpp.go"))
@@ -150,9 +147,7 @@ func TestAUsersModule(t *testing.T) {
 	require.Equal(t, fresh, m.prints())
 	_, err = m.generate(options{check: true}, "./...")
 	require.NoError(t, err)
-	if *modes {
-		m.tryEveryBuild()
-	}
+	m.tryEveryBuild()
 
 	// Each edit below leaves the generated files as they are, and is undone by the next.
 	for _, c := range []struct{ file, old, edited, was, is string }{

@@ -57,8 +57,8 @@ func TestEveryExampleIsTested(t *testing.T) {
 }
 
 func TestExamplePrograms(t *testing.T) {
-	if os.Getenv("GODPP_EXAMPLES") == "" {
-		t.Skip("builds and runs each program: set GODPP_EXAMPLES=1")
+	if os.Getenv("GODPP_BUILDS") == "" {
+		t.Skip("builds and runs each program: set GODPP_BUILDS=1")
 	}
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {

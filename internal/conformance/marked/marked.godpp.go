@@ -112,7 +112,9 @@ func init() {
 	})
 	compiled.Register(file, (*godppIdOf).Func, compiled.Forms{
 		Name: "marked.idOf",
-		GPU:  compiled.GPU{Refusal: "marked.go:74: a result of type *int32"},
+		GPU: compiled.GPU{
+			Source: godppIdOfCUDA,
+		},
 	})
 	compiled.Register(file, (*godppXOf).Func, compiled.Forms{
 		Name: "marked.xOf",
@@ -174,9 +176,8 @@ type godppOdd struct{}
 func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
-//line marked.go:14
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:180
+	/*line marked.go:14*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp.go:180*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -184,9 +185,8 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 }
 
 func (l *godppOdd) Find(src []int32, want bool) int {
-//line marked.go:14
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:190
+	/*line marked.go:14*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp.go:189*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -217,9 +217,8 @@ type godppSquare struct{}
 func (l *godppSquare) Func() func(int32) float64 { return square }
 
 func (l *godppSquare) Map(dst []float64, src []int32) {
-//line marked.go:17
-	f := func(x int32) float64 { return float64(x) * float64(x) }
-//line marked.godpp.go:223
+	/*line marked.go:17*/ f := func(x int32) float64 { return float64(x) * float64(x) }
+	/*line marked.godpp.go:221*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -248,9 +247,8 @@ type godppHundredOver struct{}
 func (l *godppHundredOver) Func() func(int32) int32 { return hundredOver }
 
 func (l *godppHundredOver) Map(dst []int32, src []int32) {
-//line marked.go:20
-	f := func(x int32) int32 { return 100 / x }
-//line marked.godpp.go:254
+	/*line marked.go:20*/ f := func(x int32) int32 { return 100 / x }
+	/*line marked.godpp.go:251*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -280,9 +278,8 @@ type godppResidue struct{}
 func (l *godppResidue) Func() func(int32) int { return residue }
 
 func (l *godppResidue) Map(dst []int, src []int32) {
-//line marked.go:23
-	f := func(x int32) int { return int(uint32(x) % 3) }
-//line marked.godpp.go:286
+	/*line marked.go:23*/ f := func(x int32) int { return int(uint32(x) % 3) }
+	/*line marked.godpp.go:282*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -311,9 +308,8 @@ type godppSameTen struct{}
 func (l *godppSameTen) Func() func(int32, int32) bool { return sameTen }
 
 func (l *godppSameTen) Map2(dst []bool, a []int32, b []int32) {
-//line marked.go:26
-	f := func(a, b int32) bool { return a/10 == b/10 }
-//line marked.godpp.go:317
+	/*line marked.go:26*/ f := func(a, b int32) bool { return a/10 == b/10 }
+	/*line marked.godpp.go:312*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -321,9 +317,8 @@ func (l *godppSameTen) Map2(dst []bool, a []int32, b []int32) {
 }
 
 func (l *godppSameTen) Find2(a []int32, b []int32, want bool) int {
-//line marked.go:26
-	f := func(a, b int32) bool { return a/10 == b/10 }
-//line marked.godpp.go:327
+	/*line marked.go:26*/ f := func(a, b int32) bool { return a/10 == b/10 }
+	/*line marked.godpp.go:321*/
 	b = b[:len(a)]
 	for i := range a {
 		if f(a[i], b[i]) == want {
@@ -356,9 +351,8 @@ type godppHash struct{}
 func (l *godppHash) Func() func(int) uint32 { return hash }
 
 func (l *godppHash) Map(dst []uint32, src []int) {
-//line marked.go:29
-	f := func(i int) uint32 { return uint32(i) * 2654435761 }
-//line marked.godpp.go:362
+	/*line marked.go:29*/ f := func(i int) uint32 { return uint32(i) * 2654435761 }
+	/*line marked.godpp.go:355*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -366,9 +360,8 @@ func (l *godppHash) Map(dst []uint32, src []int) {
 }
 
 func (l *godppHash) Tabulate(dst []uint32, lo int) {
-//line marked.go:29
-	f := func(i int) uint32 { return uint32(i) * 2654435761 }
-//line marked.godpp.go:372
+	/*line marked.go:29*/ f := func(i int) uint32 { return uint32(i) * 2654435761 }
+	/*line marked.godpp.go:364*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -396,9 +389,8 @@ type godppEveryThird struct{}
 func (l *godppEveryThird) Func() func(int) (uint32, bool) { return everyThird }
 
 func (l *godppEveryThird) Select(dst []uint32, lo int) (kept int) {
-//line marked.go:32
-	f := func(i int) (uint32, bool) { return hash(i), i%3 == 0 }
-//line marked.godpp.go:402
+	/*line marked.go:32*/ f := func(i int) (uint32, bool) { return hash(i), i%3 == 0 }
+	/*line marked.godpp.go:393*/
 	for i := range dst {
 		value, keep := f(lo + i)
 		dst[kept] = value
@@ -435,9 +427,8 @@ type godppRepeats struct{}
 func (l *godppRepeats) Func() func(int) int { return repeats }
 
 func (l *godppRepeats) Map(dst []int, src []int) {
-//line marked.go:35
-	f := func(i int) int { return i & 3 }
-//line marked.godpp.go:441
+	/*line marked.go:35*/ f := func(i int) int { return i & 3 }
+	/*line marked.godpp.go:431*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -445,9 +436,8 @@ func (l *godppRepeats) Map(dst []int, src []int) {
 }
 
 func (l *godppRepeats) Tabulate(dst []int, lo int) {
-//line marked.go:35
-	f := func(i int) int { return i & 3 }
-//line marked.godpp.go:451
+	/*line marked.go:35*/ f := func(i int) int { return i & 3 }
+	/*line marked.godpp.go:440*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -475,13 +465,12 @@ type godppRepeat struct{}
 func (l *godppRepeat) Func() func(int, []uint32) { return repeat }
 
 func (l *godppRepeat) Write(dst []uint32, counts []int, lo int) {
-//line marked.go:38
-	f := func(i int, out []uint32) {
+	/*line marked.go:38*/ f := func(i int, out []uint32) {
 		for k := range out {
 			out[k] = uint32(10*i + k)
 		}
 	}
-//line marked.godpp.go:485
+	/*line marked.godpp.go:473*/
 	for i, count := range counts {
 		f(lo+i, dst[:count:count])
 		dst = dst[count:]
@@ -513,14 +502,13 @@ type godppFailFrom13 struct{}
 func (l *godppFailFrom13) Func() func(int) error { return failFrom13 }
 
 func (l *godppFailFrom13) Try(lo, hi int, limit *compiled.Limit) (int, error) {
-//line marked.go:47
-	f := func(i int) error {
+	/*line marked.go:47*/ f := func(i int) error {
 		if i >= 13 {
 			return errUnlucky
 		}
 		return nil
 	}
-//line marked.godpp.go:524
+	/*line marked.godpp.go:511*/
 	for i := lo; i < hi && int64(i) < limit.Load(); i++ {
 		if err := f(i); err != nil {
 			return i, err
@@ -536,9 +524,8 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line marked.go:60
-	f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
-//line marked.godpp.go:542
+	/*line marked.go:60*/ f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
+	/*line marked.godpp.go:528*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -574,9 +561,8 @@ type godppCompose struct{}
 func (l *godppCompose) Func() func(affine, affine) affine { return compose }
 
 func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:580
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:565*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -584,9 +570,8 @@ func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 }
 
 func (l *godppCompose) Fold(total affine, src []affine) affine {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:590
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:574*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -594,9 +579,8 @@ func (l *godppCompose) Fold(total affine, src []affine) affine {
 }
 
 func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:600
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:583*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -606,9 +590,8 @@ func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 }
 
 func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affine, start *affine) affine {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:612
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:594*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -625,9 +608,8 @@ func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affin
 }
 
 func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine, start *affine) affine {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:631
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:612*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -644,9 +626,8 @@ func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine
 }
 
 func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine) {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:650
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:630*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -654,9 +635,8 @@ func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine)
 }
 
 func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:660
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:639*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -670,9 +650,8 @@ func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 }
 
 func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
-//line marked.go:66
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:676
+	/*line marked.go:66*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:654*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -713,9 +692,8 @@ type godppIdOf struct{}
 func (l *godppIdOf) Func() func(*point) *int32 { return idOf }
 
 func (l *godppIdOf) Map(dst []*int32, src []*point) {
-//line marked.go:74
-	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:719
+	/*line marked.go:74*/ f := func(p *point) *int32 { return &p.id }
+	/*line marked.godpp.go:696*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -723,9 +701,8 @@ func (l *godppIdOf) Map(dst []*int32, src []*point) {
 }
 
 func (l *godppIdOf) Get(dst []int32, rows []point) {
-//line marked.go:74
-	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:729
+	/*line marked.go:74*/ f := func(p *point) *int32 { return &p.id }
+	/*line marked.godpp.go:705*/
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -733,14 +710,34 @@ func (l *godppIdOf) Get(dst []int32, rows []point) {
 }
 
 func (l *godppIdOf) Set(rows []point, src []int32) {
-//line marked.go:74
-	f := func(p *point) *int32 { return &p.id }
-//line marked.godpp.go:739
+	/*line marked.go:74*/ f := func(p *point) *int32 { return &p.id }
+	/*line marked.godpp.go:714*/
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
 	}
 }
+
+const godppIdOfCUDA = `using namespace go::types;
+
+struct point {
+  f32 x;
+  i32 id;
+};
+
+#line 74 "marked.go"
+GO_FUNC i32* idOf(point* p) {
+#line 74
+  return &p->id;
+}
+
+struct Function {
+  go::Empty receiver;
+  using Param0 = point*;
+  using Result = i32*;
+  GO_FUNC Result operator()(go::Fault& fault, Param0 arg0) const { return idOf(arg0); }
+};
+`
 
 // godppXOf has the loops of xOf.
 type godppXOf struct{}
@@ -748,9 +745,8 @@ type godppXOf struct{}
 func (l *godppXOf) Func() func(point) float32 { return xOf }
 
 func (l *godppXOf) Map(dst []float32, src []point) {
-//line marked.go:77
-	f := func(p point) float32 { return p.x }
-//line marked.godpp.go:754
+	/*line marked.go:77*/ f := func(p point) float32 { return p.x }
+	/*line marked.godpp.go:749*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -784,9 +780,8 @@ type godppByX struct{}
 func (l *godppByX) Func() func(point, point) int { return byX }
 
 func (l *godppByX) Map2(dst []int, a []point, b []point) {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:790
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:784*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -794,9 +789,8 @@ func (l *godppByX) Map2(dst []int, a []point, b []point) {
 }
 
 func (l *godppByX) Search(dst []int, sorted []point, queries []point, least int) {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:800
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:793*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -811,9 +805,8 @@ func (l *godppByX) Search(dst []int, sorted []point, queries []point, least int)
 }
 
 func (l *godppByX) SortedPrefix(src []point) int {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:817
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:809*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -823,9 +816,8 @@ func (l *godppByX) SortedPrefix(src []point) int {
 }
 
 func (l *godppByX) Insert(dst, src []point) {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:829
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:820*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -835,12 +827,11 @@ func (l *godppByX) Insert(dst, src []point) {
 }
 
 func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
-//line marked.go:80
-	front := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:841
-//line marked.go:80
+	/*line marked.go:80*/ front := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:831*/
+	/*line marked.go:80*/
 	back := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:844
+	/*line marked.godpp.go:834*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -857,9 +848,8 @@ func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 }
 
 func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:863
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:852*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -869,9 +859,8 @@ func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
 }
 
 func (l *godppByX) Extreme(src []point, greatest bool) (best int) {
-//line marked.go:80
-	f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-//line marked.godpp.go:875
+	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:863*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -908,14 +897,13 @@ type godppByLess struct{}
 func (l *godppByLess) Func() func(point, point) int { return byLess }
 
 func (l *godppByLess) Map2(dst []int, a []point, b []point) {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:919
+	/*line marked.godpp.go:906*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -923,14 +911,13 @@ func (l *godppByLess) Map2(dst []int, a []point, b []point) {
 }
 
 func (l *godppByLess) Search(dst []int, sorted []point, queries []point, least int) {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:934
+	/*line marked.godpp.go:920*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -945,14 +932,13 @@ func (l *godppByLess) Search(dst []int, sorted []point, queries []point, least i
 }
 
 func (l *godppByLess) SortedPrefix(src []point) int {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:956
+	/*line marked.godpp.go:941*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -962,14 +948,13 @@ func (l *godppByLess) SortedPrefix(src []point) int {
 }
 
 func (l *godppByLess) Insert(dst, src []point) {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:973
+	/*line marked.godpp.go:957*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -979,22 +964,21 @@ func (l *godppByLess) Insert(dst, src []point) {
 }
 
 func (l *godppByLess) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
-//line marked.go:85
-	front := func(a, b point) int {
+	/*line marked.go:85*/ front := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:990
-//line marked.go:85
+	/*line marked.godpp.go:973*/
+	/*line marked.go:85*/
 	back := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:998
+	/*line marked.godpp.go:981*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -1011,14 +995,13 @@ func (l *godppByLess) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int)
 }
 
 func (l *godppByLess) Walk(signs []int32, a, b []point, least int) (steps int) {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:1022
+	/*line marked.godpp.go:1004*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1028,14 +1011,13 @@ func (l *godppByLess) Walk(signs []int32, a, b []point, least int) (steps int) {
 }
 
 func (l *godppByLess) Extreme(src []point, greatest bool) (best int) {
-//line marked.go:85
-	f := func(a, b point) int {
+	/*line marked.go:85*/ f := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-//line marked.godpp.go:1039
+	/*line marked.godpp.go:1020*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1074,9 +1056,8 @@ type godppByLastDigit struct{}
 func (l *godppByLastDigit) Func() func(point, point) int { return byLastDigit }
 
 func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1080
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1060*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1084,9 +1065,8 @@ func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
 }
 
 func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, least int) {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1090
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1069*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1101,9 +1081,8 @@ func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, le
 }
 
 func (l *godppByLastDigit) SortedPrefix(src []point) int {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1107
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1085*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1113,9 +1092,8 @@ func (l *godppByLastDigit) SortedPrefix(src []point) int {
 }
 
 func (l *godppByLastDigit) Insert(dst, src []point) {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1119
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1096*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1125,12 +1103,11 @@ func (l *godppByLastDigit) Insert(dst, src []point) {
 }
 
 func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
-//line marked.go:93
-	front := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1131
-//line marked.go:93
+	/*line marked.go:93*/ front := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1107*/
+	/*line marked.go:93*/
 	back := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1134
+	/*line marked.godpp.go:1110*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -1147,9 +1124,8 @@ func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA
 }
 
 func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps int) {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1153
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1128*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1159,9 +1135,8 @@ func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps i
 }
 
 func (l *godppByLastDigit) Extreme(src []point, greatest bool) (best int) {
-//line marked.go:93
-	f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-//line marked.godpp.go:1165
+	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1139*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1198,9 +1173,8 @@ type godppByNothing struct{}
 func (l *godppByNothing) Func() func(point, point) int { return byNothing }
 
 func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1204
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1177*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1208,9 +1182,8 @@ func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
 }
 
 func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, least int) {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1214
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1186*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1225,9 +1198,8 @@ func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, leas
 }
 
 func (l *godppByNothing) SortedPrefix(src []point) int {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1231
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1202*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1237,9 +1209,8 @@ func (l *godppByNothing) SortedPrefix(src []point) int {
 }
 
 func (l *godppByNothing) Insert(dst, src []point) {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1243
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1213*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1249,12 +1220,11 @@ func (l *godppByNothing) Insert(dst, src []point) {
 }
 
 func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
-//line marked.go:98
-	front := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1255
-//line marked.go:98
+	/*line marked.go:98*/ front := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1224*/
+	/*line marked.go:98*/
 	back := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1258
+	/*line marked.godpp.go:1227*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
@@ -1271,9 +1241,8 @@ func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA i
 }
 
 func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int) {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1277
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1245*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1283,9 +1252,8 @@ func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int
 }
 
 func (l *godppByNothing) Extreme(src []point, greatest bool) (best int) {
-//line marked.go:98
-	f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-//line marked.godpp.go:1289
+	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1256*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1328,9 +1296,8 @@ type godppLastDigitWith struct{}
 func (l *godppLastDigitWith) Func() func(point, int32) int { return lastDigitWith }
 
 func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
-//line marked.go:101
-	f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-//line marked.godpp.go:1334
+	/*line marked.go:101*/ f := func(p point, digit int32) int { return int(p.id%10 - digit) }
+	/*line marked.godpp.go:1300*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1338,9 +1305,8 @@ func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
 }
 
 func (l *godppLastDigitWith) Search(dst []int, sorted []point, queries []int32, least int) {
-//line marked.go:101
-	f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-//line marked.godpp.go:1344
+	/*line marked.go:101*/ f := func(p point, digit int32) int { return int(p.id%10 - digit) }
+	/*line marked.godpp.go:1309*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1382,11 +1348,10 @@ type godppByEverything struct{}
 func (l *godppByEverything) Func() func(*person, *person) int { return byEverything }
 
 func (l *godppByEverything) Map2(dst []int, a []*person, b []*person) {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1390
+	/*line marked.godpp.go:1354*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1394,11 +1359,10 @@ func (l *godppByEverything) Map2(dst []int, a []*person, b []*person) {
 }
 
 func (l *godppByEverything) Search(dst []int, sorted []*person, queries []*person, least int) {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1402
+	/*line marked.godpp.go:1365*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1413,11 +1377,10 @@ func (l *godppByEverything) Search(dst []int, sorted []*person, queries []*perso
 }
 
 func (l *godppByEverything) SortedPrefix(src []*person) int {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1421
+	/*line marked.godpp.go:1383*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1427,11 +1390,10 @@ func (l *godppByEverything) SortedPrefix(src []*person) int {
 }
 
 func (l *godppByEverything) Insert(dst, src []*person) {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1435
+	/*line marked.godpp.go:1396*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1441,16 +1403,15 @@ func (l *godppByEverything) Insert(dst, src []*person) {
 }
 
 func (l *godppByEverything) MergeEnds(dst, a, b []*person, steps int) (fromA, lastA int) {
-//line marked.go:111
-	front := func(a, b *person) int {
+	/*line marked.go:111*/ front := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1449
-//line marked.go:111
+	/*line marked.godpp.go:1409*/
+	/*line marked.go:111*/
 	back := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1454
+	/*line marked.godpp.go:1414*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]**person{&a[fromA], &b[i-fromA]}
@@ -1467,11 +1428,10 @@ func (l *godppByEverything) MergeEnds(dst, a, b []*person, steps int) (fromA, la
 }
 
 func (l *godppByEverything) Walk(signs []int32, a, b []*person, least int) (steps int) {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1475
+	/*line marked.godpp.go:1434*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1481,11 +1441,10 @@ func (l *godppByEverything) Walk(signs []int32, a, b []*person, least int) (step
 }
 
 func (l *godppByEverything) Extreme(src []*person, greatest bool) (best int) {
-//line marked.go:111
-	f := func(a, b *person) int {
+	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-//line marked.godpp.go:1489
+	/*line marked.godpp.go:1447*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

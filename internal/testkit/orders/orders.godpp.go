@@ -116,9 +116,8 @@ type godppDistance struct{}
 func (l *godppDistance) Func() func(Point) int32 { return Distance }
 
 func (l *godppDistance) Map(dst []int32, src []Point) {
-//line orders.go:17
-	f := func(p Point) int32 { return p.X*p.X + p.Y*p.Y }
-//line orders.godpp.go:122
+	/*line orders.go:17*/ f := func(p Point) int32 { return p.X*p.X + p.Y*p.Y }
+	/*line orders.godpp.go:120*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -153,9 +152,8 @@ type godppByDistance struct{}
 func (l *godppByDistance) Func() func(Point, Point) int { return ByDistance }
 
 func (l *godppByDistance) Map2(dst []int, a []Point, b []Point) {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:159
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:156*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -163,9 +161,8 @@ func (l *godppByDistance) Map2(dst []int, a []Point, b []Point) {
 }
 
 func (l *godppByDistance) Search(dst []int, sorted []Point, queries []Point, least int) {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:169
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:165*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -180,9 +177,8 @@ func (l *godppByDistance) Search(dst []int, sorted []Point, queries []Point, lea
 }
 
 func (l *godppByDistance) SortedPrefix(src []Point) int {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:186
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:181*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -192,9 +188,8 @@ func (l *godppByDistance) SortedPrefix(src []Point) int {
 }
 
 func (l *godppByDistance) Insert(dst, src []Point) {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:198
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:192*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -204,12 +199,11 @@ func (l *godppByDistance) Insert(dst, src []Point) {
 }
 
 func (l *godppByDistance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
-//line orders.go:22
-	front := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:210
-//line orders.go:22
+	/*line orders.go:22*/ front := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:203*/
+	/*line orders.go:22*/
 	back := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:213
+	/*line orders.godpp.go:206*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
@@ -226,9 +220,8 @@ func (l *godppByDistance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA 
 }
 
 func (l *godppByDistance) Walk(signs []int32, a, b []Point, least int) (steps int) {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:232
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:224*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -238,9 +231,8 @@ func (l *godppByDistance) Walk(signs []int32, a, b []Point, least int) (steps in
 }
 
 func (l *godppByDistance) Extreme(src []Point, greatest bool) (best int) {
-//line orders.go:22
-	f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-//line orders.godpp.go:244
+	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:235*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -284,9 +276,8 @@ type godppDistanceWith struct{}
 func (l *godppDistanceWith) Func() func(Point, int16) int { return DistanceWith }
 
 func (l *godppDistanceWith) Map2(dst []int, a []Point, b []int16) {
-//line orders.go:27
-	f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
-//line orders.godpp.go:290
+	/*line orders.go:27*/ f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
+	/*line orders.godpp.go:280*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -294,9 +285,8 @@ func (l *godppDistanceWith) Map2(dst []int, a []Point, b []int16) {
 }
 
 func (l *godppDistanceWith) Search(dst []int, sorted []Point, queries []int16, least int) {
-//line orders.go:27
-	f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
-//line orders.godpp.go:300
+	/*line orders.go:27*/ f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
+	/*line orders.godpp.go:289*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -345,9 +335,8 @@ type godppByX struct{}
 func (l *godppByX) Func() func(Point, Point) int { return ByX }
 
 func (l *godppByX) Map2(dst []int, a []Point, b []Point) {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:351
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:339*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -355,9 +344,8 @@ func (l *godppByX) Map2(dst []int, a []Point, b []Point) {
 }
 
 func (l *godppByX) Search(dst []int, sorted []Point, queries []Point, least int) {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:361
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:348*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -372,9 +360,8 @@ func (l *godppByX) Search(dst []int, sorted []Point, queries []Point, least int)
 }
 
 func (l *godppByX) SortedPrefix(src []Point) int {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:378
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:364*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -384,9 +371,8 @@ func (l *godppByX) SortedPrefix(src []Point) int {
 }
 
 func (l *godppByX) Insert(dst, src []Point) {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:390
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:375*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -396,12 +382,11 @@ func (l *godppByX) Insert(dst, src []Point) {
 }
 
 func (l *godppByX) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
-//line orders.go:32
-	front := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:402
-//line orders.go:32
+	/*line orders.go:32*/ front := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:386*/
+	/*line orders.go:32*/
 	back := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:405
+	/*line orders.godpp.go:389*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
@@ -418,9 +403,8 @@ func (l *godppByX) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
 }
 
 func (l *godppByX) Walk(signs []int32, a, b []Point, least int) (steps int) {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:424
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:407*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -430,9 +414,8 @@ func (l *godppByX) Walk(signs []int32, a, b []Point, least int) (steps int) {
 }
 
 func (l *godppByX) Extreme(src []Point, greatest bool) (best int) {
-//line orders.go:32
-	f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-//line orders.godpp.go:436
+	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:418*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -470,11 +453,10 @@ type godppByAll struct{}
 func (l *godppByAll) Func() func(Point, Point) int { return ByAll }
 
 func (l *godppByAll) Map2(dst []int, a []Point, b []Point) {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:478
+	/*line orders.godpp.go:459*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -482,11 +464,10 @@ func (l *godppByAll) Map2(dst []int, a []Point, b []Point) {
 }
 
 func (l *godppByAll) Search(dst []int, sorted []Point, queries []Point, least int) {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:490
+	/*line orders.godpp.go:470*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -501,11 +482,10 @@ func (l *godppByAll) Search(dst []int, sorted []Point, queries []Point, least in
 }
 
 func (l *godppByAll) SortedPrefix(src []Point) int {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:509
+	/*line orders.godpp.go:488*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -515,11 +495,10 @@ func (l *godppByAll) SortedPrefix(src []Point) int {
 }
 
 func (l *godppByAll) Insert(dst, src []Point) {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:523
+	/*line orders.godpp.go:501*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -529,16 +508,15 @@ func (l *godppByAll) Insert(dst, src []Point) {
 }
 
 func (l *godppByAll) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
-//line orders.go:37
-	front := func(a, b Point) int {
+	/*line orders.go:37*/ front := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:537
-//line orders.go:37
+	/*line orders.godpp.go:514*/
+	/*line orders.go:37*/
 	back := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:542
+	/*line orders.godpp.go:519*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
@@ -555,11 +533,10 @@ func (l *godppByAll) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) 
 }
 
 func (l *godppByAll) Walk(signs []int32, a, b []Point, least int) (steps int) {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:563
+	/*line orders.godpp.go:539*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -569,11 +546,10 @@ func (l *godppByAll) Walk(signs []int32, a, b []Point, least int) (steps int) {
 }
 
 func (l *godppByAll) Extreme(src []Point, greatest bool) (best int) {
-//line orders.go:37
-	f := func(a, b Point) int {
+	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-//line orders.godpp.go:577
+	/*line orders.godpp.go:552*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -610,9 +586,8 @@ type godppByChance struct{}
 func (l *godppByChance) Func() func(Point, Point) int { return ByChance }
 
 func (l *godppByChance) Map2(dst []int, a []Point, b []Point) {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:616
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:590*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -620,9 +595,8 @@ func (l *godppByChance) Map2(dst []int, a []Point, b []Point) {
 }
 
 func (l *godppByChance) Search(dst []int, sorted []Point, queries []Point, least int) {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:626
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:599*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -637,9 +611,8 @@ func (l *godppByChance) Search(dst []int, sorted []Point, queries []Point, least
 }
 
 func (l *godppByChance) SortedPrefix(src []Point) int {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:643
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:615*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -649,9 +622,8 @@ func (l *godppByChance) SortedPrefix(src []Point) int {
 }
 
 func (l *godppByChance) Insert(dst, src []Point) {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:655
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:626*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -661,12 +633,11 @@ func (l *godppByChance) Insert(dst, src []Point) {
 }
 
 func (l *godppByChance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
-//line orders.go:44
-	front := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:667
-//line orders.go:44
+	/*line orders.go:44*/ front := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:637*/
+	/*line orders.go:44*/
 	back := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:670
+	/*line orders.godpp.go:640*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
@@ -683,9 +654,8 @@ func (l *godppByChance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA in
 }
 
 func (l *godppByChance) Walk(signs []int32, a, b []Point, least int) (steps int) {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:689
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:658*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -695,9 +665,8 @@ func (l *godppByChance) Walk(signs []int32, a, b []Point, least int) (steps int)
 }
 
 func (l *godppByChance) Extreme(src []Point, greatest bool) (best int) {
-//line orders.go:44
-	f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-//line orders.godpp.go:701
+	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:669*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -735,14 +704,13 @@ type godppByChanceIfApart struct{}
 func (l *godppByChanceIfApart) Func() func(Point, Point) int { return ByChanceIfApart }
 
 func (l *godppByChanceIfApart) Map2(dst []int, a []Point, b []Point) {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:746
+	/*line orders.godpp.go:713*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -750,14 +718,13 @@ func (l *godppByChanceIfApart) Map2(dst []int, a []Point, b []Point) {
 }
 
 func (l *godppByChanceIfApart) Search(dst []int, sorted []Point, queries []Point, least int) {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:761
+	/*line orders.godpp.go:727*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -772,14 +739,13 @@ func (l *godppByChanceIfApart) Search(dst []int, sorted []Point, queries []Point
 }
 
 func (l *godppByChanceIfApart) SortedPrefix(src []Point) int {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:783
+	/*line orders.godpp.go:748*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -789,14 +755,13 @@ func (l *godppByChanceIfApart) SortedPrefix(src []Point) int {
 }
 
 func (l *godppByChanceIfApart) Insert(dst, src []Point) {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:800
+	/*line orders.godpp.go:764*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -806,22 +771,21 @@ func (l *godppByChanceIfApart) Insert(dst, src []Point) {
 }
 
 func (l *godppByChanceIfApart) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
-//line orders.go:49
-	front := func(a, b Point) int {
+	/*line orders.go:49*/ front := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:817
-//line orders.go:49
+	/*line orders.godpp.go:780*/
+	/*line orders.go:49*/
 	back := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:825
+	/*line orders.godpp.go:788*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
@@ -838,14 +802,13 @@ func (l *godppByChanceIfApart) MergeEnds(dst, a, b []Point, steps int) (fromA, l
 }
 
 func (l *godppByChanceIfApart) Walk(signs []int32, a, b []Point, least int) (steps int) {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:849
+	/*line orders.godpp.go:811*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -855,14 +818,13 @@ func (l *godppByChanceIfApart) Walk(signs []int32, a, b []Point, least int) (ste
 }
 
 func (l *godppByChanceIfApart) Extreme(src []Point, greatest bool) (best int) {
-//line orders.go:49
-	f := func(a, b Point) int {
+	/*line orders.go:49*/ f := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-//line orders.godpp.go:866
+	/*line orders.godpp.go:827*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -914,9 +876,8 @@ type godppByRed struct{}
 func (l *godppByRed) Func() func([3]uint8, [3]uint8) int { return ByRed }
 
 func (l *godppByRed) Map2(dst []int, a [][3]uint8, b [][3]uint8) {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:920
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:880*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -924,9 +885,8 @@ func (l *godppByRed) Map2(dst []int, a [][3]uint8, b [][3]uint8) {
 }
 
 func (l *godppByRed) Search(dst []int, sorted [][3]uint8, queries [][3]uint8, least int) {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:930
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:889*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -941,9 +901,8 @@ func (l *godppByRed) Search(dst []int, sorted [][3]uint8, queries [][3]uint8, le
 }
 
 func (l *godppByRed) SortedPrefix(src [][3]uint8) int {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:947
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:905*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -953,9 +912,8 @@ func (l *godppByRed) SortedPrefix(src [][3]uint8) int {
 }
 
 func (l *godppByRed) Insert(dst, src [][3]uint8) {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:959
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:916*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -965,12 +923,11 @@ func (l *godppByRed) Insert(dst, src [][3]uint8) {
 }
 
 func (l *godppByRed) MergeEnds(dst, a, b [][3]uint8, steps int) (fromA, lastA int) {
-//line orders.go:59
-	front := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:971
-//line orders.go:59
+	/*line orders.go:59*/ front := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:927*/
+	/*line orders.go:59*/
 	back := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:974
+	/*line orders.godpp.go:930*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*[3]uint8{&a[fromA], &b[i-fromA]}
@@ -987,9 +944,8 @@ func (l *godppByRed) MergeEnds(dst, a, b [][3]uint8, steps int) (fromA, lastA in
 }
 
 func (l *godppByRed) Walk(signs []int32, a, b [][3]uint8, least int) (steps int) {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:993
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:948*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -999,9 +955,8 @@ func (l *godppByRed) Walk(signs []int32, a, b [][3]uint8, least int) (steps int)
 }
 
 func (l *godppByRed) Extreme(src [][3]uint8, greatest bool) (best int) {
-//line orders.go:59
-	f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-//line orders.godpp.go:1005
+	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:959*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1033,9 +988,8 @@ type godppByChapter struct{}
 func (l *godppByChapter) Func() func(Page, Page) int { return ByChapter }
 
 func (l *godppByChapter) Map2(dst []int, a []Page, b []Page) {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1039
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:992*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1043,9 +997,8 @@ func (l *godppByChapter) Map2(dst []int, a []Page, b []Page) {
 }
 
 func (l *godppByChapter) Search(dst []int, sorted []Page, queries []Page, least int) {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1049
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1001*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1060,9 +1013,8 @@ func (l *godppByChapter) Search(dst []int, sorted []Page, queries []Page, least 
 }
 
 func (l *godppByChapter) SortedPrefix(src []Page) int {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1066
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1017*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1072,9 +1024,8 @@ func (l *godppByChapter) SortedPrefix(src []Page) int {
 }
 
 func (l *godppByChapter) Insert(dst, src []Page) {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1078
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1028*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1084,12 +1035,11 @@ func (l *godppByChapter) Insert(dst, src []Page) {
 }
 
 func (l *godppByChapter) MergeEnds(dst, a, b []Page, steps int) (fromA, lastA int) {
-//line orders.go:70
-	front := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1090
-//line orders.go:70
+	/*line orders.go:70*/ front := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1039*/
+	/*line orders.go:70*/
 	back := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1093
+	/*line orders.godpp.go:1042*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Page{&a[fromA], &b[i-fromA]}
@@ -1106,9 +1056,8 @@ func (l *godppByChapter) MergeEnds(dst, a, b []Page, steps int) (fromA, lastA in
 }
 
 func (l *godppByChapter) Walk(signs []int32, a, b []Page, least int) (steps int) {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1112
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1060*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1118,9 +1067,8 @@ func (l *godppByChapter) Walk(signs []int32, a, b []Page, least int) (steps int)
 }
 
 func (l *godppByChapter) Extreme(src []Page, greatest bool) (best int) {
-//line orders.go:70
-	f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-//line orders.godpp.go:1124
+	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1071*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1157,14 +1105,13 @@ type godppByValue struct{}
 func (l *godppByValue) Func() func(Reading, Reading) int { return ByValue }
 
 func (l *godppByValue) Map2(dst []int, a []Reading, b []Reading) {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1168
+	/*line orders.godpp.go:1114*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1172,14 +1119,13 @@ func (l *godppByValue) Map2(dst []int, a []Reading, b []Reading) {
 }
 
 func (l *godppByValue) Search(dst []int, sorted []Reading, queries []Reading, least int) {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1183
+	/*line orders.godpp.go:1128*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1194,14 +1140,13 @@ func (l *godppByValue) Search(dst []int, sorted []Reading, queries []Reading, le
 }
 
 func (l *godppByValue) SortedPrefix(src []Reading) int {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1205
+	/*line orders.godpp.go:1149*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1211,14 +1156,13 @@ func (l *godppByValue) SortedPrefix(src []Reading) int {
 }
 
 func (l *godppByValue) Insert(dst, src []Reading) {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1222
+	/*line orders.godpp.go:1165*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1228,22 +1172,21 @@ func (l *godppByValue) Insert(dst, src []Reading) {
 }
 
 func (l *godppByValue) MergeEnds(dst, a, b []Reading, steps int) (fromA, lastA int) {
-//line orders.go:82
-	front := func(a, b Reading) int {
+	/*line orders.go:82*/ front := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1239
-//line orders.go:82
+	/*line orders.godpp.go:1181*/
+	/*line orders.go:82*/
 	back := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1247
+	/*line orders.godpp.go:1189*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*Reading{&a[fromA], &b[i-fromA]}
@@ -1260,14 +1203,13 @@ func (l *godppByValue) MergeEnds(dst, a, b []Reading, steps int) (fromA, lastA i
 }
 
 func (l *godppByValue) Walk(signs []int32, a, b []Reading, least int) (steps int) {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1271
+	/*line orders.godpp.go:1212*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1277,14 +1219,13 @@ func (l *godppByValue) Walk(signs []int32, a, b []Reading, least int) (steps int
 }
 
 func (l *godppByValue) Extreme(src []Reading, greatest bool) (best int) {
-//line orders.go:82
-	f := func(a, b Reading) int {
+	/*line orders.go:82*/ f := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-//line orders.godpp.go:1288
+	/*line orders.godpp.go:1228*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1325,9 +1266,8 @@ func (l *godppTableCompare) Func() func(uint32, uint32) int { return l.receiver.
 
 func (l *godppTableCompare) Map2(dst []int, a []uint32, b []uint32) {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1331
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1270*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1336,9 +1276,8 @@ func (l *godppTableCompare) Map2(dst []int, a []uint32, b []uint32) {
 
 func (l *godppTableCompare) Search(dst []int, sorted []uint32, queries []uint32, least int) {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1342
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1280*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1354,9 +1293,8 @@ func (l *godppTableCompare) Search(dst []int, sorted []uint32, queries []uint32,
 
 func (l *godppTableCompare) SortedPrefix(src []uint32) int {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1360
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1297*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1367,9 +1305,8 @@ func (l *godppTableCompare) SortedPrefix(src []uint32) int {
 
 func (l *godppTableCompare) Insert(dst, src []uint32) {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1373
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1309*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1380,12 +1317,11 @@ func (l *godppTableCompare) Insert(dst, src []uint32) {
 
 func (l *godppTableCompare) MergeEnds(dst, a, b []uint32, steps int) (fromA, lastA int) {
 	t := l.receiver
-//line orders.go:95
-	front := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1386
-//line orders.go:95
+	/*line orders.go:95*/ front := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1321*/
+	/*line orders.go:95*/
 	back := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1389
+	/*line orders.godpp.go:1324*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*uint32{&a[fromA], &b[i-fromA]}
@@ -1403,9 +1339,8 @@ func (l *godppTableCompare) MergeEnds(dst, a, b []uint32, steps int) (fromA, las
 
 func (l *godppTableCompare) Walk(signs []int32, a, b []uint32, least int) (steps int) {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1409
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1343*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1416,9 +1351,8 @@ func (l *godppTableCompare) Walk(signs []int32, a, b []uint32, least int) (steps
 
 func (l *godppTableCompare) Extreme(src []uint32, greatest bool) (best int) {
 	t := l.receiver
-//line orders.go:95
-	f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-//line orders.godpp.go:1422
+	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1355*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

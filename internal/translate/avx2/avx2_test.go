@@ -35,7 +35,7 @@ func TestVectorFormsDoWhatGoDoes(t *testing.T) {
 		require.NoError(t, err)
 		return string(text)
 	}
-	dir := sourcetest.Module(t, map[string]string{"cases.go": read("cases.go"), "exhaustive.go": exhaustive(), "random.go": random(*seed, *programs)})
+	dir := sourcetest.Program(t, map[string]string{"cases.go": read("cases.go"), "exhaustive.go": exhaustive(), "random.go": random(*seed, *programs)})
 	program, err := source.Load(dir, nil, ".")
 	require.NoError(t, err)
 	result, err := generate.Program(program)
@@ -65,7 +65,7 @@ func TestVectorFormsDoWhatGoDoes(t *testing.T) {
 
 func TestAssemblyIsWrittenOnlyWhereItBuildsAndGains(t *testing.T) {
 	const marked = "\n\n//godpp:compile\nfunc %s(x int32) int32 { return x + 1 }\n"
-	dir := sourcetest.Module(t, map[string]string{
+	dir := sourcetest.Program(t, map[string]string{
 		"a.go":      fmt.Sprintf("//go:build !never\n\npackage user"+marked, "f"),
 		"b.go":      "package user\n\n//godpp:compile\nfunc bump(x [4]int) [4]int { x[0]++; return x }\n",
 		"a_test.go": fmt.Sprintf("package user"+marked, "g"),

@@ -45,7 +45,7 @@ func module(t *testing.T, folders ...string) string {
 			files[name] = read(t, "testdata/"+name)
 		}
 	}
-	return sourcetest.Module(t, files)
+	return sourcetest.Program(t, files)
 }
 
 func load(t *testing.T, dir string) []*source.Func {

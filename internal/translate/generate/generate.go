@@ -171,8 +171,8 @@ func (g *goFile) finish(path, constraint, declarations string) ([]byte, error) {
 	}
 	lines := bytes.Split(text, []byte("\n"))
 	for i, line := range lines {
-		if string(line) == resumeLines {
-			lines[i] = fmt.Appendf(nil, "//line %s:%d", filepath.Base(path), i+2)
+		if string(bytes.TrimSpace(line)) == resumeLines {
+			lines[i] = fmt.Appendf(nil, "\t/*line %s:%d*/", filepath.Base(path), i+1)
 		}
 	}
 	return bytes.Join(lines, []byte("\n")), nil

@@ -29,7 +29,7 @@ const (
 	shortNodes = 120
 
 	// resumeLines stands for the directive that ends a copy, until its own line is known.
-	resumeLines = "//line godpp:1"
+	resumeLines = "/*line godpp:1*/"
 )
 
 // declare returns the statement that gives the function a name.
@@ -37,7 +37,7 @@ func (in inlining) declare(name string) string {
 	if in.line == "" {
 		return name + " := " + in.literal
 	}
-	return fmt.Sprintf("%s\n%s := %s\n%s", in.line, name, in.literal, resumeLines)
+	return fmt.Sprintf("%s %s := %s\n%s", in.line, name, in.literal, resumeLines)
 }
 
 // inline returns the copy of f's body. If Go could not inline one, it returns the reason too.
@@ -96,7 +96,7 @@ func (g *goFile) inline(f function, text []byte, self string) (inlining, error) 
 	}
 	ast.Inspect(f.Decl.Body, visit)
 	replace(f.Decl.End(), f.Decl.End(), "")
-	in.line = fmt.Sprintf("//line %s:%d", f.File.Name(), line)
+	in.line = fmt.Sprintf("/*line %s:%d*/", f.File.Name(), line)
 	return in, nil
 }
 

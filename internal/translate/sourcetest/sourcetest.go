@@ -34,6 +34,16 @@ func Module(t testing.TB, files map[string]string) string {
 	return dir
 }
 
+// Program is Module for a test that goes on to build and run it. That takes long, so the test is
+// skipped unless GODPP_BUILDS is set.
+func Program(t testing.TB, files map[string]string) string {
+	t.Helper()
+	if os.Getenv("GODPP_BUILDS") == "" {
+		t.Skip("builds programs: set GODPP_BUILDS=1")
+	}
+	return Module(t, files)
+}
+
 // Write saves files under dir.
 func Write(t testing.TB, dir string, files map[string]string) {
 	t.Helper()

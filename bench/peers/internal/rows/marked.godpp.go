@@ -73,9 +73,8 @@ type godppOdd struct{}
 func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
-//line marked.go:8
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:79
+	/*line marked.go:8*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp.go:77*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -83,9 +82,8 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 }
 
 func (l *godppOdd) Find(src []int32, want bool) int {
-//line marked.go:8
-	f := func(x int32) bool { return x&1 == 1 }
-//line marked.godpp.go:89
+	/*line marked.go:8*/ f := func(x int32) bool { return x&1 == 1 }
+	/*line marked.godpp.go:86*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -117,9 +115,8 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
-//line marked.go:16
-	f := func(i int) { s.y[i] += s.a * s.x[i] }
-//line marked.godpp.go:123
+	/*line marked.go:16*/ f := func(i int) { s.y[i] += s.a * s.x[i] }
+	/*line marked.godpp.go:119*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -155,9 +152,8 @@ type godppCompose struct{}
 func (l *godppCompose) Func() func(affine, affine) affine { return compose }
 
 func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:161
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:156*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -165,9 +161,8 @@ func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 }
 
 func (l *godppCompose) Fold(total affine, src []affine) affine {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:171
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:165*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -175,9 +170,8 @@ func (l *godppCompose) Fold(total affine, src []affine) affine {
 }
 
 func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:181
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:174*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -187,9 +181,8 @@ func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 }
 
 func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affine, start *affine) affine {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:193
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:185*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -206,9 +199,8 @@ func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affin
 }
 
 func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine, start *affine) affine {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:212
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:203*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -225,9 +217,8 @@ func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine
 }
 
 func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine) {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:231
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:221*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -235,9 +226,8 @@ func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine)
 }
 
 func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:241
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:230*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -251,9 +241,8 @@ func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 }
 
 func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
-//line marked.go:22
-	f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-//line marked.godpp.go:257
+	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
+	/*line marked.godpp.go:245*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -294,9 +283,8 @@ type godppByKey struct{}
 func (l *godppByKey) Func() func(record, record) int { return byKey }
 
 func (l *godppByKey) Map2(dst []int, a []record, b []record) {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:300
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:287*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -304,9 +292,8 @@ func (l *godppByKey) Map2(dst []int, a []record, b []record) {
 }
 
 func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least int) {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:310
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:296*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -321,9 +308,8 @@ func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least 
 }
 
 func (l *godppByKey) SortedPrefix(src []record) int {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:327
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:312*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -333,9 +319,8 @@ func (l *godppByKey) SortedPrefix(src []record) int {
 }
 
 func (l *godppByKey) Insert(dst, src []record) {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:339
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:323*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -345,12 +330,11 @@ func (l *godppByKey) Insert(dst, src []record) {
 }
 
 func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
-//line marked.go:25
-	front := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:351
-//line marked.go:25
+	/*line marked.go:25*/ front := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:334*/
+	/*line marked.go:25*/
 	back := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:354
+	/*line marked.godpp.go:337*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
@@ -367,9 +351,8 @@ func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int)
 }
 
 func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:373
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:355*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -379,9 +362,8 @@ func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 }
 
 func (l *godppByKey) Extreme(src []record, greatest bool) (best int) {
-//line marked.go:25
-	f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-//line marked.godpp.go:385
+	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:366*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -418,9 +400,8 @@ type godppByScrambledKey struct{}
 func (l *godppByScrambledKey) Func() func(record, record) int { return byScrambledKey }
 
 func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:424
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:404*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -428,9 +409,8 @@ func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 }
 
 func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []record, least int) {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:434
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:413*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -445,9 +425,8 @@ func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []recor
 }
 
 func (l *godppByScrambledKey) SortedPrefix(src []record) int {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:451
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:429*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -457,9 +436,8 @@ func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 }
 
 func (l *godppByScrambledKey) Insert(dst, src []record) {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:463
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:440*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -469,12 +447,11 @@ func (l *godppByScrambledKey) Insert(dst, src []record) {
 }
 
 func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
-//line marked.go:30
-	front := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:475
-//line marked.go:30
+	/*line marked.go:30*/ front := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:451*/
+	/*line marked.go:30*/
 	back := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:478
+	/*line marked.godpp.go:454*/
 	lastA, lastB := len(a)-1, len(b)-1
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
@@ -491,9 +468,8 @@ func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, l
 }
 
 func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (steps int) {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:497
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:472*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -503,9 +479,8 @@ func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (ste
 }
 
 func (l *godppByScrambledKey) Extreme(src []record, greatest bool) (best int) {
-//line marked.go:30
-	f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-//line marked.godpp.go:509
+	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:483*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
