@@ -132,17 +132,20 @@ func (c *call) count(flags source) driver.Ptr {
 	c.fetch(flags.inputs...)
 	switch flags.Kind {
 	case backend.Tested:
-		c.launch(c.kernel("count_"+flags.inputs[0].wordType()), c.blocksFor(ceilDiv(n, 16)), flags.withTest(0, n, total)...)
+		c.launch(c.kernel("count_"+flags.inputs[0].wordType()), countingBlocks(n), flags.withTest(0, n, total)...)
 	case backend.Stored, backend.EqualRuns:
 		c.launch(c.kernel("count_flags"), c.blocksFor(ceilDiv(n, 32)), total, c.elements(flags).ptr, word(n))
 	default:
 		p, batch := c.newProgram(), batchOf(16, flags)
 		p.compile("threads", fmt.Sprintf("u64 mine = 0;\nforElements<%d>(lo, hi, %s, [&](i64, u8 flag) { mine += flag; });\naddUp(%s, mine);",
 			batch, p.lazy(flags), p.pointer("u64", total)))
-		p.launch(c.blocksFor(ceilDiv(n, batch)), 0, n)
+		p.launch(countingBlocks(n), 0, n)
 	}
 	return total
 }
+
+// countingBlocks returns a grid of many short blocks, so that the last to finish do not leave the card idle for long.
+func countingBlocks(n int) int { return batchesIn(ceilDiv(n, 16)) }
 
 func (c *call) reduce(src source, o operator) []byte {
 	return c.resultOf(o.Elem, func(dst operand) { c.reduceInto(dst, src, o) })
@@ -174,7 +177,7 @@ func (c *call) reduceInto(dst operand, src source, o operator) {
 		items, tiles := warpTiles(o.Elem, src.Len)
 		p, t, totals := c.newProgram(), cType(o.Elem), c.totalsOf(o.Elem, tiles, dst.ptr)
 		p.include("general.cuh")
-		p.compile("threads", fmt.Sprintf("reduceWarps<%d>(%s, hi, %s, %s);", items, p.pointer(t, totals.ptr), p.lazy(src), o.lambda(p, t)))
+		p.compile("threads", fmt.Sprintf("reduceWarps<%d, %t>(%s, hi, %s, %s);", items, o.opcode != kernel.NoOpcode, p.pointer(t, totals.ptr), p.lazy(src), o.lambda(p, t)))
 		p.launch(ceilDiv(32*tiles, kernels.Threads), 0, src.Len)
 		c.reduceTotals(dst, totals, o)
 	}

@@ -87,7 +87,10 @@ func (b session) Scan(dst backend.Array, src, heads backend.Source, init []byte,
 
 // newChain returns the state of a look-back over that many tiles. It carries on from
 // one launch to the next, so a scan in pieces gives the same bits as one launch.
-func (c *call) newChain(tiles int) driver.Ptr { return c.zeros((tiles + 1) * kernels.LinkBytes) }
+func (c *call) newChain(tiles int) driver.Ptr {
+	groups := ceilDiv(tiles, 256) * 8 // of 32 tiles, rounded up so that the chain starts a cache line
+	return c.zeros((groups+1+tiles)*kernels.LinkBytes) + word(groups*kernels.LinkBytes)
+}
 
 // customBounds are the launch bounds of scan.cuh's kernels with a user's operator, whose partial results take more registers.
 const customBounds = "threads, 4"

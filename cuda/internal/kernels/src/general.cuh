@@ -38,8 +38,8 @@ template <class T, class F> DEVICE Span<T> scanLanes(const F& f, Span<T> x) {
   return x;
 }
 
-// reduceWarps sets totals[t] to the total of tile t of a Lazy.
-template <int items, class T, class Source, class F> DEVICE void reduceWarps(T* totals, i64 n, Source src, F f) {
+// reduceWarps sets totals[t] to the total of tile t of a Lazy. If f commutes, the lanes need meet only once.
+template <int items, bool commutes, class T, class Source, class F> DEVICE void reduceWarps(T* totals, i64 n, Source src, F f) {
   const i64 tile = i64(blockIdx.x) * warps + warp(), lo = tile * rounds * 32 * items, hi = min(lo + rounds * 32 * items, n);
   Span<T> total{};
 #pragma unroll 1
@@ -54,9 +54,10 @@ template <int items, class T, class Source, class F> DEVICE void reduceWarps(T* 
 #pragma unroll
     for (int k = 0; k < items; k++)
       if (k < left) own = join(f, own, Span<T>{src.apply(first + k, got[k]), true, false});
-    own = scanLanes(f, own);
-    if (lane() == 31) total = join(f, total, own);
+    if (!commutes) own = scanLanes(f, own);
+    if (commutes || lane() == 31) total = join(f, total, own);
   }
+  if (commutes) total = scanLanes(f, total);
   if (lane() == 31 && total.present) totals[tile] = total.value;
 }
 

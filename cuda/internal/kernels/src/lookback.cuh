@@ -47,6 +47,9 @@ struct alignas(16) Link {
 struct Chain {
   u32 tickets;
   Link links[1];  // one for each tile
+
+  // Before the chain there is also a link for each group of 32 tiles.
+  DEVICE Link& group(u32 g) { return ((Link*)this)[-1 - i64(g)]; }
 };
 
 // lookBack publishes a tile's aggregate, and returns all that precedes the tile,
@@ -109,4 +112,42 @@ DEVICE Running<C> lookBack(Chain* chain, u32 tile, Op op, C start, Running<C> ow
   if (lane() == 0 && !complete)
     link->publish(inclusive, Running<C>{own.marks > 0 ? own.value : op(before.value, own.value), before.marks + own.marks});
   return before;
+}
+
+// lookBackInGroups is lookBack for a user's operator. Applying that to tile after tile would
+// hold up the scan, so the tiles of a group are combined in a fixed tree, and only groups from left to right.
+template <class Op, class C> DEVICE Running<C> lookBackInGroups(Chain* chain, u32 tile, Op op, C start, Running<C> own) {
+  const u32 group = tile / 32, rank = tile % 32, back = 32 - lane();
+  const Link first{u64(inclusive) << 62, u64(inclusive) << 62};
+  const auto join = [&](Running<C> a, Running<C> b) { return Running<C>{b.marks > 0 ? b.value : op(a.value, b.value), a.marks + b.marks}; };
+  const auto ofLane = [](Running<C> r, int source) { return Running<C>{C(fromLane(r.value.value, source)), fromLane(r.marks, source)}; };
+  const auto readGroups = [&] { return back <= group ? chain->group(group - back).read() : first; };
+  if (lane() == 0) chain->links[tile].publish(aggregate, own);
+
+  Link near, far;
+  for (;; __nanosleep(100)) {
+    near = lane() < rank ? chain->links[32 * group + lane()].read() : first;
+    far = readGroups();
+    if (__all_sync(allLanes, near.status() != pending)) break;
+  }
+  Running<C> through = lane() < rank ? Running<C>{near.value<C>(), near.marks()} : Running<C>{C(own.value.value), own.marks};
+#pragma unroll
+  for (int step = 1; step < 32; step *= 2) {
+    const Running<C> below = ofLane(through, lane() - step);
+    if (step <= lane() && lane() <= rank) through = join(below, through);
+  }
+  const bool closes = rank == 31 && lane() == 31;
+  if (closes) chain->group(group).publish(aggregate, through);
+
+  // Wait for an inclusive result with only aggregates after it.
+  u32 done;
+  while ((done = __ballot_sync(allLanes, far.status() == inclusive)) <= __ballot_sync(allLanes, far.status() == pending)) far = readGroups();
+  const int from = 31 - __clz(done);
+  const Running<C> seen{far.value<C>(), far.marks()};
+  Running<C> before = ofLane(seen, from);
+  if (32 - from > group) before.value = start;
+#pragma unroll 1
+  for (int l = from + 1; l < 32; l++) before = join(before, ofLane(seen, l));
+  if (closes) chain->group(group).publish(inclusive, join(before, through));
+  return rank == 0 ? before : join(before, ofLane(through, rank - 1));
 }

@@ -112,7 +112,9 @@ DEVICE Prefix<Op> findPrefix(Chain* chain, u32 tile, Op op, T start, T total, u3
     marks += counts[w];
   }
   if (warp() == 0) {
-    const Running<C> found = lookBack<counted>(chain, tile, op, C(start), Running<C>{C(value), marks});
+    Running<C> found{C(value), marks};
+    if constexpr (Op::builtin) found = lookBack<counted>(chain, tile, op, C(start), found);
+    else found = lookBackInGroups(chain, tile, op, C(start), found);
     if (lane() == 0) earlier = found;
   }
   __syncthreads();
