@@ -284,6 +284,20 @@ func pages(r *run) {
 	r.gave("Reduce")(reduce.Reduce(r.p, src, op.Func(page{}, laterPage)))
 }
 
+// manyTiles goes past the groups that one look-back sees.
+func manyTiles(r *run) {
+	r.n *= 20
+	s := suite[affine]{affineFunctions}
+	p, src, dst, keys := r.p, s.src(r), room[affine](r, r.n), put(r, testkit.Make(r.n, func(i int) int32 { return int32(i/1_000_000 + min(i, 500_000)/3) }))
+	r.gave("Exclusive")(scan.Exclusive(p, dst, src, s.made(1), s.operator()))
+	wrote(r, "Exclusive", dst)
+	filled(r, "InclusiveByKey", dst, scan.InclusiveByKey(p, dst, keys, src, s.operator()))
+	keptPairs[int32, affine](r, "ByKey")(reduce.ByKey(p, nil, dst, keys, src, s.operator()))
+	r.gave("Reduce")(reduce.Reduce(p, src, s.operator()))
+	r.gave("CountIf")(reduce.CountIf(p, src, s.isOdd))
+	kept[affine](r, "If in place")(compact.If(p, src[:0], src, s.isOdd))
+}
+
 // mixed has the algorithms that take no function.
 func mixed(r *run) {
 	random := func() []int32 {
@@ -349,7 +363,7 @@ func TestCompiledFunctionsGiveTheResultsOfTheCPU(t *testing.T) {
 	suite[padded]{paddedFunctions}.addTo(all, "padded")
 	suite[large]{largeFunctions}.addTo(all, "large")
 	all["uint16"], all["int32"], all["float64"] = builtinsOn[uint16], builtinsOn[int32], builtinsOn[float64]
-	all["floatKeys"], all["pages"], all["mixed"] = floatKeys, pages, mixed
+	all["floatKeys"], all["pages"], all["mixed"], all["manyTiles"] = floatKeys, pages, mixed, manyTiles
 	if testing.Short() {
 		lengths = []int{1, 8193}
 	}
