@@ -48,7 +48,7 @@ type region struct {
 // The result has an entry for each of funcs, which is nil for one that is not compiled Go.
 func (c *call) bind(funcs []backend.Func, arrays ...backend.Array) []*function {
 	bound, receivers := make([]*function, len(funcs)), make([]backend.Receiver, len(funcs))
-	var captured []backend.Array
+	captured := make([]backend.Array, 0, 4)
 	for i, f := range funcs {
 		var exists bool
 		receivers[i], exists = f.Receiver()
@@ -77,7 +77,7 @@ func (c *call) stage(captured, others []backend.Array) {
 		return
 	}
 	var spans []span
-	for i, a := range slices.Concat(captured, others) {
+	for i, a := range append(captured, others...) {
 		if _, onCard := resident.Find(a.Address); !onCard && len(a.Bytes) > 0 {
 			spans = append(spans, span{a, i < len(captured)})
 		}

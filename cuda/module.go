@@ -26,7 +26,8 @@ const maxModules = 512
 type moduleCache struct {
 	mu      sync.Mutex
 	entries map[moduleKey]*moduleEntry
-	clock   uint64 // counts lookups
+	clock   uint64            // counts lookups
+	sources map[string]string // each to itself
 }
 
 type moduleKey struct {
@@ -73,6 +74,21 @@ func (m *moduleCache) entry(key moduleKey, load func() (*module, error)) *module
 	return entry
 }
 
+// intern returns source as a string, which it need not allocate if it has seen that lately.
+func (m *moduleCache) intern(source []byte) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	known, found := m.sources[string(source)]
+	if !found {
+		if m.sources == nil || len(m.sources) == maxModules {
+			m.sources = map[string]string{}
+		}
+		known = string(source)
+		m.sources[known] = known
+	}
+	return known
+}
+
 func (m *moduleCache) has(key moduleKey) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -92,7 +108,7 @@ func (m *moduleCache) evictOldest() {
 func (m *moduleCache) clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.entries = nil
+	m.entries, m.sources = nil, nil
 }
 
 // module returns the cached module for key, or that of the image that code returns, and

@@ -1,8 +1,9 @@
 package cuda
 
 import (
-	"fmt"
-	"strings"
+	"bytes"
+	"strconv"
+	"sync"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
@@ -19,33 +20,44 @@ import (
 type program struct {
 	c *call
 	// prelude comes before the functions, and the library's own names come after them.
-	prelude                     string
-	functions, includes, fields strings.Builder
-	locals                      string // statements that come before the body
-	arrays                      map[*operand]string
-	args                        []byte
-	byUser                      bool
-	kernel                      driver.Handle
-	argsOnCard                  driver.Ptr // unless they fit in the kernel's parameters
+	prelude    string
+	text       *programText // until it is compiled
+	locals     string       // statements that come before the body
+	arrays     map[*operand]string
+	args       []byte
+	byUser     bool
+	kernel     driver.Handle
+	argsOnCard driver.Ptr // unless they fit in the kernel's parameters
 }
 
 // maxParamBytes is the room for a kernel's parameters on every card.
 const maxParamBytes = 4096
 
+// A programText is the parts of a source. Its buffers are reused, since allocating them would be much of a small call's time.
+type programText struct{ functions, includes, fields, whole bytes.Buffer }
+
+var programTexts = sync.Pool{New: func() any { return new(programText) }}
+
+func write(b *bytes.Buffer, texts ...string) {
+	for _, text := range texts {
+		b.WriteString(text)
+	}
+}
+
 func (c *call) newProgram() *program {
-	return &program{c: c, prelude: `#include "go1.cuh"`, args: make([]byte, 0, 256)}
+	return &program{c: c, prelude: `#include "go1.cuh"`, text: programTexts.Get().(*programText), args: make([]byte, 0, 128)}
 }
 
 // include adds one of the library's headers to compiled.cuh.
-func (p *program) include(header string) { p.includes.WriteString(`#include "` + header + "\"\n") }
+func (p *program) include(header string) { write(&p.text.includes, `#include "`, header, "\"\n") }
 
 // value adds an argument of a C++ type that has the given bytes.
-func (p *program) value(cType string, bytes []byte) string {
+func (p *program) value(cType string, value []byte) string {
 	const alignment = 16 // enough for any type
-	name := fmt.Sprint("at", len(p.args))
-	p.fields.WriteString("  alignas(16) " + cType + " " + name + ";\n")
-	p.args = append(p.args, bytes...)
-	p.args = append(p.args, make([]byte, ceilDiv(max(len(bytes), 1), alignment)*alignment-len(bytes))...)
+	name := "at" + strconv.Itoa(len(p.args)/alignment)
+	write(&p.text.fields, "  alignas(16) ", cType, " ", name, ";\n")
+	p.args = append(p.args, value...)
+	p.args = append(p.args, make([]byte, ceilDiv(max(len(value), 1), alignment)*alignment-len(value))...)
 	return "args." + name
 }
 
@@ -60,27 +72,36 @@ func (p *program) function(f *function) string {
 	if f == nil {
 		return ""
 	}
-	namespace := fmt.Sprint("function", len(p.args))
-	fmt.Fprintf(&p.functions, "namespace %s {\n%s\n#line 1 \"godpp\"\nstatic_assert(sizeof(Function) == %d);\n}\n", namespace, f.Source, max(len(f.receiver), 1))
+	namespace := "function" + strconv.Itoa(len(p.args))
+	write(&p.text.functions, "namespace ", namespace, " {\n", f.Source,
+		"\n#line 1 \"godpp\"\nstatic_assert(sizeof(Function) == ", strconv.Itoa(max(len(f.receiver), 1)), ");\n}\n")
 	p.byUser = p.byUser || f.byUser
 	return "bound(" + p.value(namespace+"::Function", f.receiver) + ", " + p.pointer("go::Fault", f.faultPtr) + ")"
 }
 
 // compile makes the kernel. bounds are its __launch_bounds__.
 func (p *program) compile(bounds, body string) {
-	body = p.locals + body
 	c, parameter := p.c, "const __grid_constant__ Args args"
 	if len(p.args)+16 > maxParamBytes {
 		parameter, p.argsOnCard = "const Args* __restrict__ onCard", c.borrow(len(p.args))
-		body = "const Args& args = *onCard;\n" + body
+		p.locals = "const Args& args = *onCard;\n" + p.locals
 		c.upload(&operand{Array: backend.Of(p.args), onHost: true, ptr: p.argsOnCard})
 	}
 	if p.byUser {
 		userCode.announce()
 	}
-	source := p.prelude + "\n" + p.functions.String() + "#include \"compiled.cuh\"\n" + p.includes.String() + "struct Args {\n" + p.fields.String() +
-		"};\nKERNEL(" + bounds + ") run(" + parameter + ", const i64 lo, const i64 hi) {\n" + body + "\n}\n"
-	p.kernel = c.compile(libraryProgram(source), "run").kernel
+	t := p.text
+	write(&t.whole, p.prelude, "\n")
+	_, _ = t.functions.WriteTo(&t.whole) // which empties it, and cannot fail
+	write(&t.whole, "#include \"compiled.cuh\"\n")
+	_, _ = t.includes.WriteTo(&t.whole)
+	write(&t.whole, "struct Args {\n")
+	_, _ = t.fields.WriteTo(&t.whole)
+	write(&t.whole, "};\nKERNEL(", bounds, ") run(", parameter, ", const i64 lo, const i64 hi) {\n", p.locals, body, "\n}\n")
+	source := c.modules.intern(t.whole.Bytes())
+	t.whole.Reset()
+	programTexts.Put(t)
+	p.text, p.kernel = nil, c.compile(libraryProgram(source), "run").kernel
 }
 
 // params returns the parameters for a launch on [lo, hi).

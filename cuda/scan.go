@@ -93,7 +93,7 @@ func (c *call) newChain(tiles int) driver.Ptr {
 }
 
 // customBounds are the launch bounds of scan.cuh's kernels with a user's operator, whose partial results take more registers.
-const customBounds = "threads, 4"
+const customBounds = "threads, 5"
 
 // marks returns a Marks of strip.cuh.
 func (p *program) marks(o operand) string {

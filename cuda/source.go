@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/godpp/godpp/internal/backend"
 )
@@ -68,7 +69,7 @@ func cType(e backend.Elem, addresses ...word) string {
 	if alignment := alignmentOf(e, addresses...); alignment != e.Size || alignment > 8 {
 		return fmt.Sprintf("Bytes<%d, %d>", e.Size, alignment)
 	}
-	return fmt.Sprint("u", 8*e.Size)
+	return "u" + strconv.Itoa(8*e.Size)
 }
 
 // alignmentOf returns the greatest power of two, up to 16, that divides the size and the addresses.
