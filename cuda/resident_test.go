@@ -16,6 +16,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/scan"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/sort"
 	"github.com/godpp/godpp/vector"
 )
@@ -53,6 +54,11 @@ func TestResidentMemoryIsRefusedWhereItCannotBeReached(t *testing.T) {
 	testkit.Invalid(t, sum(policy.On(other), xs), "src belongs to another GPU")
 	testkit.Invalid(t, vector.Free(policy.On(other), xs), "another GPU")
 	testkit.Invalid(t, vector.Free(p, xs[1:]), "does not start")
+	floats := alloc[float64](t, g, 4)
+	_, err := dense.Solve(p, dense.Identity[float64](4), floats)
+	testkit.Invalid(t, err, "b is memory on a GPU")
+	_, err = dense.LU(policy.Par, dense.New(2, 2, floats))
+	testkit.Invalid(t, err, "a is memory on a GPU")
 	testkit.Invalid(t, v.Upload(g.Stream(), xs[:8]), "on the GPU already")
 	require.NoError(t, vector.Free(p, make([]int32, 1)))
 

@@ -28,7 +28,7 @@ func pathLength(a *csr.Pattern) int { return a.Rows + len(a.Idx) }
 func MulVec[T Float](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	const fn = "sparse.MulVec"
 	m := a.open()
-	if err := checkProduct(fn, y, m, x, false); err != nil {
+	if err := check.First(checkProduct(fn, y, m, x, false), jobs.Reach(p, fn, jobs.Slice("y", y), jobs.Slice("x", x))); err != nil {
 		return err
 	}
 	if p.IsGPU() {
