@@ -2394,8 +2394,8 @@ func (l *godppByKeyAffine) Insert(dst, src []affine) {
 
 func (l *godppByKeyAffine) MergeEnds(dst, a, b []affine, steps int) (fromA, lastA int) {
 	front := byKey[affine]
-	back := byKey[affine]
 	lastA, lastB := len(a)-1, len(b)-1
+	back := byKey[affine]
 	for i := range steps {
 		firsts := [2]*affine{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -2508,8 +2508,8 @@ func (l *godppByKeyLarge) Insert(dst, src []large) {
 
 func (l *godppByKeyLarge) MergeEnds(dst, a, b []large, steps int) (fromA, lastA int) {
 	front := byKey[large]
-	back := byKey[large]
 	lastA, lastB := len(a)-1, len(b)-1
+	back := byKey[large]
 	for i := range steps {
 		firsts := [2]*large{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -2632,8 +2632,8 @@ func (l *godppByKeyMedium) Insert(dst, src []medium) {
 
 func (l *godppByKeyMedium) MergeEnds(dst, a, b []medium, steps int) (fromA, lastA int) {
 	front := byKey[medium]
-	back := byKey[medium]
 	lastA, lastB := len(a)-1, len(b)-1
+	back := byKey[medium]
 	for i := range steps {
 		firsts := [2]*medium{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -2741,8 +2741,8 @@ func (l *godppByKeyPadded) Insert(dst, src []padded) {
 
 func (l *godppByKeyPadded) MergeEnds(dst, a, b []padded, steps int) (fromA, lastA int) {
 	front := byKey[padded]
-	back := byKey[padded]
 	lastA, lastB := len(a)-1, len(b)-1
+	back := byKey[padded]
 	for i := range steps {
 		firsts := [2]*padded{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -2860,8 +2860,8 @@ func (l *godppByKeySmall) Insert(dst, src []small) {
 
 func (l *godppByKeySmall) MergeEnds(dst, a, b []small, steps int) (fromA, lastA int) {
 	front := byKey[small]
-	back := byKey[small]
 	lastA, lastB := len(a)-1, len(b)-1
+	back := byKey[small]
 	for i := range steps {
 		firsts := [2]*small{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)

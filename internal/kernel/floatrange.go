@@ -13,7 +13,8 @@ import (
 // stays inside it. This file has the tools that notice that, and work round it.
 
 // IsFinite reports whether x is neither infinite nor NaN. An integer always is.
-func IsFinite[T Number](x T) bool { return x-x == 0 }
+// It multiplies, since arm64 may fuse x-x with a product that x came from.
+func IsFinite[T Number](x T) bool { return x*0 == 0 }
 
 // IsSingle reports whether T is float32 or complex64.
 func IsSingle[T any]() bool {

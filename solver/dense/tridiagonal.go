@@ -94,7 +94,7 @@ func (t tridiagonal[T]) solveQuickly(x, b, probe []T, u []bandRow[T]) (condition
 		x[i], total, inverse = x1, total+x1, max(inverse, micro.Abs(y1))
 		size = max(size, micro.Abs(row.first)+micro.Abs(row.second)+micro.Abs(row.third))
 	}
-	return size*inverse + (total - total)
+	return size*inverse + total*0
 }
 
 // solve is [Solve] for a tridiagonal matrix.

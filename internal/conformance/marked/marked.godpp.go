@@ -829,10 +829,9 @@ func (l *godppByX) Insert(dst, src []point) {
 func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 	/*line marked.go:80*/ front := func(a, b point) int { return compiled.Compare(b.x, a.x) }
 	/*line marked.godpp.go:831*/
-	/*line marked.go:80*/
-	back := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-	/*line marked.godpp.go:834*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:80*/ back := func(a, b point) int { return compiled.Compare(b.x, a.x) }
+	/*line marked.godpp.go:834*/
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -849,7 +848,7 @@ func (l *godppByX) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 
 func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
 	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-	/*line marked.godpp.go:852*/
+	/*line marked.godpp.go:851*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -860,7 +859,7 @@ func (l *godppByX) Walk(signs []int32, a, b []point, least int) (steps int) {
 
 func (l *godppByX) Extreme(src []point, greatest bool) (best int) {
 	/*line marked.go:80*/ f := func(a, b point) int { return compiled.Compare(b.x, a.x) }
-	/*line marked.godpp.go:863*/
+	/*line marked.godpp.go:862*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -903,7 +902,7 @@ func (l *godppByLess) Map2(dst []int, a []point, b []point) {
 		}
 		return 1
 	}
-	/*line marked.godpp.go:906*/
+	/*line marked.godpp.go:905*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -917,7 +916,7 @@ func (l *godppByLess) Search(dst []int, sorted []point, queries []point, least i
 		}
 		return 1
 	}
-	/*line marked.godpp.go:920*/
+	/*line marked.godpp.go:919*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -938,7 +937,7 @@ func (l *godppByLess) SortedPrefix(src []point) int {
 		}
 		return 1
 	}
-	/*line marked.godpp.go:941*/
+	/*line marked.godpp.go:940*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -954,7 +953,7 @@ func (l *godppByLess) Insert(dst, src []point) {
 		}
 		return 1
 	}
-	/*line marked.godpp.go:957*/
+	/*line marked.godpp.go:956*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -970,16 +969,15 @@ func (l *godppByLess) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int)
 		}
 		return 1
 	}
-	/*line marked.godpp.go:973*/
-	/*line marked.go:85*/
-	back := func(a, b point) int {
+	/*line marked.godpp.go:972*/
+	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:85*/ back := func(a, b point) int {
 		if a.x < b.x {
 			return -1
 		}
 		return 1
 	}
-	/*line marked.godpp.go:981*/
-	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.godpp.go:980*/
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1001,7 +999,7 @@ func (l *godppByLess) Walk(signs []int32, a, b []point, least int) (steps int) {
 		}
 		return 1
 	}
-	/*line marked.godpp.go:1004*/
+	/*line marked.godpp.go:1002*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1017,7 +1015,7 @@ func (l *godppByLess) Extreme(src []point, greatest bool) (best int) {
 		}
 		return 1
 	}
-	/*line marked.godpp.go:1020*/
+	/*line marked.godpp.go:1018*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1057,7 +1055,7 @@ func (l *godppByLastDigit) Func() func(point, point) int { return byLastDigit }
 
 func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1060*/
+	/*line marked.godpp.go:1058*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1066,7 +1064,7 @@ func (l *godppByLastDigit) Map2(dst []int, a []point, b []point) {
 
 func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, least int) {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1069*/
+	/*line marked.godpp.go:1067*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1082,7 +1080,7 @@ func (l *godppByLastDigit) Search(dst []int, sorted []point, queries []point, le
 
 func (l *godppByLastDigit) SortedPrefix(src []point) int {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1085*/
+	/*line marked.godpp.go:1083*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1093,7 +1091,7 @@ func (l *godppByLastDigit) SortedPrefix(src []point) int {
 
 func (l *godppByLastDigit) Insert(dst, src []point) {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1096*/
+	/*line marked.godpp.go:1094*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1104,11 +1102,10 @@ func (l *godppByLastDigit) Insert(dst, src []point) {
 
 func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 	/*line marked.go:93*/ front := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1107*/
-	/*line marked.go:93*/
-	back := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1110*/
+	/*line marked.godpp.go:1105*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:93*/ back := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
+	/*line marked.godpp.go:1108*/
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1125,7 +1122,7 @@ func (l *godppByLastDigit) MergeEnds(dst, a, b []point, steps int) (fromA, lastA
 
 func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps int) {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1128*/
+	/*line marked.godpp.go:1125*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1136,7 +1133,7 @@ func (l *godppByLastDigit) Walk(signs []int32, a, b []point, least int) (steps i
 
 func (l *godppByLastDigit) Extreme(src []point, greatest bool) (best int) {
 	/*line marked.go:93*/ f := func(a, b point) int { return compiled.Compare(a.id%10, b.id%10) }
-	/*line marked.godpp.go:1139*/
+	/*line marked.godpp.go:1136*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1174,7 +1171,7 @@ func (l *godppByNothing) Func() func(point, point) int { return byNothing }
 
 func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1177*/
+	/*line marked.godpp.go:1174*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1183,7 +1180,7 @@ func (l *godppByNothing) Map2(dst []int, a []point, b []point) {
 
 func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, least int) {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1186*/
+	/*line marked.godpp.go:1183*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1199,7 +1196,7 @@ func (l *godppByNothing) Search(dst []int, sorted []point, queries []point, leas
 
 func (l *godppByNothing) SortedPrefix(src []point) int {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1202*/
+	/*line marked.godpp.go:1199*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1210,7 +1207,7 @@ func (l *godppByNothing) SortedPrefix(src []point) int {
 
 func (l *godppByNothing) Insert(dst, src []point) {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1213*/
+	/*line marked.godpp.go:1210*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1221,11 +1218,10 @@ func (l *godppByNothing) Insert(dst, src []point) {
 
 func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA int) {
 	/*line marked.go:98*/ front := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1224*/
-	/*line marked.go:98*/
-	back := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1227*/
+	/*line marked.godpp.go:1221*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:98*/ back := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
+	/*line marked.godpp.go:1224*/
 	for i := range steps {
 		firsts := [2]*point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1242,7 +1238,7 @@ func (l *godppByNothing) MergeEnds(dst, a, b []point, steps int) (fromA, lastA i
 
 func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int) {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1245*/
+	/*line marked.godpp.go:1241*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1253,7 +1249,7 @@ func (l *godppByNothing) Walk(signs []int32, a, b []point, least int) (steps int
 
 func (l *godppByNothing) Extreme(src []point, greatest bool) (best int) {
 	/*line marked.go:98*/ f := func(a, b point) int { return int(hash(int(a.id*3+b.id))>>30) - 2 }
-	/*line marked.godpp.go:1256*/
+	/*line marked.godpp.go:1252*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1297,7 +1293,7 @@ func (l *godppLastDigitWith) Func() func(point, int32) int { return lastDigitWit
 
 func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
 	/*line marked.go:101*/ f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-	/*line marked.godpp.go:1300*/
+	/*line marked.godpp.go:1296*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1306,7 +1302,7 @@ func (l *godppLastDigitWith) Map2(dst []int, a []point, b []int32) {
 
 func (l *godppLastDigitWith) Search(dst []int, sorted []point, queries []int32, least int) {
 	/*line marked.go:101*/ f := func(p point, digit int32) int { return int(p.id%10 - digit) }
-	/*line marked.godpp.go:1309*/
+	/*line marked.godpp.go:1305*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1351,7 +1347,7 @@ func (l *godppByEverything) Map2(dst []int, a []*person, b []*person) {
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1354*/
+	/*line marked.godpp.go:1350*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1362,7 +1358,7 @@ func (l *godppByEverything) Search(dst []int, sorted []*person, queries []*perso
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1365*/
+	/*line marked.godpp.go:1361*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1380,7 +1376,7 @@ func (l *godppByEverything) SortedPrefix(src []*person) int {
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1383*/
+	/*line marked.godpp.go:1379*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1393,7 +1389,7 @@ func (l *godppByEverything) Insert(dst, src []*person) {
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1396*/
+	/*line marked.godpp.go:1392*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1406,13 +1402,12 @@ func (l *godppByEverything) MergeEnds(dst, a, b []*person, steps int) (fromA, la
 	/*line marked.go:111*/ front := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1409*/
-	/*line marked.go:111*/
-	back := func(a, b *person) int {
+	/*line marked.godpp.go:1405*/
+	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:111*/ back := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1414*/
-	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.godpp.go:1410*/
 	for i := range steps {
 		firsts := [2]**person{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1431,7 +1426,7 @@ func (l *godppByEverything) Walk(signs []int32, a, b []*person, least int) (step
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1434*/
+	/*line marked.godpp.go:1429*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1444,7 +1439,7 @@ func (l *godppByEverything) Extreme(src []*person, greatest bool) (best int) {
 	/*line marked.go:111*/ f := func(a, b *person) int {
 		return cmp.Or(compiled.Compare(a.age, b.age), compiled.Compare(b.floor, a.floor), strings.Compare(b.name, a.name), compiled.Compare(a.height, b.height))
 	}
-	/*line marked.godpp.go:1447*/
+	/*line marked.godpp.go:1442*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

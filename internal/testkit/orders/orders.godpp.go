@@ -201,10 +201,9 @@ func (l *godppByDistance) Insert(dst, src []Point) {
 func (l *godppByDistance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
 	/*line orders.go:22*/ front := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
 	/*line orders.godpp.go:203*/
-	/*line orders.go:22*/
-	back := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-	/*line orders.godpp.go:206*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:22*/ back := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
+	/*line orders.godpp.go:206*/
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -221,7 +220,7 @@ func (l *godppByDistance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA 
 
 func (l *godppByDistance) Walk(signs []int32, a, b []Point, least int) (steps int) {
 	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-	/*line orders.godpp.go:224*/
+	/*line orders.godpp.go:223*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -232,7 +231,7 @@ func (l *godppByDistance) Walk(signs []int32, a, b []Point, least int) (steps in
 
 func (l *godppByDistance) Extreme(src []Point, greatest bool) (best int) {
 	/*line orders.go:22*/ f := func(a, b Point) int { return compiled.Compare(Distance(a), Distance(b)) }
-	/*line orders.godpp.go:235*/
+	/*line orders.godpp.go:234*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -277,7 +276,7 @@ func (l *godppDistanceWith) Func() func(Point, int16) int { return DistanceWith 
 
 func (l *godppDistanceWith) Map2(dst []int, a []Point, b []int16) {
 	/*line orders.go:27*/ f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
-	/*line orders.godpp.go:280*/
+	/*line orders.godpp.go:279*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -286,7 +285,7 @@ func (l *godppDistanceWith) Map2(dst []int, a []Point, b []int16) {
 
 func (l *godppDistanceWith) Search(dst []int, sorted []Point, queries []int16, least int) {
 	/*line orders.go:27*/ f := func(p Point, distance int16) int { return cmp.Compare(Distance(p), int32(distance)) }
-	/*line orders.godpp.go:289*/
+	/*line orders.godpp.go:288*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -336,7 +335,7 @@ func (l *godppByX) Func() func(Point, Point) int { return ByX }
 
 func (l *godppByX) Map2(dst []int, a []Point, b []Point) {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:339*/
+	/*line orders.godpp.go:338*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -345,7 +344,7 @@ func (l *godppByX) Map2(dst []int, a []Point, b []Point) {
 
 func (l *godppByX) Search(dst []int, sorted []Point, queries []Point, least int) {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:348*/
+	/*line orders.godpp.go:347*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -361,7 +360,7 @@ func (l *godppByX) Search(dst []int, sorted []Point, queries []Point, least int)
 
 func (l *godppByX) SortedPrefix(src []Point) int {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:364*/
+	/*line orders.godpp.go:363*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -372,7 +371,7 @@ func (l *godppByX) SortedPrefix(src []Point) int {
 
 func (l *godppByX) Insert(dst, src []Point) {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:375*/
+	/*line orders.godpp.go:374*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -383,11 +382,10 @@ func (l *godppByX) Insert(dst, src []Point) {
 
 func (l *godppByX) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
 	/*line orders.go:32*/ front := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:386*/
-	/*line orders.go:32*/
-	back := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:389*/
+	/*line orders.godpp.go:385*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:32*/ back := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
+	/*line orders.godpp.go:388*/
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -404,7 +402,7 @@ func (l *godppByX) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
 
 func (l *godppByX) Walk(signs []int32, a, b []Point, least int) (steps int) {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:407*/
+	/*line orders.godpp.go:405*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -415,7 +413,7 @@ func (l *godppByX) Walk(signs []int32, a, b []Point, least int) (steps int) {
 
 func (l *godppByX) Extreme(src []Point, greatest bool) (best int) {
 	/*line orders.go:32*/ f := func(a, b Point) int { return compiled.Compare(a.X, b.X) }
-	/*line orders.godpp.go:418*/
+	/*line orders.godpp.go:416*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -456,7 +454,7 @@ func (l *godppByAll) Map2(dst []int, a []Point, b []Point) {
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:459*/
+	/*line orders.godpp.go:457*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -467,7 +465,7 @@ func (l *godppByAll) Search(dst []int, sorted []Point, queries []Point, least in
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:470*/
+	/*line orders.godpp.go:468*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -485,7 +483,7 @@ func (l *godppByAll) SortedPrefix(src []Point) int {
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:488*/
+	/*line orders.godpp.go:486*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -498,7 +496,7 @@ func (l *godppByAll) Insert(dst, src []Point) {
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:501*/
+	/*line orders.godpp.go:499*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -511,13 +509,12 @@ func (l *godppByAll) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) 
 	/*line orders.go:37*/ front := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:514*/
-	/*line orders.go:37*/
-	back := func(a, b Point) int {
+	/*line orders.godpp.go:512*/
+	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:37*/ back := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:519*/
-	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.godpp.go:517*/
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -536,7 +533,7 @@ func (l *godppByAll) Walk(signs []int32, a, b []Point, least int) (steps int) {
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:539*/
+	/*line orders.godpp.go:536*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -549,7 +546,7 @@ func (l *godppByAll) Extreme(src []Point, greatest bool) (best int) {
 	/*line orders.go:37*/ f := func(a, b Point) int {
 		return cmp.Or(compiled.Compare(b.Y, a.Y), compiled.Compare(a.X, b.X), compiled.Compare(b.ID, a.ID))
 	}
-	/*line orders.godpp.go:552*/
+	/*line orders.godpp.go:549*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -587,7 +584,7 @@ func (l *godppByChance) Func() func(Point, Point) int { return ByChance }
 
 func (l *godppByChance) Map2(dst []int, a []Point, b []Point) {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:590*/
+	/*line orders.godpp.go:587*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -596,7 +593,7 @@ func (l *godppByChance) Map2(dst []int, a []Point, b []Point) {
 
 func (l *godppByChance) Search(dst []int, sorted []Point, queries []Point, least int) {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:599*/
+	/*line orders.godpp.go:596*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -612,7 +609,7 @@ func (l *godppByChance) Search(dst []int, sorted []Point, queries []Point, least
 
 func (l *godppByChance) SortedPrefix(src []Point) int {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:615*/
+	/*line orders.godpp.go:612*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -623,7 +620,7 @@ func (l *godppByChance) SortedPrefix(src []Point) int {
 
 func (l *godppByChance) Insert(dst, src []Point) {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:626*/
+	/*line orders.godpp.go:623*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -634,11 +631,10 @@ func (l *godppByChance) Insert(dst, src []Point) {
 
 func (l *godppByChance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA int) {
 	/*line orders.go:44*/ front := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:637*/
-	/*line orders.go:44*/
-	back := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:640*/
+	/*line orders.godpp.go:634*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:44*/ back := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
+	/*line orders.godpp.go:637*/
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -655,7 +651,7 @@ func (l *godppByChance) MergeEnds(dst, a, b []Point, steps int) (fromA, lastA in
 
 func (l *godppByChance) Walk(signs []int32, a, b []Point, least int) (steps int) {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:658*/
+	/*line orders.godpp.go:654*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -666,7 +662,7 @@ func (l *godppByChance) Walk(signs []int32, a, b []Point, least int) (steps int)
 
 func (l *godppByChance) Extreme(src []Point, greatest bool) (best int) {
 	/*line orders.go:44*/ f := func(a, b Point) int { return int(uint32(3*a.ID+b.ID)*2654435761>>30) - 2 }
-	/*line orders.godpp.go:669*/
+	/*line orders.godpp.go:665*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -710,7 +706,7 @@ func (l *godppByChanceIfApart) Map2(dst []int, a []Point, b []Point) {
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:713*/
+	/*line orders.godpp.go:709*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -724,7 +720,7 @@ func (l *godppByChanceIfApart) Search(dst []int, sorted []Point, queries []Point
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:727*/
+	/*line orders.godpp.go:723*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -745,7 +741,7 @@ func (l *godppByChanceIfApart) SortedPrefix(src []Point) int {
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:748*/
+	/*line orders.godpp.go:744*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -761,7 +757,7 @@ func (l *godppByChanceIfApart) Insert(dst, src []Point) {
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:764*/
+	/*line orders.godpp.go:760*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -777,16 +773,15 @@ func (l *godppByChanceIfApart) MergeEnds(dst, a, b []Point, steps int) (fromA, l
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:780*/
-	/*line orders.go:49*/
-	back := func(a, b Point) int {
+	/*line orders.godpp.go:776*/
+	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:49*/ back := func(a, b Point) int {
 		if apart := a.ID - b.ID; -1 <= apart && apart <= 1 {
 			return int(apart)
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:788*/
-	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.godpp.go:784*/
 	for i := range steps {
 		firsts := [2]*Point{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -808,7 +803,7 @@ func (l *godppByChanceIfApart) Walk(signs []int32, a, b []Point, least int) (ste
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:811*/
+	/*line orders.godpp.go:806*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -824,7 +819,7 @@ func (l *godppByChanceIfApart) Extreme(src []Point, greatest bool) (best int) {
 		}
 		return ByChance(a, b)
 	}
-	/*line orders.godpp.go:827*/
+	/*line orders.godpp.go:822*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -877,7 +872,7 @@ func (l *godppByRed) Func() func([3]uint8, [3]uint8) int { return ByRed }
 
 func (l *godppByRed) Map2(dst []int, a [][3]uint8, b [][3]uint8) {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:880*/
+	/*line orders.godpp.go:875*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -886,7 +881,7 @@ func (l *godppByRed) Map2(dst []int, a [][3]uint8, b [][3]uint8) {
 
 func (l *godppByRed) Search(dst []int, sorted [][3]uint8, queries [][3]uint8, least int) {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:889*/
+	/*line orders.godpp.go:884*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -902,7 +897,7 @@ func (l *godppByRed) Search(dst []int, sorted [][3]uint8, queries [][3]uint8, le
 
 func (l *godppByRed) SortedPrefix(src [][3]uint8) int {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:905*/
+	/*line orders.godpp.go:900*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -913,7 +908,7 @@ func (l *godppByRed) SortedPrefix(src [][3]uint8) int {
 
 func (l *godppByRed) Insert(dst, src [][3]uint8) {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:916*/
+	/*line orders.godpp.go:911*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -924,11 +919,10 @@ func (l *godppByRed) Insert(dst, src [][3]uint8) {
 
 func (l *godppByRed) MergeEnds(dst, a, b [][3]uint8, steps int) (fromA, lastA int) {
 	/*line orders.go:59*/ front := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:927*/
-	/*line orders.go:59*/
-	back := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:930*/
+	/*line orders.godpp.go:922*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:59*/ back := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
+	/*line orders.godpp.go:925*/
 	for i := range steps {
 		firsts := [2]*[3]uint8{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -945,7 +939,7 @@ func (l *godppByRed) MergeEnds(dst, a, b [][3]uint8, steps int) (fromA, lastA in
 
 func (l *godppByRed) Walk(signs []int32, a, b [][3]uint8, least int) (steps int) {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:948*/
+	/*line orders.godpp.go:942*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -956,7 +950,7 @@ func (l *godppByRed) Walk(signs []int32, a, b [][3]uint8, least int) (steps int)
 
 func (l *godppByRed) Extreme(src [][3]uint8, greatest bool) (best int) {
 	/*line orders.go:59*/ f := func(a, b [3]uint8) int { return int(a[0]/2) - int(b[0]/2) }
-	/*line orders.godpp.go:959*/
+	/*line orders.godpp.go:953*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -989,7 +983,7 @@ func (l *godppByChapter) Func() func(Page, Page) int { return ByChapter }
 
 func (l *godppByChapter) Map2(dst []int, a []Page, b []Page) {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:992*/
+	/*line orders.godpp.go:986*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -998,7 +992,7 @@ func (l *godppByChapter) Map2(dst []int, a []Page, b []Page) {
 
 func (l *godppByChapter) Search(dst []int, sorted []Page, queries []Page, least int) {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1001*/
+	/*line orders.godpp.go:995*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1014,7 +1008,7 @@ func (l *godppByChapter) Search(dst []int, sorted []Page, queries []Page, least 
 
 func (l *godppByChapter) SortedPrefix(src []Page) int {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1017*/
+	/*line orders.godpp.go:1011*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1025,7 +1019,7 @@ func (l *godppByChapter) SortedPrefix(src []Page) int {
 
 func (l *godppByChapter) Insert(dst, src []Page) {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1028*/
+	/*line orders.godpp.go:1022*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1036,11 +1030,10 @@ func (l *godppByChapter) Insert(dst, src []Page) {
 
 func (l *godppByChapter) MergeEnds(dst, a, b []Page, steps int) (fromA, lastA int) {
 	/*line orders.go:70*/ front := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1039*/
-	/*line orders.go:70*/
-	back := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1042*/
+	/*line orders.godpp.go:1033*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:70*/ back := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
+	/*line orders.godpp.go:1036*/
 	for i := range steps {
 		firsts := [2]*Page{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1057,7 +1050,7 @@ func (l *godppByChapter) MergeEnds(dst, a, b []Page, steps int) (fromA, lastA in
 
 func (l *godppByChapter) Walk(signs []int32, a, b []Page, least int) (steps int) {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1060*/
+	/*line orders.godpp.go:1053*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1068,7 +1061,7 @@ func (l *godppByChapter) Walk(signs []int32, a, b []Page, least int) (steps int)
 
 func (l *godppByChapter) Extreme(src []Page, greatest bool) (best int) {
 	/*line orders.go:70*/ f := func(a, b Page) int { return compiled.Compare(a.Number/3, b.Number/3) }
-	/*line orders.godpp.go:1071*/
+	/*line orders.godpp.go:1064*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1111,7 +1104,7 @@ func (l *godppByValue) Map2(dst []int, a []Reading, b []Reading) {
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1114*/
+	/*line orders.godpp.go:1107*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1125,7 +1118,7 @@ func (l *godppByValue) Search(dst []int, sorted []Reading, queries []Reading, le
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1128*/
+	/*line orders.godpp.go:1121*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1146,7 +1139,7 @@ func (l *godppByValue) SortedPrefix(src []Reading) int {
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1149*/
+	/*line orders.godpp.go:1142*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1162,7 +1155,7 @@ func (l *godppByValue) Insert(dst, src []Reading) {
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1165*/
+	/*line orders.godpp.go:1158*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1178,16 +1171,15 @@ func (l *godppByValue) MergeEnds(dst, a, b []Reading, steps int) (fromA, lastA i
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1181*/
-	/*line orders.go:82*/
-	back := func(a, b Reading) int {
+	/*line orders.godpp.go:1174*/
+	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:82*/ back := func(a, b Reading) int {
 		if a.Value < b.Value {
 			return -1
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1189*/
-	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.godpp.go:1182*/
 	for i := range steps {
 		firsts := [2]*Reading{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1209,7 +1201,7 @@ func (l *godppByValue) Walk(signs []int32, a, b []Reading, least int) (steps int
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1212*/
+	/*line orders.godpp.go:1204*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1225,7 +1217,7 @@ func (l *godppByValue) Extreme(src []Reading, greatest bool) (best int) {
 		}
 		return 1
 	}
-	/*line orders.godpp.go:1228*/
+	/*line orders.godpp.go:1220*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -1267,7 +1259,7 @@ func (l *godppTableCompare) Func() func(uint32, uint32) int { return l.receiver.
 func (l *godppTableCompare) Map2(dst []int, a []uint32, b []uint32) {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1270*/
+	/*line orders.godpp.go:1262*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -1277,7 +1269,7 @@ func (l *godppTableCompare) Map2(dst []int, a []uint32, b []uint32) {
 func (l *godppTableCompare) Search(dst []int, sorted []uint32, queries []uint32, least int) {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1280*/
+	/*line orders.godpp.go:1272*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -1294,7 +1286,7 @@ func (l *godppTableCompare) Search(dst []int, sorted []uint32, queries []uint32,
 func (l *godppTableCompare) SortedPrefix(src []uint32) int {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1297*/
+	/*line orders.godpp.go:1289*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -1306,7 +1298,7 @@ func (l *godppTableCompare) SortedPrefix(src []uint32) int {
 func (l *godppTableCompare) Insert(dst, src []uint32) {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1309*/
+	/*line orders.godpp.go:1301*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -1318,11 +1310,10 @@ func (l *godppTableCompare) Insert(dst, src []uint32) {
 func (l *godppTableCompare) MergeEnds(dst, a, b []uint32, steps int) (fromA, lastA int) {
 	t := l.receiver
 	/*line orders.go:95*/ front := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1321*/
-	/*line orders.go:95*/
-	back := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1324*/
+	/*line orders.godpp.go:1313*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line orders.go:95*/ back := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
+	/*line orders.godpp.go:1316*/
 	for i := range steps {
 		firsts := [2]*uint32{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -1340,7 +1331,7 @@ func (l *godppTableCompare) MergeEnds(dst, a, b []uint32, steps int) (fromA, las
 func (l *godppTableCompare) Walk(signs []int32, a, b []uint32, least int) (steps int) {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1343*/
+	/*line orders.godpp.go:1334*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -1352,7 +1343,7 @@ func (l *godppTableCompare) Walk(signs []int32, a, b []uint32, least int) (steps
 func (l *godppTableCompare) Extreme(src []uint32, greatest bool) (best int) {
 	t := l.receiver
 	/*line orders.go:95*/ f := func(a, b uint32) int { return compiled.Compare(t[a], t[b]) }
-	/*line orders.godpp.go:1355*/
+	/*line orders.godpp.go:1346*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

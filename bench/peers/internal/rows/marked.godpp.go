@@ -332,10 +332,9 @@ func (l *godppByKey) Insert(dst, src []record) {
 func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 	/*line marked.go:25*/ front := func(a, b record) int { return compiled.Compare(a.key, b.key) }
 	/*line marked.godpp.go:334*/
-	/*line marked.go:25*/
-	back := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:337*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:25*/ back := func(a, b record) int { return compiled.Compare(a.key, b.key) }
+	/*line marked.godpp.go:337*/
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -352,7 +351,7 @@ func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int)
 
 func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:355*/
+	/*line marked.godpp.go:354*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -363,7 +362,7 @@ func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 
 func (l *godppByKey) Extreme(src []record, greatest bool) (best int) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:366*/
+	/*line marked.godpp.go:365*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -401,7 +400,7 @@ func (l *godppByScrambledKey) Func() func(record, record) int { return byScrambl
 
 func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:404*/
+	/*line marked.godpp.go:403*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -410,7 +409,7 @@ func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 
 func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []record, least int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:413*/
+	/*line marked.godpp.go:412*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -426,7 +425,7 @@ func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []recor
 
 func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:429*/
+	/*line marked.godpp.go:428*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -437,7 +436,7 @@ func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 
 func (l *godppByScrambledKey) Insert(dst, src []record) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:440*/
+	/*line marked.godpp.go:439*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -448,11 +447,10 @@ func (l *godppByScrambledKey) Insert(dst, src []record) {
 
 func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 	/*line marked.go:30*/ front := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:451*/
-	/*line marked.go:30*/
-	back := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:454*/
+	/*line marked.godpp.go:450*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:30*/ back := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
+	/*line marked.godpp.go:453*/
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -469,7 +467,7 @@ func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, l
 
 func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:472*/
+	/*line marked.godpp.go:470*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -480,7 +478,7 @@ func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (ste
 
 func (l *godppByScrambledKey) Extreme(src []record, greatest bool) (best int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:483*/
+	/*line marked.godpp.go:481*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

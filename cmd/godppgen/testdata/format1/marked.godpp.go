@@ -387,10 +387,9 @@ func (l *godppByA) Insert(dst, src []pair) {
 func (l *godppByA) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 	/*line marked.go:36*/ front := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
 	/*line marked.godpp.go:389*/
-	/*line marked.go:36*/
-	back := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:392*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:36*/ back := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
+	/*line marked.godpp.go:392*/
 	for i := range steps {
 		firsts := [2]*pair{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -407,7 +406,7 @@ func (l *godppByA) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 
 func (l *godppByA) Walk(signs []int32, a, b []pair, least int) (steps int) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:410*/
+	/*line marked.godpp.go:409*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -418,7 +417,7 @@ func (l *godppByA) Walk(signs []int32, a, b []pair, least int) (steps int) {
 
 func (l *godppByA) Extreme(src []pair, greatest bool) (best int) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:421*/
+	/*line marked.godpp.go:420*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -456,7 +455,7 @@ func (l *godppByLastDigit) Func() func(pair, pair) int { return byLastDigit }
 
 func (l *godppByLastDigit) Map2(dst []int, a []pair, b []pair) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:459*/
+	/*line marked.godpp.go:458*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -465,7 +464,7 @@ func (l *godppByLastDigit) Map2(dst []int, a []pair, b []pair) {
 
 func (l *godppByLastDigit) Search(dst []int, sorted []pair, queries []pair, least int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:468*/
+	/*line marked.godpp.go:467*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -481,7 +480,7 @@ func (l *godppByLastDigit) Search(dst []int, sorted []pair, queries []pair, leas
 
 func (l *godppByLastDigit) SortedPrefix(src []pair) int {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:484*/
+	/*line marked.godpp.go:483*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -492,7 +491,7 @@ func (l *godppByLastDigit) SortedPrefix(src []pair) int {
 
 func (l *godppByLastDigit) Insert(dst, src []pair) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:495*/
+	/*line marked.godpp.go:494*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -503,11 +502,10 @@ func (l *godppByLastDigit) Insert(dst, src []pair) {
 
 func (l *godppByLastDigit) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 	/*line marked.go:39*/ front := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:506*/
-	/*line marked.go:39*/
-	back := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:509*/
+	/*line marked.godpp.go:505*/
 	lastA, lastB := len(a)-1, len(b)-1
+	/*line marked.go:39*/ back := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
+	/*line marked.godpp.go:508*/
 	for i := range steps {
 		firsts := [2]*pair{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -524,7 +522,7 @@ func (l *godppByLastDigit) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA 
 
 func (l *godppByLastDigit) Walk(signs []int32, a, b []pair, least int) (steps int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:527*/
+	/*line marked.godpp.go:525*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -535,7 +533,7 @@ func (l *godppByLastDigit) Walk(signs []int32, a, b []pair, least int) (steps in
 
 func (l *godppByLastDigit) Extreme(src []pair, greatest bool) (best int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:538*/
+	/*line marked.godpp.go:536*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

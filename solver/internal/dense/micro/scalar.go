@@ -9,7 +9,8 @@ func Abs[T Float](x T) T { return T(math.Abs(float64(x))) }
 func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
 
 // IsFinite reports whether x is neither NaN nor infinite.
-func IsFinite[T Float](x T) bool { return x-x == 0 }
+// It multiplies, since arm64 may fuse x-x with a product that x came from.
+func IsFinite[T Float](x T) bool { return x*0 == 0 }
 
 // Epsilon returns the gap between 1 and the next T.
 func Epsilon[T Float]() float64 {
