@@ -90,7 +90,7 @@ func (r *run) gave(name string) func(results ...any) {
 
 // filled notes a call that writes dst.
 func filled[T comparable](r *run, name string, dst []T, err error) {
-	assert.NoError(r, err, name)
+	require.NoError(r, err, name)
 	wrote(r, name, dst)
 }
 
@@ -456,7 +456,7 @@ func TestRefusalsOnTheCardWriteNothing(t *testing.T) {
 		testkit.Invalid(t, err, "1500 elements")
 		_, _, err = reduce.ByKey(p, dst, room[medium](r, 1), src, s.src(r), sum)
 		testkit.Invalid(t, err, "dstVals")
-		_, err = vector.Alloc[byte](p, 1<<40)
+		_, err = vector.Alloc[byte](p, math.MaxInt>>23) // a terabyte
 		require.ErrorIs(t, err, ErrOutOfMemory)
 		require.ErrorIs(t, vector.TryForEach(p, 1, func(int) error { return nil }), errors.ErrUnsupported)
 		wrote(r, "dst", dst)

@@ -98,7 +98,7 @@ func (c *call) embedded(kind string, o operator) (f driver.Handle, neutral word)
 // since the product of some may be far out of range although the running product is not.
 type product struct {
 	fraction complex128
-	exponent int64
+	_        int64 // the exponent, which starts as 0
 }
 
 var productOperator = operator{Elem: backend.ElemOf[product](), code: func(*program) string { return "times(as<Product>(a), as<Product>(b))" }}

@@ -24,7 +24,7 @@ import (
 func alloc[T any](t *testing.T, g *fakeGPU, n int) []T {
 	xs, err := vector.Alloc[T](policy.On(g), n)
 	require.NoError(t, err)
-	require.Equal(t, n, len(xs))
+	require.Equal(t, n, cap(xs))
 	return xs
 }
 

@@ -30,7 +30,7 @@ func NewPlace(e sched.Executor) Place { return Place{e} }
 // ExecutorAt undoes NewPlace.
 func ExecutorAt(p Place) sched.Executor { return p.executor }
 
-func (p Place) gpu() Executor { return p.executor.(Executor) }
+func (p Place) gpu() Executor { return p.executor.(Executor) } //nolint:unused // To calls it, through Policy
 
 // A Policy is a policy.Policy whose IsGPU is true.
 type Policy interface {

@@ -27,6 +27,9 @@ func textParam(s string) int { return len(s) } // refused: a parameter of type s
 func sliceResult(s []int) []int { return s } // refused: a result of type []int
 
 //godpp:compile
+func pointerResult(x int) *int { return &x } // refused: a pointer or slice that may outlive x
+
+//godpp:compile
 func allocates(n int) int {
 	return len(make([]int, n)) // refused: a call of make
 }
