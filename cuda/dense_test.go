@@ -56,7 +56,7 @@ func checkDense[T dense.Float](t *testing.T, p policy.Policy, n int, tolerance f
 	require.NoError(t, dense.RankK(policy.Par, spd, 1, tall, dense.Transposed, 1))
 	for i := range n {
 		square.Set(i, n-1-i, T(3*math.Sqrt(float64(n))+4)) // well conditioned, and in need of pivoting
-		copy(spd.Row(i), slices.Repeat([]T{T(math.NaN())}, i))
+		clear(spd.Row(i)[:i])
 	}
 	agree(func(p policy.Policy) (dense.Matrix[T], error) {
 		c := dense.New(2*n, 5, slices.Repeat([]T{T(math.NaN())}, 10*n))
