@@ -63,9 +63,10 @@ func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
 	if err := kernel.CheckOperator(s.name, s.op); err != nil {
 		return total, err
 	}
-	job := jobs.Chained[T](s.name, len(s.src), s.op.Builtin())
+	job := jobs.Builtin[T](s.name, len(s.src))
 	switch {
 	case !s.op.Builtin():
+		job = jobs.Chained[T](s.name, len(s.src), false)
 	case s.fill != nil || s.markCallsBack:
 		job = jobs.Callback[T](s.name, len(s.src))
 	case job.N > 0 && raw.IsPlainComparable[K]() && jobs.Alone(p, job):

@@ -80,7 +80,7 @@ func quickRound[K cmp.Ordered](p policy.Policy, fn string, keys, spare []K, acti
 		defer packed.Return()
 		s.markLeft(left.Data, in)
 		lows, head := kernel.Compress(packed.Data, in, left.Data, true), s.from == s.lo
-		before := link.LookBack(kernel.Carry[int]{Value: lows, Valid: true, Restarts: head}).Value * kernel.Bit(!head)
+		before := link.LookBack(kernel.Carry[int]{Value: lows, Valid: true, Tile: kernel.Tile{Restarts: head}}).Value * kernel.Bit(!head)
 		copy(spare[s.lo+before:], packed.Data[:lows])
 		// The rest fill the segment from its far end, so no total is needed.
 		highs := kernel.Compress(packed.Data, in, left.Data, false)

@@ -5,11 +5,16 @@ type Carry[T any] struct {
 	Value T
 	// Residue is what rounding took from a running float sum.
 	Residue T
-	// Exponent is the power of two by which Value is to be multiplied. Only the
-	// aggregate of a float sum or product has one.
-	Exponent int32
 	// Valid is false before the first element, so that no identity is needed.
 	Valid bool
+	Tile
+}
+
+// Tile is the part of a Carry that only an aggregate has. It is a struct of its
+// own because Go keeps no struct of more than four fields in registers.
+type Tile struct {
+	// Exponent is the power of two by which the Value of a float sum or product is to be multiplied.
+	Exponent int32
 	// Restarts marks an aggregate that began at a segment's head.
 	Restarts bool
 }
@@ -68,5 +73,5 @@ func total[T any](o Operator[T], t ScanTile[T]) Carry[T] {
 	if head >= 0 && t.Exclusive {
 		value = o.Apply(t.Init, value)
 	}
-	return Carry[T]{Value: value, Valid: true, Restarts: head >= 0}
+	return Carry[T]{Value: value, Valid: true, Tile: Tile{Restarts: head >= 0}}
 }

@@ -15,7 +15,7 @@ func (o floatProd[T]) Fold(src []T) T {
 	if len(src) == 0 {
 		return 1
 	}
-	return rounded(o.aggregate(src)).Value
+	return rounded(o.Aggregate(src)).Value
 }
 
 func (o floatProd[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
@@ -39,7 +39,7 @@ func (floatProd[T]) Join(left, right Carry[T]) Carry[T] {
 func (o floatProd[T]) Total(t ScanTile[T]) Carry[T] {
 	head := LastTrue(t.Heads)
 	if head < 0 {
-		return o.aggregate(t.Src)
+		return o.Aggregate(t.Src)
 	}
 	product := t.Src[head]
 	if t.Exclusive {
@@ -48,7 +48,7 @@ func (o floatProd[T]) Total(t ScanTile[T]) Carry[T] {
 	for _, x := range t.Src[head+1:] {
 		product *= x
 	}
-	return Carry[T]{Value: product, Valid: true, Restarts: true}
+	return Carry[T]{Value: product, Valid: true, Tile: Tile{Restarts: true}}
 }
 
 // Scan does not pass on its last result, which is grouped differently from the tile's aggregate.
@@ -58,7 +58,7 @@ func (o floatProd[T]) Scan(t ScanTile[T], in Carry[T]) Carry[T] {
 	return out
 }
 
-func (floatProd[T]) aggregate(src []T) Carry[T] {
+func (floatProd[T]) Aggregate(src []T) Carry[T] {
 	var product T
 	var exponent int
 	switch raw.KindOf[T]() {
@@ -71,7 +71,7 @@ func (floatProd[T]) aggregate(src []T) Carry[T] {
 	default:
 		*raw.Pointer[complex128](&product), exponent = complexProduct(raw.Slice[complex128](src))
 	}
-	return Carry[T]{Value: product, Exponent: int32(exponent), Valid: true}
+	return Carry[T]{Value: product, Valid: true, Tile: Tile{Exponent: int32(exponent)}}
 }
 
 const (

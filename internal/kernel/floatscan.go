@@ -41,7 +41,7 @@ func scanTotal[T Number](t ScanTile[T]) Carry[T] {
 		acc += total
 	}
 	last := paddedBlock(src, 0)
-	return Carry[T]{Value: acc + blockTotal(&last), Valid: true, Restarts: head >= 0}
+	return Carry[T]{Value: acc + blockTotal(&last), Valid: true, Tile: Tile{Restarts: head >= 0}}
 }
 
 // paddedBlock returns a block with src from the given lane on, and -0 elsewhere.

@@ -43,7 +43,7 @@ func (floatSum[T]) Fold(src []T) T {
 	return rounded(scaledSum(src)).Value
 }
 
-func (floatSum[T]) aggregate(src []T) Carry[T] {
+func (floatSum[T]) Aggregate(src []T) Carry[T] {
 	if sum := foldSum(src); IsFinite(sum) {
 		return Carry[T]{Value: sum, Valid: true}
 	}
@@ -62,7 +62,7 @@ func foldSum[T Number](src []T) T {
 func scaledSum[T Number](src []T) Carry[T] {
 	terms := scaledDown(src)
 	defer terms.Return()
-	return Carry[T]{Value: foldSum(terms.Data), Exponent: headroom, Valid: true}
+	return Carry[T]{Value: foldSum(terms.Data), Valid: true, Tile: Tile{Exponent: headroom}}
 }
 
 func (o floatSum[T]) FoldRuns(dst, src []T, bounds []int32, ahead int) {

@@ -62,6 +62,10 @@ func (o *funcOperator[T]) Fold(src []T) T {
 	return o.loops.Fold(src[0], src[1:])
 }
 
+func (o *funcOperator[T]) Aggregate(src []T) Carry[T] {
+	return Carry[T]{Value: o.Fold(src), Valid: true}
+}
+
 func (o *funcOperator[T]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
 	if !o.isCompiled() {
 		o.funcLoops.FoldRuns(dst, src, bounds, ahead)

@@ -21,6 +21,8 @@ func (o sumLoops[T]) Fold(src []T) T {
 	return acc
 }
 
+func (o sumLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
+
 func (o sumLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
@@ -90,6 +92,8 @@ func (o prodLoops[T]) Fold(src []T) T {
 	}
 	return acc
 }
+
+func (o prodLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
 
 func (o prodLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
@@ -161,6 +165,8 @@ func (o minLoops[T]) Fold(src []T) T {
 	return acc
 }
 
+func (o minLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
+
 func (o minLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
@@ -230,6 +236,8 @@ func (o maxLoops[T]) Fold(src []T) T {
 	}
 	return acc
 }
+
+func (o maxLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
 
 func (o maxLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
@@ -301,6 +309,8 @@ func (o andLoops[T]) Fold(src []T) T {
 	return acc
 }
 
+func (o andLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
+
 func (o andLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
@@ -371,6 +381,8 @@ func (o orLoops[T]) Fold(src []T) T {
 	return acc
 }
 
+func (o orLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
+
 func (o orLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
 		dst[i] = o.Fold(src[bounds[i]:bounds[i+1]])
@@ -440,6 +452,8 @@ func (o xorLoops[T]) Fold(src []T) T {
 	}
 	return acc
 }
+
+func (o xorLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
 
 func (o xorLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {
@@ -513,6 +527,8 @@ func (o *funcLoops[T]) Fold(src []T) T {
 	}
 	return acc
 }
+
+func (o *funcLoops[T]) Aggregate(src []T) Carry[T] { return Carry[T]{Value: o.Fold(src), Valid: true} }
 
 func (o *funcLoops[T]) FoldRuns(dst, src []T, bounds []int32, _ int) {
 	for i := range dst {

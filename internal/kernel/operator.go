@@ -29,6 +29,8 @@ type Operator[T any] interface {
 
 	// Fold combines the elements of src, or returns the identity for none.
 	Fold(src []T) T
+	// Aggregate is the function of that name, for at least one element.
+	Aggregate(src []T) Carry[T]
 	// FoldRuns sets dst[i] to the Fold of src[bounds[i]:bounds[i+1]]. It may
 	// prefetch the elements that lie the given number further on.
 	FoldRuns(dst, src []T, bounds []int32, ahead int)
@@ -112,10 +114,7 @@ func Aggregate[T any](o Operator[T], src []T) Carry[T] {
 	if len(src) == 0 {
 		return Carry[T]{}
 	}
-	if float, ok := o.(interface{ aggregate(src []T) Carry[T] }); ok {
-		return float.aggregate(src)
-	}
-	return Carry[T]{Value: o.Fold(src), Valid: true}
+	return o.Aggregate(src)
 }
 
 func isInexact[T Number]() bool { return reflect.TypeFor[T]().Kind() >= reflect.Float32 }

@@ -114,7 +114,7 @@ type cursor[T any] struct {
 	// A float sum keeps the carry into the tile apart from acc, as high+low,
 	// until it meets a head.
 	high, low T
-	// suspect is set if a partial float sum in a tile with no heads was not finite, and may be if some were near that.
+	// suspect is set if a partial float sum in a tile with no heads overflowed, and may be if one was near that or not finite.
 	suspect bool
 }
 
@@ -132,6 +132,10 @@ func (o vectorized[T, Twin]) Apply(a, b T) T                     { return o.twin
 func (o vectorized[T, Twin]) Fold(src []T) T                     { return o.routines().fold(src) }
 func (o vectorized[T, Twin]) Join(left, right Carry[T]) Carry[T] { return join[T](o, left, right) }
 func (o vectorized[T, Twin]) Total(t ScanTile[T]) Carry[T]       { return total[T](o, t) }
+
+func (o vectorized[T, Twin]) Aggregate(src []T) Carry[T] {
+	return Carry[T]{Value: o.routines().fold(src), Valid: true}
+}
 
 func (o vectorized[T, Twin]) FoldRuns(dst, src []T, bounds []int32, ahead int) {
 	o.routines().foldRuns(dst, src, bounds[:len(dst)+1], ahead)

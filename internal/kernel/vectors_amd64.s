@@ -4831,7 +4831,7 @@ runs_done:
 
 // func scanSumFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat32(SB), NOSPLIT, $0-117
+TEXT ·scanSumFloat32(SB), NOSPLIT, $8-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -4841,38 +4841,43 @@ TEXT ·scanSumFloat32(SB), NOSPLIT, $0-117
 	LEAQ         (CX)(SI*4), SI
 	VBROADCASTSS high+76(FP), Y1
 	VBROADCASTSS low+80(FP), Y2
-	VMOVDQU      Y0, Y3
-	VADDPS       Y0, Y2, Y4
-	VADDPS       Y4, Y1, Y4
-	VMOVDQU      Y4, Y4
-	CMPB         exclusive+88(FP), $0x00
-	JNE          if_exclusive
-	CMPB         stream+89(FP), $0x00
-	JNE          if_streamfalse
-	CMPQ         DX, BX
-	JGE          exclusive_false_stream_false_done
-	PCALIGN      $0x20
+	VSTMXCSR     (SP)
+	TESTL        $0x00000008, (SP)
+	JEQ          watching
+	XORL         $0x00000008, (SP)
+	VLDMXCSR     (SP)
+
+watching:
+	VADDPS  Y0, Y2, Y3
+	VADDPS  Y3, Y1, Y3
+	VMOVDQU Y3, Y3
+	CMPB    exclusive+88(FP), $0x00
+	JNE     if_exclusive
+	CMPB    stream+89(FP), $0x00
+	JNE     if_streamfalse
+	CMPQ    DX, BX
+	JGE     exclusive_false_stream_false_done
+	PCALIGN $0x20
 
 exclusive_false_stream_false:
-	VMOVDQU     (CX)(DX*4), Y4
-	VPSHUFD     $0xa0, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xaa, Y5, Y4, Y4
-	VPSHUFD     $0x55, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xff, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPS      Y4, Y0, Y5
-	VADDPS      Y5, Y2, Y6
-	VADDPS      Y6, Y1, Y6
-	VPSHUFD     $0xff, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y3, Y3
-	VMOVDQU     Y6, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y3
+	VPSHUFD     $0xa0, Y3, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xaa, Y4, Y3, Y3
+	VPSHUFD     $0x55, Y3, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xcc, Y4, Y3, Y3
+	VPSHUFD     $0xff, Y3, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xf0, Y4, Y3, Y3
+	VADDPS      Y3, Y0, Y4
+	VADDPS      Y4, Y2, Y4
+	VADDPS      Y4, Y1, Y4
+	VPSHUFD     $0xff, Y3, Y3
+	VPERM2I128  $0x11, Y3, Y3, Y3
+	VADDPS      Y3, Y0, Y0
+	VMOVDQU     Y4, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_false
@@ -4887,25 +4892,24 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	PREFETCHT1  (SI)(DX*4)
-	VMOVDQU     (CX)(DX*4), Y4
-	VPSHUFD     $0xa0, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xaa, Y5, Y4, Y4
-	VPSHUFD     $0x55, Y4, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xff, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPS      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPS      Y4, Y0, Y5
-	VADDPS      Y5, Y2, Y6
-	VADDPS      Y6, Y1, Y6
-	VPSHUFD     $0xff, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y3, Y3
-	VMOVNTDQ    Y6, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y3
+	VPSHUFD     $0xa0, Y3, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xaa, Y4, Y3, Y3
+	VPSHUFD     $0x55, Y3, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xcc, Y4, Y3, Y3
+	VPSHUFD     $0xff, Y3, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VADDPS      Y3, Y4, Y4
+	VPBLENDD    $0xf0, Y4, Y3, Y3
+	VADDPS      Y3, Y0, Y4
+	VADDPS      Y4, Y2, Y4
+	VADDPS      Y4, Y1, Y4
+	VPSHUFD     $0xff, Y3, Y3
+	VPERM2I128  $0x11, Y3, Y3, Y3
+	VADDPS      Y3, Y0, Y0
+	VMOVNTDQ    Y4, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_true
@@ -4924,29 +4928,28 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU     (CX)(DX*4), Y5
-	VPSHUFD     $0xa0, Y5, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xaa, Y6, Y5, Y5
-	VPSHUFD     $0x55, Y5, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xcc, Y6, Y5, Y5
-	VPSHUFD     $0xff, Y5, Y6
-	VINSERTI128 $0x01, X6, Y6, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y5
-	VADDPS      Y5, Y0, Y6
-	VADDPS      Y6, Y2, Y7
-	VADDPS      Y7, Y1, Y7
-	VPSHUFD     $0xff, Y5, Y5
-	VPERM2I128  $0x11, Y5, Y5, Y5
-	VADDPS      Y5, Y0, Y0
-	VADDPS      Y6, Y3, Y3
-	VMOVDQU     rotate8<>+0(SB), Y5
-	VPERMD      Y7, Y5, Y5
-	VPBLENDD    $0x01, Y4, Y5, Y7
-	VMOVDQU     Y5, Y4
-	VMOVDQU     Y7, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y4
+	VPSHUFD     $0xa0, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xaa, Y5, Y4, Y4
+	VPSHUFD     $0x55, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xff, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPS      Y4, Y0, Y5
+	VADDPS      Y5, Y2, Y5
+	VADDPS      Y5, Y1, Y5
+	VPSHUFD     $0xff, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VMOVDQU     rotate8<>+0(SB), Y4
+	VPERMD      Y5, Y4, Y4
+	VPBLENDD    $0x01, Y3, Y4, Y5
+	VMOVDQU     Y4, Y3
+	VMOVDQU     Y5, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_false
@@ -4961,29 +4964,28 @@ if_streamtrue:
 
 exclusive_true_stream_true:
 	PREFETCHT1  (SI)(DX*4)
-	VMOVDQU     (CX)(DX*4), Y5
-	VPSHUFD     $0xa0, Y5, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xaa, Y6, Y5, Y5
-	VPSHUFD     $0x55, Y5, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xcc, Y6, Y5, Y5
-	VPSHUFD     $0xff, Y5, Y6
-	VINSERTI128 $0x01, X6, Y6, Y6
-	VADDPS      Y5, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y5
-	VADDPS      Y5, Y0, Y6
-	VADDPS      Y6, Y2, Y7
-	VADDPS      Y7, Y1, Y7
-	VPSHUFD     $0xff, Y5, Y5
-	VPERM2I128  $0x11, Y5, Y5, Y5
-	VADDPS      Y5, Y0, Y0
-	VADDPS      Y6, Y3, Y3
-	VMOVDQU     rotate8<>+0(SB), Y5
-	VPERMD      Y7, Y5, Y5
-	VPBLENDD    $0x01, Y4, Y5, Y7
-	VMOVDQU     Y5, Y4
-	VMOVNTDQ    Y7, (AX)(DX*4)
+	VMOVDQU     (CX)(DX*4), Y4
+	VPSHUFD     $0xa0, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xaa, Y5, Y4, Y4
+	VPSHUFD     $0x55, Y4, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xff, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPS      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPS      Y4, Y0, Y5
+	VADDPS      Y5, Y2, Y5
+	VADDPS      Y5, Y1, Y5
+	VPSHUFD     $0xff, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VMOVDQU     rotate8<>+0(SB), Y4
+	VPERMD      Y5, Y4, Y4
+	VPBLENDD    $0x01, Y3, Y4, Y5
+	VMOVDQU     Y4, Y3
+	VMOVNTDQ    Y5, (AX)(DX*4)
 	ADDQ        $+8, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_true
@@ -4993,12 +4995,12 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSS X0, accOut+104(FP)
-	VMOVSS X1, highOut+108(FP)
-	VMOVSS X2, lowOut+112(FP)
-	VSUBPS Y3, Y3, Y3
-	VPTEST Y3, Y3
-	SETNE  suspect+116(FP)
+	VMOVSS   X0, accOut+104(FP)
+	VMOVSS   X1, highOut+108(FP)
+	VMOVSS   X2, lowOut+112(FP)
+	VSTMXCSR (SP)
+	TESTL    $0x00000008, (SP)
+	SETNE    suspect+116(FP)
 	VZEROUPPER
 	RET
 
@@ -7302,7 +7304,7 @@ GLOBL lowWordsFloat32<>(SB), RODATA|NOPTR, $32
 
 // func scanSumWideFloat32(dst []float32, src []float32, heads []bool, acc float32, high float32, low float32, init float32, exclusive bool, stream bool, ahead int) (accOut float32, highOut float32, lowOut float32, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-117
+TEXT ·scanSumWideFloat32(SB), NOSPLIT, $8-117
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -7313,49 +7315,54 @@ TEXT ·scanSumWideFloat32(SB), NOSPLIT, $0-117
 	VBROADCASTSS high+76(FP), Z1
 	VBROADCASTSS low+80(FP), Z2
 	VMOVDQU64    lastOf16<>+0(SB), Z4
-	VBROADCASTSS acc+72(FP), Z5
 	MOVL         $0x0000ff00, DI
 	KMOVW        DI, K1
-	VMOVDQU64    lastOfLowerOf16<>+0(SB), Z6
-	VMOVDQU64    partner1Of16<>+0(SB), Z7
+	VMOVDQU64    lastOfLowerOf16<>+0(SB), Z5
+	VMOVDQU64    partner1Of16<>+0(SB), Z6
 	MOVL         $0x0000aaaa, DI
 	KMOVW        DI, K2
-	VMOVDQU64    partner2Of16<>+0(SB), Z8
+	VMOVDQU64    partner2Of16<>+0(SB), Z7
 	MOVL         $0x0000cccc, DI
 	KMOVW        DI, K3
-	VMOVDQU64    partner4Of16<>+0(SB), Z9
+	VMOVDQU64    partner4Of16<>+0(SB), Z8
 	MOVL         $0x0000f0f0, DI
 	KMOVW        DI, K4
 	VMOVDQU64    Z0, Z3
 	VADDPS       Z2, Z3, Z3
 	VADDPS       Z1, Z3, Z3
-	CMPB         exclusive+88(FP), $0x00
-	JNE          if_exclusive
-	CMPB         stream+89(FP), $0x00
-	JNE          if_streamfalse
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
-	JGE          exclusive_false_stream_false_done
-	PCALIGN      $0x20
+	VSTMXCSR     (SP)
+	TESTL        $0x00000008, (SP)
+	JEQ          watching
+	XORL         $0x00000008, (SP)
+	VLDMXCSR     (SP)
+
+watching:
+	CMPB    exclusive+88(FP), $0x00
+	JNE     if_exclusive
+	CMPB    stream+89(FP), $0x00
+	JNE     if_streamfalse
+	LEAQ    -8(DX), SI
+	CMPQ    BX, SI
+	JGE     exclusive_false_stream_false_done
+	PCALIGN $0x20
 
 exclusive_false_stream_false:
 	VMOVDQU64 (CX)(BX*4), Z3
-	VPERMD    Z3, Z7, Z11
-	VADDPS    Z11, Z3, K2, Z3
-	VPERMD    Z3, Z8, Z11
-	VADDPS    Z11, Z3, K3, Z3
-	VPERMD    Z3, Z9, Z11
-	VADDPS    Z11, Z3, K4, Z3
-	VADDPS    Z0, Z3, Z11
-	VPERMD    Z3, Z6, Z12
-	VADDPS    Z12, Z0, Z0
-	VADDPS    Z0, Z3, K1, Z11
+	VPERMD    Z3, Z6, Z10
+	VADDPS    Z10, Z3, K2, Z3
+	VPERMD    Z3, Z7, Z10
+	VADDPS    Z10, Z3, K3, Z3
+	VPERMD    Z3, Z8, Z10
+	VADDPS    Z10, Z3, K4, Z3
+	VADDPS    Z0, Z3, Z10
+	VPERMD    Z3, Z5, Z11
+	VADDPS    Z11, Z0, Z0
+	VADDPS    Z0, Z3, K1, Z10
 	VPERMD    Z3, Z4, Z3
 	VADDPS    Z3, Z0, Z0
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z2, Z11, Z11
-	VADDPS    Z1, Z11, Z11
-	VMOVDQU64 Z11, (AX)(BX*4)
+	VADDPS    Z2, Z10, Z10
+	VADDPS    Z1, Z10, Z10
+	VMOVDQU64 Z10, (AX)(BX*4)
 	ADDQ      $+16, BX
 	CMPQ      BX, SI
 	JL        exclusive_false_stream_false
@@ -7363,18 +7370,17 @@ exclusive_false_stream_false:
 exclusive_false_stream_false_done:
 	CMPQ    BX, DX
 	JGE     exclusive_false_stream_false_end
-	VMOVDQU (CX)(BX*4), Y10
-	VPERMD  Z10, Z7, Z3
-	VADDPS  Z3, Z10, K2, Z10
-	VPERMD  Z10, Z8, Z3
-	VADDPS  Z3, Z10, K3, Z10
-	VPERMD  Z10, Z9, Z3
-	VADDPS  Z3, Z10, K4, Z10
-	VADDPS  Z0, Z10, Z3
-	VPERMD  Z10, Z6, Z4
+	VMOVDQU (CX)(BX*4), Y9
+	VPERMD  Z9, Z6, Z3
+	VADDPS  Z3, Z9, K2, Z9
+	VPERMD  Z9, Z7, Z3
+	VADDPS  Z3, Z9, K3, Z9
+	VPERMD  Z9, Z8, Z3
+	VADDPS  Z3, Z9, K4, Z9
+	VADDPS  Z0, Z9, Z3
+	VPERMD  Z9, Z5, Z4
 	VADDPS  Z4, Z0, Z0
-	VADDPS  Z0, Z10, K1, Z3
-	VADDPS  Z3, Z5, Z5
+	VADDPS  Z0, Z9, K1, Z3
 	VADDPS  Z2, Z3, Z3
 	VADDPS  Z1, Z3, Z3
 	VMOVDQU Y3, (AX)(BX*4)
@@ -7390,25 +7396,24 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	VMOVDQU64     (CX)(BX*4), Z3
-	VPERMD        Z3, Z7, Z11
-	VADDPS        Z11, Z3, K2, Z3
-	VPERMD        Z3, Z8, Z11
-	VADDPS        Z11, Z3, K3, Z3
-	VPERMD        Z3, Z9, Z11
-	VADDPS        Z11, Z3, K4, Z3
-	VADDPS        Z0, Z3, Z11
-	VPERMD        Z3, Z6, Z12
-	VADDPS        Z12, Z0, Z0
-	VADDPS        Z0, Z3, K1, Z11
+	VPERMD        Z3, Z6, Z10
+	VADDPS        Z10, Z3, K2, Z3
+	VPERMD        Z3, Z7, Z10
+	VADDPS        Z10, Z3, K3, Z3
+	VPERMD        Z3, Z8, Z10
+	VADDPS        Z10, Z3, K4, Z3
+	VADDPS        Z0, Z3, Z10
+	VPERMD        Z3, Z5, Z11
+	VADDPS        Z11, Z0, Z0
+	VADDPS        Z0, Z3, K1, Z10
 	VPERMD        Z3, Z4, Z3
 	VADDPS        Z3, Z0, Z0
-	VADDPS        Z11, Z5, Z5
-	VADDPS        Z2, Z11, Z11
-	VADDPS        Z1, Z11, Z11
+	VADDPS        Z2, Z10, Z10
+	VADDPS        Z1, Z10, Z10
 	PREFETCHT1    (SI)(BX*4)
-	VMOVNTDQ      Y11, (AX)(BX*4)
-	VEXTRACTI64X4 $0x01, Z11, Y11
-	VMOVNTDQ      Y11, 32(AX)(BX*4)
+	VMOVNTDQ      Y10, (AX)(BX*4)
+	VEXTRACTI64X4 $0x01, Z10, Y10
+	VMOVNTDQ      Y10, 32(AX)(BX*4)
 	ADDQ          $+16, BX
 	CMPQ          BX, DI
 	JL            exclusive_false_stream_true
@@ -7416,18 +7421,17 @@ exclusive_false_stream_true:
 exclusive_false_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_false_stream_true_end
-	VMOVDQU    (CX)(BX*4), Y10
-	VPERMD     Z10, Z7, Z3
-	VADDPS     Z3, Z10, K2, Z10
-	VPERMD     Z10, Z8, Z3
-	VADDPS     Z3, Z10, K3, Z10
-	VPERMD     Z10, Z9, Z3
-	VADDPS     Z3, Z10, K4, Z10
-	VADDPS     Z0, Z10, Z3
-	VPERMD     Z10, Z6, Z4
+	VMOVDQU    (CX)(BX*4), Y9
+	VPERMD     Z9, Z6, Z3
+	VADDPS     Z3, Z9, K2, Z9
+	VPERMD     Z9, Z7, Z3
+	VADDPS     Z3, Z9, K3, Z9
+	VPERMD     Z9, Z8, Z3
+	VADDPS     Z3, Z9, K4, Z9
+	VADDPS     Z0, Z9, Z3
+	VPERMD     Z9, Z5, Z4
 	VADDPS     Z4, Z0, Z0
-	VADDPS     Z0, Z10, K1, Z3
-	VADDPS     Z3, Z5, Z5
+	VADDPS     Z0, Z9, K1, Z3
 	VADDPS     Z2, Z3, Z3
 	VADDPS     Z1, Z3, Z3
 	PREFETCHT1 (SI)(BX*4)
@@ -7448,25 +7452,24 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU64 (CX)(BX*4), Z10
-	VPERMD    Z10, Z7, Z11
-	VADDPS    Z11, Z10, K2, Z10
-	VPERMD    Z10, Z8, Z11
-	VADDPS    Z11, Z10, K3, Z10
-	VPERMD    Z10, Z9, Z11
-	VADDPS    Z11, Z10, K4, Z10
-	VADDPS    Z0, Z10, Z11
-	VPERMD    Z10, Z6, Z13
-	VADDPS    Z13, Z0, Z0
-	VADDPS    Z0, Z10, K1, Z11
-	VPERMD    Z10, Z4, Z10
-	VADDPS    Z10, Z0, Z0
-	VADDPS    Z11, Z5, Z5
-	VADDPS    Z2, Z11, Z11
-	VADDPS    Z1, Z11, Z11
-	VALIGND   $0x0f, Z3, Z11, Z10
-	VMOVDQU64 Z11, Z3
-	VMOVDQU64 Z10, (AX)(BX*4)
+	VMOVDQU64 (CX)(BX*4), Z9
+	VPERMD    Z9, Z6, Z10
+	VADDPS    Z10, Z9, K2, Z9
+	VPERMD    Z9, Z7, Z10
+	VADDPS    Z10, Z9, K3, Z9
+	VPERMD    Z9, Z8, Z10
+	VADDPS    Z10, Z9, K4, Z9
+	VADDPS    Z0, Z9, Z10
+	VPERMD    Z9, Z5, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z0, Z9, K1, Z10
+	VPERMD    Z9, Z4, Z9
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z2, Z10, Z10
+	VADDPS    Z1, Z10, Z10
+	VALIGND   $0x0f, Z3, Z10, Z9
+	VMOVDQU64 Z10, Z3
+	VMOVDQU64 Z9, (AX)(BX*4)
 	ADDQ      $+16, BX
 	CMPQ      BX, SI
 	JL        exclusive_true_stream_false
@@ -7474,23 +7477,22 @@ exclusive_true_stream_false:
 exclusive_true_stream_false_done:
 	CMPQ      BX, DX
 	JGE       exclusive_true_stream_false_end
-	VMOVDQU   (CX)(BX*4), Y12
-	VPERMD    Z12, Z7, Z4
-	VADDPS    Z4, Z12, K2, Z12
-	VPERMD    Z12, Z8, Z4
-	VADDPS    Z4, Z12, K3, Z12
-	VPERMD    Z12, Z9, Z4
-	VADDPS    Z4, Z12, K4, Z12
-	VADDPS    Z0, Z12, Z4
-	VPERMD    Z12, Z6, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z0, Z12, K1, Z4
-	VADDPS    Z4, Z5, Z5
+	VMOVDQU   (CX)(BX*4), Y11
+	VPERMD    Z11, Z6, Z4
+	VADDPS    Z4, Z11, K2, Z11
+	VPERMD    Z11, Z7, Z4
+	VADDPS    Z4, Z11, K3, Z11
+	VPERMD    Z11, Z8, Z4
+	VADDPS    Z4, Z11, K4, Z11
+	VADDPS    Z0, Z11, Z4
+	VPERMD    Z11, Z5, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z0, Z11, K1, Z4
 	VADDPS    Z2, Z4, Z4
 	VADDPS    Z1, Z4, Z4
-	VALIGND   $0x0f, Z3, Z4, Z6
+	VALIGND   $0x0f, Z3, Z4, Z5
 	VMOVDQU64 Z4, Z3
-	VMOVDQU   Y6, (AX)(BX*4)
+	VMOVDQU   Y5, (AX)(BX*4)
 
 exclusive_true_stream_false_end:
 	JMP end_streamtrue
@@ -7502,28 +7504,27 @@ if_streamtrue:
 	PCALIGN $0x20
 
 exclusive_true_stream_true:
-	VMOVDQU64     (CX)(BX*4), Z10
-	VPERMD        Z10, Z7, Z11
-	VADDPS        Z11, Z10, K2, Z10
-	VPERMD        Z10, Z8, Z11
-	VADDPS        Z11, Z10, K3, Z10
-	VPERMD        Z10, Z9, Z11
-	VADDPS        Z11, Z10, K4, Z10
-	VADDPS        Z0, Z10, Z11
-	VPERMD        Z10, Z6, Z13
-	VADDPS        Z13, Z0, Z0
-	VADDPS        Z0, Z10, K1, Z11
-	VPERMD        Z10, Z4, Z10
-	VADDPS        Z10, Z0, Z0
-	VADDPS        Z11, Z5, Z5
-	VADDPS        Z2, Z11, Z11
-	VADDPS        Z1, Z11, Z11
-	VALIGND       $0x0f, Z3, Z11, Z10
-	VMOVDQU64     Z11, Z3
+	VMOVDQU64     (CX)(BX*4), Z9
+	VPERMD        Z9, Z6, Z10
+	VADDPS        Z10, Z9, K2, Z9
+	VPERMD        Z9, Z7, Z10
+	VADDPS        Z10, Z9, K3, Z9
+	VPERMD        Z9, Z8, Z10
+	VADDPS        Z10, Z9, K4, Z9
+	VADDPS        Z0, Z9, Z10
+	VPERMD        Z9, Z5, Z12
+	VADDPS        Z12, Z0, Z0
+	VADDPS        Z0, Z9, K1, Z10
+	VPERMD        Z9, Z4, Z9
+	VADDPS        Z9, Z0, Z0
+	VADDPS        Z2, Z10, Z10
+	VADDPS        Z1, Z10, Z10
+	VALIGND       $0x0f, Z3, Z10, Z9
+	VMOVDQU64     Z10, Z3
 	PREFETCHT1    (SI)(BX*4)
-	VMOVNTDQ      Y10, (AX)(BX*4)
-	VEXTRACTI64X4 $0x01, Z10, Y10
-	VMOVNTDQ      Y10, 32(AX)(BX*4)
+	VMOVNTDQ      Y9, (AX)(BX*4)
+	VEXTRACTI64X4 $0x01, Z9, Y9
+	VMOVNTDQ      Y9, 32(AX)(BX*4)
 	ADDQ          $+16, BX
 	CMPQ          BX, DI
 	JL            exclusive_true_stream_true
@@ -7531,24 +7532,23 @@ exclusive_true_stream_true:
 exclusive_true_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_true_stream_true_end
-	VMOVDQU    (CX)(BX*4), Y12
-	VPERMD     Z12, Z7, Z4
-	VADDPS     Z4, Z12, K2, Z12
-	VPERMD     Z12, Z8, Z4
-	VADDPS     Z4, Z12, K3, Z12
-	VPERMD     Z12, Z9, Z4
-	VADDPS     Z4, Z12, K4, Z12
-	VADDPS     Z0, Z12, Z4
-	VPERMD     Z12, Z6, Z6
-	VADDPS     Z6, Z0, Z0
-	VADDPS     Z0, Z12, K1, Z4
-	VADDPS     Z4, Z5, Z5
+	VMOVDQU    (CX)(BX*4), Y11
+	VPERMD     Z11, Z6, Z4
+	VADDPS     Z4, Z11, K2, Z11
+	VPERMD     Z11, Z7, Z4
+	VADDPS     Z4, Z11, K3, Z11
+	VPERMD     Z11, Z8, Z4
+	VADDPS     Z4, Z11, K4, Z11
+	VADDPS     Z0, Z11, Z4
+	VPERMD     Z11, Z5, Z5
+	VADDPS     Z5, Z0, Z0
+	VADDPS     Z0, Z11, K1, Z4
 	VADDPS     Z2, Z4, Z4
 	VADDPS     Z1, Z4, Z4
-	VALIGND    $0x0f, Z3, Z4, Z6
+	VALIGND    $0x0f, Z3, Z4, Z5
 	VMOVDQU64  Z4, Z3
 	PREFETCHT1 (SI)(BX*4)
-	VMOVNTDQ   Y6, (AX)(BX*4)
+	VMOVNTDQ   Y5, (AX)(BX*4)
 
 exclusive_true_stream_true_end:
 	SFENCE
@@ -7558,9 +7558,8 @@ end_exclusive:
 	VMOVSS   X0, accOut+104(FP)
 	VMOVSS   X1, highOut+108(FP)
 	VMOVSS   X2, lowOut+112(FP)
-	VSUBPS   Z5, Z5, Z5
-	VPTESTMD Z5, Z5, K1
-	KORTESTW K1, K1
+	VSTMXCSR (SP)
+	TESTL    $0x00000008, (SP)
 	SETNE    suspect+116(FP)
 	VZEROUPPER
 	RET
@@ -12490,7 +12489,7 @@ runs_done:
 
 // func scanSumFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·scanSumFloat64(SB), NOSPLIT, $0-145
+TEXT ·scanSumFloat64(SB), NOSPLIT, $8-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	XORQ         DX, DX
@@ -12500,35 +12499,40 @@ TEXT ·scanSumFloat64(SB), NOSPLIT, $0-145
 	LEAQ         (CX)(SI*8), SI
 	VBROADCASTSD high+80(FP), Y1
 	VBROADCASTSD low+88(FP), Y2
-	VMOVDQU      Y0, Y3
-	VADDPD       Y0, Y2, Y4
-	VADDPD       Y4, Y1, Y4
-	VMOVDQU      Y4, Y4
-	CMPB         exclusive+104(FP), $0x00
-	JNE          if_exclusive
-	CMPB         stream+105(FP), $0x00
-	JNE          if_streamfalse
-	CMPQ         DX, BX
-	JGE          exclusive_false_stream_false_done
-	PCALIGN      $0x20
+	VSTMXCSR     (SP)
+	TESTL        $0x00000008, (SP)
+	JEQ          watching
+	XORL         $0x00000008, (SP)
+	VLDMXCSR     (SP)
+
+watching:
+	VADDPD  Y0, Y2, Y3
+	VADDPD  Y3, Y1, Y3
+	VMOVDQU Y3, Y3
+	CMPB    exclusive+104(FP), $0x00
+	JNE     if_exclusive
+	CMPB    stream+105(FP), $0x00
+	JNE     if_streamfalse
+	CMPQ    DX, BX
+	JGE     exclusive_false_stream_false_done
+	PCALIGN $0x20
 
 exclusive_false_stream_false:
-	VMOVDQU     (CX)(DX*8), Y4
-	VPSHUFD     $0x44, Y4, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xee, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPD      Y4, Y0, Y5
-	VADDPD      Y5, Y2, Y6
-	VADDPD      Y6, Y1, Y6
-	VPSHUFD     $0xee, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y3, Y3
-	VMOVDQU     Y6, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y3
+	VPSHUFD     $0x44, Y3, Y4
+	VADDPD      Y3, Y4, Y4
+	VPBLENDD    $0xcc, Y4, Y3, Y3
+	VPSHUFD     $0xee, Y3, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VADDPD      Y3, Y4, Y4
+	VPBLENDD    $0xf0, Y4, Y3, Y3
+	VADDPD      Y3, Y0, Y4
+	VADDPD      Y4, Y2, Y4
+	VADDPD      Y4, Y1, Y4
+	VPSHUFD     $0xee, Y3, Y3
+	VPERM2I128  $0x11, Y3, Y3, Y3
+	VADDPD      Y3, Y0, Y0
+	VMOVDQU     Y4, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_false
@@ -12543,22 +12547,21 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	PREFETCHT1  (SI)(DX*8)
-	VMOVDQU     (CX)(DX*8), Y4
-	VPSHUFD     $0x44, Y4, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xcc, Y5, Y4, Y4
-	VPSHUFD     $0xee, Y4, Y5
-	VINSERTI128 $0x01, X5, Y5, Y5
-	VADDPD      Y4, Y5, Y5
-	VPBLENDD    $0xf0, Y5, Y4, Y4
-	VADDPD      Y4, Y0, Y5
-	VADDPD      Y5, Y2, Y6
-	VADDPD      Y6, Y1, Y6
-	VPSHUFD     $0xee, Y4, Y4
-	VPERM2I128  $0x11, Y4, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y3, Y3
-	VMOVNTDQ    Y6, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y3
+	VPSHUFD     $0x44, Y3, Y4
+	VADDPD      Y3, Y4, Y4
+	VPBLENDD    $0xcc, Y4, Y3, Y3
+	VPSHUFD     $0xee, Y3, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VADDPD      Y3, Y4, Y4
+	VPBLENDD    $0xf0, Y4, Y3, Y3
+	VADDPD      Y3, Y0, Y4
+	VADDPD      Y4, Y2, Y4
+	VADDPD      Y4, Y1, Y4
+	VPSHUFD     $0xee, Y3, Y3
+	VPERM2I128  $0x11, Y3, Y3, Y3
+	VADDPD      Y3, Y0, Y0
+	VMOVNTDQ    Y4, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_false_stream_true
@@ -12577,26 +12580,25 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU     (CX)(DX*8), Y5
-	VPSHUFD     $0x44, Y5, Y6
-	VADDPD      Y5, Y6, Y6
-	VPBLENDD    $0xcc, Y6, Y5, Y5
-	VPSHUFD     $0xee, Y5, Y6
-	VINSERTI128 $0x01, X6, Y6, Y6
-	VADDPD      Y5, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y5
-	VADDPD      Y5, Y0, Y6
-	VADDPD      Y6, Y2, Y7
-	VADDPD      Y7, Y1, Y7
-	VPSHUFD     $0xee, Y5, Y5
-	VPERM2I128  $0x11, Y5, Y5, Y5
-	VADDPD      Y5, Y0, Y0
-	VADDPD      Y6, Y3, Y3
-	VMOVDQU     rotate4<>+0(SB), Y5
-	VPERMD      Y7, Y5, Y5
-	VPBLENDD    $0x03, Y4, Y5, Y7
-	VMOVDQU     Y5, Y4
-	VMOVDQU     Y7, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y4
+	VPSHUFD     $0x44, Y4, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xee, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPD      Y4, Y0, Y5
+	VADDPD      Y5, Y2, Y5
+	VADDPD      Y5, Y1, Y5
+	VPSHUFD     $0xee, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPD      Y4, Y0, Y0
+	VMOVDQU     rotate4<>+0(SB), Y4
+	VPERMD      Y5, Y4, Y4
+	VPBLENDD    $0x03, Y3, Y4, Y5
+	VMOVDQU     Y4, Y3
+	VMOVDQU     Y5, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_false
@@ -12611,26 +12613,25 @@ if_streamtrue:
 
 exclusive_true_stream_true:
 	PREFETCHT1  (SI)(DX*8)
-	VMOVDQU     (CX)(DX*8), Y5
-	VPSHUFD     $0x44, Y5, Y6
-	VADDPD      Y5, Y6, Y6
-	VPBLENDD    $0xcc, Y6, Y5, Y5
-	VPSHUFD     $0xee, Y5, Y6
-	VINSERTI128 $0x01, X6, Y6, Y6
-	VADDPD      Y5, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y5
-	VADDPD      Y5, Y0, Y6
-	VADDPD      Y6, Y2, Y7
-	VADDPD      Y7, Y1, Y7
-	VPSHUFD     $0xee, Y5, Y5
-	VPERM2I128  $0x11, Y5, Y5, Y5
-	VADDPD      Y5, Y0, Y0
-	VADDPD      Y6, Y3, Y3
-	VMOVDQU     rotate4<>+0(SB), Y5
-	VPERMD      Y7, Y5, Y5
-	VPBLENDD    $0x03, Y4, Y5, Y7
-	VMOVDQU     Y5, Y4
-	VMOVNTDQ    Y7, (AX)(DX*8)
+	VMOVDQU     (CX)(DX*8), Y4
+	VPSHUFD     $0x44, Y4, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xcc, Y5, Y4, Y4
+	VPSHUFD     $0xee, Y4, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VADDPD      Y4, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y4, Y4
+	VADDPD      Y4, Y0, Y5
+	VADDPD      Y5, Y2, Y5
+	VADDPD      Y5, Y1, Y5
+	VPSHUFD     $0xee, Y4, Y4
+	VPERM2I128  $0x11, Y4, Y4, Y4
+	VADDPD      Y4, Y0, Y0
+	VMOVDQU     rotate4<>+0(SB), Y4
+	VPERMD      Y5, Y4, Y4
+	VPBLENDD    $0x03, Y3, Y4, Y5
+	VMOVDQU     Y4, Y3
+	VMOVNTDQ    Y5, (AX)(DX*8)
 	ADDQ        $+4, DX
 	CMPQ        DX, BX
 	JL          exclusive_true_stream_true
@@ -12640,12 +12641,12 @@ exclusive_true_stream_true_done:
 
 end_streamtrue:
 end_exclusive:
-	VMOVSD X0, accOut+120(FP)
-	VMOVSD X1, highOut+128(FP)
-	VMOVSD X2, lowOut+136(FP)
-	VSUBPD Y3, Y3, Y3
-	VPTEST Y3, Y3
-	SETNE  suspect+144(FP)
+	VMOVSD   X0, accOut+120(FP)
+	VMOVSD   X1, highOut+128(FP)
+	VMOVSD   X2, lowOut+136(FP)
+	VSTMXCSR (SP)
+	TESTL    $0x00000008, (SP)
+	SETNE    suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -14802,7 +14803,7 @@ GLOBL lowWordsFloat64<>(SB), RODATA|NOPTR, $32
 
 // func scanSumWideFloat64(dst []float64, src []float64, heads []bool, acc float64, high float64, low float64, init float64, exclusive bool, stream bool, ahead int) (accOut float64, highOut float64, lowOut float64, suspect bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-145
+TEXT ·scanSumWideFloat64(SB), NOSPLIT, $8-145
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
@@ -14813,44 +14814,49 @@ TEXT ·scanSumWideFloat64(SB), NOSPLIT, $0-145
 	VBROADCASTSD high+80(FP), Z1
 	VBROADCASTSD low+88(FP), Z2
 	VMOVDQU64    lastOf8<>+0(SB), Z4
-	VBROADCASTSD acc+72(FP), Z5
 	MOVL         $0x000000f0, DI
 	KMOVW        DI, K1
-	VMOVDQU64    lastOfLowerOf8<>+0(SB), Z6
-	VMOVDQU64    partner1Of8<>+0(SB), Z7
+	VMOVDQU64    lastOfLowerOf8<>+0(SB), Z5
+	VMOVDQU64    partner1Of8<>+0(SB), Z6
 	MOVL         $0x000000aa, DI
 	KMOVW        DI, K2
-	VMOVDQU64    partner2Of8<>+0(SB), Z8
+	VMOVDQU64    partner2Of8<>+0(SB), Z7
 	MOVL         $0x000000cc, DI
 	KMOVW        DI, K3
 	VMOVDQU64    Z0, Z3
 	VADDPD       Z2, Z3, Z3
 	VADDPD       Z1, Z3, Z3
-	CMPB         exclusive+104(FP), $0x00
-	JNE          if_exclusive
-	CMPB         stream+105(FP), $0x00
-	JNE          if_streamfalse
-	LEAQ         -4(DX), SI
-	CMPQ         BX, SI
-	JGE          exclusive_false_stream_false_done
-	PCALIGN      $0x20
+	VSTMXCSR     (SP)
+	TESTL        $0x00000008, (SP)
+	JEQ          watching
+	XORL         $0x00000008, (SP)
+	VLDMXCSR     (SP)
+
+watching:
+	CMPB    exclusive+104(FP), $0x00
+	JNE     if_exclusive
+	CMPB    stream+105(FP), $0x00
+	JNE     if_streamfalse
+	LEAQ    -4(DX), SI
+	CMPQ    BX, SI
+	JGE     exclusive_false_stream_false_done
+	PCALIGN $0x20
 
 exclusive_false_stream_false:
 	VMOVDQU64 (CX)(BX*8), Z3
-	VPERMD    Z3, Z7, Z10
-	VADDPD    Z10, Z3, K2, Z3
-	VPERMD    Z3, Z8, Z10
-	VADDPD    Z10, Z3, K3, Z3
-	VADDPD    Z0, Z3, Z10
-	VPERMD    Z3, Z6, Z11
-	VADDPD    Z11, Z0, Z0
-	VADDPD    Z0, Z3, K1, Z10
+	VPERMD    Z3, Z6, Z9
+	VADDPD    Z9, Z3, K2, Z3
+	VPERMD    Z3, Z7, Z9
+	VADDPD    Z9, Z3, K3, Z3
+	VADDPD    Z0, Z3, Z9
+	VPERMD    Z3, Z5, Z10
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z0, Z3, K1, Z9
 	VPERMD    Z3, Z4, Z3
 	VADDPD    Z3, Z0, Z0
-	VADDPD    Z10, Z5, Z5
-	VADDPD    Z2, Z10, Z10
-	VADDPD    Z1, Z10, Z10
-	VMOVDQU64 Z10, (AX)(BX*8)
+	VADDPD    Z2, Z9, Z9
+	VADDPD    Z1, Z9, Z9
+	VMOVDQU64 Z9, (AX)(BX*8)
 	ADDQ      $+8, BX
 	CMPQ      BX, SI
 	JL        exclusive_false_stream_false
@@ -14858,16 +14864,15 @@ exclusive_false_stream_false:
 exclusive_false_stream_false_done:
 	CMPQ    BX, DX
 	JGE     exclusive_false_stream_false_end
-	VMOVDQU (CX)(BX*8), Y9
-	VPERMD  Z9, Z7, Z3
-	VADDPD  Z3, Z9, K2, Z9
-	VPERMD  Z9, Z8, Z3
-	VADDPD  Z3, Z9, K3, Z9
-	VADDPD  Z0, Z9, Z3
-	VPERMD  Z9, Z6, Z4
+	VMOVDQU (CX)(BX*8), Y8
+	VPERMD  Z8, Z6, Z3
+	VADDPD  Z3, Z8, K2, Z8
+	VPERMD  Z8, Z7, Z3
+	VADDPD  Z3, Z8, K3, Z8
+	VADDPD  Z0, Z8, Z3
+	VPERMD  Z8, Z5, Z4
 	VADDPD  Z4, Z0, Z0
-	VADDPD  Z0, Z9, K1, Z3
-	VADDPD  Z3, Z5, Z5
+	VADDPD  Z0, Z8, K1, Z3
 	VADDPD  Z2, Z3, Z3
 	VADDPD  Z1, Z3, Z3
 	VMOVDQU Y3, (AX)(BX*8)
@@ -14883,23 +14888,22 @@ if_streamfalse:
 
 exclusive_false_stream_true:
 	VMOVDQU64     (CX)(BX*8), Z3
-	VPERMD        Z3, Z7, Z10
-	VADDPD        Z10, Z3, K2, Z3
-	VPERMD        Z3, Z8, Z10
-	VADDPD        Z10, Z3, K3, Z3
-	VADDPD        Z0, Z3, Z10
-	VPERMD        Z3, Z6, Z11
-	VADDPD        Z11, Z0, Z0
-	VADDPD        Z0, Z3, K1, Z10
+	VPERMD        Z3, Z6, Z9
+	VADDPD        Z9, Z3, K2, Z3
+	VPERMD        Z3, Z7, Z9
+	VADDPD        Z9, Z3, K3, Z3
+	VADDPD        Z0, Z3, Z9
+	VPERMD        Z3, Z5, Z10
+	VADDPD        Z10, Z0, Z0
+	VADDPD        Z0, Z3, K1, Z9
 	VPERMD        Z3, Z4, Z3
 	VADDPD        Z3, Z0, Z0
-	VADDPD        Z10, Z5, Z5
-	VADDPD        Z2, Z10, Z10
-	VADDPD        Z1, Z10, Z10
+	VADDPD        Z2, Z9, Z9
+	VADDPD        Z1, Z9, Z9
 	PREFETCHT1    (SI)(BX*8)
-	VMOVNTDQ      Y10, (AX)(BX*8)
-	VEXTRACTI64X4 $0x01, Z10, Y10
-	VMOVNTDQ      Y10, 32(AX)(BX*8)
+	VMOVNTDQ      Y9, (AX)(BX*8)
+	VEXTRACTI64X4 $0x01, Z9, Y9
+	VMOVNTDQ      Y9, 32(AX)(BX*8)
 	ADDQ          $+8, BX
 	CMPQ          BX, DI
 	JL            exclusive_false_stream_true
@@ -14907,16 +14911,15 @@ exclusive_false_stream_true:
 exclusive_false_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_false_stream_true_end
-	VMOVDQU    (CX)(BX*8), Y9
-	VPERMD     Z9, Z7, Z3
-	VADDPD     Z3, Z9, K2, Z9
-	VPERMD     Z9, Z8, Z3
-	VADDPD     Z3, Z9, K3, Z9
-	VADDPD     Z0, Z9, Z3
-	VPERMD     Z9, Z6, Z4
+	VMOVDQU    (CX)(BX*8), Y8
+	VPERMD     Z8, Z6, Z3
+	VADDPD     Z3, Z8, K2, Z8
+	VPERMD     Z8, Z7, Z3
+	VADDPD     Z3, Z8, K3, Z8
+	VADDPD     Z0, Z8, Z3
+	VPERMD     Z8, Z5, Z4
 	VADDPD     Z4, Z0, Z0
-	VADDPD     Z0, Z9, K1, Z3
-	VADDPD     Z3, Z5, Z5
+	VADDPD     Z0, Z8, K1, Z3
 	VADDPD     Z2, Z3, Z3
 	VADDPD     Z1, Z3, Z3
 	PREFETCHT1 (SI)(BX*8)
@@ -14937,23 +14940,22 @@ if_exclusive:
 	PCALIGN $0x20
 
 exclusive_true_stream_false:
-	VMOVDQU64 (CX)(BX*8), Z9
-	VPERMD    Z9, Z7, Z10
-	VADDPD    Z10, Z9, K2, Z9
-	VPERMD    Z9, Z8, Z10
-	VADDPD    Z10, Z9, K3, Z9
-	VADDPD    Z0, Z9, Z10
-	VPERMD    Z9, Z6, Z12
-	VADDPD    Z12, Z0, Z0
-	VADDPD    Z0, Z9, K1, Z10
-	VPERMD    Z9, Z4, Z9
-	VADDPD    Z9, Z0, Z0
-	VADDPD    Z10, Z5, Z5
-	VADDPD    Z2, Z10, Z10
-	VADDPD    Z1, Z10, Z10
-	VALIGNQ   $0x07, Z3, Z10, Z9
-	VMOVDQU64 Z10, Z3
-	VMOVDQU64 Z9, (AX)(BX*8)
+	VMOVDQU64 (CX)(BX*8), Z8
+	VPERMD    Z8, Z6, Z9
+	VADDPD    Z9, Z8, K2, Z8
+	VPERMD    Z8, Z7, Z9
+	VADDPD    Z9, Z8, K3, Z8
+	VADDPD    Z0, Z8, Z9
+	VPERMD    Z8, Z5, Z11
+	VADDPD    Z11, Z0, Z0
+	VADDPD    Z0, Z8, K1, Z9
+	VPERMD    Z8, Z4, Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z2, Z9, Z9
+	VADDPD    Z1, Z9, Z9
+	VALIGNQ   $0x07, Z3, Z9, Z8
+	VMOVDQU64 Z9, Z3
+	VMOVDQU64 Z8, (AX)(BX*8)
 	ADDQ      $+8, BX
 	CMPQ      BX, SI
 	JL        exclusive_true_stream_false
@@ -14961,21 +14963,20 @@ exclusive_true_stream_false:
 exclusive_true_stream_false_done:
 	CMPQ      BX, DX
 	JGE       exclusive_true_stream_false_end
-	VMOVDQU   (CX)(BX*8), Y11
-	VPERMD    Z11, Z7, Z4
-	VADDPD    Z4, Z11, K2, Z11
-	VPERMD    Z11, Z8, Z4
-	VADDPD    Z4, Z11, K3, Z11
-	VADDPD    Z0, Z11, Z4
-	VPERMD    Z11, Z6, Z6
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z0, Z11, K1, Z4
-	VADDPD    Z4, Z5, Z5
+	VMOVDQU   (CX)(BX*8), Y10
+	VPERMD    Z10, Z6, Z4
+	VADDPD    Z4, Z10, K2, Z10
+	VPERMD    Z10, Z7, Z4
+	VADDPD    Z4, Z10, K3, Z10
+	VADDPD    Z0, Z10, Z4
+	VPERMD    Z10, Z5, Z5
+	VADDPD    Z5, Z0, Z0
+	VADDPD    Z0, Z10, K1, Z4
 	VADDPD    Z2, Z4, Z4
 	VADDPD    Z1, Z4, Z4
-	VALIGNQ   $0x07, Z3, Z4, Z6
+	VALIGNQ   $0x07, Z3, Z4, Z5
 	VMOVDQU64 Z4, Z3
-	VMOVDQU   Y6, (AX)(BX*8)
+	VMOVDQU   Y5, (AX)(BX*8)
 
 exclusive_true_stream_false_end:
 	JMP end_streamtrue
@@ -14987,26 +14988,25 @@ if_streamtrue:
 	PCALIGN $0x20
 
 exclusive_true_stream_true:
-	VMOVDQU64     (CX)(BX*8), Z9
-	VPERMD        Z9, Z7, Z10
-	VADDPD        Z10, Z9, K2, Z9
-	VPERMD        Z9, Z8, Z10
-	VADDPD        Z10, Z9, K3, Z9
-	VADDPD        Z0, Z9, Z10
-	VPERMD        Z9, Z6, Z12
-	VADDPD        Z12, Z0, Z0
-	VADDPD        Z0, Z9, K1, Z10
-	VPERMD        Z9, Z4, Z9
-	VADDPD        Z9, Z0, Z0
-	VADDPD        Z10, Z5, Z5
-	VADDPD        Z2, Z10, Z10
-	VADDPD        Z1, Z10, Z10
-	VALIGNQ       $0x07, Z3, Z10, Z9
-	VMOVDQU64     Z10, Z3
+	VMOVDQU64     (CX)(BX*8), Z8
+	VPERMD        Z8, Z6, Z9
+	VADDPD        Z9, Z8, K2, Z8
+	VPERMD        Z8, Z7, Z9
+	VADDPD        Z9, Z8, K3, Z8
+	VADDPD        Z0, Z8, Z9
+	VPERMD        Z8, Z5, Z11
+	VADDPD        Z11, Z0, Z0
+	VADDPD        Z0, Z8, K1, Z9
+	VPERMD        Z8, Z4, Z8
+	VADDPD        Z8, Z0, Z0
+	VADDPD        Z2, Z9, Z9
+	VADDPD        Z1, Z9, Z9
+	VALIGNQ       $0x07, Z3, Z9, Z8
+	VMOVDQU64     Z9, Z3
 	PREFETCHT1    (SI)(BX*8)
-	VMOVNTDQ      Y9, (AX)(BX*8)
-	VEXTRACTI64X4 $0x01, Z9, Y9
-	VMOVNTDQ      Y9, 32(AX)(BX*8)
+	VMOVNTDQ      Y8, (AX)(BX*8)
+	VEXTRACTI64X4 $0x01, Z8, Y8
+	VMOVNTDQ      Y8, 32(AX)(BX*8)
 	ADDQ          $+8, BX
 	CMPQ          BX, DI
 	JL            exclusive_true_stream_true
@@ -15014,22 +15014,21 @@ exclusive_true_stream_true:
 exclusive_true_stream_true_done:
 	CMPQ       BX, DX
 	JGE        exclusive_true_stream_true_end
-	VMOVDQU    (CX)(BX*8), Y11
-	VPERMD     Z11, Z7, Z4
-	VADDPD     Z4, Z11, K2, Z11
-	VPERMD     Z11, Z8, Z4
-	VADDPD     Z4, Z11, K3, Z11
-	VADDPD     Z0, Z11, Z4
-	VPERMD     Z11, Z6, Z6
-	VADDPD     Z6, Z0, Z0
-	VADDPD     Z0, Z11, K1, Z4
-	VADDPD     Z4, Z5, Z5
+	VMOVDQU    (CX)(BX*8), Y10
+	VPERMD     Z10, Z6, Z4
+	VADDPD     Z4, Z10, K2, Z10
+	VPERMD     Z10, Z7, Z4
+	VADDPD     Z4, Z10, K3, Z10
+	VADDPD     Z0, Z10, Z4
+	VPERMD     Z10, Z5, Z5
+	VADDPD     Z5, Z0, Z0
+	VADDPD     Z0, Z10, K1, Z4
 	VADDPD     Z2, Z4, Z4
 	VADDPD     Z1, Z4, Z4
-	VALIGNQ    $0x07, Z3, Z4, Z6
+	VALIGNQ    $0x07, Z3, Z4, Z5
 	VMOVDQU64  Z4, Z3
 	PREFETCHT1 (SI)(BX*8)
-	VMOVNTDQ   Y6, (AX)(BX*8)
+	VMOVNTDQ   Y5, (AX)(BX*8)
 
 exclusive_true_stream_true_end:
 	SFENCE
@@ -15039,9 +15038,8 @@ end_exclusive:
 	VMOVSD   X0, accOut+120(FP)
 	VMOVSD   X1, highOut+128(FP)
 	VMOVSD   X2, lowOut+136(FP)
-	VSUBPD   Z5, Z5, Z5
-	VPTESTMD Z5, Z5, K1
-	KORTESTW K1, K1
+	VSTMXCSR (SP)
+	TESTL    $0x00000008, (SP)
 	SETNE    suspect+144(FP)
 	VZEROUPPER
 	RET

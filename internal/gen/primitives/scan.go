@@ -23,7 +23,6 @@ type scanner struct {
 
 	acc, high, low, init reg.VecVirtual
 	previous             reg.VecVirtual // lane 0 is the last inclusive result
-	witness              reg.VecVirtual // the sum of a float scan's partial sums, or nil
 }
 
 func scan(o operator, segmented bool) {
@@ -38,9 +37,7 @@ func scan(o operator, segmented bool) {
 	if o.isFloatSum() {
 		s.high, s.low = o.broadcast("high"), o.broadcast("low")
 	}
-	if o.isFloatSum() && !segmented {
-		s.witness = load(s.acc)
-	}
+	storeSuspect := watchOverflow(o.isFloatSum() && !segmented)
 	s.previous = load(s.withCarry(s.acc))
 	if segmented {
 		s.init, s.heads = o.broadcast("init"), newFlagPacker(o.element, "heads")
@@ -75,15 +72,29 @@ func scan(o operator, segmented bool) {
 	for i, v := range []reg.VecVirtual{s.acc, high, low} {
 		o.storeFirstLane(v, emit.Address(ReturnIndex(i)))
 	}
-	suspect := emit.Address(Return("suspect"))
-	if s.witness == nil {
-		MOVB(U8(0), suspect)
-	} else {
-		bySize(o.element, VSUBPS, VSUBPD)(s.witness, s.witness, s.witness) // 0 if finite
-		VPTEST(s.witness, s.witness)
-		SETNE(suspect)
-	}
+	storeSuspect()
 	emit.Finish()
+}
+
+// watchOverflow clears the processor's sticky flag for float overflow, and returns the
+// function that makes it the result named suspect. That costs nothing for each element.
+func watchOverflow(floats bool) (storeSuspect func()) {
+	if !floats {
+		return func() { MOVB(U8(0), emit.Address(Return("suspect"))) }
+	}
+	const overflow = 1 << 3
+	status := AllocLocal(8)
+	VSTMXCSR(status)
+	TESTL(U32(overflow), status)
+	JEQ(LabelRef("watching"))
+	XORL(U32(overflow), status)
+	VLDMXCSR(status)
+	Label("watching")
+	return func() {
+		VSTMXCSR(status)
+		TESTL(U32(overflow), status)
+		SETNE(emit.Address(Return("suspect")))
+	}
 }
 
 // branch emits body twice, and picks one by a bool parameter.
@@ -125,13 +136,9 @@ func (s scanner) step(exclusive bool) reg.VecVirtual {
 	for span := 1; span < s.lanes(); span *= 2 {
 		s.sklanskyLevel(x, start, span)
 	}
-	partial := s.apply(s.acc, x)
-	out := s.withCarry(partial)
+	out := s.withCarry(s.apply(s.acc, x))
 	total := s.broadcastLast(x)
 	s.applyTo(s.acc, total, s.acc)
-	if s.witness != nil {
-		s.applyTo(s.witness, partial, s.witness)
-	}
 	if s.segmented {
 		noHead := YMM()
 		VPBROADCASTB(entry.Offset(7), noHead)

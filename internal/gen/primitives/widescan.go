@@ -18,7 +18,6 @@ type wideScanner struct {
 	lastOfLower, last        reg.VecVirtual // lane pickers
 	upper                    reg.OpmaskVirtual
 	acc, high, low, previous reg.VecVirtual
-	witness                  reg.VecVirtual // as in scanner
 }
 
 // In a sklanskyLevel, each of the takers adds the lane that partners picks for it.
@@ -32,6 +31,7 @@ func (w wide) scanSum() {
 	dst, src, end, index, ahead := emit.Base("dst"), emit.Base("src"), emit.Length("src"), emit.Zero(), Load(Param("ahead"), GP64())
 	LEAQ(w.at(src, ahead), ahead)
 	s := newWideScanner(w)
+	storeSuspect := watchOverflow(w.class == float)
 	branch("exclusive", "", func(exclusive bool) {
 		branch("stream", fmt.Sprint(exclusive), func(stream bool) {
 			w.loop(fmt.Sprintf("exclusive_%t_stream_%t", exclusive, stream), index, end, func(st step) {
@@ -55,16 +55,7 @@ func (w wide) scanSum() {
 	for i, v := range []reg.VecVirtual{s.acc, s.high, s.low} {
 		w.storeFirstLane(v, emit.Address(ReturnIndex(i)))
 	}
-	suspect := emit.Address(Return("suspect"))
-	if s.witness == nil {
-		MOVB(U8(0), suspect)
-	} else {
-		nonzero := K()
-		bySize(w.element, VSUBPS, VSUBPD)(s.witness, s.witness, s.witness)
-		VPTESTMD(s.witness, s.witness, nonzero)
-		KORTESTW(nonzero, nonzero)
-		SETNE(suspect)
-	}
+	storeSuspect()
 	emit.Finish()
 }
 
@@ -73,7 +64,6 @@ func newWideScanner(w wide) wideScanner {
 	s := wideScanner{wide: w, acc: w.param("acc"), high: w.param("high"), low: w.param("low"), previous: ZMM()}
 	s.last = w.lanePicker("last", func(int) int { return w.lanes() - 1 })
 	if w.class == float {
-		s.witness = w.param("acc")
 		block, s.upper = half, laneMask(1<<w.lanes()-1<<half)
 		s.lastOfLower = w.lanePicker("lastOfLower", func(int) int { return half - 1 })
 	}
@@ -124,9 +114,6 @@ func (s wideScanner) scan(st step, x reg.VecVirtual, exclusive bool) reg.VecVirt
 	}
 	if s.class != float || !st.half {
 		s.add(pick(s.last, x), s.acc, s.acc)
-	}
-	if s.witness != nil {
-		s.add(out, s.witness, s.witness)
 	}
 	s.addCarry(out)
 	if !exclusive {
