@@ -22,7 +22,7 @@ const (
 // compareTriangles compares the rows [top, bottom) of the upper triangle of the
 // row-major a with the same columns of the lower, a transposed tile at a time.
 func compareTriangles[T Float](c *call.Call, a linalg.View[T], top, bottom int) (lower lowerTriangle) {
-	const height, width = 64, 32
+	const height, width = 16, 128
 	var zeros [width]T
 	tile := call.Borrow[T](c, height*width)
 	defer tile.Return()
