@@ -1,6 +1,8 @@
+//go:build gpu
+
 package cuda
 
-//go:generate go run ../cmd/godppgen
+//go:generate go run ../cmd/godppgen -tags gpu
 
 // An element is a type on which every algorithm is tried.
 type element[T any] interface {

@@ -18,10 +18,10 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/threads_marked_test.go",
-		ID:      "e6fe4d3f9e45345f470ac7a720e3f397",
+		ID:      "2cfe540aa85982e3ae0ec21719d0da37",
 		Sources: godppSourcesThreadsMarkedTest,
 		Hashes: map[string]string{
-			"threads_marked_test.go": "3c27dab71dfe48c0350b834041d41eb7",
+			"threads_marked_test.go": "58644c51706b84f36fbe6b790cad0171",
 		},
 		Unchanged: compiled.Layout[Lookup]() == "0cdefddf32363257c163822517ba7c94",
 	})

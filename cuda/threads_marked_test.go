@@ -1,6 +1,6 @@
 package cuda
 
-//go:generate go run github.com/godpp/godpp/cmd/godppgen
+//go:generate go run github.com/godpp/godpp/cmd/godppgen -tags gpu
 
 import (
 	"math"

@@ -46,7 +46,7 @@ var (
 )
 
 // ErrInvalid is wrapped by every error for a bad argument. Such an error comes
-// before anything is written. It is the same value as [device.ErrInvalid].
+// before anything is written, unless a function says otherwise. It is [device.ErrInvalid].
 var ErrInvalid = device.ErrInvalid
 
 // A PanicError carries a callback's panic to the caller.
