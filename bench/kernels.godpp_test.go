@@ -4,6 +4,7 @@ package bench
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 	"github.com/godpp/godpp/device"
@@ -18,13 +19,13 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/bench/kernels_test.go",
-		ID:      "d40ce7e69a62f38757f1f57db6d6ced6",
+		ID:      "d6d3161d48a8f4fe5cbf1cdbd55750fc",
 		Sources: godppSourcesKernelsTest,
 		Hashes: map[string]string{
 			"kernels_test.go": "70dcfee3935a7f273f0207aac49fe7ca",
 		},
-		Unchanged: matmulTile == 16 &&
-			bodyTile == 256 &&
+		Unchanged: matmulTile == 16 && reflect.TypeOf(0*matmulTile).Kind() == reflect.Int &&
+			bodyTile == 256 && reflect.TypeOf(0*bodyTile).Kind() == reflect.Int &&
 			compiled.Layout[tiledProduct]() == "c2217fef21791e3895286c9ecf29002b" &&
 			compiled.Layout[gravity]() == "3f4a52f4367bf47ba529dc98fbac63a3" &&
 			compiled.Layout[body]() == "5a04f2c525bfcd3253751b5bebb9ac2b",

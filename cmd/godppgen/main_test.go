@@ -194,6 +194,57 @@ func (m module) tryEveryBuild() {
 	})
 }
 
+// TestAChangeInNoEmbeddedFileIsNoticed gives each function a file of its own, so that it alone goes stale.
+func TestAChangeInNoEmbeddedFileIsNoticed(t *testing.T) {
+	const mark, withLib = "package main\n\n//godpp:compile\n", "package main\n\nimport \"example.com/user/lib\"\n\n//godpp:compile\n"
+	shows, _, _ := strings.Cut(user["main.go"], "func main")
+	files := map[string]string{
+		"main.go":   shows + "func main() {\n",
+		"narrow.go": "//go:build !wide\n\npackage main\n\ntype word int8\ntype short = int8\n",
+		"wide.go":   "//go:build wide\n\npackage main\n\ntype word int16\ntype short = int16\n",
+		"types.go": `package main
+
+type inner struct{}
+type middle struct{ inner }
+type other struct{}
+type outer struct {
+	middle
+	other
+}
+
+func (inner) near() int32 { return 1 }
+func (inner) far() int32  { return 1 }
+func (inner) kept() int32 { return 1 }
+`,
+		"lib/lib.go": "package lib\n\ntype Small = int8\n\nconst Two = 2\nconst Step int8 = 20\n",
+	}
+	var before, after string
+	for _, c := range []struct{ name, start, body, was, is string }{
+		{"named", mark, "return int32(word(x) * 20)", "-56", "200 false"},
+		{"aliased", mark, "return int32(short(x) * 20)", "-56", "200 false"},
+		{"foreign", withLib, "return int32(lib.Small(x) * 20)", "-56", "200 false"},
+		{"untyped", withLib, "return x + 7/lib.Two*2", "16", "17 false"},
+		{"typed", withLib, "y := lib.Step; return x + int32(y*10)", "-46", "210 false"},
+		{"near", mark, "var m middle; return x + m.near()", "11", "12 false"},
+		{"far", mark, "var o outer; return x + o.far()", "11", "13 false"},
+		{"kept", mark, "var o outer; return x + o.kept()", "11", "11 true"},
+	} {
+		files[c.name+".go"] = c.start + "func " + c.name + "(x int32) int32 { " + c.body + " }\n"
+		files["main.go"] += "show(`" + c.name + "`, " + c.name + ")\n"
+		before, after = before+c.name+" "+c.was+" true\n", after+c.name+" "+c.is+"\n"
+	}
+	files["main.go"] += "}\n"
+	m := module{t, sourcetest.Program(t, files)}
+	_, err := m.generate(options{})
+	require.NoError(t, err)
+	require.Equal(t, before, m.prints())
+
+	m.edit("lib/lib.go", "int8", "int16")
+	m.edit("lib/lib.go", "Two = 2", "Two = 2.0")
+	sourcetest.Write(t, m.dir, map[string]string{"new.go": "package main\n\nfunc (*middle) near() int32 { return 2 }\nfunc (other) far(...int) int32 { return 3 }\n"})
+	assert.Equal(t, after, m.prints("-tags=wide"))
+}
+
 func TestNothingIsWrittenOverOrFromBrokenSource(t *testing.T) {
 	const notes = "package user\n\n// My own notes.\n"
 	m := module{t, sourcetest.Module(t, map[string]string{"a.go": "package user\n\n//godpp:compile\nfunc f(x int) int { return y }\n", "a.godpp.go": notes})}

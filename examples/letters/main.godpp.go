@@ -4,6 +4,7 @@ package main
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 	"github.com/godpp/godpp/device"
@@ -18,12 +19,12 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/examples/letters/main.go",
-		ID:      "767bc5634ec267f89dd27ef583e3eec4",
+		ID:      "f57f899f49f25c34f860e2c3b61b7eed",
 		Sources: godppSourcesMain,
 		Hashes: map[string]string{
 			"main.go": "a04584eab03a745b6b6cefaaaabd18d4",
 		},
-		Unchanged: letters == 26 &&
+		Unchanged: letters == 26 && reflect.TypeOf(0*letters).Kind() == reflect.Int &&
 			compiled.Layout[tally]() == "32637d6350f11686a9c6c027272a6881",
 	})
 	compiled.Register(file, (*godppTallyCount).Func, compiled.Forms{

@@ -4,6 +4,7 @@ package main
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 	"github.com/godpp/godpp/device"
@@ -18,12 +19,12 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/examples/matmul/main.go",
-		ID:      "9e7b4ff0600d0d134051fbff9066fcbd",
+		ID:      "8d22ba828bc79d849021c289fb8226fa",
 		Sources: godppSourcesMain,
 		Hashes: map[string]string{
 			"main.go": "289374b2d09bf7780881ff0bea27b60f",
 		},
-		Unchanged: tile == 16 &&
+		Unchanged: tile == 16 && reflect.TypeOf(0*tile).Kind() == reflect.Int &&
 			compiled.Layout[product]() == "4e00dbaa18cacb21cf9a99163dda467d",
 	})
 	compiled.Register(file, (*godppProductKernel).Func, compiled.Forms{

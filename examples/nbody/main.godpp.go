@@ -4,6 +4,7 @@ package main
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 	"github.com/godpp/godpp/device"
@@ -18,15 +19,15 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/examples/nbody/main.go",
-		ID:      "8a81f93f639fa472930d0032cf56d11a",
+		ID:      "c303d0eb5609609517803ace4e3e9b0c",
 		Sources: godppSourcesMain,
 		Hashes: map[string]string{
 			"main.go": "b2916aef7ef0e94c9ebc6429146732c6",
 		},
-		Unchanged: threads == 64 &&
-			bodies == 256 &&
-			softening == 0.01 &&
-			dt == 0.01 &&
+		Unchanged: threads == 64 && reflect.TypeOf(0*threads).Kind() == reflect.Int &&
+			bodies == 256 && reflect.TypeOf(0*bodies).Kind() == reflect.Int &&
+			softening == 0.01 && reflect.TypeOf(0*softening).Kind() == reflect.Float64 &&
+			dt == 0.01 && reflect.TypeOf(0*dt).Kind() == reflect.Float64 &&
 			compiled.Layout[step]() == "0d3648216e8130f95f07a37e3365b9eb" &&
 			compiled.Layout[vec]() == "8fc0899dc2942888362d42a798a46f9a",
 	})

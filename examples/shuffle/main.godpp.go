@@ -4,6 +4,7 @@ package main
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 	"github.com/godpp/godpp/device"
@@ -18,14 +19,14 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/examples/shuffle/main.go",
-		ID:      "c364caf15bda53ac7ab7102a724a2b71",
+		ID:      "a95563fef2224e77472e236d42bcb843",
 		Sources: godppSourcesMain,
 		Hashes: map[string]string{
 			"main.go": "e0a70533d17fa7f8853349b1bc5d4d34",
 		},
-		Unchanged: warps == 8 &&
-			device.WarpSize == 32 &&
-			device.FullMask == 4294967295 &&
+		Unchanged: warps == 8 && reflect.TypeOf(0*warps).Kind() == reflect.Int &&
+			device.WarpSize == 32 && reflect.TypeOf(0*device.WarpSize).Kind() == reflect.Int &&
+			device.FullMask == 4294967295 && reflect.TypeOf(0*device.FullMask).Kind() == reflect.Uint32 &&
 			compiled.Layout[summation]() == "1e7b4294acd87051e57502f08209ec37",
 	})
 	compiled.Register(file, (*godppSummationKernel).Func, compiled.Forms{

@@ -47,7 +47,10 @@ func originOf(file *source.File) (origin, error) {
 		facts = append(facts, imported.id)
 	}
 	for _, c := range o.Constants {
-		facts = append(facts, c.Name()+"="+c.Val().ExactString())
+		facts = append(facts, c.Name()+"="+c.Val().ExactString()+" "+kindOf(c))
+	}
+	for _, p := range o.Promotions {
+		facts = append(facts, fmt.Sprint(layout(p.Type, nil), ".", p.Method, " ", p.Depth))
 	}
 	for _, t := range o.Types {
 		facts = append(facts, layout(t, nil))
@@ -80,7 +83,16 @@ func (g *goFile) initialization(statements string) (string, error) {
 	}
 	var tests []string
 	for _, c := range o.Constants {
-		tests = append(tests, constantTest(strings.TrimPrefix(g.qualifier(c.Pkg())+"."+c.Name(), "."), c))
+		name := strings.TrimPrefix(g.qualifier(c.Pkg())+"."+c.Name(), ".")
+		test := constantTest(name, c)
+		if isNumber(c.Type()) { // 7/2 is not 7/2.0. Times 0, a constant of any size fits its default type.
+			test += fmt.Sprintf(" && %s.TypeOf(0*%s).Kind() == %[1]s.%[3]s", g.use("reflect", "reflect"), name, camelCase(kindOf(c)))
+		}
+		tests = append(tests, test)
+	}
+	for _, p := range o.Promotions {
+		declarations, test := g.promotionTest(p)
+		text, tests = text+declarations, append(tests, test)
 	}
 	for _, t := range o.Types {
 		tests = append(tests, fmt.Sprintf("%s.Layout[%s]() == %q", g.runtime(), g.typeName(t), registry.Hash([]byte(layout(t, nil)))))
@@ -94,6 +106,32 @@ func (g *goFile) initialization(statements string) (string, error) {
 	}
 	return text + fmt.Sprintf("func init() {\n%s%s.NewFile(%[2]s.Origin{\n%sUnchanged: %s,\n})\n%s}\n",
 		variable, g.runtime(), fields, strings.Join(tests, " &&\n"), statements), nil
+}
+
+// kindOf returns the basic type of a variable that is declared by assigning c to it.
+func kindOf(c *types.Const) string { return layout(types.Default(c.Type()).Underlying(), nil) }
+
+// promotionTest returns an expression that is true while no method hides a promoted one, and the declarations that it needs.
+// Reflection cannot see an unexported method. So the type is embedded beside a rival, whose method of
+// the same name is one level less deep. The pair has the rival's method only while the type has none as shallow.
+func (g *goFile) promotionTest(p source.Promotion) (declarations, test string) {
+	about := g.typeName(p.Type) + " " + p.Method
+	outer, rival, function := g.declare(about+" outer"), g.declare(about+" rival"), g.declare(about+" is promoted")
+	method := fmt.Sprintf("%s(%s)", p.Method, rival)
+	declarations = fmt.Sprintf("type %s = %s\n\ntype %s struct{}\n\nfunc (%[3]s) %s {}\n\n", outer, g.typeName(p.Type), rival, method)
+	for range p.Depth - 1 {
+		inner := rival
+		rival = g.declare(about + " rival")
+		declarations += fmt.Sprintf("type %s struct{ %s }\n\n", rival, inner)
+	}
+	return declarations + fmt.Sprintf(`// %s reports whether %s.%s is still an embedded field's method.
+func %[1]s() bool {
+var pair interface{} = (*struct{ %[4]s; %s })(nil)
+_, unhidden := pair.(interface{ %s })
+return unhidden
+}
+
+`, function, g.typeName(p.Type), p.Method, outer, rival, method), function + "()"
 }
 
 func mapLiteral(m map[string]string) string {

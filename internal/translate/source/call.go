@@ -19,7 +19,8 @@ type Callee struct {
 	Receiver ast.Expr
 	Embedded []int
 
-	byTypeParam bool // the caller's own package may never reach it
+	operand     types.Type // in which the method was looked up
+	byTypeParam bool       // the caller's own package may never reach it
 }
 
 // Callee resolves a call in the function's body. It reports false for a conversion, a
@@ -43,7 +44,8 @@ func (f *Func) Callee(call *ast.CallExpr) (c Callee, static bool) {
 	}
 	if selection := f.Info.Selections[selector]; selection != nil {
 		// The operand's type may have been a type parameter, so look the method up again.
-		method, path, _ := types.LookupFieldOrMethod(f.Substitute(selection.Recv()), true, object.Pkg(), object.Name())
+		c.operand = f.Substitute(selection.Recv())
+		method, path, _ := types.LookupFieldOrMethod(c.operand, true, object.Pkg(), object.Name())
 		if object, static = method.(*types.Func); !static || types.IsInterface(object.Signature().Recv().Type()) {
 			return c, false
 		}

@@ -100,12 +100,15 @@ func refersTo(t types.Type, named *types.Named) bool {
 }
 
 // CanName reports whether t can be written at the top level of a file that is built whenever f is.
-func (f *File) CanName(t types.Type) bool {
+func (f *File) CanName(t types.Type) bool { return f.canWrite(t, f.canSee) }
+
+// canWrite reports whether t can be written in f's package with only the names that are visible.
+func (f *File) canWrite(t types.Type, visible func(types.Object) bool) bool {
 	switch t := t.(type) {
 	case *types.TypeParam:
 		return false
 	case interface{ Obj() *types.TypeName }:
-		if !f.canSee(t.Obj()) {
+		if !visible(t.Obj()) {
 			return false
 		}
 	case *types.Struct:
@@ -115,7 +118,7 @@ func (f *File) CanName(t types.Type) bool {
 			}
 		}
 	}
-	return !slices.ContainsFunc(parts(t), func(part types.Type) bool { return !f.CanName(part) })
+	return !slices.ContainsFunc(parts(t), func(part types.Type) bool { return !f.canWrite(part, visible) })
 }
 
 func (f *File) canSee(object types.Object) bool {

@@ -4,6 +4,7 @@ package rows
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 )
@@ -17,13 +18,13 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/bench/peers/internal/rows/marked.go",
-		ID:      "5e690d5bf12aeece66c2f870f6e7d932",
+		ID:      "5e56aafba2cff0b6fc37be0231252dee",
 		Sources: godppSourcesMarked,
 		Hashes: map[string]string{
 			"marked.go": "2044d8e4d4f46821d4b32f87bb9e5ed0",
 			"sorts.go":  "d8367d17988b54ab54748a9c91f1a8cb",
 		},
-		Unchanged: scramble == 11400714819323198485 &&
+		Unchanged: scramble == 11400714819323198485 && reflect.TypeOf(0*scramble).Kind() == reflect.Int &&
 			compiled.Layout[saxpy]() == "22ea08f27aef9d90c52169d323174fa2" &&
 			compiled.Layout[affine]() == "42fa6579e01cdd86b42db6a858f3b34a" &&
 			compiled.Layout[record]() == "51568cac0fb31725ea253fa6c2838b9a",
@@ -74,7 +75,7 @@ func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
 	/*line marked.go:8*/ f := func(x int32) bool { return x&1 == 1 }
-	/*line marked.godpp.go:77*/
+	/*line marked.godpp.go:78*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -83,7 +84,7 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 
 func (l *godppOdd) Find(src []int32, want bool) int {
 	/*line marked.go:8*/ f := func(x int32) bool { return x&1 == 1 }
-	/*line marked.godpp.go:86*/
+	/*line marked.godpp.go:87*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -116,7 +117,7 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
 	/*line marked.go:16*/ f := func(i int) { s.y[i] += s.a * s.x[i] }
-	/*line marked.godpp.go:119*/
+	/*line marked.godpp.go:120*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -153,7 +154,7 @@ func (l *godppCompose) Func() func(affine, affine) affine { return compose }
 
 func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:156*/
+	/*line marked.godpp.go:157*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -162,7 +163,7 @@ func (l *godppCompose) Map2(dst []affine, a []affine, b []affine) {
 
 func (l *godppCompose) Fold(total affine, src []affine) affine {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:165*/
+	/*line marked.godpp.go:166*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -171,7 +172,7 @@ func (l *godppCompose) Fold(total affine, src []affine) affine {
 
 func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:174*/
+	/*line marked.godpp.go:175*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -182,7 +183,7 @@ func (l *godppCompose) Scan(dst, src []affine, total affine) affine {
 
 func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affine, start *affine) affine {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:185*/
+	/*line marked.godpp.go:186*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -200,7 +201,7 @@ func (l *godppCompose) ScanSegments(dst, src []affine, heads []bool, total affin
 
 func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine, start *affine) affine {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:203*/
+	/*line marked.godpp.go:204*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -218,7 +219,7 @@ func (l *godppCompose) ScanSwapped(dst, src []affine, heads []bool, total affine
 
 func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine) {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:221*/
+	/*line marked.godpp.go:222*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -227,7 +228,7 @@ func (l *godppCompose) Accumulate(totals []affine, groups []int32, src []affine)
 
 func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:230*/
+	/*line marked.godpp.go:231*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -242,7 +243,7 @@ func (l *godppCompose) Fold4(quarters [4][]affine) [4]affine {
 
 func (l *godppCompose) Scan4(quarters [4][]affine, totals [4]affine) {
 	/*line marked.go:22*/ f := func(f, g affine) affine { return affine{f.scale * g.scale, f.shift*g.scale + g.shift} }
-	/*line marked.godpp.go:245*/
+	/*line marked.godpp.go:246*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -284,7 +285,7 @@ func (l *godppByKey) Func() func(record, record) int { return byKey }
 
 func (l *godppByKey) Map2(dst []int, a []record, b []record) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:287*/
+	/*line marked.godpp.go:288*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -293,7 +294,7 @@ func (l *godppByKey) Map2(dst []int, a []record, b []record) {
 
 func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least int) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:296*/
+	/*line marked.godpp.go:297*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -309,7 +310,7 @@ func (l *godppByKey) Search(dst []int, sorted []record, queries []record, least 
 
 func (l *godppByKey) SortedPrefix(src []record) int {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:312*/
+	/*line marked.godpp.go:313*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -320,7 +321,7 @@ func (l *godppByKey) SortedPrefix(src []record) int {
 
 func (l *godppByKey) Insert(dst, src []record) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:323*/
+	/*line marked.godpp.go:324*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -331,10 +332,10 @@ func (l *godppByKey) Insert(dst, src []record) {
 
 func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 	/*line marked.go:25*/ front := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:334*/
+	/*line marked.godpp.go:335*/
 	lastA, lastB := len(a)-1, len(b)-1
 	/*line marked.go:25*/ back := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:337*/
+	/*line marked.godpp.go:338*/
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -351,7 +352,7 @@ func (l *godppByKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int)
 
 func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:354*/
+	/*line marked.godpp.go:355*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -362,7 +363,7 @@ func (l *godppByKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 
 func (l *godppByKey) Extreme(src []record, greatest bool) (best int) {
 	/*line marked.go:25*/ f := func(a, b record) int { return compiled.Compare(a.key, b.key) }
-	/*line marked.godpp.go:365*/
+	/*line marked.godpp.go:366*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -400,7 +401,7 @@ func (l *godppByScrambledKey) Func() func(record, record) int { return byScrambl
 
 func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:403*/
+	/*line marked.godpp.go:404*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -409,7 +410,7 @@ func (l *godppByScrambledKey) Map2(dst []int, a []record, b []record) {
 
 func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []record, least int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:412*/
+	/*line marked.godpp.go:413*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -425,7 +426,7 @@ func (l *godppByScrambledKey) Search(dst []int, sorted []record, queries []recor
 
 func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:428*/
+	/*line marked.godpp.go:429*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -436,7 +437,7 @@ func (l *godppByScrambledKey) SortedPrefix(src []record) int {
 
 func (l *godppByScrambledKey) Insert(dst, src []record) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:439*/
+	/*line marked.godpp.go:440*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -447,10 +448,10 @@ func (l *godppByScrambledKey) Insert(dst, src []record) {
 
 func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, lastA int) {
 	/*line marked.go:30*/ front := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:450*/
+	/*line marked.godpp.go:451*/
 	lastA, lastB := len(a)-1, len(b)-1
 	/*line marked.go:30*/ back := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:453*/
+	/*line marked.godpp.go:454*/
 	for i := range steps {
 		firsts := [2]*record{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -467,7 +468,7 @@ func (l *godppByScrambledKey) MergeEnds(dst, a, b []record, steps int) (fromA, l
 
 func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (steps int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:470*/
+	/*line marked.godpp.go:471*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -478,7 +479,7 @@ func (l *godppByScrambledKey) Walk(signs []int32, a, b []record, least int) (ste
 
 func (l *godppByScrambledKey) Extreme(src []record, greatest bool) (best int) {
 	/*line marked.go:30*/ f := func(a, b record) int { return compiled.Compare(a.key*scramble, b.key*scramble) }
-	/*line marked.godpp.go:481*/
+	/*line marked.godpp.go:482*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
