@@ -1,6 +1,7 @@
 package main
 
 import (
+	"go/format"
 	"os"
 	"path/filepath"
 	"strings"
@@ -105,6 +106,9 @@ func deferred(x int32) (y int32) {
 
 //godpp:compile
 func variadic(xs ...int) int { return len(xs) }
+
+//godpp:compile
+func (len counter) hiding(x int32) int32 { return x + len.step }
 `,
 	"own_test.go": "package main\n\n//godpp:compile\nfunc inTest(x int32) bool { return x > 0 }\n",
 }
@@ -257,4 +261,41 @@ func TestNothingIsWrittenOverOrFromBrokenSource(t *testing.T) {
 	text, err := os.ReadFile(filepath.Join(m.dir, "a.godpp.go"))
 	require.NoError(t, err)
 	assert.Equal(t, notes, string(text))
+}
+
+func TestASourceThatCannotBeEmbeddedIsAnError(t *testing.T) {
+	m := module{t, sourcetest.Module(t, map[string]string{
+		"a.go":   "package user\n\n//godpp:compile\nfunc f(x int) int { return g(x) }\n",
+		"aux.go": "package user\n\nfunc g(x int) int { return x }\n",
+	})}
+	_, err := m.generate(options{})
+	require.ErrorContains(t, err, "aux.go holds code of a marked function, and Go embeds no file of that name")
+
+	require.NoError(t, os.Rename(filepath.Join(m.dir, "aux.go"), filepath.Join(m.dir, "g.txt")))
+	require.NoError(t, os.Symlink("g.txt", filepath.Join(m.dir, "g.go")))
+	_, err = m.generate(options{})
+	require.ErrorContains(t, err, "g.go holds code of a marked function, and Go embeds no symbolic link")
+	require.NoFileExists(t, filepath.Join(m.dir, "a.godpp.go"))
+}
+
+func TestARenamedPackageIsGeneratedAgainAndFormatted(t *testing.T) {
+	m := module{t, sourcetest.Module(t, map[string]string{
+		"a.go":      "package user\n\n//godpp:compile\nfunc f(x struct{ A, B int32 }) int32 { return x.A }\n",
+		"a_test.go": "package user\n\n//godpp:compile\nfunc g(x int32) int32 { return x }\n",
+	})}
+	_, err := m.generate(options{})
+	require.NoError(t, err)
+	m.edit("a.go", "package user", "package renamed")
+	m.edit("a_test.go", "package user", "package renamed")
+	_, err = m.generate(options{})
+	require.NoError(t, err)
+
+	for _, name := range []string{"a.godpp.go", "a.godpp_test.go"} {
+		text, err := os.ReadFile(filepath.Join(m.dir, name))
+		require.NoError(t, err)
+		assert.Contains(t, string(text), "\npackage renamed\n")
+		formatted, err := format.Source(text)
+		require.NoError(t, err)
+		assert.Equal(t, string(formatted), string(text))
+	}
 }

@@ -166,6 +166,9 @@ func header(file *source.File, constraint string) string {
 // finish returns the whole file, formatted.
 func (g *goFile) finish(path, constraint, declarations string) ([]byte, error) {
 	text, err := format.Source(fmt.Appendf(nil, "%spackage %s\n\n%s\n%s", header(g.source, constraint), g.source.Package.Name, g.declaration(), declarations))
+	if err == nil {
+		text, err = format.Source(text) // once a signature is broken into lines, gofmt breaks the body too
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the generator is at fault: %s:%w", path, err)
 	}

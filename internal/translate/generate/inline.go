@@ -127,6 +127,9 @@ func whyNotCopied(f function, nodes int) error {
 		}
 	}
 	if receiver := f.Object.Signature().Recv(); receiver != nil && receiver.Name() != "_" {
+		if types.Universe.Lookup(receiver.Name()) != nil && slices.Contains(words(loopText), receiver.Name()) {
+			return f.Refuse(f.Decl, "the receiver's name hides %s", receiver.Name())
+		}
 		for node := range ast.Preorder(f.Decl.Type) {
 			if name, ok := node.(*ast.Ident); ok && name.Name == receiver.Name() {
 				return f.Refuse(node, "the receiver's name hides %s", name.Name)

@@ -6,9 +6,12 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/mod/module"
 
 	"github.com/godpp/godpp/internal/base/registry"
 	"github.com/godpp/godpp/internal/translate/source"
@@ -66,6 +69,11 @@ func (g *goFile) initialization(statements string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for _, read := range o.Files {
+		if err := checkEmbeddable(read); err != nil {
+			return "", err
+		}
+	}
 	sources := g.declare("sources " + strings.TrimSuffix(g.source.Name(), ".go"))
 	patterns := ""
 	for _, name := range slices.Sorted(maps.Keys(o.hashes)) {
@@ -106,6 +114,18 @@ func (g *goFile) initialization(statements string) (string, error) {
 	}
 	return text + fmt.Sprintf("func init() {\n%s%s.NewFile(%[2]s.Origin{\n%sUnchanged: %s,\n})\n%s}\n",
 		variable, g.runtime(), fields, strings.Join(tests, " &&\n"), statements), nil
+}
+
+// checkEmbeddable refuses a file that the go command compiles, but would not embed.
+func checkEmbeddable(file *source.File) error {
+	if module.CheckFilePath(file.Name()) != nil {
+		return fmt.Errorf("%s holds code of a marked function, and Go embeds no file of that name: rename it", file.Path)
+	}
+	info, err := os.Lstat(file.Path)
+	if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s holds code of a marked function, and Go embeds no symbolic link: put a copy there", file.Path)
+	}
+	return err
 }
 
 // kindOf returns the basic type of a variable that is declared by assigning c to it.

@@ -71,7 +71,9 @@ func Load(dir string, buildFlags []string, patterns ...string) (*Program, error)
 	mode := packages.LoadAllSyntax | packages.NeedModule | packages.NeedForTest
 	config := &packages.Config{Dir: dir, Mode: mode, Tests: true, BuildFlags: buildFlags, Fset: p.fset, ParseFile: parse}
 	roots, err := packages.Load(config, patterns...)
-	if config.Overlay = assemblyBesideCgo(roots); len(config.Overlay) > 0 {
+	config.Overlay = assemblyBesideCgo(roots)
+	maps.Copy(config.Overlay, outputOfRenamed(roots))
+	if len(config.Overlay) > 0 {
 		roots, err = packages.Load(config, patterns...)
 	}
 	if err != nil {
@@ -114,6 +116,25 @@ func assemblyBesideCgo(roots []*packages.Package) map[string][]byte {
 		for _, path := range pkg.OtherFiles {
 			if refused && strings.HasSuffix(path, ending) {
 				overlay[path] = []byte("//go:build ignore\n")
+			}
+		}
+	}
+	return overlay
+}
+
+// outputOfRenamed returns an overlay that hides the generated files of folders with two
+// package names, as a renamed package has. The go command does not load those either.
+func outputOfRenamed(roots []*packages.Package) map[string][]byte {
+	overlay := map[string][]byte{}
+	for pkg := range packages.Postorder(roots) {
+		if !slices.ContainsFunc(pkg.Errors, func(e packages.Error) bool { return strings.HasPrefix(e.Msg, "found packages ") }) {
+			continue
+		}
+		entries, _ := os.ReadDir(pkg.Dir) // without them, the go command's error is reported
+		for _, entry := range entries {
+			path := filepath.Join(pkg.Dir, entry.Name())
+			if text, _ := os.ReadFile(path); bytes.HasPrefix(text, []byte(Header)) {
+				overlay[path] = []byte("//go:build ignore\n\npackage ignored\n")
 			}
 		}
 	}
