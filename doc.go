@@ -7,7 +7,7 @@
 //
 // The algorithms:
 //
-//   - [github.com/godpp/godpp/vector]: for-each, transform, fill, gather, scatter, and vectors on a device
+//   - [github.com/godpp/godpp/vector]: for-each, transform, fill, gather, scatter, and memory on a device
 //   - [github.com/godpp/godpp/scan]: running results, plain, segmented and by key
 //   - [github.com/godpp/godpp/reduce]: sums, extremes, reduction by key and by segment, histograms
 //   - [github.com/godpp/godpp/compact]: filter, split, expand, unique
@@ -24,6 +24,7 @@
 //   - [github.com/godpp/godpp/op]: associative operators
 //   - [github.com/godpp/godpp/device]: a virtual GPU of goroutines
 //   - [github.com/godpp/godpp/cuda]: a real GPU
+//   - [github.com/godpp/godpp/cmd/godppgen]: compiles your own functions into the algorithms
 //
 // What holds for all of them:
 //

@@ -4,7 +4,7 @@
 // are grouped by lengths alone, so a result has the same bits under every CPU policy.
 // A float32 sum of non-negative elements is within 1e-5 of the exact sum at any length.
 //
-// A search that stops early starts no tile past its first find. Its callback is
+// On a CPU, a search that stops early starts no tile past its first find. Its callback is
 // called on every element before that, and on up to a tile a worker after it.
 package reduce
 

@@ -5,8 +5,8 @@
 // stable wherever the ascending form is.
 //
 // Numbers and strings are sorted by radix sort, and 32- and 64-bit numbers with no
-// values mostly by a quicksort in vector instructions. Anything else is sorted by
-// merge sort.
+// values mostly by a quicksort in vector instructions. A comparator sorts by
+// merging, or by radix if it is compiled and only compares fields.
 //
 // A sort takes scratch memory for at most one more copy of its data unless it says
 // otherwise. However it is stopped, the slice still holds all its elements, with
@@ -60,8 +60,8 @@ func PairsDescending[K cmp.Ordered, V any](p policy.Policy, keys []K, vals []V) 
 	return sortPairs(p, request{name: "sort.PairsDescending", descending: true}, keys, vals)
 }
 
-// By stably sorts xs by key, which is called once for each element. It is
-// several times faster than [Func], and takes scratch memory for two copies of the keys too.
+// By stably sorts xs by key, which is called once for each element. It is several times faster
+// than [Func] with an unmarked comparator, and takes scratch memory for two copies of the keys too.
 func By[T any, K cmp.Ordered](p policy.Policy, xs []T, key func(T) K) error {
 	return sortBy(p, request{name: "sort.By"}, xs, key)
 }

@@ -1,5 +1,5 @@
-// Package vector holds the element-by-element algorithms, and [Vector], a slice
-// that is allocated on a device.
+// Package vector holds the element-by-element algorithms, [Alloc] for slices
+// that stay on a GPU, and [Vector], an array on a virtual device.
 //
 // Callbacks are called once for each element, concurrently and in any order.
 // Their cost is unknown, so even a few elements are spread over every worker.
@@ -20,7 +20,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 )
 
-// A Vector is an array on a device, like Thrust's device_vector. It counts
+// A Vector is an array on a virtual device, like Thrust's device_vector. It counts
 // against the device's memory limit until it is freed or collected as garbage.
 // It is no safer for concurrent use than a slice.
 type Vector[T any] struct {

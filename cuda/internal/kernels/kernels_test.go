@@ -9,11 +9,12 @@ import (
 
 func TestPTXMatchesItsSource(t *testing.T) {
 	require.True(t, IsCurrent(), "kernels.ptx is out of date: run go generate ./cuda/... with nvcc on the PATH")
-	require.Less(t, len(ptx), 4<<20)
+	require.Less(t, len(ptx), 8_000_000, "it is in every program that imports cuda")
 }
 
 func TestEveryKernelLoadsAlone(t *testing.T) {
-	require.Equal(t, strings.Count(Unit(), "_KERNEL(")+5, strings.Count(ptx, entry), "five kernels need no instantiation")
+	instantiated := strings.Count(Unit(), "_KERNEL(") + 3*strings.Count(Unit(), "TEST_KERNELS(")
+	require.Equal(t, instantiated+12, strings.Count(ptx, entry), "twelve kernels need no instantiation")
 	require.Equal(t, -1, strings.Index(ptx, ".func"), "a function was not inlined")
 
 	module, found := PTX("scan_Sum_f32")

@@ -4,13 +4,13 @@
 // routines_GOARCH.go, and has routines_portable.go for other targets and for
 // -tags purego. Those files go by [Active], mostly through a [Table].
 //
-// GODEBUG=cpu.avx512f=off or cpu.avx2=off turns a set off, as it does for Go's
-// own assembly.
+// GODEBUG=cpu.avx512f=off or cpu.avx2=off turns a set off, as it does for Go's own.
 package isa
 
 // A Set is an instruction set that the library has kernels for.
 type Set uint8
 
+// The sets, from the slowest up.
 const (
 	Portable Set = iota // Go, with no assembly
 	AVX2                // with FMA, F16C and the scalar extensions of x86-64-v3

@@ -41,14 +41,14 @@ type trial struct {
 
 func unary[A, R any](t *trial, f func(A) R) func(A) R {
 	if t.plain {
-		return func(a A) R { return f(a) } //nolint:gocritic // a literal is never compiled
+		return func(a A) R { return f(a) }
 	}
 	return f
 }
 
 func binary[A, B, R any](t *trial, f func(A, B) R) func(A, B) R {
 	if t.plain {
-		return func(a A, b B) R { return f(a, b) } //nolint:gocritic // a literal is never compiled
+		return func(a A, b B) R { return f(a, b) }
 	}
 	return f
 }
@@ -85,7 +85,7 @@ func (t *trial) vectors() {
 	}
 	at, try := s.at, unary(t, failFrom13)
 	if t.plain {
-		at = func(i int) { s.at(i) } //nolint:gocritic // a literal is never compiled
+		at = func(i int) { s.at(i) }
 	}
 	t.note("ForEach", vector.ForEach(p, n, at), s.y)
 	t.note("TryForEach", vector.TryForEach(p, n, try))

@@ -41,26 +41,26 @@ func (p *program) allocate() (setup, body []line, slots int) {
 	slices.SortStableFunc(invariants, func(a, b *vector) int { return reads[b] - reads[a] })
 
 	// The setup leaves on the stack what the loop needs from it.
-	before, homes := &allocation{}, map[*vector]string{}
+	before, addresses := &allocation{}, map[*vector]string{}
 	var code []instruction
 	for _, in := range p.setup {
 		if code = append(code, in); reads[in.result] > 0 {
-			homes[in.result] = before.slot()
-			code = append(code, instruction{"VMOVDQU %y, " + homes[in.result], []*vector{in.result}, nil, in.note})
+			addresses[in.result] = before.slot()
+			code = append(code, instruction{"VMOVDQU %y, " + addresses[in.result], []*vector{in.result}, nil, in.note})
 		}
 	}
 	before.run(code)
-	for v, home := range homes {
-		v.home = home
+	for v, address := range addresses {
+		v.address = address
 	}
 
 	// Registers that the loop can spare hold the invariants that it reads most.
 	trial := &allocation{}
 	trial.run(p.body)
-	loop := &allocation{slots: len(homes), pinned: min(len(invariants), registers-trial.used)}
+	loop := &allocation{slots: len(addresses), pinned: min(len(invariants), registers-trial.used)}
 	for i, v := range invariants[:loop.pinned] {
 		loop.held[registers-1-i] = v
-		before.lines = append(before.lines, line{text: fmt.Sprintf("VMOVDQU %s, Y%d", v.home, registers-1-i)})
+		before.lines = append(before.lines, line{text: fmt.Sprintf("VMOVDQU %s, Y%d", v.address, registers-1-i)})
 	}
 	loop.run(p.body)
 	return before.lines, loop.lines, max(before.slots, loop.slots)
@@ -98,7 +98,7 @@ func (a *allocation) location(v *vector) string {
 	if r := a.register(v); r >= 0 {
 		return fmt.Sprint("Y", r)
 	}
-	return v.home + a.spilled[v]
+	return v.address + a.spilled[v]
 }
 
 // take gives v a register that holds none of keep.
@@ -119,9 +119,9 @@ func (a *allocation) take(v *vector, keep []*vector, note string) int {
 	return r
 }
 
-// releaseRegister frees the register of a vector that is dead, or that has a home.
+// releaseRegister frees the register of a vector that is dead, or that is also in memory.
 func (a *allocation) releaseRegister(v *vector) {
-	if r := a.register(v); r >= 0 && r < registers-a.pinned && (len(a.uses[v]) == 0 || v.home != "") {
+	if r := a.register(v); r >= 0 && r < registers-a.pinned && (len(a.uses[v]) == 0 || v.address != "") {
 		a.held[r] = nil
 	}
 }

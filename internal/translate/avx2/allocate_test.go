@@ -23,7 +23,7 @@ func TestEveryInstructionFindsItsOperands(t *testing.T) {
 			switch {
 			case i < 3 || r.IntN(12) == 0:
 				v = p.splat(8, i)
-				holds[v.home] = name
+				holds[v.address] = name
 			case r.IntN(12) == 0:
 				v = p.read("", name+" %Y")
 			default:

@@ -12,7 +12,7 @@ const vectorBytes = 32
 type vector struct {
 	id        int
 	invariant bool   // it is the same in every iteration
-	home      string // where an invariant lies in memory while the loop runs
+	address   string // where an invariant lies in memory while the loop runs
 }
 
 // An instruction is a line of assembly, with these in place of its vectors:
@@ -93,9 +93,9 @@ func (p *program) table(size int, lane func(i int) uint64) *vector {
 	for i := range data {
 		data[i] = byte(lane(i/size) >> (i % size * 8))
 	}
-	home := p.constants.symbol(data) + "<>(SB)"
-	v, _ := p.vector(home)
-	v.invariant, v.home = true, home
+	address := p.constants.symbol(data) + "<>(SB)"
+	v, _ := p.vector(address)
+	v.invariant, v.address = true, address
 	return v
 }
 

@@ -101,7 +101,7 @@ func Lower(f *source.Func, form Form) (loop *Loop, err error) {
 			err = reason.error
 		}
 	}()
-	l := &lowering{Loop: &Loop{}, frame: &frame{Func: f}, now: &state{}, home: f.Object.Pkg(), form: form, outside: map[string]place{}}
+	l := &lowering{Loop: &Loop{}, frame: &frame{Func: f}, now: &state{}, pkg: f.Object.Pkg(), form: form, outside: map[string]place{}}
 	l.Stop = l.truth(false)
 	var args []value
 	if t := f.ReceiverType(); t != nil {
@@ -160,7 +160,7 @@ func (l *lowering) gatherStores(s *Stream) {
 		return
 	}
 	refuse := func(construct string) { panic(refused{s.storedIn.Refuse(s.storedAt, "%s", construct)}) }
-	for i, field := range leavesOf(s.element.typ, l.home) {
+	for i, field := range leavesOf(s.element.typ, l.pkg) {
 		c := s.element.cells[i]
 		n, isNumber := l.now.get(c).(*Node)
 		s.When = l.now.get(c.written).(*Node)

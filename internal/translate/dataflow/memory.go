@@ -80,10 +80,10 @@ func leafTypes(t types.Type) (leaves []types.Type) {
 	return []types.Type{t}
 }
 
-// leavesOf is leafTypes for a type that lies in memory, as the package home sees it.
-func leavesOf(t types.Type, home *types.Package) (leaves []field) {
+// leavesOf is leafTypes for a type that lies in memory, as the package pkg sees it.
+func leavesOf(t types.Type, pkg *types.Package) (leaves []field) {
 	add := func(part types.Type, selector string, offset int64, hidden bool) {
-		for _, f := range leavesOf(part, home) {
+		for _, f := range leavesOf(part, pkg) {
 			leaves = append(leaves, field{f.typ, selector + f.selector, int(offset) + f.offset, hidden || f.hidden})
 		}
 	}
@@ -92,7 +92,7 @@ func leavesOf(t types.Type, home *types.Package) (leaves []field) {
 		fields := slices.Collect(u.Fields())
 		for i, offset := range sizes.Offsetsof(fields) {
 			f := fields[i]
-			add(f.Type(), "."+f.Name(), offset, f.Name() == "_" || !f.Exported() && f.Pkg() != home)
+			add(f.Type(), "."+f.Name(), offset, f.Name() == "_" || !f.Exported() && f.Pkg() != pkg)
 		}
 		return leaves
 	case *types.Array:
@@ -129,7 +129,7 @@ func (l *lowering) variable(t types.Type) place {
 // fixed returns the place that a Go expression names, in the receiver or behind it.
 func (l *lowering) fixed(expression string, t types.Type) place {
 	p := place{typ: t}
-	for _, f := range leavesOf(t, l.home) {
+	for _, f := range leavesOf(t, l.pkg) {
 		c := l.newCell(unknown(describe(f.typ)))
 		switch f.typ.Underlying().(type) {
 		case *types.Slice, *types.Pointer:
@@ -165,7 +165,7 @@ func (l *lowering) stream(at ast.Node, s *Stream, element types.Type) *Stream {
 		l.refuse(at, "an element of %d bytes, where 1 to %d are possible", s.Size, maxElementSize)
 	}
 	s.element.typ = element
-	for _, f := range leavesOf(element, l.home) {
+	for _, f := range leavesOf(element, l.pkg) {
 		c := l.newCell(unknown(describe(f.typ)))
 		if lane, ok := laneType(f.typ); ok {
 			c.initial = l.node(Operation{Op: Load, Type: lane, Stream: s, Bits: uint64(f.offset)})

@@ -15,7 +15,7 @@ type lowering struct {
 	*frame
 	now  *state // nil in code that cannot be reached
 	form Form
-	home *types.Package // where paths are evaluated
+	pkg  *types.Package // where paths are evaluated
 
 	cells   []*cell
 	outside map[string]place // what guards protect, by path
