@@ -4,6 +4,7 @@ package format1
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/cmd/godppgen/testdata/format1/helpers"
 	"github.com/godpp/godpp/compiled"
@@ -19,15 +20,15 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cmd/godppgen/testdata/format1/marked.go",
-		ID:      "d828c88f4d6d35995d9ad3b27d1cabab",
+		ID:      "ea8f78cecf33e9c63f7da757a30e017c",
 		Sources: godppSourcesMarked,
 		Hashes: map[string]string{
 			"marked.go": "3ecfaa24d83b0c497d40bfa94f1f70fd",
 		},
 		Imports: map[string]string{
-			"github.com/godpp/godpp/cmd/godppgen/testdata/format1/helpers/helpers.go": "73a8fa2a257e44a7bca38056d1ddeb53",
+			"github.com/godpp/godpp/cmd/godppgen/testdata/format1/helpers/helpers.go": "e156347ce2f5d67e4bb1af86970e0131",
 		},
-		Unchanged: helpers.Modulus == 10 &&
+		Unchanged: helpers.Modulus == 10 && reflect.TypeOf(0*helpers.Modulus).Kind() == reflect.Int &&
 			compiled.Layout[saxpy]() == "22ea08f27aef9d90c52169d323174fa2" &&
 			compiled.Layout[pair]() == "a6277cfaaa2111b0b09cee0e0d4dacbc",
 	})
@@ -87,7 +88,7 @@ func (l *godppOdd) Func() func(int32) bool { return odd }
 
 func (l *godppOdd) Map(dst []bool, src []int32) {
 	/*line marked.go:13*/ f := func(x int32) bool { return x&1 == 1 }
-	/*line marked.godpp.go:90*/
+	/*line marked.godpp.go:91*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -96,7 +97,7 @@ func (l *godppOdd) Map(dst []bool, src []int32) {
 
 func (l *godppOdd) Find(src []int32, want bool) int {
 	/*line marked.go:13*/ f := func(x int32) bool { return x&1 == 1 }
-	/*line marked.godpp.go:99*/
+	/*line marked.godpp.go:100*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -129,7 +130,7 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
 	/*line marked.go:21*/ f := func(i int) { s.y[i] += s.a * s.x[i] }
-	/*line marked.godpp.go:132*/
+	/*line marked.godpp.go:133*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -208,7 +209,7 @@ func (l *godppAdd) Func() func(pair, pair) pair { return add }
 
 func (l *godppAdd) Map2(dst []pair, a []pair, b []pair) {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:211*/
+	/*line marked.godpp.go:212*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -217,7 +218,7 @@ func (l *godppAdd) Map2(dst []pair, a []pair, b []pair) {
 
 func (l *godppAdd) Fold(total pair, src []pair) pair {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:220*/
+	/*line marked.godpp.go:221*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -226,7 +227,7 @@ func (l *godppAdd) Fold(total pair, src []pair) pair {
 
 func (l *godppAdd) Scan(dst, src []pair, total pair) pair {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:229*/
+	/*line marked.godpp.go:230*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -237,7 +238,7 @@ func (l *godppAdd) Scan(dst, src []pair, total pair) pair {
 
 func (l *godppAdd) ScanSegments(dst, src []pair, heads []bool, total pair, start *pair) pair {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:240*/
+	/*line marked.godpp.go:241*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -255,7 +256,7 @@ func (l *godppAdd) ScanSegments(dst, src []pair, heads []bool, total pair, start
 
 func (l *godppAdd) ScanSwapped(dst, src []pair, heads []bool, total pair, start *pair) pair {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:258*/
+	/*line marked.godpp.go:259*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -273,7 +274,7 @@ func (l *godppAdd) ScanSwapped(dst, src []pair, heads []bool, total pair, start 
 
 func (l *godppAdd) Accumulate(totals []pair, groups []int32, src []pair) {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:276*/
+	/*line marked.godpp.go:277*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -282,7 +283,7 @@ func (l *godppAdd) Accumulate(totals []pair, groups []int32, src []pair) {
 
 func (l *godppAdd) Fold4(quarters [4][]pair) [4]pair {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:285*/
+	/*line marked.godpp.go:286*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -297,7 +298,7 @@ func (l *godppAdd) Fold4(quarters [4][]pair) [4]pair {
 
 func (l *godppAdd) Scan4(quarters [4][]pair, totals [4]pair) {
 	/*line marked.go:33*/ f := func(p, q pair) pair { return pair{p.a + q.a, p.b + q.b} }
-	/*line marked.godpp.go:300*/
+	/*line marked.godpp.go:301*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
@@ -339,7 +340,7 @@ func (l *godppByA) Func() func(pair, pair) int { return byA }
 
 func (l *godppByA) Map2(dst []int, a []pair, b []pair) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:342*/
+	/*line marked.godpp.go:343*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -348,7 +349,7 @@ func (l *godppByA) Map2(dst []int, a []pair, b []pair) {
 
 func (l *godppByA) Search(dst []int, sorted []pair, queries []pair, least int) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:351*/
+	/*line marked.godpp.go:352*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -364,7 +365,7 @@ func (l *godppByA) Search(dst []int, sorted []pair, queries []pair, least int) {
 
 func (l *godppByA) SortedPrefix(src []pair) int {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:367*/
+	/*line marked.godpp.go:368*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -375,7 +376,7 @@ func (l *godppByA) SortedPrefix(src []pair) int {
 
 func (l *godppByA) Insert(dst, src []pair) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:378*/
+	/*line marked.godpp.go:379*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -386,10 +387,10 @@ func (l *godppByA) Insert(dst, src []pair) {
 
 func (l *godppByA) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 	/*line marked.go:36*/ front := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:389*/
+	/*line marked.godpp.go:390*/
 	lastA, lastB := len(a)-1, len(b)-1
 	/*line marked.go:36*/ back := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:392*/
+	/*line marked.godpp.go:393*/
 	for i := range steps {
 		firsts := [2]*pair{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -406,7 +407,7 @@ func (l *godppByA) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 
 func (l *godppByA) Walk(signs []int32, a, b []pair, least int) (steps int) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:409*/
+	/*line marked.godpp.go:410*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -417,7 +418,7 @@ func (l *godppByA) Walk(signs []int32, a, b []pair, least int) (steps int) {
 
 func (l *godppByA) Extreme(src []pair, greatest bool) (best int) {
 	/*line marked.go:36*/ f := func(p, q pair) int { return compiled.Compare(q.a, p.a) }
-	/*line marked.godpp.go:420*/
+	/*line marked.godpp.go:421*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i
@@ -455,7 +456,7 @@ func (l *godppByLastDigit) Func() func(pair, pair) int { return byLastDigit }
 
 func (l *godppByLastDigit) Map2(dst []int, a []pair, b []pair) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:458*/
+	/*line marked.godpp.go:459*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -464,7 +465,7 @@ func (l *godppByLastDigit) Map2(dst []int, a []pair, b []pair) {
 
 func (l *godppByLastDigit) Search(dst []int, sorted []pair, queries []pair, least int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:467*/
+	/*line marked.godpp.go:468*/
 	for i := range queries {
 		lo, hi := 0, len(sorted)
 		for lo < hi {
@@ -480,7 +481,7 @@ func (l *godppByLastDigit) Search(dst []int, sorted []pair, queries []pair, leas
 
 func (l *godppByLastDigit) SortedPrefix(src []pair) int {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:483*/
+	/*line marked.godpp.go:484*/
 	for i := 1; i < len(src); i++ {
 		if f(src[i], src[i-1]) < 0 {
 			return i
@@ -491,7 +492,7 @@ func (l *godppByLastDigit) SortedPrefix(src []pair) int {
 
 func (l *godppByLastDigit) Insert(dst, src []pair) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:494*/
+	/*line marked.godpp.go:495*/
 	for i, x := range src {
 		for ; i > 0 && f(x, dst[i-1]) < 0; i-- {
 			dst[i] = dst[i-1]
@@ -502,10 +503,10 @@ func (l *godppByLastDigit) Insert(dst, src []pair) {
 
 func (l *godppByLastDigit) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA int) {
 	/*line marked.go:39*/ front := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:505*/
+	/*line marked.godpp.go:506*/
 	lastA, lastB := len(a)-1, len(b)-1
 	/*line marked.go:39*/ back := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:508*/
+	/*line marked.godpp.go:509*/
 	for i := range steps {
 		firsts := [2]*pair{&a[fromA], &b[i-fromA]}
 		takeB := compiled.Bit(front(*firsts[1], *firsts[0]) < 0)
@@ -522,7 +523,7 @@ func (l *godppByLastDigit) MergeEnds(dst, a, b []pair, steps int) (fromA, lastA 
 
 func (l *godppByLastDigit) Walk(signs []int32, a, b []pair, least int) (steps int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:525*/
+	/*line marked.godpp.go:526*/
 	for i, j := 0, 0; i < len(a) && j < len(b); steps++ {
 		order := f(a[i], b[j])
 		signs[steps] = int32(compiled.Compare(order, 0))
@@ -533,7 +534,7 @@ func (l *godppByLastDigit) Walk(signs []int32, a, b []pair, least int) (steps in
 
 func (l *godppByLastDigit) Extreme(src []pair, greatest bool) (best int) {
 	/*line marked.go:39*/ f := func(p, q pair) int { return compiled.Compare(helpers.LastDigit(p.b), helpers.LastDigit(q.b)) }
-	/*line marked.godpp.go:536*/
+	/*line marked.godpp.go:537*/
 	for i := 1; i < len(src); i++ {
 		if order := f(src[i], src[best]); greatest && order > 0 || !greatest && order < 0 {
 			best = i

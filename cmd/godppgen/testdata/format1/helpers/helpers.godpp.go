@@ -4,6 +4,7 @@ package helpers
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/godpp/godpp/compiled"
 )
@@ -17,12 +18,12 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cmd/godppgen/testdata/format1/helpers/helpers.go",
-		ID:      "73a8fa2a257e44a7bca38056d1ddeb53",
+		ID:      "e156347ce2f5d67e4bb1af86970e0131",
 		Sources: godppSourcesHelpers,
 		Hashes: map[string]string{
 			"helpers.go": "f0121683d419a382e7dcdfc0af50505a",
 		},
-		Unchanged: Modulus == 10,
+		Unchanged: Modulus == 10 && reflect.TypeOf(0*Modulus).Kind() == reflect.Int,
 	})
 	compiled.Register(file, (*godppLastDigit).Func, compiled.Forms{
 		Name: "helpers.LastDigit",
@@ -39,7 +40,7 @@ func (l *godppLastDigit) Func() func(int32) int32 { return LastDigit }
 
 func (l *godppLastDigit) Map(dst []int32, src []int32) {
 	/*line helpers.go:7*/ f := func(x int32) int32 { return x % Modulus }
-	/*line helpers.godpp.go:42*/
+	/*line helpers.godpp.go:43*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
