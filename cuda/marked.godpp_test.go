@@ -15,16 +15,52 @@ import (
 //go:embed "marked_test.go"
 var godppSourcesMarkedTest embed.FS
 
+type godppLargeKeyOuter = large
+
+type godppLargeKeyRival struct{}
+
+func (godppLargeKeyRival) key(godppLargeKeyRival) {}
+
+type godppLargeKeyRival2 struct{ godppLargeKeyRival }
+
+// godppLargeKeyIsPromoted reports whether large.key is still an embedded field's method.
+func godppLargeKeyIsPromoted() bool {
+	var pair interface{} = (*struct {
+		godppLargeKeyOuter
+		godppLargeKeyRival2
+	})(nil)
+	_, unhidden := pair.(interface{ key(godppLargeKeyRival) })
+	return unhidden
+}
+
+type godppPaddedKeyOuter = padded
+
+type godppPaddedKeyRival struct{}
+
+func (godppPaddedKeyRival) key(godppPaddedKeyRival) {}
+
+// godppPaddedKeyIsPromoted reports whether padded.key is still an embedded field's method.
+func godppPaddedKeyIsPromoted() bool {
+	var pair interface{} = (*struct {
+		godppPaddedKeyOuter
+		godppPaddedKeyRival
+	})(nil)
+	_, unhidden := pair.(interface{ key(godppPaddedKeyRival) })
+	return unhidden
+}
+
 func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/marked_test.go",
-		ID:      "c054b7cab6dc367f676f11f20e25575a",
+		ID:      "dc4e0a0b5aa3da642e8d617f40acce95",
 		Sources: godppSourcesMarkedTest,
 		Hashes: map[string]string{
 			"marked_test.go": "816034d09a35836e844f19a456b57c6b",
 		},
-		Unchanged: compiled.Layout[affine]() == "dcad343879784c136ea910e1db613840" &&
+		Unchanged: godppLargeKeyIsPromoted() &&
+			godppPaddedKeyIsPromoted() &&
+			compiled.Layout[affine]() == "dcad343879784c136ea910e1db613840" &&
 			compiled.Layout[large]() == "0c543247b12ebe4d7474a906a6777ab6" &&
 			compiled.Layout[padded]() == "c44b24ea3f18728ad533f322882ec18c" &&
 			compiled.Layout[medium]() == "e5a7ec0c8be40382a41d1ebcd1ef5604" &&
@@ -3238,7 +3274,7 @@ func (l *godppRepeats) Func() func(int) int { return repeats }
 
 func (l *godppRepeats) Map(dst []int, src []int) {
 	/*line marked_test.go:85*/ f := func(i int) int { return i & 3 }
-	/*line marked.godpp_test.go:3241*/
+	/*line marked.godpp_test.go:3277*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3247,7 +3283,7 @@ func (l *godppRepeats) Map(dst []int, src []int) {
 
 func (l *godppRepeats) Tabulate(dst []int, lo int) {
 	/*line marked_test.go:85*/ f := func(i int) int { return i & 3 }
-	/*line marked.godpp_test.go:3250*/
+	/*line marked.godpp_test.go:3286*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3591,7 +3627,7 @@ func (l *godppShiftOf) Func() func(*padded) *uint32 { return shiftOf }
 
 func (l *godppShiftOf) Map(dst []*uint32, src []*padded) {
 	/*line marked_test.go:126*/ f := func(f *padded) *uint32 { return &f.shift }
-	/*line marked.godpp_test.go:3594*/
+	/*line marked.godpp_test.go:3630*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3600,7 +3636,7 @@ func (l *godppShiftOf) Map(dst []*uint32, src []*padded) {
 
 func (l *godppShiftOf) Get(dst []uint32, rows []padded) {
 	/*line marked_test.go:126*/ f := func(f *padded) *uint32 { return &f.shift }
-	/*line marked.godpp_test.go:3603*/
+	/*line marked.godpp_test.go:3639*/
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -3609,7 +3645,7 @@ func (l *godppShiftOf) Get(dst []uint32, rows []padded) {
 
 func (l *godppShiftOf) Set(rows []padded, src []uint32) {
 	/*line marked_test.go:126*/ f := func(f *padded) *uint32 { return &f.shift }
-	/*line marked.godpp_test.go:3612*/
+	/*line marked.godpp_test.go:3648*/
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
@@ -3649,7 +3685,7 @@ func (l *godppTagOf) Func() func(*padded) *int8 { return tagOf }
 
 func (l *godppTagOf) Map(dst []*int8, src []*padded) {
 	/*line marked_test.go:129*/ f := func(f *padded) *int8 { return &f.tag }
-	/*line marked.godpp_test.go:3652*/
+	/*line marked.godpp_test.go:3688*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3658,7 +3694,7 @@ func (l *godppTagOf) Map(dst []*int8, src []*padded) {
 
 func (l *godppTagOf) Get(dst []int8, rows []padded) {
 	/*line marked_test.go:129*/ f := func(f *padded) *int8 { return &f.tag }
-	/*line marked.godpp_test.go:3661*/
+	/*line marked.godpp_test.go:3697*/
 	dst = dst[:len(rows)]
 	for i := range rows {
 		dst[i] = *f(&rows[i])
@@ -3667,7 +3703,7 @@ func (l *godppTagOf) Get(dst []int8, rows []padded) {
 
 func (l *godppTagOf) Set(rows []padded, src []int8) {
 	/*line marked_test.go:129*/ f := func(f *padded) *int8 { return &f.tag }
-	/*line marked.godpp_test.go:3670*/
+	/*line marked.godpp_test.go:3706*/
 	src = src[:len(rows)]
 	for i := range rows {
 		*f(&rows[i]) = src[i]
@@ -3707,7 +3743,7 @@ func (l *godppHundredOver) Func() func(int32) bool { return hundredOver }
 
 func (l *godppHundredOver) Map(dst []bool, src []int32) {
 	/*line marked_test.go:132*/ f := func(x int32) bool { return 100/x > 3 }
-	/*line marked.godpp_test.go:3710*/
+	/*line marked.godpp_test.go:3746*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3716,7 +3752,7 @@ func (l *godppHundredOver) Map(dst []bool, src []int32) {
 
 func (l *godppHundredOver) Find(src []int32, want bool) int {
 	/*line marked_test.go:132*/ f := func(x int32) bool { return 100/x > 3 }
-	/*line marked.godpp_test.go:3719*/
+	/*line marked.godpp_test.go:3755*/
 	for i := range src {
 		if f(src[i]) == want {
 			return i
@@ -3750,7 +3786,7 @@ func (l *godppSaxpyAt) Func() func(int) { return l.receiver.at }
 func (l *godppSaxpyAt) Each(lo, hi int) {
 	s := l.receiver
 	/*line marked_test.go:140*/ f := func(i int) { s.y[i] += float32(s.a * s.x[i]) }
-	/*line marked.godpp_test.go:3753*/
+	/*line marked.godpp_test.go:3789*/
 	for i := lo; i < hi; i++ {
 		f(i)
 	}
@@ -3788,7 +3824,7 @@ func (l *godppSaxpySum) Func() func(int) float32 { return l.receiver.sum }
 func (l *godppSaxpySum) Map(dst []float32, src []int) {
 	s := l.receiver
 	/*line marked_test.go:143*/ f := func(i int) float32 { return s.x[i] + s.y[i] }
-	/*line marked.godpp_test.go:3791*/
+	/*line marked.godpp_test.go:3827*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3798,7 +3834,7 @@ func (l *godppSaxpySum) Map(dst []float32, src []int) {
 func (l *godppSaxpySum) Tabulate(dst []float32, lo int) {
 	s := l.receiver
 	/*line marked_test.go:143*/ f := func(i int) float32 { return s.x[i] + s.y[i] }
-	/*line marked.godpp_test.go:3801*/
+	/*line marked.godpp_test.go:3837*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3867,7 +3903,7 @@ func (l *godppTableAt) Func() func(int) int32 { return l.receiver.at }
 func (l *godppTableAt) Map(dst []int32, src []int) {
 	t := l.receiver
 	/*line marked_test.go:156*/ f := func(i int) int32 { return t[i%len(t)] }
-	/*line marked.godpp_test.go:3870*/
+	/*line marked.godpp_test.go:3906*/
 	dst = dst[:len(src)]
 	for i := range src {
 		dst[i] = f(src[i])
@@ -3877,7 +3913,7 @@ func (l *godppTableAt) Map(dst []int32, src []int) {
 func (l *godppTableAt) Tabulate(dst []int32, lo int) {
 	t := l.receiver
 	/*line marked_test.go:156*/ f := func(i int) int32 { return t[i%len(t)] }
-	/*line marked.godpp_test.go:3880*/
+	/*line marked.godpp_test.go:3916*/
 	for i := range dst {
 		dst[i] = f(lo + i)
 	}
@@ -3908,7 +3944,7 @@ func (l *godppLaterPage) Func() func(page, page) page { return laterPage }
 
 func (l *godppLaterPage) Map2(dst []page, a []page, b []page) {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3911*/
+	/*line marked.godpp_test.go:3947*/
 	dst, b = dst[:len(a)], b[:len(a)]
 	for i := range a {
 		dst[i] = f(a[i], b[i])
@@ -3917,7 +3953,7 @@ func (l *godppLaterPage) Map2(dst []page, a []page, b []page) {
 
 func (l *godppLaterPage) Fold(total page, src []page) page {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3920*/
+	/*line marked.godpp_test.go:3956*/
 	for i := range src {
 		total = f(total, src[i])
 	}
@@ -3926,7 +3962,7 @@ func (l *godppLaterPage) Fold(total page, src []page) page {
 
 func (l *godppLaterPage) Scan(dst, src []page, total page) page {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3929*/
+	/*line marked.godpp_test.go:3965*/
 	dst = dst[:len(src)]
 	for i := range src {
 		total = f(total, src[i])
@@ -3937,7 +3973,7 @@ func (l *godppLaterPage) Scan(dst, src []page, total page) page {
 
 func (l *godppLaterPage) ScanSegments(dst, src []page, heads []bool, total page, start *page) page {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3940*/
+	/*line marked.godpp_test.go:3976*/
 	dst, heads = dst[:len(src)], heads[:len(src)]
 	for i := range src {
 		if heads[i] && start == nil {
@@ -3955,7 +3991,7 @@ func (l *godppLaterPage) ScanSegments(dst, src []page, heads []bool, total page,
 
 func (l *godppLaterPage) ScanSwapped(dst, src []page, heads []bool, total page, start *page) page {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3958*/
+	/*line marked.godpp_test.go:3994*/
 	dst = dst[:len(src)]
 	for i := range src {
 		if head := heads != nil && heads[i]; head && start == nil {
@@ -3973,7 +4009,7 @@ func (l *godppLaterPage) ScanSwapped(dst, src []page, heads []bool, total page, 
 
 func (l *godppLaterPage) Accumulate(totals []page, groups []int32, src []page) {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3976*/
+	/*line marked.godpp_test.go:4012*/
 	src = src[:len(groups)]
 	for i, group := range groups {
 		totals[group] = f(totals[group], src[i])
@@ -3982,7 +4018,7 @@ func (l *godppLaterPage) Accumulate(totals []page, groups []int32, src []page) {
 
 func (l *godppLaterPage) Fold4(quarters [4][]page) [4]page {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:3985*/
+	/*line marked.godpp_test.go:4021*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := a[0], b[0], c[0], d[0]
@@ -3997,7 +4033,7 @@ func (l *godppLaterPage) Fold4(quarters [4][]page) [4]page {
 
 func (l *godppLaterPage) Scan4(quarters [4][]page, totals [4]page) {
 	/*line marked_test.go:162*/ f := func(_, b page) page { return b }
-	/*line marked.godpp_test.go:4000*/
+	/*line marked.godpp_test.go:4036*/
 	a := quarters[0]
 	b, c, d := quarters[1][:len(a)], quarters[2][:len(a)], quarters[3][:len(a)]
 	w, x, y, z := totals[0], totals[1], totals[2], totals[3]
