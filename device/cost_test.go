@@ -2,24 +2,16 @@ package device_test
 
 import (
 	"errors"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
-func allocatedBy(f func()) float64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return float64(after.TotalAlloc - before.TotalAlloc)
-}
-
 // requireLinear compares a cost at n and at 10n. The margin is for slices that grow in steps.
-func requireLinear(t *testing.T, n int, cost func(n int) float64) {
+func requireLinear(t *testing.T, n int, cost func(n int) int) {
 	t.Helper()
 	require.Less(t, cost(10*n), 25*cost(n))
 }
@@ -40,9 +32,9 @@ func TestCaptureCostsInProportionToItsCalls(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			requireLinear(t, 3000, func(n int) float64 {
+			requireLinear(t, 3000, func(n int) int {
 				main, side := stream(t, d), stream(t, d)
-				return allocatedBy(func() {
+				return testkit.AllocatedBy(func() {
 					err := errors.Join(main.BeginCapture(), main.Call("", nothing), main.Record(&fork), side.Wait(&fork))
 					for i := 0; i < n && err == nil; i++ {
 						err = step(main, side)
@@ -59,7 +51,7 @@ func TestCaptureCostsInProportionToItsCalls(t *testing.T) {
 
 func TestDrawingOfAWideChildGraphIsLinear(t *testing.T) {
 	d, nothing := withSMs(t, 1), do(func() {})
-	requireLinear(t, 20, func(n int) float64 {
+	requireLinear(t, 20, func(n int) int {
 		child, g := d.NewGraph(), d.NewGraph()
 		for range n {
 			child.AddCall("", nothing)
@@ -68,14 +60,14 @@ func TestDrawingOfAWideChildGraphIsLinear(t *testing.T) {
 		for range n {
 			g.AddCall("", nothing, node)
 		}
-		return float64(len(dot(t, g)))
+		return len(dot(t, g))
 	})
 }
 
 func TestSanitizerMemoryDoesNotFollowALoop(t *testing.T) {
 	d := sanitized(t)
-	cost := func(turns int) float64 {
-		return allocatedBy(func() {
+	cost := func(turns int) int {
+		return testkit.AllocatedBy(func() {
 			require.NoError(t, d.LaunchThreads(line(1, 2), func(th *device.Thread) {
 				s := device.Shared[int32](th, 0, 1)
 				for s.Slice(); turns > 0; turns-- {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/device"
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
@@ -263,6 +264,6 @@ func TestInPlaceNeedsOnlyPanels(t *testing.T) {
 		"BunchKaufman": func(p policy.Policy, a wide) error { return failure(dense.BunchKaufmanInPlace(p, a)) },
 	} {
 		own, p := clone(a), par.WithWorkers(2).WithScratch(new(policy.Scratch))
-		require.Less(t, allocatedBy(func() { require.NoError(t, factor(p, own)) }), uint64(8*n*n/2), name)
+		require.Less(t, testkit.AllocatedBy(func() { require.NoError(t, factor(p, own)) }), 8*n*n/2, name)
 	}
 }

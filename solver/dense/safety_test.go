@@ -216,9 +216,9 @@ func TestMemoryIsInProportion(t *testing.T) {
 		}
 	}
 	for name, work := range works {
-		bytes := func(size int) uint64 {
+		bytes := func(size int) int {
 			run := work(size)
-			return allocatedBy(func() {
+			return testkit.AllocatedBy(func() {
 				err := run(policy.Seq.WithScratch(new(policy.Scratch)))
 				require.True(t, err == nil || isRefusal(err), "%s: %v", name, err)
 			})

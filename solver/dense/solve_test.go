@@ -2,12 +2,12 @@ package dense_test
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
@@ -155,20 +155,12 @@ func testLongDependentColumns[T dense.Float](t *testing.T) {
 	require.Equal(t, 2, rank)
 }
 
-func allocatedBy(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestTallLeastSquaresFormsNoSquareQ(t *testing.T) {
 	m := slices.Max(mattest.Sizes([]int{5000}, 200_000))
 	a := random[float64](1, m, 3)
 	b := mattest.Product(view(a), linalg.Column([]float64{1, 2, 3})).Data
-	bytes := allocatedBy(func() { require.InDeltaSlice(t, []float64{1, 2, 3}, must(dense.LeastSquares(par, a, b)), 1e-12) })
-	require.Less(t, bytes, uint64(8*8*3*m))
+	bytes := testkit.AllocatedBy(func() { require.InDeltaSlice(t, []float64{1, 2, 3}, must(dense.LeastSquares(par, a, b)), 1e-12) })
+	require.Less(t, bytes, 8*8*3*m)
 }
 
 func TestSolveWithColumnsInFarApartUnits(t *testing.T) {
