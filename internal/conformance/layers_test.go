@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/schedule"},
 	{"scan", "reduce", "vector"},
 	{"sort", "compact"},
-	{"solver/internal/call"},
+	{"solver/internal/call", "solver/internal/scalar"},
 	{"solver"},
 	{"solver/internal/dense"},
 	{"solver/internal/sparse", "solver/dense", "solver/blas"},
