@@ -1,6 +1,6 @@
-// Generate compiles the kernels to kernels.ptx with the nvcc of CUDA 12. It leaves
-// a file that has the hash of its source alone, and then needs no nvcc. With -check
-// it always compiles, writes nothing, and fails if the file is not what it made.
+// Generate compiles each family of kernels to its file in ptx, with the nvcc of CUDA 12.
+// It leaves a file that has the hash of its source alone, and then needs no nvcc. With
+// -check it always compiles, writes nothing, and fails if a file is not what it made.
 package main
 
 import (
@@ -17,22 +17,23 @@ import (
 	"github.com/godpp/godpp/cuda/internal/kernels"
 )
 
-const file = "kernels.ptx"
-
 func main() {
 	log.SetFlags(0)
-	check := flag.Bool("check", false, "compare "+file+" with a fresh compilation")
+	check := flag.Bool("check", false, "compare the PTX with a fresh compilation")
 	flag.Parse()
-	if err := run(*check); err != nil {
-		log.Fatal(file, ": ", err)
+	for _, family := range kernels.Families {
+		file := filepath.Join("ptx", family.Name+".ptx")
+		if err := run(family, file, *check); err != nil {
+			log.Fatal(file, ": ", err)
+		}
 	}
 }
 
-func run(check bool) error {
-	if !check && kernels.IsCurrent() {
+func run(family kernels.Family, file string, check bool) error {
+	if !check && family.IsCurrent() {
 		return nil
 	}
-	ptx, err := compile()
+	ptx, err := compile(family)
 	if err != nil {
 		return err
 	}
@@ -46,14 +47,14 @@ func run(check bool) error {
 	return err
 }
 
-func compile() (string, error) {
+func compile(family kernels.Family) (string, error) {
 	dir, err := os.MkdirTemp("", "kernels")
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	unit, out := filepath.Join(dir, "kernels.cu"), filepath.Join(dir, file)
-	if err := os.WriteFile(unit, []byte(kernels.Unit()), 0o666); err != nil {
+	unit, out := filepath.Join(dir, "kernels.cu"), filepath.Join(dir, "kernels.ptx")
+	if err := os.WriteFile(unit, []byte(family.Unit()), 0o666); err != nil {
 		return "", err
 	}
 	command := exec.Command("nvcc", append(kernels.Flags, "--ptx", "--gpu-architecture=compute_75", "-Isrc", "-o", out, unit)...)
@@ -62,14 +63,14 @@ func compile() (string, error) {
 		return "", fmt.Errorf("compiling it with the nvcc of CUDA 12: %w", err)
 	}
 	ptx, err := os.ReadFile(out)
-	return tidy(string(ptx)), err
+	return family.Stamp() + "\n" + tidy(string(ptx)), err
 }
 
 // tidy drops comments and padding, and shortens labels. It also lowers the version to that of CUDA
 // 12.0, so that every driver since can load the file: nothing newer is used.
 func tidy(ptx string) string {
 	ptx = regexp.MustCompile(`\$L__BB\d+_`).ReplaceAllLiteralString(ptx, "$L") // a label is local to its kernel
-	lines := []string{kernels.Stamp()}
+	var lines []string
 	for line := range strings.Lines(regexp.MustCompile(`(?m)^\.version .*`).ReplaceAllString(ptx, ".version 8.0")) {
 		code, _, _ := strings.Cut(line, "//")
 		if words := strings.Fields(code); len(words) > 0 {

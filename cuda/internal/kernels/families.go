@@ -1,0 +1,82 @@
+package kernels
+
+import (
+	_ "embed"
+	"fmt"
+)
+
+// Families lists the built-in kernels. A new family starts with an empty file in ptx.
+var Families = []Family{
+	{"elements", elementsPTX, writeElements},
+	{"filter", filterPTX, writeFilter},
+	{"select", selectPTX, writeSelect},
+	{"sort", sortPTX, writeSort},
+	{"scan", scanPTX, writeScan},
+}
+
+// Lists of types, for [unit.each].
+const narrow, words, floats = "u8 u16 ", "u32 u64 ", "f32 f64 "
+
+//go:embed ptx/elements.ptx
+var elementsPTX string
+
+func writeElements(u *unit) {
+	u.include("compose.cuh")
+	u.each(words, "FILL_KERNEL(@)", "GATHER_KERNEL(@)", "SCATTER_KERNEL(@)", "LEAST_KERNEL(@)")
+	u.each(words+floats, "SEQUENCE_KERNEL(@)", "AXPY_KERNEL(@)", "DOT_KERNEL(@)")
+	u.each(words+floats+"i32 i64", "HISTOGRAM_KERNEL(@)")
+	u.each(narrow+words, "MOVE_KERNEL(@)")
+	u.each(floats, "MULVEC_KERNEL(@)")
+}
+
+//go:embed ptx/filter.ptx
+var filterPTX string
+
+func writeFilter(u *unit) {
+	u.include("filter.cuh")
+	u.each(narrow+words, "INDICES_KERNEL(@)", "TEST_KERNELS(@)")
+}
+
+//go:embed ptx/select.ptx
+var selectPTX string
+
+func writeSelect(u *unit) {
+	u.include("select.cuh")
+	u.each(words, "SELECT_KERNEL(@)")
+}
+
+//go:embed ptx/sort.ptx
+var sortPTX string
+
+func writeSort(u *unit) {
+	u.include("sort.cuh")
+	u.each(words, "DIGITS_KERNEL(@)")
+	for _, keyBytes := range []int{4, 8} {
+		for i, value := range []string{"NoValue", "u32", "u64"} {
+			for _, key := range []string{"u", "f"} {
+				s := SweepFor(keyBytes, 4*i, key == "f")
+				fmt.Fprintf(u, "SWEEP_KERNEL(%s%d_%d, u%[2]d, %[4]t, %s, %d, %d, %d)\n", key, 8*keyBytes, 4*i, key == "f", value, s.Threads, s.Items, s.Resident)
+			}
+		}
+	}
+}
+
+//go:embed ptx/scan.ptx
+var scanPTX string
+
+func writeScan(u *unit) {
+	u.include("scan.cuh")
+	operator := func(name, types string) {
+		for _, kind := range []string{"REDUCE", "SCAN", "SEGMENTS", "RUNS"} {
+			u.each(types, fmt.Sprintf("%s_KERNEL(%s_@, %[2]s<@>, @)", kind, name))
+		}
+	}
+	operator("Sum", words+floats)
+	operator("Prod", words)
+	for _, kind := range []string{"SCAN", "SEGMENTS", "RUNS"} { // the scan also serves to reduce
+		u.each(floats, kind+"_KERNEL(Prod_@, FloatProd<@>, @)")
+	}
+	operator("Extreme", words+floats)
+	operator("Logic", words)
+	operator("Xor", words)
+}
