@@ -2,7 +2,6 @@ package sort
 
 import (
 	"cmp"
-	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
@@ -16,9 +15,7 @@ import (
 
 // Merge merges the sorted slices a and b into dst, which is as long as both
 // and overlaps neither. Of equal keys, those of a come first. The work is O(n).
-//
-// Unsorted input is an error. From 12 MiB of integers up it is found during the merge,
-// which saves reading them twice, so dst has then been overwritten.
+// Unsorted input is an error.
 func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 	const fn = "sort.Merge"
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
@@ -31,9 +28,6 @@ func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 		return backend.To(p, fn).Merge(keysAlone("dst", dst), keysAlone("a", a), keysAlone("b", b), nil)
 	}
 	job, order := jobs.Builtin[K](fn, len(dst)), merge.Ordered[K]{}
-	if tiling.Streams[K](len(dst)) && radix.IsNumber[K]() && !radix.IsFloat[K]() {
-		return mergeAndCheck(p, job, dst, a, b, order)
-	}
 	if err := checkBothSorted(p, fn, plainInputs, a, b, order); err != nil {
 		return err
 	}
@@ -41,24 +35,11 @@ func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 		order.Merge(dst, a, b)
 		return nil
 	}
-	return mergeTiles(p, job, dst, a, b, order)
-}
-
-// mergeAndCheck checks each piece's input while the merge has it in cache.
-func mergeAndCheck[T any](p policy.Policy, job policy.Job, dst, a, b []T, order merge.Order[T]) error {
-	var unsorted atomic.Bool
-	whole := func(t policy.Tile) piece[T] { return piece[T]{dst, a, b, t.Lo, t.Hi} }
-	err := eachPiece(p, job, order, whole, func(pc piece[T], loA, hiA int) {
-		loB, hiB := pc.lo-loA, pc.hi-hiA
-		order.Merge(dst[pc.lo:pc.hi], a[loA:hiA], b[loB:hiB])
-		if firstDescent(a, loA, hiA, order) >= 0 || firstDescent(b, loB, hiB, order) >= 0 {
-			unsorted.Store(true)
-		}
-	})
-	if err == nil && unsorted.Load() {
-		return checkBothSorted(p, job.Name, plainInputs, a, b, order) // to name the first place
+	if tiling.Streams[K](len(dst)) {
+		job.TileSize *= 8 // each tile's search misses the cache at every step
+		return mergeTiles(p, job, dst, a, b, merge.Streamed[K]{})
 	}
-	return err
+	return mergeTiles(p, job, dst, a, b, order)
 }
 
 // MergeFunc is [Merge] for slices sorted by cmp.

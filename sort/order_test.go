@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/sort"
@@ -46,11 +45,7 @@ func checkUnsorted[K cmp.Ordered](c testkit.Case, keys []K) {
 		placesIntact(0)
 	}
 	tags := iota32(n)
-	if tiling.Streams[K](2 * n) { // which is checked as it is merged
-		testkit.Invalid(c, sort.Merge(p, slices.Clone(dst), a, b), side+" is unsorted")
-	} else {
-		refused(side, sort.Merge(p, dst, a, b))
-	}
+	refused(side, sort.Merge(p, dst, a, b))
 	refused(side, sort.MergeFunc(p, dst, a, b, cmp.Compare))
 	refused(side+"Keys", sort.MergePairs(p, dst, places, a, tags, b, tags))
 	refused(run, sort.MergeMany(p, dst, a, nil, b))
@@ -71,6 +66,7 @@ func TestLargeMergeFindsDisorderAtEveryPlace(t *testing.T) {
 		testkit.Invalid(t, sort.Merge(policy.Seq, dst, b, a), fmt.Sprintf("a[%d] belongs before", at))
 		b[at] += 2
 	}
+	require.Equal(t, make([]int32, len(dst)), dst)
 	testkit.Yields(t, stablySorted(slices.Concat(a, b)))(dst, sort.Merge(policy.Par, dst, a, b))
 }
 

@@ -11,9 +11,7 @@ func main() {
 			partition(t)
 			networks(t)
 			ordered(t)
-			if !t.avx512() {
-				merge(t)
-			}
+			merge(t)
 		}
 	}
 	build.Generate()

@@ -10,99 +10,107 @@ import (
 	"github.com/godpp/godpp/internal/gen/emit"
 )
 
-// mergeStep is how many words a merge takes at a time.
-const mergeStep = 16
+// mergeBytes is how much a merge writes at a time.
+const mergeBytes = 128
 
-// merge emits a loop that holds the greatest words so far in registers, merges them with a
-// step from the input whose next word is less, and stores the lower half (Inoue and others, 2007).
+// merge emits a loop that lays the next step of a against that of b, reversed. The lesser of each
+// pair are the next words of the output, in a bitonic order that half a merging network sorts
+// (Batcher, 1968), and the count of those from b moves both inputs on. No step waits for a network.
 func merge(t target) {
-	t.function("merge", "func(dst, a, b []%[1]s, flip %[1]s) (fromA, fromB int)")
-	m, half := matrix{shuffler: newShuffler(t)}, mergeStep/t.lanes()
+	t.function("merge", "func(dst, a, b []%[1]s, flip %[1]s, stream bool) (fromA, fromB int)")
+	m, step := matrix{shuffler: newShuffler(t)}, mergeBytes/t.size
 	flip := m.allocate()
 	t.broadcast("flip", flip)
-	wiresOf := func(i int) []int {
-		wires := make([]int, t.lanes())
-		for lane := range wires {
-			wires[lane] = i*t.lanes() + lane
-		}
-		return wires
-	}
-	load := func(src reg.Register) {
-		for i := range half {
-			r := row{m.allocate(), wiresOf(len(m.rows))}
-			t.xor(Mem{Base: src, Disp: i * t.vectorBytes}, flip, r.at)
-			m.rows = append(m.rows, r)
-		}
-	}
 	dst, a, b, i, j := emit.Base("dst"), emit.Base("a"), emit.Base("b"), emit.Zero(), emit.Zero()
-	store := func(rows []row) {
-		for k, r := range rows {
-			t.xor(flip, r.at, r.at)
-			t.move(r.at, Mem{Base: dst, Disp: k * t.vectorBytes})
-		}
-	}
 	lastA, lastB := emit.Length("a"), emit.Length("b")
-	SUBQ(I32(mergeStep), lastA)
-	SUBQ(I32(mergeStep), lastB)
-	load(a)
-	ADDQ(I32(mergeStep), i)
-	held := slices.Clone(m.rows)
+	SUBQ(I32(step), lastA)
+	SUBQ(I32(step), lastB)
 
 	emit.Align()
 	Label("step")
-	load(t.advanceLesser(a, i, b, j))
-	m.mergeRuns(mergeStep)
-	m.gatherRows()
-	var merged []row
-	for k := range m.rows {
-		merged = append(merged, m.arrange(m.rows[m.rowOf(k*t.lanes())], wiresOf(k)))
+	fromB := emit.Zero()
+	for at := 0; at < mergeBytes; at += t.vectorBytes {
+		wires := t.wiresOf(len(m.rows))
+		x, y := row{m.allocate(), wires}, row{m.allocate(), slices.Clone(wires)}
+		slices.Reverse(y.wires)
+		t.xor(t.at(a, i).Offset(at), flip, x.at)
+		t.xor(t.at(b, j).Offset(mergeBytes-t.vectorBytes-at), flip, y.at)
+		ADDQ(m.keepLesser(x.at, m.arrange(y, wires).at), fromB)
+		m.rows = append(m.rows, x)
 	}
-	store(merged[:half])
-	m.moveRows(held, merged[half:])
-	ADDQ(I32(mergeStep*t.size), dst)
-	CMPQ(i, lastA)
-	JGT(LabelRef("done"))
-	CMPQ(j, lastB)
-	JLE(LabelRef("step"))
+	for at := 0; at < mergeBytes; at += 64 {
+		PREFETCHT0(t.at(a, i).Offset(prefetchBytes/2 + at))
+		PREFETCHT0(t.at(b, j).Offset(prefetchBytes/2 + at))
+	}
+	ADDQ(I32(step), i)
+	SUBQ(fromB, i)
+	ADDQ(fromB, j)
+
+	for distance := step / 2; distance > 0; distance /= 2 {
+		m.compare(distance, 2*distance)
+	}
+	m.gatherRows()
+	var merged []Op
+	for k := range m.rows {
+		r := m.arrange(m.rows[m.rowOf(k*t.lanes())], t.wiresOf(k))
+		t.xor(flip, r.at, r.at)
+		merged = append(merged, r.at)
+	}
+	finish := func(store func(from, to Op)) {
+		for k, r := range merged {
+			store(r, Mem{Base: dst, Disp: k * t.vectorBytes})
+		}
+		ADDQ(I32(mergeBytes), dst)
+		CMPQ(i, lastA)
+		JGT(LabelRef("done"))
+		CMPQ(j, lastB)
+		JLE(LabelRef("step"))
+	}
+	CMPB(emit.Address(Param("stream")), U8(0))
+	JNE(LabelRef("stream"))
+	finish(t.move)
+	JMP(LabelRef("done"))
+	Label("stream")
+	finish(func(from, to Op) { VMOVNTDQ(from, to) })
 
 	Label("done")
-	store(held)
+	CMPB(emit.Address(Param("stream")), U8(0))
+	JEQ(LabelRef("stored"))
+	SFENCE()
+	Label("stored")
 	Store(i, Return("fromA"))
 	Store(j, Return("fromB"))
 	emit.Finish()
 }
 
-// advanceLesser moves i or j on by a step without a branch, and returns the address of that step.
-func (t target) advanceLesser(a, i, b, j reg.Register) reg.Register {
-	rank := func(word Mem) reg.Register {
-		r := bySize[reg.Register](t, GP32(), GP64())
-		bySize(t, MOVL, MOVQ)(word, r)
-		bySize(t, XORL, XORQ)(emit.Address(Param("flip")), r)
-		return r
+// wiresOf returns the wires of a row in their final order.
+func (t target) wiresOf(row int) []int {
+	wires := make([]int, t.lanes())
+	for lane := range wires {
+		wires[lane] = row*t.lanes() + lane
 	}
-	lesser, other, nextI, nextJ := GP64(), GP64(), GP64(), GP64()
-	LEAQ(t.at(a, i), lesser)
-	LEAQ(t.at(b, j), other)
-	LEAQ(Mem{Base: i, Disp: mergeStep}, nextI)
-	LEAQ(Mem{Base: j, Disp: mergeStep}, nextJ)
-	bySize(t, CMPL, CMPQ)(rank(t.at(a, i)), rank(t.at(b, j)))
-	CMOVQGT(other, lesser)
-	CMOVQGT(nextJ, j)
-	CMOVQLE(nextI, i)
-	PREFETCHT0(Mem{Base: lesser, Disp: prefetchBytes / 4})
-	return lesser
+	return wires
 }
 
-// moveRows copies src to dst, which may share registers with it, by way of registers that neither uses.
-func (s *shuffler) moveRows(dst, src []row) {
-	var spare []Op
-	for len(spare) < len(src) {
-		if r := s.allocate(); !slices.ContainsFunc(dst, func(d row) bool { return d.at == r }) {
-			s.move(src[len(spare)].at, r)
-			spare = append(spare, r)
+// keepLesser leaves the lesser of each lane in a, frees b, and returns how many lanes came from b.
+func (s *shuffler) keepLesser(a, b Op) reg.Register {
+	count, compare := GP64(), bySize(s.target, VPCMPGTD, VPCMPGTQ)
+	if s.avx512() {
+		compare(b, a, reg.K1)
+		KMOVW(reg.K1, count.As32())
+		bySize(s.target, VPMINSD, VPMINSQ)(b, a, a)
+	} else {
+		greater := s.allocate()
+		compare(b, a, greater)
+		bySize(s.target, VMOVMSKPS, VMOVMSKPD)(greater, count.As32())
+		if s.size == 4 {
+			VPMINSD(b, a, a)
+		} else {
+			VBLENDVPD(greater, b, a, a)
 		}
+		s.release(greater)
 	}
-	for i, r := range spare {
-		s.move(r, dst[i].at)
-	}
+	s.release(b)
+	POPCNTQ(count, count)
+	return count
 }

@@ -1,5 +1,5 @@
-// Package merge holds the tile kernels of merging and merge sort. Whatever an
-// order answers, they put out each element exactly once.
+// Package merge holds the tile kernels of merging and merge sort. Whatever a
+// comparison function answers, they put out each element exactly once.
 package merge
 
 import (
@@ -57,6 +57,8 @@ const (
 	insertionMax = 12
 	// concatenateMin is the length from which concatenate's comparisons are a small share of a merge's.
 	concatenateMin = 64
+	// skewedRatio is the ratio of two lengths from which a search for each element of the shorter beats stepping through both.
+	skewedRatio = 32
 )
 
 // Func is the order of a comparison function.
@@ -142,23 +144,41 @@ func (Ordered[K]) Insert(dst, src []K) {
 }
 
 // Merge takes integers by vectors, since equal ones cannot be told apart.
-func (o Ordered[K]) Merge(dst, a, b []K) {
+func (o Ordered[K]) Merge(dst, a, b []K) { o.merge(dst, a, b, false) }
+
+// Streamed is [Ordered] for an output that is too large to keep in cache.
+type Streamed[K cmp.Ordered] struct{ Ordered[K] }
+
+// Merge implements Order.
+func (o Streamed[K]) Merge(dst, a, b []K) { o.merge(dst, a, b, true) }
+
+func (o Ordered[K]) merge(dst, a, b []K, stream bool) {
 	if len(dst) >= concatenateMin && concatenate[K](o, dst, a, b) {
 		return
 	}
-	fromA, fromB := quick.MergeLeading(dst, a, b)
-	if fromA == 0 {
-		mergeScalars(dst, a, b)
+	fromA, fromB := quick.MergeLeading(dst, a, b, stream)
+	dst, a, b = dst[fromA+fromB:], a[fromA:], b[fromB:]
+	if min(len(a), len(b)) < max(len(a), len(b))/skewedRatio {
+		mergeSkewed(dst, a, b)
 		return
 	}
-	dst, short, long := dst[fromA+fromB-quick.MergeStep:], a[fromA:], b[fromB:]
-	if len(short) > len(long) {
-		short, long = long, short
+	mergeScalars(dst, a, b)
+}
+
+// mergeSkewed finds the place of each element of the far shorter input by search, and copies what lies between.
+func mergeSkewed[K cmp.Ordered](dst, a, b []K) {
+	for len(a) > 0 && len(b) > 0 {
+		if len(a) < len(b) {
+			before := copy(dst, b[:sort.Search(len(b), func(j int) bool { return !cmp.Less(b[j], a[0]) })])
+			dst[before] = a[0]
+			dst, a, b = dst[before+1:], a[1:], b[before:]
+		} else {
+			before := copy(dst, a[:sort.Search(len(a), func(i int) bool { return cmp.Less(b[0], a[i]) })])
+			dst[before] = b[0]
+			dst, a, b = dst[before+1:], a[before:], b[1:]
+		}
 	}
-	var buffer [2 * quick.MergeStep]K
-	rest := buffer[:quick.MergeStep+len(short)]
-	mergeScalars(rest, dst[:quick.MergeStep], short)
-	mergeScalars(dst, rest, long)
+	copy(dst[copy(dst, a):], b)
 }
 
 // mergeScalars picks elements without branching, and works from both ends at once so

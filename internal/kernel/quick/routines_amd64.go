@@ -10,7 +10,7 @@ var routineSets = isa.Table[routineSet]{
 		routines[int64]{4, partition64AVX2, network64AVX2, ordered64AVX2, merge64AVX2},
 	},
 	isa.AVX512: {
-		routines[int32]{16, partition32AVX512, network32AVX512, ordered32AVX512, merge32AVX2},
-		routines[int64]{8, partition64AVX512, network64AVX512, ordered64AVX512, merge64AVX2},
+		routines[int32]{16, partition32AVX512, network32AVX512, ordered32AVX512, merge32AVX512},
+		routines[int64]{8, partition64AVX512, network64AVX512, ordered64AVX512, merge64AVX512},
 	},
 }

@@ -24,8 +24,8 @@ type routines[W Word] struct {
 	// ordered returns an index up to which the ranks never fall. It is within a vector of the last such.
 	ordered func(words []W, flip W, float bool) int
 	// merge merges integers in steps until a or b has less than a step left, and
-	// returns how many it took. a holds two steps or more, and b one.
-	merge func(dst, a, b []W, flip W) (fromA, fromB int)
+	// returns how many it took. Each holds a step or more.
+	merge func(dst, a, b []W, flip W, stream bool) (fromA, fromB int)
 }
 
 const networkRows = 16

@@ -14,7 +14,7 @@ func network32AVX2(dst []int32, src []int32, flip int32, last int32, float bool)
 func ordered32AVX2(words []int32, flip int32, float bool) int
 
 //go:noescape
-func merge32AVX2(dst []int32, a []int32, b []int32, flip int32) (fromA int, fromB int)
+func merge32AVX2(dst []int32, a []int32, b []int32, flip int32, stream bool) (fromA int, fromB int)
 
 //go:noescape
 func partition64AVX2(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
@@ -26,7 +26,7 @@ func network64AVX2(dst []int64, src []int64, flip int64, last int64, float bool)
 func ordered64AVX2(words []int64, flip int64, float bool) int
 
 //go:noescape
-func merge64AVX2(dst []int64, a []int64, b []int64, flip int64) (fromA int, fromB int)
+func merge64AVX2(dst []int64, a []int64, b []int64, flip int64, stream bool) (fromA int, fromB int)
 
 //go:noescape
 func partition32AVX512(gap []int32, src []int32, backward bool, pivot int32, flip int32, float bool) int
@@ -38,6 +38,9 @@ func network32AVX512(dst []int32, src []int32, flip int32, last int32, float boo
 func ordered32AVX512(words []int32, flip int32, float bool) int
 
 //go:noescape
+func merge32AVX512(dst []int32, a []int32, b []int32, flip int32, stream bool) (fromA int, fromB int)
+
+//go:noescape
 func partition64AVX512(gap []int64, src []int64, backward bool, pivot int64, flip int64, float bool) int
 
 //go:noescape
@@ -45,3 +48,6 @@ func network64AVX512(dst []int64, src []int64, flip int64, last int64, float boo
 
 //go:noescape
 func ordered64AVX512(words []int64, flip int64, float bool) int
+
+//go:noescape
+func merge64AVX512(dst []int64, a []int64, b []int64, flip int64, stream bool) (fromA int, fromB int)
