@@ -12,7 +12,7 @@ import (
 )
 
 // Identity returns the n by n identity matrix.
-func Identity[T Float](n int) (*CSR[T], error) {
+func Identity[T Number](n int) (*CSR[T], error) {
 	if err := checkDims("sparse.Identity", n, n); err != nil {
 		return nil, err
 	}
@@ -21,7 +21,7 @@ func Identity[T Float](n int) (*CSR[T], error) {
 }
 
 // Add returns alpha·A + beta·B, in linear time. Its pattern is the union of theirs.
-func Add[T Float](p policy.Policy, alpha T, a *CSR[T], beta T, b *CSR[T]) (*CSR[T], error) {
+func Add[T Number](p policy.Policy, alpha T, a *CSR[T], beta T, b *CSR[T]) (*CSR[T], error) {
 	const fn = "sparse.Add"
 	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func leading(u, v []int32) (inU, inV int) {
 
 // buildRows makes a matrix in two passes over its rows, with a scan between them.
 // A row that takes more steps than it has entries must spend them on the call that it is given.
-func buildRows[T Float](c *call.Call, job policy.Job, cols int,
+func buildRows[T Number](c *call.Call, job policy.Job, cols int,
 	count func(c *call.Call, i, worker int) int, fill func(c *call.Call, i, worker int, columns []int32, values []T),
 ) (*CSR[T], error) {
 	p, m := c.Policy(), csr.Matrix[T]{Pattern: csr.Pattern{Rows: job.N, Cols: cols, Ptr: make([]int, job.N+1)}}

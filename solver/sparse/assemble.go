@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/scan"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/sort"
 )
@@ -17,7 +18,7 @@ import (
 // FromTriplets returns the matrix that has v[k] at row i[k] and column j[k].
 // The triplets may come in any order, and those at one position add up. Zeros
 // stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
-func FromTriplets[T Float](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
+func FromTriplets[T Number](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
 	const fn = "sparse.FromTriplets"
 	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v), checkPositions(fn, rows, cols, i, j)); err != nil {
 		return nil, err
@@ -67,14 +68,14 @@ func sortPositions[V any](fn string, p policy.Policy, rows, cols int, i, j []int
 
 // An Assembler builds many matrices from triplets whose positions stay the
 // same, as in a finite-element or circuit simulation. It is safe for concurrent use.
-type Assembler[T Float] struct {
+type Assembler[T Number] struct {
 	pattern  csr.Pattern
 	triplets []int // their numbers, sorted by position
 	offsets  []int // where each entry's run starts in triplets
 }
 
 // NewAssembler sorts the positions once, as [FromTriplets] does.
-func NewAssembler[T Float](p policy.Policy, rows, cols int, i, j []int) (*Assembler[T], error) {
+func NewAssembler[T Number](p policy.Policy, rows, cols int, i, j []int) (*Assembler[T], error) {
 	const fn = "sparse.NewAssembler"
 	if _, err := call.Begin(p, fn, checkPositions(fn, rows, cols, i, j)); err != nil {
 		return nil, err
@@ -144,21 +145,22 @@ func (s *Assembler[T]) sum(p policy.Policy, dst, v []T, lo, hi int) {
 			return
 		}
 		for _, from := range rest {
-			total += float64(v[from])
+			total += complex(scalar.Real(v[from]), scalar.Imag(v[from]))
 		}
 	}
-	dst[end-1] = T(total)
+	dst[end-1] = scalar.FromComplex[T](total)
 }
 
 // sumRuns sums as much of each run as lies within triplets, and returns the last sum before it is rounded.
-func sumRuns[T Float](dst []T, offsets, triplets []int, v []T) (sum float64) {
+func sumRuns[T Number](dst []T, offsets, triplets []int, v []T) complex128 {
+	var re, im float64
 	for k := range dst {
 		run := triplets[offsets[k]:min(offsets[k+1], len(triplets))]
-		sum = float64(v[run[0]])
+		re, im = scalar.Real(v[run[0]]), scalar.Imag(v[run[0]])
 		for _, from := range run[1:] {
-			sum += float64(v[from])
+			re, im = re+scalar.Real(v[from]), im+scalar.Imag(v[from])
 		}
-		dst[k] = T(sum)
+		dst[k] = scalar.FromParts[T](re, im)
 	}
-	return sum
+	return complex(re, im)
 }

@@ -7,15 +7,16 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // A CSC is a sparse matrix in compressed columns, for exchange with code that
 // wants those. Its arrays are the ones of its transpose as a [CSR]. The zero value is 0x0.
-type CSC[T Float] struct{ transposed CSR[T] }
+type CSC[T Number] struct{ transposed CSR[T] }
 
 // ToCSC returns a copy of a in compressed columns, in linear time.
-func ToCSC[T Float](p policy.Policy, a *CSR[T]) (*CSC[T], error) {
-	t, err := transpose("sparse.ToCSC", p, a)
+func ToCSC[T Number](p policy.Policy, a *CSR[T]) (*CSC[T], error) {
+	t, err := transpose("sparse.ToCSC", p, a, csr.TransposeWithin)
 	if err != nil {
 		return nil, err
 	}
@@ -23,12 +24,12 @@ func ToCSC[T Float](p policy.Policy, a *CSR[T]) (*CSC[T], error) {
 }
 
 // FromCSC returns a copy of a in compressed rows, in linear time.
-func FromCSC[T Float](p policy.Policy, a *CSC[T]) (*CSR[T], error) {
+func FromCSC[T Number](p policy.Policy, a *CSC[T]) (*CSR[T], error) {
 	const fn = "sparse.FromCSC"
 	if err := check.NotNil(fn, "a", a == nil); err != nil {
 		return nil, err
 	}
-	return transpose(fn, p, a.Transposed())
+	return transpose(fn, p, a.Transposed(), csr.TransposeWithin)
 }
 
 // Transposed returns the transpose of a as a CSR that shares its storage.
@@ -62,5 +63,5 @@ func (a *CSC[T]) Col(j int) iter.Seq2[int, T] {
 // Arrays returns a copy of the matrix in the form that [WrapCSC] takes.
 func (a *CSC[T]) Arrays() (offsets, rows []int, values []T) { return a.transposed.Arrays() }
 
-// Mat returns a view of a for gonum, without copying.
+// Mat returns a view of a for gonum, without copying. It panics if T is complex.
 func (a *CSC[T]) Mat() mat.Matrix { return a.transposed.Mat().T() }

@@ -8,10 +8,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
-// Float is the element type of a matrix: float32 or float64.
+// Number is the element type of a matrix: float32, float64, complex64 or complex128.
+type Number = scalar.Number
+
+// Float is a [Number] that is real.
 type Float = constraints.Float
 
 // MaxDim is the most rows or columns that a matrix can have. The number of entries has no such limit.
@@ -19,9 +23,17 @@ const MaxDim = csr.MaxDim
 
 // A CSR is a sparse matrix in compressed rows, each sorted by column. Its
 // pattern never changes, but its [CSR.Values] may. The zero value is 0x0.
-type CSR[T Float] csr.Sealed[T]
+type CSR[T Number] csr.Sealed[T]
 
-func seal[T Float](m csr.Matrix[T]) *CSR[T] { return (*CSR[T])(csr.Seal(m)) }
+func seal[T Number](m csr.Matrix[T]) *CSR[T] { return (*CSR[T])(csr.Seal(m)) }
+
+// sealed is seal for the result of a function that may have failed.
+func sealed[T Number](m csr.Matrix[T], err error) (*CSR[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return seal(m), nil
+}
 
 func (a *CSR[T]) open() *csr.Matrix[T] { return csr.Open((*csr.Sealed[T])(a)) }
 
@@ -57,7 +69,7 @@ func (a *CSR[T]) Row(i int) iter.Seq2[int, T] {
 	return entries(m, i)
 }
 
-func entries[T Float](m *csr.Matrix[T], i int) iter.Seq2[int, T] {
+func entries[T Number](m *csr.Matrix[T], i int) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
 		values := m.RowValues(i)
 		for k, j := range m.Row(i) {
@@ -82,10 +94,18 @@ func (a *CSR[T]) WithValues(values []T) (*CSR[T], error) {
 }
 
 // Clone returns a matrix with a's pattern and a copy of its values.
-func (a *CSR[T]) Clone() *CSR[T] { return Convert[T](a) }
+func (a *CSR[T]) Clone() *CSR[T] {
+	m := a.open()
+	return seal(csr.Matrix[T]{Pattern: m.Pattern, Val: slices.Clone(m.Val)})
+}
 
-// Convert returns a matrix with a's pattern and its values rounded to type To.
-func Convert[To, From Float](a *CSR[From]) *CSR[To] { return seal(*csr.Convert[To](a.open())) }
+// Convert returns a matrix with a's pattern and its values rounded to type To, which may be complex.
+func Convert[To Number, From Float](a *CSR[From]) *CSR[To] { return seal(*csr.Convert[To](a.open())) }
+
+// ConvertComplex is [Convert] from one complex type to another.
+func ConvertComplex[To, From constraints.Complex](a *CSR[From]) *CSR[To] {
+	return seal(*csr.Convert[To](a.open()))
+}
 
 // Arrays returns a copy of the matrix in the form that [Wrap] takes.
 func (a *CSR[T]) Arrays() (offsets, columns []int, values []T) {
@@ -94,13 +114,28 @@ func (a *CSR[T]) Arrays() (offsets, columns []int, values []T) {
 }
 
 // Mat returns a view of a for gonum, without copying. The view is also a
-// [mat.NonZeroDoer] and a [mat.RowNonZeroDoer].
-func (a *CSR[T]) Mat() mat.Matrix { return view[T]{a} }
+// [mat.NonZeroDoer] and a [mat.RowNonZeroDoer]. It panics if T is complex: use [CSR.CMat].
+func (a *CSR[T]) Mat() mat.Matrix {
+	if scalar.IsComplex[T]() {
+		panic("sparse: Mat of a complex matrix would drop the imaginary parts; use CSR.CMat")
+	}
+	return view[T]{a}
+}
 
-type view[T Float] struct{ a *CSR[T] }
+// CMat returns a view of a as one of gonum's complex matrices, without copying.
+func (a *CSR[T]) CMat() mat.CMatrix { return complexView[T]{a} }
+
+type complexView[T Number] struct{ a *CSR[T] }
+
+func (v complexView[T]) Dims() (rows, cols int) { return v.a.Dims() }
+func (v complexView[T]) At(i, j int) complex128 { return scalar.Complex128(v.a.At(i, j)) }
+func (v complexView[T]) T() mat.CMatrix         { return mat.CTranspose{CMatrix: v} }
+func (v complexView[T]) H() mat.CMatrix         { return mat.ConjTranspose{CMatrix: v} }
+
+type view[T Number] struct{ a *CSR[T] }
 
 func (v view[T]) Dims() (rows, cols int) { return v.a.Dims() }
-func (v view[T]) At(i, j int) float64    { return float64(v.a.At(i, j)) }
+func (v view[T]) At(i, j int) float64    { return scalar.Real(v.a.At(i, j)) }
 func (v view[T]) T() mat.Matrix          { return mat.Transpose{Matrix: v} }
 
 func (v view[T]) DoNonZero(f func(i, j int, value float64)) {
@@ -112,7 +147,7 @@ func (v view[T]) DoNonZero(f func(i, j int, value float64)) {
 func (v view[T]) DoRowNonZero(i int, f func(i, j int, value float64)) {
 	for j, value := range v.a.Row(i) {
 		if value != 0 {
-			f(i, j, float64(value))
+			f(i, j, scalar.Real(value))
 		}
 	}
 }

@@ -14,13 +14,13 @@ import (
 )
 
 // An Operator is a square matrix that is known by its products. A [*CSR] is one.
-type Operator[T Float] interface {
+type Operator[T Number] interface {
 	// Apply overwrites y with the product of the operator and x, which it must not change or keep.
 	Apply(p policy.Policy, y, x []T) error
 }
 
 // OperatorFunc makes a function an [Operator].
-type OperatorFunc[T Float] func(p policy.Policy, y, x []T) error
+type OperatorFunc[T Number] func(p policy.Policy, y, x []T) error
 
 // Apply calls f.
 func (f OperatorFunc[T]) Apply(p policy.Policy, y, x []T) error { return f(p, y, x) }

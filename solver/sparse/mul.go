@@ -6,12 +6,13 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Mul returns A·B, by Gustavson's method (1978), adding in float64. Its time is
 // in proportion to the number of products, and each worker needs one row of scratch.
-func Mul[T Float](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
+func Mul[T Number](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
 	const fn = "sparse.Mul"
 	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
 		return nil, err
@@ -54,13 +55,14 @@ func Mul[T Float](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
 // sparseRow is the number of columns for each entry past which sorting the entries beats passing over the columns.
 const sparseRow = 32
 
-// An accumulator is one column of the row that a worker is summing.
+// An accumulator is one column of the row that a worker is summing. For a complex
+// matrix, a second row of them holds the imaginary parts.
 type accumulator struct {
 	sum  float64
 	seen int32 // the last row i to reach this column: i+1 while counting, -(i+1) while filling
 }
 
-func gustavson[T Float](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
+func gustavson[T Number](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
 	loans := make([]*policy.Loan[accumulator], c.FixWorkers())
 	defer func() {
 		for _, loan := range loans {
@@ -71,7 +73,7 @@ func gustavson[T Float](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
 	}()
 	scratch := func(worker int) []accumulator {
 		if loans[worker] == nil {
-			loans[worker] = new(call.Borrow[accumulator](c, y.Cols))
+			loans[worker] = new(call.Borrow[accumulator](c, parts[T]()*y.Cols))
 			clear(loans[worker].Data)
 		}
 		return loans[worker].Data
@@ -96,20 +98,28 @@ func gustavson[T Float](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
 		cells, tag := scratch(worker), -int32(i+1)
 		columns = columns[:0]
 		for ka, inner := range x.Row(i) {
-			factor, row := float64(x.RowValues(i)[ka]), y.RowValues(int(inner))
+			factor, row := x.RowValues(i)[ka], y.RowValues(int(inner))
 			if c.Spend(len(row)) != nil {
 				return
 			}
+			re, im := scalar.Real(factor), scalar.Imag(factor)
 			for kb, j := range y.Row(int(inner)) {
 				if cells[j].seen != tag {
 					cells[j], columns = accumulator{seen: tag}, append(columns, j)
+					if scalar.IsComplex[T]() {
+						cells[y.Cols+int(j)].sum = 0
+					}
 				}
-				cells[j].sum += factor * float64(row[kb])
+				cells[j].sum += re * scalar.Real(row[kb])
+				if scalar.IsComplex[T]() {
+					cells[j].sum -= im * scalar.Imag(row[kb])
+					cells[y.Cols+int(j)].sum += re*scalar.Imag(row[kb]) + im*scalar.Real(row[kb])
+				}
 			}
 		}
-		sortColumns(columns, cells, tag)
+		sortColumns(columns, cells[:y.Cols], tag)
 		for k, j := range columns {
-			values[k] = T(cells[j].sum)
+			values[k] = scalar.FromParts[T](cells[j].sum, cells[len(cells)-y.Cols+int(j)].sum)
 		}
 	}
 	job := rowJob(c.Name(), &x.Pattern)

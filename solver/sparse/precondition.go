@@ -2,20 +2,21 @@ package sparse
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // Jacobi returns the preconditioner that divides by a's diagonal, in parallel.
 // A zero there gives solver.ErrSingular. Like [IC0] and [ILU0], it copies what it
 // needs of a, is safe for concurrent use, and can be applied in place.
-func Jacobi[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+func Jacobi[T Number](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.Jacobi"
 	m := a.open()
 	if _, err := csr.BeginSquare(p, fn, m); err != nil {
@@ -40,7 +41,7 @@ func zeroPivot(fn string, i int) error {
 	return csr.AtColumn(fn, int32(i), fmt.Errorf("the preconditioner's %w", solver.ErrSingular))
 }
 
-func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFunc[T] {
+func preconditioner[T Number](fn string, n int, apply OperatorFunc[T]) OperatorFunc[T] {
 	return func(p policy.Policy, y, x []T) error {
 		if err := check.First(csr.Length(fn, "y", y, n), csr.Length(fn, "x", x, n), check.InPlaceOrDisjoint(fn, "y", y, "x", x)); err != nil {
 			return err
@@ -50,7 +51,7 @@ func preconditioner[T Float](fn string, n int, apply OperatorFunc[T]) OperatorFu
 }
 
 // twoSolves returns the preconditioner that solves with two triangles of s in turn.
-func twoSolves[T Float](fn string, s substitution[T], first, second Triangular) Operator[T] {
+func twoSolves[T Number](fn string, s substitution[T], first, second Triangular) Operator[T] {
 	return preconditioner(fn, s.Rows, func(p policy.Policy, y, x []T) error {
 		c, err := call.Begin(p, fn)
 		if err != nil {
@@ -67,7 +68,7 @@ func twoSolves[T Float](fn string, s substitution[T], first, second Triangular) 
 // ILU0 returns the preconditioner from an LU factorization that keeps to a's own
 // pattern and does not pivot. Making and applying it run on the caller. A pivot
 // that is missing or zero gives solver.ErrSingular; [Match] can cure the first.
-func ILU0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+func ILU0[T Number](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.ILU0"
 	c, err := csr.BeginSquare(p, fn, a.open())
 	if err != nil {
@@ -128,15 +129,15 @@ func (s substitution[T]) eliminate(i, at int, place []int) (work int) {
 }
 
 // IC0 returns the preconditioner from a Cholesky factorization that keeps to the
-// pattern of the symmetric matrix a. Making and applying it run on the caller.
+// pattern of the symmetric or Hermitian matrix a. Making and applying it run on the caller.
 //
 // That factorization can fail even for a positive definite matrix, and then IC0
 // enlarges the diagonal until it succeeds (Manteuffel 1980). It gives
 // solver.ErrNotPositiveDefinite only for a matrix that is certainly not.
-func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
+func IC0[T Number](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.IC0"
 	m := a.open()
-	c, err := csr.BeginSymmetric(p, fn, m)
+	c, err := csr.BeginHermitian(p, fn, m)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +145,7 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	s := substitution[T]{&l, make([]int, m.Rows)}
 	for i := range m.Rows {
 		at, found := m.Find(i, i)
-		if !found || m.Val[at] <= 0 {
+		if !found || scalar.Real(m.Val[at]) <= 0 {
 			return nil, csr.AtColumn(fn, int32(i), solver.ErrNotPositiveDefinite)
 		}
 		l.Idx, l.Val = append(l.Idx, m.Idx[m.Ptr[i]:at+1]...), append(l.Val, m.Val[m.Ptr[i]:at+1]...)
@@ -152,12 +153,12 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	}
 	lower := slices.Clone(l.Val)
 	for shift := 0.0; ; shift = max(4*shift, 1e-3) {
-		bad, err := s.incompleteCholesky(c, T(1+shift))
+		bad, err := s.incompleteCholesky(c, scalar.FromFloat[T](1+shift))
 		switch {
 		case err != nil:
 			return nil, err
 		case bad == csr.None:
-			return twoSolves(fn, s, Triangular{Lower: true}, Triangular{Lower: true, Transposed: true}), nil
+			return twoSolves(fn, s, Triangular{Lower: true}, Triangular{Lower: true, Transposed: true, Conjugated: true}), nil
 		case shift > float64(m.Rows): // a positive definite matrix would be diagonally dominant by now
 			return nil, csr.AtColumn(fn, int32(bad), solver.ErrNotPositiveDefinite)
 		}
@@ -168,22 +169,22 @@ func IC0[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 // incompleteCholesky factors a lower triangle in place, with its diagonal times
 // boost. It returns the first row whose pivot is not positive, or csr.None.
 func (s substitution[T]) incompleteCholesky(c *call.Call, boost T) (bad int, err error) {
-	row := make([]T, s.Rows) // the part of row i that is done
+	row := make([]T, s.Rows) // the conjugate of the part of row i that is done
 	for i, d := range s.diagonal {
 		pivot := boost * s.Val[d]
 		for at := s.Ptr[i]; at < d; at++ {
 			j := int(s.Idx[at])
 			overlap, work := s.overlap(i, at, row)
-			v := (s.Val[at] - overlap) / s.Val[s.diagonal[j]]
-			s.Val[at], row[j], pivot = v, v, pivot-v*v
+			v := (s.Val[at] - scalar.Conj(overlap)) / s.Val[s.diagonal[j]]
+			s.Val[at], row[j], pivot = v, scalar.Conj(v), pivot-v*scalar.Conj(v)
 			if err := c.Spend(work); err != nil {
 				return 0, err
 			}
 		}
-		if pivot <= 0 || pivot != pivot {
+		if !(scalar.Real(pivot) > 0) {
 			return i, nil
 		}
-		s.Val[d] = micro.Sqrt(pivot)
+		s.Val[d] = scalar.FromFloat[T](math.Sqrt(scalar.Real(pivot)))
 		for _, j := range s.Row(i) {
 			row[j] = 0
 		}
@@ -191,7 +192,7 @@ func (s substitution[T]) incompleteCholesky(c *call.Call, boost T) (bad int, err
 	return csr.None, c.Err()
 }
 
-// overlap returns the product of row i, before the given position, with the row that
+// overlap returns the product of the conjugate of row i, before the given position, with the row that
 // the entry there names, and the work done. row holds that part of row i, spread out.
 func (s substitution[T]) overlap(i, end int, row []T) (sum T, work int) {
 	j, done := int(s.Idx[end]), end-s.Ptr[i]
@@ -199,7 +200,7 @@ func (s substitution[T]) overlap(i, end int, row []T) (sum T, work int) {
 		return csr.Dot(s.Matrix, j, row), length
 	}
 	for at := s.Ptr[i]; at < end; at++ {
-		sum += s.At(j, int(s.Idx[at])) * s.Val[at]
+		sum += s.At(j, int(s.Idx[at])) * scalar.Conj(s.Val[at])
 	}
 	return sum, searchRatio * done
 }

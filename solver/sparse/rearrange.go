@@ -8,29 +8,26 @@ import (
 )
 
 // Transpose returns Aᵀ, by a counting sort in linear time.
-func Transpose[T Float](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
-	return transpose("sparse.Transpose", p, a)
+func Transpose[T Number](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
+	return transpose("sparse.Transpose", p, a, csr.TransposeWithin)
 }
 
-func transpose[T Float](fn string, p policy.Policy, a *CSR[T]) (*CSR[T], error) {
+// ConjugateTranspose returns Aᴴ, at the cost of [Transpose]. For a real matrix it is the same.
+func ConjugateTranspose[T Number](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
+	return transpose("sparse.ConjugateTranspose", p, a, csr.ConjugateTranspose)
+}
+
+func transpose[T Number](fn string, p policy.Policy, a *CSR[T], flip func(*call.Call, *csr.Matrix[T]) (csr.Matrix[T], error)) (*CSR[T], error) {
 	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
 	if err != nil {
 		return nil, err
 	}
-	return transposeWithin(c, a.open())
-}
-
-func transposeWithin[T Float](c *call.Call, a *csr.Matrix[T]) (*CSR[T], error) {
-	t, err := csr.PermuteTransposed(c, a, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	return seal(t), nil
+	return sealed(flip(c, a.open()))
 }
 
 // Permute returns the matrix whose entry (i, j) is entry (rows[i], cols[j]) of
 // a, in linear time. A nil permutation leaves that order as it is.
-func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
+func Permute[T Number](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Permute"
 	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
 	if err != nil {
@@ -46,5 +43,5 @@ func Permute[T Float](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], er
 	if err != nil {
 		return nil, err
 	}
-	return transposeWithin(c, &t)
+	return sealed(csr.TransposeWithin(c, &t))
 }

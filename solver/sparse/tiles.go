@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -14,6 +15,14 @@ const (
 	// under 4e-6 of their magnitudes. A longer sum is kept in float64.
 	shortSum = 64
 )
+
+// parts returns how many real numbers make a T.
+func parts[T Number]() int {
+	if scalar.IsComplex[T]() {
+		return 2
+	}
+	return 1
+}
 
 // entryJob is a job over n entries or vector elements.
 func entryJob(fn string, n int) policy.Job {

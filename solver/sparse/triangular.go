@@ -5,6 +5,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -14,6 +15,7 @@ type Triangular struct {
 	Lower        bool // use the lower triangle
 	UnitDiagonal bool // take the diagonal as ones, whatever is stored
 	Transposed   bool // solve with the triangle's transpose
+	Conjugated   bool // solve with its conjugate, or if Transposed is set too, its conjugate transpose
 
 	_ struct{}
 }
@@ -21,7 +23,7 @@ type Triangular struct {
 // SolveTriangular solves T·x = b by substitution, where T is a triangle of the
 // square matrix a; entries in the other triangle are ignored. x may be b. It
 // runs on the caller, in linear time. A zero on the diagonal gives [solver.ErrSingular].
-func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triangular) error {
+func SolveTriangular[T Number](p policy.Policy, x []T, a *CSR[T], b []T, t Triangular) error {
 	const fn = "sparse.SolveTriangular"
 	m := a.open()
 	if err := csr.Square(fn, m); err != nil {
@@ -48,12 +50,16 @@ func SolveTriangular[T Float](p policy.Policy, x []T, a *CSR[T], b []T, t Triang
 }
 
 // A substitution is a square matrix that knows where its rows meet the diagonal.
-type substitution[T Float] struct {
+type substitution[T Number] struct {
 	*csr.Matrix[T]
 	diagonal []int // the position of entry (i, i), or where it would be
 }
 
 func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
+	if t.Conjugated {
+		csr.Conjugate(x)
+		defer csr.Conjugate(x)
+	}
 	i, step := 0, 1
 	if t.Lower == t.Transposed {
 		i, step = s.Rows-1, -1
@@ -66,13 +72,17 @@ func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
 				lo++
 			}
 		}
-		columns, values, sum := s.Idx[lo:hi], s.Val[lo:hi], float64(x[i])
+		columns, values, re, im := s.Idx[lo:hi], s.Val[lo:hi], scalar.Real(x[i]), scalar.Imag(x[i])
 		if !t.Transposed {
 			for k, j := range columns {
-				sum -= float64(values[k]) * float64(x[j])
+				u, v := values[k], x[j]
+				if re -= scalar.Real(u) * scalar.Real(v); scalar.IsComplex[T]() {
+					re += scalar.Imag(u) * scalar.Imag(v)
+					im -= scalar.Real(u)*scalar.Imag(v) + scalar.Imag(u)*scalar.Real(v)
+				}
 			}
 		}
-		xi := T(sum)
+		xi := scalar.FromParts[T](re, im)
 		if !t.UnitDiagonal {
 			xi /= s.Val[d]
 		}

@@ -16,7 +16,7 @@ import (
 //
 // The matrix shares values with the caller, so later writes to them change it.
 // The offsets and indices are copied as they are checked, in linear time.
-func Wrap[T Float, I constraints.Integer](p policy.Policy, rows, cols int, offsets, indices []I, values []T) (*CSR[T], error) {
+func Wrap[T Number, I constraints.Integer](p policy.Policy, rows, cols int, offsets, indices []I, values []T) (*CSR[T], error) {
 	const fn = "sparse.Wrap"
 	if err := checkDims(fn, rows, cols); err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func Wrap[T Float, I constraints.Integer](p policy.Policy, rows, cols int, offse
 }
 
 // WrapCSC is [Wrap] for compressed columns: offsets has cols+1 elements, and indices holds rows.
-func WrapCSC[T Float, I constraints.Integer](p policy.Policy, rows, cols int, offsets, indices []I, values []T) (*CSC[T], error) {
+func WrapCSC[T Number, I constraints.Integer](p policy.Policy, rows, cols int, offsets, indices []I, values []T) (*CSC[T], error) {
 	const fn = "sparse.WrapCSC"
 	if err := checkDims(fn, rows, cols); err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func WrapCSC[T Float, I constraints.Integer](p policy.Policy, rows, cols int, of
 	return &CSC[T]{*t}, nil
 }
 
-func wrap[T Float, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
+func wrap[T Number, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
 	c, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values))
 	if err != nil {
 		return nil, err

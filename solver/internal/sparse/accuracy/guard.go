@@ -110,7 +110,11 @@ func (g *Guard[T]) CopyFrom(from *Guard[T]) {
 func (g *Guard[T]) SolveInto(c *call.Call, x, b []T, transposed bool) error {
 	switch {
 	case g.checking && transposed:
-		return g.transposed().solve(c, x, b)
+		v, err := g.transposed(c)
+		if err != nil {
+			return err
+		}
+		return v.solve(c, x, b)
 	case g.checking:
 		return g.solve(c, x, b)
 	case transposed:
@@ -119,13 +123,17 @@ func (g *Guard[T]) SolveInto(c *call.Call, x, b []T, transposed bool) error {
 	return csr.Solve(c, x, b, g.Solve)
 }
 
-func (g *Guard[T]) transposed() *Verifier[T] {
+func (g *Guard[T]) transposed(c *call.Call) (*Verifier[T], error) {
 	g.transposeMu.Lock()
 	defer g.transposeMu.Unlock()
 	if g.transpose == nil {
-		g.transpose = &Verifier[T]{Inverse: g.ofTranspose(g.RowSize, g.ColSize), A: csr.Transpose(&g.A), Assessment: g.Assessment}
+		a, err := csr.TransposeWithin(c, &g.A)
+		if err != nil {
+			return nil, err
+		}
+		g.transpose = &Verifier[T]{Inverse: g.ofTranspose(g.RowSize, g.ColSize), A: a, Assessment: g.Assessment}
 	}
-	return g.transpose
+	return g.transpose, nil
 }
 
 // solve solves, refines and verifies.

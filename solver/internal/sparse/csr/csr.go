@@ -8,9 +8,13 @@ import (
 	"golang.org/x/exp/constraints"
 
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// Float is the element type of a sparse matrix.
+// Number is the element type of a sparse matrix.
+type Number = scalar.Number
+
+// Float is a [Number] that is real.
 type Float = constraints.Float
 
 // MaxDim is the most rows or columns that a matrix can have.
@@ -89,13 +93,31 @@ func (a *Pattern) Equal(b *Pattern) bool {
 	return &a.Ptr[0] == &b.Ptr[0] || slices.Equal(a.Ptr, b.Ptr) && slices.Equal(a.Idx, b.Idx)
 }
 
-// Convert returns a with its values in another type.
-func Convert[To, From Float](a *Matrix[From]) *Matrix[To] {
+// Convert returns a with its values in another type. A real To drops the imaginary parts.
+func Convert[To, From Number](a *Matrix[From]) *Matrix[To] {
 	val := make([]To, len(a.Val))
 	for k, v := range a.Val {
-		val[k] = To(v)
+		val[k] = scalar.FromParts[To](scalar.Real(v), scalar.Imag(v))
 	}
 	return &Matrix[To]{a.Pattern, val}
+}
+
+// Conjugate replaces each of v by its conjugate.
+func Conjugate[T Number](v []T) {
+	if scalar.IsComplex[T]() {
+		for k, x := range v {
+			v[k] = scalar.Conj(x)
+		}
+	}
+}
+
+// Magnitudes returns the matrix of the magnitudes of a's entries.
+func Magnitudes[T Number](a *Matrix[T]) *Matrix[float64] {
+	val := make([]float64, len(a.Val))
+	for k, v := range a.Val {
+		val[k] = scalar.Abs(v)
+	}
+	return &Matrix[float64]{a.Pattern, val}
 }
 
 // Empty returns a matrix with no rows yet, and room for some entries.
@@ -104,7 +126,7 @@ func Empty[T any](cols, room int) Matrix[T] {
 }
 
 // AppendRow adds a row to a matrix that is being built, leaving out its zeros.
-func AppendRow[T Float](a *Matrix[T], columns []int32, values []T) {
+func AppendRow[T Number](a *Matrix[T], columns []int32, values []T) {
 	for k, j := range columns {
 		if values[k] != 0 {
 			a.Idx, a.Val = append(a.Idx, j), append(a.Val, values[k])

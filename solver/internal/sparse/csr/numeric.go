@@ -3,44 +3,52 @@ package csr
 import (
 	"math"
 
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// Abs returns |x|.
+// Abs returns |x|. Unlike scalar.Abs, it inlines.
 func Abs[T Float](x T) float64 { return math.Abs(float64(x)) }
 
 // Reciprocal returns the power of two that brings size into [1, 2), or as near
 // as a T can. Scaling by it rounds nothing.
-func Reciprocal[T Float](size float64) T {
+func Reciprocal[T Number](size float64) T {
 	const bias, fractionBits = 1023, 52
 	limit := bias - 1
-	if raw.SizeOf[T]() == 4 {
+	if !scalar.IsDouble[T]() {
 		limit = 126
 	}
 	exponent := min(max(int(math.Float64bits(size)>>fractionBits)-bias, -limit), limit)
-	return T(math.Float64frombits(uint64(bias-exponent) << fractionBits))
+	return scalar.FromFloat[T](math.Float64frombits(uint64(bias-exponent) << fractionBits))
 }
 
 // MaxAbs returns the infinity norm of v, which is NaN if an element is.
-func MaxAbs[T Float](v []T) float64 {
+func MaxAbs[T Number](v []T) float64 {
 	var most uint64 // the bits of a magnitude compare as it does, with NaN above all
 	for _, x := range v {
-		most = max(most, math.Float64bits(float64(x))&^(1<<63))
+		size := scalar.Real(x)
+		if scalar.IsComplex[T]() {
+			size = scalar.Abs(x)
+		}
+		most = max(most, math.Float64bits(size)&^(1<<63))
 	}
 	return math.Float64frombits(most)
 }
 
 // SumAbs returns the 1-norm of v.
-func SumAbs[T Float](v []T) (norm float64) {
+func SumAbs[T Number](v []T) (norm float64) {
 	for _, x := range v {
-		norm += Abs(x)
+		if scalar.IsComplex[T]() {
+			norm += scalar.Abs(x)
+		} else {
+			norm += math.Abs(scalar.Real(x))
+		}
 	}
 	return norm
 }
 
 // NormInf returns the largest sum of magnitudes in a row of a.
-func NormInf[T Float](a *Matrix[T]) (norm float64) {
+func NormInf[T Number](a *Matrix[T]) (norm float64) {
 	for i := range a.Rows {
 		norm = max(norm, SumAbs(a.RowValues(i)))
 	}
@@ -48,7 +56,7 @@ func NormInf[T Float](a *Matrix[T]) (norm float64) {
 }
 
 // Dot returns the product of row i of a and x.
-func Dot[T Float](a *Matrix[T], i int, x []T) (sum T) {
+func Dot[T Number](a *Matrix[T], i int, x []T) (sum T) {
 	values := a.RowValues(i)
 	for k, j := range a.Row(i) {
 		sum += values[k] * x[j]
@@ -57,12 +65,12 @@ func Dot[T Float](a *Matrix[T], i int, x []T) (sum T) {
 }
 
 // ColumnNorms returns the Euclidean norm of each column of a, with no overflow or underflow on the way.
-func ColumnNorms[T Float](c *call.Call, a *Matrix[T]) []T {
+func ColumnNorms[T Number](c *call.Call, a *Matrix[T]) []T {
 	t := c.Scratch()
 	defer t.Release()
 	columns, values := call.Zeros[struct{ scale, sum float64 }](t, a.Cols), a.Val[:len(a.Idx)]
 	for at, j := range a.Idx {
-		if size := Abs(values[at]); size > columns[j].scale {
+		if size := scalar.Abs1(values[at]); size > columns[j].scale {
 			columns[j].scale = size
 		}
 	}
@@ -70,12 +78,16 @@ func ColumnNorms[T Float](c *call.Call, a *Matrix[T]) []T {
 		columns[j].scale = Reciprocal[float64](columns[j].scale)
 	}
 	for at, j := range a.Idx {
-		v := float64(values[at]) * columns[j].scale
+		v := scalar.Real(values[at]) * columns[j].scale
 		columns[j].sum += v * v
+		if scalar.IsComplex[T]() {
+			v = scalar.Imag(values[at]) * columns[j].scale
+			columns[j].sum += v * v
+		}
 	}
 	norms := make([]T, a.Cols)
 	for j, c := range columns {
-		norms[j] = T(math.Sqrt(c.sum) / c.scale)
+		norms[j] = scalar.FromFloat[T](math.Sqrt(c.sum) / c.scale)
 	}
 	return norms
 }

@@ -66,10 +66,23 @@ func Group(group []int32, groups int) Pattern {
 }
 
 // Transpose returns the transpose of a, with sorted rows even if a's are not.
+// It cannot be cancelled, so it is for accessors that take no policy.
 func Transpose[T any](a *Matrix[T]) Matrix[T] {
 	c, _ := call.Begin(policy.Seq, "") // with no context, nothing can fail
-	t, _ := PermuteTransposed(c, a, nil, nil)
+	t, _ := TransposeWithin(c, a)
 	return t
+}
+
+// TransposeWithin is [Transpose] as part of a call, whose context can stop it.
+func TransposeWithin[T any](c *call.Call, a *Matrix[T]) (Matrix[T], error) {
+	return PermuteTransposed(c, a, nil, nil)
+}
+
+// ConjugateTranspose is [TransposeWithin] for Aᴴ.
+func ConjugateTranspose[T Number](c *call.Call, a *Matrix[T]) (Matrix[T], error) {
+	t, err := TransposeWithin(c, a)
+	Conjugate(t.Val)
+	return t, err
 }
 
 // PermuteTransposed returns the transpose of the matrix whose row i is a's row

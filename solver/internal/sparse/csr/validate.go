@@ -9,7 +9,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // The errors that only sparse solvers give. Package sparse documents them.
@@ -66,7 +66,7 @@ func Permutation(c *call.Call, name string, perm []int, n int) ([]int32, error) 
 	return narrow, nil
 }
 
-func firstNotFinite[T Float](v []T) int {
+func firstNotFinite[T Number](v []T) int {
 	for k, x := range v {
 		if x-x != 0 {
 			return k
@@ -76,7 +76,7 @@ func firstNotFinite[T Float](v []T) int {
 }
 
 // FiniteVector refuses a NaN or an infinity in v.
-func FiniteVector[T Float](c *call.Call, name string, v []T) error {
+func FiniteVector[T Number](c *call.Call, name string, v []T) error {
 	if k := firstNotFinite(v); k != None {
 		return fmt.Errorf("%s: %w: %s[%d] is %v", c.Name(), solver.ErrNotFinite, name, k, v[k])
 	}
@@ -84,7 +84,7 @@ func FiniteVector[T Float](c *call.Call, name string, v []T) error {
 }
 
 // Finite refuses a NaN or an infinity in a.
-func Finite[T Float](c *call.Call, a *Matrix[T]) error {
+func Finite[T Number](c *call.Call, a *Matrix[T]) error {
 	for lo := 0; lo < len(a.Val); lo += call.PollWork {
 		if lo > 0 && c.Err() != nil {
 			return c.Err()
@@ -109,19 +109,30 @@ const symmetrySlack = 16
 
 // Symmetric refuses a square matrix that differs from its transpose by more
 // than rounding. An entry that is not stored counts as zero.
-func Symmetric[T Float](c *call.Call, a *Matrix[T]) error {
-	if Mirrors(c, a) {
+func Symmetric[T Number](c *call.Call, a *Matrix[T]) error { return nearMirror(c, a, false) }
+
+// Hermitian is [Symmetric] for the conjugate transpose, and so the same for a real matrix.
+func Hermitian[T Number](c *call.Call, a *Matrix[T]) error {
+	return nearMirror(c, a, scalar.IsComplex[T]())
+}
+
+func nearMirror[T Number](c *call.Call, a *Matrix[T], conjugate bool) error {
+	if !conjugate && Mirrors(c, a) {
 		return nil
 	}
-	slack := symmetrySlack * micro.Epsilon[T]()
+	slack := symmetrySlack * scalar.Epsilon[T]()
 	for i := range a.Rows {
 		if err := c.Spend(len(a.Row(i))); err != nil {
 			return err
 		}
 		for k, j := range a.Row(i) {
 			x, y := a.RowValues(i)[k], a.At(int(j), i)
-			if gap := Abs(x - y); gap > slack*Abs(x) && gap > slack*termSize(a, i, int(j)) {
-				return fmt.Errorf("%s: %w: entry (%d, %d) is %v but entry (%d, %d) is %v", c.Name(), ErrNotSymmetric, i, j, x, j, i, y)
+			image, need := y, ""
+			if conjugate {
+				image, need = scalar.Conj(y), ", and must be its conjugate"
+			}
+			if gap := scalar.Abs1(x - image); gap > slack*scalar.Abs1(x) && gap > slack*termSize(a, i, int(j)) {
+				return fmt.Errorf("%s: %w: entry (%d, %d) is %v but entry (%d, %d) is %v%s", c.Name(), ErrNotSymmetric, i, j, x, j, i, y, need)
 			}
 		}
 	}
@@ -130,9 +141,9 @@ func Symmetric[T Float](c *call.Call, a *Matrix[T]) error {
 
 // termSize estimates, from the diagonal, the size of terms that may have cancelled in entry
 // (i, j). The limit keeps a penalty on one row from making the other's entries pass for rounding.
-func termSize[T Float](a *Matrix[T], i, j int) float64 {
-	first, second := Abs(a.At(i, i)), Abs(a.At(j, j))
-	return min(math.Sqrt(first)*math.Sqrt(second), min(first, second)/math.Cbrt(micro.Epsilon[T]()))
+func termSize[T Number](a *Matrix[T], i, j int) float64 {
+	first, second := scalar.Abs1(a.At(i, i)), scalar.Abs1(a.At(j, j))
+	return min(math.Sqrt(first)*math.Sqrt(second), min(first, second)/math.Cbrt(scalar.Epsilon[T]()))
 }
 
 // Batch refuses anything but count vectors of n elements each.
@@ -146,7 +157,7 @@ func Batch[T any](c *call.Call, name string, vectors [][]T, count, n int) error 
 }
 
 // BeginFinite is [call.Begin] for a function of a, and refuses one that is nil or not finite.
-func BeginFinite[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+func BeginFinite[T Number](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
 	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), check.First(refusals...))
 	if err != nil {
 		return nil, err
@@ -155,12 +166,12 @@ func BeginFinite[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...
 }
 
 // BeginSquare is [BeginFinite] for a square matrix.
-func BeginSquare[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+func BeginSquare[T Number](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
 	return BeginFinite(p, fn, a, check.First(refusals...), Square(fn, a))
 }
 
 // BeginSymmetric is [BeginFinite] for a symmetric matrix.
-func BeginSymmetric[T Float](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+func BeginSymmetric[T Number](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
 	c, err := BeginSquare(p, fn, a, refusals...)
 	if err != nil {
 		return nil, err
@@ -168,16 +179,25 @@ func BeginSymmetric[T Float](p policy.Policy, fn string, a *Matrix[T], refusals 
 	return c, Symmetric(c, a)
 }
 
+// BeginHermitian is [BeginFinite] for a Hermitian matrix, such as a real symmetric one.
+func BeginHermitian[T Number](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
+	c, err := BeginSquare(p, fn, a, refusals...)
+	if err != nil {
+		return nil, err
+	}
+	return c, Hermitian(c, a)
+}
+
 // A SolveFunc sets x to the solution for the right-hand side b. x may start where b does.
-type SolveFunc[T Float] = func(c call.Call, x, b []T) error
+type SolveFunc[T Number] = func(c call.Call, x, b []T) error
 
 // ValidVectors refuses a solution x and a right-hand side b of the wrong lengths, or an overlap other than x being b.
-func ValidVectors[T Float](fn string, x []T, unknowns int, b []T, equations int) error {
+func ValidVectors[T Number](fn string, x []T, unknowns int, b []T, equations int) error {
 	return check.First(Length(fn, "b", b, equations), Length(fn, "x", x, unknowns), check.InPlaceOrDisjoint(fn, "x", x, "b", b))
 }
 
 // Solve calls solve on valid vectors. It refuses a b or x that is not finite.
-func Solve[T Float](c *call.Call, x, b []T, solve SolveFunc[T]) error {
+func Solve[T Number](c *call.Call, x, b []T, solve SolveFunc[T]) error {
 	if err := FiniteVector(c, "b", b); err != nil {
 		return err
 	}
