@@ -16,9 +16,11 @@ import (
 func main() {
 	build.ConstraintExpr("amd64,!purego")
 	for _, set := range []instructionSet{avx2, avx512} {
-		strip(set)
+		leadingLanes := set.maskMaker()
+		strip(set, leadingLanes)
 		rowKernels(set)
 		elementwiseKernels(set)
+		complexKernels(set, leadingLanes)
 	}
 	pack()
 	transpose()

@@ -69,13 +69,15 @@ var (
 	addProduct      = instruction{x86.VFMADD231PS, x86.VFMADD231PD, x86.VFMADD231SS, x86.VFMADD231SD}
 	multiplyAdd     = instruction{x86.VFMADD213PS, x86.VFMADD213PD}
 	subtractProduct = instruction{x86.VFNMADD231PS, x86.VFNMADD231PD}
-	squareRoot      = instruction{x86.VSQRTPS, x86.VSQRTPD}
-	minimum         = instruction{x86.VMINPS, x86.VMINPD}
-	compare         = instruction{x86.VCMPPS, x86.VCMPPD}
-	broadcast       = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}
-	moveMasked      = instruction{three(x86.VMASKMOVPS), three(x86.VMASKMOVPD)}
-	moveZeroing     = instruction{three(x86.VMOVUPS_Z), three(x86.VMOVUPD_Z)}
-	signs           = instruction{two(x86.VMOVMSKPS), two(x86.VMOVMSKPD)}
+	// alternateProduct sets its last operand to a product minus it in even lanes, and plus it in odd ones.
+	alternateProduct = instruction{x86.VFMADDSUB231PS, x86.VFMADDSUB231PD}
+	squareRoot       = instruction{x86.VSQRTPS, x86.VSQRTPD}
+	minimum          = instruction{x86.VMINPS, x86.VMINPD}
+	compare          = instruction{x86.VCMPPS, x86.VCMPPD}
+	broadcast        = instruction{x86.VBROADCASTSS, x86.VBROADCASTSD}
+	moveMasked       = instruction{three(x86.VMASKMOVPS), three(x86.VMASKMOVPD)}
+	moveZeroing      = instruction{three(x86.VMOVUPS_Z), three(x86.VMOVUPD_Z)}
+	signs            = instruction{two(x86.VMOVMSKPS), two(x86.VMOVMSKPD)}
 )
 
 func emit(form formN, ops []operand.Op) {
@@ -174,7 +176,10 @@ func (p precision) magnitudeMask() reg.VecVirtual {
 }
 
 // fold combines the lanes of v into its first.
-func (p precision) fold(combine instruction, v reg.VecVirtual) {
+func (p precision) fold(combine instruction, v reg.VecVirtual) { p.foldTo(1, combine, v) }
+
+// foldTo combines the lanes of v into its first one or two.
+func (p precision) foldTo(lanes int, combine instruction, v reg.VecVirtual) {
 	x, other := v.AsX(), build.XMM()
 	if p.instructionSet == avx2 {
 		build.VEXTRACTF128(operand.U8(1), v, other)
@@ -185,9 +190,11 @@ func (p precision) fold(combine instruction, v reg.VecVirtual) {
 		build.VEXTRACTF32X4(operand.U8(1), v.AsY(), other)
 	}
 	p.packed(combine, other, x, x)
-	build.VUNPCKHPD(x, x, other)
-	p.packed(combine, other, x, x)
-	if p.size == single {
+	if lanes*p.size <= double {
+		build.VUNPCKHPD(x, x, other)
+		p.packed(combine, other, x, x)
+	}
+	if lanes*p.size == single {
 		build.VMOVSHDUP(x, other)
 		p.packed(combine, other, x, x)
 	}

@@ -13,13 +13,10 @@ const stripRows = 6
 
 func (s instructionSet) tileVectors() int { return s.bytes / 16 }
 
-// strip emits C = alpha*A*B + beta*C for up to six rows of C.
-func strip(set instructionSet) {
-	leadingLanes := func(_ precision, n reg.Register) reg.Register { return leadingBits(n) }
-	if set == avx2 {
-		leadingLanes = maskTable()
-	}
-	kernel("strip", set, "rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int)",
+// strip emits C = alpha*A*B + beta*C for up to six rows of C. With timesI, the
+// columns of A*B are taken in pairs as complex numbers, and multiplied by i.
+func strip(set instructionSet, leadingLanes maskMaker) {
+	kernel("strip", set, "timesI bool, rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int)",
 		func(p precision) {
 			for rows := stripRows; rows > 0; rows-- {
 				other := newLabel("fewer_rows")
@@ -34,8 +31,11 @@ func strip(set instructionSet) {
 // A maskMaker returns a mask of the first n lanes, and may change n.
 type maskMaker func(p precision, n reg.Register) reg.Register
 
-// maskTable emits a table on which a window is an AVX2 mask.
-func maskTable() maskMaker {
+// maskMaker emits, for AVX2, a table on which a window is a mask.
+func (s instructionSet) maskMaker() maskMaker {
+	if s == avx512 {
+		return func(_ precision, n reg.Register) reg.Register { return leadingBits(n) }
+	}
 	masks := build.GLOBL("leadingLanes", build.RODATA|build.NOPTR)
 	for i := range 8 {
 		build.DATA(8*i, operand.U64(math.MaxUint64*uint64(1-i/4)))
@@ -147,6 +147,15 @@ func (t tile) emit(vectors int, mask reg.Register) {
 		})
 	}
 	countDown(k, 1, step)
+
+	summed := newLabel("summed")
+	build.CMPB(argAddress("timesI"), operand.U8(0))
+	build.JE(summed.ref())
+	zero := t.zero()
+	for i := range t.rows * vectors {
+		t.timesI(sums[i/vectors][i%vectors], zero)
+	}
+	summed.here()
 
 	// All of C is loaded before any is stored. Where rows lie whole pages apart, a
 	// load would wait for the store to the row above it.

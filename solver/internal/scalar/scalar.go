@@ -89,10 +89,14 @@ func Conj[T Number](x T) T {
 
 // Abs returns the magnitude of x. It is too large to inline: a hot loop calls [Abs1].
 func Abs[T Number](x T) float64 {
-	if IsComplex[T]() {
-		return math.Hypot(Real(x), Imag(x))
+	re, im := Real(x), Imag(x)
+	if !IsComplex[T]() {
+		return math.Abs(re)
 	}
-	return math.Abs(Real(x))
+	if square := re*re + im*im; square > 0x1p-900 && square < 0x1p900 {
+		return math.Sqrt(square)
+	}
+	return math.Hypot(re, im)
 }
 
 // Abs1 returns |re| + |im|, which is the magnitude of a real x, and within √2 of that of a complex one.
@@ -128,4 +132,27 @@ func Tiny[T Number]() float64 {
 		return 0x1p-1022
 	}
 	return 0x1p-126
+}
+
+// UnitScale returns the power of two that brings the larger part of x into [1, 2) in
+// magnitude, or as near as a T and its reciprocal can. It is 1 if x is zero or not finite.
+func UnitScale[T Number](x T) T {
+	if x == 0 || !IsFinite(x) {
+		return 1
+	}
+	_, exponent := math.Frexp(max(math.Abs(Real(x)), math.Abs(Imag(x))))
+	return FromFloat[T](min(max(math.Ldexp(1, 1-exponent), Tiny[T]()), 1/Tiny[T]()))
+}
+
+// Sign returns x divided by its magnitude: ±1 for a real x. That of zero is 1.
+func Sign[T Number](x T) T {
+	if x == 0 {
+		return 1
+	}
+	if !IsComplex[T]() {
+		return FromFloat[T](math.Copysign(1, Real(x)))
+	}
+	x *= UnitScale(x)
+	size := Abs(x)
+	return FromParts[T](Real(x)/size, Imag(x)/size)
 }

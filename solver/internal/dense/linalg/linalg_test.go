@@ -14,7 +14,7 @@ import (
 )
 
 // underEach runs f on a copy of x under every policy, and returns the one result.
-func underEach[T linalg.Float](t *testing.T, x linalg.View[T], f func(*call.Call, linalg.View[T])) (result linalg.View[T]) {
+func underEach[T linalg.Number](t *testing.T, x linalg.View[T], f func(*call.Call, linalg.View[T])) (result linalg.View[T]) {
 	t.Helper()
 	for i, p := range mattest.Policies() {
 		c, got := mattest.Begin(p), mattest.Clone(x)

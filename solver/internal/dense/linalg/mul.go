@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // The product follows Goto and van de Geijn (2008), turned for a row-major C: a
@@ -27,23 +28,26 @@ const (
 )
 
 // Mul sets dst = alpha*a*b + beta*dst. If beta is zero, dst is not read.
-func Mul[T Float](c *call.Call, dst View[T], alpha T, a, b View[T], beta T) {
+func Mul[T Number](c *call.Call, dst View[T], alpha T, a, b View[T], beta T) {
 	MulPart(c, Full, dst, alpha, a, b, beta)
 }
 
-// RankK sets one triangle of dst = alpha*a*aᵀ + beta*dst.
-func RankK[T Float](c *call.Call, part Part, dst View[T], alpha T, a View[T], beta T) {
+// RankK sets one triangle of dst = alpha*a*aᵀ + beta*dst. For a*aᴴ, call [MulPart] with a.H().
+func RankK[T Number](c *call.Call, part Part, dst View[T], alpha T, a View[T], beta T) {
 	MulPart(c, part, dst, alpha, a, a.T(), beta)
 }
 
 // MulPart is [Mul] for a part of dst, which may be a trapezoid. The rest of dst
 // is neither read nor written.
-func MulPart[T Float](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
+func MulPart[T Number](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
 	switch {
 	case dst.Rows == 0 || dst.Cols == 0:
 	case a.Cols == 0 || alpha == 0:
 		Scale(part, dst, beta)
-	case part == Full && dst.ColStride == 1 && b.ColStride == 1 && dst.Cols > 1 && max(dst.Rows, dst.Cols, a.Cols) <= smallOrder:
+	case scalar.IsComplex[T]() && dst.conjugated:
+		MulPart(c, part, dst.Conj(), scalar.Conj(alpha), a.Conj(), b.Conj(), scalar.Conj(beta))
+	case part == Full && dst.ColStride == 1 && b.ColStride == 1 && dst.Cols > 1 && max(dst.Rows, dst.Cols, a.Cols) <= smallOrder &&
+		!a.conjugated && !b.conjugated && scalar.Imag(alpha) == 0:
 		for i := 0; i < dst.Rows; i += micro.StripRows {
 			micro.Strip(min(micro.StripRows, dst.Rows-i), dst.Cols, a.Cols, alpha, a.Data[i*a.RowStride:], a.RowStride, a.ColStride,
 				b.Data, b.RowStride, micro.TileCols[T](), beta, dst.Data[i*dst.RowStride:], dst.RowStride)
@@ -60,14 +64,17 @@ func MulPart[T Float](c *call.Call, part Part, dst View[T], alpha T, a, b View[T
 }
 
 // SubtractUpper takes a*b from the elements (i, j) of dst that have j >= i+diagonal.
-func SubtractUpper[T Float](c *call.Call, diagonal int, dst, a, b View[T]) {
+func SubtractUpper[T Number](c *call.Call, diagonal int, dst, a, b View[T]) {
+	if dst.conjugated {
+		dst, a, b = dst.Conj(), a.Conj(), b.Conj()
+	}
 	if !dst.Empty() && a.Cols > 0 {
 		product[T]{dst, a, b, -1, 1, Upper, diagonal}.run(c)
 	}
 }
 
 // mulInSlices cuts the inner dimension of a product whose result is too small to share out.
-func mulInSlices[T Float](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
+func mulInSlices[T Number](c *call.Call, part Part, dst View[T], alpha T, a, b View[T], beta T) {
 	const maxSlices = 64
 	m, k := dst.Rows, a.Cols
 	size := max(sliceDepth, ceilDiv(k, maxSlices))
@@ -102,7 +109,7 @@ func (p product[T]) slice(c *call.Call, lo, size int) {
 }
 
 // A product is the work for a block of the result.
-type product[T Float] struct {
+type product[T Number] struct {
 	dst, a, b   View[T]
 	alpha, beta T
 	part        Part
@@ -169,6 +176,12 @@ func (p product[T]) tile(c *call.Call, i, j, rows, cols int) {
 
 	packA := !p.a.IsRowMajor() && step*p.a.ColStride*size > directBytes && cols > 2*line
 	packB := !p.b.IsRowMajor() || step*p.b.RowStride*size > directBytes && (rows > 24 || step > 32)
+	// What the kernel cannot do at full speed is done to B once it is packed.
+	factor := T(1)
+	if scalar.Imag(p.alpha) != 0 {
+		factor, p.alpha = p.alpha, 1
+	}
+	packB = packB || p.b.conjugated || factor != 1
 	var spaceA, spaceB []T
 	if packA {
 		loan := call.Borrow[T](c, rows*PaddedStride[T](step))
@@ -184,6 +197,7 @@ func (p product[T]) tile(c *call.Call, i, j, rows, cols int) {
 		a := p.a.Sub(i, l, rows, min(step, k-l))
 		if packA {
 			packed := RowMajor(rows, a.Cols, spaceA, PaddedStride[T](step))
+			packed.conjugated = a.conjugated
 			copyBlock(packed, a)
 			a = packed
 		}
@@ -191,7 +205,7 @@ func (p product[T]) tile(c *call.Call, i, j, rows, cols int) {
 			b := p.b.Sub(l, j+lo, a.Cols, min(width, cols-lo))
 			tiles := tiled[T]{b.Data, b.RowStride, line}
 			if packB {
-				tiles = pack(spaceB, b)
+				tiles = pack(spaceB, b, factor)
 			}
 			p.sweep(&a, tiles, lo, b.Cols)
 		}
@@ -200,12 +214,13 @@ func (p product[T]) tile(c *call.Call, i, j, rows, cols int) {
 }
 
 // tiled is a block of B as micro.Strip reads it.
-type tiled[T Float] struct {
+type tiled[T Number] struct {
 	data      []T
 	row, tile int
 }
 
-func pack[T Float](space []T, b View[T]) tiled[T] {
+// pack copies factor*b into tiles.
+func pack[T Number](space []T, b View[T], factor T) tiled[T] {
 	line := micro.TileCols[T]()
 	if b.IsRowMajor() {
 		micro.Pack(b.Rows, b.Cols, space, b.Data, b.RowStride)
@@ -213,6 +228,13 @@ func pack[T Float](space []T, b View[T]) tiled[T] {
 		for j := 0; j < b.Cols; j += line {
 			micro.Transpose(min(line, b.Cols-j), b.Rows, space[j*b.Rows:], line, b.Data[j*b.ColStride:], b.ColStride)
 		}
+	}
+	used := space[:ceilDiv(b.Cols, line)*line*b.Rows]
+	if b.conjugated {
+		micro.Conjugate(used)
+	}
+	if factor != 1 {
+		micro.Scale(used, factor)
 	}
 	return tiled[T]{space, line, line * b.Rows}
 }
@@ -223,6 +245,11 @@ func (p *product[T]) sweep(a *View[T], b tiled[T], first, n int) {
 	for i := 0; i < a.Rows; i += micro.StripRows {
 		rows, out := min(micro.StripRows, a.Rows-i), p.dst.Data[i*stride+first:]
 		strip := func(lo, hi int, out []T, stride int) {
+			if scalar.IsComplex[T]() && a.conjugated {
+				micro.StripConj(rows, hi-lo, a.Cols, p.alpha, a.Data[i*a.RowStride:], a.RowStride, a.ColStride,
+					b.data[lo/line*b.tile:], b.row, b.tile, p.beta, out, stride)
+				return
+			}
 			micro.Strip(rows, hi-lo, a.Cols, p.alpha, a.Data[i*a.RowStride:], a.RowStride, a.ColStride,
 				b.data[lo/line*b.tile:], b.row, b.tile, p.beta, out, stride)
 		}

@@ -3,10 +3,11 @@ package linalg
 import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // MulVec sets y = alpha*a*x + beta*y. If beta is zero, y is not read.
-func MulVec[T Float](c *call.Call, y []T, alpha T, a View[T], x []T, beta T) {
+func MulVec[T Number](c *call.Call, y []T, alpha T, a View[T], x []T, beta T) {
 	Scale(Full, Column(y), beta)
 	if a.Empty() {
 		return
@@ -26,18 +27,35 @@ func MulVec[T Float](c *call.Call, y []T, alpha T, a View[T], x []T, beta T) {
 	}
 }
 
-func addProduct[T Float](y []T, alpha T, a View[T], x []T) {
-	if a.RowStride == 1 && (a.Rows > 1 || !a.IsRowMajor()) {
+func addProduct[T Number](y []T, alpha T, a View[T], x []T) {
+	switch byColumns := a.RowStride == 1 && (a.Rows > 1 || !a.IsRowMajor()); {
+	case byColumns && a.conjugated:
+		addConjugateColumns(y, alpha, a, x[:a.Cols])
+	case byColumns:
 		micro.AddRows(y, alpha, a.Data, a.ColStride, x[:a.Cols])
-	} else {
+	case a.conjugated:
+		micro.DotRowsConj(y, alpha, a.Data, a.RowStride, x[:a.Cols])
+	default:
 		micro.DotRows(y, alpha, a.Data, a.RowStride, x[:a.Cols])
 	}
 }
 
-// mulColumn is MulVec for vectors that may be strided.
-func mulColumn[T Float](c *call.Call, y View[T], alpha T, a, x View[T], beta T) {
+// addConjugateColumns conjugates the vectors, which is less work than the matrix.
+func addConjugateColumns[T Number](y []T, alpha T, a View[T], x []T) {
+	var weights [64]T
+	micro.Conjugate(y)
+	for lo := 0; lo < len(x); lo += len(weights) {
+		batch := weights[:copy(weights[:], x[lo:])]
+		micro.Conjugate(batch)
+		micro.AddRows(y, scalar.Conj(alpha), a.Data[lo*a.ColStride:], a.ColStride, batch)
+	}
+	micro.Conjugate(y)
+}
+
+// mulColumn is MulVec for vectors that may be strided, and an x that may be conjugated.
+func mulColumn[T Number](c *call.Call, y View[T], alpha T, a, x View[T], beta T) {
 	switch {
-	case x.RowStride != 1 && x.Rows > 1:
+	case x.RowStride != 1 && x.Rows > 1 || x.conjugated:
 		loan := call.Borrow[T](c, x.Rows)
 		defer loan.Return()
 		copyBlock(Column(loan.Data), x)

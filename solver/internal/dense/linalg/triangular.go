@@ -6,7 +6,7 @@ import (
 )
 
 // A Triangle is one triangle of a square view. The other is never read.
-type Triangle[T Float] struct {
+type Triangle[T Number] struct {
 	View[T]
 	Part Part // Lower or Upper
 	Unit bool // the diagonal is taken as ones, and not read
@@ -23,6 +23,9 @@ func (v View[T]) UnitLower() Triangle[T] { return Triangle[T]{v, Lower, true} }
 
 // T returns the transpose of t.
 func (t Triangle[T]) T() Triangle[T] { return Triangle[T]{t.View.T(), t.Part.T(), t.Unit} }
+
+// H returns the conjugate transpose of t.
+func (t Triangle[T]) H() Triangle[T] { return Triangle[T]{t.View.H(), t.Part.T(), t.Unit} }
 
 // split cuts t and b in two. The rows of b1 depend on no others, and those of
 // b2 depend on them through link.
@@ -41,7 +44,7 @@ func (t Triangle[T]) split(b View[T]) (t1, t2 Triangle[T], link, b1, b2 View[T])
 const leafOrder, leafCols = 128, 128
 
 // Solve overwrites b with t⁻¹*b. For b*t⁻¹, pass the transposes of both.
-func Solve[T Float](c *call.Call, t Triangle[T], b View[T]) {
+func Solve[T Number](c *call.Call, t Triangle[T], b View[T]) {
 	switch {
 	case b.Empty() || c.Err() != nil:
 	case t.Rows > leafOrder:
@@ -49,6 +52,10 @@ func Solve[T Float](c *call.Call, t Triangle[T], b View[T]) {
 		Solve(c, t1, b1)
 		Mul(c, b2, -1, link, b1, 1)
 		Solve(c, t2, b2)
+	case b.Cols == 1 && b.RowStride == 1 && t.conjugated != b.conjugated:
+		micro.Conjugate(b.Col(0))
+		solveVector(t, b.Col(0))
+		micro.Conjugate(b.Col(0))
 	case b.Cols == 1 && b.RowStride == 1:
 		solveVector(t, b.Col(0))
 	default:
@@ -57,7 +64,7 @@ func Solve[T Float](c *call.Call, t Triangle[T], b View[T]) {
 }
 
 // MulTriangle overwrites b with t*b. For b*t, pass the transposes of both.
-func MulTriangle[T Float](c *call.Call, t Triangle[T], b View[T]) {
+func MulTriangle[T Number](c *call.Call, t Triangle[T], b View[T]) {
 	switch {
 	case b.Empty() || c.Err() != nil:
 	case t.Rows > leafOrder:
@@ -70,7 +77,7 @@ func MulTriangle[T Float](c *call.Call, t Triangle[T], b View[T]) {
 	}
 }
 
-func eachLeaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
+func eachLeaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 	const narrowest = leafCols / 4
 	if b.Cols > narrowest && c.Parallel(t.Rows, t.Rows, b.Cols) {
 		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *call.Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
@@ -82,9 +89,12 @@ func eachLeaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 }
 
 // leaf solves or multiplies in a compact row-major copy of b, a strip of rows at a time.
-func leaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
+func leaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
+	if t.conjugated { // the same equation with both sides conjugated
+		t.View, b = t.Conj(), b.Conj()
+	}
 	x, n := b, t.Rows
-	if !b.IsRowMajor() || b.RowStride > 2*leafCols && n > 8 {
+	if !b.IsRowMajor() || b.conjugated || b.RowStride > 2*leafCols && n > 8 {
 		temp, loan := Temp[T](c, n, b.Cols)
 		defer loan.Return()
 		copyBlock(temp, b)
@@ -135,7 +145,7 @@ func leaf[T Float](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 	}
 }
 
-func solveVector[T Float](t Triangle[T], x []T) {
+func solveVector[T Number](t Triangle[T], x []T) {
 	n := len(x)
 	for step := range n {
 		i, known, unknown := step, [2]int{0, step}, [2]int{step + 1, n}

@@ -5,7 +5,7 @@
 package micro
 
 //go:noescape
-func stripAVX2(wide bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
+func stripAVX2(wide bool, timesI bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
 
 //go:noescape
 func dotRowsAVX2(wide bool, rows int, n int, alpha float64, a *byte, aRow int, x *byte, dots *byte)
@@ -44,7 +44,16 @@ func maxAbsAVX2(wide bool, n int, x *byte) float64
 func addAbsAVX2(wide bool, n int, x *byte, y *byte) float64
 
 //go:noescape
-func stripAVX512(wide bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
+func scaleComplexAVX2(wide bool, n int, re float64, im float64, x *byte)
+
+//go:noescape
+func dotRowsComplexAVX2(wide bool, rows int, n int, a *byte, aRow int, x *byte, sums *byte)
+
+//go:noescape
+func addRowsComplexAVX2(wide bool, rows int, n int, a *byte, aRow int, weights *byte, y *byte)
+
+//go:noescape
+func stripAVX512(wide bool, timesI bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
 
 //go:noescape
 func dotRowsAVX512(wide bool, rows int, n int, alpha float64, a *byte, aRow int, x *byte, dots *byte)
@@ -81,6 +90,15 @@ func maxAbsAVX512(wide bool, n int, x *byte) float64
 
 //go:noescape
 func addAbsAVX512(wide bool, n int, x *byte, y *byte) float64
+
+//go:noescape
+func scaleComplexAVX512(wide bool, n int, re float64, im float64, x *byte)
+
+//go:noescape
+func dotRowsComplexAVX512(wide bool, rows int, n int, a *byte, aRow int, x *byte, sums *byte)
+
+//go:noescape
+func addRowsComplexAVX512(wide bool, rows int, n int, a *byte, aRow int, weights *byte, y *byte)
 
 //go:noescape
 func packAVX2(rows int, tiles int, dst *byte, dstTile int, src *byte, srcRow int)

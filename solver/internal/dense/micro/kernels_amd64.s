@@ -14,7 +14,7 @@ DATA leadingLanes<>+48(SB)/8, $0x0000000000000000
 DATA leadingLanes<>+56(SB)/8, $0x0000000000000000
 GLOBL leadingLanes<>(SB), RODATA|NOPTR, $64
 
-// func stripAVX2(wide bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
+// func stripAVX2(wide bool, timesI bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·stripAVX2(SB), NOSPLIT, $0-112
 	MOVB   wide+0(FP), AL
@@ -193,12 +193,41 @@ loop_7:
 	JGE          loop_7
 
 done_8:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_9
+	VXORPS         Y12, Y12, Y12
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y12, Y12, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y12, Y12, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y12, Y12, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y12, Y12, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y12, Y12, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y12, Y12, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y12, Y12, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y12, Y12, Y7
+	VPERMILPS      $0xb1, Y8, Y8
+	VFMADDSUB231PS Y12, Y12, Y8
+	VPERMILPS      $0xb1, Y9, Y9
+	VFMADDSUB231PS Y12, Y12, Y9
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y12, Y12, Y10
+	VPERMILPS      $0xb1, Y11, Y11
+	VFMADDSUB231PS Y12, Y12, Y11
+
+summed_9:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_9
+	JE           overwrite_10
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -245,9 +274,9 @@ done_8:
 	VMULPS       Y13, Y14, Y14
 	VFMADD213PS  Y14, Y12, Y11
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_10
+	JMP          scaled_11
 
-overwrite_9:
+overwrite_10:
 	VMULPS Y12, Y0, Y0
 	VMULPS Y12, Y1, Y1
 	VMULPS Y12, Y2, Y2
@@ -261,7 +290,7 @@ overwrite_9:
 	VMULPS Y12, Y10, Y10
 	VMULPS Y12, Y11, Y11
 
-scaled_10:
+scaled_11:
 	MOVQ    c+96(FP), SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
@@ -293,7 +322,7 @@ scaled_10:
 done_4:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000008, BX
-	JLE        narrower_11
+	JLE        narrower_12
 	LEAQ       leadingLanes<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y0
@@ -328,9 +357,9 @@ done_4:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_13
+	JL         done_14
 
-loop_12:
+loop_13:
 	VMOVUPS      (DI), Y13
 	VMASKMOVPS   32(DI), Y0, Y14
 	VBROADCASTSS (BX), Y15
@@ -355,15 +384,44 @@ loop_12:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_12
+	JGE          loop_13
 
-done_13:
+done_14:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_15
+	VXORPS         Y13, Y13, Y13
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y13, Y13, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y13, Y13, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y13, Y13, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y13, Y13, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y13, Y13, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y13, Y13, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y13, Y13, Y7
+	VPERMILPS      $0xb1, Y8, Y8
+	VFMADDSUB231PS Y13, Y13, Y8
+	VPERMILPS      $0xb1, Y9, Y9
+	VFMADDSUB231PS Y13, Y13, Y9
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y13, Y13, Y10
+	VPERMILPS      $0xb1, Y11, Y11
+	VFMADDSUB231PS Y13, Y13, Y11
+	VPERMILPS      $0xb1, Y12, Y12
+	VFMADDSUB231PS Y13, Y13, Y12
+
+summed_15:
 	VMOVSD       alpha+32(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_14
+	JE           overwrite_16
 	VMOVSD       beta+40(FP), X14
 	VCVTSD2SS    X14, X14, X14
 	VBROADCASTSS X14, Y14
@@ -410,9 +468,9 @@ done_13:
 	VMULPS       Y14, Y15, Y15
 	VFMADD213PS  Y15, Y13, Y12
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_15
+	JMP          scaled_17
 
-overwrite_14:
+overwrite_16:
 	VMULPS Y13, Y1, Y1
 	VMULPS Y13, Y2, Y2
 	VMULPS Y13, Y3, Y3
@@ -426,7 +484,7 @@ overwrite_14:
 	VMULPS Y13, Y11, Y11
 	VMULPS Y13, Y12, Y12
 
-scaled_15:
+scaled_17:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -449,10 +507,10 @@ scaled_15:
 	VZEROUPPER
 	RET
 
-narrower_11:
+narrower_12:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_16
+	JLE        narrower_18
 	LEAQ       leadingLanes<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*4), Y0
@@ -481,9 +539,9 @@ narrower_11:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_18
+	JL         done_20
 
-loop_17:
+loop_19:
 	VMASKMOVPS   (DI), Y0, Y7
 	VBROADCASTSS (BX), Y8
 	VFMADD231PS  Y7, Y8, Y1
@@ -501,15 +559,32 @@ loop_17:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_17
+	JGE          loop_19
 
-done_18:
+done_20:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_21
+	VXORPS         Y7, Y7, Y7
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y7, Y7, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y7, Y7, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y7, Y7, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y7, Y7, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y7, Y7, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y7, Y7, Y6
+
+summed_21:
 	VMOVSD       alpha+32(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_19
+	JE           overwrite_22
 	VMOVSD       beta+40(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -538,9 +613,9 @@ done_18:
 	VMULPS       Y8, Y9, Y9
 	VFMADD213PS  Y9, Y7, Y6
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_20
+	JMP          scaled_23
 
-overwrite_19:
+overwrite_22:
 	VMULPS Y7, Y1, Y1
 	VMULPS Y7, Y2, Y2
 	VMULPS Y7, Y3, Y3
@@ -548,7 +623,7 @@ overwrite_19:
 	VMULPS Y7, Y5, Y5
 	VMULPS Y7, Y6, Y6
 
-scaled_20:
+scaled_23:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -565,22 +640,22 @@ scaled_20:
 	VZEROUPPER
 	RET
 
-narrower_16:
+narrower_18:
 	VZEROUPPER
 	RET
 
 fewer_rows_2:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_21
+	JNE    fewer_rows_24
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000010
-	JL     done_23
+	JL     done_26
 
-loop_22:
+loop_25:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 63(BX)
 	VXORPS     Y0, Y0, Y0
@@ -608,9 +683,9 @@ loop_22:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_25
+	JL         done_28
 
-loop_24:
+loop_27:
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
 	VBROADCASTSS (BX), Y12
@@ -632,15 +707,40 @@ loop_24:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_24
+	JGE          loop_27
 
-done_25:
+done_28:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_29
+	VXORPS         Y10, Y10, Y10
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y10, Y10, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y10, Y10, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y10, Y10, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y10, Y10, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y10, Y10, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y10, Y10, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y10, Y10, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y10, Y10, Y7
+	VPERMILPS      $0xb1, Y8, Y8
+	VFMADDSUB231PS Y10, Y10, Y8
+	VPERMILPS      $0xb1, Y9, Y9
+	VFMADDSUB231PS Y10, Y10, Y9
+
+summed_29:
 	VMOVSD       alpha+32(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_26
+	JE           overwrite_30
 	VMOVSD       beta+40(FP), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -680,9 +780,9 @@ done_25:
 	VMULPS       Y11, Y12, Y12
 	VFMADD213PS  Y12, Y10, Y9
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_27
+	JMP          scaled_31
 
-overwrite_26:
+overwrite_30:
 	VMULPS Y10, Y0, Y0
 	VMULPS Y10, Y1, Y1
 	VMULPS Y10, Y2, Y2
@@ -694,7 +794,7 @@ overwrite_26:
 	VMULPS Y10, Y8, Y8
 	VMULPS Y10, Y9, Y9
 
-scaled_27:
+scaled_31:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -718,12 +818,12 @@ scaled_27:
 	LEAQ    (DX)(AX*1), DX
 	SUBQ    $0x00000010, n+16(FP)
 	CMPQ    n+16(FP), $0x00000010
-	JGE     loop_22
+	JGE     loop_25
 
-done_23:
+done_26:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_28
+	JLE        narrower_32
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*4), Y0
@@ -754,9 +854,9 @@ done_23:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_30
+	JL         done_34
 
-loop_29:
+loop_33:
 	VMOVUPS      (SI), Y11
 	VMASKMOVPS   32(SI), Y0, Y12
 	VBROADCASTSS (DX), Y13
@@ -778,15 +878,40 @@ loop_29:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_29
+	JGE          loop_33
 
-done_30:
+done_34:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_35
+	VXORPS         Y11, Y11, Y11
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y11, Y11, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y11, Y11, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y11, Y11, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y11, Y11, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y11, Y11, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y11, Y11, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y11, Y11, Y7
+	VPERMILPS      $0xb1, Y8, Y8
+	VFMADDSUB231PS Y11, Y11, Y8
+	VPERMILPS      $0xb1, Y9, Y9
+	VFMADDSUB231PS Y11, Y11, Y9
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y11, Y11, Y10
+
+summed_35:
 	VMOVSD       alpha+32(FP), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_31
+	JE           overwrite_36
 	VMOVSD       beta+40(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -826,9 +951,9 @@ done_30:
 	VMULPS       Y12, Y13, Y13
 	VFMADD213PS  Y13, Y11, Y10
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_32
+	JMP          scaled_37
 
-overwrite_31:
+overwrite_36:
 	VMULPS Y11, Y1, Y1
 	VMULPS Y11, Y2, Y2
 	VMULPS Y11, Y3, Y3
@@ -840,7 +965,7 @@ overwrite_31:
 	VMULPS Y11, Y9, Y9
 	VMULPS Y11, Y10, Y10
 
-scaled_32:
+scaled_37:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -860,10 +985,10 @@ scaled_32:
 	VZEROUPPER
 	RET
 
-narrower_28:
+narrower_32:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_33
+	JLE        narrower_38
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*4), Y0
@@ -889,9 +1014,9 @@ narrower_28:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_35
+	JL         done_40
 
-loop_34:
+loop_39:
 	VMASKMOVPS   (SI), Y0, Y6
 	VBROADCASTSS (DX), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -907,15 +1032,30 @@ loop_34:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_34
+	JGE          loop_39
 
-done_35:
+done_40:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_41
+	VXORPS         Y6, Y6, Y6
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y6, Y6, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y6, Y6, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y6, Y6, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y6, Y6, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y6, Y6, Y5
+
+summed_41:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_36
+	JE           overwrite_42
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -940,16 +1080,16 @@ done_35:
 	VMULPS       Y7, Y8, Y8
 	VFMADD213PS  Y8, Y6, Y5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_37
+	JMP          scaled_43
 
-overwrite_36:
+overwrite_42:
 	VMULPS Y6, Y1, Y1
 	VMULPS Y6, Y2, Y2
 	VMULPS Y6, Y3, Y3
 	VMULPS Y6, Y4, Y4
 	VMULPS Y6, Y5, Y5
 
-scaled_37:
+scaled_43:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -964,22 +1104,22 @@ scaled_37:
 	VZEROUPPER
 	RET
 
-narrower_33:
+narrower_38:
 	VZEROUPPER
 	RET
 
-fewer_rows_21:
+fewer_rows_24:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_38
+	JNE    fewer_rows_44
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000010
-	JL     done_40
+	JL     done_46
 
-loop_39:
+loop_45:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 63(BX)
 	VXORPS     Y0, Y0, Y0
@@ -1003,9 +1143,9 @@ loop_39:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_42
+	JL         done_48
 
-loop_41:
+loop_47:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSS (BX), Y10
@@ -1024,15 +1164,36 @@ loop_41:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_41
+	JGE          loop_47
 
-done_42:
+done_48:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_49
+	VXORPS         Y8, Y8, Y8
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y8, Y8, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y8, Y8, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y8, Y8, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y8, Y8, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y8, Y8, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y8, Y8, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y8, Y8, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y8, Y8, Y7
+
+summed_49:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_43
+	JE           overwrite_50
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -1065,9 +1226,9 @@ done_42:
 	VMULPS       Y9, Y10, Y10
 	VFMADD213PS  Y10, Y8, Y7
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_44
+	JMP          scaled_51
 
-overwrite_43:
+overwrite_50:
 	VMULPS Y8, Y0, Y0
 	VMULPS Y8, Y1, Y1
 	VMULPS Y8, Y2, Y2
@@ -1077,7 +1238,7 @@ overwrite_43:
 	VMULPS Y8, Y6, Y6
 	VMULPS Y8, Y7, Y7
 
-scaled_44:
+scaled_51:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -1098,12 +1259,12 @@ scaled_44:
 	LEAQ    (DX)(AX*1), DX
 	SUBQ    $0x00000010, n+16(FP)
 	CMPQ    n+16(FP), $0x00000010
-	JGE     loop_39
+	JGE     loop_45
 
-done_40:
+done_46:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_45
+	JLE        narrower_52
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*4), Y0
@@ -1130,9 +1291,9 @@ done_40:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_47
+	JL         done_54
 
-loop_46:
+loop_53:
 	VMOVUPS      (SI), Y9
 	VMASKMOVPS   32(SI), Y0, Y10
 	VBROADCASTSS (DX), Y11
@@ -1151,15 +1312,36 @@ loop_46:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_46
+	JGE          loop_53
 
-done_47:
+done_54:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_55
+	VXORPS         Y9, Y9, Y9
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y9, Y9, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y9, Y9, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y9, Y9, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y9, Y9, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y9, Y9, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y9, Y9, Y6
+	VPERMILPS      $0xb1, Y7, Y7
+	VFMADDSUB231PS Y9, Y9, Y7
+	VPERMILPS      $0xb1, Y8, Y8
+	VFMADDSUB231PS Y9, Y9, Y8
+
+summed_55:
 	VMOVSD       alpha+32(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_48
+	JE           overwrite_56
 	VMOVSD       beta+40(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
@@ -1192,9 +1374,9 @@ done_47:
 	VMULPS       Y10, Y11, Y11
 	VFMADD213PS  Y11, Y9, Y8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_49
+	JMP          scaled_57
 
-overwrite_48:
+overwrite_56:
 	VMULPS Y9, Y1, Y1
 	VMULPS Y9, Y2, Y2
 	VMULPS Y9, Y3, Y3
@@ -1204,7 +1386,7 @@ overwrite_48:
 	VMULPS Y9, Y7, Y7
 	VMULPS Y9, Y8, Y8
 
-scaled_49:
+scaled_57:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -1221,10 +1403,10 @@ scaled_49:
 	VZEROUPPER
 	RET
 
-narrower_45:
+narrower_52:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_50
+	JLE        narrower_58
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*4), Y0
@@ -1247,9 +1429,9 @@ narrower_45:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_52
+	JL         done_60
 
-loop_51:
+loop_59:
 	VMASKMOVPS   (SI), Y0, Y5
 	VBROADCASTSS (DX), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -1263,15 +1445,28 @@ loop_51:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_51
+	JGE          loop_59
 
-done_52:
+done_60:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_61
+	VXORPS         Y5, Y5, Y5
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y5, Y5, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y5, Y5, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y5, Y5, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y5, Y5, Y4
+
+summed_61:
 	VMOVSD       alpha+32(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_53
+	JE           overwrite_62
 	VMOVSD       beta+40(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -1292,15 +1487,15 @@ done_52:
 	VMULPS       Y6, Y7, Y7
 	VFMADD213PS  Y7, Y5, Y4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_54
+	JMP          scaled_63
 
-overwrite_53:
+overwrite_62:
 	VMULPS Y5, Y1, Y1
 	VMULPS Y5, Y2, Y2
 	VMULPS Y5, Y3, Y3
 	VMULPS Y5, Y4, Y4
 
-scaled_54:
+scaled_63:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -1313,21 +1508,21 @@ scaled_54:
 	VZEROUPPER
 	RET
 
-narrower_50:
+narrower_58:
 	VZEROUPPER
 	RET
 
-fewer_rows_38:
+fewer_rows_44:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_55
+	JNE    fewer_rows_64
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000010
-	JL     done_57
+	JL     done_66
 
-loop_56:
+loop_65:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -1347,9 +1542,9 @@ loop_56:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_59
+	JL         done_68
 
-loop_58:
+loop_67:
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSS (DX), Y8
@@ -1365,15 +1560,32 @@ loop_58:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_58
+	JGE          loop_67
 
-done_59:
+done_68:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_69
+	VXORPS         Y6, Y6, Y6
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y6, Y6, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y6, Y6, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y6, Y6, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y6, Y6, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y6, Y6, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y6, Y6, Y5
+
+summed_69:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_60
+	JE           overwrite_70
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -1399,9 +1611,9 @@ done_59:
 	VMULPS       Y7, Y8, Y8
 	VFMADD213PS  Y8, Y6, Y5
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_61
+	JMP          scaled_71
 
-overwrite_60:
+overwrite_70:
 	VMULPS Y6, Y0, Y0
 	VMULPS Y6, Y1, Y1
 	VMULPS Y6, Y2, Y2
@@ -1409,7 +1621,7 @@ overwrite_60:
 	VMULPS Y6, Y4, Y4
 	VMULPS Y6, Y5, Y5
 
-scaled_61:
+scaled_71:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1427,12 +1639,12 @@ scaled_61:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000010, n+16(FP)
 	CMPQ    n+16(FP), $0x00000010
-	JGE     loop_56
+	JGE     loop_65
 
-done_57:
+done_66:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_62
+	JLE        narrower_72
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*4), Y0
@@ -1455,9 +1667,9 @@ done_57:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_64
+	JL         done_74
 
-loop_63:
+loop_73:
 	VMOVUPS      (BX), Y7
 	VMASKMOVPS   32(BX), Y0, Y8
 	VBROADCASTSS (CX), Y9
@@ -1473,15 +1685,32 @@ loop_63:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_63
+	JGE          loop_73
 
-done_64:
+done_74:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_75
+	VXORPS         Y7, Y7, Y7
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y7, Y7, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y7, Y7, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y7, Y7, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y7, Y7, Y4
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y7, Y7, Y5
+	VPERMILPS      $0xb1, Y6, Y6
+	VFMADDSUB231PS Y7, Y7, Y6
+
+summed_75:
 	VMOVSD       alpha+32(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_65
+	JE           overwrite_76
 	VMOVSD       beta+40(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -1507,9 +1736,9 @@ done_64:
 	VMULPS       Y8, Y9, Y9
 	VFMADD213PS  Y9, Y7, Y6
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_66
+	JMP          scaled_77
 
-overwrite_65:
+overwrite_76:
 	VMULPS Y7, Y1, Y1
 	VMULPS Y7, Y2, Y2
 	VMULPS Y7, Y3, Y3
@@ -1517,7 +1746,7 @@ overwrite_65:
 	VMULPS Y7, Y5, Y5
 	VMULPS Y7, Y6, Y6
 
-scaled_66:
+scaled_77:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -1531,10 +1760,10 @@ scaled_66:
 	VZEROUPPER
 	RET
 
-narrower_62:
+narrower_72:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_67
+	JLE        narrower_78
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*4), Y0
@@ -1554,9 +1783,9 @@ narrower_62:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_69
+	JL         done_80
 
-loop_68:
+loop_79:
 	VMASKMOVPS   (BX), Y0, Y4
 	VBROADCASTSS (CX), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -1568,15 +1797,26 @@ loop_68:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_68
+	JGE          loop_79
 
-done_69:
+done_80:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_81
+	VXORPS         Y4, Y4, Y4
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y4, Y4, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y4, Y4, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y4, Y4, Y3
+
+summed_81:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_70
+	JE           overwrite_82
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -1593,14 +1833,14 @@ done_69:
 	VMULPS       Y5, Y6, Y6
 	VFMADD213PS  Y6, Y4, Y3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_71
+	JMP          scaled_83
 
-overwrite_70:
+overwrite_82:
 	VMULPS Y4, Y1, Y1
 	VMULPS Y4, Y2, Y2
 	VMULPS Y4, Y3, Y3
 
-scaled_71:
+scaled_83:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -1611,21 +1851,21 @@ scaled_71:
 	VZEROUPPER
 	RET
 
-narrower_67:
+narrower_78:
 	VZEROUPPER
 	RET
 
-fewer_rows_55:
+fewer_rows_64:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_72
+	JNE    fewer_rows_84
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000010
-	JL     done_74
+	JL     done_86
 
-loop_73:
+loop_85:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -1641,9 +1881,9 @@ loop_73:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_76
+	JL         done_88
 
-loop_75:
+loop_87:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (DX), Y6
@@ -1656,15 +1896,28 @@ loop_75:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_75
+	JGE          loop_87
 
-done_76:
+done_88:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_89
+	VXORPS         Y4, Y4, Y4
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y4, Y4, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y4, Y4, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y4, Y4, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y4, Y4, Y3
+
+summed_89:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_77
+	JE           overwrite_90
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -1683,15 +1936,15 @@ done_76:
 	VMULPS       Y5, Y6, Y6
 	VFMADD213PS  Y6, Y4, Y3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_78
+	JMP          scaled_91
 
-overwrite_77:
+overwrite_90:
 	VMULPS Y4, Y0, Y0
 	VMULPS Y4, Y1, Y1
 	VMULPS Y4, Y2, Y2
 	VMULPS Y4, Y3, Y3
 
-scaled_78:
+scaled_91:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1706,12 +1959,12 @@ scaled_78:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000010, n+16(FP)
 	CMPQ    n+16(FP), $0x00000010
-	JGE     loop_73
+	JGE     loop_85
 
-done_74:
+done_86:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_79
+	JLE        narrower_92
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*4), Y0
@@ -1730,9 +1983,9 @@ done_74:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_81
+	JL         done_94
 
-loop_80:
+loop_93:
 	VMOVUPS      (BX), Y5
 	VMASKMOVPS   32(BX), Y0, Y6
 	VBROADCASTSS (CX), Y7
@@ -1745,15 +1998,28 @@ loop_80:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_80
+	JGE          loop_93
 
-done_81:
+done_94:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_95
+	VXORPS         Y5, Y5, Y5
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y5, Y5, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y5, Y5, Y2
+	VPERMILPS      $0xb1, Y3, Y3
+	VFMADDSUB231PS Y5, Y5, Y3
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y5, Y5, Y4
+
+summed_95:
 	VMOVSD       alpha+32(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_82
+	JE           overwrite_96
 	VMOVSD       beta+40(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -1772,15 +2038,15 @@ done_81:
 	VMULPS       Y6, Y7, Y7
 	VFMADD213PS  Y7, Y5, Y4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_83
+	JMP          scaled_97
 
-overwrite_82:
+overwrite_96:
 	VMULPS Y5, Y1, Y1
 	VMULPS Y5, Y2, Y2
 	VMULPS Y5, Y3, Y3
 	VMULPS Y5, Y4, Y4
 
-scaled_83:
+scaled_97:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -1791,10 +2057,10 @@ scaled_83:
 	VZEROUPPER
 	RET
 
-narrower_79:
+narrower_92:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_84
+	JLE        narrower_98
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*4), Y0
@@ -1811,9 +2077,9 @@ narrower_79:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_86
+	JL         done_100
 
-loop_85:
+loop_99:
 	VMASKMOVPS   (BX), Y0, Y3
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -1823,15 +2089,24 @@ loop_85:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_85
+	JGE          loop_99
 
-done_86:
+done_100:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_101
+	VXORPS         Y3, Y3, Y3
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y3, Y3, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y3, Y3, Y2
+
+summed_101:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_87
+	JE           overwrite_102
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -1844,13 +2119,13 @@ done_86:
 	VMULPS       Y4, Y5, Y5
 	VFMADD213PS  Y5, Y3, Y2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_88
+	JMP          scaled_103
 
-overwrite_87:
+overwrite_102:
 	VMULPS Y3, Y1, Y1
 	VMULPS Y3, Y2, Y2
 
-scaled_88:
+scaled_103:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -1859,21 +2134,21 @@ scaled_88:
 	VZEROUPPER
 	RET
 
-narrower_84:
+narrower_98:
 	VZEROUPPER
 	RET
 
-fewer_rows_72:
+fewer_rows_84:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_89
+	JNE    fewer_rows_104
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000010
-	JL     done_91
+	JL     done_106
 
-loop_90:
+loop_105:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -1885,9 +2160,9 @@ loop_90:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_93
+	JL         done_108
 
-loop_92:
+loop_107:
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
 	VBROADCASTSS (DX), Y4
@@ -1897,15 +2172,24 @@ loop_92:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_92
+	JGE          loop_107
 
-done_93:
+done_108:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_109
+	VXORPS         Y2, Y2, Y2
+	VPERMILPS      $0xb1, Y0, Y0
+	VFMADDSUB231PS Y2, Y2, Y0
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y2, Y2, Y1
+
+summed_109:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_94
+	JE           overwrite_110
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1917,13 +2201,13 @@ done_93:
 	VMULPS       Y3, Y4, Y4
 	VFMADD213PS  Y4, Y2, Y1
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_95
+	JMP          scaled_111
 
-overwrite_94:
+overwrite_110:
 	VMULPS Y2, Y0, Y0
 	VMULPS Y2, Y1, Y1
 
-scaled_95:
+scaled_111:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
@@ -1935,12 +2219,12 @@ scaled_95:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000010, n+16(FP)
 	CMPQ    n+16(FP), $0x00000010
-	JGE     loop_90
+	JGE     loop_105
 
-done_91:
+done_106:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000008, AX
-	JLE        narrower_96
+	JLE        narrower_112
 	LEAQ       leadingLanes<>+0(SB), CX
 	NEGQ       AX
 	VMOVUPS    32(CX)(AX*4), Y0
@@ -1955,9 +2239,9 @@ done_91:
 	MOVQ       bRow+80(FP), BX
 	MOVQ       k+24(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         done_98
+	JL         done_114
 
-loop_97:
+loop_113:
 	VMOVUPS      (DX), Y3
 	VMASKMOVPS   32(DX), Y0, Y4
 	VBROADCASTSS (AX), Y5
@@ -1967,15 +2251,24 @@ loop_97:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_97
+	JGE          loop_113
 
-done_98:
+done_114:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_115
+	VXORPS         Y3, Y3, Y3
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y3, Y3, Y1
+	VPERMILPS      $0xb1, Y2, Y2
+	VFMADDSUB231PS Y3, Y3, Y2
+
+summed_115:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_99
+	JE           overwrite_116
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -1987,13 +2280,13 @@ done_98:
 	VMULPS       Y4, Y5, Y5
 	VFMADD213PS  Y5, Y3, Y2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_100
+	JMP          scaled_117
 
-overwrite_99:
+overwrite_116:
 	VMULPS Y3, Y1, Y1
 	VMULPS Y3, Y2, Y2
 
-scaled_100:
+scaled_117:
 	MOVQ       c+96(FP), AX
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
@@ -2001,10 +2294,10 @@ scaled_100:
 	VZEROUPPER
 	RET
 
-narrower_96:
+narrower_112:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_101
+	JLE        narrower_118
 	LEAQ       leadingLanes<>+0(SB), CX
 	NEGQ       AX
 	VMOVUPS    32(CX)(AX*4), Y0
@@ -2018,9 +2311,9 @@ narrower_96:
 	MOVQ       bRow+80(FP), BX
 	MOVQ       k+24(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         done_103
+	JL         done_120
 
-loop_102:
+loop_119:
 	VMASKMOVPS   (DX), Y0, Y2
 	VBROADCASTSS (AX), Y3
 	VFMADD231PS  Y2, Y3, Y1
@@ -2028,15 +2321,22 @@ loop_102:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_102
+	JGE          loop_119
 
-done_103:
+done_120:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_121
+	VXORPS         Y2, Y2, Y2
+	VPERMILPS      $0xb1, Y1, Y1
+	VFMADDSUB231PS Y2, Y2, Y1
+
+summed_121:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_104
+	JE           overwrite_122
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -2045,29 +2345,29 @@ done_103:
 	VMULPS       Y3, Y4, Y4
 	VFMADD213PS  Y4, Y2, Y1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_105
+	JMP          scaled_123
 
-overwrite_104:
+overwrite_122:
 	VMULPS Y2, Y1, Y1
 
-scaled_105:
+scaled_123:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPS Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_101:
+narrower_118:
 	VZEROUPPER
 	RET
 
-fewer_rows_89:
+fewer_rows_104:
 	VZEROUPPER
 	RET
 
 float64_1:
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_106
+	JNE    fewer_rows_124
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -2075,9 +2375,9 @@ float64_1:
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_108
+	JL     done_126
 
-loop_107:
+loop_125:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 63(SI)
 	VXORPS     Y0, Y0, Y0
@@ -2110,9 +2410,9 @@ loop_107:
 	MOVQ       k+24(FP), R10
 	MOVQ       BX, R11
 	CMPQ       R10, $0x00000004
-	JL         done_110
+	JL         done_128
 
-loop_109:
+loop_127:
 	PREFETCHT1   (R11)
 	LEAQ         (R11)(DI*4), R11
 	VMOVUPD      (R8), Y12
@@ -2205,13 +2505,13 @@ loop_109:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_109
+	JGE          loop_127
 
-done_110:
+done_128:
 	CMPQ R10, $0x00000001
-	JL   done_112
+	JL   done_130
 
-loop_111:
+loop_129:
 	VMOVUPD      (R8), Y12
 	VMOVUPD      32(R8), Y13
 	VBROADCASTSD (SI), Y14
@@ -2236,14 +2536,43 @@ loop_111:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_111
+	JGE          loop_129
 
-done_112:
+done_130:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_131
+	VXORPS         Y12, Y12, Y12
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y12, Y12, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y12, Y12, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y12, Y12, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y12, Y12, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y12, Y12, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y12, Y12, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y12, Y12, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y12, Y12, Y7
+	VPERMILPD      $0x55, Y8, Y8
+	VFMADDSUB231PD Y12, Y12, Y8
+	VPERMILPD      $0x55, Y9, Y9
+	VFMADDSUB231PD Y12, Y12, Y9
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y12, Y12, Y10
+	VPERMILPD      $0x55, Y11, Y11
+	VFMADDSUB231PD Y12, Y12, Y11
+
+summed_131:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Y12
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_113
+	JE           overwrite_132
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Y13
 	MOVQ         c+96(FP), SI
@@ -2289,9 +2618,9 @@ done_112:
 	VMULPD       Y13, Y14, Y14
 	VFMADD213PD  Y14, Y12, Y11
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_114
+	JMP          scaled_133
 
-overwrite_113:
+overwrite_132:
 	VMULPD Y12, Y0, Y0
 	VMULPD Y12, Y1, Y1
 	VMULPD Y12, Y2, Y2
@@ -2305,7 +2634,7 @@ overwrite_113:
 	VMULPD Y12, Y10, Y10
 	VMULPD Y12, Y11, Y11
 
-scaled_114:
+scaled_133:
 	MOVQ    c+96(FP), SI
 	VMOVUPD Y0, (SI)
 	VMOVUPD Y1, 32(SI)
@@ -2332,12 +2661,12 @@ scaled_114:
 	LEAQ    (BX)(AX*1), BX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_107
+	JGE     loop_125
 
-done_108:
+done_126:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000004, BX
-	JLE        narrower_115
+	JLE        narrower_134
 	LEAQ       leadingLanes<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y0
@@ -2372,9 +2701,9 @@ done_108:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_117
+	JL         done_136
 
-loop_116:
+loop_135:
 	VMOVUPD      (DI), Y13
 	VMASKMOVPD   32(DI), Y0, Y14
 	VBROADCASTSD (BX), Y15
@@ -2399,14 +2728,43 @@ loop_116:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_116
+	JGE          loop_135
 
-done_117:
+done_136:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_137
+	VXORPS         Y13, Y13, Y13
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y13, Y13, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y13, Y13, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y13, Y13, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y13, Y13, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y13, Y13, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y13, Y13, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y13, Y13, Y7
+	VPERMILPD      $0x55, Y8, Y8
+	VFMADDSUB231PD Y13, Y13, Y8
+	VPERMILPD      $0x55, Y9, Y9
+	VFMADDSUB231PD Y13, Y13, Y9
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y13, Y13, Y10
+	VPERMILPD      $0x55, Y11, Y11
+	VFMADDSUB231PD Y13, Y13, Y11
+	VPERMILPD      $0x55, Y12, Y12
+	VFMADDSUB231PD Y13, Y13, Y12
+
+summed_137:
 	VMOVSD       alpha+32(FP), X13
 	VBROADCASTSD X13, Y13
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_118
+	JE           overwrite_138
 	VMOVSD       beta+40(FP), X14
 	VBROADCASTSD X14, Y14
 	MOVQ         c+96(FP), AX
@@ -2452,9 +2810,9 @@ done_117:
 	VMULPD       Y14, Y15, Y15
 	VFMADD213PD  Y15, Y13, Y12
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_119
+	JMP          scaled_139
 
-overwrite_118:
+overwrite_138:
 	VMULPD Y13, Y1, Y1
 	VMULPD Y13, Y2, Y2
 	VMULPD Y13, Y3, Y3
@@ -2468,7 +2826,7 @@ overwrite_118:
 	VMULPD Y13, Y11, Y11
 	VMULPD Y13, Y12, Y12
 
-scaled_119:
+scaled_139:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -2491,10 +2849,10 @@ scaled_119:
 	VZEROUPPER
 	RET
 
-narrower_115:
+narrower_134:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_120
+	JLE        narrower_140
 	LEAQ       leadingLanes<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPS    32(SI)(BX*8), Y0
@@ -2523,9 +2881,9 @@ narrower_115:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_122
+	JL         done_142
 
-loop_121:
+loop_141:
 	VMASKMOVPD   (DI), Y0, Y7
 	VBROADCASTSD (BX), Y8
 	VFMADD231PD  Y7, Y8, Y1
@@ -2543,14 +2901,31 @@ loop_121:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_121
+	JGE          loop_141
 
-done_122:
+done_142:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_143
+	VXORPS         Y7, Y7, Y7
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y7, Y7, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y7, Y7, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y7, Y7, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y7, Y7, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y7, Y7, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y7, Y7, Y6
+
+summed_143:
 	VMOVSD       alpha+32(FP), X7
 	VBROADCASTSD X7, Y7
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_123
+	JE           overwrite_144
 	VMOVSD       beta+40(FP), X8
 	VBROADCASTSD X8, Y8
 	MOVQ         c+96(FP), AX
@@ -2578,9 +2953,9 @@ done_122:
 	VMULPD       Y8, Y9, Y9
 	VFMADD213PD  Y9, Y7, Y6
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_124
+	JMP          scaled_145
 
-overwrite_123:
+overwrite_144:
 	VMULPD Y7, Y1, Y1
 	VMULPD Y7, Y2, Y2
 	VMULPD Y7, Y3, Y3
@@ -2588,7 +2963,7 @@ overwrite_123:
 	VMULPD Y7, Y5, Y5
 	VMULPD Y7, Y6, Y6
 
-scaled_124:
+scaled_145:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -2605,22 +2980,22 @@ scaled_124:
 	VZEROUPPER
 	RET
 
-narrower_120:
+narrower_140:
 	VZEROUPPER
 	RET
 
-fewer_rows_106:
+fewer_rows_124:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_125
+	JNE    fewer_rows_146
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_127
+	JL     done_148
 
-loop_126:
+loop_147:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 63(BX)
 	VXORPS     Y0, Y0, Y0
@@ -2648,9 +3023,9 @@ loop_126:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_129
+	JL         done_150
 
-loop_128:
+loop_149:
 	VMOVUPD      (DI), Y10
 	VMOVUPD      32(DI), Y11
 	VBROADCASTSD (BX), Y12
@@ -2672,14 +3047,39 @@ loop_128:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_128
+	JGE          loop_149
 
-done_129:
+done_150:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_151
+	VXORPS         Y10, Y10, Y10
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y10, Y10, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y10, Y10, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y10, Y10, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y10, Y10, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y10, Y10, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y10, Y10, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y10, Y10, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y10, Y10, Y7
+	VPERMILPD      $0x55, Y8, Y8
+	VFMADDSUB231PD Y10, Y10, Y8
+	VPERMILPD      $0x55, Y9, Y9
+	VFMADDSUB231PD Y10, Y10, Y9
+
+summed_151:
 	VMOVSD       alpha+32(FP), X10
 	VBROADCASTSD X10, Y10
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_130
+	JE           overwrite_152
 	VMOVSD       beta+40(FP), X11
 	VBROADCASTSD X11, Y11
 	MOVQ         c+96(FP), BX
@@ -2718,9 +3118,9 @@ done_129:
 	VMULPD       Y11, Y12, Y12
 	VFMADD213PD  Y12, Y10, Y9
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_131
+	JMP          scaled_153
 
-overwrite_130:
+overwrite_152:
 	VMULPD Y10, Y0, Y0
 	VMULPD Y10, Y1, Y1
 	VMULPD Y10, Y2, Y2
@@ -2732,7 +3132,7 @@ overwrite_130:
 	VMULPD Y10, Y8, Y8
 	VMULPD Y10, Y9, Y9
 
-scaled_131:
+scaled_153:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, 32(BX)
@@ -2756,12 +3156,12 @@ scaled_131:
 	LEAQ    (DX)(AX*1), DX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_126
+	JGE     loop_147
 
-done_127:
+done_148:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000004, DX
-	JLE        narrower_132
+	JLE        narrower_154
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*8), Y0
@@ -2792,9 +3192,9 @@ done_127:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_134
+	JL         done_156
 
-loop_133:
+loop_155:
 	VMOVUPD      (SI), Y11
 	VMASKMOVPD   32(SI), Y0, Y12
 	VBROADCASTSD (DX), Y13
@@ -2816,14 +3216,39 @@ loop_133:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_133
+	JGE          loop_155
 
-done_134:
+done_156:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_157
+	VXORPS         Y11, Y11, Y11
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y11, Y11, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y11, Y11, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y11, Y11, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y11, Y11, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y11, Y11, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y11, Y11, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y11, Y11, Y7
+	VPERMILPD      $0x55, Y8, Y8
+	VFMADDSUB231PD Y11, Y11, Y8
+	VPERMILPD      $0x55, Y9, Y9
+	VFMADDSUB231PD Y11, Y11, Y9
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y11, Y11, Y10
+
+summed_157:
 	VMOVSD       alpha+32(FP), X11
 	VBROADCASTSD X11, Y11
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_135
+	JE           overwrite_158
 	VMOVSD       beta+40(FP), X12
 	VBROADCASTSD X12, Y12
 	MOVQ         c+96(FP), AX
@@ -2862,9 +3287,9 @@ done_134:
 	VMULPD       Y12, Y13, Y13
 	VFMADD213PD  Y13, Y11, Y10
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_136
+	JMP          scaled_159
 
-overwrite_135:
+overwrite_158:
 	VMULPD Y11, Y1, Y1
 	VMULPD Y11, Y2, Y2
 	VMULPD Y11, Y3, Y3
@@ -2876,7 +3301,7 @@ overwrite_135:
 	VMULPD Y11, Y9, Y9
 	VMULPD Y11, Y10, Y10
 
-scaled_136:
+scaled_159:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -2896,10 +3321,10 @@ scaled_136:
 	VZEROUPPER
 	RET
 
-narrower_132:
+narrower_154:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_137
+	JLE        narrower_160
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*8), Y0
@@ -2925,9 +3350,9 @@ narrower_132:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_139
+	JL         done_162
 
-loop_138:
+loop_161:
 	VMASKMOVPD   (SI), Y0, Y6
 	VBROADCASTSD (DX), Y7
 	VFMADD231PD  Y6, Y7, Y1
@@ -2943,14 +3368,29 @@ loop_138:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_138
+	JGE          loop_161
 
-done_139:
+done_162:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_163
+	VXORPS         Y6, Y6, Y6
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y6, Y6, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y6, Y6, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y6, Y6, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y6, Y6, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y6, Y6, Y5
+
+summed_163:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Y6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_140
+	JE           overwrite_164
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Y7
 	MOVQ         c+96(FP), AX
@@ -2974,16 +3414,16 @@ done_139:
 	VMULPD       Y7, Y8, Y8
 	VFMADD213PD  Y8, Y6, Y5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_141
+	JMP          scaled_165
 
-overwrite_140:
+overwrite_164:
 	VMULPD Y6, Y1, Y1
 	VMULPD Y6, Y2, Y2
 	VMULPD Y6, Y3, Y3
 	VMULPD Y6, Y4, Y4
 	VMULPD Y6, Y5, Y5
 
-scaled_141:
+scaled_165:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -2998,22 +3438,22 @@ scaled_141:
 	VZEROUPPER
 	RET
 
-narrower_137:
+narrower_160:
 	VZEROUPPER
 	RET
 
-fewer_rows_125:
+fewer_rows_146:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_142
+	JNE    fewer_rows_166
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_144
+	JL     done_168
 
-loop_143:
+loop_167:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 63(BX)
 	VXORPS     Y0, Y0, Y0
@@ -3037,9 +3477,9 @@ loop_143:
 	MOVQ       bRow+80(FP), R8
 	MOVQ       k+24(FP), R9
 	CMPQ       R9, $0x00000001
-	JL         done_146
+	JL         done_170
 
-loop_145:
+loop_169:
 	VMOVUPD      (DI), Y8
 	VMOVUPD      32(DI), Y9
 	VBROADCASTSD (BX), Y10
@@ -3058,14 +3498,35 @@ loop_145:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_145
+	JGE          loop_169
 
-done_146:
+done_170:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_171
+	VXORPS         Y8, Y8, Y8
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y8, Y8, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y8, Y8, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y8, Y8, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y8, Y8, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y8, Y8, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y8, Y8, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y8, Y8, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y8, Y8, Y7
+
+summed_171:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Y8
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_147
+	JE           overwrite_172
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Y9
 	MOVQ         c+96(FP), BX
@@ -3097,9 +3558,9 @@ done_146:
 	VMULPD       Y9, Y10, Y10
 	VFMADD213PD  Y10, Y8, Y7
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_148
+	JMP          scaled_173
 
-overwrite_147:
+overwrite_172:
 	VMULPD Y8, Y0, Y0
 	VMULPD Y8, Y1, Y1
 	VMULPD Y8, Y2, Y2
@@ -3109,7 +3570,7 @@ overwrite_147:
 	VMULPD Y8, Y6, Y6
 	VMULPD Y8, Y7, Y7
 
-scaled_148:
+scaled_173:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Y0, (BX)
 	VMOVUPD Y1, 32(BX)
@@ -3130,12 +3591,12 @@ scaled_148:
 	LEAQ    (DX)(AX*1), DX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_143
+	JGE     loop_167
 
-done_144:
+done_168:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000004, DX
-	JLE        narrower_149
+	JLE        narrower_174
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*8), Y0
@@ -3162,9 +3623,9 @@ done_144:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_151
+	JL         done_176
 
-loop_150:
+loop_175:
 	VMOVUPD      (SI), Y9
 	VMASKMOVPD   32(SI), Y0, Y10
 	VBROADCASTSD (DX), Y11
@@ -3183,14 +3644,35 @@ loop_150:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_150
+	JGE          loop_175
 
-done_151:
+done_176:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_177
+	VXORPS         Y9, Y9, Y9
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y9, Y9, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y9, Y9, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y9, Y9, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y9, Y9, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y9, Y9, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y9, Y9, Y6
+	VPERMILPD      $0x55, Y7, Y7
+	VFMADDSUB231PD Y9, Y9, Y7
+	VPERMILPD      $0x55, Y8, Y8
+	VFMADDSUB231PD Y9, Y9, Y8
+
+summed_177:
 	VMOVSD       alpha+32(FP), X9
 	VBROADCASTSD X9, Y9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_152
+	JE           overwrite_178
 	VMOVSD       beta+40(FP), X10
 	VBROADCASTSD X10, Y10
 	MOVQ         c+96(FP), AX
@@ -3222,9 +3704,9 @@ done_151:
 	VMULPD       Y10, Y11, Y11
 	VFMADD213PD  Y11, Y9, Y8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_153
+	JMP          scaled_179
 
-overwrite_152:
+overwrite_178:
 	VMULPD Y9, Y1, Y1
 	VMULPD Y9, Y2, Y2
 	VMULPD Y9, Y3, Y3
@@ -3234,7 +3716,7 @@ overwrite_152:
 	VMULPD Y9, Y7, Y7
 	VMULPD Y9, Y8, Y8
 
-scaled_153:
+scaled_179:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -3251,10 +3733,10 @@ scaled_153:
 	VZEROUPPER
 	RET
 
-narrower_149:
+narrower_174:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_154
+	JLE        narrower_180
 	LEAQ       leadingLanes<>+0(SB), BX
 	NEGQ       DX
 	VMOVUPS    32(BX)(DX*8), Y0
@@ -3277,9 +3759,9 @@ narrower_149:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_156
+	JL         done_182
 
-loop_155:
+loop_181:
 	VMASKMOVPD   (SI), Y0, Y5
 	VBROADCASTSD (DX), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -3293,14 +3775,27 @@ loop_155:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_155
+	JGE          loop_181
 
-done_156:
+done_182:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_183
+	VXORPS         Y5, Y5, Y5
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y5, Y5, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y5, Y5, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y5, Y5, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y5, Y5, Y4
+
+summed_183:
 	VMOVSD       alpha+32(FP), X5
 	VBROADCASTSD X5, Y5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_157
+	JE           overwrite_184
 	VMOVSD       beta+40(FP), X6
 	VBROADCASTSD X6, Y6
 	MOVQ         c+96(FP), AX
@@ -3320,15 +3815,15 @@ done_156:
 	VMULPD       Y6, Y7, Y7
 	VFMADD213PD  Y7, Y5, Y4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_158
+	JMP          scaled_185
 
-overwrite_157:
+overwrite_184:
 	VMULPD Y5, Y1, Y1
 	VMULPD Y5, Y2, Y2
 	VMULPD Y5, Y3, Y3
 	VMULPD Y5, Y4, Y4
 
-scaled_158:
+scaled_185:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -3341,21 +3836,21 @@ scaled_158:
 	VZEROUPPER
 	RET
 
-narrower_154:
+narrower_180:
 	VZEROUPPER
 	RET
 
-fewer_rows_142:
+fewer_rows_166:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_159
+	JNE    fewer_rows_186
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_161
+	JL     done_188
 
-loop_160:
+loop_187:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -3375,9 +3870,9 @@ loop_160:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_163
+	JL         done_190
 
-loop_162:
+loop_189:
 	VMOVUPD      (SI), Y6
 	VMOVUPD      32(SI), Y7
 	VBROADCASTSD (DX), Y8
@@ -3393,14 +3888,31 @@ loop_162:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_162
+	JGE          loop_189
 
-done_163:
+done_190:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_191
+	VXORPS         Y6, Y6, Y6
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y6, Y6, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y6, Y6, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y6, Y6, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y6, Y6, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y6, Y6, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y6, Y6, Y5
+
+summed_191:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Y6
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_164
+	JE           overwrite_192
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Y7
 	MOVQ         c+96(FP), DX
@@ -3425,9 +3937,9 @@ done_163:
 	VMULPD       Y7, Y8, Y8
 	VFMADD213PD  Y8, Y6, Y5
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_165
+	JMP          scaled_193
 
-overwrite_164:
+overwrite_192:
 	VMULPD Y6, Y0, Y0
 	VMULPD Y6, Y1, Y1
 	VMULPD Y6, Y2, Y2
@@ -3435,7 +3947,7 @@ overwrite_164:
 	VMULPD Y6, Y4, Y4
 	VMULPD Y6, Y5, Y5
 
-scaled_165:
+scaled_193:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Y0, (DX)
 	VMOVUPD Y1, 32(DX)
@@ -3453,12 +3965,12 @@ scaled_165:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_160
+	JGE     loop_187
 
-done_161:
+done_188:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000004, CX
-	JLE        narrower_166
+	JLE        narrower_194
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*8), Y0
@@ -3481,9 +3993,9 @@ done_161:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_168
+	JL         done_196
 
-loop_167:
+loop_195:
 	VMOVUPD      (BX), Y7
 	VMASKMOVPD   32(BX), Y0, Y8
 	VBROADCASTSD (CX), Y9
@@ -3499,14 +4011,31 @@ loop_167:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_167
+	JGE          loop_195
 
-done_168:
+done_196:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_197
+	VXORPS         Y7, Y7, Y7
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y7, Y7, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y7, Y7, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y7, Y7, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y7, Y7, Y4
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y7, Y7, Y5
+	VPERMILPD      $0x55, Y6, Y6
+	VFMADDSUB231PD Y7, Y7, Y6
+
+summed_197:
 	VMOVSD       alpha+32(FP), X7
 	VBROADCASTSD X7, Y7
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_169
+	JE           overwrite_198
 	VMOVSD       beta+40(FP), X8
 	VBROADCASTSD X8, Y8
 	MOVQ         c+96(FP), AX
@@ -3531,9 +4060,9 @@ done_168:
 	VMULPD       Y8, Y9, Y9
 	VFMADD213PD  Y9, Y7, Y6
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_170
+	JMP          scaled_199
 
-overwrite_169:
+overwrite_198:
 	VMULPD Y7, Y1, Y1
 	VMULPD Y7, Y2, Y2
 	VMULPD Y7, Y3, Y3
@@ -3541,7 +4070,7 @@ overwrite_169:
 	VMULPD Y7, Y5, Y5
 	VMULPD Y7, Y6, Y6
 
-scaled_170:
+scaled_199:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -3555,10 +4084,10 @@ scaled_170:
 	VZEROUPPER
 	RET
 
-narrower_166:
+narrower_194:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_171
+	JLE        narrower_200
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*8), Y0
@@ -3578,9 +4107,9 @@ narrower_166:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_173
+	JL         done_202
 
-loop_172:
+loop_201:
 	VMASKMOVPD   (BX), Y0, Y4
 	VBROADCASTSD (CX), Y5
 	VFMADD231PD  Y4, Y5, Y1
@@ -3592,14 +4121,25 @@ loop_172:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_172
+	JGE          loop_201
 
-done_173:
+done_202:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_203
+	VXORPS         Y4, Y4, Y4
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y4, Y4, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y4, Y4, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y4, Y4, Y3
+
+summed_203:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Y4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_174
+	JE           overwrite_204
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Y5
 	MOVQ         c+96(FP), AX
@@ -3615,14 +4155,14 @@ done_173:
 	VMULPD       Y5, Y6, Y6
 	VFMADD213PD  Y6, Y4, Y3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_175
+	JMP          scaled_205
 
-overwrite_174:
+overwrite_204:
 	VMULPD Y4, Y1, Y1
 	VMULPD Y4, Y2, Y2
 	VMULPD Y4, Y3, Y3
 
-scaled_175:
+scaled_205:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -3633,21 +4173,21 @@ scaled_175:
 	VZEROUPPER
 	RET
 
-narrower_171:
+narrower_200:
 	VZEROUPPER
 	RET
 
-fewer_rows_159:
+fewer_rows_186:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_176
+	JNE    fewer_rows_206
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_178
+	JL     done_208
 
-loop_177:
+loop_207:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -3663,9 +4203,9 @@ loop_177:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_180
+	JL         done_210
 
-loop_179:
+loop_209:
 	VMOVUPD      (SI), Y4
 	VMOVUPD      32(SI), Y5
 	VBROADCASTSD (DX), Y6
@@ -3678,14 +4218,27 @@ loop_179:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_179
+	JGE          loop_209
 
-done_180:
+done_210:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_211
+	VXORPS         Y4, Y4, Y4
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y4, Y4, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y4, Y4, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y4, Y4, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y4, Y4, Y3
+
+summed_211:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Y4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_181
+	JE           overwrite_212
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Y5
 	MOVQ         c+96(FP), DX
@@ -3703,15 +4256,15 @@ done_180:
 	VMULPD       Y5, Y6, Y6
 	VFMADD213PD  Y6, Y4, Y3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_182
+	JMP          scaled_213
 
-overwrite_181:
+overwrite_212:
 	VMULPD Y4, Y0, Y0
 	VMULPD Y4, Y1, Y1
 	VMULPD Y4, Y2, Y2
 	VMULPD Y4, Y3, Y3
 
-scaled_182:
+scaled_213:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Y0, (DX)
 	VMOVUPD Y1, 32(DX)
@@ -3726,12 +4279,12 @@ scaled_182:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_177
+	JGE     loop_207
 
-done_178:
+done_208:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000004, CX
-	JLE        narrower_183
+	JLE        narrower_214
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*8), Y0
@@ -3750,9 +4303,9 @@ done_178:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_185
+	JL         done_216
 
-loop_184:
+loop_215:
 	VMOVUPD      (BX), Y5
 	VMASKMOVPD   32(BX), Y0, Y6
 	VBROADCASTSD (CX), Y7
@@ -3765,14 +4318,27 @@ loop_184:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_184
+	JGE          loop_215
 
-done_185:
+done_216:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_217
+	VXORPS         Y5, Y5, Y5
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y5, Y5, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y5, Y5, Y2
+	VPERMILPD      $0x55, Y3, Y3
+	VFMADDSUB231PD Y5, Y5, Y3
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y5, Y5, Y4
+
+summed_217:
 	VMOVSD       alpha+32(FP), X5
 	VBROADCASTSD X5, Y5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_186
+	JE           overwrite_218
 	VMOVSD       beta+40(FP), X6
 	VBROADCASTSD X6, Y6
 	MOVQ         c+96(FP), AX
@@ -3790,15 +4356,15 @@ done_185:
 	VMULPD       Y6, Y7, Y7
 	VFMADD213PD  Y7, Y5, Y4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_187
+	JMP          scaled_219
 
-overwrite_186:
+overwrite_218:
 	VMULPD Y5, Y1, Y1
 	VMULPD Y5, Y2, Y2
 	VMULPD Y5, Y3, Y3
 	VMULPD Y5, Y4, Y4
 
-scaled_187:
+scaled_219:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -3809,10 +4375,10 @@ scaled_187:
 	VZEROUPPER
 	RET
 
-narrower_183:
+narrower_214:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_188
+	JLE        narrower_220
 	LEAQ       leadingLanes<>+0(SB), DX
 	NEGQ       CX
 	VMOVUPS    32(DX)(CX*8), Y0
@@ -3829,9 +4395,9 @@ narrower_183:
 	MOVQ       bRow+80(FP), SI
 	MOVQ       k+24(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         done_190
+	JL         done_222
 
-loop_189:
+loop_221:
 	VMASKMOVPD   (BX), Y0, Y3
 	VBROADCASTSD (CX), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -3841,14 +4407,23 @@ loop_189:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_189
+	JGE          loop_221
 
-done_190:
+done_222:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_223
+	VXORPS         Y3, Y3, Y3
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y3, Y3, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y3, Y3, Y2
+
+summed_223:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Y3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_191
+	JE           overwrite_224
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Y4
 	MOVQ         c+96(FP), AX
@@ -3860,13 +4435,13 @@ done_190:
 	VMULPD       Y4, Y5, Y5
 	VFMADD213PD  Y5, Y3, Y2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_192
+	JMP          scaled_225
 
-overwrite_191:
+overwrite_224:
 	VMULPD Y3, Y1, Y1
 	VMULPD Y3, Y2, Y2
 
-scaled_192:
+scaled_225:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
@@ -3875,21 +4450,21 @@ scaled_192:
 	VZEROUPPER
 	RET
 
-narrower_188:
+narrower_220:
 	VZEROUPPER
 	RET
 
-fewer_rows_176:
+fewer_rows_206:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_193
+	JNE    fewer_rows_226
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000008
-	JL     done_195
+	JL     done_228
 
-loop_194:
+loop_227:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 63(DX)
 	VXORPS     Y0, Y0, Y0
@@ -3901,9 +4476,9 @@ loop_194:
 	MOVQ       bRow+80(FP), DI
 	MOVQ       k+24(FP), R8
 	CMPQ       R8, $0x00000001
-	JL         done_197
+	JL         done_230
 
-loop_196:
+loop_229:
 	VMOVUPD      (SI), Y2
 	VMOVUPD      32(SI), Y3
 	VBROADCASTSD (DX), Y4
@@ -3913,14 +4488,23 @@ loop_196:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_196
+	JGE          loop_229
 
-done_197:
+done_230:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_231
+	VXORPS         Y2, Y2, Y2
+	VPERMILPD      $0x55, Y0, Y0
+	VFMADDSUB231PD Y2, Y2, Y0
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y2, Y2, Y1
+
+summed_231:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Y2
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_198
+	JE           overwrite_232
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Y3
 	MOVQ         c+96(FP), DX
@@ -3931,13 +4515,13 @@ done_197:
 	VMULPD       Y3, Y4, Y4
 	VFMADD213PD  Y4, Y2, Y1
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_199
+	JMP          scaled_233
 
-overwrite_198:
+overwrite_232:
 	VMULPD Y2, Y0, Y0
 	VMULPD Y2, Y1, Y1
 
-scaled_199:
+scaled_233:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Y0, (DX)
 	VMOVUPD Y1, 32(DX)
@@ -3949,12 +4533,12 @@ scaled_199:
 	LEAQ    (CX)(AX*1), CX
 	SUBQ    $0x00000008, n+16(FP)
 	CMPQ    n+16(FP), $0x00000008
-	JGE     loop_194
+	JGE     loop_227
 
-done_195:
+done_228:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000004, AX
-	JLE        narrower_200
+	JLE        narrower_234
 	LEAQ       leadingLanes<>+0(SB), CX
 	NEGQ       AX
 	VMOVUPS    32(CX)(AX*8), Y0
@@ -3969,9 +4553,9 @@ done_195:
 	MOVQ       bRow+80(FP), BX
 	MOVQ       k+24(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         done_202
+	JL         done_236
 
-loop_201:
+loop_235:
 	VMOVUPD      (DX), Y3
 	VMASKMOVPD   32(DX), Y0, Y4
 	VBROADCASTSD (AX), Y5
@@ -3981,14 +4565,23 @@ loop_201:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_201
+	JGE          loop_235
 
-done_202:
+done_236:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_237
+	VXORPS         Y3, Y3, Y3
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y3, Y3, Y1
+	VPERMILPD      $0x55, Y2, Y2
+	VFMADDSUB231PD Y3, Y3, Y2
+
+summed_237:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Y3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_203
+	JE           overwrite_238
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Y4
 	MOVQ         c+96(FP), AX
@@ -3999,13 +4592,13 @@ done_202:
 	VMULPD       Y4, Y5, Y5
 	VFMADD213PD  Y5, Y3, Y2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_204
+	JMP          scaled_239
 
-overwrite_203:
+overwrite_238:
 	VMULPD Y3, Y1, Y1
 	VMULPD Y3, Y2, Y2
 
-scaled_204:
+scaled_239:
 	MOVQ       c+96(FP), AX
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
@@ -4013,10 +4606,10 @@ scaled_204:
 	VZEROUPPER
 	RET
 
-narrower_200:
+narrower_234:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_205
+	JLE        narrower_240
 	LEAQ       leadingLanes<>+0(SB), CX
 	NEGQ       AX
 	VMOVUPS    32(CX)(AX*8), Y0
@@ -4030,9 +4623,9 @@ narrower_200:
 	MOVQ       bRow+80(FP), BX
 	MOVQ       k+24(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         done_207
+	JL         done_242
 
-loop_206:
+loop_241:
 	VMASKMOVPD   (DX), Y0, Y2
 	VBROADCASTSD (AX), Y3
 	VFMADD231PD  Y2, Y3, Y1
@@ -4040,14 +4633,21 @@ loop_206:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_206
+	JGE          loop_241
 
-done_207:
+done_242:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_243
+	VXORPS         Y2, Y2, Y2
+	VPERMILPD      $0x55, Y1, Y1
+	VFMADDSUB231PD Y2, Y2, Y1
+
+summed_243:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Y2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_208
+	JE           overwrite_244
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Y3
 	MOVQ         c+96(FP), AX
@@ -4055,23 +4655,23 @@ done_207:
 	VMULPD       Y3, Y4, Y4
 	VFMADD213PD  Y4, Y2, Y1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_209
+	JMP          scaled_245
 
-overwrite_208:
+overwrite_244:
 	VMULPD Y2, Y1, Y1
 
-scaled_209:
+scaled_245:
 	MOVQ       c+96(FP), AX
 	VMASKMOVPD Y1, Y0, (AX)
 	ADDQ       cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_205:
+narrower_240:
 	VZEROUPPER
 	RET
 
-fewer_rows_193:
+fewer_rows_226:
 	VZEROUPPER
 	RET
 
@@ -4080,7 +4680,7 @@ fewer_rows_193:
 TEXT ·dotRowsAVX2(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_210
+	JNE          float64_246
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -4090,9 +4690,9 @@ TEXT ·dotRowsAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Y0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_212
+	JL           done_248
 
-loop_211:
+loop_247:
 	MOVQ   x+48(FP), DI
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4105,9 +4705,9 @@ loop_211:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000010
-	JL     done_214
+	JL     done_250
 
-loop_213:
+loop_249:
 	VMOVUPS     (DI), Y9
 	VMOVUPS     (R9), Y10
 	VFMADD231PS Y10, Y9, Y1
@@ -4130,13 +4730,13 @@ loop_213:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_213
+	JGE         loop_249
 
-done_214:
+done_250:
 	CMPQ R8, $0x00000008
-	JL   done_216
+	JL   done_252
 
-loop_215:
+loop_251:
 	VMOVUPS     (DI), Y9
 	VMOVUPS     (R9), Y10
 	VFMADD231PS Y10, Y9, Y1
@@ -4150,9 +4750,9 @@ loop_215:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_215
+	JGE         loop_251
 
-done_216:
+done_252:
 	VADDPS       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X5
 	VADDPS       X5, X1, X1
@@ -4182,9 +4782,9 @@ done_216:
 	VMOVSHDUP    X4, X5
 	VADDPS       X5, X4, X4
 	CMPQ         R8, $0x00000001
-	JL           done_218
+	JL           done_254
 
-loop_217:
+loop_253:
 	VMOVSS      (DI), X5
 	VMOVSS      (R9), X6
 	VFMADD231SS X6, X5, X1
@@ -4198,9 +4798,9 @@ loop_217:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000001, R8
 	CMPQ        R8, $0x00000001
-	JGE         loop_217
+	JGE         loop_253
 
-done_218:
+done_254:
 	VMOVSS      (SI), X5
 	VFMADD231SS X0, X1, X5
 	VMOVSS      X5, (SI)
@@ -4217,13 +4817,13 @@ done_218:
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop_211
+	JGE         loop_247
 
-done_212:
+done_248:
 	CMPQ AX, $0x00000001
-	JL   done_220
+	JL   done_256
 
-loop_219:
+loop_255:
 	MOVQ   x+48(FP), BX
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4232,9 +4832,9 @@ loop_219:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000020
-	JL     done_222
+	JL     done_258
 
-loop_221:
+loop_257:
 	VMOVUPS     (BX), Y5
 	VMOVUPS     (R8), Y6
 	VFMADD231PS Y6, Y5, Y1
@@ -4251,13 +4851,13 @@ loop_221:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_221
+	JGE         loop_257
 
-done_222:
+done_258:
 	CMPQ DI, $0x00000008
-	JL   done_224
+	JL   done_260
 
-loop_223:
+loop_259:
 	VMOVUPS     (BX), Y5
 	VMOVUPS     (R8), Y6
 	VFMADD231PS Y6, Y5, Y1
@@ -4265,9 +4865,9 @@ loop_223:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_223
+	JGE         loop_259
 
-done_224:
+done_260:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
@@ -4278,9 +4878,9 @@ done_224:
 	VMOVSHDUP    X1, X2
 	VADDPS       X2, X1, X1
 	CMPQ         DI, $0x00000001
-	JL           done_226
+	JL           done_262
 
-loop_225:
+loop_261:
 	VMOVSS      (BX), X2
 	VMOVSS      (R8), X3
 	VFMADD231SS X3, X2, X1
@@ -4288,9 +4888,9 @@ loop_225:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         loop_225
+	JGE         loop_261
 
-done_226:
+done_262:
 	VMOVSS      (SI), X2
 	VFMADD231SS X0, X1, X2
 	VMOVSS      X2, (SI)
@@ -4298,13 +4898,13 @@ done_226:
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop_219
+	JGE         loop_255
 
-done_220:
+done_256:
 	VZEROUPPER
 	RET
 
-float64_210:
+float64_246:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -4313,9 +4913,9 @@ float64_210:
 	VBROADCASTSD X0, Y0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_228
+	JL           done_264
 
-loop_227:
+loop_263:
 	MOVQ   x+48(FP), DI
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4328,9 +4928,9 @@ loop_227:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000008
-	JL     done_230
+	JL     done_266
 
-loop_229:
+loop_265:
 	VMOVUPD     (DI), Y9
 	VMOVUPD     (R9), Y10
 	VFMADD231PD Y10, Y9, Y1
@@ -4353,13 +4953,13 @@ loop_229:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_229
+	JGE         loop_265
 
-done_230:
+done_266:
 	CMPQ R8, $0x00000004
-	JL   done_232
+	JL   done_268
 
-loop_231:
+loop_267:
 	VMOVUPD     (DI), Y9
 	VMOVUPD     (R9), Y10
 	VFMADD231PD Y10, Y9, Y1
@@ -4373,9 +4973,9 @@ loop_231:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop_231
+	JGE         loop_267
 
-done_232:
+done_268:
 	VADDPD       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X5
 	VADDPD       X5, X1, X1
@@ -4397,9 +4997,9 @@ done_232:
 	VUNPCKHPD    X4, X4, X5
 	VADDPD       X5, X4, X4
 	CMPQ         R8, $0x00000001
-	JL           done_234
+	JL           done_270
 
-loop_233:
+loop_269:
 	VMOVSD      (DI), X5
 	VMOVSD      (R9), X6
 	VFMADD231SD X6, X5, X1
@@ -4413,9 +5013,9 @@ loop_233:
 	ADDQ        $0x00000008, DI
 	SUBQ        $0x00000001, R8
 	CMPQ        R8, $0x00000001
-	JGE         loop_233
+	JGE         loop_269
 
-done_234:
+done_270:
 	VMOVSD      (SI), X5
 	VFMADD231SD X0, X1, X5
 	VMOVSD      X5, (SI)
@@ -4432,13 +5032,13 @@ done_234:
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop_227
+	JGE         loop_263
 
-done_228:
+done_264:
 	CMPQ AX, $0x00000001
-	JL   done_236
+	JL   done_272
 
-loop_235:
+loop_271:
 	MOVQ   x+48(FP), BX
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4447,9 +5047,9 @@ loop_235:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000010
-	JL     done_238
+	JL     done_274
 
-loop_237:
+loop_273:
 	VMOVUPD     (BX), Y5
 	VMOVUPD     (R8), Y6
 	VFMADD231PD Y6, Y5, Y1
@@ -4466,13 +5066,13 @@ loop_237:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_237
+	JGE         loop_273
 
-done_238:
+done_274:
 	CMPQ DI, $0x00000004
-	JL   done_240
+	JL   done_276
 
-loop_239:
+loop_275:
 	VMOVUPD     (BX), Y5
 	VMOVUPD     (R8), Y6
 	VFMADD231PD Y6, Y5, Y1
@@ -4480,9 +5080,9 @@ loop_239:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         loop_239
+	JGE         loop_275
 
-done_240:
+done_276:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -4491,9 +5091,9 @@ done_240:
 	VUNPCKHPD    X1, X1, X2
 	VADDPD       X2, X1, X1
 	CMPQ         DI, $0x00000001
-	JL           done_242
+	JL           done_278
 
-loop_241:
+loop_277:
 	VMOVSD      (BX), X2
 	VMOVSD      (R8), X3
 	VFMADD231SD X3, X2, X1
@@ -4501,9 +5101,9 @@ loop_241:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         loop_241
+	JGE         loop_277
 
-done_242:
+done_278:
 	VMOVSD      (SI), X2
 	VFMADD231SD X0, X1, X2
 	VMOVSD      X2, (SI)
@@ -4511,9 +5111,9 @@ done_242:
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop_235
+	JGE         loop_271
 
-done_236:
+done_272:
 	VZEROUPPER
 	RET
 
@@ -4522,7 +5122,7 @@ done_236:
 TEXT ·addRowsAVX2(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_243
+	JNE          float64_279
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -4532,9 +5132,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Y0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_245
+	JL           done_281
 
-loop_244:
+loop_280:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSS (SI), Y1
 	VMULPS       Y0, Y1, Y1
@@ -4548,9 +5148,9 @@ loop_244:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000010
-	JL           done_247
+	JL           done_283
 
-loop_246:
+loop_282:
 	VMOVUPS     (DI), Y5
 	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y1, Y5
@@ -4575,13 +5175,13 @@ loop_246:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_246
+	JGE         loop_282
 
-done_247:
+done_283:
 	CMPQ R8, $0x00000008
-	JL   done_249
+	JL   done_285
 
-loop_248:
+loop_284:
 	VMOVUPS     (DI), Y5
 	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y1, Y5
@@ -4596,13 +5196,13 @@ loop_248:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_248
+	JGE         loop_284
 
-done_249:
+done_285:
 	CMPQ R8, $0x00000001
-	JL   done_251
+	JL   done_287
 
-loop_250:
+loop_286:
 	VMOVSS      (DI), X5
 	VMOVSS      (R9), X6
 	VFMADD231SS X6, X1, X5
@@ -4617,19 +5217,19 @@ loop_250:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000001, R8
 	CMPQ        R8, $0x00000001
-	JGE         loop_250
+	JGE         loop_286
 
-done_251:
+done_287:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_244
+	JGE  loop_280
 
-done_245:
+done_281:
 	CMPQ AX, $0x00000001
-	JL   done_253
+	JL   done_289
 
-loop_252:
+loop_288:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSS (SI), Y1
 	VMULPS       Y0, Y1, Y1
@@ -4637,9 +5237,9 @@ loop_252:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000020
-	JL           done_255
+	JL           done_291
 
-loop_254:
+loop_290:
 	VMOVUPS     (BX), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PS Y3, Y1, Y2
@@ -4660,13 +5260,13 @@ loop_254:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_254
+	JGE         loop_290
 
-done_255:
+done_291:
 	CMPQ DI, $0x00000008
-	JL   done_257
+	JL   done_293
 
-loop_256:
+loop_292:
 	VMOVUPS     (BX), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PS Y3, Y1, Y2
@@ -4675,13 +5275,13 @@ loop_256:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_256
+	JGE         loop_292
 
-done_257:
+done_293:
 	CMPQ DI, $0x00000001
-	JL   done_259
+	JL   done_295
 
-loop_258:
+loop_294:
 	VMOVSS      (BX), X2
 	VMOVSS      (R8), X3
 	VFMADD231SS X3, X1, X2
@@ -4690,19 +5290,19 @@ loop_258:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         loop_258
+	JGE         loop_294
 
-done_259:
+done_295:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_252
+	JGE  loop_288
 
-done_253:
+done_289:
 	VZEROUPPER
 	RET
 
-float64_243:
+float64_279:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -4711,9 +5311,9 @@ float64_243:
 	VBROADCASTSD X0, Y0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_261
+	JL           done_297
 
-loop_260:
+loop_296:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSD (SI), Y1
 	VMULPD       Y0, Y1, Y1
@@ -4727,9 +5327,9 @@ loop_260:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000008
-	JL           done_263
+	JL           done_299
 
-loop_262:
+loop_298:
 	VMOVUPD     (DI), Y5
 	VMOVUPD     (R9), Y6
 	VFMADD231PD Y6, Y1, Y5
@@ -4754,13 +5354,13 @@ loop_262:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_262
+	JGE         loop_298
 
-done_263:
+done_299:
 	CMPQ R8, $0x00000004
-	JL   done_265
+	JL   done_301
 
-loop_264:
+loop_300:
 	VMOVUPD     (DI), Y5
 	VMOVUPD     (R9), Y6
 	VFMADD231PD Y6, Y1, Y5
@@ -4775,13 +5375,13 @@ loop_264:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop_264
+	JGE         loop_300
 
-done_265:
+done_301:
 	CMPQ R8, $0x00000001
-	JL   done_267
+	JL   done_303
 
-loop_266:
+loop_302:
 	VMOVSD      (DI), X5
 	VMOVSD      (R9), X6
 	VFMADD231SD X6, X1, X5
@@ -4796,19 +5396,19 @@ loop_266:
 	ADDQ        $0x00000008, DI
 	SUBQ        $0x00000001, R8
 	CMPQ        R8, $0x00000001
-	JGE         loop_266
+	JGE         loop_302
 
-done_267:
+done_303:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_260
+	JGE  loop_296
 
-done_261:
+done_297:
 	CMPQ AX, $0x00000001
-	JL   done_269
+	JL   done_305
 
-loop_268:
+loop_304:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSD (SI), Y1
 	VMULPD       Y0, Y1, Y1
@@ -4816,9 +5416,9 @@ loop_268:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000010
-	JL           done_271
+	JL           done_307
 
-loop_270:
+loop_306:
 	VMOVUPD     (BX), Y2
 	VMOVUPD     (R8), Y3
 	VFMADD231PD Y3, Y1, Y2
@@ -4839,13 +5439,13 @@ loop_270:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_270
+	JGE         loop_306
 
-done_271:
+done_307:
 	CMPQ DI, $0x00000004
-	JL   done_273
+	JL   done_309
 
-loop_272:
+loop_308:
 	VMOVUPD     (BX), Y2
 	VMOVUPD     (R8), Y3
 	VFMADD231PD Y3, Y1, Y2
@@ -4854,13 +5454,13 @@ loop_272:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         loop_272
+	JGE         loop_308
 
-done_273:
+done_309:
 	CMPQ DI, $0x00000001
-	JL   done_275
+	JL   done_311
 
-loop_274:
+loop_310:
 	VMOVSD      (BX), X2
 	VMOVSD      (R8), X3
 	VFMADD231SD X3, X1, X2
@@ -4869,15 +5469,15 @@ loop_274:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         loop_274
+	JGE         loop_310
 
-done_275:
+done_311:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_268
+	JGE  loop_304
 
-done_269:
+done_305:
 	VZEROUPPER
 	RET
 
@@ -4886,7 +5486,7 @@ done_269:
 TEXT ·dotAddRowsAVX2(SB), NOSPLIT, $0-80
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_276
+	JNE          float64_312
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -4897,9 +5497,9 @@ TEXT ·dotAddRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_278
+	JL           done_314
 
-loop_277:
+loop_313:
 	MOVQ         x+48(FP), R8
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -4918,9 +5518,9 @@ loop_277:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000010
-	JL           done_280
+	JL           done_316
 
-loop_279:
+loop_315:
 	VMOVUPS     (R8), Y9
 	VMOVUPS     (R9), Y10
 	VMOVUPS     (R11), Y11
@@ -4956,13 +5556,13 @@ loop_279:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_279
+	JGE         loop_315
 
-done_280:
+done_316:
 	CMPQ R10, $0x00000008
-	JL   done_282
+	JL   done_318
 
-loop_281:
+loop_317:
 	VMOVUPS     (R8), Y9
 	VMOVUPS     (R9), Y10
 	VMOVUPS     (R11), Y11
@@ -4983,9 +5583,9 @@ loop_281:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_281
+	JGE         loop_317
 
-done_282:
+done_318:
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPS       X9, X1, X1
 	VUNPCKHPD    X1, X1, X9
@@ -5011,9 +5611,9 @@ done_282:
 	VMOVSHDUP    X4, X9
 	VADDPS       X9, X4, X4
 	CMPQ         R10, $0x00000001
-	JL           done_284
+	JL           done_320
 
-loop_283:
+loop_319:
 	VMOVSS      (R8), X9
 	VMOVSS      (R9), X10
 	VMOVSS      (R11), X11
@@ -5034,9 +5634,9 @@ loop_283:
 	ADDQ        $0x00000004, R9
 	SUBQ        $0x00000001, R10
 	CMPQ        R10, $0x00000001
-	JGE         loop_283
+	JGE         loop_319
 
-done_284:
+done_320:
 	VMOVSS      (SI), X5
 	VFMADD231SS X0, X1, X5
 	VMOVSS      X5, (SI)
@@ -5053,13 +5653,13 @@ done_284:
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop_277
+	JGE         loop_313
 
-done_278:
+done_314:
 	CMPQ AX, $0x00000001
-	JL   done_286
+	JL   done_322
 
-loop_285:
+loop_321:
 	MOVQ         x+48(FP), BX
 	VXORPS       Y1, Y1, Y1
 	MOVQ         y+72(FP), R8
@@ -5069,9 +5669,9 @@ loop_285:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000020
-	JL           done_288
+	JL           done_324
 
-loop_287:
+loop_323:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
@@ -5101,13 +5701,13 @@ loop_287:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         loop_287
+	JGE         loop_323
 
-done_288:
+done_324:
 	CMPQ R9, $0x00000008
-	JL   done_290
+	JL   done_326
 
-loop_289:
+loop_325:
 	VMOVUPS     (BX), Y3
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
@@ -5119,9 +5719,9 @@ loop_289:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_289
+	JGE         loop_325
 
-done_290:
+done_326:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VUNPCKHPD    X1, X1, X3
@@ -5129,9 +5729,9 @@ done_290:
 	VMOVSHDUP    X1, X3
 	VADDPS       X3, X1, X1
 	CMPQ         R9, $0x00000001
-	JL           done_292
+	JL           done_328
 
-loop_291:
+loop_327:
 	VMOVSS      (BX), X3
 	VMOVSS      (R8), X4
 	VMOVSS      (R10), X5
@@ -5143,9 +5743,9 @@ loop_291:
 	ADDQ        $0x00000004, R8
 	SUBQ        $0x00000001, R9
 	CMPQ        R9, $0x00000001
-	JGE         loop_291
+	JGE         loop_327
 
-done_292:
+done_328:
 	VMOVSS      (SI), X2
 	VFMADD231SS X0, X1, X2
 	VMOVSS      X2, (SI)
@@ -5153,13 +5753,13 @@ done_292:
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop_285
+	JGE         loop_321
 
-done_286:
+done_322:
 	VZEROUPPER
 	RET
 
-float64_276:
+float64_312:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -5169,9 +5769,9 @@ float64_276:
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_294
+	JL           done_330
 
-loop_293:
+loop_329:
 	MOVQ         x+48(FP), R8
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -5190,9 +5790,9 @@ loop_293:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000008
-	JL           done_296
+	JL           done_332
 
-loop_295:
+loop_331:
 	VMOVUPD     (R8), Y9
 	VMOVUPD     (R9), Y10
 	VMOVUPD     (R11), Y11
@@ -5228,13 +5828,13 @@ loop_295:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_295
+	JGE         loop_331
 
-done_296:
+done_332:
 	CMPQ R10, $0x00000004
-	JL   done_298
+	JL   done_334
 
-loop_297:
+loop_333:
 	VMOVUPD     (R8), Y9
 	VMOVUPD     (R9), Y10
 	VMOVUPD     (R11), Y11
@@ -5255,9 +5855,9 @@ loop_297:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         loop_297
+	JGE         loop_333
 
-done_298:
+done_334:
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPD       X9, X1, X1
 	VUNPCKHPD    X1, X1, X9
@@ -5275,9 +5875,9 @@ done_298:
 	VUNPCKHPD    X4, X4, X9
 	VADDPD       X9, X4, X4
 	CMPQ         R10, $0x00000001
-	JL           done_300
+	JL           done_336
 
-loop_299:
+loop_335:
 	VMOVSD      (R8), X9
 	VMOVSD      (R9), X10
 	VMOVSD      (R11), X11
@@ -5298,9 +5898,9 @@ loop_299:
 	ADDQ        $0x00000008, R9
 	SUBQ        $0x00000001, R10
 	CMPQ        R10, $0x00000001
-	JGE         loop_299
+	JGE         loop_335
 
-done_300:
+done_336:
 	VMOVSD      (SI), X5
 	VFMADD231SD X0, X1, X5
 	VMOVSD      X5, (SI)
@@ -5317,13 +5917,13 @@ done_300:
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop_293
+	JGE         loop_329
 
-done_294:
+done_330:
 	CMPQ AX, $0x00000001
-	JL   done_302
+	JL   done_338
 
-loop_301:
+loop_337:
 	MOVQ         x+48(FP), BX
 	VXORPS       Y1, Y1, Y1
 	MOVQ         y+72(FP), R8
@@ -5333,9 +5933,9 @@ loop_301:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000010
-	JL           done_304
+	JL           done_340
 
-loop_303:
+loop_339:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R10), Y5
@@ -5365,13 +5965,13 @@ loop_303:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_303
+	JGE         loop_339
 
-done_304:
+done_340:
 	CMPQ R9, $0x00000004
-	JL   done_306
+	JL   done_342
 
-loop_305:
+loop_341:
 	VMOVUPD     (BX), Y3
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R10), Y5
@@ -5383,17 +5983,17 @@ loop_305:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop_305
+	JGE         loop_341
 
-done_306:
+done_342:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPD       X3, X1, X1
 	VUNPCKHPD    X1, X1, X3
 	VADDPD       X3, X1, X1
 	CMPQ         R9, $0x00000001
-	JL           done_308
+	JL           done_344
 
-loop_307:
+loop_343:
 	VMOVSD      (BX), X3
 	VMOVSD      (R8), X4
 	VMOVSD      (R10), X5
@@ -5405,9 +6005,9 @@ loop_307:
 	ADDQ        $0x00000008, R8
 	SUBQ        $0x00000001, R9
 	CMPQ        R9, $0x00000001
-	JGE         loop_307
+	JGE         loop_343
 
-done_308:
+done_344:
 	VMOVSD      (SI), X2
 	VFMADD231SD X0, X1, X2
 	VMOVSD      X2, (SI)
@@ -5415,9 +6015,9 @@ done_308:
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop_301
+	JGE         loop_337
 
-done_302:
+done_338:
 	VZEROUPPER
 	RET
 
@@ -5426,16 +6026,16 @@ done_302:
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_309
+	JNE          float64_345
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_311
+	JL           done_347
 
-loop_310:
+loop_346:
 	VMOVUPS (AX), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -5451,47 +6051,47 @@ loop_310:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_310
+	JGE     loop_346
 
-done_311:
+done_347:
 	CMPQ CX, $0x00000008
-	JL   done_313
+	JL   done_349
 
-loop_312:
+loop_348:
 	VMOVUPS (AX), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_312
+	JGE     loop_348
 
-done_313:
+done_349:
 	CMPQ CX, $0x00000001
-	JL   done_315
+	JL   done_351
 
-loop_314:
+loop_350:
 	VMOVSS (AX), X1
 	VMULSS X0, X1, X1
 	VMOVSS X1, (AX)
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_314
+	JGE    loop_350
 
-done_315:
+done_351:
 	VZEROUPPER
 	RET
 
-float64_309:
+float64_345:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JL           done_317
+	JL           done_353
 
-loop_316:
+loop_352:
 	VMOVUPD (AX), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
@@ -5507,35 +6107,35 @@ loop_316:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_316
+	JGE     loop_352
 
-done_317:
+done_353:
 	CMPQ CX, $0x00000004
-	JL   done_319
+	JL   done_355
 
-loop_318:
+loop_354:
 	VMOVUPD (AX), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_318
+	JGE     loop_354
 
-done_319:
+done_355:
 	CMPQ CX, $0x00000001
-	JL   done_321
+	JL   done_357
 
-loop_320:
+loop_356:
 	VMOVSD (AX), X1
 	VMULSD X0, X1, X1
 	VMOVSD X1, (AX)
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_320
+	JGE    loop_356
 
-done_321:
+done_357:
 	VZEROUPPER
 	RET
 
@@ -5544,16 +6144,16 @@ done_321:
 TEXT ·divideAVX2(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_322
+	JNE          float64_358
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_324
+	JL           done_360
 
-loop_323:
+loop_359:
 	VMOVUPS (AX), Y1
 	VDIVPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -5569,47 +6169,47 @@ loop_323:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_323
+	JGE     loop_359
 
-done_324:
+done_360:
 	CMPQ CX, $0x00000008
-	JL   done_326
+	JL   done_362
 
-loop_325:
+loop_361:
 	VMOVUPS (AX), Y1
 	VDIVPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_325
+	JGE     loop_361
 
-done_326:
+done_362:
 	CMPQ CX, $0x00000001
-	JL   done_328
+	JL   done_364
 
-loop_327:
+loop_363:
 	VMOVSS (AX), X1
 	VDIVSS X0, X1, X1
 	VMOVSS X1, (AX)
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_327
+	JGE    loop_363
 
-done_328:
+done_364:
 	VZEROUPPER
 	RET
 
-float64_322:
+float64_358:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JL           done_330
+	JL           done_366
 
-loop_329:
+loop_365:
 	VMOVUPD (AX), Y1
 	VDIVPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
@@ -5625,35 +6225,35 @@ loop_329:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_329
+	JGE     loop_365
 
-done_330:
+done_366:
 	CMPQ CX, $0x00000004
-	JL   done_332
+	JL   done_368
 
-loop_331:
+loop_367:
 	VMOVUPD (AX), Y1
 	VDIVPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_331
+	JGE     loop_367
 
-done_332:
+done_368:
 	CMPQ CX, $0x00000001
-	JL   done_334
+	JL   done_370
 
-loop_333:
+loop_369:
 	VMOVSD (AX), X1
 	VDIVSD X0, X1, X1
 	VMOVSD X1, (AX)
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_333
+	JGE    loop_369
 
-done_334:
+done_370:
 	VZEROUPPER
 	RET
 
@@ -5662,16 +6262,16 @@ done_334:
 TEXT ·shiftAVX2(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_335
+	JNE          float64_371
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_337
+	JL           done_373
 
-loop_336:
+loop_372:
 	VMOVUPS (AX), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -5687,47 +6287,47 @@ loop_336:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_336
+	JGE     loop_372
 
-done_337:
+done_373:
 	CMPQ CX, $0x00000008
-	JL   done_339
+	JL   done_375
 
-loop_338:
+loop_374:
 	VMOVUPS (AX), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_338
+	JGE     loop_374
 
-done_339:
+done_375:
 	CMPQ CX, $0x00000001
-	JL   done_341
+	JL   done_377
 
-loop_340:
+loop_376:
 	VMOVSS (AX), X1
 	VADDSS X0, X1, X1
 	VMOVSS X1, (AX)
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_340
+	JGE    loop_376
 
-done_341:
+done_377:
 	VZEROUPPER
 	RET
 
-float64_335:
+float64_371:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Y0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JL           done_343
+	JL           done_379
 
-loop_342:
+loop_378:
 	VMOVUPD (AX), Y1
 	VADDPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
@@ -5743,35 +6343,35 @@ loop_342:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_342
+	JGE     loop_378
 
-done_343:
+done_379:
 	CMPQ CX, $0x00000004
-	JL   done_345
+	JL   done_381
 
-loop_344:
+loop_380:
 	VMOVUPD (AX), Y1
 	VADDPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_344
+	JGE     loop_380
 
-done_345:
+done_381:
 	CMPQ CX, $0x00000001
-	JL   done_347
+	JL   done_383
 
-loop_346:
+loop_382:
 	VMOVSD (AX), X1
 	VADDSD X0, X1, X1
 	VMOVSD X1, (AX)
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_346
+	JGE    loop_382
 
-done_347:
+done_383:
 	VZEROUPPER
 	RET
 
@@ -5780,14 +6380,14 @@ done_347:
 TEXT ·scaleEachAVX2(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_348
+	JNE   float64_384
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000020
-	JL    done_350
+	JL    done_386
 
-loop_349:
+loop_385:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -5808,13 +6408,13 @@ loop_349:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_349
+	JGE     loop_385
 
-done_350:
+done_386:
 	CMPQ DX, $0x00000008
-	JL   done_352
+	JL   done_388
 
-loop_351:
+loop_387:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -5823,13 +6423,13 @@ loop_351:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_351
+	JGE     loop_387
 
-done_352:
+done_388:
 	CMPQ DX, $0x00000001
-	JL   done_354
+	JL   done_390
 
-loop_353:
+loop_389:
 	VMOVSS (AX), X0
 	VMOVSS (CX), X1
 	VMULSS X1, X0, X0
@@ -5838,20 +6438,20 @@ loop_353:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_353
+	JGE    loop_389
 
-done_354:
+done_390:
 	VZEROUPPER
 	RET
 
-float64_348:
+float64_384:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000010
-	JL   done_356
+	JL   done_392
 
-loop_355:
+loop_391:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -5872,13 +6472,13 @@ loop_355:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_355
+	JGE     loop_391
 
-done_356:
+done_392:
 	CMPQ DX, $0x00000004
-	JL   done_358
+	JL   done_394
 
-loop_357:
+loop_393:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VMULPD  Y1, Y0, Y0
@@ -5887,13 +6487,13 @@ loop_357:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_357
+	JGE     loop_393
 
-done_358:
+done_394:
 	CMPQ DX, $0x00000001
-	JL   done_360
+	JL   done_396
 
-loop_359:
+loop_395:
 	VMOVSD (AX), X0
 	VMOVSD (CX), X1
 	VMULSD X1, X0, X0
@@ -5902,9 +6502,9 @@ loop_359:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_359
+	JGE    loop_395
 
-done_360:
+done_396:
 	VZEROUPPER
 	RET
 
@@ -5913,14 +6513,14 @@ done_360:
 TEXT ·divideEachAVX2(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_361
+	JNE   float64_397
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000020
-	JL    done_363
+	JL    done_399
 
-loop_362:
+loop_398:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VDIVPS  Y1, Y0, Y0
@@ -5941,13 +6541,13 @@ loop_362:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_362
+	JGE     loop_398
 
-done_363:
+done_399:
 	CMPQ DX, $0x00000008
-	JL   done_365
+	JL   done_401
 
-loop_364:
+loop_400:
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VDIVPS  Y1, Y0, Y0
@@ -5956,13 +6556,13 @@ loop_364:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_364
+	JGE     loop_400
 
-done_365:
+done_401:
 	CMPQ DX, $0x00000001
-	JL   done_367
+	JL   done_403
 
-loop_366:
+loop_402:
 	VMOVSS (AX), X0
 	VMOVSS (CX), X1
 	VDIVSS X1, X0, X0
@@ -5971,20 +6571,20 @@ loop_366:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_366
+	JGE    loop_402
 
-done_367:
+done_403:
 	VZEROUPPER
 	RET
 
-float64_361:
+float64_397:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000010
-	JL   done_369
+	JL   done_405
 
-loop_368:
+loop_404:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VDIVPD  Y1, Y0, Y0
@@ -6005,13 +6605,13 @@ loop_368:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_368
+	JGE     loop_404
 
-done_369:
+done_405:
 	CMPQ DX, $0x00000004
-	JL   done_371
+	JL   done_407
 
-loop_370:
+loop_406:
 	VMOVUPD (AX), Y0
 	VMOVUPD (CX), Y1
 	VDIVPD  Y1, Y0, Y0
@@ -6020,13 +6620,13 @@ loop_370:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_370
+	JGE     loop_406
 
-done_371:
+done_407:
 	CMPQ DX, $0x00000001
-	JL   done_373
+	JL   done_409
 
-loop_372:
+loop_408:
 	VMOVSD (AX), X0
 	VMOVSD (CX), X1
 	VDIVSD X1, X0, X0
@@ -6035,9 +6635,9 @@ loop_372:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_372
+	JGE    loop_408
 
-done_373:
+done_409:
 	VZEROUPPER
 	RET
 
@@ -6046,7 +6646,7 @@ done_373:
 TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-48
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_374
+	JNE          float64_410
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
@@ -6056,9 +6656,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000020
-	JL           done_376
+	JL           done_412
 
-loop_375:
+loop_411:
 	VMOVUPS     (AX), Y3
 	VMOVUPS     (CX), Y4
 	VSUBPS      Y0, Y4, Y4
@@ -6087,13 +6687,13 @@ loop_375:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop_375
+	JGE         loop_411
 
-done_376:
+done_412:
 	CMPQ DX, $0x00000008
-	JL   done_378
+	JL   done_414
 
-loop_377:
+loop_413:
 	VMOVUPS     (AX), Y3
 	VMOVUPS     (CX), Y4
 	VSUBPS      Y0, Y4, Y4
@@ -6104,9 +6704,9 @@ loop_377:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop_377
+	JGE         loop_413
 
-done_378:
+done_414:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VUNPCKHPD    X1, X1, X3
@@ -6120,9 +6720,9 @@ done_378:
 	VMOVSHDUP    X2, X3
 	VADDPS       X3, X2, X2
 	CMPQ         DX, $0x00000001
-	JL           done_380
+	JL           done_416
 
-loop_379:
+loop_415:
 	VMOVSS      (AX), X3
 	VMOVSS      (CX), X4
 	VSUBSS      X0, X4, X4
@@ -6133,16 +6733,16 @@ loop_379:
 	ADDQ        $0x00000004, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop_379
+	JGE         loop_415
 
-done_380:
+done_416:
 	MOVQ   sums+40(FP), AX
 	VMOVSS X1, (AX)
 	VMOVSS X2, 4(AX)
 	VZEROUPPER
 	RET
 
-float64_374:
+float64_410:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -6151,9 +6751,9 @@ float64_374:
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JL           done_382
+	JL           done_418
 
-loop_381:
+loop_417:
 	VMOVUPD     (AX), Y3
 	VMOVUPD     (CX), Y4
 	VSUBPD      Y0, Y4, Y4
@@ -6182,13 +6782,13 @@ loop_381:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop_381
+	JGE         loop_417
 
-done_382:
+done_418:
 	CMPQ DX, $0x00000004
-	JL   done_384
+	JL   done_420
 
-loop_383:
+loop_419:
 	VMOVUPD     (AX), Y3
 	VMOVUPD     (CX), Y4
 	VSUBPD      Y0, Y4, Y4
@@ -6199,9 +6799,9 @@ loop_383:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop_383
+	JGE         loop_419
 
-done_384:
+done_420:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPD       X3, X1, X1
 	VUNPCKHPD    X1, X1, X3
@@ -6211,9 +6811,9 @@ done_384:
 	VUNPCKHPD    X2, X2, X3
 	VADDPD       X3, X2, X2
 	CMPQ         DX, $0x00000001
-	JL           done_386
+	JL           done_422
 
-loop_385:
+loop_421:
 	VMOVSD      (AX), X3
 	VMOVSD      (CX), X4
 	VSUBSD      X0, X4, X4
@@ -6224,9 +6824,9 @@ loop_385:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop_385
+	JGE         loop_421
 
-done_386:
+done_422:
 	MOVQ   sums+40(FP), AX
 	VMOVSD X1, (AX)
 	VMOVSD X2, 8(AX)
@@ -6238,15 +6838,15 @@ done_386:
 TEXT ·swapAVX2(SB), NOSPLIT, $0-40
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_387
+	JNE   float64_423
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  next+32(FP), DX
 	MOVQ  n+8(FP), BX
 	CMPQ  BX, $0x00000020
-	JL    done_389
+	JL    done_425
 
-loop_388:
+loop_424:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    (CX), Y1
@@ -6272,13 +6872,13 @@ loop_388:
 	ADDQ       $0x00000080, DX
 	SUBQ       $0x00000020, BX
 	CMPQ       BX, $0x00000020
-	JGE        loop_388
+	JGE        loop_424
 
-done_389:
+done_425:
 	CMPQ BX, $0x00000008
-	JL   done_391
+	JL   done_427
 
-loop_390:
+loop_426:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    (CX), Y1
@@ -6289,13 +6889,13 @@ loop_390:
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_390
+	JGE        loop_426
 
-done_391:
+done_427:
 	CMPQ BX, $0x00000001
-	JL   done_393
+	JL   done_429
 
-loop_392:
+loop_428:
 	PREFETCHT0 (DX)
 	VMOVSS     (AX), X0
 	VMOVSS     (CX), X1
@@ -6306,21 +6906,21 @@ loop_392:
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000001, BX
 	CMPQ       BX, $0x00000001
-	JGE        loop_392
+	JGE        loop_428
 
-done_393:
+done_429:
 	VZEROUPPER
 	RET
 
-float64_387:
+float64_423:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ next+32(FP), DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000010
-	JL   done_395
+	JL   done_431
 
-loop_394:
+loop_430:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Y0
 	VMOVUPD    (CX), Y1
@@ -6346,13 +6946,13 @@ loop_394:
 	ADDQ       $0x00000080, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_394
+	JGE        loop_430
 
-done_395:
+done_431:
 	CMPQ BX, $0x00000004
-	JL   done_397
+	JL   done_433
 
-loop_396:
+loop_432:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Y0
 	VMOVUPD    (CX), Y1
@@ -6363,13 +6963,13 @@ loop_396:
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000004, BX
 	CMPQ       BX, $0x00000004
-	JGE        loop_396
+	JGE        loop_432
 
-done_397:
+done_433:
 	CMPQ BX, $0x00000001
-	JL   done_399
+	JL   done_435
 
-loop_398:
+loop_434:
 	PREFETCHT0 (DX)
 	VMOVSD     (AX), X0
 	VMOVSD     (CX), X1
@@ -6380,9 +6980,9 @@ loop_398:
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000001, BX
 	CMPQ       BX, $0x00000001
-	JGE        loop_398
+	JGE        loop_434
 
-done_399:
+done_435:
 	VZEROUPPER
 	RET
 
@@ -6391,7 +6991,7 @@ done_399:
 TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_400
+	JNE      float64_436
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -6402,9 +7002,9 @@ TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000020
-	JL       done_402
+	JL       done_438
 
-loop_401:
+loop_437:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
@@ -6420,22 +7020,22 @@ loop_401:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_401
+	JGE     loop_437
 
-done_402:
+done_438:
 	CMPQ CX, $0x00000008
-	JL   done_404
+	JL   done_440
 
-loop_403:
+loop_439:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_403
+	JGE     loop_439
 
-done_404:
+done_440:
 	VMAXPS       Y2, Y1, Y1
 	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y4, Y1, Y1
@@ -6446,24 +7046,24 @@ done_404:
 	VMOVSHDUP    X1, X2
 	VMAXPS       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_406
+	JL           done_442
 
-loop_405:
+loop_441:
 	VMOVSS (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSS X1, X6, X1
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_405
+	JGE    loop_441
 
-done_406:
+done_442:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+24(FP)
 	VZEROUPPER
 	RET
 
-float64_400:
+float64_436:
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -6474,9 +7074,9 @@ float64_400:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000010
-	JL       done_408
+	JL       done_444
 
-loop_407:
+loop_443:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
@@ -6492,22 +7092,22 @@ loop_407:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_407
+	JGE     loop_443
 
-done_408:
+done_444:
 	CMPQ CX, $0x00000004
-	JL   done_410
+	JL   done_446
 
-loop_409:
+loop_445:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_409
+	JGE     loop_445
 
-done_410:
+done_446:
 	VMAXPD       Y2, Y1, Y1
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y4, Y1, Y1
@@ -6516,18 +7116,18 @@ done_410:
 	VUNPCKHPD    X1, X1, X2
 	VMAXPD       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_412
+	JL           done_448
 
-loop_411:
+loop_447:
 	VMOVSD (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSD X1, X6, X1
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_411
+	JGE    loop_447
 
-done_412:
+done_448:
 	VMOVSD X1, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -6537,7 +7137,7 @@ done_412:
 TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_413
+	JNE      float64_449
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -6549,9 +7149,9 @@ TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000020
-	JL       done_415
+	JL       done_451
 
-loop_414:
+loop_450:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -6580,13 +7180,13 @@ loop_414:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_414
+	JGE     loop_450
 
-done_415:
+done_451:
 	CMPQ DX, $0x00000008
-	JL   done_417
+	JL   done_453
 
-loop_416:
+loop_452:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -6597,9 +7197,9 @@ loop_416:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_416
+	JGE     loop_452
 
-done_417:
+done_453:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
@@ -6610,9 +7210,9 @@ done_417:
 	VMOVSHDUP    X1, X2
 	VADDPS       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_419
+	JL           done_455
 
-loop_418:
+loop_454:
 	VMOVSS (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSS X1, X7, X1
@@ -6623,15 +7223,15 @@ loop_418:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_418
+	JGE    loop_454
 
-done_419:
+done_455:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+32(FP)
 	VZEROUPPER
 	RET
 
-float64_413:
+float64_449:
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -6643,9 +7243,9 @@ float64_413:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000010
-	JL       done_421
+	JL       done_457
 
-loop_420:
+loop_456:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -6674,13 +7274,13 @@ loop_420:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_420
+	JGE     loop_456
 
-done_421:
+done_457:
 	CMPQ DX, $0x00000004
-	JL   done_423
+	JL   done_459
 
-loop_422:
+loop_458:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -6691,9 +7291,9 @@ loop_422:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_422
+	JGE     loop_458
 
-done_423:
+done_459:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -6702,9 +7302,9 @@ done_423:
 	VUNPCKHPD    X1, X1, X2
 	VADDPD       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_425
+	JL           done_461
 
-loop_424:
+loop_460:
 	VMOVSD (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSD X1, X7, X1
@@ -6715,21 +7315,1030 @@ loop_424:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_424
+	JGE    loop_460
 
-done_425:
+done_461:
 	VMOVSD X1, ret+32(FP)
 	VZEROUPPER
 	RET
 
-// func stripAVX512(wide bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
+// func scaleComplexAVX2(wide bool, n int, re float64, im float64, x *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·scaleComplexAVX2(SB), NOSPLIT, $0-40
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_462
+	VMOVSD       re+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVSD       im+24(FP), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         x+32(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000010
+	JL           done_465
+
+loop_464:
+	VMOVUPS        (AX), Y2
+	VPERMILPS      $0xb1, Y2, Y3
+	VMULPS         Y1, Y3, Y3
+	VFMADDSUB231PS Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)
+	VMOVUPS        32(AX), Y2
+	VPERMILPS      $0xb1, Y2, Y3
+	VMULPS         Y1, Y3, Y3
+	VFMADDSUB231PS Y0, Y2, Y3
+	VMOVUPS        Y3, 32(AX)
+	ADDQ           $0x00000040, AX
+	SUBQ           $0x00000010, CX
+	CMPQ           CX, $0x00000010
+	JGE            loop_464
+
+done_465:
+	CMPQ CX, $0x00000008
+	JL   done_467
+
+loop_466:
+	VMOVUPS        (AX), Y2
+	VPERMILPS      $0xb1, Y2, Y3
+	VMULPS         Y1, Y3, Y3
+	VFMADDSUB231PS Y0, Y2, Y3
+	VMOVUPS        Y3, (AX)
+	ADDQ           $0x00000020, AX
+	SUBQ           $0x00000008, CX
+	CMPQ           CX, $0x00000008
+	JGE            loop_466
+
+done_467:
+	TESTQ          CX, CX
+	JE             done_463
+	LEAQ           leadingLanes<>+0(SB), DX
+	NEGQ           CX
+	VMOVUPS        32(DX)(CX*4), Y2
+	VMASKMOVPS     (AX), Y2, Y3
+	VPERMILPS      $0xb1, Y3, Y4
+	VMULPS         Y1, Y4, Y4
+	VFMADDSUB231PS Y0, Y3, Y4
+	VMASKMOVPS     Y4, Y2, (AX)
+
+done_463:
+	VZEROUPPER
+	RET
+
+float64_462:
+	VMOVSD       re+16(FP), X0
+	VBROADCASTSD X0, Y0
+	VMOVSD       im+24(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         x+32(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000008
+	JL           done_470
+
+loop_469:
+	VMOVUPD        (AX), Y2
+	VPERMILPD      $0x55, Y2, Y3
+	VMULPD         Y1, Y3, Y3
+	VFMADDSUB231PD Y0, Y2, Y3
+	VMOVUPD        Y3, (AX)
+	VMOVUPD        32(AX), Y2
+	VPERMILPD      $0x55, Y2, Y3
+	VMULPD         Y1, Y3, Y3
+	VFMADDSUB231PD Y0, Y2, Y3
+	VMOVUPD        Y3, 32(AX)
+	ADDQ           $0x00000040, AX
+	SUBQ           $0x00000008, CX
+	CMPQ           CX, $0x00000008
+	JGE            loop_469
+
+done_470:
+	CMPQ CX, $0x00000004
+	JL   done_472
+
+loop_471:
+	VMOVUPD        (AX), Y2
+	VPERMILPD      $0x55, Y2, Y3
+	VMULPD         Y1, Y3, Y3
+	VFMADDSUB231PD Y0, Y2, Y3
+	VMOVUPD        Y3, (AX)
+	ADDQ           $0x00000020, AX
+	SUBQ           $0x00000004, CX
+	CMPQ           CX, $0x00000004
+	JGE            loop_471
+
+done_472:
+	TESTQ          CX, CX
+	JE             done_468
+	LEAQ           leadingLanes<>+0(SB), DX
+	NEGQ           CX
+	VMOVUPS        32(DX)(CX*8), Y2
+	VMASKMOVPD     (AX), Y2, Y3
+	VPERMILPD      $0x55, Y3, Y4
+	VMULPD         Y1, Y4, Y4
+	VFMADDSUB231PD Y0, Y3, Y4
+	VMASKMOVPD     Y4, Y2, (AX)
+
+done_468:
+	VZEROUPPER
+	RET
+
+// func dotRowsComplexAVX2(wide bool, rows int, n int, a *byte, aRow int, x *byte, sums *byte)
+// Requires: AVX, FMA3
+TEXT ·dotRowsComplexAVX2(SB), NOSPLIT, $0-56
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_473
+	MOVQ  sums+48(FP), AX
+	MOVQ  rows+8(FP), CX
+	MOVQ  a+24(FP), DX
+	MOVQ  aRow+32(FP), BX
+	LEAQ  (BX)(BX*2), SI
+	CMPQ  CX, $0x00000004
+	JL    done_475
+
+loop_474:
+	MOVQ   DX, DI
+	MOVQ   x+40(FP), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), R9
+	CMPQ   R9, $0x00000008
+	JL     done_478
+
+loop_477:
+	VMOVUPS     (R8), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     (DI), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     (DI)(BX*1), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y3
+	VMOVUPS     (DI)(BX*2), Y10
+	VFMADD231PS Y10, Y8, Y4
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (DI)(SI*1), Y10
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, R9
+	CMPQ        R9, $0x00000008
+	JGE         loop_477
+
+done_478:
+	TESTQ       R9, R9
+	JE          done_476
+	LEAQ        leadingLanes<>+0(SB), R10
+	NEGQ        R9
+	VMOVUPS     32(R10)(R9*4), Y8
+	VMASKMOVPS  (R8), Y8, Y9
+	VPERMILPS   $0xb1, Y9, Y10
+	VMASKMOVPS  (DI), Y8, Y11
+	VFMADD231PS Y11, Y9, Y0
+	VFMADD231PS Y11, Y10, Y1
+	VMASKMOVPS  (DI)(BX*1), Y8, Y11
+	VFMADD231PS Y11, Y9, Y2
+	VFMADD231PS Y11, Y10, Y3
+	VMASKMOVPS  (DI)(BX*2), Y8, Y11
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y11, Y10, Y5
+	VMASKMOVPS  (DI)(SI*1), Y8, Y8
+	VFMADD231PS Y8, Y9, Y6
+	VFMADD231PS Y8, Y10, Y7
+
+done_476:
+	VEXTRACTF128 $0x01, Y0, X8
+	VADDPS       X8, X0, X0
+	VUNPCKHPD    X0, X0, X8
+	VADDPS       X8, X0, X0
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSD       X2, 16(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSD       X3, 24(AX)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VUNPCKHPD    X4, X4, X0
+	VADDPS       X0, X4, X4
+	VMOVSD       X4, 32(AX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPS       X0, X5, X5
+	VUNPCKHPD    X5, X5, X0
+	VADDPS       X0, X5, X5
+	VMOVSD       X5, 40(AX)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPS       X0, X6, X6
+	VUNPCKHPD    X6, X6, X0
+	VADDPS       X0, X6, X6
+	VMOVSD       X6, 48(AX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VADDPS       X0, X7, X7
+	VUNPCKHPD    X7, X7, X0
+	VADDPS       X0, X7, X7
+	VMOVSD       X7, 56(AX)
+	ADDQ         $0x00000040, AX
+	LEAQ         (DX)(BX*4), DX
+	SUBQ         $0x00000004, CX
+	CMPQ         CX, $0x00000004
+	JGE          loop_474
+
+done_475:
+	CMPQ CX, $0x00000001
+	JL   done_480
+
+loop_479:
+	MOVQ   DX, SI
+	MOVQ   x+40(FP), DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), R8
+	CMPQ   R8, $0x00000020
+	JL     done_483
+
+loop_482:
+	VMOVUPS     (DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     32(DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y3
+	VMOVUPS     64(DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y10, Y8, Y4
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     96(DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, R8
+	CMPQ        R8, $0x00000020
+	JGE         loop_482
+
+done_483:
+	CMPQ R8, $0x00000010
+	JL   done_485
+
+loop_484:
+	VMOVUPS     (DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     32(DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y3
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	CMPQ        R8, $0x00000010
+	JGE         loop_484
+
+done_485:
+	CMPQ R8, $0x00000008
+	JL   done_487
+
+loop_486:
+	VMOVUPS     (DI), Y8
+	VPERMILPS   $0xb1, Y8, Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y1
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	CMPQ        R8, $0x00000008
+	JGE         loop_486
+
+done_487:
+	TESTQ       R8, R8
+	JE          done_481
+	LEAQ        leadingLanes<>+0(SB), R9
+	NEGQ        R8
+	VMOVUPS     32(R9)(R8*4), Y8
+	VMASKMOVPS  (DI), Y8, Y9
+	VPERMILPS   $0xb1, Y9, Y10
+	VMASKMOVPS  (SI), Y8, Y8
+	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS Y8, Y10, Y1
+
+done_481:
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPS       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VADDPS       X2, X0, X0
+	VMOVSD       X0, (AX)
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSD       X1, 8(AX)
+	ADDQ         $0x00000010, AX
+	LEAQ         (DX)(BX*1), DX
+	SUBQ         $0x00000001, CX
+	CMPQ         CX, $0x00000001
+	JGE          loop_479
+
+done_480:
+	VZEROUPPER
+	RET
+
+float64_473:
+	MOVQ sums+48(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ a+24(FP), DX
+	MOVQ aRow+32(FP), BX
+	LEAQ (BX)(BX*2), SI
+	CMPQ CX, $0x00000004
+	JL   done_489
+
+loop_488:
+	MOVQ   DX, DI
+	MOVQ   x+40(FP), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), R9
+	CMPQ   R9, $0x00000004
+	JL     done_492
+
+loop_491:
+	VMOVUPD     (R8), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     (DI), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y1
+	VMOVUPD     (DI)(BX*1), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y3
+	VMOVUPD     (DI)(BX*2), Y10
+	VFMADD231PD Y10, Y8, Y4
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPD     (DI)(SI*1), Y10
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000004, R9
+	CMPQ        R9, $0x00000004
+	JGE         loop_491
+
+done_492:
+	TESTQ       R9, R9
+	JE          done_490
+	LEAQ        leadingLanes<>+0(SB), R10
+	NEGQ        R9
+	VMOVUPS     32(R10)(R9*8), Y8
+	VMASKMOVPD  (R8), Y8, Y9
+	VPERMILPD   $0x55, Y9, Y10
+	VMASKMOVPD  (DI), Y8, Y11
+	VFMADD231PD Y11, Y9, Y0
+	VFMADD231PD Y11, Y10, Y1
+	VMASKMOVPD  (DI)(BX*1), Y8, Y11
+	VFMADD231PD Y11, Y9, Y2
+	VFMADD231PD Y11, Y10, Y3
+	VMASKMOVPD  (DI)(BX*2), Y8, Y11
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y11, Y10, Y5
+	VMASKMOVPD  (DI)(SI*1), Y8, Y8
+	VFMADD231PD Y8, Y9, Y6
+	VFMADD231PD Y8, Y10, Y7
+
+done_490:
+	VEXTRACTF128 $0x01, Y0, X8
+	VADDPD       X8, X0, X0
+	VMOVUPD      X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VMOVUPD      X1, 16(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VMOVUPD      X2, 32(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VMOVUPD      X3, 48(AX)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VMOVUPD      X4, 64(AX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPD       X0, X5, X5
+	VMOVUPD      X5, 80(AX)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VMOVUPD      X6, 96(AX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VADDPD       X0, X7, X7
+	VMOVUPD      X7, 112(AX)
+	ADDQ         $0x00000080, AX
+	LEAQ         (DX)(BX*4), DX
+	SUBQ         $0x00000004, CX
+	CMPQ         CX, $0x00000004
+	JGE          loop_488
+
+done_489:
+	CMPQ CX, $0x00000001
+	JL   done_494
+
+loop_493:
+	MOVQ   DX, SI
+	MOVQ   x+40(FP), DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   n+16(FP), R8
+	CMPQ   R8, $0x00000010
+	JL     done_497
+
+loop_496:
+	VMOVUPD     (DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     (SI), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y1
+	VMOVUPD     32(DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     32(SI), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y3
+	VMOVUPD     64(DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     64(SI), Y10
+	VFMADD231PD Y10, Y8, Y4
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPD     96(DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     96(SI), Y10
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	CMPQ        R8, $0x00000010
+	JGE         loop_496
+
+done_497:
+	CMPQ R8, $0x00000008
+	JL   done_499
+
+loop_498:
+	VMOVUPD     (DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     (SI), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y1
+	VMOVUPD     32(DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     32(SI), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y3
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000008, R8
+	CMPQ        R8, $0x00000008
+	JGE         loop_498
+
+done_499:
+	CMPQ R8, $0x00000004
+	JL   done_501
+
+loop_500:
+	VMOVUPD     (DI), Y8
+	VPERMILPD   $0x55, Y8, Y9
+	VMOVUPD     (SI), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y1
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, R8
+	CMPQ        R8, $0x00000004
+	JGE         loop_500
+
+done_501:
+	TESTQ       R8, R8
+	JE          done_495
+	LEAQ        leadingLanes<>+0(SB), R9
+	NEGQ        R8
+	VMOVUPS     32(R9)(R8*8), Y8
+	VMASKMOVPD  (DI), Y8, Y9
+	VPERMILPD   $0x55, Y9, Y10
+	VMASKMOVPD  (SI), Y8, Y8
+	VFMADD231PD Y8, Y9, Y0
+	VFMADD231PD Y8, Y10, Y1
+
+done_495:
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X2
+	VADDPD       X2, X0, X0
+	VMOVUPD      X0, (AX)
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y7, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VMOVUPD      X1, 16(AX)
+	ADDQ         $0x00000020, AX
+	LEAQ         (DX)(BX*1), DX
+	SUBQ         $0x00000001, CX
+	CMPQ         CX, $0x00000001
+	JGE          loop_493
+
+done_494:
+	VZEROUPPER
+	RET
+
+// func addRowsComplexAVX2(wide bool, rows int, n int, a *byte, aRow int, weights *byte, y *byte)
+// Requires: AVX, FMA3
+TEXT ·addRowsComplexAVX2(SB), NOSPLIT, $0-56
+	MOVB   wide+0(FP), AL
+	TESTB  AL, AL
+	JNE    float64_502
+	MOVQ   weights+40(FP), AX
+	VXORPS Y0, Y0, Y0
+	MOVQ   rows+8(FP), CX
+	MOVQ   a+24(FP), DX
+	MOVQ   aRow+32(FP), BX
+	LEAQ   (BX)(BX*2), SI
+	CMPQ   CX, $0x00000004
+	JL     done_504
+
+loop_503:
+	MOVQ         DX, DI
+	MOVQ         y+48(FP), R8
+	VBROADCASTSS (AX), Y1
+	VBROADCASTSS 4(AX), Y2
+	VBROADCASTSS 8(AX), Y3
+	VBROADCASTSS 12(AX), Y4
+	VBROADCASTSS 16(AX), Y5
+	VBROADCASTSS 20(AX), Y6
+	VBROADCASTSS 24(AX), Y7
+	VBROADCASTSS 28(AX), Y8
+	ADDQ         $0x00000020, AX
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000010
+	JL           done_507
+
+loop_506:
+	VXORPS         Y10, Y10, Y10
+	VMOVUPS        (R8), Y9
+	VMOVUPS        (DI), Y11
+	VFMADD231PS    Y11, Y1, Y9
+	VFMADD231PS    Y11, Y2, Y10
+	VMOVUPS        (DI)(BX*1), Y11
+	VFMADD231PS    Y11, Y3, Y9
+	VFMADD231PS    Y11, Y4, Y10
+	VMOVUPS        (DI)(BX*2), Y11
+	VFMADD231PS    Y11, Y5, Y9
+	VFMADD231PS    Y11, Y6, Y10
+	VMOVUPS        (DI)(SI*1), Y11
+	VFMADD231PS    Y11, Y7, Y9
+	VFMADD231PS    Y11, Y8, Y10
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y0, Y0, Y10
+	VADDPS         Y10, Y9, Y9
+	VMOVUPS        Y9, (R8)
+	VXORPS         Y10, Y10, Y10
+	VMOVUPS        32(R8), Y9
+	VMOVUPS        32(DI), Y11
+	VFMADD231PS    Y11, Y1, Y9
+	VFMADD231PS    Y11, Y2, Y10
+	VMOVUPS        32(DI)(BX*1), Y11
+	VFMADD231PS    Y11, Y3, Y9
+	VFMADD231PS    Y11, Y4, Y10
+	VMOVUPS        32(DI)(BX*2), Y11
+	VFMADD231PS    Y11, Y5, Y9
+	VFMADD231PS    Y11, Y6, Y10
+	VMOVUPS        32(DI)(SI*1), Y11
+	VFMADD231PS    Y11, Y7, Y9
+	VFMADD231PS    Y11, Y8, Y10
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y0, Y0, Y10
+	VADDPS         Y10, Y9, Y9
+	VMOVUPS        Y9, 32(R8)
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000040, R8
+	SUBQ           $0x00000010, R9
+	CMPQ           R9, $0x00000010
+	JGE            loop_506
+
+done_507:
+	CMPQ R9, $0x00000008
+	JL   done_509
+
+loop_508:
+	VXORPS         Y10, Y10, Y10
+	VMOVUPS        (R8), Y9
+	VMOVUPS        (DI), Y11
+	VFMADD231PS    Y11, Y1, Y9
+	VFMADD231PS    Y11, Y2, Y10
+	VMOVUPS        (DI)(BX*1), Y11
+	VFMADD231PS    Y11, Y3, Y9
+	VFMADD231PS    Y11, Y4, Y10
+	VMOVUPS        (DI)(BX*2), Y11
+	VFMADD231PS    Y11, Y5, Y9
+	VFMADD231PS    Y11, Y6, Y10
+	VMOVUPS        (DI)(SI*1), Y11
+	VFMADD231PS    Y11, Y7, Y9
+	VFMADD231PS    Y11, Y8, Y10
+	VPERMILPS      $0xb1, Y10, Y10
+	VFMADDSUB231PS Y0, Y0, Y10
+	VADDPS         Y10, Y9, Y9
+	VMOVUPS        Y9, (R8)
+	ADDQ           $0x00000020, DI
+	ADDQ           $0x00000020, R8
+	SUBQ           $0x00000008, R9
+	CMPQ           R9, $0x00000008
+	JGE            loop_508
+
+done_509:
+	TESTQ          R9, R9
+	JE             done_505
+	LEAQ           leadingLanes<>+0(SB), R10
+	NEGQ           R9
+	VMOVUPS        32(R10)(R9*4), Y9
+	VXORPS         Y11, Y11, Y11
+	VMASKMOVPS     (R8), Y9, Y10
+	VMASKMOVPS     (DI), Y9, Y12
+	VFMADD231PS    Y12, Y1, Y10
+	VFMADD231PS    Y12, Y2, Y11
+	VMASKMOVPS     (DI)(BX*1), Y9, Y1
+	VFMADD231PS    Y1, Y3, Y10
+	VFMADD231PS    Y1, Y4, Y11
+	VMASKMOVPS     (DI)(BX*2), Y9, Y1
+	VFMADD231PS    Y1, Y5, Y10
+	VFMADD231PS    Y1, Y6, Y11
+	VMASKMOVPS     (DI)(SI*1), Y9, Y1
+	VFMADD231PS    Y1, Y7, Y10
+	VFMADD231PS    Y1, Y8, Y11
+	VPERMILPS      $0xb1, Y11, Y11
+	VFMADDSUB231PS Y0, Y0, Y11
+	VADDPS         Y11, Y10, Y10
+	VMASKMOVPS     Y10, Y9, (R8)
+
+done_505:
+	LEAQ (DX)(BX*4), DX
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop_503
+
+done_504:
+	CMPQ CX, $0x00000001
+	JL   done_511
+
+loop_510:
+	MOVQ         DX, SI
+	MOVQ         y+48(FP), DI
+	VBROADCASTSS (AX), Y1
+	VBROADCASTSS 4(AX), Y2
+	ADDQ         $0x00000008, AX
+	MOVQ         n+16(FP), R8
+	CMPQ         R8, $0x00000010
+	JL           done_514
+
+loop_513:
+	VXORPS         Y4, Y4, Y4
+	VMOVUPS        (DI), Y3
+	VMOVUPS        (SI), Y5
+	VFMADD231PS    Y5, Y1, Y3
+	VFMADD231PS    Y5, Y2, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y0, Y0, Y4
+	VADDPS         Y4, Y3, Y3
+	VMOVUPS        Y3, (DI)
+	VXORPS         Y4, Y4, Y4
+	VMOVUPS        32(DI), Y3
+	VMOVUPS        32(SI), Y5
+	VFMADD231PS    Y5, Y1, Y3
+	VFMADD231PS    Y5, Y2, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y0, Y0, Y4
+	VADDPS         Y4, Y3, Y3
+	VMOVUPS        Y3, 32(DI)
+	ADDQ           $0x00000040, SI
+	ADDQ           $0x00000040, DI
+	SUBQ           $0x00000010, R8
+	CMPQ           R8, $0x00000010
+	JGE            loop_513
+
+done_514:
+	CMPQ R8, $0x00000008
+	JL   done_516
+
+loop_515:
+	VXORPS         Y4, Y4, Y4
+	VMOVUPS        (DI), Y3
+	VMOVUPS        (SI), Y5
+	VFMADD231PS    Y5, Y1, Y3
+	VFMADD231PS    Y5, Y2, Y4
+	VPERMILPS      $0xb1, Y4, Y4
+	VFMADDSUB231PS Y0, Y0, Y4
+	VADDPS         Y4, Y3, Y3
+	VMOVUPS        Y3, (DI)
+	ADDQ           $0x00000020, SI
+	ADDQ           $0x00000020, DI
+	SUBQ           $0x00000008, R8
+	CMPQ           R8, $0x00000008
+	JGE            loop_515
+
+done_516:
+	TESTQ          R8, R8
+	JE             done_512
+	LEAQ           leadingLanes<>+0(SB), R9
+	NEGQ           R8
+	VMOVUPS        32(R9)(R8*4), Y3
+	VXORPS         Y5, Y5, Y5
+	VMASKMOVPS     (DI), Y3, Y4
+	VMASKMOVPS     (SI), Y3, Y6
+	VFMADD231PS    Y6, Y1, Y4
+	VFMADD231PS    Y6, Y2, Y5
+	VPERMILPS      $0xb1, Y5, Y5
+	VFMADDSUB231PS Y0, Y0, Y5
+	VADDPS         Y5, Y4, Y4
+	VMASKMOVPS     Y4, Y3, (DI)
+
+done_512:
+	LEAQ (DX)(BX*1), DX
+	SUBQ $0x00000001, CX
+	CMPQ CX, $0x00000001
+	JGE  loop_510
+
+done_511:
+	VZEROUPPER
+	RET
+
+float64_502:
+	MOVQ   weights+40(FP), AX
+	VXORPS Y0, Y0, Y0
+	MOVQ   rows+8(FP), CX
+	MOVQ   a+24(FP), DX
+	MOVQ   aRow+32(FP), BX
+	LEAQ   (BX)(BX*2), SI
+	CMPQ   CX, $0x00000004
+	JL     done_518
+
+loop_517:
+	MOVQ         DX, DI
+	MOVQ         y+48(FP), R8
+	VBROADCASTSD (AX), Y1
+	VBROADCASTSD 8(AX), Y2
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 24(AX), Y4
+	VBROADCASTSD 32(AX), Y5
+	VBROADCASTSD 40(AX), Y6
+	VBROADCASTSD 48(AX), Y7
+	VBROADCASTSD 56(AX), Y8
+	ADDQ         $0x00000040, AX
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000008
+	JL           done_521
+
+loop_520:
+	VXORPS         Y10, Y10, Y10
+	VMOVUPD        (R8), Y9
+	VMOVUPD        (DI), Y11
+	VFMADD231PD    Y11, Y1, Y9
+	VFMADD231PD    Y11, Y2, Y10
+	VMOVUPD        (DI)(BX*1), Y11
+	VFMADD231PD    Y11, Y3, Y9
+	VFMADD231PD    Y11, Y4, Y10
+	VMOVUPD        (DI)(BX*2), Y11
+	VFMADD231PD    Y11, Y5, Y9
+	VFMADD231PD    Y11, Y6, Y10
+	VMOVUPD        (DI)(SI*1), Y11
+	VFMADD231PD    Y11, Y7, Y9
+	VFMADD231PD    Y11, Y8, Y10
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y0, Y0, Y10
+	VADDPD         Y10, Y9, Y9
+	VMOVUPD        Y9, (R8)
+	VXORPS         Y10, Y10, Y10
+	VMOVUPD        32(R8), Y9
+	VMOVUPD        32(DI), Y11
+	VFMADD231PD    Y11, Y1, Y9
+	VFMADD231PD    Y11, Y2, Y10
+	VMOVUPD        32(DI)(BX*1), Y11
+	VFMADD231PD    Y11, Y3, Y9
+	VFMADD231PD    Y11, Y4, Y10
+	VMOVUPD        32(DI)(BX*2), Y11
+	VFMADD231PD    Y11, Y5, Y9
+	VFMADD231PD    Y11, Y6, Y10
+	VMOVUPD        32(DI)(SI*1), Y11
+	VFMADD231PD    Y11, Y7, Y9
+	VFMADD231PD    Y11, Y8, Y10
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y0, Y0, Y10
+	VADDPD         Y10, Y9, Y9
+	VMOVUPD        Y9, 32(R8)
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000040, R8
+	SUBQ           $0x00000008, R9
+	CMPQ           R9, $0x00000008
+	JGE            loop_520
+
+done_521:
+	CMPQ R9, $0x00000004
+	JL   done_523
+
+loop_522:
+	VXORPS         Y10, Y10, Y10
+	VMOVUPD        (R8), Y9
+	VMOVUPD        (DI), Y11
+	VFMADD231PD    Y11, Y1, Y9
+	VFMADD231PD    Y11, Y2, Y10
+	VMOVUPD        (DI)(BX*1), Y11
+	VFMADD231PD    Y11, Y3, Y9
+	VFMADD231PD    Y11, Y4, Y10
+	VMOVUPD        (DI)(BX*2), Y11
+	VFMADD231PD    Y11, Y5, Y9
+	VFMADD231PD    Y11, Y6, Y10
+	VMOVUPD        (DI)(SI*1), Y11
+	VFMADD231PD    Y11, Y7, Y9
+	VFMADD231PD    Y11, Y8, Y10
+	VPERMILPD      $0x55, Y10, Y10
+	VFMADDSUB231PD Y0, Y0, Y10
+	VADDPD         Y10, Y9, Y9
+	VMOVUPD        Y9, (R8)
+	ADDQ           $0x00000020, DI
+	ADDQ           $0x00000020, R8
+	SUBQ           $0x00000004, R9
+	CMPQ           R9, $0x00000004
+	JGE            loop_522
+
+done_523:
+	TESTQ          R9, R9
+	JE             done_519
+	LEAQ           leadingLanes<>+0(SB), R10
+	NEGQ           R9
+	VMOVUPS        32(R10)(R9*8), Y9
+	VXORPS         Y11, Y11, Y11
+	VMASKMOVPD     (R8), Y9, Y10
+	VMASKMOVPD     (DI), Y9, Y12
+	VFMADD231PD    Y12, Y1, Y10
+	VFMADD231PD    Y12, Y2, Y11
+	VMASKMOVPD     (DI)(BX*1), Y9, Y1
+	VFMADD231PD    Y1, Y3, Y10
+	VFMADD231PD    Y1, Y4, Y11
+	VMASKMOVPD     (DI)(BX*2), Y9, Y1
+	VFMADD231PD    Y1, Y5, Y10
+	VFMADD231PD    Y1, Y6, Y11
+	VMASKMOVPD     (DI)(SI*1), Y9, Y1
+	VFMADD231PD    Y1, Y7, Y10
+	VFMADD231PD    Y1, Y8, Y11
+	VPERMILPD      $0x55, Y11, Y11
+	VFMADDSUB231PD Y0, Y0, Y11
+	VADDPD         Y11, Y10, Y10
+	VMASKMOVPD     Y10, Y9, (R8)
+
+done_519:
+	LEAQ (DX)(BX*4), DX
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop_517
+
+done_518:
+	CMPQ CX, $0x00000001
+	JL   done_525
+
+loop_524:
+	MOVQ         DX, SI
+	MOVQ         y+48(FP), DI
+	VBROADCASTSD (AX), Y1
+	VBROADCASTSD 8(AX), Y2
+	ADDQ         $0x00000010, AX
+	MOVQ         n+16(FP), R8
+	CMPQ         R8, $0x00000008
+	JL           done_528
+
+loop_527:
+	VXORPS         Y4, Y4, Y4
+	VMOVUPD        (DI), Y3
+	VMOVUPD        (SI), Y5
+	VFMADD231PD    Y5, Y1, Y3
+	VFMADD231PD    Y5, Y2, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y0, Y0, Y4
+	VADDPD         Y4, Y3, Y3
+	VMOVUPD        Y3, (DI)
+	VXORPS         Y4, Y4, Y4
+	VMOVUPD        32(DI), Y3
+	VMOVUPD        32(SI), Y5
+	VFMADD231PD    Y5, Y1, Y3
+	VFMADD231PD    Y5, Y2, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y0, Y0, Y4
+	VADDPD         Y4, Y3, Y3
+	VMOVUPD        Y3, 32(DI)
+	ADDQ           $0x00000040, SI
+	ADDQ           $0x00000040, DI
+	SUBQ           $0x00000008, R8
+	CMPQ           R8, $0x00000008
+	JGE            loop_527
+
+done_528:
+	CMPQ R8, $0x00000004
+	JL   done_530
+
+loop_529:
+	VXORPS         Y4, Y4, Y4
+	VMOVUPD        (DI), Y3
+	VMOVUPD        (SI), Y5
+	VFMADD231PD    Y5, Y1, Y3
+	VFMADD231PD    Y5, Y2, Y4
+	VPERMILPD      $0x55, Y4, Y4
+	VFMADDSUB231PD Y0, Y0, Y4
+	VADDPD         Y4, Y3, Y3
+	VMOVUPD        Y3, (DI)
+	ADDQ           $0x00000020, SI
+	ADDQ           $0x00000020, DI
+	SUBQ           $0x00000004, R8
+	CMPQ           R8, $0x00000004
+	JGE            loop_529
+
+done_530:
+	TESTQ          R8, R8
+	JE             done_526
+	LEAQ           leadingLanes<>+0(SB), R9
+	NEGQ           R8
+	VMOVUPS        32(R9)(R8*8), Y3
+	VXORPS         Y5, Y5, Y5
+	VMASKMOVPD     (DI), Y3, Y4
+	VMASKMOVPD     (SI), Y3, Y6
+	VFMADD231PD    Y6, Y1, Y4
+	VFMADD231PD    Y6, Y2, Y5
+	VPERMILPD      $0x55, Y5, Y5
+	VFMADDSUB231PD Y0, Y0, Y5
+	VADDPD         Y5, Y4, Y4
+	VMASKMOVPD     Y4, Y3, (DI)
+
+done_526:
+	LEAQ (DX)(BX*1), DX
+	SUBQ $0x00000001, CX
+	CMPQ CX, $0x00000001
+	JGE  loop_524
+
+done_525:
+	VZEROUPPER
+	RET
+
+// func stripAVX512(wide bool, timesI bool, rows int, n int, k int, alpha float64, beta float64, a *byte, aRow int, aCol int, b *byte, bRow int, bTile int, c *byte, cRow int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	MOVB   wide+0(FP), AL
 	TESTB  AL, AL
-	JNE    float64_426
+	JNE    float64_531
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_427
+	JNE    fewer_rows_532
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -6737,9 +8346,9 @@ TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_429
+	JL     done_534
 
-loop_428:
+loop_533:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -6804,9 +8413,9 @@ loop_428:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_431
+	JL         done_536
 
-loop_430:
+loop_535:
 	PREFETCHT1   (R13)
 	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
@@ -6956,13 +8565,13 @@ loop_430:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_430
+	JGE          loop_535
 
-done_431:
+done_536:
 	CMPQ R10, $0x00000001
-	JL   done_433
+	JL   done_538
 
-loop_432:
+loop_537:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      (R8)(R11*1), Z25
 	VMOVUPS      (R8)(R11*2), Z26
@@ -7001,15 +8610,68 @@ loop_432:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_432
+	JGE          loop_537
 
-done_433:
+done_538:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_539
+	VXORPS         Z24, Z24, Z24
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z24, Z24, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z24, Z24, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z24, Z24, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z24, Z24, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z24, Z24, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z24, Z24, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z24, Z24, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z24, Z24, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z24, Z24, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z24, Z24, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z24, Z24, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z24, Z24, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z24, Z24, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z24, Z24, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z24, Z24, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z24, Z24, Z15
+	VPERMILPS      $0xb1, Z16, Z16
+	VFMADDSUB231PS Z24, Z24, Z16
+	VPERMILPS      $0xb1, Z17, Z17
+	VFMADDSUB231PS Z24, Z24, Z17
+	VPERMILPS      $0xb1, Z18, Z18
+	VFMADDSUB231PS Z24, Z24, Z18
+	VPERMILPS      $0xb1, Z19, Z19
+	VFMADDSUB231PS Z24, Z24, Z19
+	VPERMILPS      $0xb1, Z20, Z20
+	VFMADDSUB231PS Z24, Z24, Z20
+	VPERMILPS      $0xb1, Z21, Z21
+	VFMADDSUB231PS Z24, Z24, Z21
+	VPERMILPS      $0xb1, Z22, Z22
+	VFMADDSUB231PS Z24, Z24, Z22
+	VPERMILPS      $0xb1, Z23, Z23
+	VFMADDSUB231PS Z24, Z24, Z23
+
+summed_539:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_434
+	JE           overwrite_540
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -7092,9 +8754,9 @@ done_433:
 	VMULPS       Z25, Z26, Z26
 	VFMADD213PS  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_435
+	JMP          scaled_541
 
-overwrite_434:
+overwrite_540:
 	VMULPS Z24, Z0, Z0
 	VMULPS Z24, Z1, Z1
 	VMULPS Z24, Z2, Z2
@@ -7120,7 +8782,7 @@ overwrite_434:
 	VMULPS Z24, Z22, Z22
 	VMULPS Z24, Z23, Z23
 
-scaled_435:
+scaled_541:
 	MOVQ    c+96(FP), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -7159,12 +8821,12 @@ scaled_435:
 	LEAQ    (BX)(AX*2), BX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_428
+	JGE     loop_533
 
-done_429:
+done_534:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000030, BX
-	JLE        narrower_436
+	JLE        narrower_542
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7231,9 +8893,9 @@ done_429:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_438
+	JL         done_544
 
-loop_437:
+loop_543:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      (DI)(R10*1), Z25
 	VMOVUPS      (DI)(R10*2), Z26
@@ -7272,15 +8934,68 @@ loop_437:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_437
+	JGE          loop_543
 
-done_438:
+done_544:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_545
+	VXORPS         Z24, Z24, Z24
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z24, Z24, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z24, Z24, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z24, Z24, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z24, Z24, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z24, Z24, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z24, Z24, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z24, Z24, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z24, Z24, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z24, Z24, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z24, Z24, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z24, Z24, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z24, Z24, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z24, Z24, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z24, Z24, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z24, Z24, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z24, Z24, Z15
+	VPERMILPS      $0xb1, Z16, Z16
+	VFMADDSUB231PS Z24, Z24, Z16
+	VPERMILPS      $0xb1, Z17, Z17
+	VFMADDSUB231PS Z24, Z24, Z17
+	VPERMILPS      $0xb1, Z18, Z18
+	VFMADDSUB231PS Z24, Z24, Z18
+	VPERMILPS      $0xb1, Z19, Z19
+	VFMADDSUB231PS Z24, Z24, Z19
+	VPERMILPS      $0xb1, Z20, Z20
+	VFMADDSUB231PS Z24, Z24, Z20
+	VPERMILPS      $0xb1, Z21, Z21
+	VFMADDSUB231PS Z24, Z24, Z21
+	VPERMILPS      $0xb1, Z22, Z22
+	VFMADDSUB231PS Z24, Z24, Z22
+	VPERMILPS      $0xb1, Z23, Z23
+	VFMADDSUB231PS Z24, Z24, Z23
+
+summed_545:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_439
+	JE           overwrite_546
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -7363,9 +9078,9 @@ done_438:
 	VMULPS       Z25, Z26, Z26
 	VFMADD213PS  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_440
+	JMP          scaled_547
 
-overwrite_439:
+overwrite_546:
 	VMULPS Z24, Z0, Z0
 	VMULPS Z24, Z1, Z1
 	VMULPS Z24, Z2, Z2
@@ -7391,7 +9106,7 @@ overwrite_439:
 	VMULPS Z24, Z22, Z22
 	VMULPS Z24, Z23, Z23
 
-scaled_440:
+scaled_547:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -7426,10 +9141,10 @@ scaled_440:
 	VZEROUPPER
 	RET
 
-narrower_436:
+narrower_542:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000020, BX
-	JLE        narrower_441
+	JLE        narrower_548
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7483,9 +9198,9 @@ narrower_436:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_443
+	JL         done_550
 
-loop_442:
+loop_549:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      (DI)(R10*1), Z19
 	VMOVUPS.Z    (DI)(R10*2), K1, Z20
@@ -7517,15 +9232,56 @@ loop_442:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_442
+	JGE          loop_549
 
-done_443:
+done_550:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_551
+	VXORPS         Z18, Z18, Z18
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z18, Z18, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z18, Z18, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z18, Z18, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z18, Z18, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z18, Z18, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z18, Z18, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z18, Z18, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z18, Z18, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z18, Z18, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z18, Z18, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z18, Z18, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z18, Z18, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z18, Z18, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z18, Z18, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z18, Z18, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z18, Z18, Z15
+	VPERMILPS      $0xb1, Z16, Z16
+	VFMADDSUB231PS Z18, Z18, Z16
+	VPERMILPS      $0xb1, Z17, Z17
+	VFMADDSUB231PS Z18, Z18, Z17
+
+summed_551:
 	VMOVSD       alpha+32(FP), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_444
+	JE           overwrite_552
 	VMOVSD       beta+40(FP), X19
 	VCVTSD2SS    X19, X19, X19
 	VBROADCASTSS X19, Z19
@@ -7590,9 +9346,9 @@ done_443:
 	VMULPS       Z19, Z20, Z20
 	VFMADD213PS  Z20, Z18, Z17
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_445
+	JMP          scaled_553
 
-overwrite_444:
+overwrite_552:
 	VMULPS Z18, Z0, Z0
 	VMULPS Z18, Z1, Z1
 	VMULPS Z18, Z2, Z2
@@ -7612,7 +9368,7 @@ overwrite_444:
 	VMULPS Z18, Z16, Z16
 	VMULPS Z18, Z17, Z17
 
-scaled_445:
+scaled_553:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -7641,10 +9397,10 @@ scaled_445:
 	VZEROUPPER
 	RET
 
-narrower_441:
+narrower_548:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_446
+	JLE        narrower_554
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7686,9 +9442,9 @@ narrower_441:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_448
+	JL         done_556
 
-loop_447:
+loop_555:
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSS (BX), Z14
@@ -7713,15 +9469,44 @@ loop_447:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_447
+	JGE          loop_555
 
-done_448:
+done_556:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_557
+	VXORPS         Z12, Z12, Z12
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z12, Z12, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z12, Z12, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z12, Z12, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z12, Z12, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z12, Z12, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z12, Z12, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z12, Z12, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z12, Z12, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z12, Z12, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z12, Z12, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z12, Z12, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z12, Z12, Z11
+
+summed_557:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_449
+	JE           overwrite_558
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -7768,9 +9553,9 @@ done_448:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_450
+	JMP          scaled_559
 
-overwrite_449:
+overwrite_558:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -7784,7 +9569,7 @@ overwrite_449:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_450:
+scaled_559:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -7807,10 +9592,10 @@ scaled_450:
 	VZEROUPPER
 	RET
 
-narrower_446:
+narrower_554:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_451
+	JLE        narrower_560
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -7840,9 +9625,9 @@ narrower_446:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_453
+	JL         done_562
 
-loop_452:
+loop_561:
 	VMOVUPS.Z    (DI), K1, Z6
 	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7860,15 +9645,32 @@ loop_452:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_452
+	JGE          loop_561
 
-done_453:
+done_562:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_563
+	VXORPS         Z6, Z6, Z6
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z6, Z6, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z6, Z6, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z6, Z6, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z6, Z6, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z6, Z6, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z6, Z6, Z5
+
+summed_563:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_454
+	JE           overwrite_564
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -7897,9 +9699,9 @@ done_453:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_455
+	JMP          scaled_565
 
-overwrite_454:
+overwrite_564:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -7907,7 +9709,7 @@ overwrite_454:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_455:
+scaled_565:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -7924,22 +9726,22 @@ scaled_455:
 	VZEROUPPER
 	RET
 
-narrower_451:
+narrower_560:
 	VZEROUPPER
 	RET
 
-fewer_rows_427:
+fewer_rows_532:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_456
+	JNE    fewer_rows_566
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_458
+	JL     done_568
 
-loop_457:
+loop_567:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -7994,9 +9796,9 @@ loop_457:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_460
+	JL         done_570
 
-loop_459:
+loop_569:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R10*1), Z21
 	VMOVUPS      (DI)(R10*2), Z22
@@ -8030,15 +9832,60 @@ loop_459:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_459
+	JGE          loop_569
 
-done_460:
+done_570:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_571
+	VXORPS         Z20, Z20, Z20
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z20, Z20, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z20, Z20, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z20, Z20, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z20, Z20, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z20, Z20, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z20, Z20, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z20, Z20, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z20, Z20, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z20, Z20, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z20, Z20, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z20, Z20, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z20, Z20, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z20, Z20, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z20, Z20, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z20, Z20, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z20, Z20, Z15
+	VPERMILPS      $0xb1, Z16, Z16
+	VFMADDSUB231PS Z20, Z20, Z16
+	VPERMILPS      $0xb1, Z17, Z17
+	VFMADDSUB231PS Z20, Z20, Z17
+	VPERMILPS      $0xb1, Z18, Z18
+	VFMADDSUB231PS Z20, Z20, Z18
+	VPERMILPS      $0xb1, Z19, Z19
+	VFMADDSUB231PS Z20, Z20, Z19
+
+summed_571:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_461
+	JE           overwrite_572
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -8108,9 +9955,9 @@ done_460:
 	VMULPS       Z21, Z22, Z22
 	VFMADD213PS  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_462
+	JMP          scaled_573
 
-overwrite_461:
+overwrite_572:
 	VMULPS Z20, Z0, Z0
 	VMULPS Z20, Z1, Z1
 	VMULPS Z20, Z2, Z2
@@ -8132,7 +9979,7 @@ overwrite_461:
 	VMULPS Z20, Z18, Z18
 	VMULPS Z20, Z19, Z19
 
-scaled_462:
+scaled_573:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -8166,12 +10013,12 @@ scaled_462:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_457
+	JGE     loop_567
 
-done_458:
+done_568:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_463
+	JLE        narrower_574
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8229,9 +10076,9 @@ done_458:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_465
+	JL         done_576
 
-loop_464:
+loop_575:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(R9*1), Z21
 	VMOVUPS      (SI)(R9*2), Z22
@@ -8265,15 +10112,60 @@ loop_464:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_464
+	JGE          loop_575
 
-done_465:
+done_576:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_577
+	VXORPS         Z20, Z20, Z20
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z20, Z20, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z20, Z20, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z20, Z20, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z20, Z20, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z20, Z20, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z20, Z20, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z20, Z20, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z20, Z20, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z20, Z20, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z20, Z20, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z20, Z20, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z20, Z20, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z20, Z20, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z20, Z20, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z20, Z20, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z20, Z20, Z15
+	VPERMILPS      $0xb1, Z16, Z16
+	VFMADDSUB231PS Z20, Z20, Z16
+	VPERMILPS      $0xb1, Z17, Z17
+	VFMADDSUB231PS Z20, Z20, Z17
+	VPERMILPS      $0xb1, Z18, Z18
+	VFMADDSUB231PS Z20, Z20, Z18
+	VPERMILPS      $0xb1, Z19, Z19
+	VFMADDSUB231PS Z20, Z20, Z19
+
+summed_577:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_466
+	JE           overwrite_578
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -8343,9 +10235,9 @@ done_465:
 	VMULPS       Z21, Z22, Z22
 	VFMADD213PS  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_467
+	JMP          scaled_579
 
-overwrite_466:
+overwrite_578:
 	VMULPS Z20, Z0, Z0
 	VMULPS Z20, Z1, Z1
 	VMULPS Z20, Z2, Z2
@@ -8367,7 +10259,7 @@ overwrite_466:
 	VMULPS Z20, Z18, Z18
 	VMULPS Z20, Z19, Z19
 
-scaled_467:
+scaled_579:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -8397,10 +10289,10 @@ scaled_467:
 	VZEROUPPER
 	RET
 
-narrower_463:
+narrower_574:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_468
+	JLE        narrower_580
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8447,9 +10339,9 @@ narrower_463:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_470
+	JL         done_582
 
-loop_469:
+loop_581:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(R9*1), Z16
 	VMOVUPS.Z    (SI)(R9*2), K1, Z17
@@ -8477,15 +10369,50 @@ loop_469:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_469
+	JGE          loop_581
 
-done_470:
+done_582:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_583
+	VXORPS         Z15, Z15, Z15
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z15, Z15, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z15, Z15, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z15, Z15, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z15, Z15, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z15, Z15, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z15, Z15, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z15, Z15, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z15, Z15, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z15, Z15, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z15, Z15, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z15, Z15, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z15, Z15, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z15, Z15, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z15, Z15, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z15, Z15, Z14
+
+summed_583:
 	VMOVSD       alpha+32(FP), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_471
+	JE           overwrite_584
 	VMOVSD       beta+40(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -8540,9 +10467,9 @@ done_470:
 	VMULPS       Z16, Z17, Z17
 	VFMADD213PS  Z17, Z15, Z14
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_472
+	JMP          scaled_585
 
-overwrite_471:
+overwrite_584:
 	VMULPS Z15, Z0, Z0
 	VMULPS Z15, Z1, Z1
 	VMULPS Z15, Z2, Z2
@@ -8559,7 +10486,7 @@ overwrite_471:
 	VMULPS Z15, Z13, Z13
 	VMULPS Z15, Z14, Z14
 
-scaled_472:
+scaled_585:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -8584,10 +10511,10 @@ scaled_472:
 	VZEROUPPER
 	RET
 
-narrower_468:
+narrower_580:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_473
+	JLE        narrower_586
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8624,9 +10551,9 @@ narrower_468:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_475
+	JL         done_588
 
-loop_474:
+loop_587:
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSS (DX), Z12
@@ -8648,15 +10575,40 @@ loop_474:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_474
+	JGE          loop_587
 
-done_475:
+done_588:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_589
+	VXORPS         Z10, Z10, Z10
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z10, Z10, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z10, Z10, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z10, Z10, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z10, Z10, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z10, Z10, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z10, Z10, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z10, Z10, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z10, Z10, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z10, Z10, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z10, Z10, Z9
+
+summed_589:
 	VMOVSD       alpha+32(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_476
+	JE           overwrite_590
 	VMOVSD       beta+40(FP), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Z11
@@ -8696,9 +10648,9 @@ done_475:
 	VMULPS       Z11, Z12, Z12
 	VFMADD213PS  Z12, Z10, Z9
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_477
+	JMP          scaled_591
 
-overwrite_476:
+overwrite_590:
 	VMULPS Z10, Z0, Z0
 	VMULPS Z10, Z1, Z1
 	VMULPS Z10, Z2, Z2
@@ -8710,7 +10662,7 @@ overwrite_476:
 	VMULPS Z10, Z8, Z8
 	VMULPS Z10, Z9, Z9
 
-scaled_477:
+scaled_591:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -8730,10 +10682,10 @@ scaled_477:
 	VZEROUPPER
 	RET
 
-narrower_473:
+narrower_586:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_478
+	JLE        narrower_592
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -8760,9 +10712,9 @@ narrower_473:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_480
+	JL         done_594
 
-loop_479:
+loop_593:
 	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -8778,15 +10730,30 @@ loop_479:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_479
+	JGE          loop_593
 
-done_480:
+done_594:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_595
+	VXORPS         Z5, Z5, Z5
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z5, Z5, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z5, Z5, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z5, Z5, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z5, Z5, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z5, Z5, Z4
+
+summed_595:
 	VMOVSD       alpha+32(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_481
+	JE           overwrite_596
 	VMOVSD       beta+40(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -8811,16 +10778,16 @@ done_480:
 	VMULPS       Z6, Z7, Z7
 	VFMADD213PS  Z7, Z5, Z4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_482
+	JMP          scaled_597
 
-overwrite_481:
+overwrite_596:
 	VMULPS Z5, Z0, Z0
 	VMULPS Z5, Z1, Z1
 	VMULPS Z5, Z2, Z2
 	VMULPS Z5, Z3, Z3
 	VMULPS Z5, Z4, Z4
 
-scaled_482:
+scaled_597:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -8835,22 +10802,22 @@ scaled_482:
 	VZEROUPPER
 	RET
 
-narrower_478:
+narrower_592:
 	VZEROUPPER
 	RET
 
-fewer_rows_456:
+fewer_rows_566:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_483
+	JNE    fewer_rows_598
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_485
+	JL     done_600
 
-loop_484:
+loop_599:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -8896,9 +10863,9 @@ loop_484:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_487
+	JL         done_602
 
-loop_486:
+loop_601:
 	VMOVUPS      (DI), Z16
 	VMOVUPS      (DI)(R10*1), Z17
 	VMOVUPS      (DI)(R10*2), Z18
@@ -8927,15 +10894,52 @@ loop_486:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_486
+	JGE          loop_601
 
-done_487:
+done_602:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_603
+	VXORPS         Z16, Z16, Z16
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z16, Z16, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z16, Z16, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z16, Z16, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z16, Z16, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z16, Z16, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z16, Z16, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z16, Z16, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z16, Z16, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z16, Z16, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z16, Z16, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z16, Z16, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z16, Z16, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z16, Z16, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z16, Z16, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z16, Z16, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z16, Z16, Z15
+
+summed_603:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_488
+	JE           overwrite_604
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -8992,9 +10996,9 @@ done_487:
 	VMULPS       Z17, Z18, Z18
 	VFMADD213PS  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_489
+	JMP          scaled_605
 
-overwrite_488:
+overwrite_604:
 	VMULPS Z16, Z0, Z0
 	VMULPS Z16, Z1, Z1
 	VMULPS Z16, Z2, Z2
@@ -9012,7 +11016,7 @@ overwrite_488:
 	VMULPS Z16, Z14, Z14
 	VMULPS Z16, Z15, Z15
 
-scaled_489:
+scaled_605:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -9041,12 +11045,12 @@ scaled_489:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_484
+	JGE     loop_599
 
-done_485:
+done_600:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_490
+	JLE        narrower_606
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9095,9 +11099,9 @@ done_485:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_492
+	JL         done_608
 
-loop_491:
+loop_607:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      (SI)(R9*1), Z17
 	VMOVUPS      (SI)(R9*2), Z18
@@ -9126,15 +11130,52 @@ loop_491:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_491
+	JGE          loop_607
 
-done_492:
+done_608:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_609
+	VXORPS         Z16, Z16, Z16
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z16, Z16, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z16, Z16, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z16, Z16, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z16, Z16, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z16, Z16, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z16, Z16, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z16, Z16, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z16, Z16, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z16, Z16, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z16, Z16, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z16, Z16, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z16, Z16, Z11
+	VPERMILPS      $0xb1, Z12, Z12
+	VFMADDSUB231PS Z16, Z16, Z12
+	VPERMILPS      $0xb1, Z13, Z13
+	VFMADDSUB231PS Z16, Z16, Z13
+	VPERMILPS      $0xb1, Z14, Z14
+	VFMADDSUB231PS Z16, Z16, Z14
+	VPERMILPS      $0xb1, Z15, Z15
+	VFMADDSUB231PS Z16, Z16, Z15
+
+summed_609:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_493
+	JE           overwrite_610
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -9191,9 +11232,9 @@ done_492:
 	VMULPS       Z17, Z18, Z18
 	VFMADD213PS  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_494
+	JMP          scaled_611
 
-overwrite_493:
+overwrite_610:
 	VMULPS Z16, Z0, Z0
 	VMULPS Z16, Z1, Z1
 	VMULPS Z16, Z2, Z2
@@ -9211,7 +11252,7 @@ overwrite_493:
 	VMULPS Z16, Z14, Z14
 	VMULPS Z16, Z15, Z15
 
-scaled_494:
+scaled_611:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -9236,10 +11277,10 @@ scaled_494:
 	VZEROUPPER
 	RET
 
-narrower_490:
+narrower_606:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_495
+	JLE        narrower_612
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9279,9 +11320,9 @@ narrower_490:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_497
+	JL         done_614
 
-loop_496:
+loop_613:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS.Z    (SI)(R9*2), K1, Z14
@@ -9305,15 +11346,44 @@ loop_496:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_496
+	JGE          loop_613
 
-done_497:
+done_614:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_615
+	VXORPS         Z12, Z12, Z12
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z12, Z12, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z12, Z12, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z12, Z12, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z12, Z12, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z12, Z12, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z12, Z12, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z12, Z12, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z12, Z12, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z12, Z12, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z12, Z12, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z12, Z12, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z12, Z12, Z11
+
+summed_615:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_498
+	JE           overwrite_616
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9358,9 +11428,9 @@ done_497:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_499
+	JMP          scaled_617
 
-overwrite_498:
+overwrite_616:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -9374,7 +11444,7 @@ overwrite_498:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_499:
+scaled_617:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -9395,10 +11465,10 @@ scaled_499:
 	VZEROUPPER
 	RET
 
-narrower_495:
+narrower_612:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_500
+	JLE        narrower_618
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9430,9 +11500,9 @@ narrower_495:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_502
+	JL         done_620
 
-loop_501:
+loop_619:
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSS (DX), Z10
@@ -9451,15 +11521,36 @@ loop_501:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_501
+	JGE          loop_619
 
-done_502:
+done_620:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_621
+	VXORPS         Z8, Z8, Z8
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z8, Z8, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z8, Z8, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z8, Z8, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z8, Z8, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z8, Z8, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z8, Z8, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z8, Z8, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z8, Z8, Z7
+
+summed_621:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_503
+	JE           overwrite_622
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -9492,9 +11583,9 @@ done_502:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_504
+	JMP          scaled_623
 
-overwrite_503:
+overwrite_622:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -9504,7 +11595,7 @@ overwrite_503:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_504:
+scaled_623:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -9521,10 +11612,10 @@ scaled_504:
 	VZEROUPPER
 	RET
 
-narrower_500:
+narrower_618:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_505
+	JLE        narrower_624
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -9548,9 +11639,9 @@ narrower_500:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_507
+	JL         done_626
 
-loop_506:
+loop_625:
 	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (DX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -9564,15 +11655,28 @@ loop_506:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_506
+	JGE          loop_625
 
-done_507:
+done_626:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_627
+	VXORPS         Z4, Z4, Z4
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z4, Z4, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z4, Z4, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z4, Z4, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z4, Z4, Z3
+
+summed_627:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_508
+	JE           overwrite_628
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -9593,15 +11697,15 @@ done_507:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_509
+	JMP          scaled_629
 
-overwrite_508:
+overwrite_628:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_509:
+scaled_629:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -9614,21 +11718,21 @@ scaled_509:
 	VZEROUPPER
 	RET
 
-narrower_505:
+narrower_624:
 	VZEROUPPER
 	RET
 
-fewer_rows_483:
+fewer_rows_598:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_510
+	JNE    fewer_rows_630
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_512
+	JL     done_632
 
-loop_511:
+loop_631:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -9665,9 +11769,9 @@ loop_511:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_514
+	JL         done_634
 
-loop_513:
+loop_633:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS      (SI)(R9*2), Z14
@@ -9691,15 +11795,44 @@ loop_513:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_513
+	JGE          loop_633
 
-done_514:
+done_634:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_635
+	VXORPS         Z12, Z12, Z12
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z12, Z12, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z12, Z12, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z12, Z12, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z12, Z12, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z12, Z12, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z12, Z12, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z12, Z12, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z12, Z12, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z12, Z12, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z12, Z12, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z12, Z12, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z12, Z12, Z11
+
+summed_635:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_515
+	JE           overwrite_636
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9743,9 +11876,9 @@ done_514:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_516
+	JMP          scaled_637
 
-overwrite_515:
+overwrite_636:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -9759,7 +11892,7 @@ overwrite_515:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_516:
+scaled_637:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -9783,12 +11916,12 @@ scaled_516:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_511
+	JGE     loop_631
 
-done_512:
+done_632:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_517
+	JLE        narrower_638
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -9828,9 +11961,9 @@ done_512:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_519
+	JL         done_640
 
-loop_518:
+loop_639:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(R8*1), Z13
 	VMOVUPS      (BX)(R8*2), Z14
@@ -9854,15 +11987,44 @@ loop_518:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_518
+	JGE          loop_639
 
-done_519:
+done_640:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_641
+	VXORPS         Z12, Z12, Z12
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z12, Z12, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z12, Z12, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z12, Z12, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z12, Z12, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z12, Z12, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z12, Z12, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z12, Z12, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z12, Z12, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z12, Z12, Z8
+	VPERMILPS      $0xb1, Z9, Z9
+	VFMADDSUB231PS Z12, Z12, Z9
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z12, Z12, Z10
+	VPERMILPS      $0xb1, Z11, Z11
+	VFMADDSUB231PS Z12, Z12, Z11
+
+summed_641:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_520
+	JE           overwrite_642
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9906,9 +12068,9 @@ done_519:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_521
+	JMP          scaled_643
 
-overwrite_520:
+overwrite_642:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -9922,7 +12084,7 @@ overwrite_520:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_521:
+scaled_643:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -9942,10 +12104,10 @@ scaled_521:
 	VZEROUPPER
 	RET
 
-narrower_517:
+narrower_638:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_522
+	JLE        narrower_644
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -9978,9 +12140,9 @@ narrower_517:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_524
+	JL         done_646
 
-loop_523:
+loop_645:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      (BX)(R8*1), Z10
 	VMOVUPS.Z    (BX)(R8*2), K1, Z11
@@ -10000,15 +12162,38 @@ loop_523:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_523
+	JGE          loop_645
 
-done_524:
+done_646:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_647
+	VXORPS         Z9, Z9, Z9
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z9, Z9, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z9, Z9, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z9, Z9, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z9, Z9, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z9, Z9, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z9, Z9, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z9, Z9, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z9, Z9, Z7
+	VPERMILPS      $0xb1, Z8, Z8
+	VFMADDSUB231PS Z9, Z9, Z8
+
+summed_647:
 	VMOVSD       alpha+32(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_525
+	JE           overwrite_648
 	VMOVSD       beta+40(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -10043,9 +12228,9 @@ done_524:
 	VMULPS       Z10, Z11, Z11
 	VFMADD213PS  Z11, Z9, Z8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_526
+	JMP          scaled_649
 
-overwrite_525:
+overwrite_648:
 	VMULPS Z9, Z0, Z0
 	VMULPS Z9, Z1, Z1
 	VMULPS Z9, Z2, Z2
@@ -10056,7 +12241,7 @@ overwrite_525:
 	VMULPS Z9, Z7, Z7
 	VMULPS Z9, Z8, Z8
 
-scaled_526:
+scaled_649:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10073,10 +12258,10 @@ scaled_526:
 	VZEROUPPER
 	RET
 
-narrower_522:
+narrower_644:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_527
+	JLE        narrower_650
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10103,9 +12288,9 @@ narrower_522:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_529
+	JL         done_652
 
-loop_528:
+loop_651:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSS (CX), Z8
@@ -10121,15 +12306,32 @@ loop_528:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_528
+	JGE          loop_651
 
-done_529:
+done_652:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_653
+	VXORPS         Z6, Z6, Z6
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z6, Z6, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z6, Z6, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z6, Z6, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z6, Z6, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z6, Z6, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z6, Z6, Z5
+
+summed_653:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_530
+	JE           overwrite_654
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -10155,9 +12357,9 @@ done_529:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_531
+	JMP          scaled_655
 
-overwrite_530:
+overwrite_654:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -10165,7 +12367,7 @@ overwrite_530:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_531:
+scaled_655:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -10179,10 +12381,10 @@ scaled_531:
 	VZEROUPPER
 	RET
 
-narrower_527:
+narrower_650:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_532
+	JLE        narrower_656
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10203,9 +12405,9 @@ narrower_527:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_534
+	JL         done_658
 
-loop_533:
+loop_657:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -10217,15 +12419,26 @@ loop_533:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_533
+	JGE          loop_657
 
-done_534:
+done_658:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_659
+	VXORPS         Z3, Z3, Z3
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z3, Z3, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z3, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z3, Z3, Z2
+
+summed_659:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_535
+	JE           overwrite_660
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -10242,14 +12455,14 @@ done_534:
 	VMULPS       Z4, Z5, Z5
 	VFMADD213PS  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_536
+	JMP          scaled_661
 
-overwrite_535:
+overwrite_660:
 	VMULPS Z3, Z0, Z0
 	VMULPS Z3, Z1, Z1
 	VMULPS Z3, Z2, Z2
 
-scaled_536:
+scaled_661:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -10260,21 +12473,21 @@ scaled_536:
 	VZEROUPPER
 	RET
 
-narrower_532:
+narrower_656:
 	VZEROUPPER
 	RET
 
-fewer_rows_510:
+fewer_rows_630:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_537
+	JNE    fewer_rows_662
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_539
+	JL     done_664
 
-loop_538:
+loop_663:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -10302,9 +12515,9 @@ loop_538:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_541
+	JL         done_666
 
-loop_540:
+loop_665:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(R9*1), Z9
 	VMOVUPS      (SI)(R9*2), Z10
@@ -10323,15 +12536,36 @@ loop_540:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_540
+	JGE          loop_665
 
-done_541:
+done_666:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_667
+	VXORPS         Z8, Z8, Z8
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z8, Z8, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z8, Z8, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z8, Z8, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z8, Z8, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z8, Z8, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z8, Z8, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z8, Z8, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z8, Z8, Z7
+
+summed_667:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_542
+	JE           overwrite_668
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -10362,9 +12596,9 @@ done_541:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_543
+	JMP          scaled_669
 
-overwrite_542:
+overwrite_668:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -10374,7 +12608,7 @@ overwrite_542:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_543:
+scaled_669:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -10393,12 +12627,12 @@ scaled_543:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_538
+	JGE     loop_663
 
-done_539:
+done_664:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_544
+	JLE        narrower_670
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10429,9 +12663,9 @@ done_539:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_546
+	JL         done_672
 
-loop_545:
+loop_671:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(R8*1), Z9
 	VMOVUPS      (BX)(R8*2), Z10
@@ -10450,15 +12684,36 @@ loop_545:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_545
+	JGE          loop_671
 
-done_546:
+done_672:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_673
+	VXORPS         Z8, Z8, Z8
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z8, Z8, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z8, Z8, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z8, Z8, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z8, Z8, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z8, Z8, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z8, Z8, Z5
+	VPERMILPS      $0xb1, Z6, Z6
+	VFMADDSUB231PS Z8, Z8, Z6
+	VPERMILPS      $0xb1, Z7, Z7
+	VFMADDSUB231PS Z8, Z8, Z7
+
+summed_673:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_547
+	JE           overwrite_674
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -10489,9 +12744,9 @@ done_546:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_548
+	JMP          scaled_675
 
-overwrite_547:
+overwrite_674:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -10501,7 +12756,7 @@ overwrite_547:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_548:
+scaled_675:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10516,10 +12771,10 @@ scaled_548:
 	VZEROUPPER
 	RET
 
-narrower_544:
+narrower_670:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_549
+	JLE        narrower_676
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10545,9 +12800,9 @@ narrower_544:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_551
+	JL         done_678
 
-loop_550:
+loop_677:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(R8*1), Z7
 	VMOVUPS.Z    (BX)(R8*2), K1, Z8
@@ -10563,15 +12818,32 @@ loop_550:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_550
+	JGE          loop_677
 
-done_551:
+done_678:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_679
+	VXORPS         Z6, Z6, Z6
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z6, Z6, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z6, Z6, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z6, Z6, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z6, Z6, Z3
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z6, Z6, Z4
+	VPERMILPS      $0xb1, Z5, Z5
+	VFMADDSUB231PS Z6, Z6, Z5
+
+summed_679:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_552
+	JE           overwrite_680
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -10596,9 +12868,9 @@ done_551:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_553
+	JMP          scaled_681
 
-overwrite_552:
+overwrite_680:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -10606,7 +12878,7 @@ overwrite_552:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_553:
+scaled_681:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10619,10 +12891,10 @@ scaled_553:
 	VZEROUPPER
 	RET
 
-narrower_549:
+narrower_676:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_554
+	JLE        narrower_682
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10644,9 +12916,9 @@ narrower_549:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_556
+	JL         done_684
 
-loop_555:
+loop_683:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSS (CX), Z6
@@ -10659,15 +12931,28 @@ loop_555:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_555
+	JGE          loop_683
 
-done_556:
+done_684:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_685
+	VXORPS         Z4, Z4, Z4
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z4, Z4, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z4, Z4, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z4, Z4, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z4, Z4, Z3
+
+summed_685:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_557
+	JE           overwrite_686
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10686,15 +12971,15 @@ done_556:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_558
+	JMP          scaled_687
 
-overwrite_557:
+overwrite_686:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_558:
+scaled_687:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -10705,10 +12990,10 @@ scaled_558:
 	VZEROUPPER
 	RET
 
-narrower_554:
+narrower_682:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_559
+	JLE        narrower_688
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -10726,9 +13011,9 @@ narrower_554:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_561
+	JL         done_690
 
-loop_560:
+loop_689:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -10738,15 +13023,24 @@ loop_560:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_560
+	JGE          loop_689
 
-done_561:
+done_690:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_691
+	VXORPS         Z2, Z2, Z2
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z2, Z2, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z2, Z2, Z1
+
+summed_691:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_562
+	JE           overwrite_692
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -10759,13 +13053,13 @@ done_561:
 	VMULPS       Z3, Z4, Z4
 	VFMADD213PS  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_563
+	JMP          scaled_693
 
-overwrite_562:
+overwrite_692:
 	VMULPS Z2, Z0, Z0
 	VMULPS Z2, Z1, Z1
 
-scaled_563:
+scaled_693:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -10774,21 +13068,21 @@ scaled_563:
 	VZEROUPPER
 	RET
 
-narrower_559:
+narrower_688:
 	VZEROUPPER
 	RET
 
-fewer_rows_537:
+fewer_rows_662:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_564
+	JNE    fewer_rows_694
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_566
+	JL     done_696
 
-loop_565:
+loop_695:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -10807,9 +13101,9 @@ loop_565:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_568
+	JL         done_698
 
-loop_567:
+loop_697:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (SI)(R9*1), Z5
 	VMOVUPS      (SI)(R9*2), Z6
@@ -10823,15 +13117,28 @@ loop_567:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_567
+	JGE          loop_697
 
-done_568:
+done_698:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_699
+	VXORPS         Z4, Z4, Z4
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z4, Z4, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z4, Z4, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z4, Z4, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z4, Z4, Z3
+
+summed_699:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_569
+	JE           overwrite_700
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10849,15 +13156,15 @@ done_568:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_570
+	JMP          scaled_701
 
-overwrite_569:
+overwrite_700:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_570:
+scaled_701:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -10871,12 +13178,12 @@ scaled_570:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_565
+	JGE     loop_695
 
-done_566:
+done_696:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000030, AX
-	JLE        narrower_571
+	JLE        narrower_702
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -10898,9 +13205,9 @@ done_566:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_573
+	JL         done_704
 
-loop_572:
+loop_703:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      (DX)(DI*1), Z5
 	VMOVUPS      (DX)(DI*2), Z6
@@ -10914,15 +13221,28 @@ loop_572:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_572
+	JGE          loop_703
 
-done_573:
+done_704:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_705
+	VXORPS         Z4, Z4, Z4
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z4, Z4, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z4, Z4, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z4, Z4, Z2
+	VPERMILPS      $0xb1, Z3, Z3
+	VFMADDSUB231PS Z4, Z4, Z3
+
+summed_705:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_574
+	JE           overwrite_706
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -10940,15 +13260,15 @@ done_573:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_575
+	JMP          scaled_707
 
-overwrite_574:
+overwrite_706:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_575:
+scaled_707:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10958,10 +13278,10 @@ scaled_575:
 	VZEROUPPER
 	RET
 
-narrower_571:
+narrower_702:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000020, AX
-	JLE        narrower_576
+	JLE        narrower_708
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -10980,9 +13300,9 @@ narrower_571:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_578
+	JL         done_710
 
-loop_577:
+loop_709:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      (DX)(DI*1), Z4
 	VMOVUPS.Z    (DX)(DI*2), K1, Z5
@@ -10994,15 +13314,26 @@ loop_577:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_577
+	JGE          loop_709
 
-done_578:
+done_710:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_711
+	VXORPS         Z3, Z3, Z3
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z3, Z3, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z3, Z3, Z1
+	VPERMILPS      $0xb1, Z2, Z2
+	VFMADDSUB231PS Z3, Z3, Z2
+
+summed_711:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_579
+	JE           overwrite_712
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -11017,14 +13348,14 @@ done_578:
 	VMULPS       Z4, Z5, Z5
 	VFMADD213PS  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_580
+	JMP          scaled_713
 
-overwrite_579:
+overwrite_712:
 	VMULPS Z3, Z0, Z0
 	VMULPS Z3, Z1, Z1
 	VMULPS Z3, Z2, Z2
 
-scaled_580:
+scaled_713:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -11033,10 +13364,10 @@ scaled_580:
 	VZEROUPPER
 	RET
 
-narrower_576:
+narrower_708:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_581
+	JLE        narrower_714
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -11053,9 +13384,9 @@ narrower_576:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_583
+	JL         done_716
 
-loop_582:
+loop_715:
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSS (AX), Z4
@@ -11065,15 +13396,24 @@ loop_582:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_582
+	JGE          loop_715
 
-done_583:
+done_716:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_717
+	VXORPS         Z2, Z2, Z2
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z2, Z2, Z0
+	VPERMILPS      $0xb1, Z1, Z1
+	VFMADDSUB231PS Z2, Z2, Z1
+
+summed_717:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_584
+	JE           overwrite_718
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -11085,13 +13425,13 @@ done_583:
 	VMULPS       Z3, Z4, Z4
 	VFMADD213PS  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_585
+	JMP          scaled_719
 
-overwrite_584:
+overwrite_718:
 	VMULPS Z2, Z0, Z0
 	VMULPS Z2, Z1, Z1
 
-scaled_585:
+scaled_719:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -11099,10 +13439,10 @@ scaled_585:
 	VZEROUPPER
 	RET
 
-narrower_581:
+narrower_714:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_586
+	JLE        narrower_720
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -11117,9 +13457,9 @@ narrower_581:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_588
+	JL         done_722
 
-loop_587:
+loop_721:
 	VMOVUPS.Z    (DX), K1, Z1
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -11127,15 +13467,22 @@ loop_587:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_587
+	JGE          loop_721
 
-done_588:
+done_722:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_723
+	VXORPS         Z1, Z1, Z1
+	VPERMILPS      $0xb1, Z0, Z0
+	VFMADDSUB231PS Z1, Z1, Z0
+
+summed_723:
 	VMOVSD       alpha+32(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_589
+	JE           overwrite_724
 	VMOVSD       beta+40(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -11144,29 +13491,29 @@ done_588:
 	VMULPS       Z2, Z3, Z3
 	VFMADD213PS  Z3, Z1, Z0
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_590
+	JMP          scaled_725
 
-overwrite_589:
+overwrite_724:
 	VMULPS Z1, Z0, Z0
 
-scaled_590:
+scaled_725:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_586:
+narrower_720:
 	VZEROUPPER
 	RET
 
-fewer_rows_564:
+fewer_rows_694:
 	VZEROUPPER
 	RET
 
-float64_426:
+float64_531:
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_591
+	JNE    fewer_rows_726
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -11174,9 +13521,9 @@ float64_426:
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_593
+	JL     done_728
 
-loop_592:
+loop_727:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -11241,9 +13588,9 @@ loop_592:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_595
+	JL         done_730
 
-loop_594:
+loop_729:
 	PREFETCHT1   (R13)
 	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
@@ -11393,13 +13740,13 @@ loop_594:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_594
+	JGE          loop_729
 
-done_595:
+done_730:
 	CMPQ R10, $0x00000001
-	JL   done_597
+	JL   done_732
 
-loop_596:
+loop_731:
 	VMOVUPD      (R8), Z24
 	VMOVUPD      (R8)(R11*1), Z25
 	VMOVUPD      (R8)(R11*2), Z26
@@ -11438,14 +13785,67 @@ loop_596:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_596
+	JGE          loop_731
 
-done_597:
+done_732:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_733
+	VXORPS         Z24, Z24, Z24
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z24, Z24, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z24, Z24, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z24, Z24, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z24, Z24, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z24, Z24, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z24, Z24, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z24, Z24, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z24, Z24, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z24, Z24, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z24, Z24, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z24, Z24, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z24, Z24, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z24, Z24, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z24, Z24, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z24, Z24, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z24, Z24, Z15
+	VPERMILPD      $0x55, Z16, Z16
+	VFMADDSUB231PD Z24, Z24, Z16
+	VPERMILPD      $0x55, Z17, Z17
+	VFMADDSUB231PD Z24, Z24, Z17
+	VPERMILPD      $0x55, Z18, Z18
+	VFMADDSUB231PD Z24, Z24, Z18
+	VPERMILPD      $0x55, Z19, Z19
+	VFMADDSUB231PD Z24, Z24, Z19
+	VPERMILPD      $0x55, Z20, Z20
+	VFMADDSUB231PD Z24, Z24, Z20
+	VPERMILPD      $0x55, Z21, Z21
+	VFMADDSUB231PD Z24, Z24, Z21
+	VPERMILPD      $0x55, Z22, Z22
+	VFMADDSUB231PD Z24, Z24, Z22
+	VPERMILPD      $0x55, Z23, Z23
+	VFMADDSUB231PD Z24, Z24, Z23
+
+summed_733:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_598
+	JE           overwrite_734
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), SI
@@ -11527,9 +13927,9 @@ done_597:
 	VMULPD       Z25, Z26, Z26
 	VFMADD213PD  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_599
+	JMP          scaled_735
 
-overwrite_598:
+overwrite_734:
 	VMULPD Z24, Z0, Z0
 	VMULPD Z24, Z1, Z1
 	VMULPD Z24, Z2, Z2
@@ -11555,7 +13955,7 @@ overwrite_598:
 	VMULPD Z24, Z22, Z22
 	VMULPD Z24, Z23, Z23
 
-scaled_599:
+scaled_735:
 	MOVQ    c+96(FP), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -11594,12 +13994,12 @@ scaled_599:
 	LEAQ    (BX)(AX*2), BX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_592
+	JGE     loop_727
 
-done_593:
+done_728:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000018, BX
-	JLE        narrower_600
+	JLE        narrower_736
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -11666,9 +14066,9 @@ done_593:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_602
+	JL         done_738
 
-loop_601:
+loop_737:
 	VMOVUPD      (DI), Z24
 	VMOVUPD      (DI)(R10*1), Z25
 	VMOVUPD      (DI)(R10*2), Z26
@@ -11707,14 +14107,67 @@ loop_601:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_601
+	JGE          loop_737
 
-done_602:
+done_738:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_739
+	VXORPS         Z24, Z24, Z24
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z24, Z24, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z24, Z24, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z24, Z24, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z24, Z24, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z24, Z24, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z24, Z24, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z24, Z24, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z24, Z24, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z24, Z24, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z24, Z24, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z24, Z24, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z24, Z24, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z24, Z24, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z24, Z24, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z24, Z24, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z24, Z24, Z15
+	VPERMILPD      $0x55, Z16, Z16
+	VFMADDSUB231PD Z24, Z24, Z16
+	VPERMILPD      $0x55, Z17, Z17
+	VFMADDSUB231PD Z24, Z24, Z17
+	VPERMILPD      $0x55, Z18, Z18
+	VFMADDSUB231PD Z24, Z24, Z18
+	VPERMILPD      $0x55, Z19, Z19
+	VFMADDSUB231PD Z24, Z24, Z19
+	VPERMILPD      $0x55, Z20, Z20
+	VFMADDSUB231PD Z24, Z24, Z20
+	VPERMILPD      $0x55, Z21, Z21
+	VFMADDSUB231PD Z24, Z24, Z21
+	VPERMILPD      $0x55, Z22, Z22
+	VFMADDSUB231PD Z24, Z24, Z22
+	VPERMILPD      $0x55, Z23, Z23
+	VFMADDSUB231PD Z24, Z24, Z23
+
+summed_739:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_603
+	JE           overwrite_740
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), AX
@@ -11796,9 +14249,9 @@ done_602:
 	VMULPD       Z25, Z26, Z26
 	VFMADD213PD  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_604
+	JMP          scaled_741
 
-overwrite_603:
+overwrite_740:
 	VMULPD Z24, Z0, Z0
 	VMULPD Z24, Z1, Z1
 	VMULPD Z24, Z2, Z2
@@ -11824,7 +14277,7 @@ overwrite_603:
 	VMULPD Z24, Z22, Z22
 	VMULPD Z24, Z23, Z23
 
-scaled_604:
+scaled_741:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -11859,10 +14312,10 @@ scaled_604:
 	VZEROUPPER
 	RET
 
-narrower_600:
+narrower_736:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_605
+	JLE        narrower_742
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -11916,9 +14369,9 @@ narrower_600:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_607
+	JL         done_744
 
-loop_606:
+loop_743:
 	VMOVUPD      (DI), Z18
 	VMOVUPD      (DI)(R10*1), Z19
 	VMOVUPD.Z    (DI)(R10*2), K1, Z20
@@ -11950,14 +14403,55 @@ loop_606:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_606
+	JGE          loop_743
 
-done_607:
+done_744:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_745
+	VXORPS         Z18, Z18, Z18
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z18, Z18, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z18, Z18, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z18, Z18, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z18, Z18, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z18, Z18, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z18, Z18, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z18, Z18, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z18, Z18, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z18, Z18, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z18, Z18, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z18, Z18, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z18, Z18, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z18, Z18, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z18, Z18, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z18, Z18, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z18, Z18, Z15
+	VPERMILPD      $0x55, Z16, Z16
+	VFMADDSUB231PD Z18, Z18, Z16
+	VPERMILPD      $0x55, Z17, Z17
+	VFMADDSUB231PD Z18, Z18, Z17
+
+summed_745:
 	VMOVSD       alpha+32(FP), X18
 	VBROADCASTSD X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_608
+	JE           overwrite_746
 	VMOVSD       beta+40(FP), X19
 	VBROADCASTSD X19, Z19
 	MOVQ         c+96(FP), AX
@@ -12021,9 +14515,9 @@ done_607:
 	VMULPD       Z19, Z20, Z20
 	VFMADD213PD  Z20, Z18, Z17
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_609
+	JMP          scaled_747
 
-overwrite_608:
+overwrite_746:
 	VMULPD Z18, Z0, Z0
 	VMULPD Z18, Z1, Z1
 	VMULPD Z18, Z2, Z2
@@ -12043,7 +14537,7 @@ overwrite_608:
 	VMULPD Z18, Z16, Z16
 	VMULPD Z18, Z17, Z17
 
-scaled_609:
+scaled_747:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -12072,10 +14566,10 @@ scaled_609:
 	VZEROUPPER
 	RET
 
-narrower_605:
+narrower_742:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000008, BX
-	JLE        narrower_610
+	JLE        narrower_748
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -12117,9 +14611,9 @@ narrower_605:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_612
+	JL         done_750
 
-loop_611:
+loop_749:
 	VMOVUPD      (DI), Z12
 	VMOVUPD.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSD (BX), Z14
@@ -12144,14 +14638,43 @@ loop_611:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_611
+	JGE          loop_749
 
-done_612:
+done_750:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_751
+	VXORPS         Z12, Z12, Z12
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z12, Z12, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z12, Z12, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z12, Z12, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z12, Z12, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z12, Z12, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z12, Z12, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z12, Z12, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z12, Z12, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z12, Z12, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z12, Z12, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z12, Z12, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z12, Z12, Z11
+
+summed_751:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_613
+	JE           overwrite_752
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -12197,9 +14720,9 @@ done_612:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_614
+	JMP          scaled_753
 
-overwrite_613:
+overwrite_752:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -12213,7 +14736,7 @@ overwrite_613:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_614:
+scaled_753:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -12236,10 +14759,10 @@ scaled_614:
 	VZEROUPPER
 	RET
 
-narrower_610:
+narrower_748:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_615
+	JLE        narrower_754
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -12269,9 +14792,9 @@ narrower_610:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_617
+	JL         done_756
 
-loop_616:
+loop_755:
 	VMOVUPD.Z    (DI), K1, Z6
 	VBROADCASTSD (BX), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -12289,14 +14812,31 @@ loop_616:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_616
+	JGE          loop_755
 
-done_617:
+done_756:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_757
+	VXORPS         Z6, Z6, Z6
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z6, Z6, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z6, Z6, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z6, Z6, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z6, Z6, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z6, Z6, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z6, Z6, Z5
+
+summed_757:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_618
+	JE           overwrite_758
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -12324,9 +14864,9 @@ done_617:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_619
+	JMP          scaled_759
 
-overwrite_618:
+overwrite_758:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -12334,7 +14874,7 @@ overwrite_618:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_619:
+scaled_759:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -12351,22 +14891,22 @@ scaled_619:
 	VZEROUPPER
 	RET
 
-narrower_615:
+narrower_754:
 	VZEROUPPER
 	RET
 
-fewer_rows_591:
+fewer_rows_726:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_620
+	JNE    fewer_rows_760
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_622
+	JL     done_762
 
-loop_621:
+loop_761:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -12421,9 +14961,9 @@ loop_621:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_624
+	JL         done_764
 
-loop_623:
+loop_763:
 	VMOVUPD      (DI), Z20
 	VMOVUPD      (DI)(R10*1), Z21
 	VMOVUPD      (DI)(R10*2), Z22
@@ -12457,14 +14997,59 @@ loop_623:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_623
+	JGE          loop_763
 
-done_624:
+done_764:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_765
+	VXORPS         Z20, Z20, Z20
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z20, Z20, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z20, Z20, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z20, Z20, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z20, Z20, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z20, Z20, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z20, Z20, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z20, Z20, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z20, Z20, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z20, Z20, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z20, Z20, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z20, Z20, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z20, Z20, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z20, Z20, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z20, Z20, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z20, Z20, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z20, Z20, Z15
+	VPERMILPD      $0x55, Z16, Z16
+	VFMADDSUB231PD Z20, Z20, Z16
+	VPERMILPD      $0x55, Z17, Z17
+	VFMADDSUB231PD Z20, Z20, Z17
+	VPERMILPD      $0x55, Z18, Z18
+	VFMADDSUB231PD Z20, Z20, Z18
+	VPERMILPD      $0x55, Z19, Z19
+	VFMADDSUB231PD Z20, Z20, Z19
+
+summed_765:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_625
+	JE           overwrite_766
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), BX
@@ -12533,9 +15118,9 @@ done_624:
 	VMULPD       Z21, Z22, Z22
 	VFMADD213PD  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_626
+	JMP          scaled_767
 
-overwrite_625:
+overwrite_766:
 	VMULPD Z20, Z0, Z0
 	VMULPD Z20, Z1, Z1
 	VMULPD Z20, Z2, Z2
@@ -12557,7 +15142,7 @@ overwrite_625:
 	VMULPD Z20, Z18, Z18
 	VMULPD Z20, Z19, Z19
 
-scaled_626:
+scaled_767:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, 64(BX)
@@ -12591,12 +15176,12 @@ scaled_626:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_621
+	JGE     loop_761
 
-done_622:
+done_762:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_627
+	JLE        narrower_768
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -12654,9 +15239,9 @@ done_622:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_629
+	JL         done_770
 
-loop_628:
+loop_769:
 	VMOVUPD      (SI), Z20
 	VMOVUPD      (SI)(R9*1), Z21
 	VMOVUPD      (SI)(R9*2), Z22
@@ -12690,14 +15275,59 @@ loop_628:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_628
+	JGE          loop_769
 
-done_629:
+done_770:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_771
+	VXORPS         Z20, Z20, Z20
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z20, Z20, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z20, Z20, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z20, Z20, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z20, Z20, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z20, Z20, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z20, Z20, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z20, Z20, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z20, Z20, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z20, Z20, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z20, Z20, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z20, Z20, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z20, Z20, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z20, Z20, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z20, Z20, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z20, Z20, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z20, Z20, Z15
+	VPERMILPD      $0x55, Z16, Z16
+	VFMADDSUB231PD Z20, Z20, Z16
+	VPERMILPD      $0x55, Z17, Z17
+	VFMADDSUB231PD Z20, Z20, Z17
+	VPERMILPD      $0x55, Z18, Z18
+	VFMADDSUB231PD Z20, Z20, Z18
+	VPERMILPD      $0x55, Z19, Z19
+	VFMADDSUB231PD Z20, Z20, Z19
+
+summed_771:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_630
+	JE           overwrite_772
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), AX
@@ -12766,9 +15396,9 @@ done_629:
 	VMULPD       Z21, Z22, Z22
 	VFMADD213PD  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_631
+	JMP          scaled_773
 
-overwrite_630:
+overwrite_772:
 	VMULPD Z20, Z0, Z0
 	VMULPD Z20, Z1, Z1
 	VMULPD Z20, Z2, Z2
@@ -12790,7 +15420,7 @@ overwrite_630:
 	VMULPD Z20, Z18, Z18
 	VMULPD Z20, Z19, Z19
 
-scaled_631:
+scaled_773:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -12820,10 +15450,10 @@ scaled_631:
 	VZEROUPPER
 	RET
 
-narrower_627:
+narrower_768:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_632
+	JLE        narrower_774
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -12870,9 +15500,9 @@ narrower_627:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_634
+	JL         done_776
 
-loop_633:
+loop_775:
 	VMOVUPD      (SI), Z15
 	VMOVUPD      (SI)(R9*1), Z16
 	VMOVUPD.Z    (SI)(R9*2), K1, Z17
@@ -12900,14 +15530,49 @@ loop_633:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_633
+	JGE          loop_775
 
-done_634:
+done_776:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_777
+	VXORPS         Z15, Z15, Z15
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z15, Z15, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z15, Z15, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z15, Z15, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z15, Z15, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z15, Z15, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z15, Z15, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z15, Z15, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z15, Z15, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z15, Z15, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z15, Z15, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z15, Z15, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z15, Z15, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z15, Z15, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z15, Z15, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z15, Z15, Z14
+
+summed_777:
 	VMOVSD       alpha+32(FP), X15
 	VBROADCASTSD X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_635
+	JE           overwrite_778
 	VMOVSD       beta+40(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         c+96(FP), AX
@@ -12961,9 +15626,9 @@ done_634:
 	VMULPD       Z16, Z17, Z17
 	VFMADD213PD  Z17, Z15, Z14
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_636
+	JMP          scaled_779
 
-overwrite_635:
+overwrite_778:
 	VMULPD Z15, Z0, Z0
 	VMULPD Z15, Z1, Z1
 	VMULPD Z15, Z2, Z2
@@ -12980,7 +15645,7 @@ overwrite_635:
 	VMULPD Z15, Z13, Z13
 	VMULPD Z15, Z14, Z14
 
-scaled_636:
+scaled_779:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -13005,10 +15670,10 @@ scaled_636:
 	VZEROUPPER
 	RET
 
-narrower_632:
+narrower_774:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_637
+	JLE        narrower_780
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13045,9 +15710,9 @@ narrower_632:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_639
+	JL         done_782
 
-loop_638:
+loop_781:
 	VMOVUPD      (SI), Z10
 	VMOVUPD.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSD (DX), Z12
@@ -13069,14 +15734,39 @@ loop_638:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_638
+	JGE          loop_781
 
-done_639:
+done_782:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_783
+	VXORPS         Z10, Z10, Z10
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z10, Z10, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z10, Z10, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z10, Z10, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z10, Z10, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z10, Z10, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z10, Z10, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z10, Z10, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z10, Z10, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z10, Z10, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z10, Z10, Z9
+
+summed_783:
 	VMOVSD       alpha+32(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_640
+	JE           overwrite_784
 	VMOVSD       beta+40(FP), X11
 	VBROADCASTSD X11, Z11
 	MOVQ         c+96(FP), AX
@@ -13115,9 +15805,9 @@ done_639:
 	VMULPD       Z11, Z12, Z12
 	VFMADD213PD  Z12, Z10, Z9
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_641
+	JMP          scaled_785
 
-overwrite_640:
+overwrite_784:
 	VMULPD Z10, Z0, Z0
 	VMULPD Z10, Z1, Z1
 	VMULPD Z10, Z2, Z2
@@ -13129,7 +15819,7 @@ overwrite_640:
 	VMULPD Z10, Z8, Z8
 	VMULPD Z10, Z9, Z9
 
-scaled_641:
+scaled_785:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -13149,10 +15839,10 @@ scaled_641:
 	VZEROUPPER
 	RET
 
-narrower_637:
+narrower_780:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_642
+	JLE        narrower_786
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13179,9 +15869,9 @@ narrower_637:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_644
+	JL         done_788
 
-loop_643:
+loop_787:
 	VMOVUPD.Z    (SI), K1, Z5
 	VBROADCASTSD (DX), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -13197,14 +15887,29 @@ loop_643:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_643
+	JGE          loop_787
 
-done_644:
+done_788:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_789
+	VXORPS         Z5, Z5, Z5
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z5, Z5, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z5, Z5, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z5, Z5, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z5, Z5, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z5, Z5, Z4
+
+summed_789:
 	VMOVSD       alpha+32(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_645
+	JE           overwrite_790
 	VMOVSD       beta+40(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         c+96(FP), AX
@@ -13228,16 +15933,16 @@ done_644:
 	VMULPD       Z6, Z7, Z7
 	VFMADD213PD  Z7, Z5, Z4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_646
+	JMP          scaled_791
 
-overwrite_645:
+overwrite_790:
 	VMULPD Z5, Z0, Z0
 	VMULPD Z5, Z1, Z1
 	VMULPD Z5, Z2, Z2
 	VMULPD Z5, Z3, Z3
 	VMULPD Z5, Z4, Z4
 
-scaled_646:
+scaled_791:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -13252,22 +15957,22 @@ scaled_646:
 	VZEROUPPER
 	RET
 
-narrower_642:
+narrower_786:
 	VZEROUPPER
 	RET
 
-fewer_rows_620:
+fewer_rows_760:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_647
+	JNE    fewer_rows_792
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_649
+	JL     done_794
 
-loop_648:
+loop_793:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -13313,9 +16018,9 @@ loop_648:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_651
+	JL         done_796
 
-loop_650:
+loop_795:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      (DI)(R10*1), Z17
 	VMOVUPD      (DI)(R10*2), Z18
@@ -13344,14 +16049,51 @@ loop_650:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_650
+	JGE          loop_795
 
-done_651:
+done_796:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_797
+	VXORPS         Z16, Z16, Z16
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z16, Z16, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z16, Z16, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z16, Z16, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z16, Z16, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z16, Z16, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z16, Z16, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z16, Z16, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z16, Z16, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z16, Z16, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z16, Z16, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z16, Z16, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z16, Z16, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z16, Z16, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z16, Z16, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z16, Z16, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z16, Z16, Z15
+
+summed_797:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_652
+	JE           overwrite_798
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), BX
@@ -13407,9 +16149,9 @@ done_651:
 	VMULPD       Z17, Z18, Z18
 	VFMADD213PD  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_653
+	JMP          scaled_799
 
-overwrite_652:
+overwrite_798:
 	VMULPD Z16, Z0, Z0
 	VMULPD Z16, Z1, Z1
 	VMULPD Z16, Z2, Z2
@@ -13427,7 +16169,7 @@ overwrite_652:
 	VMULPD Z16, Z14, Z14
 	VMULPD Z16, Z15, Z15
 
-scaled_653:
+scaled_799:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, 64(BX)
@@ -13456,12 +16198,12 @@ scaled_653:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_648
+	JGE     loop_793
 
-done_649:
+done_794:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_654
+	JLE        narrower_800
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13510,9 +16252,9 @@ done_649:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_656
+	JL         done_802
 
-loop_655:
+loop_801:
 	VMOVUPD      (SI), Z16
 	VMOVUPD      (SI)(R9*1), Z17
 	VMOVUPD      (SI)(R9*2), Z18
@@ -13541,14 +16283,51 @@ loop_655:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_655
+	JGE          loop_801
 
-done_656:
+done_802:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_803
+	VXORPS         Z16, Z16, Z16
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z16, Z16, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z16, Z16, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z16, Z16, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z16, Z16, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z16, Z16, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z16, Z16, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z16, Z16, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z16, Z16, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z16, Z16, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z16, Z16, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z16, Z16, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z16, Z16, Z11
+	VPERMILPD      $0x55, Z12, Z12
+	VFMADDSUB231PD Z16, Z16, Z12
+	VPERMILPD      $0x55, Z13, Z13
+	VFMADDSUB231PD Z16, Z16, Z13
+	VPERMILPD      $0x55, Z14, Z14
+	VFMADDSUB231PD Z16, Z16, Z14
+	VPERMILPD      $0x55, Z15, Z15
+	VFMADDSUB231PD Z16, Z16, Z15
+
+summed_803:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_657
+	JE           overwrite_804
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), AX
@@ -13604,9 +16383,9 @@ done_656:
 	VMULPD       Z17, Z18, Z18
 	VFMADD213PD  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_658
+	JMP          scaled_805
 
-overwrite_657:
+overwrite_804:
 	VMULPD Z16, Z0, Z0
 	VMULPD Z16, Z1, Z1
 	VMULPD Z16, Z2, Z2
@@ -13624,7 +16403,7 @@ overwrite_657:
 	VMULPD Z16, Z14, Z14
 	VMULPD Z16, Z15, Z15
 
-scaled_658:
+scaled_805:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -13649,10 +16428,10 @@ scaled_658:
 	VZEROUPPER
 	RET
 
-narrower_654:
+narrower_800:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_659
+	JLE        narrower_806
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13692,9 +16471,9 @@ narrower_654:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_661
+	JL         done_808
 
-loop_660:
+loop_807:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD.Z    (SI)(R9*2), K1, Z14
@@ -13718,14 +16497,43 @@ loop_660:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_660
+	JGE          loop_807
 
-done_661:
+done_808:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_809
+	VXORPS         Z12, Z12, Z12
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z12, Z12, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z12, Z12, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z12, Z12, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z12, Z12, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z12, Z12, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z12, Z12, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z12, Z12, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z12, Z12, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z12, Z12, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z12, Z12, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z12, Z12, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z12, Z12, Z11
+
+summed_809:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_662
+	JE           overwrite_810
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -13769,9 +16577,9 @@ done_661:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_663
+	JMP          scaled_811
 
-overwrite_662:
+overwrite_810:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -13785,7 +16593,7 @@ overwrite_662:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_663:
+scaled_811:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -13806,10 +16614,10 @@ scaled_663:
 	VZEROUPPER
 	RET
 
-narrower_659:
+narrower_806:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_664
+	JLE        narrower_812
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13841,9 +16649,9 @@ narrower_659:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_666
+	JL         done_814
 
-loop_665:
+loop_813:
 	VMOVUPD      (SI), Z8
 	VMOVUPD.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSD (DX), Z10
@@ -13862,14 +16670,35 @@ loop_665:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_665
+	JGE          loop_813
 
-done_666:
+done_814:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_815
+	VXORPS         Z8, Z8, Z8
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z8, Z8, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z8, Z8, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z8, Z8, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z8, Z8, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z8, Z8, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z8, Z8, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z8, Z8, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z8, Z8, Z7
+
+summed_815:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_667
+	JE           overwrite_816
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -13901,9 +16730,9 @@ done_666:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_668
+	JMP          scaled_817
 
-overwrite_667:
+overwrite_816:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -13913,7 +16742,7 @@ overwrite_667:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_668:
+scaled_817:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -13930,10 +16759,10 @@ scaled_668:
 	VZEROUPPER
 	RET
 
-narrower_664:
+narrower_812:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_669
+	JLE        narrower_818
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -13957,9 +16786,9 @@ narrower_664:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_671
+	JL         done_820
 
-loop_670:
+loop_819:
 	VMOVUPD.Z    (SI), K1, Z4
 	VBROADCASTSD (DX), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -13973,14 +16802,27 @@ loop_670:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_670
+	JGE          loop_819
 
-done_671:
+done_820:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_821
+	VXORPS         Z4, Z4, Z4
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z4, Z4, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z4, Z4, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z4, Z4, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z4, Z4, Z3
+
+summed_821:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_672
+	JE           overwrite_822
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -14000,15 +16842,15 @@ done_671:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_673
+	JMP          scaled_823
 
-overwrite_672:
+overwrite_822:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_673:
+scaled_823:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -14021,21 +16863,21 @@ scaled_673:
 	VZEROUPPER
 	RET
 
-narrower_669:
+narrower_818:
 	VZEROUPPER
 	RET
 
-fewer_rows_647:
+fewer_rows_792:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_674
+	JNE    fewer_rows_824
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_676
+	JL     done_826
 
-loop_675:
+loop_825:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -14072,9 +16914,9 @@ loop_675:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_678
+	JL         done_828
 
-loop_677:
+loop_827:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD      (SI)(R9*2), Z14
@@ -14098,14 +16940,43 @@ loop_677:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_677
+	JGE          loop_827
 
-done_678:
+done_828:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_829
+	VXORPS         Z12, Z12, Z12
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z12, Z12, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z12, Z12, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z12, Z12, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z12, Z12, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z12, Z12, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z12, Z12, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z12, Z12, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z12, Z12, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z12, Z12, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z12, Z12, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z12, Z12, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z12, Z12, Z11
+
+summed_829:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_679
+	JE           overwrite_830
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), DX
@@ -14148,9 +17019,9 @@ done_678:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_680
+	JMP          scaled_831
 
-overwrite_679:
+overwrite_830:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -14164,7 +17035,7 @@ overwrite_679:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_680:
+scaled_831:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -14188,12 +17059,12 @@ scaled_680:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_675
+	JGE     loop_825
 
-done_676:
+done_826:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_681
+	JLE        narrower_832
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14233,9 +17104,9 @@ done_676:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_683
+	JL         done_834
 
-loop_682:
+loop_833:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(R8*1), Z13
 	VMOVUPD      (BX)(R8*2), Z14
@@ -14259,14 +17130,43 @@ loop_682:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_682
+	JGE          loop_833
 
-done_683:
+done_834:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_835
+	VXORPS         Z12, Z12, Z12
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z12, Z12, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z12, Z12, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z12, Z12, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z12, Z12, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z12, Z12, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z12, Z12, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z12, Z12, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z12, Z12, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z12, Z12, Z8
+	VPERMILPD      $0x55, Z9, Z9
+	VFMADDSUB231PD Z12, Z12, Z9
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z12, Z12, Z10
+	VPERMILPD      $0x55, Z11, Z11
+	VFMADDSUB231PD Z12, Z12, Z11
+
+summed_835:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_684
+	JE           overwrite_836
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -14309,9 +17209,9 @@ done_683:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_685
+	JMP          scaled_837
 
-overwrite_684:
+overwrite_836:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -14325,7 +17225,7 @@ overwrite_684:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_685:
+scaled_837:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -14345,10 +17245,10 @@ scaled_685:
 	VZEROUPPER
 	RET
 
-narrower_681:
+narrower_832:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_686
+	JLE        narrower_838
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14381,9 +17281,9 @@ narrower_681:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_688
+	JL         done_840
 
-loop_687:
+loop_839:
 	VMOVUPD      (BX), Z9
 	VMOVUPD      (BX)(R8*1), Z10
 	VMOVUPD.Z    (BX)(R8*2), K1, Z11
@@ -14403,14 +17303,37 @@ loop_687:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_687
+	JGE          loop_839
 
-done_688:
+done_840:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_841
+	VXORPS         Z9, Z9, Z9
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z9, Z9, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z9, Z9, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z9, Z9, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z9, Z9, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z9, Z9, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z9, Z9, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z9, Z9, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z9, Z9, Z7
+	VPERMILPD      $0x55, Z8, Z8
+	VFMADDSUB231PD Z9, Z9, Z8
+
+summed_841:
 	VMOVSD       alpha+32(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_689
+	JE           overwrite_842
 	VMOVSD       beta+40(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         c+96(FP), AX
@@ -14444,9 +17367,9 @@ done_688:
 	VMULPD       Z10, Z11, Z11
 	VFMADD213PD  Z11, Z9, Z8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_690
+	JMP          scaled_843
 
-overwrite_689:
+overwrite_842:
 	VMULPD Z9, Z0, Z0
 	VMULPD Z9, Z1, Z1
 	VMULPD Z9, Z2, Z2
@@ -14457,7 +17380,7 @@ overwrite_689:
 	VMULPD Z9, Z7, Z7
 	VMULPD Z9, Z8, Z8
 
-scaled_690:
+scaled_843:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -14474,10 +17397,10 @@ scaled_690:
 	VZEROUPPER
 	RET
 
-narrower_686:
+narrower_838:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_691
+	JLE        narrower_844
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14504,9 +17427,9 @@ narrower_686:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_693
+	JL         done_846
 
-loop_692:
+loop_845:
 	VMOVUPD      (BX), Z6
 	VMOVUPD.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSD (CX), Z8
@@ -14522,14 +17445,31 @@ loop_692:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_692
+	JGE          loop_845
 
-done_693:
+done_846:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_847
+	VXORPS         Z6, Z6, Z6
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z6, Z6, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z6, Z6, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z6, Z6, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z6, Z6, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z6, Z6, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z6, Z6, Z5
+
+summed_847:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_694
+	JE           overwrite_848
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -14554,9 +17494,9 @@ done_693:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_695
+	JMP          scaled_849
 
-overwrite_694:
+overwrite_848:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -14564,7 +17504,7 @@ overwrite_694:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_695:
+scaled_849:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -14578,10 +17518,10 @@ scaled_695:
 	VZEROUPPER
 	RET
 
-narrower_691:
+narrower_844:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_696
+	JLE        narrower_850
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14602,9 +17542,9 @@ narrower_691:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_698
+	JL         done_852
 
-loop_697:
+loop_851:
 	VMOVUPD.Z    (BX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -14616,14 +17556,25 @@ loop_697:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_697
+	JGE          loop_851
 
-done_698:
+done_852:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_853
+	VXORPS         Z3, Z3, Z3
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z3, Z3, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z3, Z3, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z3, Z3, Z2
+
+summed_853:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_699
+	JE           overwrite_854
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -14639,14 +17590,14 @@ done_698:
 	VMULPD       Z4, Z5, Z5
 	VFMADD213PD  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_700
+	JMP          scaled_855
 
-overwrite_699:
+overwrite_854:
 	VMULPD Z3, Z0, Z0
 	VMULPD Z3, Z1, Z1
 	VMULPD Z3, Z2, Z2
 
-scaled_700:
+scaled_855:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -14657,21 +17608,21 @@ scaled_700:
 	VZEROUPPER
 	RET
 
-narrower_696:
+narrower_850:
 	VZEROUPPER
 	RET
 
-fewer_rows_674:
+fewer_rows_824:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_701
+	JNE    fewer_rows_856
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_703
+	JL     done_858
 
-loop_702:
+loop_857:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -14699,9 +17650,9 @@ loop_702:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_705
+	JL         done_860
 
-loop_704:
+loop_859:
 	VMOVUPD      (SI), Z8
 	VMOVUPD      (SI)(R9*1), Z9
 	VMOVUPD      (SI)(R9*2), Z10
@@ -14720,14 +17671,35 @@ loop_704:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_704
+	JGE          loop_859
 
-done_705:
+done_860:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_861
+	VXORPS         Z8, Z8, Z8
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z8, Z8, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z8, Z8, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z8, Z8, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z8, Z8, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z8, Z8, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z8, Z8, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z8, Z8, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z8, Z8, Z7
+
+summed_861:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_706
+	JE           overwrite_862
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), DX
@@ -14757,9 +17729,9 @@ done_705:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_707
+	JMP          scaled_863
 
-overwrite_706:
+overwrite_862:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -14769,7 +17741,7 @@ overwrite_706:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_707:
+scaled_863:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -14788,12 +17760,12 @@ scaled_707:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_702
+	JGE     loop_857
 
-done_703:
+done_858:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_708
+	JLE        narrower_864
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14824,9 +17796,9 @@ done_703:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_710
+	JL         done_866
 
-loop_709:
+loop_865:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(R8*1), Z9
 	VMOVUPD      (BX)(R8*2), Z10
@@ -14845,14 +17817,35 @@ loop_709:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_709
+	JGE          loop_865
 
-done_710:
+done_866:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_867
+	VXORPS         Z8, Z8, Z8
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z8, Z8, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z8, Z8, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z8, Z8, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z8, Z8, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z8, Z8, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z8, Z8, Z5
+	VPERMILPD      $0x55, Z6, Z6
+	VFMADDSUB231PD Z8, Z8, Z6
+	VPERMILPD      $0x55, Z7, Z7
+	VFMADDSUB231PD Z8, Z8, Z7
+
+summed_867:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_711
+	JE           overwrite_868
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -14882,9 +17875,9 @@ done_710:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_712
+	JMP          scaled_869
 
-overwrite_711:
+overwrite_868:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -14894,7 +17887,7 @@ overwrite_711:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_712:
+scaled_869:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -14909,10 +17902,10 @@ scaled_712:
 	VZEROUPPER
 	RET
 
-narrower_708:
+narrower_864:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_713
+	JLE        narrower_870
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -14938,9 +17931,9 @@ narrower_708:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_715
+	JL         done_872
 
-loop_714:
+loop_871:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(R8*1), Z7
 	VMOVUPD.Z    (BX)(R8*2), K1, Z8
@@ -14956,14 +17949,31 @@ loop_714:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_714
+	JGE          loop_871
 
-done_715:
+done_872:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_873
+	VXORPS         Z6, Z6, Z6
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z6, Z6, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z6, Z6, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z6, Z6, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z6, Z6, Z3
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z6, Z6, Z4
+	VPERMILPD      $0x55, Z5, Z5
+	VFMADDSUB231PD Z6, Z6, Z5
+
+summed_873:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_716
+	JE           overwrite_874
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -14987,9 +17997,9 @@ done_715:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_717
+	JMP          scaled_875
 
-overwrite_716:
+overwrite_874:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -14997,7 +18007,7 @@ overwrite_716:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_717:
+scaled_875:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -15010,10 +18020,10 @@ scaled_717:
 	VZEROUPPER
 	RET
 
-narrower_713:
+narrower_870:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_718
+	JLE        narrower_876
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -15035,9 +18045,9 @@ narrower_713:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_720
+	JL         done_878
 
-loop_719:
+loop_877:
 	VMOVUPD      (BX), Z4
 	VMOVUPD.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSD (CX), Z6
@@ -15050,14 +18060,27 @@ loop_719:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_719
+	JGE          loop_877
 
-done_720:
+done_878:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_879
+	VXORPS         Z4, Z4, Z4
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z4, Z4, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z4, Z4, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z4, Z4, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z4, Z4, Z3
+
+summed_879:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_721
+	JE           overwrite_880
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -15075,15 +18098,15 @@ done_720:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_722
+	JMP          scaled_881
 
-overwrite_721:
+overwrite_880:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_722:
+scaled_881:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -15094,10 +18117,10 @@ scaled_722:
 	VZEROUPPER
 	RET
 
-narrower_718:
+narrower_876:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_723
+	JLE        narrower_882
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -15115,9 +18138,9 @@ narrower_718:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_725
+	JL         done_884
 
-loop_724:
+loop_883:
 	VMOVUPD.Z    (BX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -15127,14 +18150,23 @@ loop_724:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_724
+	JGE          loop_883
 
-done_725:
+done_884:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_885
+	VXORPS         Z2, Z2, Z2
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z2, Z2, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z2, Z2, Z1
+
+summed_885:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_726
+	JE           overwrite_886
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -15146,13 +18178,13 @@ done_725:
 	VMULPD       Z3, Z4, Z4
 	VFMADD213PD  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_727
+	JMP          scaled_887
 
-overwrite_726:
+overwrite_886:
 	VMULPD Z2, Z0, Z0
 	VMULPD Z2, Z1, Z1
 
-scaled_727:
+scaled_887:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -15161,21 +18193,21 @@ scaled_727:
 	VZEROUPPER
 	RET
 
-narrower_723:
+narrower_882:
 	VZEROUPPER
 	RET
 
-fewer_rows_701:
+fewer_rows_856:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_728
+	JNE    fewer_rows_888
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_730
+	JL     done_890
 
-loop_729:
+loop_889:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -15194,9 +18226,9 @@ loop_729:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_732
+	JL         done_892
 
-loop_731:
+loop_891:
 	VMOVUPD      (SI), Z4
 	VMOVUPD      (SI)(R9*1), Z5
 	VMOVUPD      (SI)(R9*2), Z6
@@ -15210,14 +18242,27 @@ loop_731:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_731
+	JGE          loop_891
 
-done_732:
+done_892:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_893
+	VXORPS         Z4, Z4, Z4
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z4, Z4, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z4, Z4, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z4, Z4, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z4, Z4, Z3
+
+summed_893:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_733
+	JE           overwrite_894
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), DX
@@ -15234,15 +18279,15 @@ done_732:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_734
+	JMP          scaled_895
 
-overwrite_733:
+overwrite_894:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_734:
+scaled_895:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -15256,12 +18301,12 @@ scaled_734:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_729
+	JGE     loop_889
 
-done_730:
+done_890:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000018, AX
-	JLE        narrower_735
+	JLE        narrower_896
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15283,9 +18328,9 @@ done_730:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_737
+	JL         done_898
 
-loop_736:
+loop_897:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      (DX)(DI*1), Z5
 	VMOVUPD      (DX)(DI*2), Z6
@@ -15299,14 +18344,27 @@ loop_736:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_736
+	JGE          loop_897
 
-done_737:
+done_898:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_899
+	VXORPS         Z4, Z4, Z4
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z4, Z4, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z4, Z4, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z4, Z4, Z2
+	VPERMILPD      $0x55, Z3, Z3
+	VFMADDSUB231PD Z4, Z4, Z3
+
+summed_899:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_738
+	JE           overwrite_900
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -15323,15 +18381,15 @@ done_737:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_739
+	JMP          scaled_901
 
-overwrite_738:
+overwrite_900:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_739:
+scaled_901:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -15341,10 +18399,10 @@ scaled_739:
 	VZEROUPPER
 	RET
 
-narrower_735:
+narrower_896:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_740
+	JLE        narrower_902
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15363,9 +18421,9 @@ narrower_735:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_742
+	JL         done_904
 
-loop_741:
+loop_903:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (DX)(DI*1), Z4
 	VMOVUPD.Z    (DX)(DI*2), K1, Z5
@@ -15377,14 +18435,25 @@ loop_741:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_741
+	JGE          loop_903
 
-done_742:
+done_904:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_905
+	VXORPS         Z3, Z3, Z3
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z3, Z3, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z3, Z3, Z1
+	VPERMILPD      $0x55, Z2, Z2
+	VFMADDSUB231PD Z3, Z3, Z2
+
+summed_905:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_743
+	JE           overwrite_906
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -15398,14 +18467,14 @@ done_742:
 	VMULPD       Z4, Z5, Z5
 	VFMADD213PD  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_744
+	JMP          scaled_907
 
-overwrite_743:
+overwrite_906:
 	VMULPD Z3, Z0, Z0
 	VMULPD Z3, Z1, Z1
 	VMULPD Z3, Z2, Z2
 
-scaled_744:
+scaled_907:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -15414,10 +18483,10 @@ scaled_744:
 	VZEROUPPER
 	RET
 
-narrower_740:
+narrower_902:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000008, AX
-	JLE        narrower_745
+	JLE        narrower_908
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15434,9 +18503,9 @@ narrower_740:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_747
+	JL         done_910
 
-loop_746:
+loop_909:
 	VMOVUPD      (DX), Z2
 	VMOVUPD.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSD (AX), Z4
@@ -15446,14 +18515,23 @@ loop_746:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_746
+	JGE          loop_909
 
-done_747:
+done_910:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_911
+	VXORPS         Z2, Z2, Z2
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z2, Z2, Z0
+	VPERMILPD      $0x55, Z1, Z1
+	VFMADDSUB231PD Z2, Z2, Z1
+
+summed_911:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_748
+	JE           overwrite_912
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -15464,13 +18542,13 @@ done_747:
 	VMULPD       Z3, Z4, Z4
 	VFMADD213PD  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_749
+	JMP          scaled_913
 
-overwrite_748:
+overwrite_912:
 	VMULPD Z2, Z0, Z0
 	VMULPD Z2, Z1, Z1
 
-scaled_749:
+scaled_913:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -15478,10 +18556,10 @@ scaled_749:
 	VZEROUPPER
 	RET
 
-narrower_745:
+narrower_908:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_750
+	JLE        narrower_914
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -15496,9 +18574,9 @@ narrower_745:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_752
+	JL         done_916
 
-loop_751:
+loop_915:
 	VMOVUPD.Z    (DX), K1, Z1
 	VBROADCASTSD (AX), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -15506,14 +18584,21 @@ loop_751:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_751
+	JGE          loop_915
 
-done_752:
+done_916:
+	CMPB           timesI+1(FP), $0x00
+	JE             summed_917
+	VXORPS         Z1, Z1, Z1
+	VPERMILPD      $0x55, Z0, Z0
+	VFMADDSUB231PD Z1, Z1, Z0
+
+summed_917:
 	VMOVSD       alpha+32(FP), X1
 	VBROADCASTSD X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_753
+	JE           overwrite_918
 	VMOVSD       beta+40(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         c+96(FP), AX
@@ -15521,23 +18606,23 @@ done_752:
 	VMULPD       Z2, Z3, Z3
 	VFMADD213PD  Z3, Z1, Z0
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_754
+	JMP          scaled_919
 
-overwrite_753:
+overwrite_918:
 	VMULPD Z1, Z0, Z0
 
-scaled_754:
+scaled_919:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_750:
+narrower_914:
 	VZEROUPPER
 	RET
 
-fewer_rows_728:
+fewer_rows_888:
 	VZEROUPPER
 	RET
 
@@ -15546,7 +18631,7 @@ fewer_rows_728:
 TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_755
+	JNE          float64_920
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -15556,9 +18641,9 @@ TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_757
+	JL           done_922
 
-loop_756:
+loop_921:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15571,9 +18656,9 @@ loop_756:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000020
-	JL     done_759
+	JL     done_924
 
-loop_758:
+loop_923:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15596,13 +18681,13 @@ loop_758:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_758
+	JGE         loop_923
 
-done_759:
+done_924:
 	CMPQ R8, $0x00000010
-	JL   done_761
+	JL   done_926
 
-loop_760:
+loop_925:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15616,17 +18701,17 @@ loop_760:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_760
+	JGE         loop_925
 
-done_761:
+done_926:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_763
+	JL    done_928
 
-loop_762:
+loop_927:
 	VMOVUPS.Z   (DI), K1, Z9
 	VMOVUPS.Z   (R9), K1, Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -15640,9 +18725,9 @@ loop_762:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_762
+	JGE         loop_927
 
-done_763:
+done_928:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -15695,13 +18780,13 @@ done_763:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_756
+	JGE           loop_921
 
-done_757:
+done_922:
 	CMPQ AX, $0x00000001
-	JL   done_765
+	JL   done_930
 
-loop_764:
+loop_929:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15710,9 +18795,9 @@ loop_764:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000040
-	JL     done_767
+	JL     done_932
 
-loop_766:
+loop_931:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15729,13 +18814,13 @@ loop_766:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_766
+	JGE         loop_931
 
-done_767:
+done_932:
 	CMPQ DI, $0x00000010
-	JL   done_769
+	JL   done_934
 
-loop_768:
+loop_933:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15743,17 +18828,17 @@ loop_768:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_768
+	JGE         loop_933
 
-done_769:
+done_934:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_771
+	JL    done_936
 
-loop_770:
+loop_935:
 	VMOVUPS.Z   (BX), K1, Z5
 	VMOVUPS.Z   (R8), K1, Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -15761,9 +18846,9 @@ loop_770:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_770
+	JGE         loop_935
 
-done_771:
+done_936:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -15782,13 +18867,13 @@ done_771:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_764
+	JGE           loop_929
 
-done_765:
+done_930:
 	VZEROUPPER
 	RET
 
-float64_755:
+float64_920:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -15797,9 +18882,9 @@ float64_755:
 	VBROADCASTSD X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_773
+	JL           done_938
 
-loop_772:
+loop_937:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15812,9 +18897,9 @@ loop_772:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000010
-	JL     done_775
+	JL     done_940
 
-loop_774:
+loop_939:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -15837,13 +18922,13 @@ loop_774:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_774
+	JGE         loop_939
 
-done_775:
+done_940:
 	CMPQ R8, $0x00000008
-	JL   done_777
+	JL   done_942
 
-loop_776:
+loop_941:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -15857,17 +18942,17 @@ loop_776:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_776
+	JGE         loop_941
 
-done_777:
+done_942:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_779
+	JL    done_944
 
-loop_778:
+loop_943:
 	VMOVUPD.Z   (DI), K1, Z9
 	VMOVUPD.Z   (R9), K1, Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -15881,9 +18966,9 @@ loop_778:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_778
+	JGE         loop_943
 
-done_779:
+done_944:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -15928,13 +19013,13 @@ done_779:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_772
+	JGE           loop_937
 
-done_773:
+done_938:
 	CMPQ AX, $0x00000001
-	JL   done_781
+	JL   done_946
 
-loop_780:
+loop_945:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15943,9 +19028,9 @@ loop_780:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000020
-	JL     done_783
+	JL     done_948
 
-loop_782:
+loop_947:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -15962,13 +19047,13 @@ loop_782:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_782
+	JGE         loop_947
 
-done_783:
+done_948:
 	CMPQ DI, $0x00000008
-	JL   done_785
+	JL   done_950
 
-loop_784:
+loop_949:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -15976,17 +19061,17 @@ loop_784:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_784
+	JGE         loop_949
 
-done_785:
+done_950:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_787
+	JL    done_952
 
-loop_786:
+loop_951:
 	VMOVUPD.Z   (BX), K1, Z5
 	VMOVUPD.Z   (R8), K1, Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -15994,9 +19079,9 @@ loop_786:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_786
+	JGE         loop_951
 
-done_787:
+done_952:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -16013,9 +19098,9 @@ done_787:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_780
+	JGE           loop_945
 
-done_781:
+done_946:
 	VZEROUPPER
 	RET
 
@@ -16024,7 +19109,7 @@ done_781:
 TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_788
+	JNE          float64_953
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16034,9 +19119,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_790
+	JL           done_955
 
-loop_789:
+loop_954:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -16050,9 +19135,9 @@ loop_789:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000020
-	JL           done_792
+	JL           done_957
 
-loop_791:
+loop_956:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16077,13 +19162,13 @@ loop_791:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_791
+	JGE         loop_956
 
-done_792:
+done_957:
 	CMPQ R8, $0x00000010
-	JL   done_794
+	JL   done_959
 
-loop_793:
+loop_958:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16098,17 +19183,17 @@ loop_793:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_793
+	JGE         loop_958
 
-done_794:
+done_959:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_796
+	JL    done_961
 
-loop_795:
+loop_960:
 	VMOVUPS.Z   (DI), K1, Z5
 	VMOVUPS.Z   (R9), K1, Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -16123,19 +19208,19 @@ loop_795:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_795
+	JGE         loop_960
 
-done_796:
+done_961:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_789
+	JGE  loop_954
 
-done_790:
+done_955:
 	CMPQ AX, $0x00000001
-	JL   done_798
+	JL   done_963
 
-loop_797:
+loop_962:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -16143,9 +19228,9 @@ loop_797:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000040
-	JL           done_800
+	JL           done_965
 
-loop_799:
+loop_964:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16166,13 +19251,13 @@ loop_799:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_799
+	JGE         loop_964
 
-done_800:
+done_965:
 	CMPQ DI, $0x00000010
-	JL   done_802
+	JL   done_967
 
-loop_801:
+loop_966:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16181,17 +19266,17 @@ loop_801:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_801
+	JGE         loop_966
 
-done_802:
+done_967:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_804
+	JL    done_969
 
-loop_803:
+loop_968:
 	VMOVUPS.Z   (BX), K1, Z2
 	VMOVUPS.Z   (R8), K1, Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -16200,19 +19285,19 @@ loop_803:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_803
+	JGE         loop_968
 
-done_804:
+done_969:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_797
+	JGE  loop_962
 
-done_798:
+done_963:
 	VZEROUPPER
 	RET
 
-float64_788:
+float64_953:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16221,9 +19306,9 @@ float64_788:
 	VBROADCASTSD X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_806
+	JL           done_971
 
-loop_805:
+loop_970:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -16237,9 +19322,9 @@ loop_805:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000010
-	JL           done_808
+	JL           done_973
 
-loop_807:
+loop_972:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16264,13 +19349,13 @@ loop_807:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_807
+	JGE         loop_972
 
-done_808:
+done_973:
 	CMPQ R8, $0x00000008
-	JL   done_810
+	JL   done_975
 
-loop_809:
+loop_974:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16285,17 +19370,17 @@ loop_809:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_809
+	JGE         loop_974
 
-done_810:
+done_975:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_812
+	JL    done_977
 
-loop_811:
+loop_976:
 	VMOVUPD.Z   (DI), K1, Z5
 	VMOVUPD.Z   (R9), K1, Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -16310,19 +19395,19 @@ loop_811:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_811
+	JGE         loop_976
 
-done_812:
+done_977:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_805
+	JGE  loop_970
 
-done_806:
+done_971:
 	CMPQ AX, $0x00000001
-	JL   done_814
+	JL   done_979
 
-loop_813:
+loop_978:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -16330,9 +19415,9 @@ loop_813:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000020
-	JL           done_816
+	JL           done_981
 
-loop_815:
+loop_980:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16353,13 +19438,13 @@ loop_815:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_815
+	JGE         loop_980
 
-done_816:
+done_981:
 	CMPQ DI, $0x00000008
-	JL   done_818
+	JL   done_983
 
-loop_817:
+loop_982:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16368,17 +19453,17 @@ loop_817:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_817
+	JGE         loop_982
 
-done_818:
+done_983:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_820
+	JL    done_985
 
-loop_819:
+loop_984:
 	VMOVUPD.Z   (BX), K1, Z2
 	VMOVUPD.Z   (R8), K1, Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -16387,15 +19472,15 @@ loop_819:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_819
+	JGE         loop_984
 
-done_820:
+done_985:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_813
+	JGE  loop_978
 
-done_814:
+done_979:
 	VZEROUPPER
 	RET
 
@@ -16404,7 +19489,7 @@ done_814:
 TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_821
+	JNE          float64_986
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16415,9 +19500,9 @@ TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_823
+	JL           done_988
 
-loop_822:
+loop_987:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16440,9 +19525,9 @@ loop_822:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000020
-	JL           done_825
+	JL           done_990
 
-loop_824:
+loop_989:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -16478,13 +19563,13 @@ loop_824:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         loop_824
+	JGE         loop_989
 
-done_825:
+done_990:
 	CMPQ R10, $0x00000010
-	JL   done_827
+	JL   done_992
 
-loop_826:
+loop_991:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -16505,17 +19590,17 @@ loop_826:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_826
+	JGE         loop_991
 
-done_827:
+done_992:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x0000000f, R10
 	CMPQ  R10, $0x00000010
-	JL    done_829
+	JL    done_994
 
-loop_828:
+loop_993:
 	VMOVUPS.Z   (R8), K1, Z13
 	VMOVUPS.Z   (R9), K1, Z14
 	VMOVUPS.Z   (R11), K1, Z15
@@ -16536,9 +19621,9 @@ loop_828:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_828
+	JGE         loop_993
 
-done_829:
+done_994:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -16591,13 +19676,13 @@ done_829:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_822
+	JGE           loop_987
 
-done_823:
+done_988:
 	CMPQ AX, $0x00000001
-	JL   done_831
+	JL   done_996
 
-loop_830:
+loop_995:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16610,9 +19695,9 @@ loop_830:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000040
-	JL           done_833
+	JL           done_998
 
-loop_832:
+loop_997:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -16642,13 +19727,13 @@ loop_832:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, R9
 	CMPQ        R9, $0x00000040
-	JGE         loop_832
+	JGE         loop_997
 
-done_833:
+done_998:
 	CMPQ R9, $0x00000010
-	JL   done_835
+	JL   done_1000
 
-loop_834:
+loop_999:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -16660,17 +19745,17 @@ loop_834:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_834
+	JGE         loop_999
 
-done_835:
+done_1000:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x0000000f, R9
 	CMPQ  R9, $0x00000010
-	JL    done_837
+	JL    done_1002
 
-loop_836:
+loop_1001:
 	VMOVUPS.Z   (BX), K1, Z6
 	VMOVUPS.Z   (R8), K1, Z7
 	VMOVUPS.Z   (R10), K1, Z8
@@ -16682,9 +19767,9 @@ loop_836:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_836
+	JGE         loop_1001
 
-done_837:
+done_1002:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -16703,13 +19788,13 @@ done_837:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_830
+	JGE           loop_995
 
-done_831:
+done_996:
 	VZEROUPPER
 	RET
 
-float64_821:
+float64_986:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -16719,9 +19804,9 @@ float64_821:
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_839
+	JL           done_1004
 
-loop_838:
+loop_1003:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16744,9 +19829,9 @@ loop_838:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000010
-	JL           done_841
+	JL           done_1006
 
-loop_840:
+loop_1005:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -16782,13 +19867,13 @@ loop_840:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_840
+	JGE         loop_1005
 
-done_841:
+done_1006:
 	CMPQ R10, $0x00000008
-	JL   done_843
+	JL   done_1008
 
-loop_842:
+loop_1007:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -16809,17 +19894,17 @@ loop_842:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_842
+	JGE         loop_1007
 
-done_843:
+done_1008:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x00000007, R10
 	CMPQ  R10, $0x00000008
-	JL    done_845
+	JL    done_1010
 
-loop_844:
+loop_1009:
 	VMOVUPD.Z   (R8), K1, Z13
 	VMOVUPD.Z   (R9), K1, Z14
 	VMOVUPD.Z   (R11), K1, Z15
@@ -16840,9 +19925,9 @@ loop_844:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_844
+	JGE         loop_1009
 
-done_845:
+done_1010:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -16887,13 +19972,13 @@ done_845:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_838
+	JGE           loop_1003
 
-done_839:
+done_1004:
 	CMPQ AX, $0x00000001
-	JL   done_847
+	JL   done_1012
 
-loop_846:
+loop_1011:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -16906,9 +19991,9 @@ loop_846:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000020
-	JL           done_849
+	JL           done_1014
 
-loop_848:
+loop_1013:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -16938,13 +20023,13 @@ loop_848:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         loop_848
+	JGE         loop_1013
 
-done_849:
+done_1014:
 	CMPQ R9, $0x00000008
-	JL   done_851
+	JL   done_1016
 
-loop_850:
+loop_1015:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -16956,17 +20041,17 @@ loop_850:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_850
+	JGE         loop_1015
 
-done_851:
+done_1016:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x00000007, R9
 	CMPQ  R9, $0x00000008
-	JL    done_853
+	JL    done_1018
 
-loop_852:
+loop_1017:
 	VMOVUPD.Z   (BX), K1, Z6
 	VMOVUPD.Z   (R8), K1, Z7
 	VMOVUPD.Z   (R10), K1, Z8
@@ -16978,9 +20063,9 @@ loop_852:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_852
+	JGE         loop_1017
 
-done_853:
+done_1018:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -16997,9 +20082,9 @@ done_853:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_846
+	JGE           loop_1011
 
-done_847:
+done_1012:
 	VZEROUPPER
 	RET
 
@@ -17008,16 +20093,16 @@ done_847:
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_854
+	JNE          float64_1019
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000040
-	JL           done_856
+	JL           done_1021
 
-loop_855:
+loop_1020:
 	VMOVUPS (AX), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -17033,51 +20118,51 @@ loop_855:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_855
+	JGE     loop_1020
 
-done_856:
+done_1021:
 	CMPQ CX, $0x00000010
-	JL   done_858
+	JL   done_1023
 
-loop_857:
+loop_1022:
 	VMOVUPS (AX), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_857
+	JGE     loop_1022
 
-done_858:
+done_1023:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_860
+	JL    done_1025
 
-loop_859:
+loop_1024:
 	VMOVUPS.Z (AX), K1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_859
+	JGE       loop_1024
 
-done_860:
+done_1025:
 	VZEROUPPER
 	RET
 
-float64_854:
+float64_1019:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_862
+	JL           done_1027
 
-loop_861:
+loop_1026:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -17093,39 +20178,39 @@ loop_861:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_861
+	JGE     loop_1026
 
-done_862:
+done_1027:
 	CMPQ CX, $0x00000008
-	JL   done_864
+	JL   done_1029
 
-loop_863:
+loop_1028:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_863
+	JGE     loop_1028
 
-done_864:
+done_1029:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_866
+	JL    done_1031
 
-loop_865:
+loop_1030:
 	VMOVUPD.Z (AX), K1, Z1
 	VMULPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_865
+	JGE       loop_1030
 
-done_866:
+done_1031:
 	VZEROUPPER
 	RET
 
@@ -17134,16 +20219,16 @@ done_866:
 TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_867
+	JNE          float64_1032
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000040
-	JL           done_869
+	JL           done_1034
 
-loop_868:
+loop_1033:
 	VMOVUPS (AX), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -17159,51 +20244,51 @@ loop_868:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_868
+	JGE     loop_1033
 
-done_869:
+done_1034:
 	CMPQ CX, $0x00000010
-	JL   done_871
+	JL   done_1036
 
-loop_870:
+loop_1035:
 	VMOVUPS (AX), Z1
 	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_870
+	JGE     loop_1035
 
-done_871:
+done_1036:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_873
+	JL    done_1038
 
-loop_872:
+loop_1037:
 	VMOVUPS.Z (AX), K1, Z1
 	VDIVPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_872
+	JGE       loop_1037
 
-done_873:
+done_1038:
 	VZEROUPPER
 	RET
 
-float64_867:
+float64_1032:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_875
+	JL           done_1040
 
-loop_874:
+loop_1039:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -17219,39 +20304,39 @@ loop_874:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_874
+	JGE     loop_1039
 
-done_875:
+done_1040:
 	CMPQ CX, $0x00000008
-	JL   done_877
+	JL   done_1042
 
-loop_876:
+loop_1041:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_876
+	JGE     loop_1041
 
-done_877:
+done_1042:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_879
+	JL    done_1044
 
-loop_878:
+loop_1043:
 	VMOVUPD.Z (AX), K1, Z1
 	VDIVPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_878
+	JGE       loop_1043
 
-done_879:
+done_1044:
 	VZEROUPPER
 	RET
 
@@ -17260,16 +20345,16 @@ done_879:
 TEXT ·shiftAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_880
+	JNE          float64_1045
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000040
-	JL           done_882
+	JL           done_1047
 
-loop_881:
+loop_1046:
 	VMOVUPS (AX), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -17285,51 +20370,51 @@ loop_881:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_881
+	JGE     loop_1046
 
-done_882:
+done_1047:
 	CMPQ CX, $0x00000010
-	JL   done_884
+	JL   done_1049
 
-loop_883:
+loop_1048:
 	VMOVUPS (AX), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_883
+	JGE     loop_1048
 
-done_884:
+done_1049:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_886
+	JL    done_1051
 
-loop_885:
+loop_1050:
 	VMOVUPS.Z (AX), K1, Z1
 	VADDPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_885
+	JGE       loop_1050
 
-done_886:
+done_1051:
 	VZEROUPPER
 	RET
 
-float64_880:
+float64_1045:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	MOVQ         x+24(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_888
+	JL           done_1053
 
-loop_887:
+loop_1052:
 	VMOVUPD (AX), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -17345,39 +20430,39 @@ loop_887:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_887
+	JGE     loop_1052
 
-done_888:
+done_1053:
 	CMPQ CX, $0x00000008
-	JL   done_890
+	JL   done_1055
 
-loop_889:
+loop_1054:
 	VMOVUPD (AX), Z1
 	VADDPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_889
+	JGE     loop_1054
 
-done_890:
+done_1055:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_892
+	JL    done_1057
 
-loop_891:
+loop_1056:
 	VMOVUPD.Z (AX), K1, Z1
 	VADDPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_891
+	JGE       loop_1056
 
-done_892:
+done_1057:
 	VZEROUPPER
 	RET
 
@@ -17386,14 +20471,14 @@ done_892:
 TEXT ·scaleEachAVX512(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_893
+	JNE   float64_1058
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000040
-	JL    done_895
+	JL    done_1060
 
-loop_894:
+loop_1059:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -17414,13 +20499,13 @@ loop_894:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_894
+	JGE     loop_1059
 
-done_895:
+done_1060:
 	CMPQ DX, $0x00000010
-	JL   done_897
+	JL   done_1062
 
-loop_896:
+loop_1061:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -17429,17 +20514,17 @@ loop_896:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_896
+	JGE     loop_1061
 
-done_897:
+done_1062:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_899
+	JL    done_1064
 
-loop_898:
+loop_1063:
 	VMOVUPS.Z (AX), K1, Z0
 	VMOVUPS.Z (CX), K1, Z1
 	VMULPS    Z1, Z0, Z0
@@ -17448,20 +20533,20 @@ loop_898:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_898
+	JGE       loop_1063
 
-done_899:
+done_1064:
 	VZEROUPPER
 	RET
 
-float64_893:
+float64_1058:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000020
-	JL   done_901
+	JL   done_1066
 
-loop_900:
+loop_1065:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -17482,13 +20567,13 @@ loop_900:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_900
+	JGE     loop_1065
 
-done_901:
+done_1066:
 	CMPQ DX, $0x00000008
-	JL   done_903
+	JL   done_1068
 
-loop_902:
+loop_1067:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VMULPD  Z1, Z0, Z0
@@ -17497,17 +20582,17 @@ loop_902:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_902
+	JGE     loop_1067
 
-done_903:
+done_1068:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_905
+	JL    done_1070
 
-loop_904:
+loop_1069:
 	VMOVUPD.Z (AX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
 	VMULPD    Z1, Z0, Z0
@@ -17516,9 +20601,9 @@ loop_904:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_904
+	JGE       loop_1069
 
-done_905:
+done_1070:
 	VZEROUPPER
 	RET
 
@@ -17527,14 +20612,14 @@ done_905:
 TEXT ·divideEachAVX512(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_906
+	JNE   float64_1071
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  n+8(FP), DX
 	CMPQ  DX, $0x00000040
-	JL    done_908
+	JL    done_1073
 
-loop_907:
+loop_1072:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VDIVPS  Z1, Z0, Z0
@@ -17555,13 +20640,13 @@ loop_907:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_907
+	JGE     loop_1072
 
-done_908:
+done_1073:
 	CMPQ DX, $0x00000010
-	JL   done_910
+	JL   done_1075
 
-loop_909:
+loop_1074:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VDIVPS  Z1, Z0, Z0
@@ -17570,17 +20655,17 @@ loop_909:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_909
+	JGE     loop_1074
 
-done_910:
+done_1075:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_912
+	JL    done_1077
 
-loop_911:
+loop_1076:
 	VMOVUPS.Z (AX), K1, Z0
 	VMOVUPS.Z (CX), K1, Z1
 	VDIVPS    Z1, Z0, Z0
@@ -17589,20 +20674,20 @@ loop_911:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_911
+	JGE       loop_1076
 
-done_912:
+done_1077:
 	VZEROUPPER
 	RET
 
-float64_906:
+float64_1071:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ n+8(FP), DX
 	CMPQ DX, $0x00000020
-	JL   done_914
+	JL   done_1079
 
-loop_913:
+loop_1078:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VDIVPD  Z1, Z0, Z0
@@ -17623,13 +20708,13 @@ loop_913:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_913
+	JGE     loop_1078
 
-done_914:
+done_1079:
 	CMPQ DX, $0x00000008
-	JL   done_916
+	JL   done_1081
 
-loop_915:
+loop_1080:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
 	VDIVPD  Z1, Z0, Z0
@@ -17638,17 +20723,17 @@ loop_915:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_915
+	JGE     loop_1080
 
-done_916:
+done_1081:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_918
+	JL    done_1083
 
-loop_917:
+loop_1082:
 	VMOVUPD.Z (AX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
 	VDIVPD    Z1, Z0, Z0
@@ -17657,9 +20742,9 @@ loop_917:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_917
+	JGE       loop_1082
 
-done_918:
+done_1083:
 	VZEROUPPER
 	RET
 
@@ -17668,7 +20753,7 @@ done_918:
 TEXT ·poleSumsAVX512(SB), NOSPLIT, $0-48
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_919
+	JNE          float64_1084
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
@@ -17678,9 +20763,9 @@ TEXT ·poleSumsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000040
-	JL           done_921
+	JL           done_1086
 
-loop_920:
+loop_1085:
 	VMOVUPS     (AX), Z3
 	VMOVUPS     (CX), Z4
 	VSUBPS      Z0, Z4, Z4
@@ -17709,13 +20794,13 @@ loop_920:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop_920
+	JGE         loop_1085
 
-done_921:
+done_1086:
 	CMPQ DX, $0x00000010
-	JL   done_923
+	JL   done_1088
 
-loop_922:
+loop_1087:
 	VMOVUPS     (AX), Z3
 	VMOVUPS     (CX), Z4
 	VSUBPS      Z0, Z4, Z4
@@ -17726,17 +20811,17 @@ loop_922:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop_922
+	JGE         loop_1087
 
-done_923:
+done_1088:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_925
+	JL    done_1090
 
-loop_924:
+loop_1089:
 	VMOVUPS.Z   (AX), K1, Z3
 	VMOVUPS.Z   (CX), K1, Z4
 	VSUBPS      Z0, Z4, Z4
@@ -17747,9 +20832,9 @@ loop_924:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop_924
+	JGE         loop_1089
 
-done_925:
+done_1090:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -17772,7 +20857,7 @@ done_925:
 	VZEROUPPER
 	RET
 
-float64_919:
+float64_1084:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -17781,9 +20866,9 @@ float64_919:
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000020
-	JL           done_927
+	JL           done_1092
 
-loop_926:
+loop_1091:
 	VMOVUPD     (AX), Z3
 	VMOVUPD     (CX), Z4
 	VSUBPD      Z0, Z4, Z4
@@ -17812,13 +20897,13 @@ loop_926:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop_926
+	JGE         loop_1091
 
-done_927:
+done_1092:
 	CMPQ DX, $0x00000008
-	JL   done_929
+	JL   done_1094
 
-loop_928:
+loop_1093:
 	VMOVUPD     (AX), Z3
 	VMOVUPD     (CX), Z4
 	VSUBPD      Z0, Z4, Z4
@@ -17829,17 +20914,17 @@ loop_928:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop_928
+	JGE         loop_1093
 
-done_929:
+done_1094:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_931
+	JL    done_1096
 
-loop_930:
+loop_1095:
 	VMOVUPD.Z   (AX), K1, Z3
 	VMOVUPD.Z   (CX), K1, Z4
 	VSUBPD      Z0, Z4, Z4
@@ -17850,9 +20935,9 @@ loop_930:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop_930
+	JGE         loop_1095
 
-done_931:
+done_1096:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -17876,15 +20961,15 @@ done_931:
 TEXT ·swapAVX512(SB), NOSPLIT, $0-40
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_932
+	JNE   float64_1097
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  next+32(FP), DX
 	MOVQ  n+8(FP), BX
 	CMPQ  BX, $0x00000040
-	JL    done_934
+	JL    done_1099
 
-loop_933:
+loop_1098:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Z0
 	VMOVUPS    (CX), Z1
@@ -17910,13 +20995,13 @@ loop_933:
 	ADDQ       $0x00000100, DX
 	SUBQ       $0x00000040, BX
 	CMPQ       BX, $0x00000040
-	JGE        loop_933
+	JGE        loop_1098
 
-done_934:
+done_1099:
 	CMPQ BX, $0x00000010
-	JL   done_936
+	JL   done_1101
 
-loop_935:
+loop_1100:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Z0
 	VMOVUPS    (CX), Z1
@@ -17927,17 +21012,17 @@ loop_935:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_935
+	JGE        loop_1100
 
-done_936:
+done_1101:
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, SI
 	KMOVW SI, K1
 	ADDQ  $0x0000000f, BX
 	CMPQ  BX, $0x00000010
-	JL    done_938
+	JL    done_1103
 
-loop_937:
+loop_1102:
 	PREFETCHT0 (DX)
 	VMOVUPS.Z  (AX), K1, Z0
 	VMOVUPS.Z  (CX), K1, Z1
@@ -17948,21 +21033,21 @@ loop_937:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_937
+	JGE        loop_1102
 
-done_938:
+done_1103:
 	VZEROUPPER
 	RET
 
-float64_932:
+float64_1097:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ next+32(FP), DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000020
-	JL   done_940
+	JL   done_1105
 
-loop_939:
+loop_1104:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Z0
 	VMOVUPD    (CX), Z1
@@ -17988,13 +21073,13 @@ loop_939:
 	ADDQ       $0x00000100, DX
 	SUBQ       $0x00000020, BX
 	CMPQ       BX, $0x00000020
-	JGE        loop_939
+	JGE        loop_1104
 
-done_940:
+done_1105:
 	CMPQ BX, $0x00000008
-	JL   done_942
+	JL   done_1107
 
-loop_941:
+loop_1106:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Z0
 	VMOVUPD    (CX), Z1
@@ -18005,17 +21090,17 @@ loop_941:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_941
+	JGE        loop_1106
 
-done_942:
+done_1107:
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, SI
 	KMOVW SI, K1
 	ADDQ  $0x00000007, BX
 	CMPQ  BX, $0x00000008
-	JL    done_944
+	JL    done_1109
 
-loop_943:
+loop_1108:
 	PREFETCHT0 (DX)
 	VMOVUPD.Z  (AX), K1, Z0
 	VMOVUPD.Z  (CX), K1, Z1
@@ -18026,9 +21111,9 @@ loop_943:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_943
+	JGE        loop_1108
 
-done_944:
+done_1109:
 	VZEROUPPER
 	RET
 
@@ -18037,7 +21122,7 @@ done_944:
 TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_945
+	JNE        float64_1110
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -18048,9 +21133,9 @@ TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000040
-	JL         done_947
+	JL         done_1112
 
-loop_946:
+loop_1111:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
@@ -18066,39 +21151,39 @@ loop_946:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_946
+	JGE     loop_1111
 
-done_947:
+done_1112:
 	CMPQ CX, $0x00000010
-	JL   done_949
+	JL   done_1114
 
-loop_948:
+loop_1113:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_948
+	JGE     loop_1113
 
-done_949:
+done_1114:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_951
+	JL    done_1116
 
-loop_950:
+loop_1115:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPS    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_950
+	JGE       loop_1115
 
-done_951:
+done_1116:
 	VMAXPS        Z2, Z1, Z1
 	VMAXPS        Z3, Z1, Z1
 	VMAXPS        Z4, Z1, Z1
@@ -18115,7 +21200,7 @@ done_951:
 	VZEROUPPER
 	RET
 
-float64_945:
+float64_1110:
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -18126,9 +21211,9 @@ float64_945:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000020
-	JL         done_953
+	JL         done_1118
 
-loop_952:
+loop_1117:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
@@ -18144,39 +21229,39 @@ loop_952:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_952
+	JGE     loop_1117
 
-done_953:
+done_1118:
 	CMPQ CX, $0x00000008
-	JL   done_955
+	JL   done_1120
 
-loop_954:
+loop_1119:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_954
+	JGE     loop_1119
 
-done_955:
+done_1120:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_957
+	JL    done_1122
 
-loop_956:
+loop_1121:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPD    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_956
+	JGE       loop_1121
 
-done_957:
+done_1122:
 	VMAXPD        Z2, Z1, Z1
 	VMAXPD        Z3, Z1, Z1
 	VMAXPD        Z4, Z1, Z1
@@ -18195,7 +21280,7 @@ done_957:
 TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_958
+	JNE        float64_1123
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -18207,9 +21292,9 @@ TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000040
-	JL         done_960
+	JL         done_1125
 
-loop_959:
+loop_1124:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -18238,13 +21323,13 @@ loop_959:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_959
+	JGE     loop_1124
 
-done_960:
+done_1125:
 	CMPQ DX, $0x00000010
-	JL   done_962
+	JL   done_1127
 
-loop_961:
+loop_1126:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -18255,17 +21340,17 @@ loop_961:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_961
+	JGE     loop_1126
 
-done_962:
+done_1127:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_964
+	JL    done_1129
 
-loop_963:
+loop_1128:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPS    Z1, Z5, Z1
@@ -18276,9 +21361,9 @@ loop_963:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_963
+	JGE       loop_1128
 
-done_964:
+done_1129:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -18295,7 +21380,7 @@ done_964:
 	VZEROUPPER
 	RET
 
-float64_958:
+float64_1123:
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -18307,9 +21392,9 @@ float64_958:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000020
-	JL         done_966
+	JL         done_1131
 
-loop_965:
+loop_1130:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -18338,13 +21423,13 @@ loop_965:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_965
+	JGE     loop_1130
 
-done_966:
+done_1131:
 	CMPQ DX, $0x00000008
-	JL   done_968
+	JL   done_1133
 
-loop_967:
+loop_1132:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -18355,17 +21440,17 @@ loop_967:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_967
+	JGE     loop_1132
 
-done_968:
+done_1133:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_970
+	JL    done_1135
 
-loop_969:
+loop_1134:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPD    Z1, Z5, Z1
@@ -18376,9 +21461,9 @@ loop_969:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_969
+	JGE       loop_1134
 
-done_970:
+done_1135:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -18392,6 +21477,1055 @@ done_970:
 	VZEROUPPER
 	RET
 
+// func scaleComplexAVX512(wide bool, n int, re float64, im float64, x *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scaleComplexAVX512(SB), NOSPLIT, $0-40
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_1136
+	VMOVSD       re+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVSD       im+24(FP), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	MOVQ         x+32(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000020
+	JL           done_1139
+
+loop_1138:
+	VMOVUPS        (AX), Z2
+	VPERMILPS      $0xb1, Z2, Z3
+	VMULPS         Z1, Z3, Z3
+	VFMADDSUB231PS Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)
+	VMOVUPS        64(AX), Z2
+	VPERMILPS      $0xb1, Z2, Z3
+	VMULPS         Z1, Z3, Z3
+	VFMADDSUB231PS Z0, Z2, Z3
+	VMOVUPS        Z3, 64(AX)
+	ADDQ           $0x00000080, AX
+	SUBQ           $0x00000020, CX
+	CMPQ           CX, $0x00000020
+	JGE            loop_1138
+
+done_1139:
+	CMPQ CX, $0x00000010
+	JL   done_1141
+
+loop_1140:
+	VMOVUPS        (AX), Z2
+	VPERMILPS      $0xb1, Z2, Z3
+	VMULPS         Z1, Z3, Z3
+	VFMADDSUB231PS Z0, Z2, Z3
+	VMOVUPS        Z3, (AX)
+	ADDQ           $0x00000040, AX
+	SUBQ           $0x00000010, CX
+	CMPQ           CX, $0x00000010
+	JGE            loop_1140
+
+done_1141:
+	TESTQ          CX, CX
+	JE             done_1137
+	MOVQ           $-1, DX
+	BZHIQ          CX, DX, DX
+	KMOVW          DX, K1
+	VMOVUPS.Z      (AX), K1, Z2
+	VPERMILPS      $0xb1, Z2, Z3
+	VMULPS         Z1, Z3, Z3
+	VFMADDSUB231PS Z0, Z2, Z3
+	VMOVUPS        Z3, K1, (AX)
+
+done_1137:
+	VZEROUPPER
+	RET
+
+float64_1136:
+	VMOVSD       re+16(FP), X0
+	VBROADCASTSD X0, Z0
+	VMOVSD       im+24(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         x+32(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000010
+	JL           done_1144
+
+loop_1143:
+	VMOVUPD        (AX), Z2
+	VPERMILPD      $0x55, Z2, Z3
+	VMULPD         Z1, Z3, Z3
+	VFMADDSUB231PD Z0, Z2, Z3
+	VMOVUPD        Z3, (AX)
+	VMOVUPD        64(AX), Z2
+	VPERMILPD      $0x55, Z2, Z3
+	VMULPD         Z1, Z3, Z3
+	VFMADDSUB231PD Z0, Z2, Z3
+	VMOVUPD        Z3, 64(AX)
+	ADDQ           $0x00000080, AX
+	SUBQ           $0x00000010, CX
+	CMPQ           CX, $0x00000010
+	JGE            loop_1143
+
+done_1144:
+	CMPQ CX, $0x00000008
+	JL   done_1146
+
+loop_1145:
+	VMOVUPD        (AX), Z2
+	VPERMILPD      $0x55, Z2, Z3
+	VMULPD         Z1, Z3, Z3
+	VFMADDSUB231PD Z0, Z2, Z3
+	VMOVUPD        Z3, (AX)
+	ADDQ           $0x00000040, AX
+	SUBQ           $0x00000008, CX
+	CMPQ           CX, $0x00000008
+	JGE            loop_1145
+
+done_1146:
+	TESTQ          CX, CX
+	JE             done_1142
+	MOVQ           $-1, DX
+	BZHIQ          CX, DX, DX
+	KMOVW          DX, K1
+	VMOVUPD.Z      (AX), K1, Z2
+	VPERMILPD      $0x55, Z2, Z3
+	VMULPD         Z1, Z3, Z3
+	VFMADDSUB231PD Z0, Z2, Z3
+	VMOVUPD        Z3, K1, (AX)
+
+done_1142:
+	VZEROUPPER
+	RET
+
+// func dotRowsComplexAVX512(wide bool, rows int, n int, a *byte, aRow int, x *byte, sums *byte)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotRowsComplexAVX512(SB), NOSPLIT, $0-56
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_1147
+	MOVQ  sums+48(FP), AX
+	MOVQ  rows+8(FP), CX
+	MOVQ  a+24(FP), DX
+	MOVQ  aRow+32(FP), BX
+	LEAQ  (BX)(BX*2), SI
+	CMPQ  CX, $0x00000004
+	JL    done_1149
+
+loop_1148:
+	MOVQ   DX, DI
+	MOVQ   x+40(FP), R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), R9
+	CMPQ   R9, $0x00000010
+	JL     done_1152
+
+loop_1151:
+	VMOVUPS     (R8), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     (DI), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     (DI)(BX*1), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS     (DI)(BX*2), Z10
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     (DI)(SI*1), Z10
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, R9
+	CMPQ        R9, $0x00000010
+	JGE         loop_1151
+
+done_1152:
+	TESTQ       R9, R9
+	JE          done_1150
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (R8), K1, Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS.Z   (DI), K1, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS.Z   (DI)(BX*1), K1, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS.Z   (DI)(BX*2), K1, Z10
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS.Z   (DI)(SI*1), K1, Z10
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z10, Z9, Z7
+
+done_1150:
+	VEXTRACTF64X4 $0x01, Z0, Y8
+	VADDPS        Y8, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X8
+	VADDPS        X8, X0, X0
+	VUNPCKHPD     X0, X0, X8
+	VADDPS        X8, X0, X0
+	VMOVSD        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSD        X1, 8(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPS        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSD        X2, 16(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPS        Y0, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X0
+	VADDPS        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VADDPS        X0, X3, X3
+	VMOVSD        X3, 24(AX)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPS        Y0, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X0
+	VADDPS        X0, X4, X4
+	VUNPCKHPD     X4, X4, X0
+	VADDPS        X0, X4, X4
+	VMOVSD        X4, 32(AX)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPS        Y0, Y5, Y5
+	VEXTRACTF32X4 $0x01, Y5, X0
+	VADDPS        X0, X5, X5
+	VUNPCKHPD     X5, X5, X0
+	VADDPS        X0, X5, X5
+	VMOVSD        X5, 40(AX)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPS        Y0, Y6, Y6
+	VEXTRACTF32X4 $0x01, Y6, X0
+	VADDPS        X0, X6, X6
+	VUNPCKHPD     X6, X6, X0
+	VADDPS        X0, X6, X6
+	VMOVSD        X6, 48(AX)
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKHPD     X7, X7, X0
+	VADDPS        X0, X7, X7
+	VMOVSD        X7, 56(AX)
+	ADDQ          $0x00000040, AX
+	LEAQ          (DX)(BX*4), DX
+	SUBQ          $0x00000004, CX
+	CMPQ          CX, $0x00000004
+	JGE           loop_1148
+
+done_1149:
+	CMPQ CX, $0x00000001
+	JL   done_1154
+
+loop_1153:
+	MOVQ   DX, SI
+	MOVQ   x+40(FP), DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), R8
+	CMPQ   R8, $0x00000040
+	JL     done_1157
+
+loop_1156:
+	VMOVUPS     (DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     64(DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     64(SI), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z3
+	VMOVUPS     128(DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     128(SI), Z10
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     192(DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     192(SI), Z10
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000040, R8
+	CMPQ        R8, $0x00000040
+	JGE         loop_1156
+
+done_1157:
+	CMPQ R8, $0x00000020
+	JL   done_1159
+
+loop_1158:
+	VMOVUPS     (DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     64(DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     64(SI), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z3
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, R8
+	CMPQ        R8, $0x00000020
+	JGE         loop_1158
+
+done_1159:
+	CMPQ R8, $0x00000010
+	JL   done_1161
+
+loop_1160:
+	VMOVUPS     (DI), Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	CMPQ        R8, $0x00000010
+	JGE         loop_1160
+
+done_1161:
+	TESTQ       R8, R8
+	JE          done_1155
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (DI), K1, Z8
+	VPERMILPS   $0xb1, Z8, Z9
+	VMOVUPS.Z   (SI), K1, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z1
+
+done_1155:
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VADDPS        Z6, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPS        Y2, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VADDPS        X2, X0, X0
+	VUNPCKHPD     X0, X0, X2
+	VADDPS        X2, X0, X0
+	VMOVSD        X0, (AX)
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VADDPS        Z7, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSD        X1, 8(AX)
+	ADDQ          $0x00000010, AX
+	LEAQ          (DX)(BX*1), DX
+	SUBQ          $0x00000001, CX
+	CMPQ          CX, $0x00000001
+	JGE           loop_1153
+
+done_1154:
+	VZEROUPPER
+	RET
+
+float64_1147:
+	MOVQ sums+48(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ a+24(FP), DX
+	MOVQ aRow+32(FP), BX
+	LEAQ (BX)(BX*2), SI
+	CMPQ CX, $0x00000004
+	JL   done_1163
+
+loop_1162:
+	MOVQ   DX, DI
+	MOVQ   x+40(FP), R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), R9
+	CMPQ   R9, $0x00000008
+	JL     done_1166
+
+loop_1165:
+	VMOVUPD     (R8), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     (DI), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD     (DI)(BX*1), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	VMOVUPD     (DI)(BX*2), Z10
+	VFMADD231PD Z10, Z8, Z4
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD     (DI)(SI*1), Z10
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000008, R9
+	CMPQ        R9, $0x00000008
+	JGE         loop_1165
+
+done_1166:
+	TESTQ       R9, R9
+	JE          done_1164
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (R8), K1, Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD.Z   (DI), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD.Z   (DI)(BX*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	VMOVUPD.Z   (DI)(BX*2), K1, Z10
+	VFMADD231PD Z10, Z8, Z4
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD.Z   (DI)(SI*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z10, Z9, Z7
+
+done_1164:
+	VEXTRACTF64X4 $0x01, Z0, Y8
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X8
+	VADDPD        X8, X0, X0
+	VMOVUPD       X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VMOVUPD       X1, 16(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VMOVUPD       X2, 32(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VMOVUPD       X3, 48(AX)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X0
+	VADDPD        X0, X4, X4
+	VMOVUPD       X4, 64(AX)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF32X4 $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VMOVUPD       X5, 80(AX)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y0, Y6, Y6
+	VEXTRACTF32X4 $0x01, Y6, X0
+	VADDPD        X0, X6, X6
+	VMOVUPD       X6, 96(AX)
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VMOVUPD       X7, 112(AX)
+	ADDQ          $0x00000080, AX
+	LEAQ          (DX)(BX*4), DX
+	SUBQ          $0x00000004, CX
+	CMPQ          CX, $0x00000004
+	JGE           loop_1162
+
+done_1163:
+	CMPQ CX, $0x00000001
+	JL   done_1168
+
+loop_1167:
+	MOVQ   DX, SI
+	MOVQ   x+40(FP), DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   n+16(FP), R8
+	CMPQ   R8, $0x00000020
+	JL     done_1171
+
+loop_1170:
+	VMOVUPD     (DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     (SI), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD     64(DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     64(SI), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	VMOVUPD     128(DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     128(SI), Z10
+	VFMADD231PD Z10, Z8, Z4
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPD     192(DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     192(SI), Z10
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000020, R8
+	CMPQ        R8, $0x00000020
+	JGE         loop_1170
+
+done_1171:
+	CMPQ R8, $0x00000010
+	JL   done_1173
+
+loop_1172:
+	VMOVUPD     (DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     (SI), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	VMOVUPD     64(DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     64(SI), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z3
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, R8
+	CMPQ        R8, $0x00000010
+	JGE         loop_1172
+
+done_1173:
+	CMPQ R8, $0x00000008
+	JL   done_1175
+
+loop_1174:
+	VMOVUPD     (DI), Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD     (SI), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000008, R8
+	CMPQ        R8, $0x00000008
+	JGE         loop_1174
+
+done_1175:
+	TESTQ       R8, R8
+	JE          done_1169
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (DI), K1, Z8
+	VPERMILPD   $0x55, Z8, Z9
+	VMOVUPD.Z   (SI), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z1
+
+done_1169:
+	VADDPD        Z2, Z0, Z0
+	VADDPD        Z4, Z0, Z0
+	VADDPD        Z6, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X2
+	VADDPD        X2, X0, X0
+	VMOVUPD       X0, (AX)
+	VADDPD        Z3, Z1, Z1
+	VADDPD        Z5, Z1, Z1
+	VADDPD        Z7, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VMOVUPD       X1, 16(AX)
+	ADDQ          $0x00000020, AX
+	LEAQ          (DX)(BX*1), DX
+	SUBQ          $0x00000001, CX
+	CMPQ          CX, $0x00000001
+	JGE           loop_1167
+
+done_1168:
+	VZEROUPPER
+	RET
+
+// func addRowsComplexAVX512(wide bool, rows int, n int, a *byte, aRow int, weights *byte, y *byte)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addRowsComplexAVX512(SB), NOSPLIT, $0-56
+	MOVB   wide+0(FP), AL
+	TESTB  AL, AL
+	JNE    float64_1176
+	MOVQ   weights+40(FP), AX
+	VXORPS Z0, Z0, Z0
+	MOVQ   rows+8(FP), CX
+	MOVQ   a+24(FP), DX
+	MOVQ   aRow+32(FP), BX
+	LEAQ   (BX)(BX*2), SI
+	CMPQ   CX, $0x00000004
+	JL     done_1178
+
+loop_1177:
+	MOVQ         DX, DI
+	MOVQ         y+48(FP), R8
+	VBROADCASTSS (AX), Z1
+	VBROADCASTSS 4(AX), Z2
+	VBROADCASTSS 8(AX), Z3
+	VBROADCASTSS 12(AX), Z4
+	VBROADCASTSS 16(AX), Z5
+	VBROADCASTSS 20(AX), Z6
+	VBROADCASTSS 24(AX), Z7
+	VBROADCASTSS 28(AX), Z8
+	ADDQ         $0x00000020, AX
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000020
+	JL           done_1181
+
+loop_1180:
+	VXORPS         Z10, Z10, Z10
+	VMOVUPS        (R8), Z9
+	VMOVUPS        (DI), Z11
+	VFMADD231PS    Z11, Z1, Z9
+	VFMADD231PS    Z11, Z2, Z10
+	VMOVUPS        (DI)(BX*1), Z11
+	VFMADD231PS    Z11, Z3, Z9
+	VFMADD231PS    Z11, Z4, Z10
+	VMOVUPS        (DI)(BX*2), Z11
+	VFMADD231PS    Z11, Z5, Z9
+	VFMADD231PS    Z11, Z6, Z10
+	VMOVUPS        (DI)(SI*1), Z11
+	VFMADD231PS    Z11, Z7, Z9
+	VFMADD231PS    Z11, Z8, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z0, Z0, Z10
+	VADDPS         Z10, Z9, Z9
+	VMOVUPS        Z9, (R8)
+	VXORPS         Z10, Z10, Z10
+	VMOVUPS        64(R8), Z9
+	VMOVUPS        64(DI), Z11
+	VFMADD231PS    Z11, Z1, Z9
+	VFMADD231PS    Z11, Z2, Z10
+	VMOVUPS        64(DI)(BX*1), Z11
+	VFMADD231PS    Z11, Z3, Z9
+	VFMADD231PS    Z11, Z4, Z10
+	VMOVUPS        64(DI)(BX*2), Z11
+	VFMADD231PS    Z11, Z5, Z9
+	VFMADD231PS    Z11, Z6, Z10
+	VMOVUPS        64(DI)(SI*1), Z11
+	VFMADD231PS    Z11, Z7, Z9
+	VFMADD231PS    Z11, Z8, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z0, Z0, Z10
+	VADDPS         Z10, Z9, Z9
+	VMOVUPS        Z9, 64(R8)
+	ADDQ           $0x00000080, DI
+	ADDQ           $0x00000080, R8
+	SUBQ           $0x00000020, R9
+	CMPQ           R9, $0x00000020
+	JGE            loop_1180
+
+done_1181:
+	CMPQ R9, $0x00000010
+	JL   done_1183
+
+loop_1182:
+	VXORPS         Z10, Z10, Z10
+	VMOVUPS        (R8), Z9
+	VMOVUPS        (DI), Z11
+	VFMADD231PS    Z11, Z1, Z9
+	VFMADD231PS    Z11, Z2, Z10
+	VMOVUPS        (DI)(BX*1), Z11
+	VFMADD231PS    Z11, Z3, Z9
+	VFMADD231PS    Z11, Z4, Z10
+	VMOVUPS        (DI)(BX*2), Z11
+	VFMADD231PS    Z11, Z5, Z9
+	VFMADD231PS    Z11, Z6, Z10
+	VMOVUPS        (DI)(SI*1), Z11
+	VFMADD231PS    Z11, Z7, Z9
+	VFMADD231PS    Z11, Z8, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z0, Z0, Z10
+	VADDPS         Z10, Z9, Z9
+	VMOVUPS        Z9, (R8)
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000040, R8
+	SUBQ           $0x00000010, R9
+	CMPQ           R9, $0x00000010
+	JGE            loop_1182
+
+done_1183:
+	TESTQ          R9, R9
+	JE             done_1179
+	MOVQ           $-1, R10
+	BZHIQ          R9, R10, R10
+	KMOVW          R10, K1
+	VXORPS         Z10, Z10, Z10
+	VMOVUPS.Z      (R8), K1, Z9
+	VMOVUPS.Z      (DI), K1, Z11
+	VFMADD231PS    Z11, Z1, Z9
+	VFMADD231PS    Z11, Z2, Z10
+	VMOVUPS.Z      (DI)(BX*1), K1, Z1
+	VFMADD231PS    Z1, Z3, Z9
+	VFMADD231PS    Z1, Z4, Z10
+	VMOVUPS.Z      (DI)(BX*2), K1, Z1
+	VFMADD231PS    Z1, Z5, Z9
+	VFMADD231PS    Z1, Z6, Z10
+	VMOVUPS.Z      (DI)(SI*1), K1, Z1
+	VFMADD231PS    Z1, Z7, Z9
+	VFMADD231PS    Z1, Z8, Z10
+	VPERMILPS      $0xb1, Z10, Z10
+	VFMADDSUB231PS Z0, Z0, Z10
+	VADDPS         Z10, Z9, Z9
+	VMOVUPS        Z9, K1, (R8)
+
+done_1179:
+	LEAQ (DX)(BX*4), DX
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop_1177
+
+done_1178:
+	CMPQ CX, $0x00000001
+	JL   done_1185
+
+loop_1184:
+	MOVQ         DX, SI
+	MOVQ         y+48(FP), DI
+	VBROADCASTSS (AX), Z1
+	VBROADCASTSS 4(AX), Z2
+	ADDQ         $0x00000008, AX
+	MOVQ         n+16(FP), R8
+	CMPQ         R8, $0x00000020
+	JL           done_1188
+
+loop_1187:
+	VXORPS         Z4, Z4, Z4
+	VMOVUPS        (DI), Z3
+	VMOVUPS        (SI), Z5
+	VFMADD231PS    Z5, Z1, Z3
+	VFMADD231PS    Z5, Z2, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z0, Z0, Z4
+	VADDPS         Z4, Z3, Z3
+	VMOVUPS        Z3, (DI)
+	VXORPS         Z4, Z4, Z4
+	VMOVUPS        64(DI), Z3
+	VMOVUPS        64(SI), Z5
+	VFMADD231PS    Z5, Z1, Z3
+	VFMADD231PS    Z5, Z2, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z0, Z0, Z4
+	VADDPS         Z4, Z3, Z3
+	VMOVUPS        Z3, 64(DI)
+	ADDQ           $0x00000080, SI
+	ADDQ           $0x00000080, DI
+	SUBQ           $0x00000020, R8
+	CMPQ           R8, $0x00000020
+	JGE            loop_1187
+
+done_1188:
+	CMPQ R8, $0x00000010
+	JL   done_1190
+
+loop_1189:
+	VXORPS         Z4, Z4, Z4
+	VMOVUPS        (DI), Z3
+	VMOVUPS        (SI), Z5
+	VFMADD231PS    Z5, Z1, Z3
+	VFMADD231PS    Z5, Z2, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z0, Z0, Z4
+	VADDPS         Z4, Z3, Z3
+	VMOVUPS        Z3, (DI)
+	ADDQ           $0x00000040, SI
+	ADDQ           $0x00000040, DI
+	SUBQ           $0x00000010, R8
+	CMPQ           R8, $0x00000010
+	JGE            loop_1189
+
+done_1190:
+	TESTQ          R8, R8
+	JE             done_1186
+	MOVQ           $-1, R9
+	BZHIQ          R8, R9, R9
+	KMOVW          R9, K1
+	VXORPS         Z4, Z4, Z4
+	VMOVUPS.Z      (DI), K1, Z3
+	VMOVUPS.Z      (SI), K1, Z5
+	VFMADD231PS    Z5, Z1, Z3
+	VFMADD231PS    Z5, Z2, Z4
+	VPERMILPS      $0xb1, Z4, Z4
+	VFMADDSUB231PS Z0, Z0, Z4
+	VADDPS         Z4, Z3, Z3
+	VMOVUPS        Z3, K1, (DI)
+
+done_1186:
+	LEAQ (DX)(BX*1), DX
+	SUBQ $0x00000001, CX
+	CMPQ CX, $0x00000001
+	JGE  loop_1184
+
+done_1185:
+	VZEROUPPER
+	RET
+
+float64_1176:
+	MOVQ   weights+40(FP), AX
+	VXORPS Z0, Z0, Z0
+	MOVQ   rows+8(FP), CX
+	MOVQ   a+24(FP), DX
+	MOVQ   aRow+32(FP), BX
+	LEAQ   (BX)(BX*2), SI
+	CMPQ   CX, $0x00000004
+	JL     done_1192
+
+loop_1191:
+	MOVQ         DX, DI
+	MOVQ         y+48(FP), R8
+	VBROADCASTSD (AX), Z1
+	VBROADCASTSD 8(AX), Z2
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 24(AX), Z4
+	VBROADCASTSD 32(AX), Z5
+	VBROADCASTSD 40(AX), Z6
+	VBROADCASTSD 48(AX), Z7
+	VBROADCASTSD 56(AX), Z8
+	ADDQ         $0x00000040, AX
+	MOVQ         n+16(FP), R9
+	CMPQ         R9, $0x00000010
+	JL           done_1195
+
+loop_1194:
+	VXORPS         Z10, Z10, Z10
+	VMOVUPD        (R8), Z9
+	VMOVUPD        (DI), Z11
+	VFMADD231PD    Z11, Z1, Z9
+	VFMADD231PD    Z11, Z2, Z10
+	VMOVUPD        (DI)(BX*1), Z11
+	VFMADD231PD    Z11, Z3, Z9
+	VFMADD231PD    Z11, Z4, Z10
+	VMOVUPD        (DI)(BX*2), Z11
+	VFMADD231PD    Z11, Z5, Z9
+	VFMADD231PD    Z11, Z6, Z10
+	VMOVUPD        (DI)(SI*1), Z11
+	VFMADD231PD    Z11, Z7, Z9
+	VFMADD231PD    Z11, Z8, Z10
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z0, Z0, Z10
+	VADDPD         Z10, Z9, Z9
+	VMOVUPD        Z9, (R8)
+	VXORPS         Z10, Z10, Z10
+	VMOVUPD        64(R8), Z9
+	VMOVUPD        64(DI), Z11
+	VFMADD231PD    Z11, Z1, Z9
+	VFMADD231PD    Z11, Z2, Z10
+	VMOVUPD        64(DI)(BX*1), Z11
+	VFMADD231PD    Z11, Z3, Z9
+	VFMADD231PD    Z11, Z4, Z10
+	VMOVUPD        64(DI)(BX*2), Z11
+	VFMADD231PD    Z11, Z5, Z9
+	VFMADD231PD    Z11, Z6, Z10
+	VMOVUPD        64(DI)(SI*1), Z11
+	VFMADD231PD    Z11, Z7, Z9
+	VFMADD231PD    Z11, Z8, Z10
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z0, Z0, Z10
+	VADDPD         Z10, Z9, Z9
+	VMOVUPD        Z9, 64(R8)
+	ADDQ           $0x00000080, DI
+	ADDQ           $0x00000080, R8
+	SUBQ           $0x00000010, R9
+	CMPQ           R9, $0x00000010
+	JGE            loop_1194
+
+done_1195:
+	CMPQ R9, $0x00000008
+	JL   done_1197
+
+loop_1196:
+	VXORPS         Z10, Z10, Z10
+	VMOVUPD        (R8), Z9
+	VMOVUPD        (DI), Z11
+	VFMADD231PD    Z11, Z1, Z9
+	VFMADD231PD    Z11, Z2, Z10
+	VMOVUPD        (DI)(BX*1), Z11
+	VFMADD231PD    Z11, Z3, Z9
+	VFMADD231PD    Z11, Z4, Z10
+	VMOVUPD        (DI)(BX*2), Z11
+	VFMADD231PD    Z11, Z5, Z9
+	VFMADD231PD    Z11, Z6, Z10
+	VMOVUPD        (DI)(SI*1), Z11
+	VFMADD231PD    Z11, Z7, Z9
+	VFMADD231PD    Z11, Z8, Z10
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z0, Z0, Z10
+	VADDPD         Z10, Z9, Z9
+	VMOVUPD        Z9, (R8)
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000040, R8
+	SUBQ           $0x00000008, R9
+	CMPQ           R9, $0x00000008
+	JGE            loop_1196
+
+done_1197:
+	TESTQ          R9, R9
+	JE             done_1193
+	MOVQ           $-1, R10
+	BZHIQ          R9, R10, R10
+	KMOVW          R10, K1
+	VXORPS         Z10, Z10, Z10
+	VMOVUPD.Z      (R8), K1, Z9
+	VMOVUPD.Z      (DI), K1, Z11
+	VFMADD231PD    Z11, Z1, Z9
+	VFMADD231PD    Z11, Z2, Z10
+	VMOVUPD.Z      (DI)(BX*1), K1, Z1
+	VFMADD231PD    Z1, Z3, Z9
+	VFMADD231PD    Z1, Z4, Z10
+	VMOVUPD.Z      (DI)(BX*2), K1, Z1
+	VFMADD231PD    Z1, Z5, Z9
+	VFMADD231PD    Z1, Z6, Z10
+	VMOVUPD.Z      (DI)(SI*1), K1, Z1
+	VFMADD231PD    Z1, Z7, Z9
+	VFMADD231PD    Z1, Z8, Z10
+	VPERMILPD      $0x55, Z10, Z10
+	VFMADDSUB231PD Z0, Z0, Z10
+	VADDPD         Z10, Z9, Z9
+	VMOVUPD        Z9, K1, (R8)
+
+done_1193:
+	LEAQ (DX)(BX*4), DX
+	SUBQ $0x00000004, CX
+	CMPQ CX, $0x00000004
+	JGE  loop_1191
+
+done_1192:
+	CMPQ CX, $0x00000001
+	JL   done_1199
+
+loop_1198:
+	MOVQ         DX, SI
+	MOVQ         y+48(FP), DI
+	VBROADCASTSD (AX), Z1
+	VBROADCASTSD 8(AX), Z2
+	ADDQ         $0x00000010, AX
+	MOVQ         n+16(FP), R8
+	CMPQ         R8, $0x00000010
+	JL           done_1202
+
+loop_1201:
+	VXORPS         Z4, Z4, Z4
+	VMOVUPD        (DI), Z3
+	VMOVUPD        (SI), Z5
+	VFMADD231PD    Z5, Z1, Z3
+	VFMADD231PD    Z5, Z2, Z4
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z0, Z0, Z4
+	VADDPD         Z4, Z3, Z3
+	VMOVUPD        Z3, (DI)
+	VXORPS         Z4, Z4, Z4
+	VMOVUPD        64(DI), Z3
+	VMOVUPD        64(SI), Z5
+	VFMADD231PD    Z5, Z1, Z3
+	VFMADD231PD    Z5, Z2, Z4
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z0, Z0, Z4
+	VADDPD         Z4, Z3, Z3
+	VMOVUPD        Z3, 64(DI)
+	ADDQ           $0x00000080, SI
+	ADDQ           $0x00000080, DI
+	SUBQ           $0x00000010, R8
+	CMPQ           R8, $0x00000010
+	JGE            loop_1201
+
+done_1202:
+	CMPQ R8, $0x00000008
+	JL   done_1204
+
+loop_1203:
+	VXORPS         Z4, Z4, Z4
+	VMOVUPD        (DI), Z3
+	VMOVUPD        (SI), Z5
+	VFMADD231PD    Z5, Z1, Z3
+	VFMADD231PD    Z5, Z2, Z4
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z0, Z0, Z4
+	VADDPD         Z4, Z3, Z3
+	VMOVUPD        Z3, (DI)
+	ADDQ           $0x00000040, SI
+	ADDQ           $0x00000040, DI
+	SUBQ           $0x00000008, R8
+	CMPQ           R8, $0x00000008
+	JGE            loop_1203
+
+done_1204:
+	TESTQ          R8, R8
+	JE             done_1200
+	MOVQ           $-1, R9
+	BZHIQ          R8, R9, R9
+	KMOVW          R9, K1
+	VXORPS         Z4, Z4, Z4
+	VMOVUPD.Z      (DI), K1, Z3
+	VMOVUPD.Z      (SI), K1, Z5
+	VFMADD231PD    Z5, Z1, Z3
+	VFMADD231PD    Z5, Z2, Z4
+	VPERMILPD      $0x55, Z4, Z4
+	VFMADDSUB231PD Z0, Z0, Z4
+	VADDPD         Z4, Z3, Z3
+	VMOVUPD        Z3, K1, (DI)
+
+done_1200:
+	LEAQ (DX)(BX*1), DX
+	SUBQ $0x00000001, CX
+	CMPQ CX, $0x00000001
+	JGE  loop_1198
+
+done_1199:
+	VZEROUPPER
+	RET
+
 // func packAVX2(rows int, tiles int, dst *byte, dstTile int, src *byte, srcRow int)
 // Requires: AVX, MMX+
 TEXT ·packAVX2(SB), NOSPLIT, $0-48
@@ -18402,17 +22536,17 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-48
 	MOVQ srcRow+40(FP), SI
 	LEAQ (SI)(SI*2), DI
 	CMPQ AX, $0x00000004
-	JL   done_972
+	JL   done_1206
 
-loop_971:
+loop_1205:
 	MOVQ BX, R8
 	MOVQ CX, R9
 	LEAQ (BX)(SI*8), R10
 	MOVQ tiles+8(FP), R11
 	CMPQ R11, $0x00000001
-	JL   done_974
+	JL   done_1208
 
-loop_973:
+loop_1207:
 	PREFETCHT0 (R10)
 	VMOVUPS    (R8), Y0
 	VMOVUPS    Y0, (R9)
@@ -18438,28 +22572,28 @@ loop_973:
 	ADDQ       DX, R9
 	SUBQ       $0x00000001, R11
 	CMPQ       R11, $0x00000001
-	JGE        loop_973
+	JGE        loop_1207
 
-done_974:
+done_1208:
 	LEAQ (BX)(SI*4), BX
 	ADDQ $0x00000100, CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_971
+	JGE  loop_1205
 
-done_972:
+done_1206:
 	CMPQ AX, $0x00000001
-	JL   done_976
+	JL   done_1210
 
-loop_975:
+loop_1209:
 	MOVQ BX, DI
 	MOVQ CX, R8
 	LEAQ (BX)(SI*8), R9
 	MOVQ tiles+8(FP), R10
 	CMPQ R10, $0x00000001
-	JL   done_978
+	JL   done_1212
 
-loop_977:
+loop_1211:
 	PREFETCHT0 (R9)
 	VMOVUPS    (DI), Y0
 	VMOVUPS    Y0, (R8)
@@ -18470,16 +22604,16 @@ loop_977:
 	ADDQ       DX, R8
 	SUBQ       $0x00000001, R10
 	CMPQ       R10, $0x00000001
-	JGE        loop_977
+	JGE        loop_1211
 
-done_978:
+done_1212:
 	LEAQ (BX)(SI*1), BX
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_975
+	JGE  loop_1209
 
-done_976:
+done_1210:
 	VZEROUPPER
 	RET
 
@@ -18488,7 +22622,7 @@ done_976:
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_979
+	JNE   float64_1213
 	MOVQ  dst+24(FP), AX
 	MOVQ  src+40(FP), CX
 	MOVQ  dstRow+32(FP), DX
@@ -18497,17 +22631,17 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  rows+8(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    done_981
+	JL    done_1215
 
-loop_980:
+loop_1214:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	LEAQ (CX)(SI*4), R11
 	MOVQ cols+16(FP), R12
 	CMPQ R12, $0x00000004
-	JL   done_983
+	JL   done_1217
 
-loop_982:
+loop_1216:
 	VMOVUPS     (R10), X0
 	VINSERTF128 $0x01, (R11), Y0, Y0
 	VMOVUPS     (R10)(SI*1), X1
@@ -18533,20 +22667,20 @@ loop_982:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x00000004, R12
 	CMPQ        R12, $0x00000004
-	JGE         loop_982
+	JGE         loop_1216
 
-done_983:
+done_1217:
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000008, R8
 	CMPQ R8, $0x00000008
-	JGE  loop_980
+	JGE  loop_1214
 
-done_981:
+done_1215:
 	VZEROUPPER
 	RET
 
-float64_979:
+float64_1213:
 	MOVQ dst+24(FP), AX
 	MOVQ src+40(FP), CX
 	MOVQ dstRow+32(FP), DX
@@ -18555,17 +22689,17 @@ float64_979:
 	LEAQ (SI)(SI*2), DI
 	MOVQ rows+8(FP), DI
 	CMPQ DI, $0x00000004
-	JL   done_985
+	JL   done_1219
 
-loop_984:
+loop_1218:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	LEAQ (CX)(SI*2), R10
 	MOVQ cols+16(FP), R11
 	CMPQ R11, $0x00000004
-	JL   done_987
+	JL   done_1221
 
-loop_986:
+loop_1220:
 	VMOVUPS     (R9), X0
 	VINSERTF128 $0x01, (R10), Y0, Y0
 	VMOVUPS     (R9)(SI*1), X1
@@ -18587,16 +22721,16 @@ loop_986:
 	LEAQ        (R8)(DX*4), R8
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop_986
+	JGE         loop_1220
 
-done_987:
+done_1221:
 	LEAQ (CX)(SI*4), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop_984
+	JGE  loop_1218
 
-done_985:
+done_1219:
 	VZEROUPPER
 	RET
 
@@ -18605,7 +22739,7 @@ done_985:
 TEXT ·luLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_988
+	JNE          float64_1222
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -18626,30 +22760,30 @@ TEXT ·luLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         AX, R8
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done_990
+	JL           done_1224
 
-loop_989:
+loop_1223:
 	VMOVUPS (R8), Y5
 	VANDPS  Y0, Y5, Y5
 	MOVQ    DI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_992
+	JLE     done_1226
 
-loop_991:
+loop_1225:
 	VMOVUPS (R8)(R10*1), Y6
 	VANDPS  Y0, Y6, Y6
 	VMAXPS  Y6, Y5, Y5
 	SUBQ    $0x00000020, R10
-	JG      loop_991
+	JG      loop_1225
 
-done_992:
+done_1226:
 	VMAXPS Y5, Y4, Y4
 	ADDQ   BX, R8
 	SUBQ   $0x00000001, R9
 	CMPQ   R9, $0x00000001
-	JGE    loop_989
+	JGE    loop_1223
 
-done_990:
+done_1224:
 	VADDPS Y4, Y4, Y4
 	VADDPS Y4, Y4, Y4
 	VADDPS Y4, Y4, Y4
@@ -18657,28 +22791,28 @@ done_990:
 	VADDPS Y4, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_994
+	JL     done_1228
 
-loop_993:
+loop_1227:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_996
+	JL   done_1230
 
-loop_995:
+loop_1229:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_995
+	JGE        loop_1229
 
-done_996:
+done_1230:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_998
+	JLE  done_1232
 
-loop_997:
+loop_1231:
 	ADDQ      BX, R9
 	ADDQ      $0x00000020, R10
 	VMOVUPS   (AX), Y5
@@ -18694,9 +22828,9 @@ loop_997:
 	VMOVUPS   Y7, (R9)
 	MOVQ      DI, R12
 	SUBQ      $0x00000020, R12
-	JLE       done_1000
+	JLE       done_1234
 
-loop_999:
+loop_1233:
 	VMOVUPS   (AX)(R12*1), Y6
 	VMOVUPS   (R9)(R12*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -18704,9 +22838,9 @@ loop_999:
 	VMOVUPS   Y8, (AX)(R12*1)
 	VMOVUPS   Y7, (R9)(R12*1)
 	SUBQ      $0x00000020, R12
-	JG        loop_999
+	JG        loop_1233
 
-done_1000:
+done_1234:
 	VMOVUPS   (CX), Y6
 	VMOVUPS   (CX)(R10*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -18720,32 +22854,32 @@ done_1000:
 	VMOVUPS   Y8, (DX)
 	VMOVUPS   Y7, (DX)(R10*1)
 	SUBQ      $0x00000020, R11
-	JG        loop_997
+	JG        loop_1231
 
-done_998:
+done_1232:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1002
+	JLE  done_1236
 
-loop_1001:
+loop_1235:
 	ADDQ    BX, R9
 	ADDQ    $0x00000020, R10
 	VMOVUPS (R9), Y5
 	VDIVPS  (AX), Y5, Y5
 	MOVQ    DI, R12
 	SUBQ    $0x00000020, R12
-	JLE     done_1004
+	JLE     done_1238
 
-loop_1003:
+loop_1237:
 	VMOVUPS      (R9)(R12*1), Y6
 	VFNMADD231PS (AX)(R12*1), Y5, Y6
 	VMOVUPS      Y6, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1003
+	JG           loop_1237
 
-done_1004:
+done_1238:
 	VMOVUPS      (CX)(R10*1), Y6
 	VFNMADD231PS (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R10*1)
@@ -18753,26 +22887,26 @@ done_1004:
 	VFNMADD231PS (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1001
+	JG           loop_1235
 
-done_1002:
+done_1236:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_993
+	JGE  loop_1227
 
-done_994:
+done_1228:
 	VXORPS Y5, Y5, Y5
 	VDIVPS Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1006
+	JL     done_1240
 
-loop_1005:
+loop_1239:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -18783,18 +22917,18 @@ loop_1005:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1008
+	JLE     done_1242
 
-loop_1007:
+loop_1241:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PS (CX)(R8*1), Y10, Y7
 	VFNMADD231PS (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPS       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1007
+	JG           loop_1241
 
-done_1008:
+done_1242:
 	VDIVPS      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -18810,9 +22944,9 @@ done_1008:
 	VMINPS      Y7, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1005
+	JGE         loop_1239
 
-done_1006:
+done_1240:
 	VDIVPS    Y1, Y1, Y0
 	VDIVPS    Y6, Y0, Y0
 	VMINPS    Y0, Y5, Y5
@@ -18827,7 +22961,7 @@ done_1006:
 	VZEROUPPER
 	RET
 
-float64_988:
+float64_1222:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -18847,30 +22981,30 @@ float64_988:
 	MOVQ         AX, R8
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done_1010
+	JL           done_1244
 
-loop_1009:
+loop_1243:
 	VMOVUPS (R8), Y5
 	VANDPS  Y0, Y5, Y5
 	MOVQ    DI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_1012
+	JLE     done_1246
 
-loop_1011:
+loop_1245:
 	VMOVUPS (R8)(R10*1), Y6
 	VANDPS  Y0, Y6, Y6
 	VMAXPD  Y6, Y5, Y5
 	SUBQ    $0x00000020, R10
-	JG      loop_1011
+	JG      loop_1245
 
-done_1012:
+done_1246:
 	VMAXPD Y5, Y4, Y4
 	ADDQ   BX, R8
 	SUBQ   $0x00000001, R9
 	CMPQ   R9, $0x00000001
-	JGE    loop_1009
+	JGE    loop_1243
 
-done_1010:
+done_1244:
 	VADDPD Y4, Y4, Y4
 	VADDPD Y4, Y4, Y4
 	VADDPD Y4, Y4, Y4
@@ -18878,28 +23012,28 @@ done_1010:
 	VADDPD Y4, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1014
+	JL     done_1248
 
-loop_1013:
+loop_1247:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1016
+	JL   done_1250
 
-loop_1015:
+loop_1249:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1015
+	JGE        loop_1249
 
-done_1016:
+done_1250:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1018
+	JLE  done_1252
 
-loop_1017:
+loop_1251:
 	ADDQ      BX, R9
 	ADDQ      $0x00000020, R10
 	VMOVUPS   (AX), Y5
@@ -18915,9 +23049,9 @@ loop_1017:
 	VMOVUPS   Y7, (R9)
 	MOVQ      DI, R12
 	SUBQ      $0x00000020, R12
-	JLE       done_1020
+	JLE       done_1254
 
-loop_1019:
+loop_1253:
 	VMOVUPS   (AX)(R12*1), Y6
 	VMOVUPS   (R9)(R12*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -18925,9 +23059,9 @@ loop_1019:
 	VMOVUPS   Y8, (AX)(R12*1)
 	VMOVUPS   Y7, (R9)(R12*1)
 	SUBQ      $0x00000020, R12
-	JG        loop_1019
+	JG        loop_1253
 
-done_1020:
+done_1254:
 	VMOVUPS   (CX), Y6
 	VMOVUPS   (CX)(R10*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -18941,32 +23075,32 @@ done_1020:
 	VMOVUPS   Y8, (DX)
 	VMOVUPS   Y7, (DX)(R10*1)
 	SUBQ      $0x00000020, R11
-	JG        loop_1017
+	JG        loop_1251
 
-done_1018:
+done_1252:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1022
+	JLE  done_1256
 
-loop_1021:
+loop_1255:
 	ADDQ    BX, R9
 	ADDQ    $0x00000020, R10
 	VMOVUPS (R9), Y5
 	VDIVPD  (AX), Y5, Y5
 	MOVQ    DI, R12
 	SUBQ    $0x00000020, R12
-	JLE     done_1024
+	JLE     done_1258
 
-loop_1023:
+loop_1257:
 	VMOVUPS      (R9)(R12*1), Y6
 	VFNMADD231PD (AX)(R12*1), Y5, Y6
 	VMOVUPS      Y6, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1023
+	JG           loop_1257
 
-done_1024:
+done_1258:
 	VMOVUPS      (CX)(R10*1), Y6
 	VFNMADD231PD (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R10*1)
@@ -18974,26 +23108,26 @@ done_1024:
 	VFNMADD231PD (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1021
+	JG           loop_1255
 
-done_1022:
+done_1256:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1013
+	JGE  loop_1247
 
-done_1014:
+done_1248:
 	VXORPS Y5, Y5, Y5
 	VDIVPD Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1026
+	JL     done_1260
 
-loop_1025:
+loop_1259:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -19004,18 +23138,18 @@ loop_1025:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1028
+	JLE     done_1262
 
-loop_1027:
+loop_1261:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PD (CX)(R8*1), Y10, Y7
 	VFNMADD231PD (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPD       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1027
+	JG           loop_1261
 
-done_1028:
+done_1262:
 	VDIVPD      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -19031,9 +23165,9 @@ done_1028:
 	VMINPD      Y7, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1025
+	JGE         loop_1259
 
-done_1026:
+done_1260:
 	VDIVPD    Y1, Y1, Y0
 	VDIVPD    Y6, Y0, Y0
 	VMINPD    Y0, Y5, Y5
@@ -19053,7 +23187,7 @@ done_1026:
 TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1029
+	JNE          float64_1263
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -19075,16 +23209,16 @@ TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         AX, R8
 	MOVQ         DI, R9
 	CMPQ         R9, $0x00000020
-	JL           done_1031
+	JL           done_1265
 
-loop_1030:
+loop_1264:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	MOVQ R9, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1033
+	JLE  done_1267
 
-loop_1032:
+loop_1266:
 	ADDQ    $0x00000020, R10
 	ADDQ    BX, R11
 	VMOVUPS (R11), Y6
@@ -19094,41 +23228,41 @@ loop_1032:
 	VANDPS  Y0, Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	SUBQ    $0x00000020, R12
-	JG      loop_1032
+	JG      loop_1266
 
-done_1033:
+done_1267:
 	LEAQ 32(R8)(BX*1), R8
 	SUBQ $0x00000020, R9
 	CMPQ R9, $0x00000020
-	JGE  loop_1030
+	JGE  loop_1264
 
-done_1031:
+done_1265:
 	VMINPS Y5, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1035
+	JL     done_1269
 
-loop_1034:
+loop_1268:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1037
+	JL   done_1271
 
-loop_1036:
+loop_1270:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1036
+	JGE        loop_1270
 
-done_1037:
+done_1271:
 	MOVQ AX, R9
 	MOVQ AX, R10
 	XORQ R11, R11
 	MOVQ DI, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1039
+	JLE  done_1273
 
-loop_1038:
+loop_1272:
 	ADDQ         $0x00000020, R9
 	LEAQ         32(R10)(BX*1), R10
 	ADDQ         $0x00000020, R11
@@ -19141,16 +23275,16 @@ loop_1038:
 	VMOVUPS      Y6, (R10)
 	MOVQ         R12, R13
 	SUBQ         $0x00000020, R13
-	JLE          done_1041
+	JLE          done_1275
 
-loop_1040:
+loop_1274:
 	VMOVUPS      (R10)(R13*1), Y6
 	VFNMADD231PS (R9)(R13*1), Y5, Y6
 	VMOVUPS      Y6, (R10)(R13*1)
 	SUBQ         $0x00000020, R13
-	JG           loop_1040
+	JG           loop_1274
 
-done_1041:
+done_1275:
 	VMOVUPS      (CX)(R11*1), Y6
 	VFNMADD231PS (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R11*1)
@@ -19158,26 +23292,26 @@ done_1041:
 	VFNMADD231PS (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R11*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1038
+	JG           loop_1272
 
-done_1039:
+done_1273:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1034
+	JGE  loop_1268
 
-done_1035:
+done_1269:
 	VXORPS Y5, Y5, Y5
 	VDIVPS Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1043
+	JL     done_1277
 
-loop_1042:
+loop_1276:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -19188,18 +23322,18 @@ loop_1042:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1045
+	JLE     done_1279
 
-loop_1044:
+loop_1278:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PS (CX)(R8*1), Y10, Y7
 	VFNMADD231PS (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPS       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1044
+	JG           loop_1278
 
-done_1045:
+done_1279:
 	VDIVPS      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -19214,9 +23348,9 @@ done_1045:
 	VMINPS      Y9, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1042
+	JGE         loop_1276
 
-done_1043:
+done_1277:
 	VMULPS    Y1, Y5, Y0
 	VCMPPS    $0x1e, Y4, Y0, Y4
 	VANDPS    Y4, Y5, Y5
@@ -19232,7 +23366,7 @@ done_1043:
 	VZEROUPPER
 	RET
 
-float64_1029:
+float64_1263:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -19253,16 +23387,16 @@ float64_1029:
 	MOVQ         AX, R8
 	MOVQ         DI, R9
 	CMPQ         R9, $0x00000020
-	JL           done_1047
+	JL           done_1281
 
-loop_1046:
+loop_1280:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	MOVQ R9, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1049
+	JLE  done_1283
 
-loop_1048:
+loop_1282:
 	ADDQ    $0x00000020, R10
 	ADDQ    BX, R11
 	VMOVUPS (R11), Y6
@@ -19272,41 +23406,41 @@ loop_1048:
 	VANDPS  Y0, Y6, Y6
 	VADDPD  Y6, Y5, Y5
 	SUBQ    $0x00000020, R12
-	JG      loop_1048
+	JG      loop_1282
 
-done_1049:
+done_1283:
 	LEAQ 32(R8)(BX*1), R8
 	SUBQ $0x00000020, R9
 	CMPQ R9, $0x00000020
-	JGE  loop_1046
+	JGE  loop_1280
 
-done_1047:
+done_1281:
 	VMINPD Y5, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1051
+	JL     done_1285
 
-loop_1050:
+loop_1284:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1053
+	JL   done_1287
 
-loop_1052:
+loop_1286:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1052
+	JGE        loop_1286
 
-done_1053:
+done_1287:
 	MOVQ AX, R9
 	MOVQ AX, R10
 	XORQ R11, R11
 	MOVQ DI, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1055
+	JLE  done_1289
 
-loop_1054:
+loop_1288:
 	ADDQ         $0x00000020, R9
 	LEAQ         32(R10)(BX*1), R10
 	ADDQ         $0x00000020, R11
@@ -19319,16 +23453,16 @@ loop_1054:
 	VMOVUPS      Y6, (R10)
 	MOVQ         R12, R13
 	SUBQ         $0x00000020, R13
-	JLE          done_1057
+	JLE          done_1291
 
-loop_1056:
+loop_1290:
 	VMOVUPS      (R10)(R13*1), Y6
 	VFNMADD231PD (R9)(R13*1), Y5, Y6
 	VMOVUPS      Y6, (R10)(R13*1)
 	SUBQ         $0x00000020, R13
-	JG           loop_1056
+	JG           loop_1290
 
-done_1057:
+done_1291:
 	VMOVUPS      (CX)(R11*1), Y6
 	VFNMADD231PD (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R11*1)
@@ -19336,26 +23470,26 @@ done_1057:
 	VFNMADD231PD (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R11*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1054
+	JG           loop_1288
 
-done_1055:
+done_1289:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1050
+	JGE  loop_1284
 
-done_1051:
+done_1285:
 	VXORPS Y5, Y5, Y5
 	VDIVPD Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1059
+	JL     done_1293
 
-loop_1058:
+loop_1292:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -19366,18 +23500,18 @@ loop_1058:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1061
+	JLE     done_1295
 
-loop_1060:
+loop_1294:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PD (CX)(R8*1), Y10, Y7
 	VFNMADD231PD (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPD       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1060
+	JG           loop_1294
 
-done_1061:
+done_1295:
 	VDIVPD      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -19392,9 +23526,9 @@ done_1061:
 	VMINPD      Y9, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1058
+	JGE         loop_1292
 
-done_1059:
+done_1293:
 	VMULPD    Y1, Y5, Y0
 	VCMPPD    $0x1e, Y4, Y0, Y4
 	VANDPS    Y4, Y5, Y5
@@ -19415,7 +23549,7 @@ done_1059:
 TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1062
+	JNE          float64_1296
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -19434,28 +23568,28 @@ TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         BX, DI
 	MOVQ         next+48(FP), R8
 	CMPQ         DI, $0x00000020
-	JL           done_1064
+	JL           done_1298
 
-loop_1063:
+loop_1297:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1066
+	JL   done_1300
 
-loop_1065:
+loop_1299:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1065
+	JGE        loop_1299
 
-done_1066:
+done_1300:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1068
+	JLE  done_1302
 
-loop_1067:
+loop_1301:
 	ADDQ        BX, R9
 	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
@@ -19473,9 +23607,9 @@ loop_1067:
 	VFMADD231PS Y7, Y6, Y3
 	MOVQ        DI, R12
 	SUBQ        $0x00000020, R12
-	JLE         done_1070
+	JLE         done_1304
 
-loop_1069:
+loop_1303:
 	VMOVUPS      (AX)(R12*1), Y6
 	VMOVUPS      (R9)(R12*1), Y7
 	VMULPS       Y6, Y4, Y8
@@ -19485,9 +23619,9 @@ loop_1069:
 	VMOVUPS      Y8, (AX)(R12*1)
 	VMOVUPS      Y9, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1069
+	JG           loop_1303
 
-done_1070:
+done_1304:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(R10*1), Y7
 	VMULPS       Y6, Y4, Y8
@@ -19505,26 +23639,26 @@ done_1070:
 	VMOVUPS      Y8, (DX)
 	VMOVUPS      Y4, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1067
+	JG           loop_1301
 
-done_1068:
+done_1302:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1063
+	JGE  loop_1297
 
-done_1064:
+done_1298:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1072
+	JL     done_1306
 
-loop_1071:
+loop_1305:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -19535,18 +23669,18 @@ loop_1071:
 	VMOVUPS (AX), Y8
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1074
+	JLE     done_1308
 
-loop_1073:
+loop_1307:
 	VMOVUPS      (AX)(R8*1), Y9
 	VFNMADD231PS (CX)(R8*1), Y9, Y6
 	VFNMADD231PS (DX)(R8*1), Y9, Y7
 	VANDPS       Y0, Y9, Y9
 	VMAXPS       Y9, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1073
+	JG           loop_1307
 
-done_1074:
+done_1308:
 	VDIVPS      Y8, Y6, Y6
 	VMOVUPS     Y6, (CX)
 	VXORPS      Y9, Y9, Y9
@@ -19562,9 +23696,9 @@ done_1074:
 	VMINPS      Y6, Y4, Y4
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1071
+	JGE         loop_1305
 
-done_1072:
+done_1306:
 	VDIVPS    Y1, Y1, Y0
 	VDIVPS    Y5, Y0, Y0
 	VMINPS    Y0, Y4, Y4
@@ -19577,7 +23711,7 @@ done_1072:
 	VZEROUPPER
 	RET
 
-float64_1062:
+float64_1296:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -19595,28 +23729,28 @@ float64_1062:
 	MOVQ         BX, DI
 	MOVQ         next+48(FP), R8
 	CMPQ         DI, $0x00000020
-	JL           done_1076
+	JL           done_1310
 
-loop_1075:
+loop_1309:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1078
+	JL   done_1312
 
-loop_1077:
+loop_1311:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1077
+	JGE        loop_1311
 
-done_1078:
+done_1312:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1080
+	JLE  done_1314
 
-loop_1079:
+loop_1313:
 	ADDQ        BX, R9
 	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
@@ -19634,9 +23768,9 @@ loop_1079:
 	VFMADD231PD Y7, Y6, Y3
 	MOVQ        DI, R12
 	SUBQ        $0x00000020, R12
-	JLE         done_1082
+	JLE         done_1316
 
-loop_1081:
+loop_1315:
 	VMOVUPS      (AX)(R12*1), Y6
 	VMOVUPS      (R9)(R12*1), Y7
 	VMULPD       Y6, Y4, Y8
@@ -19646,9 +23780,9 @@ loop_1081:
 	VMOVUPS      Y8, (AX)(R12*1)
 	VMOVUPS      Y9, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1081
+	JG           loop_1315
 
-done_1082:
+done_1316:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(R10*1), Y7
 	VMULPD       Y6, Y4, Y8
@@ -19666,26 +23800,26 @@ done_1082:
 	VMOVUPS      Y8, (DX)
 	VMOVUPS      Y4, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1079
+	JG           loop_1313
 
-done_1080:
+done_1314:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1075
+	JGE  loop_1309
 
-done_1076:
+done_1310:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1084
+	JL     done_1318
 
-loop_1083:
+loop_1317:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -19696,18 +23830,18 @@ loop_1083:
 	VMOVUPS (AX), Y8
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1086
+	JLE     done_1320
 
-loop_1085:
+loop_1319:
 	VMOVUPS      (AX)(R8*1), Y9
 	VFNMADD231PD (CX)(R8*1), Y9, Y6
 	VFNMADD231PD (DX)(R8*1), Y9, Y7
 	VANDPS       Y0, Y9, Y9
 	VMAXPD       Y9, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1085
+	JG           loop_1319
 
-done_1086:
+done_1320:
 	VDIVPD      Y8, Y6, Y6
 	VMOVUPS     Y6, (CX)
 	VXORPS      Y9, Y9, Y9
@@ -19723,9 +23857,9 @@ done_1086:
 	VMINPD      Y6, Y4, Y4
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1083
+	JGE         loop_1317
 
-done_1084:
+done_1318:
 	VDIVPD    Y1, Y1, Y0
 	VDIVPD    Y5, Y0, Y0
 	VMINPD    Y0, Y4, Y4

@@ -1,5 +1,7 @@
 package micro
 
+import "github.com/godpp/godpp/solver/internal/scalar"
+
 // An Elimination is a way for [SolveLanes] to make a matrix triangular.
 type Elimination int
 
@@ -30,11 +32,11 @@ func SolveLanes[T Float](e Elimination, m, n int, a, b, probe, next []T, toleran
 		matrices, vectors, probes := span(a, m*n*lanes-1), span(b, m*lanes-1), span(probe, m*lanes-1)
 		switch e {
 		case LU:
-			return luLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
+			return luLanesAVX2(scalar.IsDouble[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		case Cholesky:
-			return choleskyLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
+			return choleskyLanesAVX2(scalar.IsDouble[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		default:
-			return qrLanesAVX2(wide[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
+			return qrLanesAVX2(scalar.IsDouble[T](), m, n, matrices, vectors, probes, span(next, 0), float64(tolerance))
 		}
 	}
 	for s := range lanes {

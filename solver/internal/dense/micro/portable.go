@@ -2,7 +2,7 @@ package micro
 
 // stripGo works in blocks of 2×4, whose sums fit the registers of every target.
 // At an edge it computes the last row or column again, and stores it once.
-func stripGo[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
+func stripGo[T Float](timesI bool, rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
 	w := TileCols[T]()
 	for j := 0; j < n; j += 4 {
 		cols, tile := min(4, n-j), b[j/w*bTile+j%w:]
@@ -20,6 +20,9 @@ func stripGo[T Float](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRo
 				}
 			}
 			for y := range min(2, rows-i) {
+				if s := &sums[y]; timesI {
+					s[0], s[1], s[2], s[3] = -s[1], s[0], -s[3], s[2]
+				}
 				out := c[(i+y)*cRow+j:][:cols]
 				for x := range out {
 					if beta == 0 {
@@ -49,7 +52,7 @@ func block2x4[T Float](k int, upper, lower []T, aCol int, b []T, bRow int) [2][4
 	return [2][4]T{{u0, u1, u2, u3}, {l0, l1, l2, l3}}
 }
 
-func transposeGo[T Float](rows, cols int, dst []T, dstRow int, src []T, srcRow int) {
+func transposeGo[T Number](rows, cols int, dst []T, dstRow int, src []T, srcRow int) {
 	for i := range rows {
 		for j := range cols {
 			dst[j*dstRow+i] = src[i*srcRow+j]
@@ -57,7 +60,7 @@ func transposeGo[T Float](rows, cols int, dst []T, dstRow int, src []T, srcRow i
 	}
 }
 
-func dotRowsGo[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
+func dotRowsGo[T Number](dots []T, alpha T, a []T, aRow int, x []T) {
 	for i := range dots {
 		row, rest := a[i*aRow:][:len(x)], x
 		var s0, s1, s2, s3 T
@@ -74,7 +77,7 @@ func dotRowsGo[T Float](dots []T, alpha T, a []T, aRow int, x []T) {
 	}
 }
 
-func addRowsGo[T Float](y []T, alpha T, a []T, aRow int, weights []T) {
+func addRowsGo[T Number](y []T, alpha T, a []T, aRow int, weights []T) {
 	for i, weight := range weights {
 		weight *= alpha
 		for j, v := range a[i*aRow:][:len(y)] {

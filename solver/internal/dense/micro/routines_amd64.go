@@ -9,11 +9,11 @@ import "github.com/godpp/godpp/internal/base/isa"
 
 func vectorized() bool { return isa.Active() != isa.Portable }
 
-func stripVector(wide bool, rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int) {
+func stripVector(wide, timesI bool, rows, n, k int, alpha, beta float64, a *byte, aRow, aCol int, b *byte, bRow, bTile int, c *byte, cRow int) {
 	if isa.Active() == isa.AVX512 {
-		stripAVX512(wide, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
+		stripAVX512(wide, timesI, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
 	} else {
-		stripAVX2(wide, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
+		stripAVX2(wide, timesI, rows, n, k, alpha, beta, a, aRow, aCol, b, bRow, bTile, c, cRow)
 	}
 }
 
@@ -117,4 +117,28 @@ func packVector(rows, tiles int, dst *byte, dstTile int, src *byte, srcRow int) 
 
 func transposeVector(wide bool, rows, cols int, dst *byte, dstRow int, src *byte, srcRow int) {
 	transposeAVX2(wide, rows, cols, dst, dstRow, src, srcRow)
+}
+
+func scaleComplexVector(wide bool, n int, re, im float64, x *byte) {
+	if isa.Active() == isa.AVX512 {
+		scaleComplexAVX512(wide, n, re, im, x)
+	} else {
+		scaleComplexAVX2(wide, n, re, im, x)
+	}
+}
+
+func dotRowsComplexVector(wide bool, rows, n int, a *byte, aRow int, x, sums *byte) {
+	if isa.Active() == isa.AVX512 {
+		dotRowsComplexAVX512(wide, rows, n, a, aRow, x, sums)
+	} else {
+		dotRowsComplexAVX2(wide, rows, n, a, aRow, x, sums)
+	}
+}
+
+func addRowsComplexVector(wide bool, rows, n int, a *byte, aRow int, weights, y *byte) {
+	if isa.Active() == isa.AVX512 {
+		addRowsComplexAVX512(wide, rows, n, a, aRow, weights, y)
+	} else {
+		addRowsComplexAVX2(wide, rows, n, a, aRow, weights, y)
+	}
 }

@@ -6,7 +6,7 @@ package micro
 // that the code that dispatches can be the same on every target.
 func vectorized() bool { return false }
 
-func stripVector(bool, int, int, int, float64, float64, *byte, int, int, *byte, int, int, *byte, int) {
+func stripVector(bool, bool, int, int, int, float64, float64, *byte, int, int, *byte, int, int, *byte, int) {
 }
 func packVector(int, int, *byte, int, *byte, int)                                      {}
 func transposeVector(bool, int, int, *byte, int, *byte, int)                           {}
@@ -25,3 +25,6 @@ func shiftVector(bool, int, float64, *byte)                                     
 func scaleEachVector(bool, int, *byte, *byte)                                          {}
 func divideEachVector(bool, int, *byte, *byte)                                         {}
 func poleSumsVector(bool, int, float64, *byte, *byte, *byte)                           {}
+func scaleComplexVector(bool, int, float64, float64, *byte)                            {}
+func dotRowsComplexVector(bool, int, int, *byte, int, *byte, *byte)                    {}
+func addRowsComplexVector(bool, int, int, *byte, int, *byte, *byte)                    {}
