@@ -21,7 +21,7 @@ const module = "github.com/godpp/godpp/"
 // from lower layers, but not from the folders beside it.
 var layers = [][]string{
 	{"internal/base"},
-	{"internal/exec", "compiled"},
+	{"internal/exec", "compiled", "column"},
 	{"internal/kernel"},
 	{"internal/backend", "op"},
 	{"device/internal/grid", "device/internal/sm"},
@@ -33,8 +33,8 @@ var layers = [][]string{
 	{"device"},
 	{"policy"},
 	{"internal/schedule"},
-	{"scan", "reduce", "vector"},
-	{"sort", "compact"},
+	{"scan", "reduce", "vector", "bitmap"},
+	{"sort", "compact", "hashmap"},
 	{"solver/internal/call", "solver/internal/scalar"},
 	{"solver"},
 	{"solver/internal/dense"},
