@@ -3,13 +3,13 @@ package dense
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A solve with factors is exact for a right-hand side that is off, in each row, by
@@ -17,9 +17,12 @@ import (
 // solution. This file estimates the outcome from the factors alone, since the matrix
 // may be gone. It finds a singular matrix, growth and misled pivoting alike, and
 // does not depend on the units of the rows.
+//
+// Here and in the other checks, a size is a T with no imaginary part, and the
+// transpose of a complex matrix is the conjugate transpose.
 
 // factored is what that estimate needs of a factorization.
-type factored[T Float] interface {
+type factored[T Number] interface {
 	solveOnHost(c call.Call, b linalg.View[T], transposed bool) error
 	// termSizes sets sizes to the size of the terms in each row of the product of the
 	// factors with a vector of magnitudes x, which it may overwrite.
@@ -27,7 +30,7 @@ type factored[T Float] interface {
 }
 
 // An accuracy checks the solutions that one factorization gives.
-type accuracy[T Float] struct {
+type accuracy[T Number] struct {
 	rowSums, columnSums []T  // of the magnitudes in the matrix
 	orthogonal          bool // the factors mix the rows, and cannot grow
 	// The states of the matrix and of its transpose. Solves that race to set one agree.
@@ -41,7 +44,7 @@ const (
 	dependsOnSolution
 )
 
-func newAccuracy[T Float](part linalg.Part, n int) *accuracy[T] {
+func newAccuracy[T Number](part linalg.Part, n int) *accuracy[T] {
 	sums := make([]T, n)
 	if part != linalg.Full {
 		return &accuracy[T]{rowSums: sums, columnSums: sums}
@@ -78,7 +81,7 @@ func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], trans
 		clear(sizes)
 		micro.Shift(sizes, 1)
 		outcome := int32(dependsOnSolution)
-		if margin*amplification(c, f, sizes, sizes, rowSums, transposed)*micro.Epsilon[T]() < 1 {
+		if margin*amplification(c, f, sizes, sizes, rowSums, transposed)*scalar.Epsilon[T]() < 1 {
 			outcome = goodForAll
 		}
 		if c.Err() != nil {
@@ -91,14 +94,14 @@ func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], trans
 
 	// The error must be small in the caller's units, and in those that make the columns alike.
 	envelope(sizes, x, columnSums)
-	largest := micro.MaxAbs(sizes)
+	largest := scalar.Real(micro.MaxAbs(sizes))
 	if largest == 0 {
 		return nil
 	}
 	for i, sum := range columnSums {
-		units[i] = max(min(largest, 1/sum), sizes[i], T(micro.Tiny[T]()))
+		units[i] = scalar.FromFloat[T](max(min(largest, 1/scalar.Real(sum)), scalar.Real(sizes[i]), scalar.Tiny[T]()))
 	}
-	bound := amplification(c, f, sizes, units, rowSums, transposed) * micro.Epsilon[T]()
+	bound := amplification(c, f, sizes, units, rowSums, transposed) * scalar.Epsilon[T]()
 	if bound < 1 {
 		return nil
 	}
@@ -107,22 +110,22 @@ func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], trans
 
 // envelope sets sizes to the largest magnitude in each row of x, once each column of
 // x is scaled so that its largest product with the weight of a row is 1.
-func envelope[T Float](sizes []T, x linalg.View[T], weights []T) {
+func envelope[T Number](sizes []T, x linalg.View[T], weights []T) {
 	const batch = 64
-	huge := 1 / micro.Tiny[T]()
+	huge := 1 / scalar.Tiny[T]()
 	clear(sizes)
 	for lo := 0; lo < x.Cols; lo += batch {
 		var space [batch]float64
 		norms := space[:min(batch, x.Cols-lo)]
 		for i, weight := range weights {
 			for j := range norms {
-				norms[j] = max(norms[j], math.Abs(float64(x.At(i, lo+j)))*min(float64(weight), huge))
+				norms[j] = max(norms[j], scalar.Abs1(x.At(i, lo+j))*min(scalar.Real(weight), huge))
 			}
 		}
 		for i := range sizes {
 			for j, norm := range norms {
 				if norm > 0 {
-					sizes[i] = max(sizes[i], T(min(math.Abs(float64(x.At(i, lo+j)))/min(norm, math.MaxFloat64), huge)))
+					sizes[i] = scalar.FromFloat[T](max(scalar.Real(sizes[i]), min(scalar.Abs1(x.At(i, lo+j))/min(norm, math.MaxFloat64), huge)))
 				}
 			}
 		}
@@ -131,7 +134,7 @@ func envelope[T Float](sizes []T, x linalg.View[T], weights []T) {
 
 // amplification estimates how many times ε the error of a solution with magnitudes x
 // may be, where that of element i is measured in units[i]. rowSums may be nil.
-func amplification[T Float](c *call.Call, f factored[T], x, units, rowSums []T, transposed bool) float64 {
+func amplification[T Number](c *call.Call, f factored[T], x, units, rowSums []T, transposed bool) float64 {
 	const errorsPerTerm = 2
 	n := len(x)
 	if n == 0 {
@@ -142,7 +145,7 @@ func amplification[T Float](c *call.Call, f factored[T], x, units, rowSums []T, 
 	terms := space.Data[:n]
 	copy(space.Data[n:], x)
 	f.termSizes(*c, terms, space.Data[n:], transposed)
-	largest := float64(slices.Max(x))
+	largest := scalar.Real(micro.MaxAbs(x))
 	for i, term := range terms {
 		// Terms that outgrow their row are the fault of the method and not of the
 		// matrix. They count twice, so that they can cost at most half the digits.
@@ -151,11 +154,11 @@ func amplification[T Float](c *call.Call, f factored[T], x, units, rowSums []T, 
 		growth := 1.0
 		if rowSums != nil {
 			growth = margin
-			if size := float64(term) / largest; size > margin*float64(rowSums[i]) {
-				growth = size / float64(rowSums[i])
+			if size := scalar.Real(term) / largest; size > margin*scalar.Real(rowSums[i]) {
+				growth = size / scalar.Real(rowSums[i])
 			}
 		}
-		terms[i] = T(min(float64(term)*growth, 1/micro.Tiny[T]()))
+		terms[i] = scalar.FromFloat[T](min(scalar.Real(term)*growth, 1/scalar.Tiny[T]()))
 	}
 	// The largest error is the 1-norm of the transpose of units⁻¹*A⁻¹*terms.
 	return errorsPerTerm * linalg.EstimateNorm(c, n, n, 1, func(y, x []T, forward bool) {
@@ -172,7 +175,7 @@ func amplification[T Float](c *call.Call, f factored[T], x, units, rowSums []T, 
 }
 
 // scaledRow sets the part of row that lies in t to row i of t times x, element by element, and returns it.
-func scaledRow[T Float](row []T, t linalg.Triangle[T], i int, x []T) []T {
+func scaledRow[T Number](row []T, t linalg.Triangle[T], i int, x []T) []T {
 	lo, hi := t.Part.Span(i, t.Cols)
 	if t.IsRowMajor() {
 		copy(row[lo:hi], t.Row(i)[lo:])
@@ -188,7 +191,7 @@ func scaledRow[T Float](row []T, t linalg.Triangle[T], i int, x []T) []T {
 
 // rowNorms sets dst[i] to the Euclidean norm of the terms t(i, j)*x[j]. Rounding
 // errors add up like that, and a sum of magnitudes would refuse large, harmless matrices.
-func rowNorms[T Float](c *call.Call, dst []T, t linalg.Triangle[T], x []T) {
+func rowNorms[T Number](c *call.Call, dst []T, t linalg.Triangle[T], x []T) {
 	row := call.Borrow[T](c, len(x))
 	defer row.Return()
 	for i := 0; i < len(dst) && c.Spend(len(x)) == nil; i++ {
@@ -197,7 +200,7 @@ func rowNorms[T Float](c *call.Call, dst []T, t linalg.Triangle[T], x []T) {
 }
 
 // rowMaxima sets dst[i] to the largest magnitude of the terms t(i, j)*x[j].
-func rowMaxima[T Float](c *call.Call, dst []T, t linalg.Triangle[T], x []T) {
+func rowMaxima[T Number](c *call.Call, dst []T, t linalg.Triangle[T], x []T) {
 	row := call.Borrow[T](c, len(x))
 	defer row.Return()
 	clear(dst)

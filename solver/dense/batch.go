@@ -13,6 +13,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A Batch is Count matrices of one shape, each row-major, one after another.
@@ -94,16 +95,16 @@ func orSingular(err, singular error) error {
 // quickTolerance is the reciprocal of the largest condition number, as a probe
 // estimates it, at which the quick solution of a system is kept. The margin is wide
 // because a probe can be nearly orthogonal to the direction that is amplified.
-func quickTolerance[T Float]() T { return T(math.Sqrt(micro.Epsilon[T]())) }
+func quickTolerance[T Number]() T { return scalar.FromFloat[T](math.Sqrt(scalar.Epsilon[T]())) }
 
 // fillProbe sets each run of width elements to one number of magnitude 1/2 to 1.
 // They are the same in every call, but follow no pattern.
-func fillProbe[T Float](probe []T, width int) {
+func fillProbe[T Number](probe []T, width int) {
 	source := *rand.NewPCG(1, 2)
 	for run := range slices.Chunk(probe, width) {
 		v := float64(int64(source.Uint64())) * 0x1p-64
 		for i := range run {
-			run[i] = T(v + math.Copysign(0.5, v))
+			run[i] = scalar.FromFloat[T](v + math.Copysign(0.5, v))
 		}
 	}
 }

@@ -6,26 +6,27 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// CholeskyFactors holds A = Uᵀ*U, for an upper triangular U.
-type CholeskyFactors[T Float] struct{ square[T] }
+// CholeskyFactors holds A = Uᵀ*U, or if it is complex Uᴴ*U, for an upper triangular U.
+type CholeskyFactors[T Number] struct{ square[T] }
 
-// Cholesky factors the symmetric positive definite matrix in the upper triangle
-// of a, in n³/3 operations. A pivot that is not positive, or is within a few
+// Cholesky factors the symmetric or Hermitian positive definite matrix in the upper
+// triangle of a, in n³/3 operations. A pivot that is not positive, or is within a few
 // rounding errors of zero, gives [solver.ErrNotPositiveDefinite] with its column.
 // If rounding hides that, a solve gives [solver.ErrIllConditioned].
-func Cholesky[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
+func Cholesky[T Number](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
 	return newCholesky(p, "dense.Cholesky", a, false)
 }
 
 // CholeskyInPlace is [Cholesky], but overwrites the upper triangle of a with U,
 // which the result refers to. Its scratch is a few panels.
-func CholeskyInPlace[T Float](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
+func CholeskyInPlace[T Number](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T], error) {
 	return newCholesky(p, "dense.CholeskyInPlace", a, true)
 }
 
-func newCholesky[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*CholeskyFactors[T], error) {
+func newCholesky[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*CholeskyFactors[T], error) {
 	if err := a.validSquare(fn, "a"); err != nil {
 		return nil, err
 	}
@@ -36,14 +37,14 @@ func newCholesky[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool)
 	return f, nil
 }
 
-func blankCholesky[T Float](u linalg.View[T]) *CholeskyFactors[T] {
+func blankCholesky[T Number](u linalg.View[T]) *CholeskyFactors[T] {
 	return &CholeskyFactors[T]{square[T]{a: u, part: linalg.Upper, method: cholesky[T]{u}, accuracy: newAccuracy[T](linalg.Upper, u.Rows)}}
 }
 
 // U returns a copy of the factor.
 func (f *CholeskyFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
 
-type cholesky[T Float] struct{ u linalg.View[T] }
+type cholesky[T Number] struct{ u linalg.View[T] }
 
 func (m cholesky[T]) factor(c call.Call, _ float64) error {
 	diagonal := call.Borrow[T](&c, m.u.Rows)
@@ -55,7 +56,7 @@ func (m cholesky[T]) factor(c call.Call, _ float64) error {
 		failAt(&c, failed, solver.ErrNotPositiveDefinite)
 	}
 	for i := 0; i < m.u.Rows && c.Err() == nil; i++ {
-		if root := m.u.At(i, i); isNoise(root, float64(diagonal.Data[i])/float64(root)) {
+		if root := m.u.At(i, i); isNoise(root, scalar.Real(diagonal.Data[i])/scalar.Real(root)) {
 			failAt(&c, i, solver.ErrNotPositiveDefinite)
 		}
 	}

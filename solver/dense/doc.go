@@ -1,11 +1,12 @@
-// Package dense multiplies, factors and solves dense matrices of float32 or
-// float64, in parallel.
+// Package dense multiplies, factors and solves dense matrices of float32,
+// float64, complex64 or complex128, in parallel.
 //
 //	one call        Solve, SolveMixed, LeastSquares
 //	factors         Cholesky, LU, QR, PivotedQR, BunchKaufman
 //	spectra         SVD, FullSVD, SingularValues, Eigen, Eigenvalues, GeneralizedEigen
 //	many small      SolveBatchLU, SolveBatchCholesky, SolveBatchQR, SolveBatchTridiagonal
 //	products        Mul, MulAdd, MulVec, MulVecAdd, RankK, SolveTriangularInPlace, Transpose
+//	conjugates      MulAddConjugate, MulVecAddConjugate, ConjugateTranspose
 //	gonum           FromGonum, ToGonum, and package solver/blas
 //
 // A function leaves its inputs unchanged and keeps no reference to them, unless
@@ -15,6 +16,10 @@
 // instruction set, a result has the same bits under every CPU policy and worker
 // count. What a GPU cannot run gives an error that wraps [errors.ErrUnsupported].
 //
+// A complex matrix must be Hermitian where a real one must be symmetric. Eigenvalues
+// and singular values come as complex numbers with no imaginary part. BunchKaufman,
+// SolveMixed, the batches and a GPU take real matrices only.
+//
 // A bad shape gives an error that wraps [policy.ErrInvalid], and nothing is
 // written. Other failures wrap an error of package solver, in a
 // [solver.ColumnError] where there is a column, and leave outputs unspecified.
@@ -23,4 +28,5 @@
 // cancelled, and factorizations report to [solver.WithProgress].
 //
 // Costs count floating-point operations, for a matrix of m×n or of order n.
+// A complex matrix takes four times as many.
 package dense

@@ -3,6 +3,7 @@ package dense
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
@@ -12,48 +13,49 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// EigenFactors holds the solutions of a symmetric eigenproblem.
-type EigenFactors[T Float] struct {
-	Values  []T       // ascending
+// EigenFactors holds the solutions of a symmetric or Hermitian eigenproblem.
+type EigenFactors[T Number] struct {
+	Values  []T       // ascending; if T is complex, their imaginary parts are zero
 	Vectors Matrix[T] // column j belongs to Values[j]
 
 	_ struct{}
 }
 
-// Eigen returns the eigenvalues and orthonormal eigenvectors of the symmetric
-// matrix in the upper triangle of a. It takes at most 5n³ operations, by divide
+// Eigen returns the eigenvalues and orthonormal eigenvectors of the symmetric or
+// Hermitian matrix in the upper triangle of a. It takes at most 5n³ operations, by divide
 // and conquer, and 5n² elements of scratch. Each value's error is a small multiple
 // of the machine epsilon times the largest magnitude among them. Where mixed units or a
 // penalty would so cost the small values half their digits, a slower method keeps
 // them. It can fail as [SVD] can.
-func Eigen[T Float](p policy.Policy, a Matrix[T]) (EigenFactors[T], error) {
+func Eigen[T Number](p policy.Policy, a Matrix[T]) (EigenFactors[T], error) {
 	return eigen(p, "dense.Eigen", a, nil, true)
 }
 
 // Eigenvalues is [Eigen] without the vectors, in 4n³/3 operations.
-func Eigenvalues[T Float](p policy.Policy, a Matrix[T]) ([]T, error) {
+func Eigenvalues[T Number](p policy.Policy, a Matrix[T]) ([]T, error) {
 	f, err := eigen(p, "dense.Eigenvalues", a, nil, false)
 	return f.Values, err
 }
 
-// GeneralizedEigen solves a*x = λ*b*x for the symmetric matrices in the upper
+// GeneralizedEigen solves a*x = λ*b*x for the symmetric or Hermitian matrices in the upper
 // triangles of a and b. b must be positive definite, as for [Cholesky], and errors
 // grow with the condition number that it has once its diagonal is scaled to ones. The
-// vectors satisfy Xᵀ*b*X = I. It takes 10n³/3 operations more than [Eigen], and keeps
+// vectors satisfy Xᴴ*b*X = I. It takes 10n³/3 operations more than [Eigen], and keeps
 // small values beside a penalty as that does.
-func GeneralizedEigen[T Float](p policy.Policy, a, b Matrix[T]) (EigenFactors[T], error) {
+func GeneralizedEigen[T Number](p policy.Policy, a, b Matrix[T]) (EigenFactors[T], error) {
 	return eigen(p, "dense.GeneralizedEigen", a, &b, true)
 }
 
 // GeneralizedEigenvalues is [GeneralizedEigen] without the vectors.
-func GeneralizedEigenvalues[T Float](p policy.Policy, a, b Matrix[T]) ([]T, error) {
+func GeneralizedEigenvalues[T Number](p policy.Policy, a, b Matrix[T]) ([]T, error) {
 	f, err := eigen(p, "dense.GeneralizedEigenvalues", a, &b, false)
 	return f.Values, err
 }
 
-func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vectors bool) (f EigenFactors[T], err error) {
+func eigen[T Number](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vectors bool) (f EigenFactors[T], err error) {
 	n := a.Rows
 	if err = a.validSquare(fn, "a"); b != nil {
 		err = check.First(err, b.validShape(fn, "b", n, n))
@@ -88,9 +90,9 @@ func eigen[T Float](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vecto
 	return result(c, f)
 }
 
-// toStandardForm overwrites a with U⁻ᵀ*a*U⁻¹, where b = Uᵀ*U, and returns U. If order
+// toStandardForm overwrites a with U⁻ᴴ*a*U⁻¹, where b = Uᴴ*U, and returns U. If order
 // is not nil, that is with the rows and columns of both matrices taken in that order.
-func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) (u linalg.Triangle[T], order []int) {
+func toStandardForm[T Number](c *call.Call, a, b linalg.View[T]) (u linalg.Triangle[T], order []int) {
 	f := blankCholesky(linalg.NewPadded[T](b.Rows, b.Cols))
 	u, units := f.a.Upper(), make([]T, b.Rows)
 	if f.factorCopy(c, "b", b); c.Err() != nil {
@@ -98,9 +100,9 @@ func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) (u linalg.Triang
 	}
 	// In these units b has a diagonal of ones.
 	for i := range units {
-		units[i] = 1 / micro.Sqrt(b.At(i, i))
+		units[i] = scalar.FromFloat[T](1 / math.Sqrt(scalar.Real(b.At(i, i))))
 	}
-	if amplification(c, f.method, units, units, nil, false)*micro.Epsilon[T]() >= 1 {
+	if amplification(c, f.method, units, units, nil, false)*scalar.Epsilon[T]() >= 1 {
 		c.Fail(fmt.Errorf("%s: %w: b is singular to within rounding", c.Name(), solver.ErrNotPositiveDefinite))
 	}
 	// U⁻¹ spreads each index over the later ones, so a penalty must come last.
@@ -108,16 +110,19 @@ func toStandardForm[T Float](c *call.Call, a, b linalg.View[T]) (u linalg.Triang
 		linalg.Copy(c, a, reordered(a, order))
 		f.factorCopy(c, "b", reordered(b, order))
 	}
-	linalg.CopyPart(linalg.Upper, a.T(), a)
-	linalg.Solve(c, u.T(), a)
+	for i := range a.Rows {
+		a.Set(i, i, scalar.FromFloat[T](scalar.Real(a.At(i, i))))
+	}
+	linalg.CopyPart(linalg.Upper, a.H(), a)
+	linalg.Solve(c, u.H(), a)
 	linalg.Solve(c, u.T(), a.T())
 	requireNoOverflow(c, a)
 	return u, order
 }
 
-// stiffestLast orders the indices of the symmetric a by their size in the given
+// stiffestLast orders the indices of the Hermitian a by their size in the given
 // units. It returns nil if they are too much alike for their order to matter.
-func stiffestLast[T Float](a linalg.View[T], units []T) []int {
+func stiffestLast[T Number](a linalg.View[T], units []T) []int {
 	balanced, scales := copyOf(linalg.Upper, a), make([]T, a.Rows)
 	for i, unit := range units {
 		micro.Scale(balanced.Row(i), unit)
@@ -131,16 +136,20 @@ func stiffestLast[T Float](a linalg.View[T], units []T) []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scales[i], scales[j]) })
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scalar.Real(scales[i]), scalar.Real(scales[j])) })
 	return order
 }
 
-// reordered returns the upper triangle of the symmetric a, with its indices in the given order.
-func reordered[T Float](a linalg.View[T], order []int) linalg.View[T] {
+// reordered returns the upper triangle of the Hermitian a, with its indices in the given order.
+func reordered[T Number](a linalg.View[T], order []int) linalg.View[T] {
 	dst := linalg.New[T](a.Rows, a.Rows)
 	for i, p := range order {
 		for j, q := range order[i:] {
-			dst.Set(i, i+j, a.At(min(p, q), max(p, q)))
+			if p <= q {
+				dst.Set(i, i+j, a.At(p, q))
+			} else {
+				dst.Set(i, i+j, scalar.Conj(a.At(q, p)))
+			}
 		}
 	}
 	return dst

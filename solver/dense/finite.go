@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // failAt ends a call with an error at a column.
@@ -19,11 +20,11 @@ func failAt(c *call.Call, column int, cause error) {
 var errOverflow = fmt.Errorf("the result overflowed: %w", solver.ErrNotFinite)
 
 // firstNotFinite returns the first column with a NaN or infinity in a part of a, or -1.
-func firstNotFinite[T Float](part linalg.Part, a linalg.View[T]) (row, col int) {
+func firstNotFinite[T Number](part linalg.Part, a linalg.View[T]) (row, col int) {
 	col = a.Cols
 	for i := range a.Rows {
 		for j, hi := part.Span(i, a.Cols); j < min(hi, col); j++ {
-			if !micro.IsFinite(a.At(i, j)) {
+			if !scalar.IsFinite(a.At(i, j)) {
 				row, col = i, j
 			}
 		}
@@ -35,9 +36,9 @@ func firstNotFinite[T Float](part linalg.Part, a linalg.View[T]) (row, col int) 
 }
 
 // allFinite reports whether x holds no NaN or infinity.
-func allFinite[T Float](x []T) bool {
+func allFinite[T Number](x []T) bool {
 	for _, v := range x {
-		if !micro.IsFinite(v) {
+		if !scalar.IsFinite(v) {
 			return false
 		}
 	}
@@ -45,27 +46,27 @@ func allFinite[T Float](x []T) bool {
 }
 
 // failIfNotFinite fails the call at the first NaN or infinity in a part of the argument called name.
-func failIfNotFinite[T Float](c *call.Call, name string, part linalg.Part, a linalg.View[T]) {
+func failIfNotFinite[T Number](c *call.Call, name string, part linalg.Part, a linalg.View[T]) {
 	if i, j := firstNotFinite(part, a); j >= 0 {
 		failAt(c, j, fmt.Errorf("%w in row %d of %s", solver.ErrNotFinite, i, name))
 	}
 }
 
 // requireFinite fails the call unless the argument called name is finite.
-func requireFinite[T Float](c *call.Call, name string, a linalg.View[T]) {
+func requireFinite[T Number](c *call.Call, name string, a linalg.View[T]) {
 	if !isFinite(c, a) {
 		failIfNotFinite(c, name, linalg.Full, a)
 	}
 }
 
 // requireNoOverflow fails the call unless the result x is finite.
-func requireNoOverflow[T Float](c *call.Call, x linalg.View[T]) {
+func requireNoOverflow[T Number](c *call.Call, x linalg.View[T]) {
 	if !isFinite(c, x) {
 		c.Fail(fmt.Errorf("%s: %w", c.Name(), errOverflow))
 	}
 }
 
-func isFinite[T Float](c *call.Call, a linalg.View[T]) bool {
+func isFinite[T Number](c *call.Call, a linalg.View[T]) bool {
 	if !a.IsRowMajor() || a.Cols == 1 && a.RowStride == 1 {
 		a = a.T()
 	}
@@ -88,11 +89,11 @@ func isFinite[T Float](c *call.Call, a linalg.View[T]) bool {
 	return !spoiled.Load()
 }
 
-func rowsAreFinite[T Float](a linalg.View[T]) bool {
+func rowsAreFinite[T Number](a linalg.View[T]) bool {
 	a = a.FlatLike(a)
 	for i := 0; i < a.Rows && a.Cols > 0; i++ {
 		// A finite sum of squares settles it at the speed of memory.
-		if row := a.Row(i); !micro.IsFinite(micro.Dot(row, row)) && !allFinite(row) {
+		if row := a.Row(i); !scalar.IsFinite(micro.Dot(row, row)) && !allFinite(row) {
 			return false
 		}
 	}
@@ -109,7 +110,7 @@ func result[V any](c *call.Call, value V) (V, error) {
 }
 
 // solution returns x together with its warning, which may be nil, unless the call has failed.
-func solution[T Float](c *call.Call, x linalg.View[T], warning error) (Matrix[T], error) {
+func solution[T Number](c *call.Call, x linalg.View[T], warning error) (Matrix[T], error) {
 	if err := c.Err(); err != nil {
 		return Matrix[T]{}, err
 	}

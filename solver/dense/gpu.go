@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // On a GPU, cuBLAS and cuSOLVER multiply, factor and solve. The passes that copy
@@ -16,8 +17,9 @@ import (
 type gpuKey struct{}
 
 // checksOnHost returns p, or for a GPU a policy for those passes that remembers it.
-func checksOnHost(p policy.Policy) policy.Policy {
-	if !p.IsGPU() {
+// It leaves a GPU to refuse a complex T.
+func checksOnHost[T Number](p policy.Policy) policy.Policy {
+	if !p.IsGPU() || scalar.IsComplex[T]() {
 		return p
 	}
 	_ = backend.To(p, "dense").Wait() // whatever fails here fails again, under the call's name
@@ -28,7 +30,7 @@ func checksOnHost(p policy.Policy) policy.Policy {
 func (f *square[T]) checksOnHost(p policy.Policy) policy.Policy {
 	switch f.method.(type) {
 	case cholesky[T], lu[T]:
-		return checksOnHost(p)
+		return checksOnHost[T](p)
 	default:
 		return p
 	}
@@ -43,14 +45,14 @@ func gpuOf(c *call.Call) backend.Dense {
 }
 
 // A packed is a matrix in the layout of a GPU, which is a copy unless the original has that layout.
-type packed[T Float] struct {
+type packed[T Number] struct {
 	backend.Matrix
 	original, view linalg.View[T]
 	loan           *policy.Loan[T]
 }
 
 // room is pack without the elements.
-func room[T Float](c *call.Call, v linalg.View[T], copied bool) packed[T] {
+func room[T Number](c *call.Call, v linalg.View[T], copied bool) packed[T] {
 	m := packed[T]{original: v, view: v}
 	if copied || v.RowStride != 1 && v.Rows > 1 || v.ColStride != v.Rows && v.Cols > 1 {
 		m.loan = new(call.Borrow[T](c, v.Rows*v.Cols))
@@ -60,7 +62,7 @@ func room[T Float](c *call.Call, v linalg.View[T], copied bool) packed[T] {
 	return m
 }
 
-func pack[T Float](c *call.Call, v linalg.View[T]) packed[T] {
+func pack[T Number](c *call.Call, v linalg.View[T]) packed[T] {
 	m := room(c, v, false)
 	if m.loan != nil {
 		linalg.Copy(c, m.view, v)
@@ -83,8 +85,8 @@ func (m packed[T]) release() {
 }
 
 // mulOnGPU works on the transposes, for which row-major matrices need no copy.
-func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, a, b linalg.View[T], beta T) error {
-	c, err := call.Begin(checksOnHost(p), fn)
+func mulOnGPU[T Number](p policy.Policy, fn string, dst linalg.View[T], alpha T, a, b linalg.View[T], beta T) error {
+	c, err := call.Begin(checksOnHost[T](p), fn)
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func mulOnGPU[T Float](p policy.Policy, fn string, dst linalg.View[T], alpha T, 
 }
 
 // factorCholesky, factorLU and factorQR are those of package factor, on the call's GPU if it has one.
-func factorCholesky[T Float](c *call.Call, u linalg.View[T]) int {
+func factorCholesky[T Number](c *call.Call, u linalg.View[T]) int {
 	gpu := gpuOf(c)
 	if gpu == nil || u.Empty() {
 		return factor.Cholesky(c, u)
@@ -124,7 +126,7 @@ func factorCholesky[T Float](c *call.Call, u linalg.View[T]) int {
 	return factor.Success
 }
 
-func factorLU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
+func factorLU[T Number](c *call.Call, a linalg.View[T], pivots []int) int {
 	gpu := gpuOf(c)
 	if gpu == nil || a.Empty() {
 		return factor.LU(c, a, pivots)
@@ -140,7 +142,7 @@ func factorLU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
 	return factor.Success
 }
 
-func factorQR[T Float](c *call.Call, a linalg.View[T], tau []T) {
+func factorQR[T Number](c *call.Call, a linalg.View[T], tau []T) {
 	gpu := gpuOf(c)
 	if gpu == nil || a.Empty() {
 		factor.QR(c, a, tau)
@@ -152,7 +154,7 @@ func factorQR[T Float](c *call.Call, a linalg.View[T], tau []T) {
 }
 
 // solveOnGPU overwrites b by one of a GPU's solves with the factors a.
-func solveOnGPU[T Float](c *call.Call, a, b linalg.View[T], solve func(a, b backend.Matrix) error) error {
+func solveOnGPU[T Number](c *call.Call, a, b linalg.View[T], solve func(a, b backend.Matrix) error) error {
 	if c.Err() == nil && !a.Empty() && !b.Empty() {
 		factors, x := pack(c, a), pack(c, b)
 		c.Fail(solve(factors.Matrix, x.Matrix))
@@ -183,7 +185,7 @@ func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 }
 
 // solveQR multiplies b by Qᵀ, and then its first rows by R⁻¹, on the call's GPU if it has one.
-func solveQR[T Float](c *call.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
+func solveQR[T Number](c *call.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
 	if gpu := gpuOf(c); gpu != nil {
 		c.Fail(solveOnGPU(c, a, b, func(a, b backend.Matrix) error { return gpu.SolveQR(a, backend.Of(tau), b) }))
 		return

@@ -23,31 +23,31 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var par = policy.Par
 
-func view[T dense.Float](m dense.Matrix[T]) linalg.View[T] {
+func view[T dense.Number](m dense.Matrix[T]) linalg.View[T] {
 	return linalg.RowMajor(m.Rows, m.Cols, m.Data, max(m.Stride, 1))
 }
 
-func matrix[T dense.Float](v linalg.View[T]) dense.Matrix[T] {
+func matrix[T dense.Number](v linalg.View[T]) dense.Matrix[T] {
 	return dense.Matrix[T]{Rows: v.Rows, Cols: v.Cols, Data: v.Data, Stride: v.RowStride}
 }
 
 // fill returns a strided matrix with NaN in its gaps.
-func fill[T dense.Float](rows, cols int, f func(i, j int) float64) dense.Matrix[T] {
+func fill[T dense.Number](rows, cols int, f func(i, j int) float64) dense.Matrix[T] {
 	return matrix(mattest.Fill[T](rows, cols, false, f))
 }
 
-func random[T dense.Float](seed uint64, rows, cols int) dense.Matrix[T] {
+func random[T dense.Number](seed uint64, rows, cols int) dense.Matrix[T] {
 	return matrix(mattest.Random[T](seed, rows, cols, false))
 }
 
-func randomVector[T dense.Float](seed uint64, n int) []T {
+func randomVector[T dense.Number](seed uint64, n int) []T {
 	return mattest.Random[T](seed, n, 1, true).Data
 }
 
-func clone[T dense.Float](m dense.Matrix[T]) dense.Matrix[T] { return matrix(mattest.Clone(view(m))) }
+func clone[T dense.Number](m dense.Matrix[T]) dense.Matrix[T] { return matrix(mattest.Clone(view(m))) }
 
 // upperOnly returns a copy with zeros below the diagonal.
-func upperOnly[T dense.Float](m dense.Matrix[T]) dense.Matrix[T] {
+func upperOnly[T dense.Number](m dense.Matrix[T]) dense.Matrix[T] {
 	m = clone(m)
 	linalg.Scale(linalg.Lower, view(m).From(min(1, m.Rows), 0), 0)
 	return m

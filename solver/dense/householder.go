@@ -9,7 +9,7 @@ import (
 )
 
 // householder is what QR has in common with and without pivoting.
-type householder[T Float] struct {
+type householder[T Number] struct {
 	a         linalg.View[T] // R, with the reflectors below it
 	tau       []T
 	exchanges []int // of rows, before the reflectors; only PivotedQR makes any
@@ -45,7 +45,8 @@ func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T],
 }
 
 // MulQInPlace overwrites b with Q*b or Qᵀ*b without forming Q, in at most 4mn
-// operations for each column of b. Like [Mul], it lets NaN and infinity pass through.
+// operations for each column of b. For a complex Q, [Transposed] gives Qᴴ*b, which undoes Q.
+// Like [Mul], it lets NaN and infinity pass through.
 func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation) error {
 	const fn = "dense.MulQInPlace"
 	c, err := f.begin(p, fn, f.writable(fn, b))
@@ -85,7 +86,7 @@ func (f *householder[T]) Condition(p policy.Policy) (float64, error) {
 func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 0, order, order) }
 
 // determinant is that of Q*R, which must be square.
-func (f *householder[T]) determinant() (fraction float64, exponent int) {
+func (f *householder[T]) determinant() (fraction complex128, exponent int) {
 	return product(f.a.Rows, func(i int) (x, y T) {
 		if exchanged := f.exchanges != nil && f.exchanges[i] != i; exchanged != (f.tau[i] != 0) {
 			return f.a.At(i, i), -1
@@ -94,7 +95,7 @@ func (f *householder[T]) determinant() (fraction float64, exponent int) {
 	})
 }
 
-// project returns the first min(m, n) rows of Qᵀ*b.
+// project returns the first min(m, n) rows of Qᴴ*b.
 func (f *householder[T]) project(c *call.Call, b linalg.View[T]) linalg.View[T] {
 	y := linalg.Clone(c, b)
 	f.mulQ(c, y, Transposed)

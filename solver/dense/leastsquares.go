@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // LeastSquares returns the shortest x that minimizes the norm of a*x - b. a may
@@ -16,7 +17,7 @@ import (
 //
 // A column is dropped only if the others span it to within rounding, whatever the
 // units and the number of rows. [LeastSquaresMatrix] tells how many were kept.
-func LeastSquares[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
+func LeastSquares[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, _, err := leastSquares(p, "dense.LeastSquares", a, column(b), 0)
 	return x.Data, err
 }
@@ -24,12 +25,12 @@ func LeastSquares[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 // LeastSquaresMatrix is [LeastSquares] with a right-hand side in each column of
 // b. It also returns the rank, for a tolerance as in [PivotedQR]. If a tolerance
 // keeps so much that no digit is correct, x comes with [solver.ErrIllConditioned].
-func LeastSquaresMatrix[T Float](p policy.Policy, a, b Matrix[T], tolerance float64) (x Matrix[T], rank int, err error) {
+func LeastSquaresMatrix[T Number](p policy.Policy, a, b Matrix[T], tolerance float64) (x Matrix[T], rank int, err error) {
 	return leastSquares(p, "dense.LeastSquaresMatrix", a, b, tolerance)
 }
 
-func leastSquares[T Float](p policy.Policy, fn string, a, b Matrix[T], tolerance float64) (Matrix[T], int, error) {
-	c, err := call.Begin(checksOnHost(p), fn, a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols),
+func leastSquares[T Number](p policy.Policy, fn string, a, b Matrix[T], tolerance float64) (Matrix[T], int, error) {
+	c, err := call.Begin(checksOnHost[T](p), fn, a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols),
 		validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols))
 	if err != nil {
 		return Matrix[T]{}, 0, err
@@ -46,7 +47,7 @@ func leastSquares[T Float](p policy.Policy, fn string, a, b Matrix[T], tolerance
 }
 
 // fit solves a valid least-squares problem. The pivoted factors are nil if it needed none.
-func fit[T Float](c *call.Call, a, b Matrix[T], tolerance float64) (x linalg.View[T], pivoted *PivotedQRFactors[T], warning error) {
+func fit[T Number](c *call.Call, a, b Matrix[T], tolerance float64) (x linalg.View[T], pivoted *PivotedQRFactors[T], warning error) {
 	requireFinite(c, "a", a.view())
 	requireFinite(c, "b", b.view())
 	short, y := a, b
@@ -68,22 +69,22 @@ func fit[T Float](c *call.Call, a, b Matrix[T], tolerance float64) (x linalg.Vie
 
 // fitUnpivoted solves the problem that compress has made from the original matrix, by
 // plain QR. That is accurate if the rank is full and no row outweighs another by much.
-func fitUnpivoted[T Float](c *call.Call, original, a, b Matrix[T]) (x linalg.View[T], accurate bool) {
+func fitUnpivoted[T Number](c *call.Call, original, a, b Matrix[T]) (x linalg.View[T], accurate bool) {
 	// QR of a, or of the transpose of a wide a, leaves a square triangular problem.
 	wide := Orientation(a.Cols > a.Rows)
-	tall := a.oriented(wide)
+	tall := a.conjugating(wide)
 	f, n := blankQR(linalg.NewPadded[T](tall.Rows, tall.Cols)), tall.Cols
 	linalg.Copy(c, f.a, tall)
 	f.reduce(c)
 	r := f.triangle(n).Upper()
 	condition := triangleCondition(c, r.View, true)
-	if c.Err() != nil || condition*longSumError*micro.Epsilon[T]() >= 1 {
+	if c.Err() != nil || condition*longSumError*scalar.Epsilon[T]() >= 1 {
 		return x, false
 	}
 	x = linalg.New[T](a.Cols, b.Cols)
 	if y := x.RowRange(0, n); wide {
 		linalg.Copy(c, y, b.view())
-		linalg.Solve(c, r.T(), y)
+		linalg.Solve(c, r.H(), y)
 		f.mulQ(c, x, AsIs)
 	} else {
 		linalg.Copy(c, y, f.project(c, b.view()))
@@ -101,7 +102,7 @@ func fitUnpivoted[T Float](c *call.Call, original, a, b Matrix[T]) (x linalg.Vie
 		micro.ScaleEach(shares, sums)
 	}
 	for j := range shares {
-		shares[j] = max(shares[j], T(micro.Epsilon[T]()))
+		shares[j] = scalar.FromFloat[T](max(scalar.Real(shares[j]), scalar.Epsilon[T]()))
 	}
 	if condition*linalg.Spread(shares) <= harmlessSpread && !bool(wide) {
 		return x, true
@@ -114,13 +115,13 @@ func fitUnpivoted[T Float](c *call.Call, original, a, b Matrix[T]) (x linalg.Vie
 const harmlessSpread = 1 << 10
 
 // rowSpread returns the [linalg.Spread] of the rows of a, as they are measured with the given weight for each column.
-func rowSpread[T Float](c *call.Call, a linalg.View[T], weights []T) float64 {
-	sizes := make([]T, a.Rows)
+func rowSpread[T Number](c *call.Call, a linalg.View[T], weights []T) float64 {
+	sizes := make([]float64, a.Rows)
 	linalg.EachBand(c, a, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			var size T
+			size := 0.0
 			for j, weight := range weights {
-				size += micro.Abs(a.Data[i*a.RowStride+j*a.ColStride]) * weight
+				size += scalar.Abs1(a.Data[i*a.RowStride+j*a.ColStride]) * scalar.Real(weight)
 			}
 			sizes[i] = size
 		}
@@ -129,16 +130,16 @@ func rowSpread[T Float](c *call.Call, a linalg.View[T], weights []T) float64 {
 }
 
 // blockRows returns the height of a block of a and b that stays in cache, or is as low as is worth it.
-func blockRows[T Float](a, b Matrix[T]) int { return max(8*a.Cols, 1<<13/(a.Cols+b.Cols)) }
+func blockRows[T Number](a, b Matrix[T]) int { return max(8*a.Cols, 1<<13/(a.Cols+b.Cols)) }
 
-func isCompressible[T Float](a, b Matrix[T]) bool {
+func isCompressible[T Number](a, b Matrix[T]) bool {
 	const widest = 256
 	return a.Cols > 0 && a.Cols <= widest && b.Cols <= widest && a.Rows >= 2*blockRows(a, b)
 }
 
 // compress returns a problem with the same solutions and an eighth of the rows or
-// fewer: the R and Qᵀ*b of each block of rows (Demmel, Grigori, Hoemmen and Langou, 2012).
-func compress[T Float](c *call.Call, a, b Matrix[T]) (r, y Matrix[T]) {
+// fewer: the R and Qᴴ*b of each block of rows (Demmel, Grigori, Hoemmen and Langou, 2012).
+func compress[T Number](c *call.Call, a, b Matrix[T]) (r, y Matrix[T]) {
 	n, height := a.Cols, blockRows(a, b)
 	blocks := a.Rows / height
 	r, y = New[T](blocks*n, n, nil), New[T](blocks*n, b.Cols, nil)

@@ -8,10 +8,11 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // LUFactors holds P*A = L*U, for a unit lower triangular L and an upper triangular U.
-type LUFactors[T Float] struct {
+type LUFactors[T Number] struct {
 	square[T]
 	pivots []int
 }
@@ -20,17 +21,17 @@ type LUFactors[T Float] struct {
 // that is zero, or within a few rounding errors of it, gives [solver.ErrSingular]
 // with its column. If rounding hides that, or the elements grow too much, a solve
 // gives [solver.ErrIllConditioned].
-func LU[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
+func LU[T Number](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LU", a, false)
 }
 
 // LUInPlace is [LU], but overwrites a with L and U, which the result refers to.
 // Its scratch is a few panels.
-func LUInPlace[T Float](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
+func LUInPlace[T Number](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LUInPlace", a, true)
 }
 
-func newLU[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUFactors[T], error) {
+func newLU[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUFactors[T], error) {
 	if err := a.validSquare(fn, "a"); err != nil {
 		return nil, err
 	}
@@ -44,7 +45,12 @@ func newLU[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUF
 
 // SolveTransposedInPlace is SolveInPlace for Aᵀ*x = b.
 func (f *LUFactors[T]) SolveTransposedInPlace(p policy.Policy, b Matrix[T]) error {
-	return f.solveInPlace(p, "dense.SolveTransposedInPlace", b, Transposed)
+	return f.solveInPlace(p, "dense.SolveTransposedInPlace", b.view().Conj(), b, Transposed)
+}
+
+// SolveConjugateTransposedInPlace is SolveInPlace for Aᴴ*x = b.
+func (f *LUFactors[T]) SolveConjugateTransposedInPlace(p policy.Policy, b Matrix[T]) error {
+	return f.solveInPlace(p, "dense.SolveConjugateTransposedInPlace", b.view(), b, Transposed)
 }
 
 // L returns a copy of the lower factor.
@@ -56,7 +62,7 @@ func (f *LUFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
 // Permutation returns P as a list: row i of L*U is row Permutation()[i] of A.
 func (f *LUFactors[T]) Permutation() []int { return permutation(f.pivots) }
 
-type lu[T Float] struct {
+type lu[T Number] struct {
 	a      linalg.View[T]
 	pivots []int
 }
@@ -81,7 +87,7 @@ func (m lu[T]) factor(c call.Call, rootNorm float64) error {
 		}
 		terms := 0.0
 		for j, l := range m.a.Row(k)[:k] {
-			terms += math.Abs(float64(l) * float64(m.a.At(j, k)))
+			terms += scalar.Abs1(l) * scalar.Abs1(m.a.At(j, k))
 		}
 		if isNoise(pivot, min(terms, math.MaxFloat64)) {
 			failAt(&c, k, solver.ErrSingular)
@@ -92,8 +98,8 @@ func (m lu[T]) factor(c call.Call, rootNorm float64) error {
 
 func (m lu[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
 	if transposed {
-		linalg.Solve(&c, m.a.Upper().T(), b)
-		linalg.Solve(&c, m.a.UnitLower().T(), b)
+		linalg.Solve(&c, m.a.Upper().H(), b)
+		linalg.Solve(&c, m.a.UnitLower().H(), b)
 		factor.Restore(b, m.pivots)
 	} else {
 		factor.SolveLU(&c, m.a, m.pivots, b)

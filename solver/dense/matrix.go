@@ -12,15 +12,19 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/base/resident"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // Float is float32 or float64.
 type Float = constraints.Float
 
+// Number is a [Float], complex64 or complex128.
+type Number = scalar.Number
+
 // A Matrix is a row-major view of memory: element (i, j) is Data[i*Stride+j].
 // Copies of it share their elements. Matrix[float64] converts to and from
 // gonum's blas64.General.
-type Matrix[T Float] struct {
+type Matrix[T Number] struct {
 	Rows, Cols int
 	Data       []T
 	Stride     int // at least Cols
@@ -28,7 +32,7 @@ type Matrix[T Float] struct {
 
 // New returns a view of data, which holds rows*cols elements row by row, or of
 // new zeros if data is nil. A bad shape is reported where the matrix is used.
-func New[T Float](rows, cols int, data []T) Matrix[T] {
+func New[T Number](rows, cols int, data []T) Matrix[T] {
 	m := Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: cols}
 	if data == nil && allocatable[T]("dense.New", rows, cols) == nil {
 		m.Data = linalg.New[T](rows, cols).Data
@@ -37,7 +41,7 @@ func New[T Float](rows, cols int, data []T) Matrix[T] {
 }
 
 // Identity returns a new identity matrix of order n.
-func Identity[T Float](n int) Matrix[T] {
+func Identity[T Number](n int) Matrix[T] {
 	m := New[T](n, n, nil)
 	for i := 0; i < len(m.Data); i += n + 1 {
 		m.Data[i] = 1
@@ -93,12 +97,12 @@ func (m Matrix[T]) view() linalg.View[T] {
 	return linalg.RowMajor(m.Rows, m.Cols, m.Data, max(m.Stride, 1))
 }
 
-func matrixOf[T Float](v linalg.View[T]) Matrix[T] {
+func matrixOf[T Number](v linalg.View[T]) Matrix[T] {
 	return Matrix[T]{Rows: v.Rows, Cols: v.Cols, Data: v.Data, Stride: v.RowStride}
 }
 
 // column views x as a matrix of one column.
-func column[T Float](x []T) Matrix[T] { return matrixOf(linalg.Column(x)) }
+func column[T Number](x []T) Matrix[T] { return matrixOf(linalg.Column(x)) }
 
 // extent returns the elements of a valid matrix from its first to its last.
 func (m Matrix[T]) extent() []T {
@@ -159,7 +163,7 @@ func (m Matrix[T]) disjoint(fn, name, otherName string, other Matrix[T]) error {
 }
 
 // allocatable refuses a shape that no slice can hold.
-func allocatable[T Float](fn string, rows, cols int) error {
+func allocatable[T Number](fn string, rows, cols int) error {
 	if rows < 0 || cols < 0 || cols > 0 && rows > math.MaxInt/cols {
 		return check.Invalid(fn, "a %dx%d matrix cannot be allocated", rows, cols)
 	}
@@ -167,14 +171,14 @@ func allocatable[T Float](fn string, rows, cols int) error {
 }
 
 // copyOf returns a part of v in a new matrix, with zeros elsewhere.
-func copyOf[T Float](part linalg.Part, v linalg.View[T]) Matrix[T] {
+func copyOf[T Number](part linalg.Part, v linalg.View[T]) Matrix[T] {
 	m := linalg.New[T](v.Rows, v.Cols)
 	linalg.CopyPart(part, m, v)
 	return matrixOf(m)
 }
 
 // unitLower returns the strict lower triangle of v in a new matrix, with ones on the diagonal.
-func unitLower[T Float](v linalg.View[T]) Matrix[T] {
+func unitLower[T Number](v linalg.View[T]) Matrix[T] {
 	l := copyOf(linalg.Lower, v)
 	for i := range l.Rows {
 		l.Set(i, i, 1)

@@ -7,11 +7,12 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A normPass is one pass over a matrix that sums the magnitudes in each column.
 // That gives its norm, and shows whether it is finite.
-type normPass[T Float] struct {
+type normPass[T Number] struct {
 	src       linalg.View[T] // row-major
 	part      linalg.Part    // Upper for a symmetric matrix
 	dst       linalg.View[T] // if not empty, receives a copy of that part; it may be src
@@ -28,11 +29,14 @@ func (s normPass[T]) check(c *call.Call, name string, sums []T) (rootNorm float6
 	if !finite {
 		failIfNotFinite(c, name, s.part, s.src)
 	}
+	if s.part != linalg.Full {
+		requireRealDiagonal(c, name, s.src)
+	}
 	if lower == notZero|notMirror {
 		requireNearlySymmetric(c, name, s.src)
 	}
 	if finite || c.Err() != nil {
-		return math.Sqrt(float64(micro.MaxAbs(sums)))
+		return math.Sqrt(scalar.Real(micro.MaxAbs(sums)))
 	}
 	const rootShrink = 0x1p-32
 	shrunk := copyOf(s.part, s.src).view()
@@ -73,7 +77,7 @@ func (s normPass[T]) inParallel(c *call.Call, partial linalg.View[T], height int
 func (s normPass[T]) band(c *call.Call, sums []T, top, height int) lowerTriangle {
 	clear(sums)
 	bottom := min(top+height, s.src.Rows)
-	if s.src.Cols <= 8 && s.part == linalg.Full && s.rowScales == nil {
+	if s.src.Cols <= 8 && s.part == linalg.Full && s.rowScales == nil && !scalar.IsComplex[T]() {
 		s.narrowBand(sums, top, bottom)
 		return 0
 	}
@@ -85,11 +89,11 @@ func (s normPass[T]) band(c *call.Call, sums []T, top, height int) lowerTriangle
 			row = s.dst.Row(i)[lo:hi]
 		}
 		if s.rowScales != nil {
-			s.rowScales[i] = micro.UnitScale(micro.MaxAbs(row))
+			s.rowScales[i] = scalar.UnitScale(micro.MaxAbs(row))
 			micro.Scale(row, s.rowScales[i])
 		}
 		if total := micro.AddAbs(sums[lo:], row); s.part != linalg.Full {
-			sums[i] += total - micro.Abs(s.src.At(i, i))
+			sums[i] += total - scalar.FromFloat[T](scalar.Abs(s.src.At(i, i)))
 		} else if s.rowSums != nil {
 			s.rowSums[i] = total
 		}
@@ -100,14 +104,15 @@ func (s normPass[T]) band(c *call.Call, sums []T, top, height int) lowerTriangle
 	return compareTriangles(c, s.src, top, bottom)
 }
 
-// narrowBand is band for rows that are too short to pay for a call each.
+// narrowBand is band for real rows that are too short to pay for a call each.
 func (s normPass[T]) narrowBand(sums []T, top, bottom int) {
 	copying := !s.dst.Empty()
 	for i := top; i < bottom; i++ {
 		var total T
 		for j, v := range s.src.Data[i*s.src.RowStride:][:len(sums)] {
-			total += micro.Abs(v)
-			if sums[j] += micro.Abs(v); copying {
+			size := scalar.FromFloat[T](math.Abs(scalar.Real(v)))
+			total += size
+			if sums[j] += size; copying {
 				s.dst.Data[i*s.dst.RowStride+j] = v
 			}
 		}

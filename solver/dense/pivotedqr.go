@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
@@ -9,12 +8,12 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // PivotedQRFactors holds A*P = Q*R, as [QRFactors] does, with the columns ordered
 // so that the diagonal of R falls in magnitude and shows the rank.
-type PivotedQRFactors[T Float] struct {
+type PivotedQRFactors[T Number] struct {
 	householder[T]
 	order     []int
 	rank      int
@@ -30,7 +29,7 @@ type PivotedQRFactors[T Float] struct {
 // within the rounding errors of its own terms. That does not depend on the number of
 // rows, or on the units of a row or a column. With any other, the rank counts the
 // diagonal elements of R above tolerance times the first.
-func PivotedQR[T Float](p policy.Policy, a Matrix[T], tolerance float64) (*PivotedQRFactors[T], error) {
+func PivotedQR[T Number](p policy.Policy, a Matrix[T], tolerance float64) (*PivotedQRFactors[T], error) {
 	const fn = "dense.PivotedQR"
 	c, err := call.Begin(p, fn, a.valid(fn, "a"), validTolerance(fn, tolerance))
 	if err != nil {
@@ -49,7 +48,7 @@ func validTolerance(fn string, tolerance float64) error {
 	return check.Invalid(fn, "tolerance is %v, which is outside [0, 1)", tolerance)
 }
 
-func newPivotedQR[T Float](c *call.Call, a linalg.View[T], tolerance float64) *PivotedQRFactors[T] {
+func newPivotedQR[T Number](c *call.Call, a linalg.View[T], tolerance float64) *PivotedQRFactors[T] {
 	f := &PivotedQRFactors[T]{order: make([]int, a.Cols)}
 	f.a, f.tau = linalg.NewPadded[T](a.Cols, a.Rows).T(), make([]T, min(a.Rows, a.Cols))
 	linalg.Copy(c, f.a, a)
@@ -58,20 +57,20 @@ func newPivotedQR[T Float](c *call.Call, a linalg.View[T], tolerance float64) *P
 	switch {
 	case tolerance > 0:
 	case isEvenlyScaled(c, a):
-		pivoting.Floor = noise * micro.Epsilon[T]()
+		pivoting.Floor = noise * scalar.Epsilon[T]()
 	default:
 		f.original = a
 	}
 	factor.PivotedQR(c, f.a, f.tau, pivoting)
 	requireNoOverflow(c, f.a)
-	for f.rank < len(f.tau) && math.Abs(float64(f.a.At(f.rank, f.rank))) > tolerance*math.Abs(float64(f.a.At(0, 0))) {
+	for f.rank < len(f.tau) && scalar.Abs(f.a.At(f.rank, f.rank)) > tolerance*scalar.Abs(f.a.At(0, 0)) {
 		f.rank++
 	}
 	if tolerance > 0 { // which may have kept what is only rounding error
 		f.condition = triangleCondition(c, f.triangle(f.rank), true)
 	}
 	if f.rank < a.Cols {
-		f.rowSpace = householder[T]{a: copyOf(linalg.Lower, f.a.RowRange(0, f.rank).T()).view(), tau: make([]T, f.rank)}
+		f.rowSpace = householder[T]{a: copyOf(linalg.Lower, f.a.RowRange(0, f.rank).H()).view(), tau: make([]T, f.rank)}
 		factor.QR(c, f.rowSpace.a, f.rowSpace.tau)
 	}
 	return f
@@ -79,7 +78,7 @@ func newPivotedQR[T Float](c *call.Call, a linalg.View[T], tolerance float64) *P
 
 // isEvenlyScaled reports whether the rows of a are alike in size, and the columns
 // too. Then a tiny pivot cannot be put down to units, even if it is exact.
-func isEvenlyScaled[T Float](c *call.Call, a linalg.View[T]) bool {
+func isEvenlyScaled[T Number](c *call.Call, a linalg.View[T]) bool {
 	const alike = 16
 	rows, columns := make([]T, a.Rows), make([]T, a.Cols)
 	normPass[T]{src: a, rowSums: rows}.run(c, columns)
@@ -124,7 +123,7 @@ func (f *PivotedQRFactors[T]) shortest(c *call.Call, b linalg.View[T]) linalg.Vi
 		// The shortest solution gives the unknowns of the dropped columns. The rest are
 		// then found from those, so that an error in its length cannot spoil the fit.
 		linalg.Copy(c, kept, projected)
-		linalg.Solve(c, f.rowSpace.triangle(f.rank).Upper().T(), kept)
+		linalg.Solve(c, f.rowSpace.triangle(f.rank).Upper().H(), kept)
 		f.rowSpace.mulQ(c, y, AsIs)
 		linalg.Mul(c, projected, -1, f.a.Sub(0, f.rank, f.rank, dropped.Rows), dropped, 1)
 	}
@@ -134,7 +133,7 @@ func (f *PivotedQRFactors[T]) shortest(c *call.Call, b linalg.View[T]) linalg.Vi
 }
 
 // unpermuted returns a copy of the row-major y, with its row j moved to order[j].
-func unpermuted[T Float](y linalg.View[T], order []int) linalg.View[T] {
+func unpermuted[T Number](y linalg.View[T], order []int) linalg.View[T] {
 	x := linalg.New[T](y.Rows, y.Cols)
 	for j, original := range order {
 		copy(x.Row(original), y.Row(j))
@@ -147,13 +146,13 @@ func (f *PivotedQRFactors[T]) inverse(c *call.Call) linalg.View[T] {
 	q := linalg.New[T](f.a.Rows, f.rank)
 	factor.FormQ(c, f.a, f.tau, q)
 	factor.Restore(q, f.exchanges)
-	linalg.Solve(c, f.triangle(f.rank).Upper(), q.T())
+	linalg.Solve(c, f.triangle(f.rank).Upper(), q.H())
 	requireNoOverflow(c, q)
-	return unpermuted(linalg.Clone(c, q.T()), f.order)
+	return unpermuted(linalg.Clone(c, q.H()), f.order)
 }
 
 // determinant is that of a square A.
-func (f *PivotedQRFactors[T]) determinant() (fraction float64, exponent int) {
+func (f *PivotedQRFactors[T]) determinant() (fraction complex128, exponent int) {
 	fraction, exponent = f.householder.determinant()
 	order := slices.Clone(f.order)
 	for j := range order {

@@ -2,6 +2,7 @@ package dense
 
 import (
 	"math"
+	"math/cmplx"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
@@ -10,11 +11,12 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// QRFactors holds A = Q*R, for an m×n A, an orthogonal Q and an upper triangular R.
+// QRFactors holds A = Q*R, for an m×n A, an orthogonal or unitary Q and an upper triangular R.
 // Q is kept as Householder reflectors, below R.
-type QRFactors[T Float] struct {
+type QRFactors[T Number] struct {
 	householder[T]
 	dependent int // the first column that those before it span, or -1
 	r         factored[T]
@@ -25,18 +27,18 @@ type QRFactors[T Float] struct {
 // QR factors a, of any shape and rank, in 2mn² - 2n³/3 operations if it is tall.
 // If some rows far outweigh the others, as penalties do, the plain factors cannot solve
 // accurately. It then makes a [PivotedQR] as well, in memory of its own, to solve with.
-func QR[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
+func QR[T Number](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 	return newQR(p, "dense.QR", a, false)
 }
 
 // QRInPlace is [QR], but overwrites a with R and the reflectors, which the result
 // refers to. Its scratch is a few panels, unless it needs that PivotedQR.
-func QRInPlace[T Float](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
+func QRInPlace[T Number](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 	return newQR(p, "dense.QRInPlace", a, true)
 }
 
-func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRFactors[T], error) {
-	c, err := call.Begin(checksOnHost(p), fn, a.valid(fn, "a"))
+func newQR[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRFactors[T], error) {
+	c, err := call.Begin(checksOnHost[T](p), fn, a.valid(fn, "a"))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func newQR[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRF
 	return result(c, f)
 }
 
-func blankQR[T Float](a linalg.View[T]) *QRFactors[T] {
+func blankQR[T Number](a linalg.View[T]) *QRFactors[T] {
 	f := &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
 	f.accuracy = &accuracy[T]{rowSums: make([]T, a.Rows), columnSums: make([]T, a.Cols), orthogonal: true}
 	f.r = orthogonallyReduced[T]{substitution[T]{f.triangle(len(f.tau)).Upper()}, f.accuracy.rowSums, f.accuracy.columnSums}
@@ -77,13 +79,13 @@ func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 	// The rounding error in R grows with the length of the columns, up to where sums go pairwise.
 	growth := min(1+float64(f.a.Rows-len(f.tau))/64, longSumError/noise)
 	for k := 0; k < len(f.tau) && f.dependent < 0 && c.Err() == nil; k++ {
-		pivot := f.a.At(k, k) / T(growth)
+		pivot := f.a.At(k, k) / scalar.FromFloat[T](growth)
 		if !isNoise(pivot, float64(k)*rootNorm*rootNorm) {
 			continue
 		}
 		terms := 0.0
 		for i := range k {
-			terms += math.Abs(float64(f.a.At(i, k)))
+			terms += scalar.Abs1(f.a.At(i, k))
 		}
 		if isNoise(pivot, min(terms, math.MaxFloat64)) {
 			f.dependent = k
@@ -94,7 +96,7 @@ func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 // hasHeavyRows reports whether the weights of the rows could cost a solve a quarter of its
 // digits. A few light rows do no harm in a tall matrix, where the others decide the solution.
 func (f *QRFactors[T]) hasHeavyRows() bool {
-	sums, limit := f.accuracy.rowSums, math.Pow(micro.Epsilon[T](), -0.25)
+	sums, limit := f.accuracy.rowSums, math.Pow(scalar.Epsilon[T](), -0.25)
 	return f.a.Rows >= f.a.Cols && f.a.Cols > 1 && linalg.Spread(sums) > limit && (f.a.Rows < 2*f.a.Cols || dominance(sums) > limit)
 }
 
@@ -102,7 +104,7 @@ func (f *QRFactors[T]) hasHeavyRows() bool {
 const longSumError = 64
 
 // orthogonallyReduced is the R of a QR factorization, as a check of accuracy sees it.
-type orthogonallyReduced[T Float] struct {
+type orthogonallyReduced[T Number] struct {
 	substitution[T]
 	rowSums, columnSums []T // of the matrix
 }
@@ -113,21 +115,21 @@ type orthogonallyReduced[T Float] struct {
 func (r orthogonallyReduced[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
 	const widestMargin = 16
 	rowNorms(&c, sizes, r.Triangle, x)
-	size := micro.Norm(sizes) * T(max(min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
+	size := micro.Norm(sizes) * scalar.FromFloat[T](max(min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
 	clear(sizes)
 	micro.Shift(sizes, size)
 }
 
 // dominance returns about the ratio of the largest size to the geometric mean of those that are not zero.
-func dominance[T Float](sizes []T) float64 {
-	_, top := math.Frexp(float64(micro.MaxAbs(sizes)))
+func dominance[T Number](sizes []T) float64 {
+	_, top := math.Frexp(scalar.Real(micro.MaxAbs(sizes)))
 	var bits, count float64
 	for _, size := range sizes {
-		if _, exponent := math.Frexp(float64(size)); size > 0 {
+		if _, exponent := math.Frexp(scalar.Real(size)); size != 0 {
 			bits, count = bits+float64(top-exponent), count+1
 		}
 	}
-	return min(math.Exp2(bits/max(count, 1)), 1/math.Sqrt(micro.Epsilon[T]()))
+	return min(math.Exp2(bits/max(count, 1)), 1/math.Sqrt(scalar.Epsilon[T]()))
 }
 
 // Refactor factors a new matrix of the same shape into the memory of f, and under
@@ -140,7 +142,7 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
 		return err
 	}
-	return f.outcome.Run(checksOnHost(p), fn, nil, func(c call.Call) error {
+	return f.outcome.Run(checksOnHost[T](p), fn, nil, func(c call.Call) error {
 		f.factor(&c, a.view())
 		return c.Err()
 	})
@@ -151,13 +153,13 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 // wide A: for these, see [LeastSquares] and [PivotedQR]. It checks x as the Solve of
 // [LUFactors] does. Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
-	x, err := f.solveWith(checksOnHost(p), "dense.Solve", column(b), f.solve)
+	x, err := f.solveWith(checksOnHost[T](p), "dense.Solve", column(b), f.solve)
 	return x.Data, err
 }
 
 // SolveMatrix is Solve with a right-hand side in each column of b.
 func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
-	return f.solveWith(checksOnHost(p), "dense.SolveMatrix", b, f.solve)
+	return f.solveWith(checksOnHost[T](p), "dense.SolveMatrix", b, f.solve)
 }
 
 // SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
@@ -165,7 +167,7 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], err
 // the other rows have the norm of the residual.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
-	c, err := f.begin(checksOnHost(p), fn, f.writable(fn, b))
+	c, err := f.begin(checksOnHost[T](p), fn, f.writable(fn, b))
 	if err != nil {
 		return err
 	}
@@ -214,21 +216,22 @@ func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 	}
 	q := linalg.New[T](f.a.Rows, len(f.tau))
 	factor.FormQ(&c, f.a, f.tau, q)
-	linalg.Solve(&c, f.triangle(len(f.tau)).Upper(), q.T())
+	linalg.Solve(&c, f.triangle(len(f.tau)).Upper(), q.H())
 	requireNoOverflow(&c, q)
-	return solution(&c, linalg.Clone(&c, q.T()), f.accuracy.check(&c, f.r, q.T(), false))
+	return solution(&c, linalg.Clone(&c, q.H()), f.accuracy.check(&c, f.r, q.H(), false))
 }
 
 // Det returns the determinant, in n operations. It overflows or underflows only if
 // the result does; see LogDet. It is NaN if A is not square, or after a failed Refactor.
-func (f *QRFactors[T]) Det() T { return T(math.Ldexp(f.determinant())) }
+func (f *QRFactors[T]) Det() T { return power[T](f.determinant()) }
 
-// LogDet returns the natural logarithm of the determinant's magnitude, and its sign.
+// LogDet returns the natural logarithm of the determinant's magnitude, and its sign,
+// which is the determinant divided by that magnitude.
 func (f *QRFactors[T]) LogDet() (log, sign T) { return logarithm[T](f.determinant()) }
 
-func (f *QRFactors[T]) determinant() (fraction float64, exponent int) {
+func (f *QRFactors[T]) determinant() (fraction complex128, exponent int) {
 	if f.a.Rows != f.a.Cols || f.outcome.Err() != nil {
-		return math.NaN(), 0
+		return cmplx.NaN(), 0
 	}
 	if f.weighted != nil {
 		return f.weighted.determinant()

@@ -11,6 +11,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // Solve returns x, where a*x = b for a square a, at the cost of one [LU].
@@ -20,18 +21,18 @@ import (
 // condition number after scaling reaches 1/ε (4.5e15, or 8.4e6 in float32), no digit
 // can be trusted, and x comes with [solver.ErrIllConditioned]. In the rare case that
 // elimination is unstable, it solves again by QR. With mixed units it refines x.
-func Solve[T Float](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
+func Solve[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, err := solveSquare(p, "dense.Solve", a, column(b))
 	return x.Data, err
 }
 
 // SolveMatrix is [Solve] with a right-hand side in each column of b.
-func SolveMatrix[T Float](p policy.Policy, a, b Matrix[T]) (Matrix[T], error) {
+func SolveMatrix[T Number](p policy.Policy, a, b Matrix[T]) (Matrix[T], error) {
 	return solveSquare(p, "dense.SolveMatrix", a, b)
 }
 
-func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
-	c, err := call.Begin(checksOnHost(p), fn, a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols))
+func solveSquare[T Number](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
+	c, err := call.Begin(checksOnHost[T](p), fn, a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols))
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -39,7 +40,7 @@ func solveSquare[T Float](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T]
 }
 
 // solveScaled is [SolveMatrix] for valid arguments.
-func solveScaled[T Float](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
+func solveScaled[T Number](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
 	x, err := solveByRows(own, a, b, 1)
 	if !isDegenerate(err) {
 		return x, err
@@ -64,7 +65,7 @@ func isDegenerate(err error) bool {
 // solveInOtherUnits scales the columns of a system that gave x and a refusal, since one in
 // large units decides the scales of its rows, and can swamp the others. largest has the
 // largest magnitude in each column. solve multiplies the condition number by margin.
-func solveInOtherUnits[T Float](own call.Call, x Matrix[T], refusal error, largest []T,
+func solveInOtherUnits[T Number](own call.Call, x Matrix[T], refusal error, largest []T,
 	solve func(scales []T, margin float64) (Matrix[T], error),
 ) (Matrix[T], error) {
 	const alike, wideMargin = 256, 256
@@ -77,9 +78,9 @@ func solveInOtherUnits[T Float](own call.Call, x Matrix[T], refusal error, large
 		requireNoOverflow(c, y.view())
 		return result(c, y)
 	}
-	if slices.Min(largest) > 0 && linalg.Spread(largest) > alike {
+	if !slices.Contains(largest, 0) && linalg.Spread(largest) > alike {
 		for j, size := range largest {
-			scales[j] = micro.UnitScale(size)
+			scales[j] = scalar.UnitScale(size)
 		}
 		if y, err := solve(scales, 1); !isDegenerate(err) {
 			return unscaled(y, err)
@@ -93,7 +94,7 @@ func solveInOtherUnits[T Float](own call.Call, x Matrix[T], refusal error, large
 		return x, refusal
 	}
 	for j, size := range sizes {
-		scales[j] = 1 / micro.UnitScale(size)
+		scales[j] = 1 / scalar.UnitScale(size)
 	}
 	if y, err := solve(scales, wideMargin); err == nil && linalg.Spread(rowSizes(y)) <= 4 {
 		return unscaled(y, nil)
@@ -102,7 +103,7 @@ func solveInOtherUnits[T Float](own call.Call, x Matrix[T], refusal error, large
 }
 
 // rowSizes returns the largest magnitude in each row of x.
-func rowSizes[T Float](x Matrix[T]) []T {
+func rowSizes[T Number](x Matrix[T]) []T {
 	sizes := make([]T, x.Rows)
 	for i := range sizes {
 		sizes[i] = micro.MaxAbs(x.Row(i))
@@ -111,7 +112,7 @@ func rowSizes[T Float](x Matrix[T]) []T {
 }
 
 // solveByRows solves a valid system with its rows scaled. Its failure does not stay in the caller's call.
-func solveByRows[T Float](own call.Call, a, b Matrix[T], margin float64) (Matrix[T], error) {
+func solveByRows[T Number](own call.Call, a, b Matrix[T], margin float64) (Matrix[T], error) {
 	c, n := &own, a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
@@ -153,15 +154,15 @@ func solveByRows[T Float](own call.Call, a, b Matrix[T], margin float64) (Matrix
 }
 
 // hasMixedUnits reports whether the scales of a system differ so much that they may have misled its pivoting.
-func hasMixedUnits[T Float](rowScales, columnSums []T) bool {
+func hasMixedUnits[T Number](rowScales, columnSums []T) bool {
 	return linalg.Spread(rowScales)*linalg.Spread(columnSums) > harmlessSpread
 }
 
 // refine makes the small elements of x as accurate as its large ones, as far as the data
 // allow (Skeel, 1980). x has no gaps. correction sets step to the solution for its residual.
-func refine[T Float](c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) {
+func refine[T Number](c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) {
 	const maxSteps = 4
-	step, negligible := linalg.New[T](x.Rows, x.Cols), T(math.Sqrt(micro.Epsilon[T]()))
+	step, negligible := linalg.New[T](x.Rows, x.Cols), math.Sqrt(scalar.Epsilon[T]())
 	for range maxSteps {
 		if correction(step); c.Err() != nil || !isFinite(c, step) {
 			return
@@ -169,7 +170,7 @@ func refine[T Float](c *call.Call, x linalg.View[T], correction func(step linalg
 		settled := true
 		for i, change := range step.Data {
 			x.Data[i] += change
-			settled = settled && micro.Abs(change) <= negligible*micro.Abs(x.Data[i])
+			settled = settled && scalar.Abs1(change) <= negligible*scalar.Abs1(x.Data[i])
 		}
 		if settled {
 			return
@@ -177,15 +178,15 @@ func refine[T Float](c *call.Call, x linalg.View[T], correction func(step linalg
 	}
 }
 
-// A solveFunc overwrites x with the solution of a system, or of its transpose.
-type solveFunc[T Float] func(c *call.Call, x linalg.View[T], transposed bool)
+// A solveFunc overwrites x with the solution of a system, or of its conjugate transpose.
+type solveFunc[T Number] func(c *call.Call, x linalg.View[T], transposed bool)
 
-func solverByQR[T Float](c *call.Call, a linalg.View[T]) solveFunc[T] {
+func solverByQR[T Number](c *call.Call, a linalg.View[T]) solveFunc[T] {
 	tau := make([]T, a.Rows)
 	factorQR(c, a, tau)
 	return func(c *call.Call, x linalg.View[T], transposed bool) {
 		if transposed {
-			linalg.Solve(c, a.Upper().T(), x)
+			linalg.Solve(c, a.Upper().H(), x)
 			factor.ApplyQ(c, a, tau, false, x)
 		} else {
 			solveQR(c, a, tau, x)
@@ -195,7 +196,7 @@ func solverByQR[T Float](c *call.Call, a linalg.View[T]) solveFunc[T] {
 
 // A system is a square matrix with its rows scaled by powers of two. Scaling the
 // columns would change no digit of a solution, so it is done only in the estimates.
-type system[T Float] struct {
+type system[T Number] struct {
 	a          linalg.View[T] // as given
 	rowScales  []T
 	columnSums []T // of the magnitudes, with the rows scaled
@@ -222,12 +223,12 @@ func (s system[T]) satisfiedBy(c *call.Call, x, b linalg.View[T]) bool {
 	residuals, sizes := make([]float64, x.Cols), make([]float64, x.Cols)
 	for i := range x.Rows {
 		for j := range x.Cols {
-			residuals[j] += math.Abs(float64(r.At(i, j) * s.rowScales[i]))
-			sizes[j] += math.Abs(float64(x.At(i, j))) * float64(s.columnSums[i])
+			residuals[j] += scalar.Abs1(r.At(i, j) * s.rowScales[i])
+			sizes[j] += scalar.Abs1(x.At(i, j)) * scalar.Real(s.columnSums[i])
 		}
 	}
 	for j, residual := range residuals {
-		if !micro.IsFinite(residual) || residual > float64(x.Rows+noise)*micro.Epsilon[T]()*sizes[j] {
+		if !scalar.IsFinite(residual) || residual > float64(x.Rows+noise)*scalar.Epsilon[T]()*sizes[j] {
 			return false
 		}
 	}
@@ -236,7 +237,7 @@ func (s system[T]) satisfiedBy(c *call.Call, x, b linalg.View[T]) bool {
 
 // scaledCondition estimates the condition number of a matrix with the given sums of
 // magnitudes, as it would be with every column scaled to a norm of 1.
-func scaledCondition[T Float](c *call.Call, columnSums []T, solve solveFunc[T]) float64 {
+func scaledCondition[T Number](c *call.Call, columnSums []T, solve solveFunc[T]) float64 {
 	return condition(c, len(columnSums), 1, func(x []T, transposed bool) {
 		if transposed {
 			micro.ScaleEach(x, columnSums)

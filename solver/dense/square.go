@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/cmplx"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // noise is how many rounding errors of the terms that cancelled in a pivot it
@@ -18,7 +19,7 @@ const noise = 4
 
 // A method is one way to factor a square matrix. It takes its call by value,
 // which keeps that off the heap.
-type method[T Float] interface {
+type method[T Number] interface {
 	factored[T]
 	factor(c call.Call, rootNorm float64) error
 	solve(c call.Call, b linalg.View[T], transposed bool) error
@@ -27,7 +28,7 @@ type method[T Float] interface {
 }
 
 // square is what the factorizations of a square matrix have in common.
-type square[T Float] struct {
+type square[T Number] struct {
 	a        linalg.View[T] // the factors, row-major
 	part     linalg.Part    // of the input that is read
 	method   method[T]
@@ -37,7 +38,7 @@ type square[T Float] struct {
 }
 
 // storage returns where to factor a valid a.
-func storage[T Float](a Matrix[T], inPlace bool) linalg.View[T] {
+func storage[T Number](a Matrix[T], inPlace bool) linalg.View[T] {
 	if inPlace {
 		return a.view()
 	}
@@ -96,7 +97,7 @@ func (f *square[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 }
 
 // reusable refuses an a that overlaps the factors without being them.
-func reusable[T Float](fn string, a Matrix[T], factors linalg.View[T]) error {
+func reusable[T Number](fn string, a Matrix[T], factors linalg.View[T]) error {
 	if a.valid(fn, "a") != nil || a.view().Empty() || factors.Empty() || &a.Data[0] == &factors.Data[0] && a.Stride == factors.RowStride {
 		return nil
 	}
@@ -130,16 +131,17 @@ func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T
 // SolveInPlace is SolveMatrix, but overwrites b, and under policy.Seq allocates
 // nothing. For a vector x, pass New(len(x), 1, x).
 func (f *square[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
-	return f.solveInPlace(p, "dense.SolveInPlace", b, AsIs)
+	return f.solveInPlace(p, "dense.SolveInPlace", b.view(), b, AsIs)
 }
 
-func (f *square[T]) solveInPlace(p policy.Policy, fn string, b Matrix[T], o Orientation) error {
+// solveInPlace solves with A or Aᴴ. x views b, and for Aᵀ is conjugated.
+func (f *square[T]) solveInPlace(p policy.Policy, fn string, x linalg.View[T], b Matrix[T], o Orientation) error {
 	c, err := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
 	if err != nil {
 		return err
 	}
 	c.Fail(b.disjoint(fn, "b", "the factors", matrixOf(f.a)))
-	c.Fail(f.solve(&c, b.view(), o))
+	c.Fail(f.solve(&c, x, o))
 	return c.Err()
 }
 
@@ -177,44 +179,57 @@ func (f *square[T]) Condition(p policy.Policy) (float64, error) {
 
 // Det returns the determinant, in n operations. It overflows or underflows only
 // if the result does; see LogDet. After a failed Refactor it is NaN.
-func (f *square[T]) Det() T { return T(math.Ldexp(f.determinant())) }
+func (f *square[T]) Det() T { return power[T](f.determinant()) }
 
-// LogDet returns the natural logarithm of the determinant's magnitude, and its sign.
+// LogDet returns the natural logarithm of the determinant's magnitude, and its sign,
+// which is the determinant divided by that magnitude.
 func (f *square[T]) LogDet() (log, sign T) { return logarithm[T](f.determinant()) }
 
-func logarithm[T Float](fraction float64, exponent int) (log, sign T) {
-	if fraction != 0 {
-		sign = T(fraction / math.Abs(fraction))
-	}
-	return T(math.Log(math.Abs(fraction)) + float64(exponent)*math.Ln2), sign
+// power returns fraction times 2 to the exponent.
+func power[T Number](fraction complex128, exponent int) T {
+	return scalar.FromParts[T](math.Ldexp(real(fraction), exponent), math.Ldexp(imag(fraction), exponent))
 }
 
-func (f *square[T]) determinant() (fraction float64, exponent int) {
+func logarithm[T Number](fraction complex128, exponent int) (log, sign T) {
+	size := cmplx.Abs(fraction)
+	if size != 0 {
+		sign = scalar.FromParts[T](real(fraction)/size, imag(fraction)/size)
+	}
+	return scalar.FromFloat[T](math.Log(size) + float64(exponent)*math.Ln2), sign
+}
+
+func (f *square[T]) determinant() (fraction complex128, exponent int) {
 	if errors.Is(f.outcome.Err(), errZeroPivot) {
 		return 0, 0
 	}
 	if f.outcome.Err() != nil {
-		return math.NaN(), 0
+		return cmplx.NaN(), 0
 	}
 	return product(f.a.Rows, func(i int) (T, T) { return f.method.determinant(i) })
 }
 
 // product multiplies n pairs of terms, with an exponent that cannot overflow.
-func product[T Float](n int, terms func(i int) (x, y T)) (fraction float64, exponent int) {
+func product[T Number](n int, terms func(i int) (x, y T)) (fraction complex128, exponent int) {
 	fraction = 1
 	for i := range n {
 		x, y := terms(i)
-		fx, ex := math.Frexp(float64(x))
-		fy, ey := math.Frexp(float64(y))
-		f, e := math.Frexp(fraction * fx * fy)
+		fx, ex := splitExponent(scalar.Complex128(x))
+		fy, ey := splitExponent(scalar.Complex128(y))
+		f, e := splitExponent(fraction * fx * fy)
 		fraction, exponent = f, exponent+e+ex+ey
 	}
 	return fraction, exponent
 }
 
+// splitExponent is [math.Frexp] for the larger part of z.
+func splitExponent(z complex128) (fraction complex128, exponent int) {
+	_, exponent = math.Frexp(max(math.Abs(real(z)), math.Abs(imag(z))))
+	return power[complex128](z, -exponent), exponent
+}
+
 // isNoise reports whether a pivot is lost in the rounding of terms of the given total magnitude.
-func isNoise[T Float](pivot T, terms float64) bool {
-	return math.Abs(float64(pivot)) <= noise*micro.Epsilon[T]()*terms
+func isNoise[T Number](pivot T, terms float64) bool {
+	return scalar.Abs(pivot) <= noise*scalar.Epsilon[T]()*terms
 }
 
 // permutation turns a list of exchanges into the original index of each row.

@@ -7,10 +7,10 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
 )
 
-// SVDFactors holds A = U*diag(Values)*Vᵀ. U and V have orthonormal columns.
-type SVDFactors[T Float] struct {
+// SVDFactors holds A = U*diag(Values)*Vᵀ, with Vᴴ if it is complex. U and V have orthonormal columns.
+type SVDFactors[T Number] struct {
 	U      Matrix[T]
-	Values []T // min(m, n) of them, descending
+	Values []T // min(m, n) of them, descending; if T is complex, their imaginary parts are zero
 	V      Matrix[T]
 
 	_ struct{}
@@ -22,23 +22,23 @@ type SVDFactors[T Float] struct {
 // multiple of the machine epsilon times the largest. Where the scales of the rows or
 // columns would so cost the small values half their digits, a slower method keeps
 // them. An iteration that does not end gives [solver.ErrNoConvergence].
-func SVD[T Float](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
+func SVD[T Number](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
 	k := min(a.Rows, a.Cols)
 	return svd(p, "dense.SVD", a, true, k, k)
 }
 
 // FullSVD is [SVD] with U and V completed to squares, m×m and n×n.
-func FullSVD[T Float](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
+func FullSVD[T Number](p policy.Policy, a Matrix[T]) (SVDFactors[T], error) {
 	return svd(p, "dense.FullSVD", a, true, a.Rows, a.Cols)
 }
 
 // SingularValues is [SVD] without the vectors, in 8n³/3 operations for a square a.
-func SingularValues[T Float](p policy.Policy, a Matrix[T]) ([]T, error) {
+func SingularValues[T Number](p policy.Policy, a Matrix[T]) ([]T, error) {
 	f, err := svd(p, "dense.SingularValues", a, false, 0, 0)
 	return f.Values, err
 }
 
-func svd[T Float](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, vCols int) (f SVDFactors[T], err error) {
+func svd[T Number](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, vCols int) (f SVDFactors[T], err error) {
 	c, err := call.Begin(p, fn, a.valid(fn, "a"), allocatable[T](fn, a.Rows, uCols), allocatable[T](fn, a.Cols, vCols))
 	if err != nil {
 		return f, err
@@ -51,7 +51,7 @@ func svd[T Float](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, 
 	}
 	tall, long, short := a.view(), f.U.view(), f.V.view()
 	if a.Cols > a.Rows {
-		tall, long, short = tall.T(), short, long
+		tall, long, short = tall.H(), short, long
 	}
 	work, loan := linalg.Temp[T](c, tall.Rows, tall.Cols)
 	defer loan.Return()

@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // Triangular describes a triangular system. The zero value is t*x = b for an upper t.
@@ -13,6 +14,7 @@ type Triangular struct {
 	Lower        bool // t is in the lower triangle; the other is never read
 	UnitDiagonal bool // the diagonal is taken as ones, and not read
 	Transposed   bool // solve with the transpose of that triangle
+	Conjugated   bool // solve with its conjugate, which with Transposed is tᴴ
 	Right        bool // solve x*t = b
 
 	_ struct{}
@@ -23,7 +25,7 @@ type Triangular struct {
 // [solver.ErrSingular]. If rounding may have left no correct digit, the solution
 // comes with [solver.ErrIllConditioned]. Finding that out costs about two right-hand
 // sides more, or ten if t is ill-conditioned. b must not overlap t.
-func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Triangular) error {
+func SolveTriangularInPlace[T Number](p policy.Policy, b, t Matrix[T], form Triangular) error {
 	const fn = "dense.SolveTriangularInPlace"
 	rows, cols := t.Rows, b.Cols
 	if form.Right {
@@ -40,6 +42,9 @@ func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Trian
 	}
 	requireInvertible(c, triangle)
 	requireFinite(c, "b", b.view())
+	if form.Conjugated {
+		triangle.View = triangle.Conj()
+	}
 	if form.Transposed != form.Right {
 		triangle = triangle.T()
 	}
@@ -49,7 +54,7 @@ func SolveTriangularInPlace[T Float](p policy.Policy, b, t Matrix[T], form Trian
 	return c.Err()
 }
 
-func requireInvertible[T Float](c *call.Call, t linalg.Triangle[T]) {
+func requireInvertible[T Number](c *call.Call, t linalg.Triangle[T]) {
 	for i := 0; i < t.Rows && c.Err() == nil; i++ {
 		diagonal := i
 		if t.Unit {
@@ -66,7 +71,7 @@ func requireInvertible[T Float](c *call.Call, t linalg.Triangle[T]) {
 }
 
 // checkSubstitution returns ErrIllConditioned if x, which was solved for with t, may have no correct digit.
-func checkSubstitution[T Float](c *call.Call, t linalg.Triangle[T], x linalg.View[T]) error {
+func checkSubstitution[T Number](c *call.Call, t linalg.Triangle[T], x linalg.View[T]) error {
 	if x.Empty() || c.Err() != nil {
 		return nil
 	}
@@ -82,7 +87,7 @@ func checkSubstitution[T Float](c *call.Call, t linalg.Triangle[T], x linalg.Vie
 	fillProbe(probe, 1)
 	micro.ScaleEach(probe, sizes)
 	linalg.Solve(c, t, linalg.Column(probe))
-	if allFinite(probe) && micro.MaxAbs(probe)*quickTolerance[T]() < 1 {
+	if allFinite(probe) && scalar.Real(micro.MaxAbs(probe)*quickTolerance[T]()) < 1 {
 		return nil
 	}
 	rowMaxima(c, sizes, t.T(), ones)
@@ -90,11 +95,11 @@ func checkSubstitution[T Float](c *call.Call, t linalg.Triangle[T], x linalg.Vie
 }
 
 // substitution is a triangle that is its own factor.
-type substitution[T Float] struct{ linalg.Triangle[T] }
+type substitution[T Number] struct{ linalg.Triangle[T] }
 
 func (s substitution[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
 	if transposed {
-		s.Triangle = s.T()
+		s.Triangle = s.H()
 	}
 	linalg.Solve(&c, s.Triangle, b)
 	return c.Err()

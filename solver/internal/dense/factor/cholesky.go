@@ -1,17 +1,20 @@
 package factor
 
 import (
+	"math"
+
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// Cholesky overwrites the upper triangle of a with U, where a = UᵀU, and leaves
+// Cholesky overwrites the upper triangle of a with U, where a = UᴴU, and leaves
 // the rest alone. It returns Success, or the first column whose pivot is not
 // positive and finite. For a lower triangle, pass the transpose.
 //
-// If a is wide, the columns past its leading square are multiplied by U⁻ᵀ.
-func Cholesky[T Float](c *call.Call, a linalg.View[T]) int {
+// If a is wide, the columns past its leading square are multiplied by U⁻ᴴ.
+func Cholesky[T Number](c *call.Call, a linalg.View[T]) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, choleskyBlock(a))
 	}
@@ -22,12 +25,12 @@ func Cholesky[T Float](c *call.Call, a linalg.View[T]) int {
 }
 
 // cholesky has rows of U for panels.
-type cholesky[T Float] struct {
+type cholesky[T Number] struct {
 	a    linalg.View[T]
 	live linalg.View[T] // room for two panels
 }
 
-// turned returns the transposed copy of p that updates read, from the end of its diagonal block.
+// turned returns the conjugate transposed copy of p that updates read, from the end of its diagonal block.
 func (s cholesky[T]) turned(p panel) linalg.View[T] {
 	return s.live.Sub(p.buffer*s.a.Rows, 0, s.a.Rows-p.hi, p.width())
 }
@@ -42,8 +45,8 @@ func (s cholesky[T]) factor(c call.Call, p panel) (int, error) {
 		return p.lo + failed, c.Err()
 	}
 	linalg.CopyPart(linalg.Upper, diagonal, u)
-	linalg.Solve(&c, u.Upper().T(), rest)
-	linalg.Copy(&c, s.turned(p), rest.ColRange(0, s.a.Rows-p.hi).T())
+	linalg.Solve(&c, u.Upper().H(), rest)
+	linalg.Copy(&c, s.turned(p), rest.ColRange(0, s.a.Rows-p.hi).H())
 	return Success, c.Err()
 }
 
@@ -60,7 +63,7 @@ func (s cholesky[T]) update(c call.Call, p panel, from, to int) error {
 }
 
 // choleskyBlock factors a row-major block that fits in cache, a strip of rows at a time.
-func choleskyBlock[T Float](u linalg.View[T]) int {
+func choleskyBlock[T Number](u linalg.View[T]) int {
 	n, stride, tile := u.Rows, u.RowStride, micro.TileCols[T]()
 	var column [micro.StripRows]T
 	var corner [micro.StripRows * micro.StripRows]T
@@ -68,26 +71,26 @@ func choleskyBlock[T Float](u linalg.View[T]) int {
 		rows := min(micro.StripRows, n-top)
 		if end := top + rows; top > 0 {
 			// The corner goes apart, to spare the lower triangle.
-			micro.Strip(rows, rows, top, 1, u.Data[top:], 1, stride, u.Data[top:], stride, tile, 0, corner[:], rows)
+			micro.StripConj(rows, rows, top, 1, u.Data[top:], 1, stride, u.Data[top:], stride, tile, 0, corner[:], rows)
 			for i := range rows {
 				for j := i; j < rows; j++ {
 					u.Data[(top+i)*stride+top+j] -= corner[i*rows+j]
 				}
 			}
 			if end < n {
-				micro.Strip(rows, n-end, top, -1, u.Data[top:], 1, stride, u.Data[end:], stride, tile, 1, u.Data[top*stride+end:], stride)
+				micro.StripConj(rows, n-end, top, -1, u.Data[top:], 1, stride, u.Data[end:], stride, tile, 1, u.Data[top*stride+end:], stride)
 			}
 		}
 		for i := top; i < top+rows; i++ {
 			for k := range i - top {
-				column[k] = u.Data[(top+k)*stride+i]
+				column[k] = scalar.Conj(u.Data[(top+k)*stride+i])
 			}
 			row := u.Data[i*stride:][i:n]
 			micro.AddRows(row, -1, u.Data[top*stride+i:], stride, column[:i-top])
-			if row[0] <= 0 || !micro.IsFinite(row[0]) {
+			if scalar.Real(row[0]) <= 0 || !scalar.IsFinite(row[0]) {
 				return i
 			}
-			root := micro.Sqrt(row[0])
+			root := scalar.FromFloat[T](math.Sqrt(scalar.Real(row[0])))
 			micro.Divide(row, root)
 			row[0] = root
 		}

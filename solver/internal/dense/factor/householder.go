@@ -7,33 +7,35 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// Reflect finds the reflector H = I - tau*v*vᵀ that takes x to beta times the
-// first axis. It overwrites x with v, whose first element is 1.
-func Reflect[T Float](x []T) (beta, tau T) { return ReflectWithNorm(x, micro.Norm(x[1:])) }
+// Reflect finds the reflector H = I - tau*v*vᴴ that takes x to beta times the
+// first axis. It overwrites x with v, whose first element is 1. Unlike LAPACK's, a
+// complex reflector has a real tau and a complex beta, so it too is its own inverse.
+func Reflect[T Number](x []T) (beta, tau T) { return ReflectWithNorm(x, micro.Norm(x[1:])) }
 
 // ReflectWithNorm is [Reflect] for a caller that has the norm of x[1:].
-func ReflectWithNorm[T Float](x []T, rest T) (beta, tau T) {
+func ReflectWithNorm[T Number](x []T, rest T) (beta, tau T) {
 	head := x[0]
 	x[0] = 1
 	if rest == 0 {
 		return head, 0
 	}
-	scale, size := T(1), max(micro.Abs(head), rest)
-	if safe := micro.Tiny[T]() / micro.Epsilon[T](); float64(size) < safe || float64(size) > 1/safe {
-		scale = micro.UnitScale(size)
+	scale, size := T(1), max(scalar.Abs(head), scalar.Real(rest))
+	if safe := scalar.Tiny[T]() / scalar.Epsilon[T](); size < safe || size > 1/safe {
+		scale = scalar.UnitScale(micro.MaxAbs([]T{head, rest}))
 		micro.Scale(x[1:], scale)
 		head, rest = head*scale, micro.Norm(x[1:])
 	}
-	beta = T(-math.Copysign(math.Hypot(float64(head), float64(rest)), float64(head)))
+	beta = scalar.Scale(scalar.Sign(head), -math.Hypot(scalar.Abs(head), scalar.Real(rest)))
 	micro.Divide(x[1:], head-beta)
-	return beta / scale, (beta - head) / beta
+	return beta / scale, scalar.FromFloat[T](scalar.Real((beta - head) / beta))
 }
 
-// A block is a product of reflectors in the form I - V*T*Vᵀ (Schreiber and Van
+// A block is a product of reflectors in the form I - V*T*Vᴴ (Schreiber and Van
 // Loan, 1989). V is column-major and T upper triangular, both with their zeros stored.
-type block[T Float] struct {
+type block[T Number] struct {
 	V, T   linalg.View[T]
 	byRows linalg.View[T] // if not empty, a row-major copy of V, which products need not pack
 }
@@ -44,13 +46,13 @@ func (b block[T]) sub(lo, hi int) block[T] {
 }
 
 // blocks is room for the blocks of the live panels of a grid.
-type blocks[T Float] struct {
+type blocks[T Number] struct {
 	grid
 	columns, byRows linalg.View[T]
 	loan            policy.Loan[T]
 }
 
-func borrowBlocks[T Float](c *call.Call, g grid) blocks[T] {
+func borrowBlocks[T Number](c *call.Call, g grid) blocks[T] {
 	live, copies := min(g.panels(), 2), 0
 	if g.cols > 2*g.width && !g.tall() {
 		copies = live
@@ -85,7 +87,7 @@ func (b block[T]) loadV(c *call.Call, v linalg.View[T]) {
 
 // formT computes T from V.
 func (b block[T]) formT(c *call.Call, tau []T) {
-	linalg.RankK(c, linalg.Upper, b.T, 1, b.V.T(), 0)
+	linalg.MulPart(c, linalg.Upper, b.T, 1, b.V.H(), b.V, 0)
 	var products [widestPanel]T
 	for j := range b.T.Cols {
 		column := b.T.Col(j)
@@ -96,21 +98,21 @@ func (b block[T]) formT(c *call.Call, tau []T) {
 	}
 }
 
-// apply multiplies x from the left by the block, or by its transpose.
+// apply multiplies x from the left by the block, or by its conjugate transpose.
 func (b block[T]) apply(c *call.Call, transpose bool, x linalg.View[T]) {
 	k, t := b.V.Cols, b.T.Upper()
 	if transpose {
-		t = t.T()
+		t = t.H()
 	}
 	w, loan := linalg.Temp[T](c, k, x.Cols)
 	defer loan.Return()
 	if x.IsRowMajor() {
-		pairwiseMul(c, w, 1, b.V.T(), x)
+		pairwiseMul(c, w, 1, b.V.H(), x)
 	} else {
 		// This way round the small V is packed, and not the large x.
 		turned, loan := linalg.Temp[T](c, x.Cols, k)
 		defer loan.Return()
-		pairwiseMul(c, turned, 1, x.T(), b.V)
+		pairwiseMul(c, turned, 1, x.T(), b.V.Conj())
 		linalg.Copy(c, w, turned.T())
 	}
 	linalg.MulTriangle(c, t, w)
@@ -121,7 +123,7 @@ func (b block[T]) apply(c *call.Call, transpose bool, x linalg.View[T]) {
 }
 
 // pairwiseMul sets dst = alpha*a*b, with an error that hardly grows with the inner size.
-func pairwiseMul[T Float](c *call.Call, dst linalg.View[T], alpha T, a, b linalg.View[T]) {
+func pairwiseMul[T Number](c *call.Call, dst linalg.View[T], alpha T, a, b linalg.View[T]) {
 	const longestRun = 1 << 13
 	if a.Cols <= longestRun {
 		linalg.Mul(c, dst, alpha, a, b, 0)
@@ -139,21 +141,21 @@ func pairwiseMul[T Float](c *call.Call, dst linalg.View[T], alpha T, a, b linalg
 	}
 }
 
-// ApplyQ multiplies x from the left by Q, or by its transpose. Q is the product of
+// ApplyQ multiplies x from the left by Q, or by its conjugate transpose. Q is the product of
 // the len(tau) reflectors below the diagonal of v, as [QR] leaves them. For x*Q,
-// apply the transpose of Q to that of x.
-func ApplyQ[T Float](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T]) {
+// apply Qᴴ to xᴴ.
+func ApplyQ[T Number](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T]) {
 	eachBlock(c, v, tau, transpose, x, false)
 }
 
 // FormQ overwrites q with the leading columns of Q.
-func FormQ[T Float](c *call.Call, v linalg.View[T], tau []T, q linalg.View[T]) {
+func FormQ[T Number](c *call.Call, v linalg.View[T], tau []T, q linalg.View[T]) {
 	linalg.SetIdentity(c, q)
 	eachBlock(c, v, tau[:min(len(tau), q.Cols)], false, q, true)
 }
 
 // eachBlock is ApplyQ. If x starts as the identity, a block leaves the columns before its own alone.
-func eachBlock[T Float](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T], identity bool) {
+func eachBlock[T Number](c *call.Call, v linalg.View[T], tau []T, transpose bool, x linalg.View[T], identity bool) {
 	if len(tau) == 0 || x.Empty() {
 		return
 	}
@@ -174,7 +176,7 @@ func eachBlock[T Float](c *call.Call, v linalg.View[T], tau []T, transpose bool,
 }
 
 // A reflection is the arguments of eachBlock.
-type reflection[T Float] struct {
+type reflection[T Number] struct {
 	v, x                linalg.View[T]
 	tau                 []T
 	transpose, identity bool
@@ -213,7 +215,7 @@ func (r reflection[T]) apply(c *call.Call, step, from, to int) {
 	for i := range p.width() {
 		j := inOrder(i, p.width(), r.transpose)
 		reflector, y := b.V.Col(j)[j:], x.Col(0)[j:]
-		micro.AddScaled(y, -r.tau[p.lo+j]*micro.PairwiseDot(y, reflector), reflector)
+		micro.AddScaled(y, -r.tau[p.lo+j]*micro.PairwiseDot(reflector, y), reflector)
 	}
 }
 

@@ -4,12 +4,13 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // LU overwrites the square a with L and U, where P*a = L*U, by partial pivoting.
 // Step i exchanged rows i and pivots[i]. It returns Success, or the first column
 // whose pivot, which is left on the diagonal, is zero or not finite.
-func LU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
+func LU[T Number](c *call.Call, a linalg.View[T], pivots []int) int {
 	if isSmall(a) {
 		return reportSmall(c, a.Rows, luBlock(a, pivots))
 	}
@@ -30,7 +31,7 @@ func LU[T Float](c *call.Call, a linalg.View[T], pivots []int) int {
 }
 
 // finishColumns gives the columns [from, to) the exchanges of the panels after their own.
-func finishColumns[T Float](a linalg.View[T], pivots []int, g grid, from, to int) {
+func finishColumns[T Number](a linalg.View[T], pivots []int, g grid, from, to int) {
 	for k := from/g.width + 1; k < g.panels(); k++ {
 		p := g.panel(k)
 		Exchange(a.ColRange(from, min(to, p.lo)), pivots, p.lo, p.hi)
@@ -38,7 +39,7 @@ func finishColumns[T Float](a linalg.View[T], pivots []int, g grid, from, to int
 }
 
 // luBlock factors a small row-major block by Crout's method.
-func luBlock[T Float](a linalg.View[T], pivots []int) int {
+func luBlock[T Number](a linalg.View[T], pivots []int) int {
 	var above, below [narrowestPanel]T
 	n, stride, data := a.Rows, a.RowStride, a.Data
 	for j := range n {
@@ -56,7 +57,7 @@ func luBlock[T Float](a linalg.View[T], pivots []int) int {
 			micro.Swap(row, data[(j+best)*stride:])
 			column[best] = column[0]
 		}
-		if row[j] = pivot; pivot == 0 || !micro.IsFinite(pivot) {
+		if row[j] = pivot; pivot == 0 || !scalar.IsFinite(pivot) {
 			return j
 		}
 		micro.Divide(column, pivot)
@@ -69,7 +70,7 @@ func luBlock[T Float](a linalg.View[T], pivots []int) int {
 }
 
 // Exchange swaps rows i and pivots[i] of a, for i from lo up to hi-1.
-func Exchange[T Float](a linalg.View[T], pivots []int, lo, hi int) {
+func Exchange[T Number](a linalg.View[T], pivots []int, lo, hi int) {
 	if a.IsRowMajor() {
 		const ahead = 3
 		for i, stride := lo, a.RowStride; i < hi && a.Cols > 0; i++ {
@@ -88,26 +89,26 @@ func Exchange[T Float](a linalg.View[T], pivots []int, lo, hi int) {
 }
 
 // Restore undoes [Exchange] for all the pivots.
-func Restore[T Float](a linalg.View[T], pivots []int) {
+func Restore[T Number](a linalg.View[T], pivots []int) {
 	for i := len(pivots) - 1; i >= 0; i-- {
 		a.SwapRows(i, pivots[i])
 	}
 }
 
 // SolveLU overwrites b with A⁻¹*b, given the result of [LU].
-func SolveLU[T Float](c *call.Call, a linalg.View[T], pivots []int, b linalg.View[T]) {
+func SolveLU[T Number](c *call.Call, a linalg.View[T], pivots []int, b linalg.View[T]) {
 	Exchange(b, pivots, 0, len(pivots))
 	linalg.Solve(c, a.UnitLower(), b)
 	linalg.Solve(c, a.Upper(), b)
 }
 
 // SolveCholesky overwrites b with A⁻¹*b, given the result of [Cholesky].
-func SolveCholesky[T Float](c *call.Call, u, b linalg.View[T]) {
-	linalg.Solve(c, u.Upper().T(), b)
+func SolveCholesky[T Number](c *call.Call, u, b linalg.View[T]) {
+	linalg.Solve(c, u.Upper().H(), b)
 	linalg.Solve(c, u.Upper(), b)
 }
 
-type lu[T Float] struct {
+type lu[T Number] struct {
 	a      linalg.View[T]
 	pivots []int
 	live   linalg.View[T] // room for two panels
@@ -142,7 +143,7 @@ func (s lu[T]) update(c call.Call, p panel, from, to int) error {
 }
 
 // eliminate applies the factored panel l, whose top is row lo, to a block of whole columns.
-func eliminate[T Float](c *call.Call, l, block linalg.View[T], pivots []int, lo int) {
+func eliminate[T Number](c *call.Call, l, block linalg.View[T], pivots []int, lo int) {
 	hi := lo + l.Cols
 	Exchange(block, pivots, lo, hi)
 	linalg.Solve(c, l.RowRange(0, l.Cols).UnitLower(), block.RowRange(lo, hi))
@@ -156,7 +157,7 @@ const leafWidth = 8
 func half(n int) int { return (n + leafWidth) / (2 * leafWidth) * leafWidth }
 
 // luPanel factors the columns [lo, hi) of a column-major panel by recursion (Toledo, 1997).
-func luPanel[T Float](c *call.Call, a linalg.View[T], pivots []int, lo, hi int) int {
+func luPanel[T Number](c *call.Call, a linalg.View[T], pivots []int, lo, hi int) int {
 	if hi-lo > leafWidth {
 		mid := lo + half(hi-lo)
 		if failed := luPanel(c, a, pivots, lo, mid); failed != Success {
@@ -179,7 +180,7 @@ func luPanel[T Float](c *call.Call, a linalg.View[T], pivots []int, lo, hi int) 
 		micro.AddRows(column[j:], -1, a.From(j, lo).Data, a.ColStride, column[lo:j])
 		pivots[j] = j + micro.IndexMaxAbs(column[j:])
 		a.ColRange(lo, hi).SwapRows(j, pivots[j])
-		if column[j] == 0 || !micro.IsFinite(column[j]) {
+		if column[j] == 0 || !scalar.IsFinite(column[j]) {
 			return j
 		}
 		micro.Divide(column[j+1:], column[j])

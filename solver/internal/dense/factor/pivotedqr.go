@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 const pivotedPanel = 32
@@ -26,11 +27,11 @@ type Pivoting struct {
 }
 
 // PivotedQR is [QR] with pivoting, for a column-major a (Quintana-Ortí, Sun and Bischof, 1998).
-func PivotedQR[T Float](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
+func PivotedQR[T Number](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
 	c.Team(a.Rows, a.Cols, len(tau), func(c *call.Call) { pivot(c, a, tau, p) })
 }
 
-func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
+func pivot[T Number](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
 	space, loan := linalg.Temp[T](c, pivotedPanel+4, a.Cols)
 	defer loan.Return()
 	extra := space.From(pivotedPanel, 0)
@@ -67,7 +68,7 @@ func pivot[T Float](c *call.Call, a linalg.View[T], tau []T, p Pivoting) {
 // stale marks a norm that has lost too many digits to updates.
 const stale = -1
 
-type pivotedQR[T Float] struct {
+type pivotedQR[T Number] struct {
 	Pivoting
 	a        linalg.View[T]
 	tau      []T
@@ -127,7 +128,7 @@ func (s *pivotedQR[T]) step(c *call.Call, lo, k int) (tau T) {
 }
 
 // A panelReflector is reflector k, as the later columns need it.
-type panelReflector[T Float] struct {
+type panelReflector[T Number] struct {
 	lo, k    int
 	tau      T
 	overlaps [pivotedPanel]T // its products with the panel's earlier reflectors, times -tau
@@ -138,7 +139,6 @@ type panelReflector[T Float] struct {
 func (s *pivotedQR[T]) update(r *panelReflector[T], from, to int) {
 	a, done := s.a.From(r.k, from), r.k-r.lo
 	pending, next, row := s.pending.Data[from:], s.pending.Row(done)[from:to], s.row[from:to]
-	clear(next)
 	pairwiseDotRows(next, r.tau, a.Data, a.ColStride, s.a.Col(r.k)[r.k:])
 	micro.AddRows(next, 1, pending, s.pending.RowStride, r.overlaps[:done])
 	micro.Gather(row, a.Data, a.ColStride)
@@ -147,14 +147,21 @@ func (s *pivotedQR[T]) update(r *panelReflector[T], from, to int) {
 	s.shrinkNorms(from, to)
 }
 
-// pairwiseDotRows is [micro.DotRows] with an error that hardly grows with the length of x.
-func pairwiseDotRows[T Float](dots []T, alpha T, a []T, stride int, x []T) {
+// dotRows sets dots[i] to the real alpha times xᴴ times row i of a.
+func dotRows[T Number](dots []T, alpha T, a []T, stride int, x []T) {
+	clear(dots)
+	micro.DotRowsConj(dots, alpha, a, stride, x)
+	micro.Conjugate(dots)
+}
+
+// pairwiseDotRows is [dotRows] with an error that hardly grows with the length of x.
+func pairwiseDotRows[T Number](dots []T, alpha T, a []T, stride int, x []T) {
 	if len(x) <= micro.PairwiseRun {
-		micro.DotRows(dots, alpha, a, stride, x)
+		dotRows(dots, alpha, a, stride, x)
 		return
 	}
 	for i := range dots {
-		dots[i] += alpha * micro.PairwiseDot(x, a[i*stride:])
+		dots[i] = alpha * micro.PairwiseDot(x, a[i*stride:])
 	}
 }
 
@@ -165,10 +172,10 @@ func (s *pivotedQR[T]) shrinkNorms(from, to int) {
 		if s.norms[j] == 0 {
 			continue
 		}
-		share, drift := float64(s.row[j]/s.norms[j]), float64(s.norms[j]/s.measured[j])
+		share, drift := scalar.Abs(s.row[j]/s.norms[j]), scalar.Real(s.norms[j]/s.measured[j])
 		left := (1 - share) * (1 + share)
-		if left*drift*drift > math.Sqrt(micro.Epsilon[T]()) {
-			s.norms[j] *= T(math.Sqrt(left))
+		if left*drift*drift > math.Sqrt(scalar.Epsilon[T]()) {
+			s.norms[j] *= scalar.FromFloat[T](math.Sqrt(left))
 		} else {
 			s.norms[j] = stale
 		}

@@ -8,8 +8,8 @@ import (
 
 // QR overwrites a with R, and with Householder reflectors below the diagonal, as
 // LAPACK does. It reduces the first len(tau) <= min(a.Rows, a.Cols) columns, and
-// multiplies the rest by Qᵀ.
-func QR[T Float](c *call.Call, a linalg.View[T], tau []T) {
+// multiplies the rest by Qᴴ.
+func QR[T Number](c *call.Call, a linalg.View[T], tau []T) {
 	if len(tau) == 0 {
 		return
 	}
@@ -19,7 +19,7 @@ func QR[T Float](c *call.Call, a linalg.View[T], tau []T) {
 	sweep(c, qr[T]{a, tau, live}, g)
 }
 
-type qr[T Float] struct {
+type qr[T Number] struct {
 	a    linalg.View[T]
 	tau  []T
 	live blocks[T]
@@ -50,7 +50,7 @@ func (s qr[T]) update(c call.Call, p panel, from, to int) error {
 
 // qrPanel turns the columns in b.V into reflectors by recursion (Elmroth and
 // Gustavson, 2000), and moves R to r. b.T starts as zero.
-func qrPanel[T Float](c *call.Call, b block[T], r linalg.View[T], tau []T) {
+func qrPanel[T Number](c *call.Call, b block[T], r linalg.View[T], tau []T) {
 	n := len(tau)
 	if n <= leafWidth {
 		qrLeaf(b, r, tau)
@@ -66,7 +66,7 @@ func qrPanel[T Float](c *call.Call, b block[T], r linalg.View[T], tau []T) {
 	qrPanel(c, right, r.From(h, h), tau[h:])
 
 	corner := b.T.Sub(0, h, h, n-h)
-	pairwiseMul(c, corner, -1, left.V.From(h, 0).T(), right.V)
+	pairwiseMul(c, corner, -1, left.V.From(h, 0).H(), right.V)
 	linalg.MulTriangle(c, left.T.Upper(), corner)
 	linalg.MulTriangle(c, right.T.Upper().T(), corner.T())
 }
@@ -74,7 +74,7 @@ func qrPanel[T Float](c *call.Call, b block[T], r linalg.View[T], tau []T) {
 // longColumn is the length from which the error of a plain sum would hide the rank.
 const longColumn = 2048
 
-func qrLeaf[T Float](b block[T], r linalg.View[T], tau []T) {
+func qrLeaf[T Number](b block[T], r linalg.View[T], tau []T) {
 	for j := range tau {
 		column := b.V.Col(j)
 		copy(r.Col(j)[:j], column)
@@ -86,8 +86,9 @@ func qrLeaf[T Float](b block[T], r linalg.View[T], tau []T) {
 		if len(v) > longColumn {
 			pairwiseDotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
 		} else {
-			micro.DotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
+			dotRows(products[:len(tau)], -tau[j], b.V.Data[j:], b.V.ColStride, v)
 		}
+		micro.Conjugate(products[:j])
 		micro.AddRows(b.T.Col(j)[:j], 1, b.T.Data, b.T.ColStride, products[:j])
 		b.T.Set(j, j, tau[j])
 		for k := j + 1; k < len(tau); k++ {

@@ -1,7 +1,7 @@
 // Package factor holds the in-place dense factorizations. As in package linalg,
 // arguments are not checked, a view may have either layout unless it says
 // otherwise, and the policy never changes the bits of a result. Scratch is a
-// few panels of columns.
+// few panels of columns. No view may be conjugated.
 package factor
 
 import (
@@ -11,6 +11,9 @@ import (
 
 // Float is float32 or float64.
 type Float = linalg.Float
+
+// Number is a real or complex floating-point type.
+type Number = linalg.Number
 
 // Success stands in for the column at which a factorization failed.
 const Success = -1
@@ -35,7 +38,7 @@ func panelWidth(n int) int {
 }
 
 // isSmall reports whether a is best factored where it lies, with no panels.
-func isSmall[T Float](a linalg.View[T]) bool {
+func isSmall[T Number](a linalg.View[T]) bool {
 	return a.Rows == a.Cols && a.Rows <= narrowestPanel && a.IsRowMajor()
 }
 

@@ -129,7 +129,7 @@ func AddRows[T Number](y []T, alpha T, a []T, aRow int, weights []T) {
 	}
 }
 
-// DotAddRows is [DotRows] and [AddRows] in one pass over A, with alpha = 1.
+// DotAddRows is [DotRowsConj] and [AddRows] with alpha = 1, in one pass over a real A.
 func DotAddRows[T Number](dots, y, a []T, aRow int, x, weights []T) {
 	switch rows, n := len(dots), len(x); {
 	case rows == 0 || n == 0:
@@ -137,7 +137,7 @@ func DotAddRows[T Number](dots, y, a []T, aRow int, x, weights []T) {
 		dotAddRowsVector(scalar.IsDouble[T](), rows, n, 1, span(a, (rows-1)*aRow+n-1), aRow*raw.SizeOf[T](),
 			span(x, 0), span(dots, 0), span(weights, rows-1), span(y, n-1))
 	default:
-		DotRows(dots, 1, a, aRow, x)
+		DotRowsConj(dots, 1, a, aRow, x)
 		AddRows(y[:n], 1, a, aRow, weights[:rows])
 	}
 }

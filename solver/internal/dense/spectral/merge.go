@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A support says in which halves of a basis a vector may be nonzero.
@@ -47,9 +48,10 @@ func newMerge(d []float64, split int) merge {
 }
 
 // rotate turns (x, y) into (cos*x + sin*y, cos*y - sin*x).
-func rotate(x, y []float64, cos, sin float64) {
+func rotate[T Number](x, y []T, cos, sin T) {
+	back := scalar.Conj(sin)
 	for i, u := range x {
-		x[i], y[i] = cos*u+sin*y[i], cos*y[i]-sin*u
+		x[i], y[i] = cos*u+sin*y[i], cos*y[i]-back*u
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // panel is the number of reflectors whose updates are put off and applied as one
@@ -11,13 +12,13 @@ import (
 const panel = 16
 
 // A deferred is an update A -= leftᵀ*right that has not been applied.
-type deferred[T Float] struct {
+type deferred[T Number] struct {
 	left, right linalg.View[T]
 	rank        int // the rows in use
 }
 
 // weights mix the rows of one side of a deferred update.
-type weights[T Float] [2 * panel]T
+type weights[T Number] [2 * panel]T
 
 func (u deferred[T]) transposed() deferred[T] { return deferred[T]{u.right, u.left, u.rank} }
 
@@ -56,6 +57,22 @@ type band struct{ d, e []float64 }
 
 func newBand(n int) band { return band{make([]float64, n), make([]float64, n)} }
 
+// splitPhase returns x as a real number times a phase of magnitude 1, which for a real T is 1.
+// The phases that make a complex band real go into the rows of its vectors.
+func splitPhase[T Number](x T) (float64, T) {
+	if scalar.IsComplex[T]() {
+		return scalar.Abs(x), scalar.Sign(x)
+	}
+	return scalar.Real(x), 1
+}
+
+// turnRows multiplies the leading rows of the row-major a by their phases.
+func turnRows[T Number](a linalg.View[T], phases []T) {
+	for i, phase := range phases {
+		linalg.Scale(linalg.Full, a.RowRange(i, i+1), phase)
+	}
+}
+
 // Each step of a reduction is one pass over the rest of the matrix, in slabs of
 // rows whose products are summed apart. A slab is whole groups of rows.
 const group, maxSlabs, slabElements = 8, 64, 1 << 15
@@ -63,7 +80,7 @@ const group, maxSlabs, slabElements = 8, 64, 1 << 15
 func slabsFor(elements int) int { return min(elements/slabElements+1, maxSlabs) }
 
 // sumSlabs sets y to the sum of what slab adds to each row of sums, which it is given cleared.
-func sumSlabs[T Float](c *call.Call, y []T, sums linalg.View[T], elements int, slab func(k int, sum []T)) {
+func sumSlabs[T Number](c *call.Call, y []T, sums linalg.View[T], elements int, slab func(k int, sum []T)) {
 	c.Split(sums.Rows, 1, elements/sums.Rows*call.ElementWork/2, func(k, _ int) {
 		clear(sums.Row(k))
 		slab(k, sums.Row(k))

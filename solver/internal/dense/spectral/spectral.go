@@ -14,10 +14,14 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // Float is float32 or float64.
 type Float = linalg.Float
+
+// Number is a real or complex floating-point type.
+type Number = linalg.Number
 
 func require(c *call.Call, converged bool) {
 	if !converged {
@@ -25,10 +29,10 @@ func require(c *call.Call, converged bool) {
 	}
 }
 
-// Eigen sets values to the eigenvalues, ascending, of the symmetric matrix in the
+// Eigen sets values to the eigenvalues, ascending, of the Hermitian matrix in the
 // upper triangle of the row-major a, which it destroys. Unless vectors is empty,
 // its columns are set to the eigenvectors.
-func Eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
+func Eigen[T Number](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	if least, graded := isGradedSymmetric(a); graded {
 		gradedEigen(c, values, vectors, a, least)
 	} else {
@@ -37,15 +41,15 @@ func Eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 }
 
 // eigenByReduction is [Eigen] with errors in proportion to the largest value.
-func eigenByReduction[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
+func eigenByReduction[T Number](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	if n := a.Rows; n > 0 {
 		c.Team(n, n, n, func(c *call.Call) { eigen(c, values, vectors, a) })
 	}
 }
 
-func eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
+func eigen[T Number](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	n, scale := a.Rows, linalg.Normalize(c, linalg.Upper, a)
-	b, tau := tridiagonalize(c, a)
+	b, tau, phases := tridiagonalize(c, a)
 	if c.Err() != nil {
 		return
 	}
@@ -64,6 +68,7 @@ func eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 	order := ascending(b.d)
 	arrange(values, b.d, order, scale)
 	toColumns(c, vectors, z, order)
+	turnRows(vectors, phases)
 	factor.ApplyQ(c, a.T().From(1, 0), tau, false, vectors.From(1, 0))
 	c.Report("vectors", n, n)
 }
@@ -71,7 +76,7 @@ func eigen[T Float](c *call.Call, values []T, vectors, a linalg.View[T]) {
 // SVD sets values to the singular values, descending, of the row-major a, which
 // is not wide and which it destroys. Unless v is empty, the columns of u and v
 // are set to the vectors; u may have up to a.Rows of them.
-func SVD[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
+func SVD[T Number](c *call.Call, values []T, u, v, a linalg.View[T]) {
 	if isGraded(a) {
 		gradedSVD(c, values, u, v, a)
 	} else {
@@ -80,11 +85,11 @@ func SVD[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
 }
 
 // svdByReduction is [SVD] with errors in proportion to the largest value.
-func svdByReduction[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
+func svdByReduction[T Number](c *call.Call, values []T, u, v, a linalg.View[T]) {
 	c.Team(a.Rows, a.Cols, 2*a.Cols, func(c *call.Call) { svd(c, values, u, v, a) })
 }
 
-func svd[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
+func svd[T Number](c *call.Call, values []T, u, v, a linalg.View[T]) {
 	m, n := a.Rows, a.Cols
 	if linalg.SetIdentity(c, u); n == 0 {
 		return
@@ -104,9 +109,9 @@ func svd[T Float](c *call.Call, values []T, u, v, a linalg.View[T]) {
 }
 
 // reduceAndSolve is SVD for a matrix that has been multiplied by scale, and a u that starts as the identity.
-func reduceAndSolve[T Float](c *call.Call, values []T, u, v, a linalg.View[T], scale T) {
+func reduceAndSolve[T Number](c *call.Call, values []T, u, v, a linalg.View[T], scale T) {
 	n := a.Cols
-	b, tauLeft, tauRight := bidiagonalize(c, a)
+	b, onLeft, onRight := bidiagonalize(c, a)
 	if c.Err() != nil {
 		return
 	}
@@ -127,8 +132,11 @@ func reduceAndSolve[T Float](c *call.Call, values []T, u, v, a linalg.View[T], s
 	arrange(values, b.d, order, scale)
 	toColumns(c, u, left, order)
 	toColumns(c, v, right, order)
-	factor.ApplyQ(c, a, tauLeft, false, u)
-	factor.ApplyQ(c, a.T().From(1, 0), tauRight, false, v.From(1, 0))
+	turnRows(u.ColRange(0, n), onLeft.phases)
+	turnRows(v, onRight.phases)
+	factor.ApplyQ(c, a, onLeft.tau, false, u)
+	factor.ApplyQ(c, a.T().From(1, 0), onRight.tau, false, v.From(1, 0))
+	linalg.Conjugate(linalg.Full, v)
 	c.Report("vectors", n, n)
 }
 
@@ -142,14 +150,14 @@ func descendingMagnitudes(d []float64) []int {
 	return order
 }
 
-func arrange[T Float](values []T, d []float64, order []int, scale T) {
+func arrange[T Number](values []T, d []float64, order []int, scale T) {
 	for j, i := range order {
-		values[j] = T(d[i] / float64(scale))
+		values[j] = scalar.FromFloat[T](d[i] / scalar.Real(scale))
 	}
 }
 
 // toColumns sets the leading square of the row-major dst to the rows of src in the given order, as columns.
-func toColumns[T Float](c *call.Call, dst linalg.View[T], src linalg.View[float64], order []int) {
+func toColumns[T, S Number](c *call.Call, dst linalg.View[T], src linalg.View[S], order []int) {
 	n := len(order)
 	const tile = 32
 	c.Split(n, tile, 4*n*call.ElementWork, func(lo, hi int) {
@@ -158,7 +166,7 @@ func toColumns[T Float](c *call.Call, dst linalg.View[T], src linalg.View[float6
 		for j, from := range order[lo:hi] {
 			row := rows.Row(j)
 			for i, v := range src.Row(from)[:n] {
-				row[i] = T(v)
+				row[i] = scalar.FromParts[T](scalar.Real(v), scalar.Imag(v))
 			}
 		}
 		micro.Transpose(hi-lo, n, dst.Data[lo:], dst.RowStride, rows.Data, rows.RowStride)
