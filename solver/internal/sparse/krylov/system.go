@@ -1,0 +1,121 @@
+package krylov
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
+)
+
+// A structure is what a method assumes of A, and so what a scaling must keep.
+type structure int
+
+const (
+	general structure = iota
+	hermitian
+	definite
+)
+
+// A system is the solve of a square system, under way.
+type system[T Number] struct {
+	*engine[T]
+	a, preconditioner Product[T]  // after any scaling
+	scaling           *scaling[T] // nil if A needs none, or not yet
+	rows              []T         // its rows, in the space
+	restarts          bool        // whether the method minimizes the residual in short cycles
+	r                 []T         // the residual, from which a cycle starts
+	goal              float64     // the norm of r at which the cycle may end
+}
+
+// solveSystem runs cycles of a method until the true residual is small enough.
+func solveSystem[T Number](c *call.Call, p Problem[T], kind structure, method func(*system[T]) (cycle func())) (State, error) {
+	return run(c, p, func(e *engine[T]) error {
+		k := &system[T]{engine: e, a: p.A, preconditioner: p.Preconditioner, r: e.vector(len(p.B))}
+		return k.solve(k.findScaling(kind), method(k))
+	})
+}
+
+func (k *system[T]) solve(s *scaling[T], cycle func()) error {
+	for before, previous := -1, math.Inf(1); ; {
+		k.apply(k.A, k.r, k.X)
+		norm := k.updateNorm(k.r, -1, 1, k.B)
+		if k.err != nil {
+			return k.err
+		}
+		if k.state.Residual = norm / k.normB; !scalar.IsFinite(norm) {
+			return k.notFinite()
+		}
+		if s != nil && k.scaling == nil && !k.staysUnscaled(s, previous) {
+			k.adopt(s)
+			before = -1
+		}
+		previous = k.state.Residual
+		converged, reduction, measure := k.state.Residual <= k.Tolerance, k.Tolerance/k.state.Residual, ""
+		stuck := k.state.Count >= k.MaxIterations || k.state.Count == before // the last cycle broke down at once
+		if k.scaling != nil && norm > 0 {
+			if converged {
+				measure = ", which some rows miss by their own scale"
+			}
+			converged, reduction = k.judgeByRows()
+			if !converged || k.watch.open && !stuck {
+				norm = k.scaleResidual()
+			}
+		}
+		switch {
+		case k.err != nil || k.state.Residual == 0:
+			return k.err
+		case converged && (!k.watch.open || stuck || norm == 0):
+			if err := k.checkSettled(); err != nil || k.scaling == nil {
+				return err
+			}
+			return k.checkSensitivity(cycle)
+		case stuck || norm == 0:
+			return k.fail(solver.ErrNoConvergence, "the residual is %.1e after %d iterations, and the tolerance %.1e%s",
+				k.state.Residual, k.state.Count, k.Tolerance, measure)
+		}
+		before = k.state.Count
+		k.reduce(cycle, norm, reduction)
+	}
+}
+
+// reduce runs a cycle that aims to multiply the residual in k.r, which has the given norm, by reduction.
+func (k *system[T]) reduce(cycle func(), norm, reduction float64) {
+	scale := unitScale[T](norm)
+	k.scale(k.r, scale)
+	start := norm * scale
+	k.unit, k.relative, k.goal = 1/scale, k.state.Residual/start, reduction*start
+	k.startWatching(1 / reduction)
+	cycle()
+}
+
+// unitScale returns the power of two that brings a positive size into [1, 2), or as near as a T and its reciprocal can.
+func unitScale[T Number](size float64) float64 { return inRange[T](scalar.UnitScale(size)) }
+
+func inRange[T Number](scale float64) float64 {
+	return min(max(scale, scalar.Tiny[T]()), 1/scalar.Tiny[T]())
+}
+
+// step counts an iteration that left a residual of the given norm, and reports whether the cycle should go on.
+func (k *system[T]) step(norm float64) bool {
+	return k.count(norm) && k.pursue(norm/k.goal, norm <= rowRounding[T]()) && k.err == nil && k.state.Count < k.MaxIterations
+}
+
+// work returns a vector for a method's own use.
+func (k *system[T]) work() []T { return k.vector(len(k.X)) }
+
+// precondition returns the preconditioner times x, in z, or x itself if there is none.
+func (k *system[T]) precondition(z, x []T) []T {
+	if k.preconditioner == nil {
+		return x
+	}
+	k.apply(k.preconditioner, z, x)
+	return z
+}
+
+// notDefinite stops the solve, because of A or the preconditioner.
+func (k *system[T]) notDefinite(culprit string) {
+	if k.err == nil {
+		k.err = k.fail(solver.ErrNotPositiveDefinite, "%s, at iteration %d", culprit, k.state.Count+1)
+	}
+}
