@@ -98,7 +98,9 @@ func inRange[T Number](scale float64) float64 {
 
 // step counts an iteration that left a residual of the given norm, and reports whether the cycle should go on.
 func (k *system[T]) step(norm float64) bool {
-	return k.count(norm) && k.pursue(norm/k.goal, norm <= rowRounding[T]()) && k.err == nil && k.state.Count < k.MaxIterations
+	const longSums = 64 // how much more rounding can leave when a method ends at one stroke
+	exhausted := norm <= rowRounding[T]() || !k.watch.open && norm <= min(k.goal, longSums*rowRounding[T]())
+	return k.count(norm) && k.pursue(norm/k.goal, exhausted) && k.err == nil && k.state.Count < k.MaxIterations
 }
 
 // work returns a vector for a method's own use.
