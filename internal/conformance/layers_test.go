@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"policy"},
 	{"internal/schedule"},
 	{"scan", "reduce", "vector", "bitmap"},
-	{"sort", "compact", "hashmap"},
+	{"sort", "compact", "fft", "hashmap"},
 	{"solver/internal/call", "solver/internal/scalar"},
 	{"solver"},
 	{"solver/internal/dense"},

@@ -23,6 +23,7 @@ var (
 	Highway   = &Peer{"Highway", "highway.cc", []string{"-lhwy_contrib", "-lhwy"}, nil, "libhwy-dev", "libhwy"}
 	IPS4o     = &Peer{"IPS4o", "ips4o.cc", []string{"-latomic"}, pinned, "libips4o-dev", ""}
 	OpenBLAS  = &Peer{"OpenBLAS", "openblas.cc", []string{"-lopenblas"}, nil, "libopenblas-dev", "openblas"}
+	FFTW      = &Peer{"FFTW", "fftw.cc", []string{"-lfftw3_omp", "-lfftw3f_omp", "-lfftw3", "-lfftw3f"}, pinned, "libfftw3-dev", "fftw"}
 
 	// CHOLMOD's own threads fight those of OpenBLAS, and it is faster without them.
 	SuiteSparse = &Peer{
@@ -30,7 +31,7 @@ var (
 		[]string{"OMP_THREAD_LIMIT=1"}, "libsuitesparse-dev libopenblas-dev", "suitesparse openblas",
 	}
 
-	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, SuiteSparse}
+	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, FFTW, SuiteSparse}
 )
 
 // installation says how to get p.
