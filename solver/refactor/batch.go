@@ -14,13 +14,13 @@ import (
 // A system that fails gets its error in status[k], and spoils no other; the rest
 // of status is set to nil. status itself may be nil. If any system fails, the
 // error that a method returns counts them and wraps the first.
-type Batch[T sparse.Float] struct {
+type Batch[T sparse.Number] struct {
 	pattern csr.Pattern
 	systems []*Solver[T]
 }
 
 // NewBatch returns a batch of n systems, each of which starts as a clone of s.
-func NewBatch[T sparse.Float](p policy.Policy, s *Solver[T], n int) (*Batch[T], error) {
+func NewBatch[T sparse.Number](p policy.Policy, s *Solver[T], n int) (*Batch[T], error) {
 	const fn = "refactor.NewBatch"
 	c, err := call.Begin(p, fn, check.NotNil(fn, "s", s == nil), check.Allocatable[Solver[T]](fn, "n", n))
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
@@ -28,7 +28,7 @@ var ErrNotFactored = errors.New("the last refactorization failed")
 // A Solver holds the LU factors of the latest matrix. Solves may run
 // concurrently, but [Solver.Refactor] needs exclusive use. Make one with [New],
 // [NewWith] or [FromFactors]; it keeps no reference to a matrix's values.
-type Solver[T sparse.Float] struct {
+type Solver[T sparse.Number] struct {
 	pattern     csr.Pattern
 	factors     *sparselu.Replay[T]
 	screen      screen[T]
@@ -37,19 +37,19 @@ type Solver[T sparse.Float] struct {
 	outcome     call.Outcome
 }
 
-func open[T sparse.Float](a *sparse.CSR[T]) *csr.Matrix[T] { return csr.Open((*csr.Sealed[T])(a)) }
+func open[T sparse.Number](a *sparse.CSR[T]) *csr.Matrix[T] { return csr.Open((*csr.Sealed[T])(a)) }
 
 // New analyzes and factors the square matrix a, as [sparse.LU] does, and with its errors.
-func New[T sparse.Float](p policy.Policy, a *sparse.CSR[T]) (*Solver[T], error) {
+func New[T sparse.Number](p policy.Policy, a *sparse.CSR[T]) (*Solver[T], error) {
 	return newSolver("refactor.New", p, open(a), sparse.Options{})
 }
 
 // NewWith is [New] with options for the ordering, the pivots and the memory.
-func NewWith[T sparse.Float](p policy.Policy, a *sparse.CSR[T], o sparse.Options) (*Solver[T], error) {
+func NewWith[T sparse.Number](p policy.Policy, a *sparse.CSR[T], o sparse.Options) (*Solver[T], error) {
 	return newSolver("refactor.NewWith", p, open(a), o)
 }
 
-func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o sparse.Options) (*Solver[T], error) {
+func newSolver[T sparse.Number](fn string, p policy.Policy, a *csr.Matrix[T], o sparse.Options) (*Solver[T], error) {
 	settings := ordering.Settings{
 		Ordering: ordering.Method(o.Ordering), Permutation: o.Permutation, PivotThreshold: o.PivotThreshold, MemoryLimit: o.MemoryLimit,
 	}
@@ -78,7 +78,7 @@ func newSolver[T sparse.Float](fn string, p policy.Policy, a *csr.Matrix[T], o s
 }
 
 // start returns a solver that has the given factors of a.
-func start[T sparse.Float](c *call.Call, a *csr.Matrix[T], factors *sparselu.Replay[T], memoryLimit int64) (*Solver[T], error) {
+func start[T sparse.Number](c *call.Call, a *csr.Matrix[T], factors *sparselu.Replay[T], memoryLimit int64) (*Solver[T], error) {
 	s := &Solver[T]{pattern: a.Pattern, memoryLimit: memoryLimit}
 	if err := s.adopt(c, a, factors); err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (s *Solver[T]) adopt(c *call.Call, a *csr.Matrix[T], factors *sparselu.Repl
 // They may lack entries that are zero. A nil permutation is the identity.
 //
 // The factors are copied, and refused if a trial solve shows that they are not a's.
-func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, cols []int) (*Solver[T], error) {
+func FromFactors[T sparse.Number](p policy.Policy, a, l, u *sparse.CSR[T], rows, cols []int) (*Solver[T], error) {
 	const fn = "refactor.FromFactors"
 	m := open(a)
 	c, err := csr.BeginSquare(p, fn, m)
@@ -118,7 +118,7 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 
 	x, b := make([]T, m.Rows), make([]T, m.Rows)
 	for i := range x {
-		x[i] = T(2 + math.Sin(float64(i)))
+		x[i] = scalar.FromFloat[T](2 + math.Sin(float64(i)))
 	}
 	if err := sparse.MulVec(p, b, a, x); err != nil {
 		return nil, err
@@ -130,13 +130,13 @@ func FromFactors[T sparse.Float](p policy.Policy, a, l, u *sparse.CSR[T], rows, 
 	if err != nil {
 		return nil, err
 	}
-	if !(backward <= math.Sqrt(micro.Epsilon[T]())) {
+	if !(backward <= math.Sqrt(scalar.Epsilon[T]())) {
 		return nil, check.Invalid(fn, "l and u are not the factors of a under rows and cols: a solve has a backward error of %.1e", backward)
 	}
 	return start(c, m, factors, 0)
 }
 
-func checkTriangle[T sparse.Float](c *call.Call, name string, t *csr.Matrix[T], n int, unitLower bool) error {
+func checkTriangle[T sparse.Number](c *call.Call, name string, t *csr.Matrix[T], n int, unitLower bool) error {
 	fn := c.Name()
 	if t == nil {
 		return check.NotNil(fn, name, true)

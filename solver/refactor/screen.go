@@ -7,6 +7,7 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
@@ -17,7 +18,7 @@ import (
 // matrix, which can cost a third as much as refactoring. A matrix that nears a singular
 // one shows it in its pivots or in the size of its solutions, so the last verdict
 // stands for as long as both stay near what they were.
-type screen[T sparse.Float] struct {
+type screen[T sparse.Number] struct {
 	accuracy.Guard[T]
 	inversePivots []T           // at the last screening
 	inherited     bool          // whether the verdict is on earlier values
@@ -47,7 +48,7 @@ func (s *screen[T]) judge(c *call.Call, f *sparselu.Factors[T], a *csr.Matrix[T]
 
 // update is judge for new values under the same pivots.
 func (s *screen[T]) update(c *call.Call, f *sparselu.Factors[T], a *csr.Matrix[T]) error {
-	limit := T(drift)
+	limit := float64(drift)
 	if s.Checking() {
 		limit = nearSingularDrift
 	}
@@ -61,11 +62,11 @@ func (s *screen[T]) update(c *call.Call, f *sparselu.Factors[T], a *csr.Matrix[T
 
 // solve is SolveInto, with a second look at an inherited verdict if x is unusually large.
 func (s *screen[T]) solve(c *call.Call, x, b []T, transposed bool) error {
-	normB := float64(micro.MaxAbs(b))
+	normB := scalar.Real(micro.MaxAbs(b))
 	if err := s.SolveInto(c, x, b, transposed); err != nil {
 		return err
 	}
-	gain := float64(micro.MaxAbs(x)) / normB
+	gain := scalar.Real(micro.MaxAbs(x)) / normB
 	if !(gain > math.Float64frombits(s.maxGain.Load())) {
 		return nil
 	}

@@ -1,11 +1,14 @@
 package sparse
 
 import (
+	"math"
+
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
+	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -13,12 +16,12 @@ import (
 	"github.com/godpp/godpp/solver/internal/sparse/supernodal"
 )
 
-// Cholesky factors a symmetric positive definite matrix as P·A·Pᵀ = L·Lᵀ. It is
+// Cholesky factors a symmetric positive definite matrix as P·A·Pᵀ = L·Lᵀ, or a Hermitian one as L·Lᴴ. It is
 // [AnalyzeCholesky] with the default options, and then [CholeskyAnalysis.Factor].
-func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
+func Cholesky[T Number](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.Cholesky"
 	m := a.open()
-	c, err := csr.BeginSymmetric(p, fn, m)
+	c, err := csr.BeginHermitian(p, fn, m)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +33,7 @@ func Cholesky[T Float](p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) 
 }
 
 // A CholeskyAnalysis is an ordering and a layout of L, for any matrix of one pattern.
-type CholeskyAnalysis[T Float] struct {
+type CholeskyAnalysis[T Number] struct {
 	pattern csr.Pattern
 	tree    *etree.Tree          // without its graph
 	layout  *supernodal.Analysis // nil if the columns are too short for supernodes
@@ -40,7 +43,7 @@ type CholeskyAnalysis[T Float] struct {
 // AnalyzeCholesky orders a's pattern and lays out its factor, without reading
 // its values, in time nearly linear in a's size. It gives [ErrMemoryLimit]
 // before anything of the factor's size is allocated.
-func AnalyzeCholesky[T Float](p policy.Policy, a *CSR[T], o Options) (*CholeskyAnalysis[T], error) {
+func AnalyzeCholesky[T Number](p policy.Policy, a *CSR[T], o Options) (*CholeskyAnalysis[T], error) {
 	const fn = "sparse.AnalyzeCholesky"
 	c, err := call.Begin(p, fn, csr.Square(fn, a.open()), o.valid(fn))
 	if err != nil {
@@ -49,7 +52,7 @@ func AnalyzeCholesky[T Float](p policy.Policy, a *CSR[T], o Options) (*CholeskyA
 	return analyzeCholesky(c, a.open(), o)
 }
 
-func analyzeCholesky[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*CholeskyAnalysis[T], error) {
+func analyzeCholesky[T Number](c *call.Call, a *csr.Matrix[T], o Options) (*CholeskyAnalysis[T], error) {
 	method, given, err := o.resolve(c, a.Cols)
 	if err != nil {
 		return nil, err
@@ -89,7 +92,7 @@ func (s *CholeskyAnalysis[T]) Stats() Stats { return s.stats }
 func (s *CholeskyAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*CholeskyFactors[T], error) {
 	const fn = "sparse.CholeskyAnalysis.Factor"
 	m := a.open()
-	c, err := csr.BeginSymmetric(p, fn, m, csr.SamePattern(fn, m, &s.pattern))
+	c, err := csr.BeginHermitian(p, fn, m, csr.SamePattern(fn, m, &s.pattern))
 	if err != nil {
 		return nil, err
 	}
@@ -118,24 +121,24 @@ func (s *CholeskyAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*CholeskyF
 	if err != nil {
 		return nil, err
 	}
-	f := &CholeskyFactors[T]{factors, s.tree.Order, newInverse(a, factors.Solve, factors.Solve, s.stats)}
+	f := &CholeskyFactors[T]{factors, s.tree.Order, newInverse(a, factors.Solve, accuracy.Conjugated(factors.Solve), s.stats)}
 	size := make([]T, a.Rows)
 	for i := range size {
-		size[i] = micro.Sqrt(a.At(i, i))
+		size[i] = scalar.FromFloat[T](math.Sqrt(scalar.Real(a.At(i, i))))
 	}
 	f.inverse.SetScaling(c, a, size, size)
 	return f, nil
 }
 
-// CholeskyFactors is a factorization P·A·Pᵀ = L·Lᵀ.
-type CholeskyFactors[T Float] struct {
+// CholeskyFactors is a factorization P·A·Pᵀ = L·Lᴴ.
+type CholeskyFactors[T Number] struct {
 	factors triangle[T]
 	order   []int32
 	inverse *inverse[T]
 }
 
 // A triangle is a Cholesky factor, however it is stored.
-type triangle[T Float] interface {
+type triangle[T Number] interface {
 	Solve(c call.Call, x, b []T) error
 	LogDet() float64
 	MinPivot() float64
@@ -164,7 +167,9 @@ func (f *CholeskyFactors[T]) Condition(p policy.Policy) (float64, error) {
 }
 
 // LogDet returns the logarithm of A's determinant, and its sign, which is 1.
-func (f *CholeskyFactors[T]) LogDet() (log, sign T) { return T(f.factors.LogDet()), 1 }
+func (f *CholeskyFactors[T]) LogDet() (log, sign T) {
+	return scalar.FromFloat[T](f.factors.LogDet()), 1
+}
 
 // Stats describes the factorization.
 func (f *CholeskyFactors[T]) Stats() Stats { return f.inverse.stats }
@@ -173,4 +178,8 @@ func (f *CholeskyFactors[T]) Stats() Stats { return f.inverse.stats }
 func (f *CholeskyFactors[T]) Permutation() []int { return csr.Widen(f.order) }
 
 // L returns a copy of L, without the entries that are zero.
-func (f *CholeskyFactors[T]) L() *CSR[T] { return seal(csr.Transpose(new(f.factors.Upper()))) }
+func (f *CholeskyFactors[T]) L() *CSR[T] {
+	u := f.factors.Upper()
+	csr.Conjugate(u.Val)
+	return seal(csr.Transpose(&u))
+}

@@ -11,7 +11,7 @@ import (
 
 // checkDense refuses a matrix that is not a valid one of the given shape, and
 // returns its elements from the first to the last.
-func checkDense[T Float](fn, name string, m dense.Matrix[T], rows, cols int) ([]T, error) {
+func checkDense[T Number](fn, name string, m dense.Matrix[T], rows, cols int) ([]T, error) {
 	switch {
 	case m.Rows != rows || m.Cols != cols || rows < 0 || cols < 0:
 		return nil, check.Invalid(fn, "%s is %dx%d but must be %dx%d", name, m.Rows, m.Cols, max(rows, 0), max(cols, 0))
@@ -75,7 +75,7 @@ func denseRowJob(fn string, rows, cols int) policy.Job {
 	return policy.Job{Name: fn, N: rows, TileSize: tileEntries/(cols+1) + 1}
 }
 
-func newDense[T Float](fn string, rows, cols int) (dense.Matrix[T], error) {
+func newDense[T Number](fn string, rows, cols int) (dense.Matrix[T], error) {
 	if err := check.Allocatable[T](fn, "the result", min(rows, math.MaxInt/max(cols, 1))*cols); err != nil {
 		return dense.Matrix[T]{}, err
 	}

@@ -286,8 +286,8 @@ func TestSolvePicksTheMethod(t *testing.T) {
 		"definite":                {testmatrix.Laplacian(9, 9), sparse.MethodCholesky},
 		"a zero on one side only": {lopsidedZero, sparse.MethodCholesky},
 		"symmetric to rounding":   {testmatrix.Convection(1e-16, 9, 9), sparse.MethodCholesky},
-		"indefinite":              {testmatrix.Laplacian(9, 9).Shifted(1.1), sparse.MethodLU},
-		"zero diagonal":           {testmatrix.Laplacian(10).Shifted(2), sparse.MethodLU},
+		"indefinite":              {testmatrix.Laplacian(9, 9).Shifted(1.1), sparse.MethodLDL},
+		"zero diagonal":           {testmatrix.Laplacian(10).Shifted(2), sparse.MethodLDL},
 		"unsymmetric":             {testmatrix.Convection(3, 9, 9).Shuffled(1, 2), sparse.MethodLU},
 		"growth":                  {growing, sparse.MethodQR},
 		"tall":                    {testmatrix.Random(1, 40, 20, 3).Dominant(), sparse.MethodQR},
@@ -322,7 +322,7 @@ func TestSmallestSizes(t *testing.T) {
 	for _, a := range []*sparse.CSR[float64]{literal(), literal([]float64{3}), literal([]float64{2, 1}, []float64{1, 2})} {
 		n, _ := a.Dims()
 		b := times(a, ones(n))
-		for method := range sparse.MethodQR + 1 {
+		for method := range sparse.MethodLDL + 1 {
 			x, _, err := sparse.SolveWith(par, a, b, sparse.Options{Method: method})
 			require.NoError(t, err)
 			requireNear(t, ones(n), x, 1e-15)

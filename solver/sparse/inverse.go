@@ -11,13 +11,13 @@ import (
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
-// An inverse applies A⁺ through factors. It is what the three factorizations have in common.
-type inverse[T Float] struct {
+// An inverse applies A⁺ through factors. It is what the factorizations have in common.
+type inverse[T Number] struct {
 	accuracy.Guard[T]
 	stats Stats
 }
 
-func newInverse[T Float](a *csr.Matrix[T], solve, transposed csr.SolveFunc[T], stats Stats) *inverse[T] {
+func newInverse[T Number](a *csr.Matrix[T], solve, transposed csr.SolveFunc[T], stats Stats) *inverse[T] {
 	f := &inverse[T]{stats: stats}
 	f.Inverse = accuracy.Inverse[T]{Rows: a.Rows, Cols: a.Cols, Rank: stats.Rank, Solve: solve, Transposed: transposed}
 	return f

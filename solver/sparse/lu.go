@@ -4,12 +4,13 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
+	"github.com/godpp/godpp/solver/internal/sparse/autolu"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
-	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 )
 
 // LU factors a square matrix. It is [AnalyzeLU] with the default options, and then [LUAnalysis.Factor].
-func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
+func LU[T Number](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LU"
 	m := a.open()
 	c, err := csr.BeginSquare(p, fn, m)
@@ -24,16 +25,17 @@ func LU[T Float](p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 }
 
 // An LUAnalysis is a block triangular form and an ordering, for any matrix of one pattern.
-type LUAnalysis[T Float] struct {
-	blocks  *sparselu.Analysis
+type LUAnalysis[T Number] struct {
+	plan    *autolu.Analysis
 	options Options
 }
 
 // AnalyzeLU matches rows to columns for a zero-free diagonal, permutes a to
 // block triangular form, and orders each block, usually in time nearly linear in
-// a's size. The values only guide the matching. If no matching is complete, the
-// matrix is singular whatever its values, and the error is solver.ErrSingular.
-func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
+// a's size. It plans a multifrontal factorization if the factors will have long columns,
+// and otherwise a left-looking one. The values only guide the matching. If no matching is
+// complete, the matrix is singular whatever its values, and the error is solver.ErrSingular.
+func AnalyzeLU[T Number](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], error) {
 	const fn = "sparse.AnalyzeLU"
 	c, err := call.Begin(p, fn, csr.Square(fn, a.open()), o.valid(fn))
 	if err != nil {
@@ -41,38 +43,39 @@ func AnalyzeLU[T Float](p policy.Policy, a *CSR[T], o Options) (*LUAnalysis[T], 
 	}
 	s, err := analyzeLU(c, a.open(), o)
 	if err == nil {
-		s.blocks.Keep()
+		s.plan.Keep()
 	}
 	return s, err
 }
 
-func analyzeLU[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
+func analyzeLU[T Number](c *call.Call, a *csr.Matrix[T], o Options) (*LUAnalysis[T], error) {
 	method, given, err := o.resolve(c, a.Cols)
 	if err != nil {
 		return nil, err
 	}
 	c.StartStage("analyze", a.Cols, 1)
-	blocks, err := sparselu.Analyze(c, a, method, given)
+	plan, err := autolu.Analyze(c, a, method, given)
 	if err != nil {
 		return nil, err
 	}
 	c.FinishStage()
 	o.Permutation = nil
-	return &LUAnalysis[T]{blocks, o}, nil
+	return &LUAnalysis[T]{plan, o}, nil
 }
 
 // Blocks returns the number of irreducible blocks on the diagonal. Only they are factored.
-func (s *LUAnalysis[T]) Blocks() int { return len(s.blocks.Bounds) - 1 }
+func (s *LUAnalysis[T]) Blocks() int { return len(s.plan.Blocks.Bounds) - 1 }
 
-// Factor scales the rows of a matrix of the analyzed pattern, and factors it
-// with threshold pivoting, on the caller, in time proportional to its flops. The
+// Factor scales a matrix of the analyzed pattern, and factors it with threshold
+// pivoting, in time proportional to its flops. The multifrontal method runs in parallel
+// over its tree and within its large fronts, and the left-looking one on the caller. The
 // errors are [ErrPatternChanged], [ErrMemoryLimit], and solver.ErrNotFinite and
 // solver.ErrSingular with their column. Where rounding hides singularity, the
 // solves give solver.ErrIllConditioned.
 func (s *LUAnalysis[T]) Factor(p policy.Policy, a *CSR[T]) (*LUFactors[T], error) {
 	const fn = "sparse.LUAnalysis.Factor"
 	m := a.open()
-	c, err := csr.BeginFinite(p, fn, m, csr.SamePattern(fn, m, &s.blocks.Pattern))
+	c, err := csr.BeginFinite(p, fn, m, csr.SamePattern(fn, m, &s.plan.Blocks.Pattern))
 	if err != nil {
 		return nil, err
 	}
@@ -92,22 +95,20 @@ func (s *LUAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*LUFact
 
 func (s *LUAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*LUFactors[T], error) {
 	c.SetMemoryLimit(s.options.MemoryLimit)
-	factors, err := sparselu.Factor(c, s.blocks, a, s.options.PivotThreshold)
+	factors, method, err := autolu.Factor(c, s.plan, a, s.options.PivotThreshold)
 	if err != nil {
 		return nil, err
 	}
-	f := &LUFactors[T]{factors, newInverse(a, factors.Solve, factors.SolveTransposed, Stats{
-		Method: MethodLU, Ordering: Ordering(s.blocks.Method), Entries: factors.Entries(),
-		Bytes: factors.Bytes(), Flops: factors.Flops, Rank: a.Rows,
-	})}
-	f.inverse.RowSize, f.inverse.ColSize = factors.Sizes(a.Val)
-	f.inverse.Norm = 1
+	stats := Stats{Method: MethodLU, Ordering: Ordering(method), Rank: a.Rows}
+	stats.Entries, stats.Bytes, stats.Flops = factors.Size()
+	f := &LUFactors[T]{factors, newInverse(a, factors.Solve, factors.SolveTransposed, stats)}
+	f.inverse.ScaleRowsThenColumns(a)
 	return f, nil
 }
 
 // LUFactors is a factorization of a square matrix. [LUParts] has its form.
-type LUFactors[T Float] struct {
-	factors *sparselu.Factors[T]
+type LUFactors[T Number] struct {
+	factors autolu.Factors[T]
 	inverse *inverse[T]
 }
 
@@ -127,7 +128,7 @@ func (f *LUFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 	return f.inverse.solveInto("sparse.LUFactors.SolveInto", p, x, b, false)
 }
 
-// SolveTransposedInto is SolveInto for Aᵀ·x = b.
+// SolveTransposedInto is SolveInto for Aᵀ·x = b. It conjugates nothing.
 func (f *LUFactors[T]) SolveTransposedInto(p policy.Policy, x, b []T) error {
 	return f.inverse.solveInto("sparse.LUFactors.SolveTransposedInto", p, x, b, true)
 }
@@ -138,10 +139,11 @@ func (f *LUFactors[T]) Condition(p policy.Policy) (float64, error) {
 	return f.inverse.condition(p)
 }
 
-// LogDet returns the logarithm of the magnitude of A's determinant, and its sign.
+// LogDet returns the logarithm of the magnitude of A's determinant, and its sign,
+// which for a complex matrix is the determinant over that magnitude.
 func (f *LUFactors[T]) LogDet() (log, sign T) {
 	l, s := f.factors.LogDet()
-	return T(l), T(s)
+	return scalar.FromFloat[T](l), s
 }
 
 // Stats describes the factorization.
@@ -149,7 +151,7 @@ func (f *LUFactors[T]) Stats() Stats { return f.inverse.stats }
 
 // LUParts spells out a factorization: with each row i of A multiplied by
 // RowScale[i], and then permuted as by Permute(p, a, Rows, Cols), A is L·U + F.
-type LUParts[T Float] struct {
+type LUParts[T Number] struct {
 	L          *CSR[T] // block diagonal and lower triangular, with its diagonal of ones stored
 	U          *CSR[T] // block diagonal and upper triangular
 	F          *CSR[T] // the entries above the diagonal blocks
@@ -161,10 +163,6 @@ type LUParts[T Float] struct {
 
 // Parts returns a copy of the factors.
 func (f *LUFactors[T]) Parts() LUParts[T] {
-	g := f.factors
-	l, u, above := g.Triangles()
-	return LUParts[T]{
-		L: seal(l), U: seal(u), F: seal(above),
-		Rows: csr.Widen(g.RowOrder), Cols: csr.Widen(g.ColOrder), RowScale: g.RowScale(),
-	}
+	g := f.factors.Parts()
+	return LUParts[T]{L: seal(g.L), U: seal(g.U), F: seal(g.Above), Rows: csr.Widen(g.Rows), Cols: csr.Widen(g.Cols), RowScale: g.RowScale}
 }

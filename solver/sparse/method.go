@@ -9,18 +9,23 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/multifrontal"
 )
 
 // A system is a call of [Solve] or its kin under way. It tries methods until one gives a solution that can be trusted.
-type system[T Float] struct {
+type system[T Number] struct {
 	call        *call.Call
 	a           *csr.Matrix[T]
 	b           []T
 	units       []T // what the caller's columns were multiplied by to give a, if they were
 	options     Options
 	needInverse bool // whether a rank that is not full is an error
+
+	symmetry multifrontal.Symmetry
+	cholesky *CholeskyAnalysis[T] // if that was tried; LDL keeps its order
 
 	report   Report
 	unstable bool // whether the last attempt failed through its factors rather than through A
@@ -34,18 +39,26 @@ func (s *system[T]) lap(phase *time.Duration) {
 }
 
 func (s *system[T]) solve() ([]T, error) {
-	method := s.options.Method
-	if method == MethodAuto {
-		method = firstMethod(s.call, s.a)
-	} else if err := checkMethod(s.call, s.a, method); err != nil {
+	method, err := s.firstMethod()
+	if err != nil {
 		return nil, err
 	}
-	for ; ; method++ {
+	for {
 		x, err := s.attempt(method)
-		if method != MethodCholesky && s.a.Rows == s.a.Cols && numerical(err) { // Cholesky is the same in any units
+		// The symmetric methods are the same in any units.
+		if (method == MethodLU || method == MethodQR) && s.a.Rows == s.a.Cols && numerical(err) {
 			x, err = s.attemptEquilibrated(method, x, err)
 		}
-		if !s.unstable || s.options.Method != MethodAuto || method == MethodQR {
+		switch {
+		case s.options.Method != MethodAuto:
+			return x, err
+		case method == MethodCholesky && s.unstable:
+			method = MethodLDL
+		case method == MethodLDL && numerical(err):
+			method = MethodLU
+		case method == MethodLU && s.unstable:
+			method = MethodQR
+		default:
 			return x, err
 		}
 	}
@@ -56,29 +69,34 @@ func numerical(err error) bool {
 	return errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrIllConditioned) || errors.Is(err, solver.ErrNotFinite)
 }
 
-func firstMethod[T Float](c *call.Call, a *csr.Matrix[T]) Method {
-	if a.Rows != a.Cols {
-		return MethodQR
+// firstMethod finds the matrix's symmetry, and returns the method to start with. It refuses one that was asked for and cannot serve.
+func (s *system[T]) firstMethod() (Method, error) {
+	c, a, asked := s.call, s.a, s.options.Method
+	if asked == MethodQR || asked == MethodAuto && a.Rows != a.Cols {
+		return MethodQR, nil
+	}
+	if err := csr.Square(c.Name(), a); err != nil || asked == MethodLU {
+		return MethodLU, err
+	}
+	err := csr.Hermitian(c, a)
+	switch {
+	case err == nil:
+		s.symmetry = multifrontal.Hermitian
+	case scalar.IsComplex[T]() && asked != MethodCholesky && csr.Symmetric(c, a) == nil:
+		s.symmetry = multifrontal.Symmetric
+		return MethodLDL, nil
+	case asked == MethodAuto:
+		return MethodLU, c.Err()
+	}
+	if asked != MethodAuto {
+		return asked, err
 	}
 	for i := range a.Rows {
-		if a.At(i, i) <= 0 {
-			return MethodLU
+		if scalar.Real(a.At(i, i)) <= 0 {
+			return MethodLDL, nil
 		}
 	}
-	if csr.Symmetric(c, a) != nil {
-		return MethodLU
-	}
-	return MethodCholesky
-}
-
-func checkMethod[T Float](c *call.Call, a *csr.Matrix[T], method Method) error {
-	if method == MethodQR {
-		return nil
-	}
-	if err := csr.Square(c.Name(), a); err != nil || method == MethodLU {
-		return err
-	}
-	return csr.Symmetric(c, a)
+	return MethodCholesky, nil
 }
 
 // attempt factors by one method, solves, refines and verifies.
@@ -96,7 +114,7 @@ func (s *system[T]) attempt(method Method) ([]T, error) {
 		return nil, fmt.Errorf("%s: %w: its rank is %d of %d", s.call.Name(), solver.ErrSingular, f.Rank, s.a.Rows)
 	}
 	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a, CallerUnits: s.units}
-	refined, err := v.Refine(s.call, x, s.b, micro.Epsilon[T]())
+	refined, err := v.Refine(s.call, x, s.b, scalar.Epsilon[T]())
 	if s.lap(&s.report.SolveTime); err != nil {
 		return nil, err
 	}
@@ -138,14 +156,21 @@ func (s *system[T]) attemptEquilibrated(method Method, first []T, firstErr error
 func (s *system[T]) factor(method Method) (*inverse[T], error) {
 	switch method {
 	case MethodCholesky:
-		return factorTimed(s, analyzeCholesky[T], (*CholeskyAnalysis[T]).factor)
+		return factorTimed(s, func(c *call.Call, a *csr.Matrix[T], o Options) (_ *CholeskyAnalysis[T], err error) {
+			s.cholesky, err = analyzeCholesky(c, a, o)
+			return s.cholesky, err
+		}, (*CholeskyAnalysis[T]).factor)
+	case MethodLDL:
+		return factorTimed(s, func(c *call.Call, a *csr.Matrix[T], o Options) (*LDLAnalysis[T], error) {
+			return analyzeLDL(c, a, o, s.symmetry, s.cholesky)
+		}, (*LDLAnalysis[T]).factor)
 	case MethodLU:
 		return factorTimed(s, analyzeLU[T], (*LUAnalysis[T]).factor)
 	}
 	return factorTimed(s, analyzeQR[T], (*QRAnalysis[T]).factor)
 }
 
-func factorTimed[T Float, A any, F interface{ asInverse() *inverse[T] }](s *system[T],
+func factorTimed[T Number, A any, F interface{ asInverse() *inverse[T] }](s *system[T],
 	analyze func(*call.Call, *csr.Matrix[T], Options) (A, error),
 	factor func(A, *call.Call, *csr.Matrix[T]) (F, error),
 ) (*inverse[T], error) {
@@ -161,5 +186,6 @@ func factorTimed[T Float, A any, F interface{ asInverse() *inverse[T] }](s *syst
 }
 
 func (f *CholeskyFactors[T]) asInverse() *inverse[T] { return f.inverse }
+func (f *LDLFactors[T]) asInverse() *inverse[T]      { return f.inverse }
 func (f *LUFactors[T]) asInverse() *inverse[T]       { return f.inverse }
 func (f *QRFactors[T]) asInverse() *inverse[T]       { return f.inverse }

@@ -29,17 +29,17 @@ type Options struct {
 	// Permutation, if not nil, lists the columns in the order to eliminate them, in
 	// place of Ordering. A solver may rearrange it in ways that add no fill.
 	Permutation []int
-	// PivotThreshold, in (0, 1], is how small LU's diagonal entry may be, beside the
-	// largest in its column, and still be the pivot. 1 is partial pivoting. With
-	// zero, LU tries 0.01, 0.1 and 1 in turn until the entries of U stay small.
-	// Under [OrderColumnAMD] it starts from 0.1, and prefers a sparser row whose
-	// entry passes both the threshold and 0.1.
+	// PivotThreshold, in (0, 1], is how small a pivot of LU or LDL may be, beside the
+	// largest entry in its scaled column. 1 is partial pivoting; LDL uses at most 0.2.
+	// With zero, they start from 0.01 or 0.1, and tighten that until the entries stay small.
+	// Under [OrderColumnAMD] LU prefers a sparser row whose entry passes both the threshold and 0.1.
 	PivotThreshold float64
 	// RankTolerance makes QR drop a column when the part of it outside the span
 	// of those before is at most this share of its norm. With zero, it drops one
 	// only if that part is rounding error. If negative, only exact dependence counts.
 	RankTolerance float64
-	// MemoryLimit is the most bytes that a factor may take. With zero it is 1 TiB.
+	// MemoryLimit is the most bytes that a factor may take. With zero it is 1 TiB, or on Linux
+	// the machine's memory and swap if that is less.
 	MemoryLimit int64
 
 	_ struct{}
@@ -48,7 +48,7 @@ type Options struct {
 // valid refuses options that have no meaning. It does not read the permutation.
 func (o Options) valid(fn string) error {
 	switch {
-	case o.Method < MethodAuto || o.Method > MethodQR:
+	case o.Method < MethodAuto || o.Method > MethodLDL:
 		return check.Invalid(fn, "Method is %d, which has no meaning", int(o.Method))
 	case !(o.RankTolerance < 1):
 		return check.Invalid(fn, "RankTolerance is %v, not below 1", o.RankTolerance)
@@ -72,17 +72,20 @@ type Method int
 
 // The methods.
 const (
-	// MethodAuto takes QR for a rectangular matrix, Cholesky for one that turns
-	// out symmetric positive definite, and otherwise LU, or QR if LU is unstable.
+	// MethodAuto takes QR for a rectangular matrix, Cholesky for one that turns out positive
+	// definite, LDL for any other that is symmetric or Hermitian, and otherwise LU. If LDL
+	// fails it goes on to LU, and if LU is unstable, to QR.
 	MethodAuto Method = iota
 	MethodCholesky
 	MethodLU
 	MethodQR
+	// MethodLDL takes a Hermitian matrix, or a complex one that equals its transpose.
+	MethodLDL
 )
 
-// String returns "auto", "Cholesky", "LU" or "QR".
+// String returns "auto", "Cholesky", "LU", "QR" or "LDL".
 func (m Method) String() string {
-	return nameOf("Method", int(m), "auto", "Cholesky", "LU", "QR")
+	return nameOf("Method", int(m), "auto", "Cholesky", "LU", "QR", "LDL")
 }
 
 func nameOf(kind string, value int, names ...string) string {
@@ -96,7 +99,7 @@ func nameOf(kind string, value int, names ...string) string {
 type Stats struct {
 	Method   Method
 	Ordering Ordering // the one that was used; OrderNatural for a given permutation
-	Entries  int64    // in L for Cholesky, in all the factors for LU, in R for QR
+	Entries  int64    // in L for Cholesky and LDL, in all the factors for LU, in R for QR
 	Bytes    int64    // the factors' size, with their indices and the zeros that pad dense blocks
 	Flops    float64  // floating-point operations to factor
 	Rank     int      // as QR found it; for the others, the number of rows

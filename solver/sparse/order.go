@@ -15,7 +15,7 @@ type Ordering int
 // The orderings.
 const (
 	// OrderAuto starts from OrderAMF, or from OrderColumnAMD for QR and for LU of
-	// a very unsymmetric pattern. If that leaves enough work to repay nested
+	// a very unsymmetric pattern with little fill. If that leaves enough work to repay nested
 	// dissection, it tries that too, and keeps the better.
 	OrderAuto Ordering = Ordering(ordering.Auto)
 	// OrderNatural keeps the matrix's own order.
@@ -41,7 +41,7 @@ func (o Ordering) String() string {
 // Order returns a's columns in the order to eliminate them, for [Permute] or
 // [Options.Permutation]. It orders A + Aᵀ if a is square, and AᵀA if it is not or
 // the ordering is [OrderColumnAMD].
-func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
+func Order[T Number](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
 	c, err := call.Begin(p, fn, Options{Ordering: o}.valid(fn), check.NotNil(fn, "a", a == nil))
 	if err != nil {
@@ -58,7 +58,7 @@ func Order[T Float](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 // stored entry, preferring large ones. It returns each column's row, or -1, and
 // the number paired, which is the structural rank. If all are, Permute(p, a, rows, nil)
 // has an entry at every place on the diagonal. It usually takes linear time.
-func Match[T Float](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
+func Match[T Number](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
 	const fn = "sparse.Match"
 	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
 	if err != nil {

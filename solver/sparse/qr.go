@@ -5,7 +5,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/frontal"
@@ -13,7 +13,7 @@ import (
 
 // QR factors a matrix of any shape and rank. It is [AnalyzeQR] with the default
 // options, and then [QRAnalysis.Factor].
-func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
+func QR[T Number](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 	const fn = "sparse.QR"
 	m := a.open()
 	c, err := csr.BeginFinite(p, fn, m)
@@ -28,7 +28,7 @@ func QR[T Float](p policy.Policy, a *CSR[T]) (*QRFactors[T], error) {
 }
 
 // A QRAnalysis is an ordering and a tree of fronts, for any matrix of one pattern.
-type QRAnalysis[T Float] struct {
+type QRAnalysis[T Number] struct {
 	pattern csr.Pattern
 	fronts  *frontal.Analysis
 	options Options
@@ -38,7 +38,7 @@ type QRAnalysis[T Float] struct {
 // values only guide the choice of columns that need no work. A wide matrix is
 // factored through its transpose, so there [Options.Permutation] orders the rows.
 // One dense row (or column, if wide) makes R dense.
-func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
+func AnalyzeQR[T Number](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
 	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), o.valid(fn))
 	if err != nil {
@@ -48,19 +48,23 @@ func AnalyzeQR[T Float](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], 
 }
 
 // upright returns a, or its transpose if it is wide.
-func upright[T Float](a *csr.Matrix[T]) *csr.Matrix[T] {
-	if a.Rows < a.Cols {
-		return new(csr.Transpose(a))
+func upright[T Number](c *call.Call, a *csr.Matrix[T]) (*csr.Matrix[T], error) {
+	if a.Rows >= a.Cols {
+		return a, nil
 	}
-	return a
+	transposed, err := csr.TransposeWithin(c, a)
+	return &transposed, err
 }
 
-func analyzeQR[T Float](c *call.Call, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
+func analyzeQR[T Number](c *call.Call, a *csr.Matrix[T], o Options) (*QRAnalysis[T], error) {
 	method, given, err := o.resolve(c, min(a.Rows, a.Cols))
 	if err != nil {
 		return nil, err
 	}
-	tall := upright(a)
+	tall, err := upright(c, a)
+	if err != nil {
+		return nil, err
+	}
 	c.StartStage("analyze", tall.Cols, 1)
 	fronts, err := frontal.Analyze(c, tall, method, given)
 	if err != nil {
@@ -103,7 +107,10 @@ func (s *QRAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*QRFact
 }
 
 func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], error) {
-	tall := upright(a)
+	tall, err := upright(c, a)
+	if err != nil {
+		return nil, err
+	}
 	c.SetMemoryLimit(s.options.MemoryLimit)
 	qr, err := frontal.Factor(c, s.fronts, tall, s.options.RankTolerance)
 	if err != nil {
@@ -112,8 +119,8 @@ func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], e
 	size := make([]T, tall.Cols)
 	least, _ := accuracy.Range(qr.Norms)
 	for j, norm := range qr.Norms {
-		if size[j] = max(norm, T(micro.Tiny[T]())); norm == 0 {
-			size[j] = T(least) // any size will do, and this one leaves their range as it is
+		if size[j] = scalar.FromFloat[T](max(scalar.Real(norm), scalar.Tiny[T]())); norm == 0 {
+			size[j] = scalar.FromFloat[T](least) // any size will do, and this one leaves their range as it is
 		}
 	}
 	f := &QRFactors[T]{qr, newInverse(a, qr.SolveTall, qr.SolveWide, Stats{
@@ -130,7 +137,7 @@ func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], e
 
 // QRFactors is a factorization M·P = Q·R, where M is A, or Aᵀ if A is wide. Q is
 // kept as sparse Householder reflectors.
-type QRFactors[T Float] struct {
+type QRFactors[T Number] struct {
 	factors *frontal.QR[T]
 	inverse *inverse[T]
 }

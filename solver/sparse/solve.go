@@ -17,28 +17,28 @@ import (
 // A singular matrix gives solver.ErrSingular, or if rounding hides that,
 // solver.ErrIllConditioned, which means that no digit can be trusted and comes
 // together with the solution.
-func Solve[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
+func Solve[T Number](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{}, true)
 	return x, err
 }
 
 // SolveWith is [Solve] with options, and a report of what it did. After an
 // error, the report holds what was known by then. If [Options.Method] asks for
-// Cholesky or LU and that proves unstable, x comes with solver.ErrIllConditioned.
-func SolveWith[T Float](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
+// Cholesky, LDL or LU and that proves unstable, x comes with solver.ErrIllConditioned.
+func SolveWith[T Number](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
 	return solve("sparse.SolveWith", p, a.open(), b, o, true)
 }
 
 // LeastSquares returns, of the x that minimize ‖A·x - b‖₂, the one of least
 // norm, by [QR]. a may be tall, wide or rank-deficient. As with [Solve],
 // solver.ErrIllConditioned comes together with the solution.
-func LeastSquares[T Float](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
+func LeastSquares[T Number](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
 	x, _, err := solve("sparse.LeastSquares", p, a.open(), b, Options{Method: MethodQR}, false)
 	return x, err
 }
 
 // LeastSquaresWith is [LeastSquares] with options, and a report that holds the rank. It ignores [Options.Method].
-func LeastSquaresWith[T Float](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
+func LeastSquaresWith[T Number](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {
 	o.Method = MethodQR
 	return solve("sparse.LeastSquaresWith", p, a.open(), b, o, false)
 }
@@ -59,7 +59,7 @@ type Report struct {
 	_ struct{}
 }
 
-func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Options, needInverse bool) ([]T, Report, error) {
+func solve[T Number](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Options, needInverse bool) ([]T, Report, error) {
 	if a == nil {
 		return nil, Report{}, check.NotNil(fn, "a", true)
 	}
@@ -80,7 +80,7 @@ func solve[T Float](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Optio
 
 // BackwardError returns ‖b - A·x‖ / (‖A‖·‖x‖ + ‖b‖) in the infinity norm: the
 // least relative change in A and b that makes x exact. It takes linear time.
-func BackwardError[T Float](p policy.Policy, a *CSR[T], x, b []T) (float64, error) {
+func BackwardError[T Number](p policy.Policy, a *CSR[T], x, b []T) (float64, error) {
 	const fn = "sparse.BackwardError"
 	if err := check.NotNil(fn, "a", a == nil); err != nil {
 		return 0, err

@@ -5,10 +5,9 @@ import (
 	"math"
 	"sync"
 
-	"golang.org/x/exp/constraints"
-
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // Failures records the systems of a batch that failed. It is safe for concurrent use.
@@ -72,10 +71,10 @@ func (c *Call) EachSystem(n int, status []error, solve func(c *Call, k int) erro
 }
 
 // NaNOnError fills the solution x with NaN if err is not nil, and returns err.
-func NaNOnError[T constraints.Float](x []T, err error) error {
+func NaNOnError[T scalar.Number](x []T, err error) error {
 	if err != nil {
 		for i := range x {
-			x[i] = T(math.NaN())
+			x[i] = scalar.FromParts[T](math.NaN(), math.NaN())
 		}
 	}
 	return err

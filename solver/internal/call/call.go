@@ -115,7 +115,7 @@ func (c *Call) SetMemoryLimit(bytes int64) { c.memoryLimit = bytes }
 // MemoryLimit returns the most bytes that [Call.Afford] allows.
 func (c *Call) MemoryLimit() int64 {
 	if c.memoryLimit == 0 {
-		return maxFactorBytes
+		return min(maxFactorBytes, machineBytes())
 	}
 	return min(c.memoryLimit, maxFactorBytes)
 }

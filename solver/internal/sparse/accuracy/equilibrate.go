@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -12,10 +13,10 @@ import (
 const EvenSpread = 32
 
 // Range returns the least and the greatest of the sizes that are not zero, or ones if there are none.
-func Range[T csr.Float](sizes []T) (least, greatest float64) {
+func Range[T csr.Number](sizes []T) (least, greatest float64) {
 	least = math.Inf(1)
 	for _, size := range sizes {
-		if v := float64(size); v > 0 && (v < least || v > greatest) {
+		if v := scalar.Real(size); v > 0 && (v < least || v > greatest) {
 			least, greatest = min(least, v), max(greatest, v)
 		}
 	}
@@ -26,36 +27,36 @@ func Range[T csr.Float](sizes []T) (least, greatest float64) {
 }
 
 // spread returns the ratio of the greatest size to the least that is not zero.
-func spread[T csr.Float](sizes []T) float64 {
+func spread[T csr.Number](sizes []T) float64 {
 	least, greatest := Range(sizes)
 	return greatest / least
 }
 
 // Even reports whether the sizes that are not zero are within EvenSpread of each other.
-func Even[T csr.Float](sizes []T) bool { return spread(sizes) <= EvenSpread }
+func Even[T csr.Number](sizes []T) bool { return spread(sizes) <= EvenSpread }
 
 // WellScaled reports whether the largest entries of a's rows are alike, and those of its columns.
-func WellScaled[T csr.Float](c *call.Call, a *csr.Matrix[T]) bool {
+func WellScaled[T csr.Number](c *call.Call, a *csr.Matrix[T]) bool {
 	loan := call.Borrow[T](c, a.Rows+a.Cols)
 	defer loan.Return()
 	return evenWhenScaled(loan.Data[:a.Rows], loan.Data[a.Rows:], a, nil, nil)
 }
 
 // evenWhenScaled calls maxima, and reports whether both its results are even.
-func evenWhenScaled[T csr.Float](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) bool {
+func evenWhenScaled[T csr.Number](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) bool {
 	maxima(rowMax, colMax, a, rows, cols)
 	return Even(rowMax) && Even(colMax)
 }
 
 // Equilibrate returns powers of two to multiply a's rows and columns by, so that
 // their largest entries are alike. Either is nil if it is not needed, and for a well-scaled matrix both are.
-func Equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T]) (rows, cols []T, err error) {
+func Equilibrate[T csr.Number](c *call.Call, a *csr.Matrix[T]) (rows, cols []T, err error) {
 	return equilibrate(c, a, true)
 }
 
 // equilibrate is Equilibrate, which with oneSided settles for scaling only the rows or only
 // the columns. That is quicker, but unlike the full method it can depend on a's units.
-func equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T], oneSided bool) (rows, cols []T, err error) {
+func equilibrate[T csr.Number](c *call.Call, a *csr.Matrix[T], oneSided bool) (rows, cols []T, err error) {
 	loan := call.Borrow[T](c, a.Rows+a.Cols)
 	defer loan.Return()
 	rowMax, colMax := loan.Data[:a.Rows], loan.Data[a.Rows:]
@@ -82,10 +83,10 @@ func equilibrate[T csr.Float](c *call.Call, a *csr.Matrix[T], oneSided bool) (ro
 
 // keepsDiagonal reports whether a scaling that brings the largest entries near 1 leaves no diagonal entry of a square matrix
 // negligible. One side alone does that where two parts in different units meet, although all the maxima are alike.
-func keepsDiagonal[T csr.Float](a *csr.Matrix[T], rows, cols []T) bool {
+func keepsDiagonal[T csr.Number](a *csr.Matrix[T], rows, cols []T) bool {
 	const negligible = 0x1p-8
 	for i := 0; i < a.Rows && a.Rows == a.Cols; i++ {
-		if v := csr.Abs(a.At(i, i)); v > 0 && v*sizeAt(rows, i)*sizeAt(cols, i) < negligible {
+		if v := scalar.Abs1(a.At(i, i)); v > 0 && v*sizeAt(rows, i)*sizeAt(cols, i) < negligible {
 			return false
 		}
 	}
@@ -93,38 +94,39 @@ func keepsDiagonal[T csr.Float](a *csr.Matrix[T], rows, cols []T) bool {
 }
 
 // maxima finds the largest magnitude in each row and column of a, scaled by rows and cols.
-func maxima[T csr.Float](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) {
+func maxima[T csr.Number](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) {
 	clear(colMax)
 	for i := range rowMax {
-		largest, scale, values := T(0), sizeAt(rows, i), a.RowValues(i)
+		largest, scale, values := 0.0, sizeAt(rows, i), a.RowValues(i)
 		for k, j := range a.Row(i) {
-			size := T(csr.Abs(values[k]) * scale * sizeAt(cols, int(j)))
+			size := scalar.Abs1(values[k]) * scale * sizeAt(cols, int(j))
 			if size > largest {
 				largest = size
 			}
-			if size > colMax[j] {
-				colMax[j] = size
+			if size > scalar.Real(colMax[j]) {
+				colMax[j] = scalar.FromFloat[T](size)
 			}
 		}
-		rowMax[i] = largest
+		rowMax[i] = scalar.FromFloat[T](largest)
 	}
 }
 
 // Reciprocals returns the power of two that brings each size near 1, or 1 for a size of zero.
-func Reciprocals[T csr.Float](sizes []T) []T {
+func Reciprocals[T csr.Number](sizes []T) []T {
 	scales := make([]T, len(sizes))
 	for k, size := range sizes {
-		scales[k] = micro.UnitScale(size)
+		scales[k] = scalar.UnitScale(size)
 	}
 	return scales
 }
 
 // Scaled returns a with its rows and columns multiplied by rows and cols, where nil means ones.
-func Scaled[T csr.Float](a *csr.Matrix[T], rows, cols []T) *csr.Matrix[T] {
+func Scaled[T csr.Number](a *csr.Matrix[T], rows, cols []T) *csr.Matrix[T] {
 	scaled := &csr.Matrix[T]{Pattern: a.Pattern, Val: make([]T, len(a.Val))}
 	for i := range a.Rows {
 		for at := a.Ptr[i]; at < a.Ptr[i+1]; at++ {
-			scaled.Val[at] = T(float64(a.Val[at]) * sizeAt(cols, int(a.Idx[at])) * sizeAt(rows, i))
+			v, row, col := a.Val[at], sizeAt(rows, i), sizeAt(cols, int(a.Idx[at]))
+			scaled.Val[at] = scalar.FromParts[T](scalar.Real(v)*col*row, scalar.Imag(v)*col*row)
 		}
 	}
 	return scaled
@@ -134,7 +136,7 @@ func Scaled[T csr.Float](a *csr.Matrix[T], rows, cols []T) *csr.Matrix[T] {
 // squared logarithms of a's entries (Curtis and Reid 1972). It runs conjugate
 // gradients on the normal equations, whose unknowns are the exponents of the rows
 // and then the columns. What a limited number of steps leaves undone varies slowly from row to row.
-func geometricScaling[T csr.Float](c *call.Call, cols []T, a *csr.Matrix[T]) error {
+func geometricScaling[T csr.Number](c *call.Call, cols []T, a *csr.Matrix[T]) error {
 	const maxIterations, tolerance = 100, 1e-4 // the mean square of an exponent's imbalance
 	n := a.Rows + a.Cols
 	loan := call.Borrow[float64](c, 5*n)
@@ -152,7 +154,7 @@ func geometricScaling[T csr.Float](c *call.Call, cols []T, a *csr.Matrix[T]) err
 		}
 	}
 	eachEntry(func(row, col int, v T) {
-		_, log := math.Frexp(float64(v))
+		_, log := math.Frexp(scalar.Abs1(v))
 		count[row], count[col] = count[row]+1, count[col]+1
 		residual[row], residual[col] = residual[row]-float64(log), residual[col]-float64(log)
 	})

@@ -5,13 +5,13 @@ import (
 	"sync"
 
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // A Guard solves with factors. If they failed their screening, it also refines and
 // verifies each solution. Solves may run concurrently, and the other methods need exclusive use.
-type Guard[T csr.Float] struct {
+type Guard[T csr.Number] struct {
 	Verifier[T] // whose matrix is set only by Keep
 	checking    bool
 
@@ -39,14 +39,29 @@ func (g *Guard[T]) ScreenLU(c *call.Call, a *csr.Matrix[T], minPivot float64) er
 	if g.checking = false; safelyDominant(c, a, minPivot) {
 		return nil
 	}
-	// The pivots were chosen with the columns unscaled, so that is how they must prove themselves.
-	if miss, err := g.trial(c, a, nil, 0); miss <= trialTolerance[T]() && !hasLongRow(a) || err != nil {
+	if passed, err := g.passesUnscaled(c, a); passed || err != nil {
 		return err
 	}
 	g.ScaleRowsThenColumns(a)
 	s, err := g.assessByTrials(c, a, 1)
 	g.check(a, s)
 	return err
+}
+
+// ScreenLDL screens new L·D·Lᵀ factors of a, whose scaling is set.
+func (g *Guard[T]) ScreenLDL(c *call.Call, a *csr.Matrix[T]) error {
+	if passed, err := g.passesUnscaled(c, a); passed || err != nil {
+		return err
+	}
+	s, err := g.assessByTrials(c, a, 1)
+	g.check(a, s)
+	return err
+}
+
+// passesUnscaled tries factors whose pivots depend on a scaling. They must prove themselves in the caller's units.
+func (g *Guard[T]) passesUnscaled(c *call.Call, a *csr.Matrix[T]) (bool, error) {
+	miss, err := g.trial(c, a, nil, 0)
+	return miss <= trialTolerance[T]() && !hasLongRow(a), err
 }
 
 // ScreenCholesky screens new Cholesky factors of a, whose scaling is set.
@@ -64,7 +79,7 @@ func (g *Guard[T]) ScreenCholesky(c *call.Call, a *csr.Matrix[T], minPivot float
 // ScreenQR screens new QR factors of a, whose scaling is set. amplification
 // estimates the norm of the scaled matrix's pseudoinverse.
 func (g *Guard[T]) ScreenQR(c *call.Call, a *csr.Matrix[T], amplification float64) error {
-	miss := amplification * micro.Epsilon[T]()
+	miss := amplification * scalar.Epsilon[T]()
 	if g.Rows > g.Cols {
 		miss *= max(amplification/64, 1) // a fit's error can grow with its square
 	}
@@ -145,7 +160,7 @@ func (v *Verifier[T]) solve(c *call.Call, x, b []T) error {
 		return err
 	}
 	// The backward error need only be small enough to leave x a few digits.
-	goal := min(max(trialTolerance[T]()/v.Assessment.Condition, 8*micro.Epsilon[T]()), stableError[T]())
+	goal := min(max(trialTolerance[T]()/v.Assessment.Condition, 8*scalar.Epsilon[T]()), stableError[T]())
 	refined, err := v.Refine(c, x, kept.Data, goal)
 	if err != nil {
 		return err

@@ -12,17 +12,31 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // An Inverse applies the pseudoinverse of a matrix A through its factors.
-type Inverse[T csr.Float] struct {
-	Rows, Cols, Rank  int // of A
-	Solve, Transposed csr.SolveFunc[T]
+type Inverse[T csr.Number] struct {
+	Rows, Cols, Rank  int              // of A
+	Solve, Transposed csr.SolveFunc[T] // the latter conjugates nothing
 
-	// The scaled matrix is A with its rows and columns divided by these, where nil means ones.
+	// The scaled matrix is A with its rows and columns divided by these, which are real. Nil means ones.
 	RowSize, ColSize []T
 	Norm             float64 // its 1-norm
+}
+
+// Conjugated returns the solver for the conjugate of the square matrix that solve inverts. For a Hermitian matrix, that is its transpose.
+func Conjugated[T csr.Number](solve csr.SolveFunc[T]) csr.SolveFunc[T] {
+	if !scalar.IsComplex[T]() {
+		return solve
+	}
+	return func(c call.Call, x, b []T) error {
+		copy(x, b)
+		micro.Conjugate(x)
+		defer micro.Conjugate(x)
+		return solve(c, x, x)
+	}
 }
 
 // invertible reports whether A is square and has full rank.
@@ -37,11 +51,11 @@ func (f *Inverse[T]) ofTranspose(rowSize, colSize []T) Inverse[T] {
 }
 
 // sizeAt returns an element of RowSize or ColSize.
-func sizeAt[T csr.Float](sizes []T, i int) float64 {
+func sizeAt[T csr.Number](sizes []T, i int) float64 {
 	if sizes == nil {
 		return 1
 	}
-	return float64(sizes[i])
+	return scalar.Real(sizes[i])
 }
 
 // SetScaling sets the sizes of a's rows and columns, and with them the norm.
@@ -50,18 +64,17 @@ func (f *Inverse[T]) SetScaling(c *call.Call, a *csr.Matrix[T], rowSize, colSize
 	defer loan.Return()
 	sums, values, at := loan.Data, a.Val[:len(a.Idx)], 0
 	clear(sums)
-	if rowSize == nil {
-		for at, j := range a.Idx {
-			sums[j] += csr.Abs(values[at])
-		}
-	}
-	for i, size := range rowSize {
-		for scale, end := 1/float64(size), a.Ptr[i+1]; at < end; at++ {
-			sums[a.Idx[at]] += scale * csr.Abs(values[at])
+	for i, end := range a.Ptr[1:] {
+		for scale := 1 / sizeAt(rowSize, i); at < end; at++ {
+			size := scalar.Abs1(values[at])
+			if scalar.IsComplex[T]() {
+				size = scalar.Abs(values[at])
+			}
+			sums[a.Idx[at]] += scale * size
 		}
 	}
 	for j, size := range colSize {
-		sums[j] /= float64(size)
+		sums[j] /= scalar.Real(size)
 	}
 	f.RowSize, f.ColSize, f.Norm = rowSize, colSize, csr.MaxAbs(sums)
 }
@@ -78,7 +91,11 @@ func (f *Inverse[T]) ScaleRowsThenColumns(a *csr.Matrix[T]) {
 		scale := csr.Reciprocal[T](csr.MaxAbs(values))
 		f.RowSize[i] = 1 / scale
 		for k, j := range a.Row(i) {
-			f.ColSize[j] += micro.Abs(values[k] * scale)
+			size := scalar.Abs1(values[k] * scale)
+			if scalar.IsComplex[T]() {
+				size = scalar.Abs(values[k] * scale)
+			}
+			f.ColSize[j] += scalar.FromFloat[T](size)
 		}
 	}
 	f.Norm = 1
@@ -91,7 +108,9 @@ func (f *Inverse[T]) Condition(c *call.Call) (float64, error) {
 	}
 	norm := linalg.EstimateNorm(c, f.Cols, f.Rows, 1, func(x, b []T, transposed bool) {
 		if transposed {
+			micro.Conjugate(b)
 			c.Fail(scaledSolve(c, f.Transposed, x, f.RowSize, b, f.ColSize))
+			micro.Conjugate(x)
 		} else {
 			c.Fail(scaledSolve(c, f.Solve, x, f.ColSize, b, f.RowSize))
 		}
@@ -103,7 +122,7 @@ func (f *Inverse[T]) Condition(c *call.Call) (float64, error) {
 }
 
 // scaledSolve sets x = diag(xSize)·solve(diag(bSize)·b), and overwrites b.
-func scaledSolve[T csr.Float](c *call.Call, solve csr.SolveFunc[T], x, xSize, b, bSize []T) error {
+func scaledSolve[T csr.Number](c *call.Call, solve csr.SolveFunc[T], x, xSize, b, bSize []T) error {
 	micro.ScaleEach(b[:len(bSize)], bSize)
 	err := solve(*c, x, b)
 	micro.ScaleEach(x[:len(xSize)], xSize)
@@ -111,9 +130,9 @@ func scaledSolve[T csr.Float](c *call.Call, solve csr.SolveFunc[T], x, xSize, b,
 }
 
 // scaledMax returns the largest magnitude in x, with each element times its size. It is NaN if an element is.
-func scaledMax[T csr.Float](x, sizes []T) (largest float64) {
+func scaledMax[T csr.Number](x, sizes []T) (largest float64) {
 	for j, v := range x {
-		largest = max(largest, csr.Abs(v)*sizeAt(sizes, j))
+		largest = max(largest, scalar.Abs1(v)*sizeAt(sizes, j))
 	}
 	return largest
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -18,8 +19,8 @@ const maxSteps = 10
 
 // stableError is the largest backward error that counts as rounding. Residuals are
 // summed in float64, which leaves far less in those of float32.
-func stableError[T csr.Float]() float64 {
-	return max(1000*micro.Epsilon[float64](), 32*micro.Epsilon[T]())
+func stableError[T csr.Number]() float64 {
+	return max(1000*scalar.Epsilon[float64](), 32*scalar.Epsilon[T]())
 }
 
 // Refine corrects x, which the factors found for A·x = b, until its backward error is at most goal or no longer halves.

@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -16,8 +17,8 @@ import (
 // No entry in the inverses of such a matrix's unit triangular factors is above
 // 1, so none in its own inverse is above n/minPivot. That proves a bound on the
 // condition number for the price of one pass over a.
-func safelyDominant[T csr.Float](c *call.Call, a *csr.Matrix[T], minPivot float64) bool {
-	eps, n := micro.Epsilon[T](), float64(a.Rows)
+func safelyDominant[T csr.Number](c *call.Call, a *csr.Matrix[T], minPivot float64) bool {
+	eps, n := scalar.Epsilon[T](), float64(a.Rows)
 	maxDiagonal := minPivot / (32 * eps * n * n)
 	if !(minPivot < maxDiagonal) {
 		return false
@@ -29,7 +30,10 @@ func safelyDominant[T csr.Float](c *call.Call, a *csr.Matrix[T], minPivot float6
 	for i, end := range a.Ptr[1:] {
 		var sum, diagonal float64
 		for ; at < uint(end); at++ {
-			j, size := *raw.At(a.Idx, at), csr.Abs(*raw.At(a.Val, at))
+			j, size := *raw.At(a.Idx, at), scalar.Abs1(*raw.At(a.Val, at))
+			if scalar.IsComplex[T]() {
+				size = scalar.Abs(*raw.At(a.Val, at))
+			}
 			sum += size
 			*raw.At(excess, uint(j)) += size
 			if int(j) == i {
@@ -51,8 +55,8 @@ func safelyDominant[T csr.Float](c *call.Call, a *csr.Matrix[T], minPivot float6
 
 // hasLongRow reports whether substitution would sum so many terms of one row that their rounding errors
 // could pile up. They do where the terms have one sign, so a trial does not show it.
-func hasLongRow[T csr.Float](a *csr.Matrix[T]) bool {
-	limit := trialTolerance[T]() / micro.Epsilon[T]()
+func hasLongRow[T csr.Number](a *csr.Matrix[T]) bool {
+	limit := trialTolerance[T]() / scalar.Epsilon[T]()
 	if float64(a.Cols) <= limit {
 		return false
 	}
@@ -80,11 +84,11 @@ func (f *Inverse[T]) trial(c *call.Call, a *csr.Matrix[T], colSize []T, seed uin
 	err = f.Solve(*c, got, got)
 	micro.AddScaled(got, -1, want)
 	micro.ScaleEach(got[:len(colSize)], colSize)
-	return float64(micro.Norm(got)), err
+	return scalar.Real(micro.Norm(got)), err
 }
 
 // trialTolerance is the most by which factors may miss in a trial and still pass on that alone.
-func trialTolerance[T csr.Float]() float64 { return min(math.Cbrt(micro.Epsilon[T]()), 0x1p-12) }
+func trialTolerance[T csr.Number]() float64 { return min(math.Cbrt(scalar.Epsilon[T]()), 0x1p-12) }
 
 // assessByTrials is assess, but first tries to do with a few trials, from the given seed on.
 // Each must find a few digits, and together they must leave as little to chance as one that passes alone.
@@ -99,13 +103,13 @@ func (f *Inverse[T]) assessByTrials(c *call.Call, a *csr.Matrix[T], seed uint64)
 			return f.assess(c, a)
 		}
 		if chance, worst = chance*miss, max(worst, miss); chance <= trialTolerance[T]() {
-			return Assessment{Condition: max(worst/micro.Epsilon[T](), 1), Trusted: true}, nil
+			return Assessment{Condition: max(worst/scalar.Epsilon[T](), 1), Trusted: true}, nil
 		}
 	}
 }
 
 // multiply sets y = A·x.
-func multiply[T csr.Float](y []T, a *csr.Matrix[T], x []T) {
+func multiply[T csr.Number](y []T, a *csr.Matrix[T], x []T) {
 	x, at := x[:a.Cols], uint(0)
 	for i, end := range a.Ptr[1:] {
 		var sum T

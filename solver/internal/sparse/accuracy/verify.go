@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -32,7 +33,7 @@ func (s Assessment) illConditioned(c *call.Call) error {
 // arbitrary right-hand side, and a step of refinement measures the error. That
 // trial lets the limit be the full 2/ε.
 func (f *Inverse[T]) assess(c *call.Call, a *csr.Matrix[T]) (Assessment, error) {
-	roundoff := micro.Epsilon[T]() / 2
+	roundoff := scalar.Epsilon[T]() / 2
 	condition, err := f.Condition(c)
 	s := Assessment{Condition: condition, Trusted: condition*math.Sqrt(roundoff) < 1}
 	if err != nil || s.Trusted || condition*roundoff >= 1 || !f.invertible() {
@@ -44,7 +45,7 @@ func (f *Inverse[T]) assess(c *call.Call, a *csr.Matrix[T]) (Assessment, error) 
 	b, x, correction := loan.Data[:n], loan.Data[n:2*n], loan.Data[2*n:]
 	csr.FillRandom(b, 2)
 	for i, v := range b {
-		b[i] = (1 + v/2) * T(sizeAt(f.RowSize, i))
+		b[i] = (1 + v/2) * scalar.FromFloat[T](sizeAt(f.RowSize, i))
 	}
 	if err := f.Solve(*c, x, b); err != nil {
 		return s, err
@@ -68,7 +69,7 @@ func (f *Inverse[T]) assess(c *call.Call, a *csr.Matrix[T]) (Assessment, error) 
 const maxError = 0.02
 
 // A Verifier refines and verifies solutions with the matrix A, whose factors it has. It is safe for concurrent use.
-type Verifier[T csr.Float] struct {
+type Verifier[T csr.Number] struct {
 	Inverse[T]
 	A          csr.Matrix[T]
 	Assessment Assessment // which only Verify needs
@@ -116,7 +117,7 @@ func (v *Verifier[T]) rowsAlike(c *call.Call) bool {
 
 // stableByRows reports whether QR factors of a, with about the given condition number, serve every row in the caller's units.
 func (f *Inverse[T]) stableByRows(c *call.Call, a *csr.Matrix[T], condition float64) (bool, error) {
-	if harmless[T](spread(f.ColSize)*micro.Epsilon[T](), condition) {
+	if harmless[T](spread(f.ColSize)*scalar.Epsilon[T](), condition) {
 		return true, nil
 	}
 	backward, err := f.trialBackward(c, a, nil)
@@ -124,8 +125,8 @@ func (f *Inverse[T]) stableByRows(c *call.Call, a *csr.Matrix[T], condition floa
 }
 
 // harmless reports whether a backward error is as small as can be asked, or leaves the solution several digits.
-func harmless[T csr.Float](backward, condition float64) bool {
-	return backward <= 1000*micro.Epsilon[T]() || backward*condition <= trialTolerance[T]()
+func harmless[T csr.Number](backward, condition float64) bool {
+	return backward <= 1000*scalar.Epsilon[T]() || backward*condition <= trialTolerance[T]()
 }
 
 // Verify returns solver.ErrIllConditioned unless x, which was refined, can be trusted.
@@ -157,18 +158,18 @@ func fitError(backward, condition, residual float64) float64 {
 
 // normwiseTrusted reports whether the norms of the scaled matrix promise a digit of the least-squares solution x, whose residual is r.
 func (f *Inverse[T]) normwiseTrusted(x, r []T, condition float64) bool {
-	eps := micro.Epsilon[T]()
+	eps := scalar.Epsilon[T]()
 	if !(condition*eps < maxError) || f.Rank == f.Rows {
 		return condition*eps < maxError
 	}
 	var squaresR, squaresX float64
 	unit := scaledMax(x, f.ColSize)
 	for i, v := range r {
-		relative := ratio(float64(v)/sizeAt(f.RowSize, i), unit)
+		relative := ratio(scalar.Abs(v)/sizeAt(f.RowSize, i), unit)
 		squaresR += relative * relative
 	}
 	for j, v := range x {
-		relative := ratio(float64(v)*sizeAt(f.ColSize, j), unit)
+		relative := ratio(scalar.Abs(v)*sizeAt(f.ColSize, j), unit)
 		squaresX += relative * relative
 	}
 	return fitError(eps, condition, math.Sqrt(ratio(squaresR, squaresX))) < 0.5 // the residual's term is seldom sharp
@@ -183,20 +184,20 @@ func (f *Inverse[T]) componentwiseBound(c *call.Call, a *csr.Matrix[T], x, b, r 
 	rowSize, colSize := loan.Data[:f.Rows], loan.Data[f.Rows:] // the latter is 1 over the unknown's size
 	TermSizes(rowSize, a, x, b)
 	clear(colSize)
-	eps, residual := micro.Epsilon[T](), 0.0
+	eps, residual := scalar.Epsilon[T](), 0.0
 	for i, size := range rowSize {
-		if float64(size) < micro.Tiny[T]()/eps {
+		if scalar.Real(size) < scalar.Tiny[T]()/eps {
 			rowSize[i] = 0
 			continue
 		}
 		values := a.RowValues(i)
 		for k, j := range a.Row(i) {
-			colSize[j] = max(colSize[j], micro.Abs(values[k])/size)
+			colSize[j] = scalar.FromFloat[T](max(scalar.Real(colSize[j]), scalar.Abs1(values[k])/scalar.Real(size)))
 		}
 		if f.Rank < f.Rows {
-			residual = max(residual, csr.Abs(r[i]/size))
+			residual = max(residual, scalar.Abs1(r[i]/size))
 		} else {
-			rowSize[i] += micro.Abs(r[i]) / T(eps)
+			rowSize[i] += scalar.FromFloat[T](scalar.Abs1(r[i]) / eps)
 		}
 	}
 	f.fillZeroSizes(rowSize, colSize)
@@ -232,8 +233,8 @@ func (f *Inverse[T]) trialBackward(c *call.Call, a *csr.Matrix[T], colSize []T) 
 func (f *Inverse[T]) fillZeroSizes(rowSize, colSize []T) {
 	level := math.Inf(1)
 	for j, size := range colSize {
-		if size > 0 {
-			level = min(level, sizeAt(f.ColSize, j)/float64(size))
+		if scalar.Real(size) > 0 {
+			level = min(level, sizeAt(f.ColSize, j)/scalar.Real(size))
 		}
 	}
 	if math.IsInf(level, 1) || level == 0 {
@@ -241,12 +242,12 @@ func (f *Inverse[T]) fillZeroSizes(rowSize, colSize []T) {
 	}
 	for i, size := range rowSize {
 		if size == 0 {
-			rowSize[i] = T(level * sizeAt(f.RowSize, i))
+			rowSize[i] = scalar.FromFloat[T](level * sizeAt(f.RowSize, i))
 		}
 	}
 	for j, size := range colSize {
 		if size == 0 {
-			colSize[j] = T(sizeAt(f.ColSize, j) / level)
+			colSize[j] = scalar.FromFloat[T](sizeAt(f.ColSize, j) / level)
 		}
 	}
 }

@@ -132,9 +132,6 @@ func (s *Supernodes) ListRows(c *call.Call, t *Tree) error {
 	return nil
 }
 
-// Children returns a pattern that lists each supernode's children.
-func (s *Supernodes) Children() csr.Pattern { return csr.Group(s.Parent, s.Len()) }
-
 // Locate sets local[i] to the place of row i in supernode k's list, for each of its rows.
 func (s *Supernodes) Locate(k int, local []int32) {
 	for at, i := range s.Rows.Row(k) {

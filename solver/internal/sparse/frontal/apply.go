@@ -41,17 +41,21 @@ func (f *QR[T]) SolveWide(c call.Call, x, b []T) (err error) {
 	if f.second != nil {
 		err = f.second.SolveTall(c, y[:f.Rank], b)
 	} else {
-		removeSpan(gather(y, b, f.Order), f.null)
+		micro.Conjugate(gather(y, b, f.Order))
+		removeSpan(y, f.null)
+		micro.Conjugate(y)
 		err = f.substituteTransposed(&c, y)
 		gather(y, y, f.pivots)
 	}
 	if err != nil {
 		return err
 	}
+	micro.Conjugate(y[:f.Rank])
+	defer micro.Conjugate(x)
 	return f.expand(&c, x, y[:f.Rank])
 }
 
-// project sets head, of length Rank, to the leading part of Qᵀ·b.
+// project sets head, of length Rank, to the leading part of Qᴴ·b.
 func (f *QR[T]) project(c *call.Call, head, b []T) error {
 	loan := call.Borrow[T](c, f.rows+f.maxHeight)
 	defer loan.Return()
@@ -102,7 +106,7 @@ func (h reflector[T]) exchange(z []T) { z[0], z[h.pivot] = z[h.pivot], z[0] }
 
 func (h reflector[T]) apply(z, vector []T) {
 	if z = z[:h.length]; h.tau != 0 {
-		micro.AddScaled(z, -h.tau*pairwiseDot(z, vector), vector)
+		micro.AddScaled(z, -h.tau*pairwiseDot(vector[:len(z)], z), vector)
 	}
 }
 

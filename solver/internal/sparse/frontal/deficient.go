@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
@@ -89,7 +90,7 @@ func (f *QR[T]) Dependent() []int32 {
 // unit norm, make up a dependent one with weights that would cost a quarter of the digits.
 // originalNorms are those of the columns before any scaling.
 func (f *QR[T]) nullSpace(c *call.Call, dependent []int32, units, originalNorms []T) ([]T, error) {
-	n, eps := len(f.Order), micro.Epsilon[T]()
+	n, eps := len(f.Order), scalar.Epsilon[T]()
 	amplification, err := f.Amplification(c)
 	if err != nil {
 		return nil, err
@@ -107,12 +108,12 @@ func (f *QR[T]) nullSpace(c *call.Call, dependent []int32, units, originalNorms 
 			return nil, err
 		}
 		for i, norm := range norms {
-			weight, own := csr.Abs(v[i])*float64(norm), float64(norms[j])
+			weight, own := scalar.Abs1(v[i])*scalar.Real(norm), scalar.Real(norms[j])
 			if !(weight <= maxWeight*own) {
 				return nil, nil
 			}
 			// On a much smaller column, a weight that is rounding error would outweigh the true ones.
-			if weight < noise*own && accuracy.EvenSpread*originalNorms[f.Order[i]] < originalNorms[f.Order[j]] {
+			if weight < noise*own && accuracy.EvenSpread*scalar.Real(originalNorms[f.Order[i]]) < scalar.Real(originalNorms[f.Order[j]]) {
 				v[i] = 0
 			}
 		}
@@ -128,14 +129,14 @@ func (f *QR[T]) nullSpace(c *call.Call, dependent []int32, units, originalNorms 
 
 // removeSpan makes v orthogonal to the rows of basis, which are orthonormal. Each pass removes
 // the rounding errors of the one before, which matter for as long as most of v cancels.
-func removeSpan[T csr.Float](v, basis []T) {
+func removeSpan[T csr.Number](v, basis []T) {
 	const maxPasses = 40
-	before := T(math.Inf(1))
+	before := math.Inf(1)
 	for pass := 0; pass < maxPasses && len(basis) > 0; pass++ {
 		for rest := basis; len(rest) > 0; rest = rest[len(v):] {
-			micro.AddScaled(v, -micro.Dot(v, rest), rest)
+			micro.AddScaled(v, -micro.DotConj(rest[:len(v)], v), rest)
 		}
-		after := micro.Norm(v)
+		after := scalar.Real(micro.Norm(v))
 		if 2*after >= before {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -26,9 +27,9 @@ const (
 	updateCols = 8 * strip
 )
 
-type qrWorker[T csr.Float] struct {
+type qrWorker[T csr.Number] struct {
 	*QR[T]
-	call     call.Call
+	call     *call.Call
 	a        *csr.Matrix[T]
 	floor    []T
 	pivoting bool // whether to exchange rows, which only a badly scaled matrix needs
@@ -73,7 +74,7 @@ func (w *qrWorker[T]) assemble(k int) {
 	for j := range w.Width(k) {
 		next[j] = int32(len(w.entering.Row(first + j)))
 	}
-	for _, c := range w.children.Row(k) {
+	for _, c := range w.climb.Children.Row(k) {
 		child, columns := &w.fronts[c], w.Rows.Row(int(c))
 		for _, h := range child.reflectors[child.rank:] {
 			next[local[columns[h.column]]]++
@@ -94,7 +95,7 @@ func (w *qrWorker[T]) assemble(k int) {
 			next[j]++
 		}
 	}
-	for _, c := range w.children.Row(k) {
+	for _, c := range w.climb.Children.Row(k) {
 		child, columns, own := &w.fronts[c], w.Rows.Row(int(c)), w.Width(int(c))
 		passed := child.reflectors[child.rank:]
 		places, values := w.places[:0], child.contribution.Data
@@ -121,7 +122,7 @@ func (w *qrWorker[T]) placeRow(dense []T, local []int32, i int) {
 }
 
 // factorPanel reduces the columns [lo, hi), and applies their reflectors to the
-// columns after them as one product I - V·Yᵀ (Bischof and Van Loan 1987).
+// columns after them as one product I - V·Yᵀ (Bischof and Van Loan 1987). Y takes in the conjugation.
 func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	top := len(w.made)
 	span := int(w.stair[hi-1]) - top // the rows that the panel touches
@@ -144,7 +145,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 		if count == reach {
 			continue
 		}
-		head, rest := csr.Abs(column[count]), pairwiseNorm(column[count+1:])
+		head, rest := scalar.Abs(column[count]), pairwiseNorm(column[count+1:])
 		if j < w.Width(k) && w.drops(k, j, head, rest) {
 			continue
 		}
@@ -157,7 +158,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 			rest = pairwiseNorm(column[count+1:])
 		}
 		var tau T
-		column[count], tau = factor.ReflectWithNorm(column[count:], T(rest))
+		column[count], tau = factor.ReflectWithNorm(column[count:], scalar.FromFloat[T](rest))
 		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), int32(pivot), tau})
 		w.fronts[k].flops += 4 * float64(reach-count) * float64(len(w.stair)-j)
 		if j+1 == len(w.stair) { // no column is left to apply it to
@@ -168,8 +169,9 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 		copy(v[count:], column[count:])
 		v[count] = 1
 		copy(y, v)
+		micro.Conjugate(y)
 		if count > 0 {
-			pairwiseDotRows(dots, vt[count:], span, v[count:reach])
+			pairwiseDotRows(dots, vt[count:], span, y[count:reach])
 			micro.AddRows(y[:reach], -1, yt, span, dots)
 		}
 		micro.Scale(y[:reach], tau)
@@ -187,20 +189,21 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	if height > tallFront*len(w.stair) {
 		run = stripRun
 	}
-	if !w.late[k] {
+	if !w.climb.Late[k] {
 		applyPanel(trailing, height, rest, span, run, count, y, vt)
 		return w.call.Spend(rest * span)
 	}
-	return w.call.Policy().Run(policy.Job{Name: w.call.Name(), N: rest, TileSize: updateCols}, func(t policy.Tile) {
-		applyPanel(trailing[t.Lo*height:], height, t.Hi-t.Lo, span, run, count, y, vt)
+	w.call.Split(rest, updateCols, 2*count*span, func(lo, hi int) {
+		applyPanel(trailing[lo*height:], height, hi-lo, span, run, count, y, vt)
 	})
+	return w.call.Err()
 }
 
 // drops reports whether column j of front k is dependent, and records it if so.
 // What is left of the column is an entry of magnitude head, and others whose norm is rest.
 func (w *qrWorker[T]) drops(k, j int, head, rest float64) bool {
 	column := w.First[k] + int32(j)
-	floor := float64(w.floor[w.frontOrder[column]])
+	floor := scalar.Real(w.floor[w.frontOrder[column]])
 	if head > floor || rest > floor || math.Hypot(head, rest) > floor {
 		return false
 	}
@@ -216,7 +219,7 @@ func exchangeRows[T any](columns []T, height, i, other int) {
 }
 
 // applyPanel sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles. It sums at most run terms at a time.
-func applyPanel[T csr.Float](ct []T, height, cols, span, run, count int, y, vt []T) {
+func applyPanel[T csr.Number](ct []T, height, cols, span, run, count int, y, vt []T) {
 	var product panelProduct[T]
 	tile := micro.TileCols[T]()
 	for j := 0; j < cols; j += strip {
@@ -248,7 +251,7 @@ func (w *qrWorker[T]) keep(k int) {
 		vectors[0], vectors = 1, vectors[h.length:]
 	}
 	w.copyRows(t.r, t.reflectors[:t.rank])
-	t.contribution = call.Borrow[T](&w.call, passed)
+	t.contribution = call.Borrow[T](w.call, passed)
 	out, g := t.contribution.Data, t.rank
 	for j := own; j < cols; j++ {
 		if g < len(t.reflectors) && int(t.reflectors[g].column) == j {

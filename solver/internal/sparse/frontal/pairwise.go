@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -15,25 +16,25 @@ const (
 	dotRun   = 256
 )
 
-// pairwiseDot is micro.Dot.
-func pairwiseDot[T csr.Float](x, y []T) T {
+// pairwiseDot is micro.DotConj.
+func pairwiseDot[T csr.Number](x, y []T) T {
 	if len(x) <= dotRun {
-		return micro.Dot(x, y)
+		return micro.DotConj(x, y)
 	}
 	half := len(x) / 2
 	return pairwiseDot(x[:half], y) + pairwiseDot(x[half:], y[half:])
 }
 
 // pairwiseNorm is micro.Norm.
-func pairwiseNorm[T csr.Float](x []T) float64 {
+func pairwiseNorm[T csr.Number](x []T) float64 {
 	if len(x) <= dotRun {
-		return float64(micro.Norm(x))
+		return scalar.Real(micro.Norm(x))
 	}
 	return math.Hypot(pairwiseNorm(x[:len(x)/2]), pairwiseNorm(x[len(x)/2:]))
 }
 
 // pairwiseDotRows sets dots to A·x, where A has a row for each of the panel's reflectors.
-func pairwiseDotRows[T csr.Float](dots, a []T, aRow int, x []T) {
+func pairwiseDotRows[T csr.Number](dots, a []T, aRow int, x []T) {
 	if len(x) <= dotRun {
 		clear(dots)
 		micro.DotRows(dots, 1, a, aRow, x)
@@ -47,7 +48,7 @@ func pairwiseDotRows[T csr.Float](dots, a []T, aRow int, x []T) {
 }
 
 // A panelProduct holds a strip of Cᵀ·Y, with rows that are maxPanelCols apart.
-type panelProduct[T csr.Float] [strip * maxPanelCols]T
+type panelProduct[T csr.Number] [strip * maxPanelCols]T
 
 // set sets the product to Cᵀ·Y over depth terms, in runs of at most run. Y is packed in tiles of the given size.
 func (s *panelProduct[T]) set(rows, count, depth, run int, ct []T, height int, y []T, tileSize int) {

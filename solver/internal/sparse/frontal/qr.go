@@ -1,5 +1,4 @@
-// Package frontal holds the multifrontal factorizations, whose fronts change
-// size with the values: QR with rank detection, and the inertia of a symmetric matrix.
+// Package frontal is multifrontal QR with rank detection. Its fronts change size with the values.
 package frontal
 
 import (
@@ -32,12 +31,8 @@ type Analysis struct {
 	position   []int32 // the inverse of Order
 	frontOrder []int32 // Order without the singletons
 	rows       int
-	children   csr.Pattern
 	entering   csr.Pattern // for each column, the rows of A that start at it
-	work       []float64
-	late       []bool // fronts that run one at a time after the sweep, each in parallel
-	schedule   *etree.Schedule
-	total      float64
+	climb      *etree.Climb
 }
 
 // lateWork is the work of a front that repays a parallel job for each of its panels.
@@ -45,11 +40,11 @@ const lateWork = 2e8
 
 // Analyze plans the factorization of a, unless c cannot afford R alone. It orders
 // the columns by method after taking out the singletons, or keeps to given if that is not nil.
-func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
+func Analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
 	return analyze(c, a, nil, method, given)
 }
 
-func analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32) (*Analysis, error) {
+func analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], floor []T, method ordering.Method, given []int32) (*Analysis, error) {
 	temp := c.Scratch()
 	defer temp.Release()
 	s := &Analysis{rows: a.Rows, Order: make([]int32, 0, a.Cols)}
@@ -72,7 +67,7 @@ func analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, method orde
 	if err := s.ListRows(c, t); err != nil {
 		return nil, err
 	}
-	s.children, s.entering = s.Children(), csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
+	s.entering = csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
 	gather(s.entering.Idx, rows, s.entering.Idx)
 	s.plan()
 	return s, nil
@@ -80,28 +75,22 @@ func analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, method orde
 
 // plan estimates each front's work, as if the rank were full, and schedules them.
 func (s *Analysis) plan() {
-	s.work, s.late = make([]float64, s.Len()), make([]bool, s.Len())
-	early, height := make([]float64, s.Len()), make([]int, s.Len())
+	work, height := make([]float64, s.Len()), make([]int, s.Len())
 	for k, up := range s.Parent {
 		height[k] += s.entering.Ptr[s.First[k+1]] - s.entering.Ptr[s.First[k]]
 		m, n := float64(height[k]), float64(s.Height[k])
-		s.work[k] = 1e4*min(m, n) + m*n*(min(m, n)+16)
-		s.total += s.work[k]
-		if s.late[k] = s.late[k] || s.work[k] > lateWork; !s.late[k] {
-			early[k] = s.work[k]
-		}
+		work[k] = 1e4*min(m, n) + m*n*(min(m, n)+16)
 		if up != csr.None {
 			height[up] += max(min(height[k], int(s.Height[k]))-s.Width(k), 0)
-			s.late[up] = s.late[up] || s.late[k]
 		}
 	}
-	s.schedule = etree.NewSchedule(s.Parent, early)
+	s.climb = etree.NewClimb(s.Parent, work, lateWork)
 }
 
 // QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;
 // Amestoy, Duff and Puglisi 1996). A column that depends on earlier ones gets no
 // row in R (Heath 1982), so R has Rank rows, in the shape of a staircase.
-type QR[T csr.Float] struct {
+type QR[T csr.Number] struct {
 	*Analysis
 	Rank    int
 	Entries int64 // in R
@@ -120,7 +109,7 @@ type QR[T csr.Float] struct {
 }
 
 // A front is what remains of one dense factorization. Reflector g starts at row g.
-type front[T csr.Float] struct {
+type front[T csr.Number] struct {
 	slots      []int32 // the row of A in whose place each of its rows stands
 	reflectors []reflector[T]
 	vectors    []T // the reflectors', end to end, each with its leading 1
@@ -135,14 +124,14 @@ type front[T csr.Float] struct {
 }
 
 // A reflector first exchanges its first row with the one that is pivot rows further down.
-type reflector[T csr.Float] struct {
+type reflector[T csr.Number] struct {
 	column, length int32
 	pivot          int32
 	tau            T
 }
 
 // factorFronts factors a. Column j is dependent if what is left of it has a norm of at most floor[j].
-func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
+func factorFronts[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], floor []T) (*QR[T], error) {
 	first, ok := headRows(s, a, floor)
 	if !ok { // these values need an analysis of their own
 		var err error
@@ -171,38 +160,23 @@ func factorFronts[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], floo
 	if err := c.Afford(bytes.Add(f.Entries * int64(4+raw.SizeOf[T]()))); err != nil {
 		return nil, err
 	}
-	c.StartStage("factor", a.Cols, s.total)
-	visit := func(k int32, worker int) error {
+	c.StartStage("factor", a.Cols, s.climb.Total)
+	err := s.climb.Run(c, func(c *call.Call, worker, k int) error {
 		if workers[worker] == nil {
-			workers[worker] = &qrWorker[T]{QR: f, call: *c, a: a, floor: floor, pivoting: pivoting, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
+			workers[worker] = &qrWorker[T]{QR: f, a: a, floor: floor, pivoting: pivoting, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
 		}
 		w := workers[worker]
-		if err := w.factorFront(int(k)); err != nil {
+		w.call = c
+		if err := w.factorFront(k); err != nil {
 			return err
 		}
 		t := &f.fronts[k]
-		if csr.FiniteVector(&w.call, "", t.r) != nil {
+		if csr.FiniteVector(c, "", t.r) != nil {
 			return csr.AtColumn(c.Name(), s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
 		}
-		w.call.Advance(s.work[k])
+		c.Advance(s.climb.Work[k])
 		return c.Afford(bytes.Add(int64(len(t.r)+len(t.vectors)+2*len(t.reflectors))*int64(raw.SizeOf[T]()) + 4*int64(len(t.slots))))
-	}
-	err := s.schedule.Run(c, func(sweep etree.Sweep, k int32) error {
-		if s.late[k] {
-			return nil
-		}
-		for _, child := range s.children.Row(int(k)) {
-			if err := sweep.Wait(child); err != nil {
-				return err
-			}
-		}
-		return visit(k, sweep.Worker)
 	})
-	for k := 0; k < s.Len() && err == nil; k++ {
-		if s.late[k] {
-			err = visit(int32(k), 0)
-		}
-	}
 	if err != nil {
 		return nil, err
 	}

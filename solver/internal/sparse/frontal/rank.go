@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -17,7 +18,7 @@ import (
 // tolerance, a column is dependent if at most that share of its norm lies outside the
 // span of those before it, and with a negative one, only if none does. With zero,
 // it is dependent if what lies outside is rounding error, in any units for the rows.
-func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], tolerance float64) (f *QR[T], err error) {
+func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], tolerance float64) (f *QR[T], err error) {
 	if tolerance != 0 {
 		f, err = factorWithCut(c, s, a, csr.ColumnNorms(c, a), max(tolerance, 0))
 	} else {
@@ -36,11 +37,11 @@ func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], tolerance 
 }
 
 // factorWithCut drops each column of which at most the share cut is left.
-func factorWithCut[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], norms []T, cut float64) (*QR[T], error) {
+func factorWithCut[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], norms []T, cut float64) (*QR[T], error) {
 	floor := call.Borrow[T](c, a.Cols)
 	defer floor.Return()
 	for j, norm := range norms {
-		floor.Data[j] = T(cut) * norm
+		floor.Data[j] = scalar.FromFloat[T](cut) * norm
 	}
 	f, err := factorFronts(c, s, a, floor.Data)
 	if err == nil {
@@ -57,10 +58,10 @@ const roundingLevel = 32
 // That error is the sum of the errors of all the columns that make the dropped one
 // up, so no cut suits every column. The first is generous, and it is lowered for as
 // long as it drops a column whose weights do not account for what was left.
-func revealRank[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*QR[T], error) {
+func revealRank[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*QR[T], error) {
 	const firstCut, maxGuesses = 1 << 15, 2
-	norms, least := csr.ColumnNorms(c, a), roundingLevel*micro.Epsilon[T]()
-	cut := min(firstCut*micro.Epsilon[T](), math.Sqrt(micro.Epsilon[T]()))
+	norms, least := csr.ColumnNorms(c, a), roundingLevel*scalar.Epsilon[T]()
+	cut := min(firstCut*scalar.Epsilon[T](), math.Sqrt(scalar.Epsilon[T]()))
 	for guesses := 0; ; guesses++ {
 		f, err := factorWithCut(c, s, a, norms, cut)
 		if err != nil || cut <= least {
@@ -87,8 +88,8 @@ type drop struct {
 // a substitution, so it tests only the columns of which most was left.
 func (f *QR[T]) leastWrongDrop(c *call.Call) (float64, error) {
 	const maxTests = 32
-	level, least := roundingLevel*micro.Epsilon[T](), math.Inf(1)
-	share := func(d drop) float64 { return d.left / float64(f.Norms[f.Order[d.column]]) }
+	level, least := roundingLevel*scalar.Epsilon[T](), math.Inf(1)
+	share := func(d drop) float64 { return d.left / scalar.Real(f.Norms[f.Order[d.column]]) }
 	var drops []drop
 	for k := range f.fronts {
 		for _, d := range f.fronts[k].drops {
@@ -110,7 +111,7 @@ func (f *QR[T]) leastWrongDrop(c *call.Call) (float64, error) {
 		if err := f.substitute(c, weights); err != nil {
 			return 0, err
 		}
-		if f.scaleByNorms(weights); d.left > level*float64(micro.Norm(weights)) {
+		if f.scaleByNorms(weights); d.left > level*scalar.Real(micro.Norm(weights)) {
 			least = share(d)
 		}
 	}
@@ -127,7 +128,7 @@ func (f *QR[T]) scaleByNorms(y []T) {
 // confirmRank checks a rank that is not full against that of a with its rows
 // equilibrated, since a few heavy rows can make up all of a column's norm. It
 // returns the factors of a, those to take the null space from, and the scaling of the latter's columns.
-func confirmRank[T csr.Float](c *call.Call, f *QR[T], a *csr.Matrix[T]) (_, source *QR[T], units []T, err error) {
+func confirmRank[T csr.Number](c *call.Call, f *QR[T], a *csr.Matrix[T]) (_, source *QR[T], units []T, err error) {
 	rows, cols, err := accuracy.Equilibrate(c, a)
 	if err != nil || rows == nil {
 		return f, f, nil, err
@@ -140,7 +141,7 @@ func confirmRank[T csr.Float](c *call.Call, f *QR[T], a *csr.Matrix[T]) (_, sour
 	if source.Analysis != f.Analysis || !slices.Equal(dependent, f.Dependent()) {
 		floor := make([]T, a.Cols)
 		for _, j := range dependent {
-			floor[j] = T(math.Inf(1))
+			floor[j] = scalar.FromFloat[T](math.Inf(1))
 		}
 		if f, err = factorFronts(c, source.Analysis, a, floor); err != nil {
 			return nil, nil, nil, err
@@ -166,5 +167,5 @@ func (f *QR[T]) Amplification(c *call.Call) (float64, error) {
 	}
 	err := f.substitute(c, y)
 	f.scaleByNorms(y)
-	return float64(micro.Norm(y)), err
+	return scalar.Real(micro.Norm(y)), err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -18,7 +19,7 @@ type singletons struct {
 
 // findSingletons takes those whose entry is above its column's floor, and appends
 // their columns to order. With no floors it takes all but stored zeros.
-func findSingletons[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, order []int32) (singletons, []int32) {
+func findSingletons[T csr.Number](c *call.Call, a *csr.Matrix[T], floor []T, order []int32) (singletons, []int32) {
 	t := c.Scratch()
 	defer t.Release()
 	// The entries left in each column: how many, and their rows and positions xor-ed, which names the last.
@@ -42,7 +43,7 @@ func findSingletons[T csr.Float](c *call.Call, a *csr.Matrix[T], floor []T, orde
 	for next := 0; next < len(ready); next++ {
 		j := ready[next]
 		last := columns[j]
-		if last.count != 1 || a.Val[last.at] == 0 || floor != nil && csr.Abs(a.Val[last.at]) <= float64(floor[j]) {
+		if last.count != 1 || a.Val[last.at] == 0 || floor != nil && scalar.Abs(a.Val[last.at]) <= scalar.Real(floor[j]) {
 			continue
 		}
 		at, end := uint(a.Ptr[last.row]), uint(a.Ptr[last.row+1])
@@ -89,7 +90,7 @@ func remainder(t *call.Scratch, a *csr.Pattern, takenRows, takenColumns []int32)
 
 // headRows returns the singletons' rows of R, unsorted but for the diagonal, which
 // comes first. It reports whether every entry on that is above its floor.
-func headRows[T csr.Float](s *Analysis, a *csr.Matrix[T], floor []T) (r csr.Matrix[T], ok bool) {
+func headRows[T csr.Number](s *Analysis, a *csr.Matrix[T], floor []T) (r csr.Matrix[T], ok bool) {
 	ptr, idx, val := make([]int, len(s.head.rows)+1), make([]int32, s.head.entries), make([]T, s.head.entries)
 	for k, i := range s.head.rows {
 		diagonal, next := ptr[k], ptr[k]+1
@@ -100,7 +101,7 @@ func headRows[T csr.Float](s *Analysis, a *csr.Matrix[T], floor []T) (r csr.Matr
 			}
 			idx[to], val[to] = j, a.Val[at]
 		}
-		if ptr[k+1] = next; csr.Abs(val[diagonal]) <= float64(floor[s.Order[k]]) {
+		if ptr[k+1] = next; scalar.Abs(val[diagonal]) <= scalar.Real(floor[s.Order[k]]) {
 			return r, false
 		}
 	}

@@ -21,13 +21,18 @@ const (
 	RCM
 	Dissection
 	methods // how many there are
+
+	// Greedy is Auto without nested dissection, for [ForLU] alone.
+	Greedy
 )
 
 // A Result is an order, and how it was found.
 type Result struct {
-	Order   []int32
-	Method  Method // never Auto
-	Entries int64  // an estimate of those below the diagonal of the factor, or 0
+	Order  []int32
+	Method Method // never Auto
+	// Estimates of the entries below the diagonal of the factor, and of the sum of the squares of its columns' lengths, or zeros.
+	Entries int64
+	Flops   float64
 }
 
 // dissectionCost is the number of flops of a dense kernel that take as long
@@ -37,16 +42,15 @@ const dissectionCost = 24_000
 
 // OfGraph orders a graph by any method but Auto.
 func OfGraph(c *call.Call, g *csr.Pattern, method Method) (r Result, err error) {
-	r.Method = method
 	switch method {
 	case AMD, AMF:
-		r.Order, r.Entries, err = MinimumDegree(c, g, method == AMF)
+		r, err = MinimumDegree(c, g, method == AMF)
 	case ColumnAMD:
 		t := c.Scratch()
 		defer t.Release()
 		var columns *csr.Pattern
 		if columns, err = g.Transpose(c, t); err == nil {
-			r.Order, r.Entries, err = ColumnMinimumDegree(c, g, columns, LeastFill)
+			r, err = ColumnMinimumDegree(c, g, columns, LeastFill)
 		}
 	case RCM:
 		r.Order, err = ReverseCuthillMcKee(c, g)
@@ -55,6 +59,7 @@ func OfGraph(c *call.Call, g *csr.Pattern, method Method) (r Result, err error) 
 	default:
 		r.Order = csr.Identity(nil, g.Rows)
 	}
+	r.Method = method
 	return r, err
 }
 
@@ -84,9 +89,19 @@ func OfMatrix(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 
 // ForCholesky orders a graph, or takes the given order, and returns its tree.
 func ForCholesky(c *call.Call, g *csr.Pattern, method Method, given []int32) (*etree.Tree, Method, error) {
-	return choose(method, AMF, dissectionCost*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
-		if given != nil {
-			return etree.New(c, g, given)
+	return forGraph(c, g, method, Result{Order: given, Method: method}, 1)
+}
+
+// ForFronts is [ForCholesky] for multifrontal LU. It need not find again the order in known, if that has one.
+func ForFronts(c *call.Call, g *csr.Pattern, method Method, known Result) (*etree.Tree, Method, error) {
+	return forGraph(c, g, method, known, 2)
+}
+
+// forGraph orders g for a factorization that takes as long as so many of Cholesky's.
+func forGraph(c *call.Call, g *csr.Pattern, method Method, known Result, effort float64) (*etree.Tree, Method, error) {
+	return choose(method, AMF, dissectionCost/effort*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
+		if known.Order != nil && known.Method == method {
+			return etree.New(c, g, known.Order)
 		}
 		r, err := OfGraph(c, g, method)
 		if err != nil {
@@ -221,7 +236,7 @@ func ForLU(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 	}
 	t := c.Scratch()
 	defer t.Release()
-	g := a
+	g, free := a, method == Auto || method == Greedy
 	if !a.Symmetric(c) {
 		transposed, err := a.Transpose(c, t)
 		if err == nil {
@@ -230,28 +245,23 @@ func ForLU(c *call.Call, a *csr.Pattern, method Method) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if method == Auto && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
-			order, entries, err := ColumnMinimumDegree(c, a, transposed, LeastFill)
-			return Result{order, ColumnAMD, entries}, err
+		if free && 2*(len(g.Idx)-a.Rows) > 3*(len(a.Idx)-a.Rows) {
+			r, err := ColumnMinimumDegree(c, a, transposed, LeastFill)
+			r.Method = ColumnAMD
+			return r, err
 		}
 	}
-	if method != Auto {
+	if !free {
 		return OfGraph(c, g, method)
 	}
 	r, err := OfGraph(c, g, AMF)
 	// Left-looking LU is about ten times slower a flop than a dense kernel, and does twice as many.
-	if err != nil || r.Entries < 8*int64(len(g.Idx)) {
+	if err != nil || method == Greedy || r.Entries < 8*int64(len(g.Idx)) {
 		return r, err
 	}
-	tree, method, err := choose(Auto, AMF, dissectionCost/20*float64(len(g.Idx)), func(method Method) (*etree.Tree, error) {
-		if method == AMF {
-			return etree.New(c, g, r.Order)
-		}
-		tree, _, err := ForCholesky(c, g, method, nil)
-		return tree, err
-	})
+	tree, method, err := forGraph(c, g, Auto, r, 20)
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{tree.Order, method, tree.Entries - int64(g.Rows)}, nil
+	return Result{tree.Order, method, tree.Entries - int64(g.Rows), tree.Flops}, nil
 }

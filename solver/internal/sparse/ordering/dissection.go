@@ -168,8 +168,8 @@ func (d *dissector) orderLeaf(vertices []int32) error {
 		return err
 	}
 
-	order, _, err := greedy(&d.call, leaf, len(vertices), make([]bool, len(all)), LeastFill)
-	for k, l := range order {
+	r, err := greedy(&d.call, leaf, len(vertices), make([]bool, len(all)), LeastFill)
+	for k, l := range r.Order {
 		vertices[k] = all[l]
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -12,7 +13,7 @@ import (
 //
 // The diagonal is kept, unless it is nearly empty. The other rows first take their
 // largest entry that is free, which makes a good pivot, and augmenting paths do the rest.
-func Match[T csr.Float](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int32, error) {
+func Match[T csr.Number](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int32, error) {
 	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(t, a.Cols), call: c}
 	free := call.Take[int32](t, a.Rows)[:0]
 	for i := range a.Rows {
@@ -35,7 +36,7 @@ func Match[T csr.Float](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int3
 			return false
 		}
 		for k, j := range a.Row(int(i)) {
-			if size := csr.Abs(values[k]); size > largest && m.rowOf[j] == csr.None {
+			if size := scalar.Abs1(values[k]); size > largest && m.rowOf[j] == csr.None {
 				best, largest = j, size
 			}
 		}

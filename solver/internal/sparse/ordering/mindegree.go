@@ -39,21 +39,21 @@ func denseRows(t *call.Scratch, a *csr.Pattern, limit int) (rows []int32, dense 
 	return rows, dense
 }
 
-// MinimumDegree orders a graph greedily, with its dense rows last. It also
-// returns an estimate of the entries below the diagonal of the Cholesky factor.
-func MinimumDegree(c *call.Call, g *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+// MinimumDegree orders a graph greedily, with its dense rows last. The estimates are for the Cholesky factor.
+func MinimumDegree(c *call.Call, g *csr.Pattern, rule Rule) (Result, error) {
 	t := c.Scratch()
 	defer t.Release()
 	last, dense := denseRows(t, g, denseLimit(g.Rows))
-	order, entries, err = greedy(c, g, g.Rows, dense, rule)
+	r, err := greedy(c, g, g.Rows, dense, rule)
 	for _, v := range last {
-		entries += int64(len(g.Row(int(v))))
+		r.Entries += int64(len(g.Row(int(v))))
 	}
-	return append(order, last...), entries, err
+	r.Order = append(r.Order, last...)
+	return r, err
 }
 
 // greedy orders the first eligible vertices of g, but for those to skip.
-func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) (order []int32, entries int64, err error) {
+func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) (Result, error) {
 	t := c.Scratch()
 	defer t.Release()
 	q := newQuotient(t, rule, g.Rows, eligible, 0, len(g.Idx))
@@ -63,7 +63,7 @@ func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) 
 			continue
 		}
 		if err := c.Spend(len(g.Row(int(v)))); err != nil {
-			return nil, 0, err
+			return Result{}, err
 		}
 		start := end
 		for _, u := range g.Row(int(v)) {
@@ -80,17 +80,18 @@ func greedy(c *call.Call, g *csr.Pattern, eligible int, skip []bool, rule Rule) 
 // ColumnMinimumDegree orders the columns of A for little fill in the factor of
 // AᵀA, which bounds the fill of QR, and of LU under any row pivoting. AᵀA is not
 // formed: each row of A is a clique, so it starts as an element. Dense rows are
-// ignored, and dense columns go last. The estimate is as for [MinimumDegree].
-func ColumnMinimumDegree(c *call.Call, a, transposed *csr.Pattern, rule Rule) (order []int32, entries int64, err error) {
+// ignored, and dense columns go last. The estimates are as for [MinimumDegree].
+func ColumnMinimumDegree(c *call.Call, a, transposed *csr.Pattern, rule Rule) (Result, error) {
 	t := c.Scratch()
 	defer t.Release()
 	last, denseColumn := denseRows(t, transposed, denseLimit(a.Rows))
 	q := newQuotient(t, rule, a.Cols, a.Cols, a.Rows, len(a.Idx))
 	if err := q.addCliques(c, a, transposed, denseColumn, csr.Unset(t, a.Cols)); err != nil {
-		return nil, 0, err
+		return Result{}, err
 	}
-	order, entries, err = q.eliminateAll(c)
-	return append(order, last...), entries, err
+	r, err := q.eliminateAll(c)
+	r.Order = append(r.Order, last...)
+	return r, err
 }
 
 // addCliques makes an element of each row of a, and a variable of each column.

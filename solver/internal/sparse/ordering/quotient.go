@@ -83,20 +83,22 @@ func (q *quotient) enter(v int32, start int, neighbours, degree int32) {
 }
 
 // eliminateAll returns the entered variables outside the halo in a fill-reducing
-// order, and a bound on the entries below the factor's diagonal.
-func (q *quotient) eliminateAll(c *call.Call) (order []int32, entries int64, err error) {
+// order, and bounds on the factor's size.
+func (q *quotient) eliminateAll(c *call.Call) (r Result, err error) {
 	for pivot := q.queue.first(); pivot != csr.None; pivot = q.queue.first() {
 		before := q.remaining
 		e := q.formElement(pivot)
 		steps := q.relinkMembers(e)
 		q.rankMembers(e)
 		width := int64(before - q.remaining)
-		entries += width*int64(q.elems[e].weight) + width*(width-1)/2
+		entries := width*int64(q.elems[e].weight) + width*(width-1)/2
+		r.Entries, r.Flops = r.Entries+entries, r.Flops+float64(entries)*(float64(q.elems[e].weight)+2*float64(width)/3)
 		if err := c.Spend(steps); err != nil {
-			return nil, 0, err
+			return r, err
 		}
 	}
-	return q.order(c), entries, nil
+	r.Order = q.order(c)
+	return r, nil
 }
 
 func (q *quotient) membersOf(e int32) []int32 {

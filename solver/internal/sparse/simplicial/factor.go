@@ -1,7 +1,7 @@
 // Package simplicial is Cholesky factorization an entry at a time, for factors
 // whose columns are too short to repay dense kernels.
 //
-// It computes L·D·Lᵀ with a unit L, row by row. The pattern of a row is the paths
+// It computes L·D·Lᴴ with a unit L, row by row. The pattern of a row is the paths
 // in the elimination tree from the entries of A's row up to the diagonal (Liu 1990).
 package simplicial
 
@@ -11,6 +11,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -25,27 +26,27 @@ func Suits(t *etree.Tree) bool { return t.Flops <= maxFlopsPerEntry*float64(t.En
 func Bytes(t *etree.Tree, valueBytes int) int64 { return t.Entries * int64(4+valueBytes) }
 
 // Factors is a Cholesky factor.
-type Factors[T csr.Float] struct {
+type Factors[T csr.Number] struct {
 	order    []int32
-	l        csr.Matrix[T] // by columns, without the diagonal
+	l        csr.Matrix[T] // by columns, conjugated, without the diagonal
 	diagonal []T
 }
 
 // An elimination is a factorization under way.
-type elimination[T csr.Float] struct {
+type elimination[T csr.Number] struct {
 	*Factors[T]
 	columns []column[T]
 	pattern []int32 // of the row being computed, at the end
 }
 
-type column[T csr.Float] struct {
+type column[T csr.Number] struct {
 	start, end      uint // of its entries so far
 	parent, lastRow int32
 	pending         T // its entry in the row being computed, times D; otherwise zero
 }
 
 // Factor factors a, which is symmetric, finite and within the graph of t.
-func Factor[T csr.Float](c *call.Call, t *etree.Tree, a *csr.Matrix[T]) (*Factors[T], error) {
+func Factor[T csr.Number](c *call.Call, t *etree.Tree, a *csr.Matrix[T]) (*Factors[T], error) {
 	temp := c.Scratch()
 	defer temp.Release()
 	n, below := a.Rows, t.Entries-int64(a.Rows)
@@ -101,12 +102,12 @@ func (e *elimination[T]) solveRow(k int32, pattern []int32) bool {
 		for at := col.start; at < end; at++ {
 			raw.At(e.columns, uint(*raw.At(idx, at))).pending -= v * *raw.At(val, at)
 		}
-		entry := v / *raw.At(e.diagonal, uint(j))
+		entry := scalar.Conj(v) / *raw.At(e.diagonal, uint(j))
 		pivot -= entry * v
 		*raw.At(idx, end), *raw.At(val, end), col.end, col.pending = k, entry, end+1, 0
 	}
-	e.diagonal[k], own.pending = pivot, 0
-	return pivot > 0
+	e.diagonal[k], own.pending = scalar.FromFloat[T](scalar.Real(pivot)), 0
+	return scalar.Real(pivot) > 0
 }
 
 // Solve sets x to the solution of A·x = b. x may be b.
@@ -115,7 +116,7 @@ func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 	defer loan.Return()
 	y, ptr, idx, val := loan.Data, f.l.Ptr, f.l.Idx, f.l.Val
 	for k, i := range f.order {
-		y[k] = b[i]
+		y[k] = scalar.Conj(b[i])
 	}
 	const columnsPerPoll = call.PollWork / maxFlopsPerEntry
 	for lo := 0; lo < len(y); lo += columnsPerPoll {
@@ -131,7 +132,7 @@ func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 	}
 	for hi := len(y); hi > 0; hi -= columnsPerPoll {
 		for k := hi - 1; k >= max(hi-columnsPerPoll, 0); k-- {
-			v := y[k] / f.diagonal[k]
+			v := scalar.Conj(y[k]) / f.diagonal[k]
 			for at, end := uint(ptr[k]), uint(ptr[k+1]); at < end; at++ {
 				v -= *raw.At(val, at) * *raw.At(y, uint(*raw.At(idx, at)))
 			}
@@ -147,7 +148,7 @@ func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 // LogDet returns the logarithm of A's determinant.
 func (f *Factors[T]) LogDet() (sum float64) {
 	for _, d := range f.diagonal {
-		sum += math.Log(float64(d))
+		sum += math.Log(scalar.Real(d))
 	}
 	return sum
 }
@@ -156,16 +157,16 @@ func (f *Factors[T]) LogDet() (sum float64) {
 func (f *Factors[T]) MinPivot() float64 {
 	least := math.Inf(1)
 	for _, d := range f.diagonal {
-		least = min(least, float64(d))
+		least = min(least, scalar.Real(d))
 	}
 	return least
 }
 
-// Upper returns √D·Lᵀ, without the entries that are zero.
+// Upper returns √D·Lᴴ, without the entries that are zero.
 func (f *Factors[T]) Upper() csr.Matrix[T] {
 	u := csr.Empty[T](len(f.order), len(f.l.Val)+len(f.order))
 	for k, d := range f.diagonal {
-		start, root := len(u.Val), T(math.Sqrt(float64(d)))
+		start, root := len(u.Val), scalar.FromFloat[T](math.Sqrt(scalar.Real(d)))
 		u.Idx, u.Val = append(u.Idx, int32(k)), append(u.Val, 1)
 		csr.AppendRow(&u, f.l.Row(k), f.l.RowValues(k))
 		for at := range u.Val[start:] {

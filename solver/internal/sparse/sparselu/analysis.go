@@ -25,9 +25,13 @@ type Analysis struct {
 	Method   ordering.Method
 
 	// A slot is a row's place before pivoting: step k prefers the row in slot k.
-	rowInSlot []int32
-	kept      *listing // nil before Keep
-	estimate  int64    // of the entries in L
+	RowInSlot []int32
+	// A greedy ordering estimates the entries in L, and the flops of a Cholesky factor of its shape.
+	Estimate      int64
+	EstimateFlops float64
+
+	kept    *listing // nil before Keep
+	mayMove bool     // whether the order was chosen for pivots on the diagonal, and the caller allows another
 }
 
 // smallBlock is the size of a block whose order is not worth choosing.
@@ -36,7 +40,7 @@ const smallBlock = 3
 // Analyze finds a's blocks and orders each. If given is not nil, the columns of
 // a block keep the order that they have there. It reads a's values only to
 // choose a diagonal.
-func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
+func Analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
 	t := c.Scratch()
 	defer t.Release()
 	rowOf, err := ordering.Match(c, t, a)
@@ -50,7 +54,7 @@ func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method
 	if err != nil {
 		return nil, err
 	}
-	s := &Analysis{Pattern: a.Pattern, Method: method, Bounds: bounds, ColOrder: make([]int32, a.Cols), rowInSlot: make([]int32, a.Cols)}
+	s := &Analysis{Pattern: a.Pattern, Method: method, Bounds: bounds, ColOrder: make([]int32, a.Cols), RowInSlot: make([]int32, a.Cols)}
 	if given == nil {
 		if given, err = s.orderBlocks(c, t, rowOf, blockOf); err != nil {
 			return nil, err
@@ -60,7 +64,7 @@ func Analyze[T csr.Float](c *call.Call, a *csr.Matrix[T], method ordering.Method
 	copy(next, bounds)
 	for _, j := range given {
 		k := next[blockOf[j]]
-		s.ColOrder[k], s.rowInSlot[k], next[blockOf[j]] = j, rowOf[j], k+1
+		s.ColOrder[k], s.RowInSlot[k], next[blockOf[j]] = j, rowOf[j], k+1
 	}
 	return s, c.Err()
 }
@@ -79,7 +83,7 @@ func (s *Analysis) orderBlocks(c *call.Call, t *call.Scratch, rowOf, blockOf []i
 		if size := s.Bounds[b+1] - s.Bounds[b]; size > smallBlock {
 			renamed[j], columns = int32(len(columns)), append(columns, int32(j))
 		} else if result = append(result, int32(j)); size > 1 {
-			s.estimate++
+			s.Estimate++
 		}
 	}
 	ptr, idx, end := call.Take[int](own, len(columns)+1), call.Take[int32](own, len(a.Idx)), 0
@@ -102,6 +106,7 @@ func (s *Analysis) orderBlocks(c *call.Call, t *call.Scratch, rowOf, blockOf []i
 
 func (s *Analysis) order(c *call.Call, blocks *csr.Pattern) ([]int32, error) {
 	result, err := ordering.ForLU(c, blocks, s.Method)
-	s.Method, s.estimate = result.Method, s.estimate+result.Entries
+	s.mayMove = (s.Method == ordering.Auto || s.Method == ordering.Greedy) && result.Method != ordering.ColumnAMD
+	s.Method, s.Estimate, s.EstimateFlops = result.Method, s.Estimate+result.Entries, result.Flops
 	return result.Order, err
 }

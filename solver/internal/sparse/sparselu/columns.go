@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -14,7 +15,7 @@ func span(ptr []int, k uint) (lo, hi uint) { return uint(*raw.At(ptr, k)), uint(
 func index(idx []int32, at uint) uint { return uint(*raw.At(idx, at)) }
 
 // subtract takes factor times the entries [lo, hi) of a column from x, within which their indices must be.
-func subtract[T scalar](x []T, factor T, idx []int32, val []T, lo, hi uint) {
+func subtract[T csr.Number](x []T, factor T, idx []int32, val []T, lo, hi uint) {
 	for ; lo < hi; lo++ {
 		*raw.At(x, uint(*raw.At(idx, lo))) -= factor * *raw.At(val, lo)
 	}
@@ -24,14 +25,14 @@ func subtract[T scalar](x []T, factor T, idx []int32, val []T, lo, hi uint) {
 // without a branch, and with NaN above everything.
 type magnitude uint64
 
-func magnitudeOf[T csr.Float](x T) magnitude {
-	return magnitude(math.Float64bits(float64(x)) &^ (1 << 63))
+func magnitudeOf[T csr.Number](x T) magnitude {
+	return magnitude(math.Float64bits(scalar.Abs1(x)))
 }
 
 func (m magnitude) float() float64 { return math.Float64frombits(uint64(m)) }
 
-// largestReal returns the position and size of the largest of v.
-func largestReal[T csr.Float](v []T) (at int, size float64) {
+// largest returns the position and size of the largest of v.
+func largest[T csr.Number](v []T) (at int, size float64) {
 	var most magnitude
 	for k, x := range v {
 		if m := magnitudeOf(x); m > most {

@@ -12,21 +12,19 @@ import (
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
-type scalar interface{ csr.Float | complex128 }
-
 // An elimination is one factorization with pivoting, under way. Until it is
 // finished, the indices in L are slots.
-type elimination[T scalar] struct {
+type elimination[T csr.Number] struct {
 	*Analysis
 	listing
 	search
-	call    *call.Call
-	largest func([]T) (at int, size float64)
+	call *call.Call
 
 	l, u     csr.Matrix[T] // as in Factors
 	diagonal []T
 	growth   float64 // the largest pivot candidate, and in the end the largest entry of U
 	products int64
+	maxFill  int64 // the entries in L, and as many in U, past which the order has failed, or 0 if there is no better
 
 	slotAt []int32 // the slot that each step chose, or for a step to come, prefers
 	stepOf []int32 // its inverse
@@ -38,19 +36,19 @@ type elimination[T scalar] struct {
 }
 
 // newElimination takes all but the factors themselves from t.
-func newElimination[T scalar](c *call.Call, t *call.Scratch, s *Analysis, entries *listing, largest func([]T) (int, float64)) *elimination[T] {
+func newElimination[T csr.Number](c *call.Call, t *call.Scratch, s *Analysis, entries *listing) *elimination[T] {
 	n := s.Pattern.Rows
 	e := &elimination[T]{
-		Analysis: s, listing: *entries, search: newSearch(t, n), call: c, largest: largest,
+		Analysis: s, listing: *entries, search: newSearch(t, n), call: c,
 		diagonal: make([]T, n), x: call.Zeros[T](t, n), slotAt: csr.Identity(t, n), stepOf: csr.Identity(t, n),
 	}
 	if s.Method == ordering.ColumnAMD {
 		e.density = call.Take[int32](t, n)
-		for slot, i := range s.rowInSlot {
+		for slot, i := range s.RowInSlot {
 			e.density[slot] = int32(len(s.Pattern.Row(int(i))))
 		}
 	}
-	room := s.estimate + s.estimate/16 + 2*smallBlock
+	room := s.Estimate + s.Estimate/16 + 2*smallBlock
 	if e.afford(2*room+int64(e.entriesAbove)) != nil { // it is only an estimate
 		room = 0
 	}
@@ -66,7 +64,10 @@ func (e *elimination[T]) afford(entries int64) error {
 	return e.call.Afford((entries + int64(len(e.diagonal))) * int64(4+raw.SizeOf[T]()))
 }
 
-var errGrowth = errors.New("the entries have grown past the limit")
+var (
+	errGrowth = errors.New("the entries have grown past the limit")
+	errFill   = errors.New("the factors are far larger than predicted")
+)
 
 // run factors the matrix with the given values, whose slots scale multiplies. It
 // gives up with errGrowth as soon as it meets a pivot candidate above maxGrowth.
@@ -123,6 +124,9 @@ func (e *elimination[T]) open(k uint) (free, pivoted []int32, err error) {
 	free, pivoted = e.reach(e.entries.Idx[first+index(e.above, k):end], e.l.Idx)
 	inL, inU := e.l.Ptr[k]+len(free), e.u.Ptr[k]+int(e.above[k])+len(pivoted)
 	if e.l.Ptr[k+1], e.u.Ptr[k+1] = inL, inU; inL > len(e.l.Val) || inU > len(e.u.Val) {
+		if e.maxFill > 0 && int64(inL)+int64(inU) > 2*e.maxFill {
+			return nil, nil, errFill
+		}
 		if err = e.afford(int64(inL-1) + int64(inU)); err == nil {
 			extend(&e.l, inL)
 			extend(&e.u, inU)
@@ -190,7 +194,7 @@ func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
 			preferred = at
 		}
 	}
-	best, size := e.largest(values)
+	best, size := largest(values)
 	if !(size <= e.growth) {
 		if e.growth = size; !(size <= math.MaxFloat64) {
 			return solver.ErrNotFinite
@@ -200,7 +204,7 @@ func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
 		return solver.ErrSingular
 	}
 	if preferred != csr.None && preferred != best {
-		if _, own := e.largest(values[preferred : preferred+1]); own > 0 && own >= threshold*size {
+		if _, own := largest(values[preferred : preferred+1]); own > 0 && own >= threshold*size {
 			best = preferred
 		}
 	}
@@ -224,7 +228,7 @@ func (e *elimination[T]) sparsest(candidates []int32, values []T, best int, floo
 	least := e.density[candidates[best]]
 	for at, slot := range candidates {
 		if e.density[slot] < least {
-			if _, size := e.largest(values[at : at+1]); size > floor {
+			if _, size := largest(values[at : at+1]); size > floor {
 				best, least = at, e.density[slot]
 			}
 		}
@@ -281,7 +285,7 @@ func (e *elimination[T]) finish() error {
 	for _, m := range []*csr.Matrix[T]{&e.l, &e.u} {
 		m.Idx, m.Val = m.Idx[:m.Ptr[m.Rows]], m.Val[:m.Ptr[m.Rows]]
 	}
-	at, size := e.largest(e.u.Val)
+	at, size := largest(e.u.Val)
 	if e.growth = max(e.growth, size); !(size <= math.MaxFloat64) {
 		end, _ := slices.BinarySearch(e.u.Ptr, at+1)
 		return csr.AtColumn(e.call.Name(), e.ColOrder[end-1], solver.ErrNotFinite)

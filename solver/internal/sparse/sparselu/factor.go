@@ -1,18 +1,20 @@
 package sparselu
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 // Factors is a finished factorization.
-type Factors[T csr.Float] struct {
+type Factors[T csr.Number] struct {
 	*Analysis
 	RowOrder []int32 // A's row at each step
 	// By columns, without the diagonals, indexed by step. A column of U starts with
@@ -32,13 +34,13 @@ type Factors[T csr.Float] struct {
 var thresholds = []float64{0.01, 0.1, 1}
 
 // safeGrowth is how much larger than the entries of S·A those of U may be: a third of the digits.
-func safeGrowth[T csr.Float]() float64 { return 1 / math.Cbrt(micro.Epsilon[T]()) }
+func safeGrowth[T csr.Number]() float64 { return 1 / math.Cbrt(scalar.Epsilon[T]()) }
 
 // Factor factors the values of a, which has the analysis's pattern and is finite.
 // With a threshold of 0 it starts from a lax one, and tightens that if entries grow.
-func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], threshold float64) (*Factors[T], error) {
+func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], threshold float64) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, scale: make([]T, a.Rows), firstThreshold: threshold}
-	scaleRows(f.scale, &s.Pattern, s.rowInSlot, a.Val)
+	scaleRows(f.scale, &s.Pattern, s.RowInSlot, a.Val)
 	tries := thresholds
 	if threshold != 0 {
 		tries = []float64{threshold}
@@ -56,10 +58,15 @@ func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], threshold 
 			maxGrowth = math.Inf(1)
 		}
 		t.Release()
-		e := newElimination(c, t, s, entries, largestReal[T])
+		e := newElimination[T](c, t, s, entries)
+		if s.mayMove {
+			e.maxFill = maxExcessFill*s.Estimate + int64(len(a.Val)) + call.PollWork
+		}
 		err := e.run(a.Val, f.scale, tries[0], maxGrowth)
 		switch {
 		case len(tries) > 1 && !(e.growth <= maxGrowth):
+		case errors.Is(err, errFill):
+			return factorByColumns(c, s, a, threshold)
 		case err != nil:
 			return nil, err
 		default:
@@ -70,6 +77,21 @@ func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T], threshold 
 	}
 }
 
+// maxExcessFill is how many times its estimate a factor may be. Past that, the pivots have left the diagonal.
+const maxExcessFill = 2
+
+// factorByColumns is Factor under a new order, which bounds the fill whatever the pivots.
+func factorByColumns[T csr.Number](c *call.Call, old *Analysis, a *csr.Matrix[T], threshold float64) (*Factors[T], error) {
+	s, err := Analyze(c, a, ordering.ColumnAMD, nil)
+	if err != nil {
+		return nil, err
+	}
+	if old.kept != nil {
+		s.Keep()
+	}
+	return Factor(c, s, a, threshold)
+}
+
 // staleMargin is how much worse than when they were chosen the pivots may get,
 // so that values that hover at the threshold do not pivot afresh every time.
 const staleMargin = 10
@@ -77,13 +99,13 @@ const staleMargin = 10
 // adopt takes over the factors of a finished elimination.
 func (f *Factors[T]) adopt(e *elimination[T], threshold float64) {
 	f.L, f.U, f.Diagonal, f.Flops = trimmed(e.l), trimmed(e.u), e.diagonal, 2*float64(e.products)+float64(len(e.l.Idx))
-	f.RowOrder = f.rowInSlot
+	f.RowOrder = f.RowInSlot
 	if e.swaps > 0 {
 		f.RowOrder = make([]int32, len(e.slotAt))
 		scaleBySlot := e.x
 		copy(scaleBySlot, f.scale)
 		for k, slot := range e.slotAt {
-			f.RowOrder[k], f.scale[k] = f.rowInSlot[slot], scaleBySlot[slot]
+			f.RowOrder[k], f.scale[k] = f.RowInSlot[slot], scaleBySlot[slot]
 		}
 		for at, slot := range f.L.Idx {
 			f.L.Idx[at] = e.stepOf[slot]
@@ -102,40 +124,23 @@ func trimmed[T any](m csr.Matrix[T]) csr.Matrix[T] {
 	return m
 }
 
-// scaleRows sets scale[k] to bring the largest entry of row rows[k] near 1, by a
+// scaleRows sets scale[k] to bring the size of row rows[k] near 1, by a
 // power of two so that nothing is rounded. It reports whether all the values are finite.
-func scaleRows[T csr.Float](scale []T, a *csr.Pattern, rows []int32, values []T) (finite bool) {
+func scaleRows[T csr.Number](scale []T, a *csr.Pattern, rows []int32, values []T) (finite bool) {
 	var overall magnitude
 	for k, i := range rows[:len(scale)] {
 		var largest magnitude
-		for at, end := span(a.Ptr, uint(i)); at < end; at++ {
+		first, end := span(a.Ptr, uint(i))
+		for at := first; at < end; at++ {
 			largest = max(largest, magnitudeOf(*raw.At(values, at)))
 		}
-		scale[k], overall = csr.Reciprocal[T](largest.float()), max(overall, largest)
+		size := largest.float()
+		if end-first > ordering.ShortRow {
+			size = ordering.RowSize(size, csr.SumAbs(values[first:end]), int(end-first), a.Cols)
+		}
+		scale[k], overall = csr.Reciprocal[T](size), max(overall, largest)
 	}
 	return overall.float() <= math.MaxFloat64
-}
-
-// RowScale returns the diagonal of S, by A's rows.
-func (f *Factors[T]) RowScale() []T {
-	scale := make([]T, len(f.scale))
-	for k, i := range f.RowOrder {
-		scale[i] = f.scale[k]
-	}
-	return scale
-}
-
-// Sizes returns the diagonal of S⁻¹, and the 1-norms of the columns of S·A, for the values that were factored.
-func (f *Factors[T]) Sizes(values []T) (rows, cols []T) {
-	rows, cols = make([]T, len(f.scale)), make([]T, len(f.scale))
-	for k, i := range f.RowOrder {
-		scale := f.scale[k]
-		rows[i] = 1 / scale
-		for at, end := span(f.Pattern.Ptr, uint(i)); at < end; at++ {
-			*raw.At(cols, index(f.Pattern.Idx, at)) += T(csr.Abs(*raw.At(values, at) * scale))
-		}
-	}
-	return rows, cols
 }
 
 // MinDiagonalPivot returns the least magnitude of a pivot of A itself, or zero if one was off its diagonal.
@@ -145,7 +150,7 @@ func (f *Factors[T]) MinDiagonalPivot() float64 {
 	}
 	least := math.Inf(1)
 	for k, pivot := range f.Diagonal {
-		least = min(least, csr.Abs(pivot/f.scale[k]))
+		least = min(least, scalar.Abs(pivot)/scalar.Real(f.scale[k]))
 	}
 	return least
 }
@@ -159,21 +164,29 @@ func (f *Factors[T]) InversePivots(buffer []T) []T {
 
 // PivotsWithin reports whether each pivot has its sign, and is within a factor of
 // its size, at the time that InversePivots gave inverses.
-func (f *Factors[T]) PivotsWithin(inverses []T, factor T) bool {
+func (f *Factors[T]) PivotsWithin(inverses []T, factor float64) bool {
 	scale, inverses := f.scale[:len(f.Diagonal)], inverses[:len(f.Diagonal)]
 	for k, pivot := range f.Diagonal {
-		ratio := pivot * inverses[k]
-		if near := ratio <= factor*scale[k] && factor*ratio >= scale[k]; !near {
+		change := pivot * inverses[k]
+		ratio, unit := scalar.Real(change), scalar.Real(scale[k])
+		if near := ratio <= factor*unit && factor*ratio >= unit && math.Abs(scalar.Imag(change)) <= ratio; !near {
 			return false
 		}
 	}
 	return true
 }
 
-// Triangles returns L, U and F by rows, with the diagonals.
-func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
+// Parts is a factorization by rows, with the diagonals, as sparse.LUParts documents it.
+type Parts[T csr.Number] struct {
+	L, U, Above csr.Matrix[T]
+	Rows, Cols  []int32
+	RowScale    []T
+}
+
+// Parts returns a copy of the factors' values.
+func (f *Factors[T]) Parts() Parts[T] {
 	n := len(f.Diagonal)
-	l, u, above = csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)+n), csr.Empty[T](n, 0)
+	l, u, above := csr.Empty[T](n, len(f.L.Val)+n), csr.Empty[T](n, len(f.U.Val)+n), csr.Empty[T](n, 0)
 	add := func(m *csr.Matrix[T], steps []int32, values []T) {
 		m.Idx, m.Val = append(m.Idx, steps...), append(m.Val, values...)
 		m.Rows, m.Ptr = m.Rows+1, append(m.Ptr, len(m.Idx))
@@ -192,7 +205,11 @@ func (f *Factors[T]) Triangles() (l, u, above csr.Matrix[T]) {
 		add(&u, f.U.Row(k)[split:], f.U.RowValues(k)[split:])
 		add(&above, f.U.Row(k)[:split], f.U.RowValues(k)[:split])
 	}
-	return csr.Transpose(&l), csr.Transpose(&u), csr.Transpose(&above)
+	rowScale := make([]T, n)
+	for k, i := range f.RowOrder {
+		rowScale[i] = f.scale[k]
+	}
+	return Parts[T]{csr.Transpose(&l), csr.Transpose(&u), csr.Transpose(&above), f.RowOrder, f.ColOrder, rowScale}
 }
 
 // Entries returns the number of entries in L, U and F, with the diagonal counted once.
@@ -200,5 +217,7 @@ func (f *Factors[T]) Entries() int64 {
 	return int64(len(f.L.Idx)) + int64(len(f.U.Idx)) + int64(len(f.Diagonal))
 }
 
-// Bytes returns the size of the factors.
-func (f *Factors[T]) Bytes() int64 { return f.Entries() * int64(4+raw.SizeOf[T]()) }
+// Size returns the entries in the factors, their bytes, and the flops that they took.
+func (f *Factors[T]) Size() (entries, bytes int64, flops float64) {
+	return f.Entries(), f.Entries() * int64(4+raw.SizeOf[T]()), f.Flops
+}

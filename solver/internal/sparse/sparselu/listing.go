@@ -33,7 +33,7 @@ func (s *Analysis) list(t *call.Scratch) *listing {
 	ptr[n] = start
 	slots, sources := call.Take[int32](t, len(a.Idx)), call.Take[int](t, len(a.Idx))
 	above, total, blockEnd := call.Take[int32](t, n), 0, s.Bounds
-	for slot, i := range s.rowInSlot {
+	for slot, i := range s.RowInSlot {
 		if int(blockEnd[0]) == slot { // a block starts, and what its columns hold so far is above it
 			blockEnd = blockEnd[1:]
 			for k := uint(slot); k < uint(blockEnd[0]); k++ {

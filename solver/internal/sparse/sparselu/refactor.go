@@ -6,11 +6,12 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // A Replay repeats a factorization on new values, with the same pivots.
-type Replay[T csr.Float] struct {
+type Replay[T csr.Number] struct {
 	Factors[T]
 	listing // with steps for slots
 	// For each column of L, whether it and the next three have the same rows below them.
@@ -23,14 +24,14 @@ type Replay[T csr.Float] struct {
 const longColumn = 8
 
 // NewReplay takes over f, whose analysis was kept, and sorts its columns.
-func NewReplay[T csr.Float](c *call.Call, f *Factors[T]) (*Replay[T], error) {
+func NewReplay[T csr.Number](c *call.Call, f *Factors[T]) (*Replay[T], error) {
 	n := len(f.Diagonal)
 	r := &Replay[T]{Factors: *f, listing: *f.kept, leadsFour: make([]bool, n), x: make([]T, n)}
-	if !slices.Equal(f.RowOrder, f.rowInSlot) {
+	if !slices.Equal(f.RowOrder, f.RowInSlot) {
 		stepOf := csr.Invert(nil, f.RowOrder)
 		r.entries.Idx = make([]int32, len(f.kept.entries.Idx))
 		for at, slot := range f.kept.entries.Idx {
-			r.entries.Idx[at] = stepOf[f.rowInSlot[slot]]
+			r.entries.Idx[at] = stepOf[f.RowInSlot[slot]]
 		}
 	}
 	nested := 0
@@ -97,9 +98,9 @@ func (r *Replay[T]) Refactor(c *call.Call, values []T) (ok bool, err error) {
 
 // within reports whether no magnitude in v is past the limit. It overlooks NaN,
 // which finite values give only after an entry far past any limit.
-func within[T csr.Float](v []T, limit float64) bool {
+func within[T csr.Number](v []T, limit float64) bool {
 	for tile := range slices.Chunk(v, call.PollWork) {
-		if float64(micro.MaxAbs(tile)) > limit {
+		if scalar.Real(micro.MaxAbs(tile)) > limit {
 			return false
 		}
 	}

@@ -15,16 +15,16 @@ const suppliedThreshold = 0.001
 // FromFactors takes over a factorization A(rows, cols) = L·U, where L has a unit
 // diagonal, with no arithmetic. The patterns are found afresh from A's, because
 // factors from elsewhere often lack entries that cancelled, which new values need.
-func FromFactors[T csr.Float](c *call.Call, a, l, u *csr.Matrix[T], rows, cols []int32) (*Replay[T], error) {
+func FromFactors[T csr.Number](c *call.Call, a, l, u *csr.Matrix[T], rows, cols []int32) (*Replay[T], error) {
 	n := int32(a.Rows)
 	s := &Analysis{
 		Pattern: a.Pattern, ColOrder: cols, Bounds: []int32{0, n}, Method: ordering.Natural,
-		rowInSlot: rows, estimate: int64(max(len(l.Idx), len(u.Idx))),
+		RowInSlot: rows, Estimate: int64(max(len(l.Idx), len(u.Idx))),
 	}
 	t := c.Scratch()
 	defer t.Release()
 	s.Keep()
-	e := newElimination(c, t, s, s.kept, largestReal[T])
+	e := newElimination[T](c, t, s, s.kept)
 	for k := range n {
 		free, pivoted, err := e.open(uint(k))
 		if err != nil {
@@ -55,7 +55,7 @@ func FromFactors[T csr.Float](c *call.Call, a, l, u *csr.Matrix[T], rows, cols [
 }
 
 // copyColumn fills column k of dst, which is stored by columns, from src, which is stored by rows.
-func copyColumn[T csr.Float](dst, src *csr.Matrix[T], k int) {
+func copyColumn[T csr.Number](dst, src *csr.Matrix[T], k int) {
 	values := dst.RowValues(k)
 	for at, i := range dst.Row(k) {
 		values[at] = src.At(int(i), k)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
-	"github.com/godpp/godpp/solver/internal/sparse/frontal"
+	"github.com/godpp/godpp/solver/internal/sparse/multifrontal"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
@@ -76,7 +76,7 @@ func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	inertia, err := frontal.NewInertia(m.call, tree)
+	fronts, err := multifrontal.Analyze(m.call, tree, nil, multifrontal.Hermitian, 0) // no factor is kept
 	if err != nil {
 		return 0, err
 	}
@@ -85,7 +85,7 @@ func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
 		if math.Abs(side.edge) > radius {
 			continue
 		}
-		outside, err := m.countBeyond(inertia, side.edge, side.opposite, side.outward)
+		outside, err := m.countBeyond(fronts, side.edge, side.opposite, side.outward)
 		if err != nil {
 			return 0, err
 		}
@@ -95,7 +95,7 @@ func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
 }
 
 // countBeyond returns how many eigenvalues lie past an edge, in the direction of outward, which is 1 or -1.
-func (m *Matrix) countBeyond(inertia *frontal.Inertia, edge, opposite, outward float64) (int, error) {
+func (m *Matrix) countBeyond(fronts *multifrontal.Analysis, edge, opposite, outward float64) (int, error) {
 	e, err := m.equilibrate(edge)
 	if err != nil {
 		return 0, err
@@ -106,7 +106,7 @@ func (m *Matrix) countBeyond(inertia *frontal.Inertia, edge, opposite, outward f
 		if err := m.call.Err(); err != nil {
 			return 0, err
 		}
-		negative, err := inertia.Negative(m.call, a)
+		negative, err := multifrontal.CountNegative(m.call, fronts, a)
 		if outward > 0 {
 			return a.Rows - negative, err
 		}

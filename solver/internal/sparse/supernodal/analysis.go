@@ -1,6 +1,6 @@
 // Package supernodal is left-looking supernodal Cholesky (Ng and Peyton 1993).
 //
-// It computes U = Lᵀ. A supernode is a dense row-major panel, with a row for
+// It computes U = Lᴴ. A supernode is a dense row-major panel, with a row for
 // each of its own columns of L and a column for each of its rows. A wide
 // supernode is cut into several panels, and a panel takes its updates as they
 // become ready, so one schedule runs in parallel both across the tree and along

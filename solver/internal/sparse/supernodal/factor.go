@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -23,13 +24,13 @@ const (
 )
 
 // Factors is a Cholesky factor.
-type Factors[T csr.Float] struct {
+type Factors[T csr.Number] struct {
 	*Analysis
 	values []T
 }
 
 // A panel's entries to the left of its diagonal are unspecified.
-type panel[T csr.Float] struct {
+type panel[T csr.Number] struct {
 	values []T
 	rows   []int32
 	width  int
@@ -40,8 +41,8 @@ func (f *Factors[T]) panel(k int) panel[T] {
 	return panel[T]{f.values[f.offset[k]:f.offset[k+1]], f.Rows.Row(k), f.Width(k), f.First[k]}
 }
 
-// Factor factors a, which is symmetric, finite and within the analyzed graph.
-func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors[T], error) {
+// Factor factors a, which is Hermitian, finite and within the analyzed graph.
+func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors[T], error) {
 	f := &Factors[T]{Analysis: s, values: make([]T, s.Stored)}
 	scratch.AdviseHugePages(f.values)
 	workers := make([]*worker[T], c.FixWorkers())
@@ -84,7 +85,7 @@ func Factor[T csr.Float](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors[
 	return f, nil
 }
 
-type worker[T csr.Float] struct {
+type worker[T csr.Number] struct {
 	call            call.Call
 	order, position []int32
 	local           []int32 // each row's column in the panel being computed
@@ -93,7 +94,7 @@ type worker[T csr.Float] struct {
 	indices, packed *call.Scratch
 }
 
-func newWorker[T csr.Float](c *call.Call, f *Factors[T]) *worker[T] {
+func newWorker[T csr.Number](c *call.Call, f *Factors[T]) *worker[T] {
 	w := &worker[T]{call: c.Serial(), order: f.Order, position: f.Position, indices: c.Scratch(), packed: c.Scratch()}
 	w.local = call.Take[int32](w.indices, len(f.Order))
 	return w
@@ -113,7 +114,7 @@ func (w *worker[T]) assemble(target panel[T], a *csr.Matrix[T]) {
 	}
 }
 
-// update subtracts S[:, from:to]ᵀ · S[:, from:] from the target, where S is the source.
+// update subtracts S[:, from:to]ᴴ · S[:, from:] from the target, where S is the source.
 func (w *worker[T]) update(target, source panel[T], from, to int) error {
 	rows, values := source.rows[from:], source.values[from:]
 	count, depth, stride, height := to-from, source.width, len(source.rows), len(target.rows)
@@ -123,7 +124,7 @@ func (w *worker[T]) update(target, source panel[T], from, to int) error {
 			for j := i; j < len(rows); j++ {
 				var sum T
 				for at := 0; at < len(values); at += stride {
-					sum += values[at+i] * values[at+j]
+					sum += scalar.Conj(values[at+i]) * values[at+j]
 				}
 				out[w.local[rows[j]]] -= sum
 			}
@@ -155,10 +156,10 @@ func (w *worker[T]) update(target, source panel[T], from, to int) error {
 			outRows, outCols := rows[i:min(i+strip, count)], places[skipped*tile:]
 			if consecutive(outRows) && consecutive(outCols) {
 				out := target.values[int(outRows[0]-target.first)*height+int(outCols[0]):]
-				micro.Strip(len(outRows), len(outCols), depth, -1, a[i*aRow:], aRow, aCol, b[skipped*bTile:], bRow, bTile, 1, out, height)
+				micro.StripConj(len(outRows), len(outCols), depth, -1, a[i*aRow:], aRow, aCol, b[skipped*bTile:], bRow, bTile, 1, out, height)
 				continue
 			}
-			micro.Strip(len(outRows), len(outCols), depth, 1, a[i*aRow:], aRow, aCol, b[skipped*bTile:], bRow, bTile, 0, w.product[:], blockCols)
+			micro.StripConj(len(outRows), len(outCols), depth, 1, a[i*aRow:], aRow, aCol, b[skipped*bTile:], bRow, bTile, 0, w.product[:], blockCols)
 			target.subtract(outRows, outCols, &w.product)
 		}
 		if err := w.call.Spend(count * len(places) * depth / 8); err != nil {
@@ -196,7 +197,7 @@ func (t *panel[T]) factor() int {
 		for top := 0; top < t.width; top += strip {
 			rows := min(strip, t.width-top)
 			if start := max(lo, top); top > 0 {
-				micro.Strip(rows, hi-start, top, -1, u[top:], 1, height, u[start:], height, tile, 1, u[top*height+start:], height)
+				micro.StripConj(rows, hi-start, top, -1, u[top:], 1, height, u[start:], height, tile, 1, u[top*height+start:], height)
 			}
 			for i := top; i < top+rows; i++ {
 				if lo == 0 && !t.pivot(top, i) {
@@ -205,7 +206,7 @@ func (t *panel[T]) factor() int {
 				start := max(lo, i+1)
 				scale, row := 1/u[i*height+i], u[i*height+start:i*height+hi]
 				if i > top && len(row) > 0 {
-					micro.Strip(1, len(row), i-top, -scale, u[top*height+i:], 1, height, u[top*height+start:], height, tile, scale, row, height)
+					micro.StripConj(1, len(row), i-top, -scale, u[top*height+i:], 1, height, u[top*height+start:], height, tile, scale, row, height)
 				} else {
 					micro.Scale(row, scale)
 				}
@@ -220,8 +221,8 @@ func (t *panel[T]) pivot(top, i int) (positive bool) {
 	u, height := t.values, len(t.rows)
 	d := u[i*height+i]
 	for r := top; r < i; r++ {
-		d -= u[r*height+i] * u[r*height+i]
+		d -= scalar.Conj(u[r*height+i]) * u[r*height+i]
 	}
-	u[i*height+i] = T(math.Sqrt(float64(d)))
-	return d > 0
+	u[i*height+i] = scalar.FromFloat[T](math.Sqrt(scalar.Real(d)))
+	return scalar.Real(d) > 0
 }

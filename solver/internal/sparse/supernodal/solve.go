@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -14,7 +15,7 @@ func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 	defer loan.Return()
 	y, buffer := loan.Data[:len(b)], loan.Data[len(b):]
 	for k, i := range f.Order {
-		y[k] = b[i]
+		y[k] = scalar.Conj(b[i]) // since forward solves with Uᵀ
 	}
 	for k := range f.Len() {
 		t := f.panel(k)
@@ -23,6 +24,7 @@ func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 			return err
 		}
 	}
+	micro.Conjugate(y)
 	for k := f.Len() - 1; k >= 0; k-- {
 		t := f.panel(k)
 		t.backward(y, buffer)
@@ -82,7 +84,7 @@ func (f *Factors[T]) LogDet() (sum float64) {
 	for k := range f.Len() {
 		t := f.panel(k)
 		for i := range t.width {
-			sum += math.Log(float64(t.values[i*len(t.rows)+i]))
+			sum += math.Log(scalar.Real(t.values[i*len(t.rows)+i]))
 		}
 	}
 	return 2 * sum
@@ -94,7 +96,7 @@ func (f *Factors[T]) MinPivot() float64 {
 	for k := range f.Len() {
 		t := f.panel(k)
 		for i := range t.width {
-			least = min(least, float64(t.values[i*len(t.rows)+i]))
+			least = min(least, scalar.Real(t.values[i*len(t.rows)+i]))
 		}
 	}
 	return least * least
