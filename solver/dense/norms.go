@@ -50,14 +50,14 @@ func (s normPass[T]) run(c *call.Call, sums []T) (lower lowerTriangle) {
 	if clear(sums); s.src.Empty() {
 		return 0
 	}
-	height := max(minRows, s.src.Rows/maxBands+1)
+	height := (s.src.Rows + maxBands*minRows - 1) / (maxBands * minRows) * minRows
 	partial, loan := linalg.Temp[T](c, (s.src.Rows+height-1)/height, s.src.Cols)
 	defer loan.Return()
 	if c.Parallel(s.src.Rows, s.src.Cols, call.ElementWork) {
 		lower = s.inParallel(c, partial, height)
 	} else {
 		for band := 0; band < partial.Rows && c.Err() == nil; band++ {
-			lower |= s.band(c, partial.Row(band), band*height, height)
+			lower |= s.band(partial.Row(band), band*height, height)
 		}
 	}
 	for band := range partial.Rows {
@@ -68,13 +68,13 @@ func (s normPass[T]) run(c *call.Call, sums []T) (lower lowerTriangle) {
 
 func (s normPass[T]) inParallel(c *call.Call, partial linalg.View[T], height int) lowerTriangle {
 	var lower atomic.Uint32
-	c.Each(partial.Rows, 1, func(c *call.Call, band, _ int) {
-		lower.Or(uint32(s.band(c, partial.Row(band), band*height, height)))
+	c.Each(partial.Rows, 1, func(_ *call.Call, band, _ int) {
+		lower.Or(uint32(s.band(partial.Row(band), band*height, height)))
 	})
 	return lowerTriangle(lower.Load())
 }
 
-func (s normPass[T]) band(c *call.Call, sums []T, top, height int) lowerTriangle {
+func (s normPass[T]) band(sums []T, top, height int) lowerTriangle {
 	clear(sums)
 	bottom := min(top+height, s.src.Rows)
 	if s.src.Cols <= 8 && s.part == linalg.Full && s.rowScales == nil && !scalar.IsComplex[T]() {
@@ -101,7 +101,7 @@ func (s normPass[T]) band(c *call.Call, sums []T, top, height int) lowerTriangle
 	if s.part == linalg.Full {
 		return 0
 	}
-	return compareTriangles(c, s.src, top, bottom)
+	return compareTriangles(s.src, top, bottom)
 }
 
 // narrowBand is band for real rows that are too short to pay for a call each.

@@ -1,18 +1,16 @@
 package dense
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// A lowerTriangle says what lies below a diagonal, bit for bit.
+// A lowerTriangle says what lies below a diagonal.
 type lowerTriangle uint8
 
 const (
@@ -20,42 +18,23 @@ const (
 	notMirror
 )
 
-// compareTriangles compares the rows [top, bottom) of the upper triangle of the
-// row-major a with the same columns of the lower, a transposed tile at a time.
-func compareTriangles[T Number](c *call.Call, a linalg.View[T], top, bottom int) (lower lowerTriangle) {
-	const height, width = 16, 128
-	var zeros [width]T
-	tile := call.Borrow[T](c, height*width)
-	defer tile.Return()
-	for i := top; i < bottom && lower != notZero|notMirror; i += height {
-		for j := i; j < a.Cols; j += width {
-			rows, cols := min(height, bottom-i), min(width, a.Cols-j)
-			micro.Transpose(cols, rows, tile.Data, width, a.From(j, i).Data, a.RowStride)
-			for r := range rows {
-				first := min(max(i+r+1-j, 0), cols)
-				turned := tile.Data[r*width:][first:cols]
-				if lower&notZero == 0 && !sameBits(turned, zeros[first:cols]) {
-					lower |= notZero
-				}
-				if micro.Conjugate(turned); lower&notMirror == 0 && !sameBits(turned, a.Data[(i+r)*a.RowStride+j:][first:cols]) {
-					lower |= notMirror
-				}
-			}
-		}
+// compareTriangles looks at the part of the lower triangle of the row-major a that lies in
+// the rows [top, bottom) for zeros, and at that in those columns for the mirror of the upper.
+func compareTriangles[T Number](a linalg.View[T], top, bottom int) (lower lowerTriangle) {
+	if !isZeroBelow(a, top, bottom) {
+		lower |= notZero
+	}
+	if corner := a.From(top, top).Data; !micro.Mirrors(a.Rows-top, bottom-top, corner, corner, a.RowStride) {
+		lower |= notMirror
 	}
 	return lower
 }
 
-func sameBits[T Number](x, y []T) bool { return bytes.Equal(raw.Slice[byte](x), raw.Slice[byte](y)) }
-
-// requireNearlySymmetric fails the call unless the lower triangle of a is zero, or
-// mirrors the upper to half the digits. A product such as Bᵀ*D*B does no better than
+// requireNearlySymmetric fails the call unless the lower triangle of a mirrors
+// the upper to half the digits. A product such as Bᵀ*D*B does no better than
 // that where its terms cancel, so a pair is measured by the lesser of its two rows.
 func requireNearlySymmetric[T Number](c *call.Call, name string, a linalg.View[T]) {
 	const tile = 32
-	if isZeroBelow(a) {
-		return
-	}
 	n, tolerance := a.Rows, math.Sqrt(scalar.Epsilon[T]())
 	space := call.Borrow[T](c, 3*n)
 	defer space.Return()
@@ -112,12 +91,11 @@ func requireRealDiagonal[T Number](c *call.Call, name string, a linalg.View[T]) 
 	}
 }
 
-func isZeroBelow[T Number](a linalg.View[T]) bool {
-	for i := range a.Rows {
-		for _, v := range a.Row(i)[:i] {
-			if v != 0 {
-				return false
-			}
+func isZeroBelow[T Number](a linalg.View[T], top, bottom int) bool {
+	for i := top; i < bottom; i++ {
+		// The largest magnitude skips NaN, which a sum of squares does not.
+		if row := a.Row(i)[:i]; micro.MaxAbs(row) != 0 || micro.Dot(row, row) != 0 {
+			return false
 		}
 	}
 	return true

@@ -13,6 +13,7 @@ func elementwiseKernels(set instructionSet) {
 	kernel("scaleEach", set, "n int, x, y *byte)", byVector(multiply))
 	kernel("divideEach", set, "n int, x, y *byte)", byVector(divide))
 	kernel("poleSums", set, "n int, alpha float64, x, y, sums *byte)", poleSums)
+	kernel("addPrecisely", set, "n int, alpha float64, sums, errs, x *byte)", addPrecisely)
 	kernel("swap", set, "n int, x, y, next *byte)", swap)
 	kernel("maxAbs", set, "n int, x *byte) float64", maxAbs)
 	kernel("addAbs", set, "n int, x, y *byte) float64", addAbs)
@@ -91,6 +92,28 @@ func poleSums(p precision) {
 	for i, sum := range sums {
 		p.scalar(move, sum, at(out, i*p.size))
 	}
+}
+
+// addPrecisely adds alpha*x to sums, and the rounding errors of that to errs.
+func addPrecisely(p precision) {
+	alpha := p.splat("alpha")
+	eachElement(p, []reg.Register{arg("sums"), arg("x"), arg("errs")}, func() {}, func(do emitter, _ int, at []operand.Mem) {
+		old, lost := p.loadPair(do, at)
+		product, sum, taken, v := p.vector(), p.vector(), p.vector(), p.vector()
+		do(multiply, alpha, lost, product)
+		do(productError, product, alpha, lost)
+		do(add, product, old, sum)
+		do(move, sum, at[0])
+		do(subtract, old, sum, taken)
+		do(subtract, taken, sum, v)
+		do(subtract, v, old, old)
+		do(subtract, taken, product, product)
+		do(add, product, old, old)
+		do(add, old, lost, lost)
+		do(move, at[2], v)
+		do(add, lost, v, v)
+		do(move, v, at[2])
+	})
 }
 
 func swap(p precision) {

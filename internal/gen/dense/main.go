@@ -24,6 +24,7 @@ func main() {
 	}
 	pack()
 	transpose()
+	mirrors()
 	laneKernels()
 	build.Generate()
 }

@@ -67,6 +67,7 @@ var (
 	divide          = instruction{x86.VDIVPS, x86.VDIVPD, x86.VDIVSS, x86.VDIVSD}
 	maximum         = instruction{x86.VMAXPS, x86.VMAXPD, x86.VMAXSS, x86.VMAXSD}
 	addProduct      = instruction{x86.VFMADD231PS, x86.VFMADD231PD, x86.VFMADD231SS, x86.VFMADD231SD}
+	productError    = instruction{x86.VFMSUB213PS, x86.VFMSUB213PD, x86.VFMSUB213SS, x86.VFMSUB213SD}
 	multiplyAdd     = instruction{x86.VFMADD213PS, x86.VFMADD213PD}
 	subtractProduct = instruction{x86.VFNMADD231PS, x86.VFNMADD231PD}
 	// alternateProduct sets its last operand to a product minus it in even lanes, and plus it in odd ones.

@@ -167,6 +167,9 @@ func denseRows() (rows []Row) {
 		work{"lu", factoring("lu", general, dense.LUInPlace[float64], gonumLU)},
 		work{"qr", factoring("qr", general, dense.QRInPlace[float64], gonumQR)},
 		work{"bunch-kaufman", factoring("bunch-kaufman", symmetric, dense.BunchKaufmanInPlace[float64], nil)})
+	add(0.9, []int{256, 2048},
+		work{"multiply/complex128", multiplyingComplex[complex128]}, work{"multiply/complex64", multiplyingComplex[complex64]},
+		work{"lu/complex128", factoringComplex})
 	add(0.7, []int{256, 1024}, work{"eigen", eigen}, work{"svd", svd})
 	return rows
 }

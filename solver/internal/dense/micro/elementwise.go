@@ -85,6 +85,21 @@ func PoleSums[T Float](z, poles []T, x T) (sum, slope T) {
 	return sum, slope
 }
 
+// AddPrecisely adds alpha times the start of x to sums, and what rounding loses to errs.
+// Together they are as good as sums in twice the precision (Ogita, Rump and Oishi, 2005).
+func AddPrecisely(sums, errs []float64, alpha float64, x []float64) {
+	if n := len(sums); vectorized() && n > 0 {
+		addPreciselyVector(true, n, alpha, span(sums, 0), span(errs, n-1), span(x, n-1))
+		return
+	}
+	for i, old := range sums {
+		product := float64(alpha * x[i])
+		sum := old + product
+		taken := sum - old
+		sums[i], errs[i] = sum, errs[i]+((old-(sum-taken))+(product-taken)+math.FMA(alpha, x[i], -product))
+	}
+}
+
 // Swap exchanges x with the start of y.
 func Swap[T Number](x, y []T) { SwapBefore(x, y, y) }
 

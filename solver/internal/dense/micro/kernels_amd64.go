@@ -35,6 +35,9 @@ func divideEachAVX2(wide bool, n int, x *byte, y *byte)
 func poleSumsAVX2(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 
 //go:noescape
+func addPreciselyAVX2(wide bool, n int, alpha float64, sums *byte, errs *byte, x *byte)
+
+//go:noescape
 func swapAVX2(wide bool, n int, x *byte, y *byte, next *byte)
 
 //go:noescape
@@ -83,6 +86,9 @@ func divideEachAVX512(wide bool, n int, x *byte, y *byte)
 func poleSumsAVX512(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 
 //go:noescape
+func addPreciselyAVX512(wide bool, n int, alpha float64, sums *byte, errs *byte, x *byte)
+
+//go:noescape
 func swapAVX512(wide bool, n int, x *byte, y *byte, next *byte)
 
 //go:noescape
@@ -105,6 +111,9 @@ func packAVX2(rows int, tiles int, dst *byte, dstTile int, src *byte, srcRow int
 
 //go:noescape
 func transposeAVX2(wide bool, rows int, cols int, dst *byte, dstRow int, src *byte, srcRow int)
+
+//go:noescape
+func mirrorsAVX2(wide bool, rows int, cols int, a *byte, b *byte, stride int) bool
 
 //go:noescape
 func luLanesAVX2(wide bool, m int, n int, a *byte, b *byte, probe *byte, next *byte, tolerance float64) int

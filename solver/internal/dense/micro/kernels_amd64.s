@@ -6833,20 +6833,298 @@ done_422:
 	VZEROUPPER
 	RET
 
+// func addPreciselyAVX2(wide bool, n int, alpha float64, sums *byte, errs *byte, x *byte)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addPreciselyAVX2(SB), NOSPLIT, $0-48
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_423
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	MOVQ         sums+24(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         errs+32(FP), DX
+	MOVQ         n+8(FP), BX
+	CMPQ         BX, $0x00000020
+	JL           done_425
+
+loop_424:
+	VMOVUPS     (AX), Y1
+	VMOVUPS     (CX), Y2
+	VMULPS      Y0, Y2, Y3
+	VFMSUB213PS Y3, Y0, Y2
+	VADDPS      Y3, Y1, Y4
+	VMOVUPS     Y4, (AX)
+	VSUBPS      Y1, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y2, Y2
+	VMOVUPS     (DX), Y4
+	VADDPS      Y2, Y4, Y4
+	VMOVUPS     Y4, (DX)
+	VMOVUPS     32(AX), Y1
+	VMOVUPS     32(CX), Y2
+	VMULPS      Y0, Y2, Y3
+	VFMSUB213PS Y3, Y0, Y2
+	VADDPS      Y3, Y1, Y4
+	VMOVUPS     Y4, 32(AX)
+	VSUBPS      Y1, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y2, Y2
+	VMOVUPS     32(DX), Y4
+	VADDPS      Y2, Y4, Y4
+	VMOVUPS     Y4, 32(DX)
+	VMOVUPS     64(AX), Y1
+	VMOVUPS     64(CX), Y2
+	VMULPS      Y0, Y2, Y3
+	VFMSUB213PS Y3, Y0, Y2
+	VADDPS      Y3, Y1, Y4
+	VMOVUPS     Y4, 64(AX)
+	VSUBPS      Y1, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y2, Y2
+	VMOVUPS     64(DX), Y4
+	VADDPS      Y2, Y4, Y4
+	VMOVUPS     Y4, 64(DX)
+	VMOVUPS     96(AX), Y1
+	VMOVUPS     96(CX), Y2
+	VMULPS      Y0, Y2, Y3
+	VFMSUB213PS Y3, Y0, Y2
+	VADDPS      Y3, Y1, Y4
+	VMOVUPS     Y4, 96(AX)
+	VSUBPS      Y1, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y2, Y2
+	VMOVUPS     96(DX), Y4
+	VADDPS      Y2, Y4, Y4
+	VMOVUPS     Y4, 96(DX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000020, BX
+	CMPQ        BX, $0x00000020
+	JGE         loop_424
+
+done_425:
+	CMPQ BX, $0x00000008
+	JL   done_427
+
+loop_426:
+	VMOVUPS     (AX), Y1
+	VMOVUPS     (CX), Y2
+	VMULPS      Y0, Y2, Y3
+	VFMSUB213PS Y3, Y0, Y2
+	VADDPS      Y3, Y1, Y4
+	VMOVUPS     Y4, (AX)
+	VSUBPS      Y1, Y4, Y5
+	VSUBPS      Y5, Y4, Y4
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y2, Y2
+	VMOVUPS     (DX), Y4
+	VADDPS      Y2, Y4, Y4
+	VMOVUPS     Y4, (DX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000008, BX
+	CMPQ        BX, $0x00000008
+	JGE         loop_426
+
+done_427:
+	CMPQ BX, $0x00000001
+	JL   done_429
+
+loop_428:
+	VMOVSS      (AX), X1
+	VMOVSS      (CX), X2
+	VMULSS      X0, X2, X3
+	VFMSUB213SS X3, X0, X2
+	VADDSS      X3, X1, X4
+	VMOVSS      X4, (AX)
+	VSUBSS      X1, X4, X5
+	VSUBSS      X5, X4, X4
+	VSUBSS      X4, X1, X1
+	VSUBSS      X5, X3, X3
+	VADDSS      X3, X1, X1
+	VADDSS      X1, X2, X2
+	VMOVSS      (DX), X4
+	VADDSS      X2, X4, X4
+	VMOVSS      X4, (DX)
+	ADDQ        $0x00000004, AX
+	ADDQ        $0x00000004, CX
+	ADDQ        $0x00000004, DX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_428
+
+done_429:
+	VZEROUPPER
+	RET
+
+float64_423:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         sums+24(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         errs+32(FP), DX
+	MOVQ         n+8(FP), BX
+	CMPQ         BX, $0x00000010
+	JL           done_431
+
+loop_430:
+	VMOVUPD     (AX), Y1
+	VMOVUPD     (CX), Y2
+	VMULPD      Y0, Y2, Y3
+	VFMSUB213PD Y3, Y0, Y2
+	VADDPD      Y3, Y1, Y4
+	VMOVUPD     Y4, (AX)
+	VSUBPD      Y1, Y4, Y5
+	VSUBPD      Y5, Y4, Y4
+	VSUBPD      Y4, Y1, Y1
+	VSUBPD      Y5, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y2, Y2
+	VMOVUPD     (DX), Y4
+	VADDPD      Y2, Y4, Y4
+	VMOVUPD     Y4, (DX)
+	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y2
+	VMULPD      Y0, Y2, Y3
+	VFMSUB213PD Y3, Y0, Y2
+	VADDPD      Y3, Y1, Y4
+	VMOVUPD     Y4, 32(AX)
+	VSUBPD      Y1, Y4, Y5
+	VSUBPD      Y5, Y4, Y4
+	VSUBPD      Y4, Y1, Y1
+	VSUBPD      Y5, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y2, Y2
+	VMOVUPD     32(DX), Y4
+	VADDPD      Y2, Y4, Y4
+	VMOVUPD     Y4, 32(DX)
+	VMOVUPD     64(AX), Y1
+	VMOVUPD     64(CX), Y2
+	VMULPD      Y0, Y2, Y3
+	VFMSUB213PD Y3, Y0, Y2
+	VADDPD      Y3, Y1, Y4
+	VMOVUPD     Y4, 64(AX)
+	VSUBPD      Y1, Y4, Y5
+	VSUBPD      Y5, Y4, Y4
+	VSUBPD      Y4, Y1, Y1
+	VSUBPD      Y5, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y2, Y2
+	VMOVUPD     64(DX), Y4
+	VADDPD      Y2, Y4, Y4
+	VMOVUPD     Y4, 64(DX)
+	VMOVUPD     96(AX), Y1
+	VMOVUPD     96(CX), Y2
+	VMULPD      Y0, Y2, Y3
+	VFMSUB213PD Y3, Y0, Y2
+	VADDPD      Y3, Y1, Y4
+	VMOVUPD     Y4, 96(AX)
+	VSUBPD      Y1, Y4, Y5
+	VSUBPD      Y5, Y4, Y4
+	VSUBPD      Y4, Y1, Y1
+	VSUBPD      Y5, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y2, Y2
+	VMOVUPD     96(DX), Y4
+	VADDPD      Y2, Y4, Y4
+	VMOVUPD     Y4, 96(DX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop_430
+
+done_431:
+	CMPQ BX, $0x00000004
+	JL   done_433
+
+loop_432:
+	VMOVUPD     (AX), Y1
+	VMOVUPD     (CX), Y2
+	VMULPD      Y0, Y2, Y3
+	VFMSUB213PD Y3, Y0, Y2
+	VADDPD      Y3, Y1, Y4
+	VMOVUPD     Y4, (AX)
+	VSUBPD      Y1, Y4, Y5
+	VSUBPD      Y5, Y4, Y4
+	VSUBPD      Y4, Y1, Y1
+	VSUBPD      Y5, Y3, Y3
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y2, Y2
+	VMOVUPD     (DX), Y4
+	VADDPD      Y2, Y4, Y4
+	VMOVUPD     Y4, (DX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000004, BX
+	CMPQ        BX, $0x00000004
+	JGE         loop_432
+
+done_433:
+	CMPQ BX, $0x00000001
+	JL   done_435
+
+loop_434:
+	VMOVSD      (AX), X1
+	VMOVSD      (CX), X2
+	VMULSD      X0, X2, X3
+	VFMSUB213SD X3, X0, X2
+	VADDSD      X3, X1, X4
+	VMOVSD      X4, (AX)
+	VSUBSD      X1, X4, X5
+	VSUBSD      X5, X4, X4
+	VSUBSD      X4, X1, X1
+	VSUBSD      X5, X3, X3
+	VADDSD      X3, X1, X1
+	VADDSD      X1, X2, X2
+	VMOVSD      (DX), X4
+	VADDSD      X2, X4, X4
+	VMOVSD      X4, (DX)
+	ADDQ        $0x00000008, AX
+	ADDQ        $0x00000008, CX
+	ADDQ        $0x00000008, DX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         loop_434
+
+done_435:
+	VZEROUPPER
+	RET
+
 // func swapAVX2(wide bool, n int, x *byte, y *byte, next *byte)
 // Requires: AVX, MMX+
 TEXT ·swapAVX2(SB), NOSPLIT, $0-40
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_423
+	JNE   float64_436
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  next+32(FP), DX
 	MOVQ  n+8(FP), BX
 	CMPQ  BX, $0x00000020
-	JL    done_425
+	JL    done_438
 
-loop_424:
+loop_437:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    (CX), Y1
@@ -6872,13 +7150,13 @@ loop_424:
 	ADDQ       $0x00000080, DX
 	SUBQ       $0x00000020, BX
 	CMPQ       BX, $0x00000020
-	JGE        loop_424
+	JGE        loop_437
 
-done_425:
+done_438:
 	CMPQ BX, $0x00000008
-	JL   done_427
+	JL   done_440
 
-loop_426:
+loop_439:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Y0
 	VMOVUPS    (CX), Y1
@@ -6889,13 +7167,13 @@ loop_426:
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_426
+	JGE        loop_439
 
-done_427:
+done_440:
 	CMPQ BX, $0x00000001
-	JL   done_429
+	JL   done_442
 
-loop_428:
+loop_441:
 	PREFETCHT0 (DX)
 	VMOVSS     (AX), X0
 	VMOVSS     (CX), X1
@@ -6906,21 +7184,21 @@ loop_428:
 	ADDQ       $0x00000004, DX
 	SUBQ       $0x00000001, BX
 	CMPQ       BX, $0x00000001
-	JGE        loop_428
+	JGE        loop_441
 
-done_429:
+done_442:
 	VZEROUPPER
 	RET
 
-float64_423:
+float64_436:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ next+32(FP), DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000010
-	JL   done_431
+	JL   done_444
 
-loop_430:
+loop_443:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Y0
 	VMOVUPD    (CX), Y1
@@ -6946,13 +7224,13 @@ loop_430:
 	ADDQ       $0x00000080, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_430
+	JGE        loop_443
 
-done_431:
+done_444:
 	CMPQ BX, $0x00000004
-	JL   done_433
+	JL   done_446
 
-loop_432:
+loop_445:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Y0
 	VMOVUPD    (CX), Y1
@@ -6963,13 +7241,13 @@ loop_432:
 	ADDQ       $0x00000020, DX
 	SUBQ       $0x00000004, BX
 	CMPQ       BX, $0x00000004
-	JGE        loop_432
+	JGE        loop_445
 
-done_433:
+done_446:
 	CMPQ BX, $0x00000001
-	JL   done_435
+	JL   done_448
 
-loop_434:
+loop_447:
 	PREFETCHT0 (DX)
 	VMOVSD     (AX), X0
 	VMOVSD     (CX), X1
@@ -6980,9 +7258,9 @@ loop_434:
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000001, BX
 	CMPQ       BX, $0x00000001
-	JGE        loop_434
+	JGE        loop_447
 
-done_435:
+done_448:
 	VZEROUPPER
 	RET
 
@@ -6991,7 +7269,7 @@ done_435:
 TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_436
+	JNE      float64_449
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -7002,9 +7280,9 @@ TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-32
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000020
-	JL       done_438
+	JL       done_451
 
-loop_437:
+loop_450:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
@@ -7020,22 +7298,22 @@ loop_437:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_437
+	JGE     loop_450
 
-done_438:
+done_451:
 	CMPQ CX, $0x00000008
-	JL   done_440
+	JL   done_453
 
-loop_439:
+loop_452:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPS  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_439
+	JGE     loop_452
 
-done_440:
+done_453:
 	VMAXPS       Y2, Y1, Y1
 	VMAXPS       Y3, Y1, Y1
 	VMAXPS       Y4, Y1, Y1
@@ -7046,24 +7324,24 @@ done_440:
 	VMOVSHDUP    X1, X2
 	VMAXPS       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_442
+	JL           done_455
 
-loop_441:
+loop_454:
 	VMOVSS (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSS X1, X6, X1
 	ADDQ   $0x00000004, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_441
+	JGE    loop_454
 
-done_442:
+done_455:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+24(FP)
 	VZEROUPPER
 	RET
 
-float64_436:
+float64_449:
 	MOVQ     x+16(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
@@ -7074,9 +7352,9 @@ float64_436:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), CX
 	CMPQ     CX, $0x00000010
-	JL       done_444
+	JL       done_457
 
-loop_443:
+loop_456:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
@@ -7092,22 +7370,22 @@ loop_443:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_443
+	JGE     loop_456
 
-done_444:
+done_457:
 	CMPQ CX, $0x00000004
-	JL   done_446
+	JL   done_459
 
-loop_445:
+loop_458:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VMAXPD  Y1, Y5, Y1
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop_445
+	JGE     loop_458
 
-done_446:
+done_459:
 	VMAXPD       Y2, Y1, Y1
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y4, Y1, Y1
@@ -7116,18 +7394,18 @@ done_446:
 	VUNPCKHPD    X1, X1, X2
 	VMAXPD       X2, X1, X1
 	CMPQ         CX, $0x00000001
-	JL           done_448
+	JL           done_461
 
-loop_447:
+loop_460:
 	VMOVSD (AX), X6
 	VANDPS Y0, Y6, Y6
 	VMAXSD X1, X6, X1
 	ADDQ   $0x00000008, AX
 	SUBQ   $0x00000001, CX
 	CMPQ   CX, $0x00000001
-	JGE    loop_447
+	JGE    loop_460
 
-done_448:
+done_461:
 	VMOVSD X1, ret+24(FP)
 	VZEROUPPER
 	RET
@@ -7137,7 +7415,7 @@ done_448:
 TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	MOVB     wide+0(FP), AL
 	TESTB    AL, AL
-	JNE      float64_449
+	JNE      float64_462
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -7149,9 +7427,9 @@ TEXT ·addAbsAVX2(SB), NOSPLIT, $0-40
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000020
-	JL       done_451
+	JL       done_464
 
-loop_450:
+loop_463:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -7180,13 +7458,13 @@ loop_450:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_450
+	JGE     loop_463
 
-done_451:
+done_464:
 	CMPQ DX, $0x00000008
-	JL   done_453
+	JL   done_466
 
-loop_452:
+loop_465:
 	VMOVUPS (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y1, Y5, Y1
@@ -7197,9 +7475,9 @@ loop_452:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_452
+	JGE     loop_465
 
-done_453:
+done_466:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
@@ -7210,9 +7488,9 @@ done_453:
 	VMOVSHDUP    X1, X2
 	VADDPS       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_455
+	JL           done_468
 
-loop_454:
+loop_467:
 	VMOVSS (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSS X1, X7, X1
@@ -7223,15 +7501,15 @@ loop_454:
 	ADDQ   $0x00000004, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_454
+	JGE    loop_467
 
-done_455:
+done_468:
 	VCVTSS2SD X1, X1, X1
 	VMOVSD    X1, ret+32(FP)
 	VZEROUPPER
 	RET
 
-float64_449:
+float64_462:
 	MOVQ     x+16(FP), AX
 	MOVQ     y+24(FP), CX
 	VXORPS   Y0, Y0, Y0
@@ -7243,9 +7521,9 @@ float64_449:
 	VXORPS   Y4, Y4, Y4
 	MOVQ     n+8(FP), DX
 	CMPQ     DX, $0x00000010
-	JL       done_457
+	JL       done_470
 
-loop_456:
+loop_469:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -7274,13 +7552,13 @@ loop_456:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_456
+	JGE     loop_469
 
-done_457:
+done_470:
 	CMPQ DX, $0x00000004
-	JL   done_459
+	JL   done_472
 
-loop_458:
+loop_471:
 	VMOVUPD (AX), Y5
 	VANDPS  Y0, Y5, Y5
 	VADDPD  Y1, Y5, Y1
@@ -7291,9 +7569,9 @@ loop_458:
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop_458
+	JGE     loop_471
 
-done_459:
+done_472:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y1, Y1
@@ -7302,9 +7580,9 @@ done_459:
 	VUNPCKHPD    X1, X1, X2
 	VADDPD       X2, X1, X1
 	CMPQ         DX, $0x00000001
-	JL           done_461
+	JL           done_474
 
-loop_460:
+loop_473:
 	VMOVSD (AX), X7
 	VANDPS Y0, Y7, Y7
 	VADDSD X1, X7, X1
@@ -7315,9 +7593,9 @@ loop_460:
 	ADDQ   $0x00000008, CX
 	SUBQ   $0x00000001, DX
 	CMPQ   DX, $0x00000001
-	JGE    loop_460
+	JGE    loop_473
 
-done_461:
+done_474:
 	VMOVSD X1, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -7327,7 +7605,7 @@ done_461:
 TEXT ·scaleComplexAVX2(SB), NOSPLIT, $0-40
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_462
+	JNE          float64_475
 	VMOVSD       re+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
@@ -7337,9 +7615,9 @@ TEXT ·scaleComplexAVX2(SB), NOSPLIT, $0-40
 	MOVQ         x+32(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JL           done_465
+	JL           done_478
 
-loop_464:
+loop_477:
 	VMOVUPS        (AX), Y2
 	VPERMILPS      $0xb1, Y2, Y3
 	VMULPS         Y1, Y3, Y3
@@ -7353,13 +7631,13 @@ loop_464:
 	ADDQ           $0x00000040, AX
 	SUBQ           $0x00000010, CX
 	CMPQ           CX, $0x00000010
-	JGE            loop_464
+	JGE            loop_477
 
-done_465:
+done_478:
 	CMPQ CX, $0x00000008
-	JL   done_467
+	JL   done_480
 
-loop_466:
+loop_479:
 	VMOVUPS        (AX), Y2
 	VPERMILPS      $0xb1, Y2, Y3
 	VMULPS         Y1, Y3, Y3
@@ -7368,11 +7646,11 @@ loop_466:
 	ADDQ           $0x00000020, AX
 	SUBQ           $0x00000008, CX
 	CMPQ           CX, $0x00000008
-	JGE            loop_466
+	JGE            loop_479
 
-done_467:
+done_480:
 	TESTQ          CX, CX
-	JE             done_463
+	JE             done_476
 	LEAQ           leadingLanes<>+0(SB), DX
 	NEGQ           CX
 	VMOVUPS        32(DX)(CX*4), Y2
@@ -7382,11 +7660,11 @@ done_467:
 	VFMADDSUB231PS Y0, Y3, Y4
 	VMASKMOVPS     Y4, Y2, (AX)
 
-done_463:
+done_476:
 	VZEROUPPER
 	RET
 
-float64_462:
+float64_475:
 	VMOVSD       re+16(FP), X0
 	VBROADCASTSD X0, Y0
 	VMOVSD       im+24(FP), X1
@@ -7394,9 +7672,9 @@ float64_462:
 	MOVQ         x+32(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JL           done_470
+	JL           done_483
 
-loop_469:
+loop_482:
 	VMOVUPD        (AX), Y2
 	VPERMILPD      $0x55, Y2, Y3
 	VMULPD         Y1, Y3, Y3
@@ -7410,13 +7688,13 @@ loop_469:
 	ADDQ           $0x00000040, AX
 	SUBQ           $0x00000008, CX
 	CMPQ           CX, $0x00000008
-	JGE            loop_469
+	JGE            loop_482
 
-done_470:
+done_483:
 	CMPQ CX, $0x00000004
-	JL   done_472
+	JL   done_485
 
-loop_471:
+loop_484:
 	VMOVUPD        (AX), Y2
 	VPERMILPD      $0x55, Y2, Y3
 	VMULPD         Y1, Y3, Y3
@@ -7425,11 +7703,11 @@ loop_471:
 	ADDQ           $0x00000020, AX
 	SUBQ           $0x00000004, CX
 	CMPQ           CX, $0x00000004
-	JGE            loop_471
+	JGE            loop_484
 
-done_472:
+done_485:
 	TESTQ          CX, CX
-	JE             done_468
+	JE             done_481
 	LEAQ           leadingLanes<>+0(SB), DX
 	NEGQ           CX
 	VMOVUPS        32(DX)(CX*8), Y2
@@ -7439,7 +7717,7 @@ done_472:
 	VFMADDSUB231PD Y0, Y3, Y4
 	VMASKMOVPD     Y4, Y2, (AX)
 
-done_468:
+done_481:
 	VZEROUPPER
 	RET
 
@@ -7448,16 +7726,16 @@ done_468:
 TEXT ·dotRowsComplexAVX2(SB), NOSPLIT, $0-56
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_473
+	JNE   float64_486
 	MOVQ  sums+48(FP), AX
 	MOVQ  rows+8(FP), CX
 	MOVQ  a+24(FP), DX
 	MOVQ  aRow+32(FP), BX
 	LEAQ  (BX)(BX*2), SI
 	CMPQ  CX, $0x00000004
-	JL    done_475
+	JL    done_488
 
-loop_474:
+loop_487:
 	MOVQ   DX, DI
 	MOVQ   x+40(FP), R8
 	VXORPS Y0, Y0, Y0
@@ -7470,9 +7748,9 @@ loop_474:
 	VXORPS Y7, Y7, Y7
 	MOVQ   n+16(FP), R9
 	CMPQ   R9, $0x00000008
-	JL     done_478
+	JL     done_491
 
-loop_477:
+loop_490:
 	VMOVUPS     (R8), Y8
 	VPERMILPS   $0xb1, Y8, Y9
 	VMOVUPS     (DI), Y10
@@ -7491,11 +7769,11 @@ loop_477:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_477
+	JGE         loop_490
 
-done_478:
+done_491:
 	TESTQ       R9, R9
-	JE          done_476
+	JE          done_489
 	LEAQ        leadingLanes<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPS     32(R10)(R9*4), Y8
@@ -7514,7 +7792,7 @@ done_478:
 	VFMADD231PS Y8, Y9, Y6
 	VFMADD231PS Y8, Y10, Y7
 
-done_476:
+done_489:
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPS       X8, X0, X0
 	VUNPCKHPD    X0, X0, X8
@@ -7559,13 +7837,13 @@ done_476:
 	LEAQ         (DX)(BX*4), DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop_474
+	JGE          loop_487
 
-done_475:
+done_488:
 	CMPQ CX, $0x00000001
-	JL   done_480
+	JL   done_493
 
-loop_479:
+loop_492:
 	MOVQ   DX, SI
 	MOVQ   x+40(FP), DI
 	VXORPS Y0, Y0, Y0
@@ -7578,9 +7856,9 @@ loop_479:
 	VXORPS Y7, Y7, Y7
 	MOVQ   n+16(FP), R8
 	CMPQ   R8, $0x00000020
-	JL     done_483
+	JL     done_496
 
-loop_482:
+loop_495:
 	VMOVUPS     (DI), Y8
 	VPERMILPS   $0xb1, Y8, Y9
 	VMOVUPS     (SI), Y10
@@ -7605,13 +7883,13 @@ loop_482:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_482
+	JGE         loop_495
 
-done_483:
+done_496:
 	CMPQ R8, $0x00000010
-	JL   done_485
+	JL   done_498
 
-loop_484:
+loop_497:
 	VMOVUPS     (DI), Y8
 	VPERMILPS   $0xb1, Y8, Y9
 	VMOVUPS     (SI), Y10
@@ -7626,13 +7904,13 @@ loop_484:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_484
+	JGE         loop_497
 
-done_485:
+done_498:
 	CMPQ R8, $0x00000008
-	JL   done_487
+	JL   done_500
 
-loop_486:
+loop_499:
 	VMOVUPS     (DI), Y8
 	VPERMILPS   $0xb1, Y8, Y9
 	VMOVUPS     (SI), Y10
@@ -7642,11 +7920,11 @@ loop_486:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_486
+	JGE         loop_499
 
-done_487:
+done_500:
 	TESTQ       R8, R8
-	JE          done_481
+	JE          done_494
 	LEAQ        leadingLanes<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPS     32(R9)(R8*4), Y8
@@ -7656,7 +7934,7 @@ done_487:
 	VFMADD231PS Y8, Y9, Y0
 	VFMADD231PS Y8, Y10, Y1
 
-done_481:
+done_494:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y6, Y0, Y0
@@ -7677,22 +7955,22 @@ done_481:
 	LEAQ         (DX)(BX*1), DX
 	SUBQ         $0x00000001, CX
 	CMPQ         CX, $0x00000001
-	JGE          loop_479
+	JGE          loop_492
 
-done_480:
+done_493:
 	VZEROUPPER
 	RET
 
-float64_473:
+float64_486:
 	MOVQ sums+48(FP), AX
 	MOVQ rows+8(FP), CX
 	MOVQ a+24(FP), DX
 	MOVQ aRow+32(FP), BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ CX, $0x00000004
-	JL   done_489
+	JL   done_502
 
-loop_488:
+loop_501:
 	MOVQ   DX, DI
 	MOVQ   x+40(FP), R8
 	VXORPS Y0, Y0, Y0
@@ -7705,9 +7983,9 @@ loop_488:
 	VXORPS Y7, Y7, Y7
 	MOVQ   n+16(FP), R9
 	CMPQ   R9, $0x00000004
-	JL     done_492
+	JL     done_505
 
-loop_491:
+loop_504:
 	VMOVUPD     (R8), Y8
 	VPERMILPD   $0x55, Y8, Y9
 	VMOVUPD     (DI), Y10
@@ -7726,11 +8004,11 @@ loop_491:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop_491
+	JGE         loop_504
 
-done_492:
+done_505:
 	TESTQ       R9, R9
-	JE          done_490
+	JE          done_503
 	LEAQ        leadingLanes<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPS     32(R10)(R9*8), Y8
@@ -7749,7 +8027,7 @@ done_492:
 	VFMADD231PD Y8, Y9, Y6
 	VFMADD231PD Y8, Y10, Y7
 
-done_490:
+done_503:
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VMOVUPD      X0, (AX)
@@ -7778,13 +8056,13 @@ done_490:
 	LEAQ         (DX)(BX*4), DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop_488
+	JGE          loop_501
 
-done_489:
+done_502:
 	CMPQ CX, $0x00000001
-	JL   done_494
+	JL   done_507
 
-loop_493:
+loop_506:
 	MOVQ   DX, SI
 	MOVQ   x+40(FP), DI
 	VXORPS Y0, Y0, Y0
@@ -7797,9 +8075,9 @@ loop_493:
 	VXORPS Y7, Y7, Y7
 	MOVQ   n+16(FP), R8
 	CMPQ   R8, $0x00000010
-	JL     done_497
+	JL     done_510
 
-loop_496:
+loop_509:
 	VMOVUPD     (DI), Y8
 	VPERMILPD   $0x55, Y8, Y9
 	VMOVUPD     (SI), Y10
@@ -7824,13 +8102,13 @@ loop_496:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_496
+	JGE         loop_509
 
-done_497:
+done_510:
 	CMPQ R8, $0x00000008
-	JL   done_499
+	JL   done_512
 
-loop_498:
+loop_511:
 	VMOVUPD     (DI), Y8
 	VPERMILPD   $0x55, Y8, Y9
 	VMOVUPD     (SI), Y10
@@ -7845,13 +8123,13 @@ loop_498:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_498
+	JGE         loop_511
 
-done_499:
+done_512:
 	CMPQ R8, $0x00000004
-	JL   done_501
+	JL   done_514
 
-loop_500:
+loop_513:
 	VMOVUPD     (DI), Y8
 	VPERMILPD   $0x55, Y8, Y9
 	VMOVUPD     (SI), Y10
@@ -7861,11 +8139,11 @@ loop_500:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         loop_500
+	JGE         loop_513
 
-done_501:
+done_514:
 	TESTQ       R8, R8
-	JE          done_495
+	JE          done_508
 	LEAQ        leadingLanes<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPS     32(R9)(R8*8), Y8
@@ -7875,7 +8153,7 @@ done_501:
 	VFMADD231PD Y8, Y9, Y0
 	VFMADD231PD Y8, Y10, Y1
 
-done_495:
+done_508:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y6, Y0, Y0
@@ -7892,9 +8170,9 @@ done_495:
 	LEAQ         (DX)(BX*1), DX
 	SUBQ         $0x00000001, CX
 	CMPQ         CX, $0x00000001
-	JGE          loop_493
+	JGE          loop_506
 
-done_494:
+done_507:
 	VZEROUPPER
 	RET
 
@@ -7903,7 +8181,7 @@ done_494:
 TEXT ·addRowsComplexAVX2(SB), NOSPLIT, $0-56
 	MOVB   wide+0(FP), AL
 	TESTB  AL, AL
-	JNE    float64_502
+	JNE    float64_515
 	MOVQ   weights+40(FP), AX
 	VXORPS Y0, Y0, Y0
 	MOVQ   rows+8(FP), CX
@@ -7911,9 +8189,9 @@ TEXT ·addRowsComplexAVX2(SB), NOSPLIT, $0-56
 	MOVQ   aRow+32(FP), BX
 	LEAQ   (BX)(BX*2), SI
 	CMPQ   CX, $0x00000004
-	JL     done_504
+	JL     done_517
 
-loop_503:
+loop_516:
 	MOVQ         DX, DI
 	MOVQ         y+48(FP), R8
 	VBROADCASTSS (AX), Y1
@@ -7927,9 +8205,9 @@ loop_503:
 	ADDQ         $0x00000020, AX
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000010
-	JL           done_507
+	JL           done_520
 
-loop_506:
+loop_519:
 	VXORPS         Y10, Y10, Y10
 	VMOVUPS        (R8), Y9
 	VMOVUPS        (DI), Y11
@@ -7970,13 +8248,13 @@ loop_506:
 	ADDQ           $0x00000040, R8
 	SUBQ           $0x00000010, R9
 	CMPQ           R9, $0x00000010
-	JGE            loop_506
+	JGE            loop_519
 
-done_507:
+done_520:
 	CMPQ R9, $0x00000008
-	JL   done_509
+	JL   done_522
 
-loop_508:
+loop_521:
 	VXORPS         Y10, Y10, Y10
 	VMOVUPS        (R8), Y9
 	VMOVUPS        (DI), Y11
@@ -7999,11 +8277,11 @@ loop_508:
 	ADDQ           $0x00000020, R8
 	SUBQ           $0x00000008, R9
 	CMPQ           R9, $0x00000008
-	JGE            loop_508
+	JGE            loop_521
 
-done_509:
+done_522:
 	TESTQ          R9, R9
-	JE             done_505
+	JE             done_518
 	LEAQ           leadingLanes<>+0(SB), R10
 	NEGQ           R9
 	VMOVUPS        32(R10)(R9*4), Y9
@@ -8026,17 +8304,17 @@ done_509:
 	VADDPS         Y11, Y10, Y10
 	VMASKMOVPS     Y10, Y9, (R8)
 
-done_505:
+done_518:
 	LEAQ (DX)(BX*4), DX
 	SUBQ $0x00000004, CX
 	CMPQ CX, $0x00000004
-	JGE  loop_503
+	JGE  loop_516
 
-done_504:
+done_517:
 	CMPQ CX, $0x00000001
-	JL   done_511
+	JL   done_524
 
-loop_510:
+loop_523:
 	MOVQ         DX, SI
 	MOVQ         y+48(FP), DI
 	VBROADCASTSS (AX), Y1
@@ -8044,9 +8322,9 @@ loop_510:
 	ADDQ         $0x00000008, AX
 	MOVQ         n+16(FP), R8
 	CMPQ         R8, $0x00000010
-	JL           done_514
+	JL           done_527
 
-loop_513:
+loop_526:
 	VXORPS         Y4, Y4, Y4
 	VMOVUPS        (DI), Y3
 	VMOVUPS        (SI), Y5
@@ -8069,13 +8347,13 @@ loop_513:
 	ADDQ           $0x00000040, DI
 	SUBQ           $0x00000010, R8
 	CMPQ           R8, $0x00000010
-	JGE            loop_513
+	JGE            loop_526
 
-done_514:
+done_527:
 	CMPQ R8, $0x00000008
-	JL   done_516
+	JL   done_529
 
-loop_515:
+loop_528:
 	VXORPS         Y4, Y4, Y4
 	VMOVUPS        (DI), Y3
 	VMOVUPS        (SI), Y5
@@ -8089,11 +8367,11 @@ loop_515:
 	ADDQ           $0x00000020, DI
 	SUBQ           $0x00000008, R8
 	CMPQ           R8, $0x00000008
-	JGE            loop_515
+	JGE            loop_528
 
-done_516:
+done_529:
 	TESTQ          R8, R8
-	JE             done_512
+	JE             done_525
 	LEAQ           leadingLanes<>+0(SB), R9
 	NEGQ           R8
 	VMOVUPS        32(R9)(R8*4), Y3
@@ -8107,17 +8385,17 @@ done_516:
 	VADDPS         Y5, Y4, Y4
 	VMASKMOVPS     Y4, Y3, (DI)
 
-done_512:
+done_525:
 	LEAQ (DX)(BX*1), DX
 	SUBQ $0x00000001, CX
 	CMPQ CX, $0x00000001
-	JGE  loop_510
+	JGE  loop_523
 
-done_511:
+done_524:
 	VZEROUPPER
 	RET
 
-float64_502:
+float64_515:
 	MOVQ   weights+40(FP), AX
 	VXORPS Y0, Y0, Y0
 	MOVQ   rows+8(FP), CX
@@ -8125,9 +8403,9 @@ float64_502:
 	MOVQ   aRow+32(FP), BX
 	LEAQ   (BX)(BX*2), SI
 	CMPQ   CX, $0x00000004
-	JL     done_518
+	JL     done_531
 
-loop_517:
+loop_530:
 	MOVQ         DX, DI
 	MOVQ         y+48(FP), R8
 	VBROADCASTSD (AX), Y1
@@ -8141,9 +8419,9 @@ loop_517:
 	ADDQ         $0x00000040, AX
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000008
-	JL           done_521
+	JL           done_534
 
-loop_520:
+loop_533:
 	VXORPS         Y10, Y10, Y10
 	VMOVUPD        (R8), Y9
 	VMOVUPD        (DI), Y11
@@ -8184,13 +8462,13 @@ loop_520:
 	ADDQ           $0x00000040, R8
 	SUBQ           $0x00000008, R9
 	CMPQ           R9, $0x00000008
-	JGE            loop_520
+	JGE            loop_533
 
-done_521:
+done_534:
 	CMPQ R9, $0x00000004
-	JL   done_523
+	JL   done_536
 
-loop_522:
+loop_535:
 	VXORPS         Y10, Y10, Y10
 	VMOVUPD        (R8), Y9
 	VMOVUPD        (DI), Y11
@@ -8213,11 +8491,11 @@ loop_522:
 	ADDQ           $0x00000020, R8
 	SUBQ           $0x00000004, R9
 	CMPQ           R9, $0x00000004
-	JGE            loop_522
+	JGE            loop_535
 
-done_523:
+done_536:
 	TESTQ          R9, R9
-	JE             done_519
+	JE             done_532
 	LEAQ           leadingLanes<>+0(SB), R10
 	NEGQ           R9
 	VMOVUPS        32(R10)(R9*8), Y9
@@ -8240,17 +8518,17 @@ done_523:
 	VADDPD         Y11, Y10, Y10
 	VMASKMOVPD     Y10, Y9, (R8)
 
-done_519:
+done_532:
 	LEAQ (DX)(BX*4), DX
 	SUBQ $0x00000004, CX
 	CMPQ CX, $0x00000004
-	JGE  loop_517
+	JGE  loop_530
 
-done_518:
+done_531:
 	CMPQ CX, $0x00000001
-	JL   done_525
+	JL   done_538
 
-loop_524:
+loop_537:
 	MOVQ         DX, SI
 	MOVQ         y+48(FP), DI
 	VBROADCASTSD (AX), Y1
@@ -8258,9 +8536,9 @@ loop_524:
 	ADDQ         $0x00000010, AX
 	MOVQ         n+16(FP), R8
 	CMPQ         R8, $0x00000008
-	JL           done_528
+	JL           done_541
 
-loop_527:
+loop_540:
 	VXORPS         Y4, Y4, Y4
 	VMOVUPD        (DI), Y3
 	VMOVUPD        (SI), Y5
@@ -8283,13 +8561,13 @@ loop_527:
 	ADDQ           $0x00000040, DI
 	SUBQ           $0x00000008, R8
 	CMPQ           R8, $0x00000008
-	JGE            loop_527
+	JGE            loop_540
 
-done_528:
+done_541:
 	CMPQ R8, $0x00000004
-	JL   done_530
+	JL   done_543
 
-loop_529:
+loop_542:
 	VXORPS         Y4, Y4, Y4
 	VMOVUPD        (DI), Y3
 	VMOVUPD        (SI), Y5
@@ -8303,11 +8581,11 @@ loop_529:
 	ADDQ           $0x00000020, DI
 	SUBQ           $0x00000004, R8
 	CMPQ           R8, $0x00000004
-	JGE            loop_529
+	JGE            loop_542
 
-done_530:
+done_543:
 	TESTQ          R8, R8
-	JE             done_526
+	JE             done_539
 	LEAQ           leadingLanes<>+0(SB), R9
 	NEGQ           R8
 	VMOVUPS        32(R9)(R8*8), Y3
@@ -8321,13 +8599,13 @@ done_530:
 	VADDPD         Y5, Y4, Y4
 	VMASKMOVPD     Y4, Y3, (DI)
 
-done_526:
+done_539:
 	LEAQ (DX)(BX*1), DX
 	SUBQ $0x00000001, CX
 	CMPQ CX, $0x00000001
-	JGE  loop_524
+	JGE  loop_537
 
-done_525:
+done_538:
 	VZEROUPPER
 	RET
 
@@ -8336,9 +8614,9 @@ done_525:
 TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	MOVB   wide+0(FP), AL
 	TESTB  AL, AL
-	JNE    float64_531
+	JNE    float64_544
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_532
+	JNE    fewer_rows_545
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -8346,9 +8624,9 @@ TEXT ·stripAVX512(SB), NOSPLIT, $0-112
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_534
+	JL     done_547
 
-loop_533:
+loop_546:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -8413,9 +8691,9 @@ loop_533:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_536
+	JL         done_549
 
-loop_535:
+loop_548:
 	PREFETCHT1   (R13)
 	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
@@ -8565,13 +8843,13 @@ loop_535:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_535
+	JGE          loop_548
 
-done_536:
+done_549:
 	CMPQ R10, $0x00000001
-	JL   done_538
+	JL   done_551
 
-loop_537:
+loop_550:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      (R8)(R11*1), Z25
 	VMOVUPS      (R8)(R11*2), Z26
@@ -8610,11 +8888,11 @@ loop_537:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_537
+	JGE          loop_550
 
-done_538:
+done_551:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_539
+	JE             summed_552
 	VXORPS         Z24, Z24, Z24
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z24, Z24, Z0
@@ -8665,13 +8943,13 @@ done_538:
 	VPERMILPS      $0xb1, Z23, Z23
 	VFMADDSUB231PS Z24, Z24, Z23
 
-summed_539:
+summed_552:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_540
+	JE           overwrite_553
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -8754,9 +9032,9 @@ summed_539:
 	VMULPS       Z25, Z26, Z26
 	VFMADD213PS  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_541
+	JMP          scaled_554
 
-overwrite_540:
+overwrite_553:
 	VMULPS Z24, Z0, Z0
 	VMULPS Z24, Z1, Z1
 	VMULPS Z24, Z2, Z2
@@ -8782,7 +9060,7 @@ overwrite_540:
 	VMULPS Z24, Z22, Z22
 	VMULPS Z24, Z23, Z23
 
-scaled_541:
+scaled_554:
 	MOVQ    c+96(FP), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -8821,12 +9099,12 @@ scaled_541:
 	LEAQ    (BX)(AX*2), BX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_533
+	JGE     loop_546
 
-done_534:
+done_547:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000030, BX
-	JLE        narrower_542
+	JLE        narrower_555
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -8893,9 +9171,9 @@ done_534:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_544
+	JL         done_557
 
-loop_543:
+loop_556:
 	VMOVUPS      (DI), Z24
 	VMOVUPS      (DI)(R10*1), Z25
 	VMOVUPS      (DI)(R10*2), Z26
@@ -8934,11 +9212,11 @@ loop_543:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_543
+	JGE          loop_556
 
-done_544:
+done_557:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_545
+	JE             summed_558
 	VXORPS         Z24, Z24, Z24
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z24, Z24, Z0
@@ -8989,13 +9267,13 @@ done_544:
 	VPERMILPS      $0xb1, Z23, Z23
 	VFMADDSUB231PS Z24, Z24, Z23
 
-summed_545:
+summed_558:
 	VMOVSD       alpha+32(FP), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_546
+	JE           overwrite_559
 	VMOVSD       beta+40(FP), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
@@ -9078,9 +9356,9 @@ summed_545:
 	VMULPS       Z25, Z26, Z26
 	VFMADD213PS  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_547
+	JMP          scaled_560
 
-overwrite_546:
+overwrite_559:
 	VMULPS Z24, Z0, Z0
 	VMULPS Z24, Z1, Z1
 	VMULPS Z24, Z2, Z2
@@ -9106,7 +9384,7 @@ overwrite_546:
 	VMULPS Z24, Z22, Z22
 	VMULPS Z24, Z23, Z23
 
-scaled_547:
+scaled_560:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -9141,10 +9419,10 @@ scaled_547:
 	VZEROUPPER
 	RET
 
-narrower_542:
+narrower_555:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000020, BX
-	JLE        narrower_548
+	JLE        narrower_561
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -9198,9 +9476,9 @@ narrower_542:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_550
+	JL         done_563
 
-loop_549:
+loop_562:
 	VMOVUPS      (DI), Z18
 	VMOVUPS      (DI)(R10*1), Z19
 	VMOVUPS.Z    (DI)(R10*2), K1, Z20
@@ -9232,11 +9510,11 @@ loop_549:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_549
+	JGE          loop_562
 
-done_550:
+done_563:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_551
+	JE             summed_564
 	VXORPS         Z18, Z18, Z18
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z18, Z18, Z0
@@ -9275,13 +9553,13 @@ done_550:
 	VPERMILPS      $0xb1, Z17, Z17
 	VFMADDSUB231PS Z18, Z18, Z17
 
-summed_551:
+summed_564:
 	VMOVSD       alpha+32(FP), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_552
+	JE           overwrite_565
 	VMOVSD       beta+40(FP), X19
 	VCVTSD2SS    X19, X19, X19
 	VBROADCASTSS X19, Z19
@@ -9346,9 +9624,9 @@ summed_551:
 	VMULPS       Z19, Z20, Z20
 	VFMADD213PS  Z20, Z18, Z17
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_553
+	JMP          scaled_566
 
-overwrite_552:
+overwrite_565:
 	VMULPS Z18, Z0, Z0
 	VMULPS Z18, Z1, Z1
 	VMULPS Z18, Z2, Z2
@@ -9368,7 +9646,7 @@ overwrite_552:
 	VMULPS Z18, Z16, Z16
 	VMULPS Z18, Z17, Z17
 
-scaled_553:
+scaled_566:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -9397,10 +9675,10 @@ scaled_553:
 	VZEROUPPER
 	RET
 
-narrower_548:
+narrower_561:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_554
+	JLE        narrower_567
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -9442,9 +9720,9 @@ narrower_548:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_556
+	JL         done_569
 
-loop_555:
+loop_568:
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSS (BX), Z14
@@ -9469,11 +9747,11 @@ loop_555:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_555
+	JGE          loop_568
 
-done_556:
+done_569:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_557
+	JE             summed_570
 	VXORPS         Z12, Z12, Z12
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z12, Z12, Z0
@@ -9500,13 +9778,13 @@ done_556:
 	VPERMILPS      $0xb1, Z11, Z11
 	VFMADDSUB231PS Z12, Z12, Z11
 
-summed_557:
+summed_570:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_558
+	JE           overwrite_571
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -9553,9 +9831,9 @@ summed_557:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_559
+	JMP          scaled_572
 
-overwrite_558:
+overwrite_571:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -9569,7 +9847,7 @@ overwrite_558:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_559:
+scaled_572:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -9592,10 +9870,10 @@ scaled_559:
 	VZEROUPPER
 	RET
 
-narrower_554:
+narrower_567:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_560
+	JLE        narrower_573
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -9625,9 +9903,9 @@ narrower_554:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_562
+	JL         done_575
 
-loop_561:
+loop_574:
 	VMOVUPS.Z    (DI), K1, Z6
 	VBROADCASTSS (BX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -9645,11 +9923,11 @@ loop_561:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_561
+	JGE          loop_574
 
-done_562:
+done_575:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_563
+	JE             summed_576
 	VXORPS         Z6, Z6, Z6
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z6, Z6, Z0
@@ -9664,13 +9942,13 @@ done_562:
 	VPERMILPS      $0xb1, Z5, Z5
 	VFMADDSUB231PS Z6, Z6, Z5
 
-summed_563:
+summed_576:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_564
+	JE           overwrite_577
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -9699,9 +9977,9 @@ summed_563:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_565
+	JMP          scaled_578
 
-overwrite_564:
+overwrite_577:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -9709,7 +9987,7 @@ overwrite_564:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_565:
+scaled_578:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -9726,22 +10004,22 @@ scaled_565:
 	VZEROUPPER
 	RET
 
-narrower_560:
+narrower_573:
 	VZEROUPPER
 	RET
 
-fewer_rows_532:
+fewer_rows_545:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_566
+	JNE    fewer_rows_579
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_568
+	JL     done_581
 
-loop_567:
+loop_580:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -9796,9 +10074,9 @@ loop_567:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_570
+	JL         done_583
 
-loop_569:
+loop_582:
 	VMOVUPS      (DI), Z20
 	VMOVUPS      (DI)(R10*1), Z21
 	VMOVUPS      (DI)(R10*2), Z22
@@ -9832,11 +10110,11 @@ loop_569:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_569
+	JGE          loop_582
 
-done_570:
+done_583:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_571
+	JE             summed_584
 	VXORPS         Z20, Z20, Z20
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z20, Z20, Z0
@@ -9879,13 +10157,13 @@ done_570:
 	VPERMILPS      $0xb1, Z19, Z19
 	VFMADDSUB231PS Z20, Z20, Z19
 
-summed_571:
+summed_584:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_572
+	JE           overwrite_585
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -9955,9 +10233,9 @@ summed_571:
 	VMULPS       Z21, Z22, Z22
 	VFMADD213PS  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_573
+	JMP          scaled_586
 
-overwrite_572:
+overwrite_585:
 	VMULPS Z20, Z0, Z0
 	VMULPS Z20, Z1, Z1
 	VMULPS Z20, Z2, Z2
@@ -9979,7 +10257,7 @@ overwrite_572:
 	VMULPS Z20, Z18, Z18
 	VMULPS Z20, Z19, Z19
 
-scaled_573:
+scaled_586:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -10013,12 +10291,12 @@ scaled_573:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_567
+	JGE     loop_580
 
-done_568:
+done_581:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_574
+	JLE        narrower_587
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -10076,9 +10354,9 @@ done_568:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_576
+	JL         done_589
 
-loop_575:
+loop_588:
 	VMOVUPS      (SI), Z20
 	VMOVUPS      (SI)(R9*1), Z21
 	VMOVUPS      (SI)(R9*2), Z22
@@ -10112,11 +10390,11 @@ loop_575:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_575
+	JGE          loop_588
 
-done_576:
+done_589:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_577
+	JE             summed_590
 	VXORPS         Z20, Z20, Z20
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z20, Z20, Z0
@@ -10159,13 +10437,13 @@ done_576:
 	VPERMILPS      $0xb1, Z19, Z19
 	VFMADDSUB231PS Z20, Z20, Z19
 
-summed_577:
+summed_590:
 	VMOVSD       alpha+32(FP), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_578
+	JE           overwrite_591
 	VMOVSD       beta+40(FP), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
@@ -10235,9 +10513,9 @@ summed_577:
 	VMULPS       Z21, Z22, Z22
 	VFMADD213PS  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_579
+	JMP          scaled_592
 
-overwrite_578:
+overwrite_591:
 	VMULPS Z20, Z0, Z0
 	VMULPS Z20, Z1, Z1
 	VMULPS Z20, Z2, Z2
@@ -10259,7 +10537,7 @@ overwrite_578:
 	VMULPS Z20, Z18, Z18
 	VMULPS Z20, Z19, Z19
 
-scaled_579:
+scaled_592:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10289,10 +10567,10 @@ scaled_579:
 	VZEROUPPER
 	RET
 
-narrower_574:
+narrower_587:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_580
+	JLE        narrower_593
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -10339,9 +10617,9 @@ narrower_574:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_582
+	JL         done_595
 
-loop_581:
+loop_594:
 	VMOVUPS      (SI), Z15
 	VMOVUPS      (SI)(R9*1), Z16
 	VMOVUPS.Z    (SI)(R9*2), K1, Z17
@@ -10369,11 +10647,11 @@ loop_581:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_581
+	JGE          loop_594
 
-done_582:
+done_595:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_583
+	JE             summed_596
 	VXORPS         Z15, Z15, Z15
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z15, Z15, Z0
@@ -10406,13 +10684,13 @@ done_582:
 	VPERMILPS      $0xb1, Z14, Z14
 	VFMADDSUB231PS Z15, Z15, Z14
 
-summed_583:
+summed_596:
 	VMOVSD       alpha+32(FP), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_584
+	JE           overwrite_597
 	VMOVSD       beta+40(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -10467,9 +10745,9 @@ summed_583:
 	VMULPS       Z16, Z17, Z17
 	VFMADD213PS  Z17, Z15, Z14
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_585
+	JMP          scaled_598
 
-overwrite_584:
+overwrite_597:
 	VMULPS Z15, Z0, Z0
 	VMULPS Z15, Z1, Z1
 	VMULPS Z15, Z2, Z2
@@ -10486,7 +10764,7 @@ overwrite_584:
 	VMULPS Z15, Z13, Z13
 	VMULPS Z15, Z14, Z14
 
-scaled_585:
+scaled_598:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -10511,10 +10789,10 @@ scaled_585:
 	VZEROUPPER
 	RET
 
-narrower_580:
+narrower_593:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_586
+	JLE        narrower_599
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -10551,9 +10829,9 @@ narrower_580:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_588
+	JL         done_601
 
-loop_587:
+loop_600:
 	VMOVUPS      (SI), Z10
 	VMOVUPS.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSS (DX), Z12
@@ -10575,11 +10853,11 @@ loop_587:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_587
+	JGE          loop_600
 
-done_588:
+done_601:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_589
+	JE             summed_602
 	VXORPS         Z10, Z10, Z10
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z10, Z10, Z0
@@ -10602,13 +10880,13 @@ done_588:
 	VPERMILPS      $0xb1, Z9, Z9
 	VFMADDSUB231PS Z10, Z10, Z9
 
-summed_589:
+summed_602:
 	VMOVSD       alpha+32(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_590
+	JE           overwrite_603
 	VMOVSD       beta+40(FP), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Z11
@@ -10648,9 +10926,9 @@ summed_589:
 	VMULPS       Z11, Z12, Z12
 	VFMADD213PS  Z12, Z10, Z9
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_591
+	JMP          scaled_604
 
-overwrite_590:
+overwrite_603:
 	VMULPS Z10, Z0, Z0
 	VMULPS Z10, Z1, Z1
 	VMULPS Z10, Z2, Z2
@@ -10662,7 +10940,7 @@ overwrite_590:
 	VMULPS Z10, Z8, Z8
 	VMULPS Z10, Z9, Z9
 
-scaled_591:
+scaled_604:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -10682,10 +10960,10 @@ scaled_591:
 	VZEROUPPER
 	RET
 
-narrower_586:
+narrower_599:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_592
+	JLE        narrower_605
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -10712,9 +10990,9 @@ narrower_586:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_594
+	JL         done_607
 
-loop_593:
+loop_606:
 	VMOVUPS.Z    (SI), K1, Z5
 	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -10730,11 +11008,11 @@ loop_593:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_593
+	JGE          loop_606
 
-done_594:
+done_607:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_595
+	JE             summed_608
 	VXORPS         Z5, Z5, Z5
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z5, Z5, Z0
@@ -10747,13 +11025,13 @@ done_594:
 	VPERMILPS      $0xb1, Z4, Z4
 	VFMADDSUB231PS Z5, Z5, Z4
 
-summed_595:
+summed_608:
 	VMOVSD       alpha+32(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_596
+	JE           overwrite_609
 	VMOVSD       beta+40(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -10778,16 +11056,16 @@ summed_595:
 	VMULPS       Z6, Z7, Z7
 	VFMADD213PS  Z7, Z5, Z4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_597
+	JMP          scaled_610
 
-overwrite_596:
+overwrite_609:
 	VMULPS Z5, Z0, Z0
 	VMULPS Z5, Z1, Z1
 	VMULPS Z5, Z2, Z2
 	VMULPS Z5, Z3, Z3
 	VMULPS Z5, Z4, Z4
 
-scaled_597:
+scaled_610:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -10802,22 +11080,22 @@ scaled_597:
 	VZEROUPPER
 	RET
 
-narrower_592:
+narrower_605:
 	VZEROUPPER
 	RET
 
-fewer_rows_566:
+fewer_rows_579:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_598
+	JNE    fewer_rows_611
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_600
+	JL     done_613
 
-loop_599:
+loop_612:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -10863,9 +11141,9 @@ loop_599:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_602
+	JL         done_615
 
-loop_601:
+loop_614:
 	VMOVUPS      (DI), Z16
 	VMOVUPS      (DI)(R10*1), Z17
 	VMOVUPS      (DI)(R10*2), Z18
@@ -10894,11 +11172,11 @@ loop_601:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_601
+	JGE          loop_614
 
-done_602:
+done_615:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_603
+	JE             summed_616
 	VXORPS         Z16, Z16, Z16
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z16, Z16, Z0
@@ -10933,13 +11211,13 @@ done_602:
 	VPERMILPS      $0xb1, Z15, Z15
 	VFMADDSUB231PS Z16, Z16, Z15
 
-summed_603:
+summed_616:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_604
+	JE           overwrite_617
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -10996,9 +11274,9 @@ summed_603:
 	VMULPS       Z17, Z18, Z18
 	VFMADD213PS  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_605
+	JMP          scaled_618
 
-overwrite_604:
+overwrite_617:
 	VMULPS Z16, Z0, Z0
 	VMULPS Z16, Z1, Z1
 	VMULPS Z16, Z2, Z2
@@ -11016,7 +11294,7 @@ overwrite_604:
 	VMULPS Z16, Z14, Z14
 	VMULPS Z16, Z15, Z15
 
-scaled_605:
+scaled_618:
 	MOVQ    c+96(FP), BX
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -11045,12 +11323,12 @@ scaled_605:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_599
+	JGE     loop_612
 
-done_600:
+done_613:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000030, DX
-	JLE        narrower_606
+	JLE        narrower_619
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -11099,9 +11377,9 @@ done_600:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_608
+	JL         done_621
 
-loop_607:
+loop_620:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      (SI)(R9*1), Z17
 	VMOVUPS      (SI)(R9*2), Z18
@@ -11130,11 +11408,11 @@ loop_607:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_607
+	JGE          loop_620
 
-done_608:
+done_621:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_609
+	JE             summed_622
 	VXORPS         Z16, Z16, Z16
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z16, Z16, Z0
@@ -11169,13 +11447,13 @@ done_608:
 	VPERMILPS      $0xb1, Z15, Z15
 	VFMADDSUB231PS Z16, Z16, Z15
 
-summed_609:
+summed_622:
 	VMOVSD       alpha+32(FP), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_610
+	JE           overwrite_623
 	VMOVSD       beta+40(FP), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
@@ -11232,9 +11510,9 @@ summed_609:
 	VMULPS       Z17, Z18, Z18
 	VFMADD213PS  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_611
+	JMP          scaled_624
 
-overwrite_610:
+overwrite_623:
 	VMULPS Z16, Z0, Z0
 	VMULPS Z16, Z1, Z1
 	VMULPS Z16, Z2, Z2
@@ -11252,7 +11530,7 @@ overwrite_610:
 	VMULPS Z16, Z14, Z14
 	VMULPS Z16, Z15, Z15
 
-scaled_611:
+scaled_624:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -11277,10 +11555,10 @@ scaled_611:
 	VZEROUPPER
 	RET
 
-narrower_606:
+narrower_619:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000020, DX
-	JLE        narrower_612
+	JLE        narrower_625
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -11320,9 +11598,9 @@ narrower_606:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_614
+	JL         done_627
 
-loop_613:
+loop_626:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS.Z    (SI)(R9*2), K1, Z14
@@ -11346,11 +11624,11 @@ loop_613:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_613
+	JGE          loop_626
 
-done_614:
+done_627:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_615
+	JE             summed_628
 	VXORPS         Z12, Z12, Z12
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z12, Z12, Z0
@@ -11377,13 +11655,13 @@ done_614:
 	VPERMILPS      $0xb1, Z11, Z11
 	VFMADDSUB231PS Z12, Z12, Z11
 
-summed_615:
+summed_628:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_616
+	JE           overwrite_629
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -11428,9 +11706,9 @@ summed_615:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_617
+	JMP          scaled_630
 
-overwrite_616:
+overwrite_629:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -11444,7 +11722,7 @@ overwrite_616:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_617:
+scaled_630:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -11465,10 +11743,10 @@ scaled_617:
 	VZEROUPPER
 	RET
 
-narrower_612:
+narrower_625:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_618
+	JLE        narrower_631
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -11500,9 +11778,9 @@ narrower_612:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_620
+	JL         done_633
 
-loop_619:
+loop_632:
 	VMOVUPS      (SI), Z8
 	VMOVUPS.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSS (DX), Z10
@@ -11521,11 +11799,11 @@ loop_619:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_619
+	JGE          loop_632
 
-done_620:
+done_633:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_621
+	JE             summed_634
 	VXORPS         Z8, Z8, Z8
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z8, Z8, Z0
@@ -11544,13 +11822,13 @@ done_620:
 	VPERMILPS      $0xb1, Z7, Z7
 	VFMADDSUB231PS Z8, Z8, Z7
 
-summed_621:
+summed_634:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_622
+	JE           overwrite_635
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -11583,9 +11861,9 @@ summed_621:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_623
+	JMP          scaled_636
 
-overwrite_622:
+overwrite_635:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -11595,7 +11873,7 @@ overwrite_622:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_623:
+scaled_636:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -11612,10 +11890,10 @@ scaled_623:
 	VZEROUPPER
 	RET
 
-narrower_618:
+narrower_631:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_624
+	JLE        narrower_637
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -11639,9 +11917,9 @@ narrower_618:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_626
+	JL         done_639
 
-loop_625:
+loop_638:
 	VMOVUPS.Z    (SI), K1, Z4
 	VBROADCASTSS (DX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -11655,11 +11933,11 @@ loop_625:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_625
+	JGE          loop_638
 
-done_626:
+done_639:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_627
+	JE             summed_640
 	VXORPS         Z4, Z4, Z4
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z4, Z4, Z0
@@ -11670,13 +11948,13 @@ done_626:
 	VPERMILPS      $0xb1, Z3, Z3
 	VFMADDSUB231PS Z4, Z4, Z3
 
-summed_627:
+summed_640:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_628
+	JE           overwrite_641
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -11697,15 +11975,15 @@ summed_627:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_629
+	JMP          scaled_642
 
-overwrite_628:
+overwrite_641:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_629:
+scaled_642:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -11718,21 +11996,21 @@ scaled_629:
 	VZEROUPPER
 	RET
 
-narrower_624:
+narrower_637:
 	VZEROUPPER
 	RET
 
-fewer_rows_598:
+fewer_rows_611:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_630
+	JNE    fewer_rows_643
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_632
+	JL     done_645
 
-loop_631:
+loop_644:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -11769,9 +12047,9 @@ loop_631:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_634
+	JL         done_647
 
-loop_633:
+loop_646:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(R9*1), Z13
 	VMOVUPS      (SI)(R9*2), Z14
@@ -11795,11 +12073,11 @@ loop_633:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_633
+	JGE          loop_646
 
-done_634:
+done_647:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_635
+	JE             summed_648
 	VXORPS         Z12, Z12, Z12
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z12, Z12, Z0
@@ -11826,13 +12104,13 @@ done_634:
 	VPERMILPS      $0xb1, Z11, Z11
 	VFMADDSUB231PS Z12, Z12, Z11
 
-summed_635:
+summed_648:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_636
+	JE           overwrite_649
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -11876,9 +12154,9 @@ summed_635:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_637
+	JMP          scaled_650
 
-overwrite_636:
+overwrite_649:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -11892,7 +12170,7 @@ overwrite_636:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_637:
+scaled_650:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -11916,12 +12194,12 @@ scaled_637:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_631
+	JGE     loop_644
 
-done_632:
+done_645:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_638
+	JLE        narrower_651
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -11961,9 +12239,9 @@ done_632:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_640
+	JL         done_653
 
-loop_639:
+loop_652:
 	VMOVUPS      (BX), Z12
 	VMOVUPS      (BX)(R8*1), Z13
 	VMOVUPS      (BX)(R8*2), Z14
@@ -11987,11 +12265,11 @@ loop_639:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_639
+	JGE          loop_652
 
-done_640:
+done_653:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_641
+	JE             summed_654
 	VXORPS         Z12, Z12, Z12
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z12, Z12, Z0
@@ -12018,13 +12296,13 @@ done_640:
 	VPERMILPS      $0xb1, Z11, Z11
 	VFMADDSUB231PS Z12, Z12, Z11
 
-summed_641:
+summed_654:
 	VMOVSD       alpha+32(FP), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_642
+	JE           overwrite_655
 	VMOVSD       beta+40(FP), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
@@ -12068,9 +12346,9 @@ summed_641:
 	VMULPS       Z13, Z14, Z14
 	VFMADD213PS  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_643
+	JMP          scaled_656
 
-overwrite_642:
+overwrite_655:
 	VMULPS Z12, Z0, Z0
 	VMULPS Z12, Z1, Z1
 	VMULPS Z12, Z2, Z2
@@ -12084,7 +12362,7 @@ overwrite_642:
 	VMULPS Z12, Z10, Z10
 	VMULPS Z12, Z11, Z11
 
-scaled_643:
+scaled_656:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -12104,10 +12382,10 @@ scaled_643:
 	VZEROUPPER
 	RET
 
-narrower_638:
+narrower_651:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_644
+	JLE        narrower_657
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12140,9 +12418,9 @@ narrower_638:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_646
+	JL         done_659
 
-loop_645:
+loop_658:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      (BX)(R8*1), Z10
 	VMOVUPS.Z    (BX)(R8*2), K1, Z11
@@ -12162,11 +12440,11 @@ loop_645:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_645
+	JGE          loop_658
 
-done_646:
+done_659:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_647
+	JE             summed_660
 	VXORPS         Z9, Z9, Z9
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z9, Z9, Z0
@@ -12187,13 +12465,13 @@ done_646:
 	VPERMILPS      $0xb1, Z8, Z8
 	VFMADDSUB231PS Z9, Z9, Z8
 
-summed_647:
+summed_660:
 	VMOVSD       alpha+32(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_648
+	JE           overwrite_661
 	VMOVSD       beta+40(FP), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -12228,9 +12506,9 @@ summed_647:
 	VMULPS       Z10, Z11, Z11
 	VFMADD213PS  Z11, Z9, Z8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_649
+	JMP          scaled_662
 
-overwrite_648:
+overwrite_661:
 	VMULPS Z9, Z0, Z0
 	VMULPS Z9, Z1, Z1
 	VMULPS Z9, Z2, Z2
@@ -12241,7 +12519,7 @@ overwrite_648:
 	VMULPS Z9, Z7, Z7
 	VMULPS Z9, Z8, Z8
 
-scaled_649:
+scaled_662:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -12258,10 +12536,10 @@ scaled_649:
 	VZEROUPPER
 	RET
 
-narrower_644:
+narrower_657:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_650
+	JLE        narrower_663
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12288,9 +12566,9 @@ narrower_644:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_652
+	JL         done_665
 
-loop_651:
+loop_664:
 	VMOVUPS      (BX), Z6
 	VMOVUPS.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSS (CX), Z8
@@ -12306,11 +12584,11 @@ loop_651:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_651
+	JGE          loop_664
 
-done_652:
+done_665:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_653
+	JE             summed_666
 	VXORPS         Z6, Z6, Z6
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z6, Z6, Z0
@@ -12325,13 +12603,13 @@ done_652:
 	VPERMILPS      $0xb1, Z5, Z5
 	VFMADDSUB231PS Z6, Z6, Z5
 
-summed_653:
+summed_666:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_654
+	JE           overwrite_667
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -12357,9 +12635,9 @@ summed_653:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_655
+	JMP          scaled_668
 
-overwrite_654:
+overwrite_667:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -12367,7 +12645,7 @@ overwrite_654:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_655:
+scaled_668:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -12381,10 +12659,10 @@ scaled_655:
 	VZEROUPPER
 	RET
 
-narrower_650:
+narrower_663:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_656
+	JLE        narrower_669
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12405,9 +12683,9 @@ narrower_650:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_658
+	JL         done_671
 
-loop_657:
+loop_670:
 	VMOVUPS.Z    (BX), K1, Z3
 	VBROADCASTSS (CX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -12419,11 +12697,11 @@ loop_657:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_657
+	JGE          loop_670
 
-done_658:
+done_671:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_659
+	JE             summed_672
 	VXORPS         Z3, Z3, Z3
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z3, Z3, Z0
@@ -12432,13 +12710,13 @@ done_658:
 	VPERMILPS      $0xb1, Z2, Z2
 	VFMADDSUB231PS Z3, Z3, Z2
 
-summed_659:
+summed_672:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_660
+	JE           overwrite_673
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -12455,14 +12733,14 @@ summed_659:
 	VMULPS       Z4, Z5, Z5
 	VFMADD213PS  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_661
+	JMP          scaled_674
 
-overwrite_660:
+overwrite_673:
 	VMULPS Z3, Z0, Z0
 	VMULPS Z3, Z1, Z1
 	VMULPS Z3, Z2, Z2
 
-scaled_661:
+scaled_674:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -12473,21 +12751,21 @@ scaled_661:
 	VZEROUPPER
 	RET
 
-narrower_656:
+narrower_669:
 	VZEROUPPER
 	RET
 
-fewer_rows_630:
+fewer_rows_643:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_662
+	JNE    fewer_rows_675
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_664
+	JL     done_677
 
-loop_663:
+loop_676:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -12515,9 +12793,9 @@ loop_663:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_666
+	JL         done_679
 
-loop_665:
+loop_678:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(R9*1), Z9
 	VMOVUPS      (SI)(R9*2), Z10
@@ -12536,11 +12814,11 @@ loop_665:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_665
+	JGE          loop_678
 
-done_666:
+done_679:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_667
+	JE             summed_680
 	VXORPS         Z8, Z8, Z8
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z8, Z8, Z0
@@ -12559,13 +12837,13 @@ done_666:
 	VPERMILPS      $0xb1, Z7, Z7
 	VFMADDSUB231PS Z8, Z8, Z7
 
-summed_667:
+summed_680:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_668
+	JE           overwrite_681
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -12596,9 +12874,9 @@ summed_667:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_669
+	JMP          scaled_682
 
-overwrite_668:
+overwrite_681:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -12608,7 +12886,7 @@ overwrite_668:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_669:
+scaled_682:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -12627,12 +12905,12 @@ scaled_669:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_663
+	JGE     loop_676
 
-done_664:
+done_677:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000030, CX
-	JLE        narrower_670
+	JLE        narrower_683
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12663,9 +12941,9 @@ done_664:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_672
+	JL         done_685
 
-loop_671:
+loop_684:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      (BX)(R8*1), Z9
 	VMOVUPS      (BX)(R8*2), Z10
@@ -12684,11 +12962,11 @@ loop_671:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_671
+	JGE          loop_684
 
-done_672:
+done_685:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_673
+	JE             summed_686
 	VXORPS         Z8, Z8, Z8
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z8, Z8, Z0
@@ -12707,13 +12985,13 @@ done_672:
 	VPERMILPS      $0xb1, Z7, Z7
 	VFMADDSUB231PS Z8, Z8, Z7
 
-summed_673:
+summed_686:
 	VMOVSD       alpha+32(FP), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_674
+	JE           overwrite_687
 	VMOVSD       beta+40(FP), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -12744,9 +13022,9 @@ summed_673:
 	VMULPS       Z9, Z10, Z10
 	VFMADD213PS  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_675
+	JMP          scaled_688
 
-overwrite_674:
+overwrite_687:
 	VMULPS Z8, Z0, Z0
 	VMULPS Z8, Z1, Z1
 	VMULPS Z8, Z2, Z2
@@ -12756,7 +13034,7 @@ overwrite_674:
 	VMULPS Z8, Z6, Z6
 	VMULPS Z8, Z7, Z7
 
-scaled_675:
+scaled_688:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -12771,10 +13049,10 @@ scaled_675:
 	VZEROUPPER
 	RET
 
-narrower_670:
+narrower_683:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000020, CX
-	JLE        narrower_676
+	JLE        narrower_689
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12800,9 +13078,9 @@ narrower_670:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_678
+	JL         done_691
 
-loop_677:
+loop_690:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      (BX)(R8*1), Z7
 	VMOVUPS.Z    (BX)(R8*2), K1, Z8
@@ -12818,11 +13096,11 @@ loop_677:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_677
+	JGE          loop_690
 
-done_678:
+done_691:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_679
+	JE             summed_692
 	VXORPS         Z6, Z6, Z6
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z6, Z6, Z0
@@ -12837,13 +13115,13 @@ done_678:
 	VPERMILPS      $0xb1, Z5, Z5
 	VFMADDSUB231PS Z6, Z6, Z5
 
-summed_679:
+summed_692:
 	VMOVSD       alpha+32(FP), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_680
+	JE           overwrite_693
 	VMOVSD       beta+40(FP), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -12868,9 +13146,9 @@ summed_679:
 	VMULPS       Z7, Z8, Z8
 	VFMADD213PS  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_681
+	JMP          scaled_694
 
-overwrite_680:
+overwrite_693:
 	VMULPS Z6, Z0, Z0
 	VMULPS Z6, Z1, Z1
 	VMULPS Z6, Z2, Z2
@@ -12878,7 +13156,7 @@ overwrite_680:
 	VMULPS Z6, Z4, Z4
 	VMULPS Z6, Z5, Z5
 
-scaled_681:
+scaled_694:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -12891,10 +13169,10 @@ scaled_681:
 	VZEROUPPER
 	RET
 
-narrower_676:
+narrower_689:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_682
+	JLE        narrower_695
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -12916,9 +13194,9 @@ narrower_676:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_684
+	JL         done_697
 
-loop_683:
+loop_696:
 	VMOVUPS      (BX), Z4
 	VMOVUPS.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSS (CX), Z6
@@ -12931,11 +13209,11 @@ loop_683:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_683
+	JGE          loop_696
 
-done_684:
+done_697:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_685
+	JE             summed_698
 	VXORPS         Z4, Z4, Z4
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z4, Z4, Z0
@@ -12946,13 +13224,13 @@ done_684:
 	VPERMILPS      $0xb1, Z3, Z3
 	VFMADDSUB231PS Z4, Z4, Z3
 
-summed_685:
+summed_698:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_686
+	JE           overwrite_699
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -12971,15 +13249,15 @@ summed_685:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_687
+	JMP          scaled_700
 
-overwrite_686:
+overwrite_699:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_687:
+scaled_700:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -12990,10 +13268,10 @@ scaled_687:
 	VZEROUPPER
 	RET
 
-narrower_682:
+narrower_695:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_688
+	JLE        narrower_701
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -13011,9 +13289,9 @@ narrower_682:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_690
+	JL         done_703
 
-loop_689:
+loop_702:
 	VMOVUPS.Z    (BX), K1, Z2
 	VBROADCASTSS (CX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -13023,24 +13301,24 @@ loop_689:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_689
+	JGE          loop_702
 
-done_690:
+done_703:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_691
+	JE             summed_704
 	VXORPS         Z2, Z2, Z2
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z2, Z2, Z0
 	VPERMILPS      $0xb1, Z1, Z1
 	VFMADDSUB231PS Z2, Z2, Z1
 
-summed_691:
+summed_704:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_692
+	JE           overwrite_705
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -13053,13 +13331,13 @@ summed_691:
 	VMULPS       Z3, Z4, Z4
 	VFMADD213PS  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_693
+	JMP          scaled_706
 
-overwrite_692:
+overwrite_705:
 	VMULPS Z2, Z0, Z0
 	VMULPS Z2, Z1, Z1
 
-scaled_693:
+scaled_706:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -13068,21 +13346,21 @@ scaled_693:
 	VZEROUPPER
 	RET
 
-narrower_688:
+narrower_701:
 	VZEROUPPER
 	RET
 
-fewer_rows_662:
+fewer_rows_675:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_694
+	JNE    fewer_rows_707
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000040
-	JL     done_696
+	JL     done_709
 
-loop_695:
+loop_708:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -13101,9 +13379,9 @@ loop_695:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_698
+	JL         done_711
 
-loop_697:
+loop_710:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (SI)(R9*1), Z5
 	VMOVUPS      (SI)(R9*2), Z6
@@ -13117,11 +13395,11 @@ loop_697:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_697
+	JGE          loop_710
 
-done_698:
+done_711:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_699
+	JE             summed_712
 	VXORPS         Z4, Z4, Z4
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z4, Z4, Z0
@@ -13132,13 +13410,13 @@ done_698:
 	VPERMILPS      $0xb1, Z3, Z3
 	VFMADDSUB231PS Z4, Z4, Z3
 
-summed_699:
+summed_712:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_700
+	JE           overwrite_713
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -13156,15 +13434,15 @@ summed_699:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_701
+	JMP          scaled_714
 
-overwrite_700:
+overwrite_713:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_701:
+scaled_714:
 	MOVQ    c+96(FP), DX
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
@@ -13178,12 +13456,12 @@ scaled_701:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000040, n+16(FP)
 	CMPQ    n+16(FP), $0x00000040
-	JGE     loop_695
+	JGE     loop_708
 
-done_696:
+done_709:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000030, AX
-	JLE        narrower_702
+	JLE        narrower_715
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -13205,9 +13483,9 @@ done_696:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_704
+	JL         done_717
 
-loop_703:
+loop_716:
 	VMOVUPS      (DX), Z4
 	VMOVUPS      (DX)(DI*1), Z5
 	VMOVUPS      (DX)(DI*2), Z6
@@ -13221,11 +13499,11 @@ loop_703:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_703
+	JGE          loop_716
 
-done_704:
+done_717:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_705
+	JE             summed_718
 	VXORPS         Z4, Z4, Z4
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z4, Z4, Z0
@@ -13236,13 +13514,13 @@ done_704:
 	VPERMILPS      $0xb1, Z3, Z3
 	VFMADDSUB231PS Z4, Z4, Z3
 
-summed_705:
+summed_718:
 	VMOVSD       alpha+32(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_706
+	JE           overwrite_719
 	VMOVSD       beta+40(FP), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -13260,15 +13538,15 @@ summed_705:
 	VMULPS       Z5, Z6, Z6
 	VFMADD213PS  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_707
+	JMP          scaled_720
 
-overwrite_706:
+overwrite_719:
 	VMULPS Z4, Z0, Z0
 	VMULPS Z4, Z1, Z1
 	VMULPS Z4, Z2, Z2
 	VMULPS Z4, Z3, Z3
 
-scaled_707:
+scaled_720:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -13278,10 +13556,10 @@ scaled_707:
 	VZEROUPPER
 	RET
 
-narrower_702:
+narrower_715:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000020, AX
-	JLE        narrower_708
+	JLE        narrower_721
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -13300,9 +13578,9 @@ narrower_702:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_710
+	JL         done_723
 
-loop_709:
+loop_722:
 	VMOVUPS      (DX), Z3
 	VMOVUPS      (DX)(DI*1), Z4
 	VMOVUPS.Z    (DX)(DI*2), K1, Z5
@@ -13314,11 +13592,11 @@ loop_709:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_709
+	JGE          loop_722
 
-done_710:
+done_723:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_711
+	JE             summed_724
 	VXORPS         Z3, Z3, Z3
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z3, Z3, Z0
@@ -13327,13 +13605,13 @@ done_710:
 	VPERMILPS      $0xb1, Z2, Z2
 	VFMADDSUB231PS Z3, Z3, Z2
 
-summed_711:
+summed_724:
 	VMOVSD       alpha+32(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_712
+	JE           overwrite_725
 	VMOVSD       beta+40(FP), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -13348,14 +13626,14 @@ summed_711:
 	VMULPS       Z4, Z5, Z5
 	VFMADD213PS  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_713
+	JMP          scaled_726
 
-overwrite_712:
+overwrite_725:
 	VMULPS Z3, Z0, Z0
 	VMULPS Z3, Z1, Z1
 	VMULPS Z3, Z2, Z2
 
-scaled_713:
+scaled_726:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -13364,10 +13642,10 @@ scaled_713:
 	VZEROUPPER
 	RET
 
-narrower_708:
+narrower_721:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_714
+	JLE        narrower_727
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -13384,9 +13662,9 @@ narrower_708:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_716
+	JL         done_729
 
-loop_715:
+loop_728:
 	VMOVUPS      (DX), Z2
 	VMOVUPS.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSS (AX), Z4
@@ -13396,24 +13674,24 @@ loop_715:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_715
+	JGE          loop_728
 
-done_716:
+done_729:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_717
+	JE             summed_730
 	VXORPS         Z2, Z2, Z2
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z2, Z2, Z0
 	VPERMILPS      $0xb1, Z1, Z1
 	VFMADDSUB231PS Z2, Z2, Z1
 
-summed_717:
+summed_730:
 	VMOVSD       alpha+32(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_718
+	JE           overwrite_731
 	VMOVSD       beta+40(FP), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -13425,13 +13703,13 @@ summed_717:
 	VMULPS       Z3, Z4, Z4
 	VFMADD213PS  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_719
+	JMP          scaled_732
 
-overwrite_718:
+overwrite_731:
 	VMULPS Z2, Z0, Z0
 	VMULPS Z2, Z1, Z1
 
-scaled_719:
+scaled_732:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
@@ -13439,10 +13717,10 @@ scaled_719:
 	VZEROUPPER
 	RET
 
-narrower_714:
+narrower_727:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_720
+	JLE        narrower_733
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -13457,9 +13735,9 @@ narrower_714:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_722
+	JL         done_735
 
-loop_721:
+loop_734:
 	VMOVUPS.Z    (DX), K1, Z1
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -13467,22 +13745,22 @@ loop_721:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_721
+	JGE          loop_734
 
-done_722:
+done_735:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_723
+	JE             summed_736
 	VXORPS         Z1, Z1, Z1
 	VPERMILPS      $0xb1, Z0, Z0
 	VFMADDSUB231PS Z1, Z1, Z0
 
-summed_723:
+summed_736:
 	VMOVSD       alpha+32(FP), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_724
+	JE           overwrite_737
 	VMOVSD       beta+40(FP), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -13491,29 +13769,29 @@ summed_723:
 	VMULPS       Z2, Z3, Z3
 	VFMADD213PS  Z3, Z1, Z0
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_725
+	JMP          scaled_738
 
-overwrite_724:
+overwrite_737:
 	VMULPS Z1, Z0, Z0
 
-scaled_725:
+scaled_738:
 	MOVQ    c+96(FP), AX
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_720:
+narrower_733:
 	VZEROUPPER
 	RET
 
-fewer_rows_694:
+fewer_rows_707:
 	VZEROUPPER
 	RET
 
-float64_531:
+float64_544:
 	CMPQ   rows+8(FP), $0x00000006
-	JNE    fewer_rows_726
+	JNE    fewer_rows_739
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	LEAQ   (AX)(AX*4), DX
@@ -13521,9 +13799,9 @@ float64_531:
 	IMUL3Q $0x00000006, BX, BX
 	ADDQ   a+48(FP), BX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_728
+	JL     done_741
 
-loop_727:
+loop_740:
 	MOVQ       c+96(FP), SI
 	PREFETCHT0 255(SI)
 	PREFETCHT0 191(SI)
@@ -13588,9 +13866,9 @@ loop_727:
 	LEAQ       (R11)(R11*2), R12
 	MOVQ       BX, R13
 	CMPQ       R10, $0x00000004
-	JL         done_730
+	JL         done_743
 
-loop_729:
+loop_742:
 	PREFETCHT1   (R13)
 	PREFETCHT1   (R13)(AX*1)
 	LEAQ         (R13)(DI*4), R13
@@ -13740,13 +14018,13 @@ loop_729:
 	ADDQ         R9, R8
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop_729
+	JGE          loop_742
 
-done_730:
+done_743:
 	CMPQ R10, $0x00000001
-	JL   done_732
+	JL   done_745
 
-loop_731:
+loop_744:
 	VMOVUPD      (R8), Z24
 	VMOVUPD      (R8)(R11*1), Z25
 	VMOVUPD      (R8)(R11*2), Z26
@@ -13785,11 +14063,11 @@ loop_731:
 	ADDQ         R9, R8
 	SUBQ         $0x00000001, R10
 	CMPQ         R10, $0x00000001
-	JGE          loop_731
+	JGE          loop_744
 
-done_732:
+done_745:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_733
+	JE             summed_746
 	VXORPS         Z24, Z24, Z24
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z24, Z24, Z0
@@ -13840,12 +14118,12 @@ done_732:
 	VPERMILPD      $0x55, Z23, Z23
 	VFMADDSUB231PD Z24, Z24, Z23
 
-summed_733:
+summed_746:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), SI
 	ADDQ         SI, SI
-	JE           overwrite_734
+	JE           overwrite_747
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), SI
@@ -13927,9 +14205,9 @@ summed_733:
 	VMULPD       Z25, Z26, Z26
 	VFMADD213PD  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), SI
-	JMP          scaled_735
+	JMP          scaled_748
 
-overwrite_734:
+overwrite_747:
 	VMULPD Z24, Z0, Z0
 	VMULPD Z24, Z1, Z1
 	VMULPD Z24, Z2, Z2
@@ -13955,7 +14233,7 @@ overwrite_734:
 	VMULPD Z24, Z22, Z22
 	VMULPD Z24, Z23, Z23
 
-scaled_735:
+scaled_748:
 	MOVQ    c+96(FP), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -13994,12 +14272,12 @@ scaled_735:
 	LEAQ    (BX)(AX*2), BX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_727
+	JGE     loop_740
 
-done_728:
+done_741:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000018, BX
-	JLE        narrower_736
+	JLE        narrower_749
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -14066,9 +14344,9 @@ done_728:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_738
+	JL         done_751
 
-loop_737:
+loop_750:
 	VMOVUPD      (DI), Z24
 	VMOVUPD      (DI)(R10*1), Z25
 	VMOVUPD      (DI)(R10*2), Z26
@@ -14107,11 +14385,11 @@ loop_737:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_737
+	JGE          loop_750
 
-done_738:
+done_751:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_739
+	JE             summed_752
 	VXORPS         Z24, Z24, Z24
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z24, Z24, Z0
@@ -14162,12 +14440,12 @@ done_738:
 	VPERMILPD      $0x55, Z23, Z23
 	VFMADDSUB231PD Z24, Z24, Z23
 
-summed_739:
+summed_752:
 	VMOVSD       alpha+32(FP), X24
 	VBROADCASTSD X24, Z24
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_740
+	JE           overwrite_753
 	VMOVSD       beta+40(FP), X25
 	VBROADCASTSD X25, Z25
 	MOVQ         c+96(FP), AX
@@ -14249,9 +14527,9 @@ summed_739:
 	VMULPD       Z25, Z26, Z26
 	VFMADD213PD  Z26, Z24, Z23
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_741
+	JMP          scaled_754
 
-overwrite_740:
+overwrite_753:
 	VMULPD Z24, Z0, Z0
 	VMULPD Z24, Z1, Z1
 	VMULPD Z24, Z2, Z2
@@ -14277,7 +14555,7 @@ overwrite_740:
 	VMULPD Z24, Z22, Z22
 	VMULPD Z24, Z23, Z23
 
-scaled_741:
+scaled_754:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -14312,10 +14590,10 @@ scaled_741:
 	VZEROUPPER
 	RET
 
-narrower_736:
+narrower_749:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000010, BX
-	JLE        narrower_742
+	JLE        narrower_755
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -14369,9 +14647,9 @@ narrower_736:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_744
+	JL         done_757
 
-loop_743:
+loop_756:
 	VMOVUPD      (DI), Z18
 	VMOVUPD      (DI)(R10*1), Z19
 	VMOVUPD.Z    (DI)(R10*2), K1, Z20
@@ -14403,11 +14681,11 @@ loop_743:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_743
+	JGE          loop_756
 
-done_744:
+done_757:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_745
+	JE             summed_758
 	VXORPS         Z18, Z18, Z18
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z18, Z18, Z0
@@ -14446,12 +14724,12 @@ done_744:
 	VPERMILPD      $0x55, Z17, Z17
 	VFMADDSUB231PD Z18, Z18, Z17
 
-summed_745:
+summed_758:
 	VMOVSD       alpha+32(FP), X18
 	VBROADCASTSD X18, Z18
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_746
+	JE           overwrite_759
 	VMOVSD       beta+40(FP), X19
 	VBROADCASTSD X19, Z19
 	MOVQ         c+96(FP), AX
@@ -14515,9 +14793,9 @@ summed_745:
 	VMULPD       Z19, Z20, Z20
 	VFMADD213PD  Z20, Z18, Z17
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_747
+	JMP          scaled_760
 
-overwrite_746:
+overwrite_759:
 	VMULPD Z18, Z0, Z0
 	VMULPD Z18, Z1, Z1
 	VMULPD Z18, Z2, Z2
@@ -14537,7 +14815,7 @@ overwrite_746:
 	VMULPD Z18, Z16, Z16
 	VMULPD Z18, Z17, Z17
 
-scaled_747:
+scaled_760:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -14566,10 +14844,10 @@ scaled_747:
 	VZEROUPPER
 	RET
 
-narrower_742:
+narrower_755:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000008, BX
-	JLE        narrower_748
+	JLE        narrower_761
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -14611,9 +14889,9 @@ narrower_742:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_750
+	JL         done_763
 
-loop_749:
+loop_762:
 	VMOVUPD      (DI), Z12
 	VMOVUPD.Z    (DI)(R10*1), K1, Z13
 	VBROADCASTSD (BX), Z14
@@ -14638,11 +14916,11 @@ loop_749:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_749
+	JGE          loop_762
 
-done_750:
+done_763:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_751
+	JE             summed_764
 	VXORPS         Z12, Z12, Z12
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z12, Z12, Z0
@@ -14669,12 +14947,12 @@ done_750:
 	VPERMILPD      $0x55, Z11, Z11
 	VFMADDSUB231PD Z12, Z12, Z11
 
-summed_751:
+summed_764:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_752
+	JE           overwrite_765
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -14720,9 +14998,9 @@ summed_751:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_753
+	JMP          scaled_766
 
-overwrite_752:
+overwrite_765:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -14736,7 +15014,7 @@ overwrite_752:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_753:
+scaled_766:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -14759,10 +15037,10 @@ scaled_753:
 	VZEROUPPER
 	RET
 
-narrower_748:
+narrower_761:
 	MOVQ       n+16(FP), BX
 	SUBQ       $0x00000000, BX
-	JLE        narrower_754
+	JLE        narrower_767
 	MOVQ       $-1, SI
 	BZHIQ      BX, SI, SI
 	KMOVW      SI, K1
@@ -14792,9 +15070,9 @@ narrower_748:
 	MOVQ       k+24(FP), R9
 	MOVQ       bTile+88(FP), R10
 	CMPQ       R9, $0x00000001
-	JL         done_756
+	JL         done_769
 
-loop_755:
+loop_768:
 	VMOVUPD.Z    (DI), K1, Z6
 	VBROADCASTSD (BX), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -14812,11 +15090,11 @@ loop_755:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_755
+	JGE          loop_768
 
-done_756:
+done_769:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_757
+	JE             summed_770
 	VXORPS         Z6, Z6, Z6
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z6, Z6, Z0
@@ -14831,12 +15109,12 @@ done_756:
 	VPERMILPD      $0x55, Z5, Z5
 	VFMADDSUB231PD Z6, Z6, Z5
 
-summed_757:
+summed_770:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_758
+	JE           overwrite_771
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -14864,9 +15142,9 @@ summed_757:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_759
+	JMP          scaled_772
 
-overwrite_758:
+overwrite_771:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -14874,7 +15152,7 @@ overwrite_758:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_759:
+scaled_772:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -14891,22 +15169,22 @@ scaled_759:
 	VZEROUPPER
 	RET
 
-narrower_754:
+narrower_767:
 	VZEROUPPER
 	RET
 
-fewer_rows_726:
+fewer_rows_739:
 	CMPQ   rows+8(FP), $0x00000005
-	JNE    fewer_rows_760
+	JNE    fewer_rows_773
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_762
+	JL     done_775
 
-loop_761:
+loop_774:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -14961,9 +15239,9 @@ loop_761:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_764
+	JL         done_777
 
-loop_763:
+loop_776:
 	VMOVUPD      (DI), Z20
 	VMOVUPD      (DI)(R10*1), Z21
 	VMOVUPD      (DI)(R10*2), Z22
@@ -14997,11 +15275,11 @@ loop_763:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_763
+	JGE          loop_776
 
-done_764:
+done_777:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_765
+	JE             summed_778
 	VXORPS         Z20, Z20, Z20
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z20, Z20, Z0
@@ -15044,12 +15322,12 @@ done_764:
 	VPERMILPD      $0x55, Z19, Z19
 	VFMADDSUB231PD Z20, Z20, Z19
 
-summed_765:
+summed_778:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_766
+	JE           overwrite_779
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), BX
@@ -15118,9 +15396,9 @@ summed_765:
 	VMULPD       Z21, Z22, Z22
 	VFMADD213PD  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_767
+	JMP          scaled_780
 
-overwrite_766:
+overwrite_779:
 	VMULPD Z20, Z0, Z0
 	VMULPD Z20, Z1, Z1
 	VMULPD Z20, Z2, Z2
@@ -15142,7 +15420,7 @@ overwrite_766:
 	VMULPD Z20, Z18, Z18
 	VMULPD Z20, Z19, Z19
 
-scaled_767:
+scaled_780:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, 64(BX)
@@ -15176,12 +15454,12 @@ scaled_767:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_761
+	JGE     loop_774
 
-done_762:
+done_775:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_768
+	JLE        narrower_781
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -15239,9 +15517,9 @@ done_762:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_770
+	JL         done_783
 
-loop_769:
+loop_782:
 	VMOVUPD      (SI), Z20
 	VMOVUPD      (SI)(R9*1), Z21
 	VMOVUPD      (SI)(R9*2), Z22
@@ -15275,11 +15553,11 @@ loop_769:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_769
+	JGE          loop_782
 
-done_770:
+done_783:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_771
+	JE             summed_784
 	VXORPS         Z20, Z20, Z20
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z20, Z20, Z0
@@ -15322,12 +15600,12 @@ done_770:
 	VPERMILPD      $0x55, Z19, Z19
 	VFMADDSUB231PD Z20, Z20, Z19
 
-summed_771:
+summed_784:
 	VMOVSD       alpha+32(FP), X20
 	VBROADCASTSD X20, Z20
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_772
+	JE           overwrite_785
 	VMOVSD       beta+40(FP), X21
 	VBROADCASTSD X21, Z21
 	MOVQ         c+96(FP), AX
@@ -15396,9 +15674,9 @@ summed_771:
 	VMULPD       Z21, Z22, Z22
 	VFMADD213PD  Z22, Z20, Z19
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_773
+	JMP          scaled_786
 
-overwrite_772:
+overwrite_785:
 	VMULPD Z20, Z0, Z0
 	VMULPD Z20, Z1, Z1
 	VMULPD Z20, Z2, Z2
@@ -15420,7 +15698,7 @@ overwrite_772:
 	VMULPD Z20, Z18, Z18
 	VMULPD Z20, Z19, Z19
 
-scaled_773:
+scaled_786:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -15450,10 +15728,10 @@ scaled_773:
 	VZEROUPPER
 	RET
 
-narrower_768:
+narrower_781:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_774
+	JLE        narrower_787
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -15500,9 +15778,9 @@ narrower_768:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_776
+	JL         done_789
 
-loop_775:
+loop_788:
 	VMOVUPD      (SI), Z15
 	VMOVUPD      (SI)(R9*1), Z16
 	VMOVUPD.Z    (SI)(R9*2), K1, Z17
@@ -15530,11 +15808,11 @@ loop_775:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_775
+	JGE          loop_788
 
-done_776:
+done_789:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_777
+	JE             summed_790
 	VXORPS         Z15, Z15, Z15
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z15, Z15, Z0
@@ -15567,12 +15845,12 @@ done_776:
 	VPERMILPD      $0x55, Z14, Z14
 	VFMADDSUB231PD Z15, Z15, Z14
 
-summed_777:
+summed_790:
 	VMOVSD       alpha+32(FP), X15
 	VBROADCASTSD X15, Z15
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_778
+	JE           overwrite_791
 	VMOVSD       beta+40(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         c+96(FP), AX
@@ -15626,9 +15904,9 @@ summed_777:
 	VMULPD       Z16, Z17, Z17
 	VFMADD213PD  Z17, Z15, Z14
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_779
+	JMP          scaled_792
 
-overwrite_778:
+overwrite_791:
 	VMULPD Z15, Z0, Z0
 	VMULPD Z15, Z1, Z1
 	VMULPD Z15, Z2, Z2
@@ -15645,7 +15923,7 @@ overwrite_778:
 	VMULPD Z15, Z13, Z13
 	VMULPD Z15, Z14, Z14
 
-scaled_779:
+scaled_792:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -15670,10 +15948,10 @@ scaled_779:
 	VZEROUPPER
 	RET
 
-narrower_774:
+narrower_787:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_780
+	JLE        narrower_793
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -15710,9 +15988,9 @@ narrower_774:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_782
+	JL         done_795
 
-loop_781:
+loop_794:
 	VMOVUPD      (SI), Z10
 	VMOVUPD.Z    (SI)(R9*1), K1, Z11
 	VBROADCASTSD (DX), Z12
@@ -15734,11 +16012,11 @@ loop_781:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_781
+	JGE          loop_794
 
-done_782:
+done_795:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_783
+	JE             summed_796
 	VXORPS         Z10, Z10, Z10
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z10, Z10, Z0
@@ -15761,12 +16039,12 @@ done_782:
 	VPERMILPD      $0x55, Z9, Z9
 	VFMADDSUB231PD Z10, Z10, Z9
 
-summed_783:
+summed_796:
 	VMOVSD       alpha+32(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_784
+	JE           overwrite_797
 	VMOVSD       beta+40(FP), X11
 	VBROADCASTSD X11, Z11
 	MOVQ         c+96(FP), AX
@@ -15805,9 +16083,9 @@ summed_783:
 	VMULPD       Z11, Z12, Z12
 	VFMADD213PD  Z12, Z10, Z9
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_785
+	JMP          scaled_798
 
-overwrite_784:
+overwrite_797:
 	VMULPD Z10, Z0, Z0
 	VMULPD Z10, Z1, Z1
 	VMULPD Z10, Z2, Z2
@@ -15819,7 +16097,7 @@ overwrite_784:
 	VMULPD Z10, Z8, Z8
 	VMULPD Z10, Z9, Z9
 
-scaled_785:
+scaled_798:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -15839,10 +16117,10 @@ scaled_785:
 	VZEROUPPER
 	RET
 
-narrower_780:
+narrower_793:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_786
+	JLE        narrower_799
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -15869,9 +16147,9 @@ narrower_780:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_788
+	JL         done_801
 
-loop_787:
+loop_800:
 	VMOVUPD.Z    (SI), K1, Z5
 	VBROADCASTSD (DX), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -15887,11 +16165,11 @@ loop_787:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_787
+	JGE          loop_800
 
-done_788:
+done_801:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_789
+	JE             summed_802
 	VXORPS         Z5, Z5, Z5
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z5, Z5, Z0
@@ -15904,12 +16182,12 @@ done_788:
 	VPERMILPD      $0x55, Z4, Z4
 	VFMADDSUB231PD Z5, Z5, Z4
 
-summed_789:
+summed_802:
 	VMOVSD       alpha+32(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_790
+	JE           overwrite_803
 	VMOVSD       beta+40(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         c+96(FP), AX
@@ -15933,16 +16211,16 @@ summed_789:
 	VMULPD       Z6, Z7, Z7
 	VFMADD213PD  Z7, Z5, Z4
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_791
+	JMP          scaled_804
 
-overwrite_790:
+overwrite_803:
 	VMULPD Z5, Z0, Z0
 	VMULPD Z5, Z1, Z1
 	VMULPD Z5, Z2, Z2
 	VMULPD Z5, Z3, Z3
 	VMULPD Z5, Z4, Z4
 
-scaled_791:
+scaled_804:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -15957,22 +16235,22 @@ scaled_791:
 	VZEROUPPER
 	RET
 
-narrower_786:
+narrower_799:
 	VZEROUPPER
 	RET
 
-fewer_rows_760:
+fewer_rows_773:
 	CMPQ   rows+8(FP), $0x00000004
-	JNE    fewer_rows_792
+	JNE    fewer_rows_805
 	MOVQ   aRow+56(FP), AX
 	LEAQ   (AX)(AX*2), CX
 	MOVQ   aRow+56(FP), DX
 	IMUL3Q $0x00000006, DX, DX
 	ADDQ   a+48(FP), DX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_794
+	JL     done_807
 
-loop_793:
+loop_806:
 	MOVQ       c+96(FP), BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
@@ -16018,9 +16296,9 @@ loop_793:
 	MOVQ       bTile+88(FP), R10
 	LEAQ       (R10)(R10*2), R11
 	CMPQ       R9, $0x00000001
-	JL         done_796
+	JL         done_809
 
-loop_795:
+loop_808:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      (DI)(R10*1), Z17
 	VMOVUPD      (DI)(R10*2), Z18
@@ -16049,11 +16327,11 @@ loop_795:
 	ADDQ         R8, DI
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop_795
+	JGE          loop_808
 
-done_796:
+done_809:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_797
+	JE             summed_810
 	VXORPS         Z16, Z16, Z16
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z16, Z16, Z0
@@ -16088,12 +16366,12 @@ done_796:
 	VPERMILPD      $0x55, Z15, Z15
 	VFMADDSUB231PD Z16, Z16, Z15
 
-summed_797:
+summed_810:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), BX
 	ADDQ         BX, BX
-	JE           overwrite_798
+	JE           overwrite_811
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), BX
@@ -16149,9 +16427,9 @@ summed_797:
 	VMULPD       Z17, Z18, Z18
 	VFMADD213PD  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), BX
-	JMP          scaled_799
+	JMP          scaled_812
 
-overwrite_798:
+overwrite_811:
 	VMULPD Z16, Z0, Z0
 	VMULPD Z16, Z1, Z1
 	VMULPD Z16, Z2, Z2
@@ -16169,7 +16447,7 @@ overwrite_798:
 	VMULPD Z16, Z14, Z14
 	VMULPD Z16, Z15, Z15
 
-scaled_799:
+scaled_812:
 	MOVQ    c+96(FP), BX
 	VMOVUPD Z0, (BX)
 	VMOVUPD Z1, 64(BX)
@@ -16198,12 +16476,12 @@ scaled_799:
 	LEAQ    (DX)(AX*2), DX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_793
+	JGE     loop_806
 
-done_794:
+done_807:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000018, DX
-	JLE        narrower_800
+	JLE        narrower_813
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -16252,9 +16530,9 @@ done_794:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_802
+	JL         done_815
 
-loop_801:
+loop_814:
 	VMOVUPD      (SI), Z16
 	VMOVUPD      (SI)(R9*1), Z17
 	VMOVUPD      (SI)(R9*2), Z18
@@ -16283,11 +16561,11 @@ loop_801:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_801
+	JGE          loop_814
 
-done_802:
+done_815:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_803
+	JE             summed_816
 	VXORPS         Z16, Z16, Z16
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z16, Z16, Z0
@@ -16322,12 +16600,12 @@ done_802:
 	VPERMILPD      $0x55, Z15, Z15
 	VFMADDSUB231PD Z16, Z16, Z15
 
-summed_803:
+summed_816:
 	VMOVSD       alpha+32(FP), X16
 	VBROADCASTSD X16, Z16
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_804
+	JE           overwrite_817
 	VMOVSD       beta+40(FP), X17
 	VBROADCASTSD X17, Z17
 	MOVQ         c+96(FP), AX
@@ -16383,9 +16661,9 @@ summed_803:
 	VMULPD       Z17, Z18, Z18
 	VFMADD213PD  Z18, Z16, Z15
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_805
+	JMP          scaled_818
 
-overwrite_804:
+overwrite_817:
 	VMULPD Z16, Z0, Z0
 	VMULPD Z16, Z1, Z1
 	VMULPD Z16, Z2, Z2
@@ -16403,7 +16681,7 @@ overwrite_804:
 	VMULPD Z16, Z14, Z14
 	VMULPD Z16, Z15, Z15
 
-scaled_805:
+scaled_818:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -16428,10 +16706,10 @@ scaled_805:
 	VZEROUPPER
 	RET
 
-narrower_800:
+narrower_813:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000010, DX
-	JLE        narrower_806
+	JLE        narrower_819
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -16471,9 +16749,9 @@ narrower_800:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_808
+	JL         done_821
 
-loop_807:
+loop_820:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD.Z    (SI)(R9*2), K1, Z14
@@ -16497,11 +16775,11 @@ loop_807:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_807
+	JGE          loop_820
 
-done_808:
+done_821:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_809
+	JE             summed_822
 	VXORPS         Z12, Z12, Z12
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z12, Z12, Z0
@@ -16528,12 +16806,12 @@ done_808:
 	VPERMILPD      $0x55, Z11, Z11
 	VFMADDSUB231PD Z12, Z12, Z11
 
-summed_809:
+summed_822:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_810
+	JE           overwrite_823
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -16577,9 +16855,9 @@ summed_809:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_811
+	JMP          scaled_824
 
-overwrite_810:
+overwrite_823:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -16593,7 +16871,7 @@ overwrite_810:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_811:
+scaled_824:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -16614,10 +16892,10 @@ scaled_811:
 	VZEROUPPER
 	RET
 
-narrower_806:
+narrower_819:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000008, DX
-	JLE        narrower_812
+	JLE        narrower_825
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -16649,9 +16927,9 @@ narrower_806:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_814
+	JL         done_827
 
-loop_813:
+loop_826:
 	VMOVUPD      (SI), Z8
 	VMOVUPD.Z    (SI)(R9*1), K1, Z9
 	VBROADCASTSD (DX), Z10
@@ -16670,11 +16948,11 @@ loop_813:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_813
+	JGE          loop_826
 
-done_814:
+done_827:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_815
+	JE             summed_828
 	VXORPS         Z8, Z8, Z8
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z8, Z8, Z0
@@ -16693,12 +16971,12 @@ done_814:
 	VPERMILPD      $0x55, Z7, Z7
 	VFMADDSUB231PD Z8, Z8, Z7
 
-summed_815:
+summed_828:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_816
+	JE           overwrite_829
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -16730,9 +17008,9 @@ summed_815:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_817
+	JMP          scaled_830
 
-overwrite_816:
+overwrite_829:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -16742,7 +17020,7 @@ overwrite_816:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_817:
+scaled_830:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -16759,10 +17037,10 @@ scaled_817:
 	VZEROUPPER
 	RET
 
-narrower_812:
+narrower_825:
 	MOVQ       n+16(FP), DX
 	SUBQ       $0x00000000, DX
-	JLE        narrower_818
+	JLE        narrower_831
 	MOVQ       $-1, BX
 	BZHIQ      DX, BX, BX
 	KMOVW      BX, K1
@@ -16786,9 +17064,9 @@ narrower_812:
 	MOVQ       k+24(FP), R8
 	MOVQ       bTile+88(FP), R9
 	CMPQ       R8, $0x00000001
-	JL         done_820
+	JL         done_833
 
-loop_819:
+loop_832:
 	VMOVUPD.Z    (SI), K1, Z4
 	VBROADCASTSD (DX), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -16802,11 +17080,11 @@ loop_819:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_819
+	JGE          loop_832
 
-done_820:
+done_833:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_821
+	JE             summed_834
 	VXORPS         Z4, Z4, Z4
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z4, Z4, Z0
@@ -16817,12 +17095,12 @@ done_820:
 	VPERMILPD      $0x55, Z3, Z3
 	VFMADDSUB231PD Z4, Z4, Z3
 
-summed_821:
+summed_834:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_822
+	JE           overwrite_835
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -16842,15 +17120,15 @@ summed_821:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_823
+	JMP          scaled_836
 
-overwrite_822:
+overwrite_835:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_823:
+scaled_836:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -16863,21 +17141,21 @@ scaled_823:
 	VZEROUPPER
 	RET
 
-narrower_818:
+narrower_831:
 	VZEROUPPER
 	RET
 
-fewer_rows_792:
+fewer_rows_805:
 	CMPQ   rows+8(FP), $0x00000003
-	JNE    fewer_rows_824
+	JNE    fewer_rows_837
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_826
+	JL     done_839
 
-loop_825:
+loop_838:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -16914,9 +17192,9 @@ loop_825:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_828
+	JL         done_841
 
-loop_827:
+loop_840:
 	VMOVUPD      (SI), Z12
 	VMOVUPD      (SI)(R9*1), Z13
 	VMOVUPD      (SI)(R9*2), Z14
@@ -16940,11 +17218,11 @@ loop_827:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_827
+	JGE          loop_840
 
-done_828:
+done_841:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_829
+	JE             summed_842
 	VXORPS         Z12, Z12, Z12
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z12, Z12, Z0
@@ -16971,12 +17249,12 @@ done_828:
 	VPERMILPD      $0x55, Z11, Z11
 	VFMADDSUB231PD Z12, Z12, Z11
 
-summed_829:
+summed_842:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_830
+	JE           overwrite_843
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), DX
@@ -17019,9 +17297,9 @@ summed_829:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_831
+	JMP          scaled_844
 
-overwrite_830:
+overwrite_843:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -17035,7 +17313,7 @@ overwrite_830:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_831:
+scaled_844:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -17059,12 +17337,12 @@ scaled_831:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_825
+	JGE     loop_838
 
-done_826:
+done_839:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_832
+	JLE        narrower_845
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17104,9 +17382,9 @@ done_826:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_834
+	JL         done_847
 
-loop_833:
+loop_846:
 	VMOVUPD      (BX), Z12
 	VMOVUPD      (BX)(R8*1), Z13
 	VMOVUPD      (BX)(R8*2), Z14
@@ -17130,11 +17408,11 @@ loop_833:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_833
+	JGE          loop_846
 
-done_834:
+done_847:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_835
+	JE             summed_848
 	VXORPS         Z12, Z12, Z12
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z12, Z12, Z0
@@ -17161,12 +17439,12 @@ done_834:
 	VPERMILPD      $0x55, Z11, Z11
 	VFMADDSUB231PD Z12, Z12, Z11
 
-summed_835:
+summed_848:
 	VMOVSD       alpha+32(FP), X12
 	VBROADCASTSD X12, Z12
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_836
+	JE           overwrite_849
 	VMOVSD       beta+40(FP), X13
 	VBROADCASTSD X13, Z13
 	MOVQ         c+96(FP), AX
@@ -17209,9 +17487,9 @@ summed_835:
 	VMULPD       Z13, Z14, Z14
 	VFMADD213PD  Z14, Z12, Z11
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_837
+	JMP          scaled_850
 
-overwrite_836:
+overwrite_849:
 	VMULPD Z12, Z0, Z0
 	VMULPD Z12, Z1, Z1
 	VMULPD Z12, Z2, Z2
@@ -17225,7 +17503,7 @@ overwrite_836:
 	VMULPD Z12, Z10, Z10
 	VMULPD Z12, Z11, Z11
 
-scaled_837:
+scaled_850:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -17245,10 +17523,10 @@ scaled_837:
 	VZEROUPPER
 	RET
 
-narrower_832:
+narrower_845:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_838
+	JLE        narrower_851
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17281,9 +17559,9 @@ narrower_832:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_840
+	JL         done_853
 
-loop_839:
+loop_852:
 	VMOVUPD      (BX), Z9
 	VMOVUPD      (BX)(R8*1), Z10
 	VMOVUPD.Z    (BX)(R8*2), K1, Z11
@@ -17303,11 +17581,11 @@ loop_839:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_839
+	JGE          loop_852
 
-done_840:
+done_853:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_841
+	JE             summed_854
 	VXORPS         Z9, Z9, Z9
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z9, Z9, Z0
@@ -17328,12 +17606,12 @@ done_840:
 	VPERMILPD      $0x55, Z8, Z8
 	VFMADDSUB231PD Z9, Z9, Z8
 
-summed_841:
+summed_854:
 	VMOVSD       alpha+32(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_842
+	JE           overwrite_855
 	VMOVSD       beta+40(FP), X10
 	VBROADCASTSD X10, Z10
 	MOVQ         c+96(FP), AX
@@ -17367,9 +17645,9 @@ summed_841:
 	VMULPD       Z10, Z11, Z11
 	VFMADD213PD  Z11, Z9, Z8
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_843
+	JMP          scaled_856
 
-overwrite_842:
+overwrite_855:
 	VMULPD Z9, Z0, Z0
 	VMULPD Z9, Z1, Z1
 	VMULPD Z9, Z2, Z2
@@ -17380,7 +17658,7 @@ overwrite_842:
 	VMULPD Z9, Z7, Z7
 	VMULPD Z9, Z8, Z8
 
-scaled_843:
+scaled_856:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -17397,10 +17675,10 @@ scaled_843:
 	VZEROUPPER
 	RET
 
-narrower_838:
+narrower_851:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_844
+	JLE        narrower_857
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17427,9 +17705,9 @@ narrower_838:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_846
+	JL         done_859
 
-loop_845:
+loop_858:
 	VMOVUPD      (BX), Z6
 	VMOVUPD.Z    (BX)(R8*1), K1, Z7
 	VBROADCASTSD (CX), Z8
@@ -17445,11 +17723,11 @@ loop_845:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_845
+	JGE          loop_858
 
-done_846:
+done_859:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_847
+	JE             summed_860
 	VXORPS         Z6, Z6, Z6
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z6, Z6, Z0
@@ -17464,12 +17742,12 @@ done_846:
 	VPERMILPD      $0x55, Z5, Z5
 	VFMADDSUB231PD Z6, Z6, Z5
 
-summed_847:
+summed_860:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_848
+	JE           overwrite_861
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -17494,9 +17772,9 @@ summed_847:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_849
+	JMP          scaled_862
 
-overwrite_848:
+overwrite_861:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -17504,7 +17782,7 @@ overwrite_848:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_849:
+scaled_862:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -17518,10 +17796,10 @@ scaled_849:
 	VZEROUPPER
 	RET
 
-narrower_844:
+narrower_857:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_850
+	JLE        narrower_863
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17542,9 +17820,9 @@ narrower_844:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_852
+	JL         done_865
 
-loop_851:
+loop_864:
 	VMOVUPD.Z    (BX), K1, Z3
 	VBROADCASTSD (CX), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -17556,11 +17834,11 @@ loop_851:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_851
+	JGE          loop_864
 
-done_852:
+done_865:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_853
+	JE             summed_866
 	VXORPS         Z3, Z3, Z3
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z3, Z3, Z0
@@ -17569,12 +17847,12 @@ done_852:
 	VPERMILPD      $0x55, Z2, Z2
 	VFMADDSUB231PD Z3, Z3, Z2
 
-summed_853:
+summed_866:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_854
+	JE           overwrite_867
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -17590,14 +17868,14 @@ summed_853:
 	VMULPD       Z4, Z5, Z5
 	VFMADD213PD  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_855
+	JMP          scaled_868
 
-overwrite_854:
+overwrite_867:
 	VMULPD Z3, Z0, Z0
 	VMULPD Z3, Z1, Z1
 	VMULPD Z3, Z2, Z2
 
-scaled_855:
+scaled_868:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -17608,21 +17886,21 @@ scaled_855:
 	VZEROUPPER
 	RET
 
-narrower_850:
+narrower_863:
 	VZEROUPPER
 	RET
 
-fewer_rows_824:
+fewer_rows_837:
 	CMPQ   rows+8(FP), $0x00000002
-	JNE    fewer_rows_856
+	JNE    fewer_rows_869
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_858
+	JL     done_871
 
-loop_857:
+loop_870:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -17650,9 +17928,9 @@ loop_857:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_860
+	JL         done_873
 
-loop_859:
+loop_872:
 	VMOVUPD      (SI), Z8
 	VMOVUPD      (SI)(R9*1), Z9
 	VMOVUPD      (SI)(R9*2), Z10
@@ -17671,11 +17949,11 @@ loop_859:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_859
+	JGE          loop_872
 
-done_860:
+done_873:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_861
+	JE             summed_874
 	VXORPS         Z8, Z8, Z8
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z8, Z8, Z0
@@ -17694,12 +17972,12 @@ done_860:
 	VPERMILPD      $0x55, Z7, Z7
 	VFMADDSUB231PD Z8, Z8, Z7
 
-summed_861:
+summed_874:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_862
+	JE           overwrite_875
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), DX
@@ -17729,9 +18007,9 @@ summed_861:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_863
+	JMP          scaled_876
 
-overwrite_862:
+overwrite_875:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -17741,7 +18019,7 @@ overwrite_862:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_863:
+scaled_876:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -17760,12 +18038,12 @@ scaled_863:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_857
+	JGE     loop_870
 
-done_858:
+done_871:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000018, CX
-	JLE        narrower_864
+	JLE        narrower_877
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17796,9 +18074,9 @@ done_858:
 	MOVQ       bTile+88(FP), R8
 	LEAQ       (R8)(R8*2), R9
 	CMPQ       DI, $0x00000001
-	JL         done_866
+	JL         done_879
 
-loop_865:
+loop_878:
 	VMOVUPD      (BX), Z8
 	VMOVUPD      (BX)(R8*1), Z9
 	VMOVUPD      (BX)(R8*2), Z10
@@ -17817,11 +18095,11 @@ loop_865:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_865
+	JGE          loop_878
 
-done_866:
+done_879:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_867
+	JE             summed_880
 	VXORPS         Z8, Z8, Z8
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z8, Z8, Z0
@@ -17840,12 +18118,12 @@ done_866:
 	VPERMILPD      $0x55, Z7, Z7
 	VFMADDSUB231PD Z8, Z8, Z7
 
-summed_867:
+summed_880:
 	VMOVSD       alpha+32(FP), X8
 	VBROADCASTSD X8, Z8
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_868
+	JE           overwrite_881
 	VMOVSD       beta+40(FP), X9
 	VBROADCASTSD X9, Z9
 	MOVQ         c+96(FP), AX
@@ -17875,9 +18153,9 @@ summed_867:
 	VMULPD       Z9, Z10, Z10
 	VFMADD213PD  Z10, Z8, Z7
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_869
+	JMP          scaled_882
 
-overwrite_868:
+overwrite_881:
 	VMULPD Z8, Z0, Z0
 	VMULPD Z8, Z1, Z1
 	VMULPD Z8, Z2, Z2
@@ -17887,7 +18165,7 @@ overwrite_868:
 	VMULPD Z8, Z6, Z6
 	VMULPD Z8, Z7, Z7
 
-scaled_869:
+scaled_882:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -17902,10 +18180,10 @@ scaled_869:
 	VZEROUPPER
 	RET
 
-narrower_864:
+narrower_877:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000010, CX
-	JLE        narrower_870
+	JLE        narrower_883
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -17931,9 +18209,9 @@ narrower_864:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_872
+	JL         done_885
 
-loop_871:
+loop_884:
 	VMOVUPD      (BX), Z6
 	VMOVUPD      (BX)(R8*1), Z7
 	VMOVUPD.Z    (BX)(R8*2), K1, Z8
@@ -17949,11 +18227,11 @@ loop_871:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_871
+	JGE          loop_884
 
-done_872:
+done_885:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_873
+	JE             summed_886
 	VXORPS         Z6, Z6, Z6
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z6, Z6, Z0
@@ -17968,12 +18246,12 @@ done_872:
 	VPERMILPD      $0x55, Z5, Z5
 	VFMADDSUB231PD Z6, Z6, Z5
 
-summed_873:
+summed_886:
 	VMOVSD       alpha+32(FP), X6
 	VBROADCASTSD X6, Z6
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_874
+	JE           overwrite_887
 	VMOVSD       beta+40(FP), X7
 	VBROADCASTSD X7, Z7
 	MOVQ         c+96(FP), AX
@@ -17997,9 +18275,9 @@ summed_873:
 	VMULPD       Z7, Z8, Z8
 	VFMADD213PD  Z8, Z6, Z5
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_875
+	JMP          scaled_888
 
-overwrite_874:
+overwrite_887:
 	VMULPD Z6, Z0, Z0
 	VMULPD Z6, Z1, Z1
 	VMULPD Z6, Z2, Z2
@@ -18007,7 +18285,7 @@ overwrite_874:
 	VMULPD Z6, Z4, Z4
 	VMULPD Z6, Z5, Z5
 
-scaled_875:
+scaled_888:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -18020,10 +18298,10 @@ scaled_875:
 	VZEROUPPER
 	RET
 
-narrower_870:
+narrower_883:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000008, CX
-	JLE        narrower_876
+	JLE        narrower_889
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -18045,9 +18323,9 @@ narrower_870:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_878
+	JL         done_891
 
-loop_877:
+loop_890:
 	VMOVUPD      (BX), Z4
 	VMOVUPD.Z    (BX)(R8*1), K1, Z5
 	VBROADCASTSD (CX), Z6
@@ -18060,11 +18338,11 @@ loop_877:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_877
+	JGE          loop_890
 
-done_878:
+done_891:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_879
+	JE             summed_892
 	VXORPS         Z4, Z4, Z4
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z4, Z4, Z0
@@ -18075,12 +18353,12 @@ done_878:
 	VPERMILPD      $0x55, Z3, Z3
 	VFMADDSUB231PD Z4, Z4, Z3
 
-summed_879:
+summed_892:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_880
+	JE           overwrite_893
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -18098,15 +18376,15 @@ summed_879:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_881
+	JMP          scaled_894
 
-overwrite_880:
+overwrite_893:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_881:
+scaled_894:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -18117,10 +18395,10 @@ scaled_881:
 	VZEROUPPER
 	RET
 
-narrower_876:
+narrower_889:
 	MOVQ       n+16(FP), CX
 	SUBQ       $0x00000000, CX
-	JLE        narrower_882
+	JLE        narrower_895
 	MOVQ       $-1, DX
 	BZHIQ      CX, DX, DX
 	KMOVW      DX, K1
@@ -18138,9 +18416,9 @@ narrower_876:
 	MOVQ       k+24(FP), DI
 	MOVQ       bTile+88(FP), R8
 	CMPQ       DI, $0x00000001
-	JL         done_884
+	JL         done_897
 
-loop_883:
+loop_896:
 	VMOVUPD.Z    (BX), K1, Z2
 	VBROADCASTSD (CX), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -18150,23 +18428,23 @@ loop_883:
 	ADDQ         SI, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop_883
+	JGE          loop_896
 
-done_884:
+done_897:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_885
+	JE             summed_898
 	VXORPS         Z2, Z2, Z2
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z2, Z2, Z0
 	VPERMILPD      $0x55, Z1, Z1
 	VFMADDSUB231PD Z2, Z2, Z1
 
-summed_885:
+summed_898:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_886
+	JE           overwrite_899
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -18178,13 +18456,13 @@ summed_885:
 	VMULPD       Z3, Z4, Z4
 	VFMADD213PD  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_887
+	JMP          scaled_900
 
-overwrite_886:
+overwrite_899:
 	VMULPD Z2, Z0, Z0
 	VMULPD Z2, Z1, Z1
 
-scaled_887:
+scaled_900:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
@@ -18193,21 +18471,21 @@ scaled_887:
 	VZEROUPPER
 	RET
 
-narrower_882:
+narrower_895:
 	VZEROUPPER
 	RET
 
-fewer_rows_856:
+fewer_rows_869:
 	CMPQ   rows+8(FP), $0x00000001
-	JNE    fewer_rows_888
+	JNE    fewer_rows_901
 	MOVQ   aRow+56(FP), AX
 	MOVQ   aRow+56(FP), CX
 	IMUL3Q $0x00000006, CX, CX
 	ADDQ   a+48(FP), CX
 	CMPQ   n+16(FP), $0x00000020
-	JL     done_890
+	JL     done_903
 
-loop_889:
+loop_902:
 	MOVQ       c+96(FP), DX
 	PREFETCHT0 255(DX)
 	PREFETCHT0 191(DX)
@@ -18226,9 +18504,9 @@ loop_889:
 	MOVQ       bTile+88(FP), R9
 	LEAQ       (R9)(R9*2), R10
 	CMPQ       R8, $0x00000001
-	JL         done_892
+	JL         done_905
 
-loop_891:
+loop_904:
 	VMOVUPD      (SI), Z4
 	VMOVUPD      (SI)(R9*1), Z5
 	VMOVUPD      (SI)(R9*2), Z6
@@ -18242,11 +18520,11 @@ loop_891:
 	ADDQ         DI, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop_891
+	JGE          loop_904
 
-done_892:
+done_905:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_893
+	JE             summed_906
 	VXORPS         Z4, Z4, Z4
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z4, Z4, Z0
@@ -18257,12 +18535,12 @@ done_892:
 	VPERMILPD      $0x55, Z3, Z3
 	VFMADDSUB231PD Z4, Z4, Z3
 
-summed_893:
+summed_906:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), DX
 	ADDQ         DX, DX
-	JE           overwrite_894
+	JE           overwrite_907
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), DX
@@ -18279,15 +18557,15 @@ summed_893:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), DX
-	JMP          scaled_895
+	JMP          scaled_908
 
-overwrite_894:
+overwrite_907:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_895:
+scaled_908:
 	MOVQ    c+96(FP), DX
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, 64(DX)
@@ -18301,12 +18579,12 @@ scaled_895:
 	LEAQ    (CX)(AX*2), CX
 	SUBQ    $0x00000020, n+16(FP)
 	CMPQ    n+16(FP), $0x00000020
-	JGE     loop_889
+	JGE     loop_902
 
-done_890:
+done_903:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000018, AX
-	JLE        narrower_896
+	JLE        narrower_909
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -18328,9 +18606,9 @@ done_890:
 	MOVQ       bTile+88(FP), DI
 	LEAQ       (DI)(DI*2), R8
 	CMPQ       SI, $0x00000001
-	JL         done_898
+	JL         done_911
 
-loop_897:
+loop_910:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      (DX)(DI*1), Z5
 	VMOVUPD      (DX)(DI*2), Z6
@@ -18344,11 +18622,11 @@ loop_897:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_897
+	JGE          loop_910
 
-done_898:
+done_911:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_899
+	JE             summed_912
 	VXORPS         Z4, Z4, Z4
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z4, Z4, Z0
@@ -18359,12 +18637,12 @@ done_898:
 	VPERMILPD      $0x55, Z3, Z3
 	VFMADDSUB231PD Z4, Z4, Z3
 
-summed_899:
+summed_912:
 	VMOVSD       alpha+32(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_900
+	JE           overwrite_913
 	VMOVSD       beta+40(FP), X5
 	VBROADCASTSD X5, Z5
 	MOVQ         c+96(FP), AX
@@ -18381,15 +18659,15 @@ summed_899:
 	VMULPD       Z5, Z6, Z6
 	VFMADD213PD  Z6, Z4, Z3
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_901
+	JMP          scaled_914
 
-overwrite_900:
+overwrite_913:
 	VMULPD Z4, Z0, Z0
 	VMULPD Z4, Z1, Z1
 	VMULPD Z4, Z2, Z2
 	VMULPD Z4, Z3, Z3
 
-scaled_901:
+scaled_914:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -18399,10 +18677,10 @@ scaled_901:
 	VZEROUPPER
 	RET
 
-narrower_896:
+narrower_909:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000010, AX
-	JLE        narrower_902
+	JLE        narrower_915
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -18421,9 +18699,9 @@ narrower_896:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_904
+	JL         done_917
 
-loop_903:
+loop_916:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (DX)(DI*1), Z4
 	VMOVUPD.Z    (DX)(DI*2), K1, Z5
@@ -18435,11 +18713,11 @@ loop_903:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_903
+	JGE          loop_916
 
-done_904:
+done_917:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_905
+	JE             summed_918
 	VXORPS         Z3, Z3, Z3
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z3, Z3, Z0
@@ -18448,12 +18726,12 @@ done_904:
 	VPERMILPD      $0x55, Z2, Z2
 	VFMADDSUB231PD Z3, Z3, Z2
 
-summed_905:
+summed_918:
 	VMOVSD       alpha+32(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_906
+	JE           overwrite_919
 	VMOVSD       beta+40(FP), X4
 	VBROADCASTSD X4, Z4
 	MOVQ         c+96(FP), AX
@@ -18467,14 +18745,14 @@ summed_905:
 	VMULPD       Z4, Z5, Z5
 	VFMADD213PD  Z5, Z3, Z2
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_907
+	JMP          scaled_920
 
-overwrite_906:
+overwrite_919:
 	VMULPD Z3, Z0, Z0
 	VMULPD Z3, Z1, Z1
 	VMULPD Z3, Z2, Z2
 
-scaled_907:
+scaled_920:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -18483,10 +18761,10 @@ scaled_907:
 	VZEROUPPER
 	RET
 
-narrower_902:
+narrower_915:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000008, AX
-	JLE        narrower_908
+	JLE        narrower_921
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -18503,9 +18781,9 @@ narrower_902:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_910
+	JL         done_923
 
-loop_909:
+loop_922:
 	VMOVUPD      (DX), Z2
 	VMOVUPD.Z    (DX)(DI*1), K1, Z3
 	VBROADCASTSD (AX), Z4
@@ -18515,23 +18793,23 @@ loop_909:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_909
+	JGE          loop_922
 
-done_910:
+done_923:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_911
+	JE             summed_924
 	VXORPS         Z2, Z2, Z2
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z2, Z2, Z0
 	VPERMILPD      $0x55, Z1, Z1
 	VFMADDSUB231PD Z2, Z2, Z1
 
-summed_911:
+summed_924:
 	VMOVSD       alpha+32(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_912
+	JE           overwrite_925
 	VMOVSD       beta+40(FP), X3
 	VBROADCASTSD X3, Z3
 	MOVQ         c+96(FP), AX
@@ -18542,13 +18820,13 @@ summed_911:
 	VMULPD       Z3, Z4, Z4
 	VFMADD213PD  Z4, Z2, Z1
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_913
+	JMP          scaled_926
 
-overwrite_912:
+overwrite_925:
 	VMULPD Z2, Z0, Z0
 	VMULPD Z2, Z1, Z1
 
-scaled_913:
+scaled_926:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
@@ -18556,10 +18834,10 @@ scaled_913:
 	VZEROUPPER
 	RET
 
-narrower_908:
+narrower_921:
 	MOVQ       n+16(FP), AX
 	SUBQ       $0x00000000, AX
-	JLE        narrower_914
+	JLE        narrower_927
 	MOVQ       $-1, CX
 	BZHIQ      AX, CX, CX
 	KMOVW      CX, K1
@@ -18574,9 +18852,9 @@ narrower_908:
 	MOVQ       k+24(FP), SI
 	MOVQ       bTile+88(FP), DI
 	CMPQ       SI, $0x00000001
-	JL         done_916
+	JL         done_929
 
-loop_915:
+loop_928:
 	VMOVUPD.Z    (DX), K1, Z1
 	VBROADCASTSD (AX), Z2
 	VFMADD231PD  Z1, Z2, Z0
@@ -18584,21 +18862,21 @@ loop_915:
 	ADDQ         BX, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop_915
+	JGE          loop_928
 
-done_916:
+done_929:
 	CMPB           timesI+1(FP), $0x00
-	JE             summed_917
+	JE             summed_930
 	VXORPS         Z1, Z1, Z1
 	VPERMILPD      $0x55, Z0, Z0
 	VFMADDSUB231PD Z1, Z1, Z0
 
-summed_917:
+summed_930:
 	VMOVSD       alpha+32(FP), X1
 	VBROADCASTSD X1, Z1
 	MOVQ         beta+40(FP), AX
 	ADDQ         AX, AX
-	JE           overwrite_918
+	JE           overwrite_931
 	VMOVSD       beta+40(FP), X2
 	VBROADCASTSD X2, Z2
 	MOVQ         c+96(FP), AX
@@ -18606,23 +18884,23 @@ summed_917:
 	VMULPD       Z2, Z3, Z3
 	VFMADD213PD  Z3, Z1, Z0
 	ADDQ         cRow+104(FP), AX
-	JMP          scaled_919
+	JMP          scaled_932
 
-overwrite_918:
+overwrite_931:
 	VMULPD Z1, Z0, Z0
 
-scaled_919:
+scaled_932:
 	MOVQ    c+96(FP), AX
 	VMOVUPD Z0, K1, (AX)
 	ADDQ    cRow+104(FP), AX
 	VZEROUPPER
 	RET
 
-narrower_914:
+narrower_927:
 	VZEROUPPER
 	RET
 
-fewer_rows_888:
+fewer_rows_901:
 	VZEROUPPER
 	RET
 
@@ -18631,7 +18909,7 @@ fewer_rows_888:
 TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_920
+	JNE          float64_933
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -18641,9 +18919,9 @@ TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_922
+	JL           done_935
 
-loop_921:
+loop_934:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18656,9 +18934,9 @@ loop_921:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000020
-	JL     done_924
+	JL     done_937
 
-loop_923:
+loop_936:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -18681,13 +18959,13 @@ loop_923:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_923
+	JGE         loop_936
 
-done_924:
+done_937:
 	CMPQ R8, $0x00000010
-	JL   done_926
+	JL   done_939
 
-loop_925:
+loop_938:
 	VMOVUPS     (DI), Z9
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -18701,17 +18979,17 @@ loop_925:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_925
+	JGE         loop_938
 
-done_926:
+done_939:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_928
+	JL    done_941
 
-loop_927:
+loop_940:
 	VMOVUPS.Z   (DI), K1, Z9
 	VMOVUPS.Z   (R9), K1, Z10
 	VFMADD231PS Z10, Z9, Z1
@@ -18725,9 +19003,9 @@ loop_927:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_927
+	JGE         loop_940
 
-done_928:
+done_941:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -18780,13 +19058,13 @@ done_928:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_921
+	JGE           loop_934
 
-done_922:
+done_935:
 	CMPQ AX, $0x00000001
-	JL   done_930
+	JL   done_943
 
-loop_929:
+loop_942:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18795,9 +19073,9 @@ loop_929:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000040
-	JL     done_932
+	JL     done_945
 
-loop_931:
+loop_944:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -18814,13 +19092,13 @@ loop_931:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_931
+	JGE         loop_944
 
-done_932:
+done_945:
 	CMPQ DI, $0x00000010
-	JL   done_934
+	JL   done_947
 
-loop_933:
+loop_946:
 	VMOVUPS     (BX), Z5
 	VMOVUPS     (R8), Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -18828,17 +19106,17 @@ loop_933:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_933
+	JGE         loop_946
 
-done_934:
+done_947:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_936
+	JL    done_949
 
-loop_935:
+loop_948:
 	VMOVUPS.Z   (BX), K1, Z5
 	VMOVUPS.Z   (R8), K1, Z6
 	VFMADD231PS Z6, Z5, Z1
@@ -18846,9 +19124,9 @@ loop_935:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_935
+	JGE         loop_948
 
-done_936:
+done_949:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -18867,13 +19145,13 @@ done_936:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_929
+	JGE           loop_942
 
-done_930:
+done_943:
 	VZEROUPPER
 	RET
 
-float64_920:
+float64_933:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -18882,9 +19160,9 @@ float64_920:
 	VBROADCASTSD X0, Z0
 	MOVQ         dots+56(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_938
+	JL           done_951
 
-loop_937:
+loop_950:
 	MOVQ   x+48(FP), DI
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18897,9 +19175,9 @@ loop_937:
 	MOVQ   n+16(FP), R8
 	MOVQ   CX, R9
 	CMPQ   R8, $0x00000010
-	JL     done_940
+	JL     done_953
 
-loop_939:
+loop_952:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -18922,13 +19200,13 @@ loop_939:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_939
+	JGE         loop_952
 
-done_940:
+done_953:
 	CMPQ R8, $0x00000008
-	JL   done_942
+	JL   done_955
 
-loop_941:
+loop_954:
 	VMOVUPD     (DI), Z9
 	VMOVUPD     (R9), Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -18942,17 +19220,17 @@ loop_941:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_941
+	JGE         loop_954
 
-done_942:
+done_955:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_944
+	JL    done_957
 
-loop_943:
+loop_956:
 	VMOVUPD.Z   (DI), K1, Z9
 	VMOVUPD.Z   (R9), K1, Z10
 	VFMADD231PD Z10, Z9, Z1
@@ -18966,9 +19244,9 @@ loop_943:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_943
+	JGE         loop_956
 
-done_944:
+done_957:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -19013,13 +19291,13 @@ done_944:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_937
+	JGE           loop_950
 
-done_938:
+done_951:
 	CMPQ AX, $0x00000001
-	JL   done_946
+	JL   done_959
 
-loop_945:
+loop_958:
 	MOVQ   x+48(FP), BX
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19028,9 +19306,9 @@ loop_945:
 	MOVQ   n+16(FP), DI
 	MOVQ   CX, R8
 	CMPQ   DI, $0x00000020
-	JL     done_948
+	JL     done_961
 
-loop_947:
+loop_960:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -19047,13 +19325,13 @@ loop_947:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_947
+	JGE         loop_960
 
-done_948:
+done_961:
 	CMPQ DI, $0x00000008
-	JL   done_950
+	JL   done_963
 
-loop_949:
+loop_962:
 	VMOVUPD     (BX), Z5
 	VMOVUPD     (R8), Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -19061,17 +19339,17 @@ loop_949:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_949
+	JGE         loop_962
 
-done_950:
+done_963:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_952
+	JL    done_965
 
-loop_951:
+loop_964:
 	VMOVUPD.Z   (BX), K1, Z5
 	VMOVUPD.Z   (R8), K1, Z6
 	VFMADD231PD Z6, Z5, Z1
@@ -19079,9 +19357,9 @@ loop_951:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_951
+	JGE         loop_964
 
-done_952:
+done_965:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -19098,9 +19376,9 @@ done_952:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_945
+	JGE           loop_958
 
-done_946:
+done_959:
 	VZEROUPPER
 	RET
 
@@ -19109,7 +19387,7 @@ done_946:
 TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_953
+	JNE          float64_966
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -19119,9 +19397,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-64
 	VBROADCASTSS X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_955
+	JL           done_968
 
-loop_954:
+loop_967:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -19135,9 +19413,9 @@ loop_954:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000020
-	JL           done_957
+	JL           done_970
 
-loop_956:
+loop_969:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -19162,13 +19440,13 @@ loop_956:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_956
+	JGE         loop_969
 
-done_957:
+done_970:
 	CMPQ R8, $0x00000010
-	JL   done_959
+	JL   done_972
 
-loop_958:
+loop_971:
 	VMOVUPS     (DI), Z5
 	VMOVUPS     (R9), Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -19183,17 +19461,17 @@ loop_958:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_958
+	JGE         loop_971
 
-done_959:
+done_972:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x0000000f, R8
 	CMPQ  R8, $0x00000010
-	JL    done_961
+	JL    done_974
 
-loop_960:
+loop_973:
 	VMOVUPS.Z   (DI), K1, Z5
 	VMOVUPS.Z   (R9), K1, Z6
 	VFMADD231PS Z6, Z1, Z5
@@ -19208,19 +19486,19 @@ loop_960:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_960
+	JGE         loop_973
 
-done_961:
+done_974:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_954
+	JGE  loop_967
 
-done_955:
+done_968:
 	CMPQ AX, $0x00000001
-	JL   done_963
+	JL   done_976
 
-loop_962:
+loop_975:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSS (SI), Z1
 	VMULPS       Z0, Z1, Z1
@@ -19228,9 +19506,9 @@ loop_962:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000040
-	JL           done_965
+	JL           done_978
 
-loop_964:
+loop_977:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -19251,13 +19529,13 @@ loop_964:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, DI
 	CMPQ        DI, $0x00000040
-	JGE         loop_964
+	JGE         loop_977
 
-done_965:
+done_978:
 	CMPQ DI, $0x00000010
-	JL   done_967
+	JL   done_980
 
-loop_966:
+loop_979:
 	VMOVUPS     (BX), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -19266,17 +19544,17 @@ loop_966:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_966
+	JGE         loop_979
 
-done_967:
+done_980:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x0000000f, DI
 	CMPQ  DI, $0x00000010
-	JL    done_969
+	JL    done_982
 
-loop_968:
+loop_981:
 	VMOVUPS.Z   (BX), K1, Z2
 	VMOVUPS.Z   (R8), K1, Z3
 	VFMADD231PS Z3, Z1, Z2
@@ -19285,19 +19563,19 @@ loop_968:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000010, DI
 	CMPQ        DI, $0x00000010
-	JGE         loop_968
+	JGE         loop_981
 
-done_969:
+done_982:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_962
+	JGE  loop_975
 
-done_963:
+done_976:
 	VZEROUPPER
 	RET
 
-float64_953:
+float64_966:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -19306,9 +19584,9 @@ float64_953:
 	VBROADCASTSD X0, Z0
 	MOVQ         weights+48(FP), SI
 	CMPQ         AX, $0x00000004
-	JL           done_971
+	JL           done_984
 
-loop_970:
+loop_983:
 	MOVQ         y+56(FP), DI
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -19322,9 +19600,9 @@ loop_970:
 	MOVQ         n+16(FP), R8
 	MOVQ         CX, R9
 	CMPQ         R8, $0x00000010
-	JL           done_973
+	JL           done_986
 
-loop_972:
+loop_985:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -19349,13 +19627,13 @@ loop_972:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_972
+	JGE         loop_985
 
-done_973:
+done_986:
 	CMPQ R8, $0x00000008
-	JL   done_975
+	JL   done_988
 
-loop_974:
+loop_987:
 	VMOVUPD     (DI), Z5
 	VMOVUPD     (R9), Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -19370,17 +19648,17 @@ loop_974:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_974
+	JGE         loop_987
 
-done_975:
+done_988:
 	MOVQ  $-1, R10
 	BZHIQ R8, R10, R10
 	KMOVW R10, K1
 	ADDQ  $0x00000007, R8
 	CMPQ  R8, $0x00000008
-	JL    done_977
+	JL    done_990
 
-loop_976:
+loop_989:
 	VMOVUPD.Z   (DI), K1, Z5
 	VMOVUPD.Z   (R9), K1, Z6
 	VFMADD231PD Z6, Z1, Z5
@@ -19395,19 +19673,19 @@ loop_976:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_976
+	JGE         loop_989
 
-done_977:
+done_990:
 	LEAQ (CX)(DX*4), CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_970
+	JGE  loop_983
 
-done_971:
+done_984:
 	CMPQ AX, $0x00000001
-	JL   done_979
+	JL   done_992
 
-loop_978:
+loop_991:
 	MOVQ         y+56(FP), BX
 	VBROADCASTSD (SI), Z1
 	VMULPD       Z0, Z1, Z1
@@ -19415,9 +19693,9 @@ loop_978:
 	MOVQ         n+16(FP), DI
 	MOVQ         CX, R8
 	CMPQ         DI, $0x00000020
-	JL           done_981
+	JL           done_994
 
-loop_980:
+loop_993:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -19438,13 +19716,13 @@ loop_980:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DI
 	CMPQ        DI, $0x00000020
-	JGE         loop_980
+	JGE         loop_993
 
-done_981:
+done_994:
 	CMPQ DI, $0x00000008
-	JL   done_983
+	JL   done_996
 
-loop_982:
+loop_995:
 	VMOVUPD     (BX), Z2
 	VMOVUPD     (R8), Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -19453,17 +19731,17 @@ loop_982:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_982
+	JGE         loop_995
 
-done_983:
+done_996:
 	MOVQ  $-1, R9
 	BZHIQ DI, R9, R9
 	KMOVW R9, K1
 	ADDQ  $0x00000007, DI
 	CMPQ  DI, $0x00000008
-	JL    done_985
+	JL    done_998
 
-loop_984:
+loop_997:
 	VMOVUPD.Z   (BX), K1, Z2
 	VMOVUPD.Z   (R8), K1, Z3
 	VFMADD231PD Z3, Z1, Z2
@@ -19472,15 +19750,15 @@ loop_984:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DI
 	CMPQ        DI, $0x00000008
-	JGE         loop_984
+	JGE         loop_997
 
-done_985:
+done_998:
 	LEAQ (CX)(DX*1), CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_978
+	JGE  loop_991
 
-done_979:
+done_992:
 	VZEROUPPER
 	RET
 
@@ -19489,7 +19767,7 @@ done_979:
 TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_986
+	JNE          float64_999
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -19500,9 +19778,9 @@ TEXT ·dotAddRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_988
+	JL           done_1001
 
-loop_987:
+loop_1000:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -19525,9 +19803,9 @@ loop_987:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000020
-	JL           done_990
+	JL           done_1003
 
-loop_989:
+loop_1002:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -19563,13 +19841,13 @@ loop_989:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         loop_989
+	JGE         loop_1002
 
-done_990:
+done_1003:
 	CMPQ R10, $0x00000010
-	JL   done_992
+	JL   done_1005
 
-loop_991:
+loop_1004:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R9), Z14
 	VMOVUPS     (R11), Z15
@@ -19590,17 +19868,17 @@ loop_991:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_991
+	JGE         loop_1004
 
-done_992:
+done_1005:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x0000000f, R10
 	CMPQ  R10, $0x00000010
-	JL    done_994
+	JL    done_1007
 
-loop_993:
+loop_1006:
 	VMOVUPS.Z   (R8), K1, Z13
 	VMOVUPS.Z   (R9), K1, Z14
 	VMOVUPS.Z   (R11), K1, Z15
@@ -19621,9 +19899,9 @@ loop_993:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_993
+	JGE         loop_1006
 
-done_994:
+done_1007:
 	VADDPS        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPS        Y5, Y1, Y1
@@ -19676,13 +19954,13 @@ done_994:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_987
+	JGE           loop_1000
 
-done_988:
+done_1001:
 	CMPQ AX, $0x00000001
-	JL   done_996
+	JL   done_1009
 
-loop_995:
+loop_1008:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -19695,9 +19973,9 @@ loop_995:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000040
-	JL           done_998
+	JL           done_1011
 
-loop_997:
+loop_1010:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -19727,13 +20005,13 @@ loop_997:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, R9
 	CMPQ        R9, $0x00000040
-	JGE         loop_997
+	JGE         loop_1010
 
-done_998:
+done_1011:
 	CMPQ R9, $0x00000010
-	JL   done_1000
+	JL   done_1013
 
-loop_999:
+loop_1012:
 	VMOVUPS     (BX), Z6
 	VMOVUPS     (R8), Z7
 	VMOVUPS     (R10), Z8
@@ -19745,17 +20023,17 @@ loop_999:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_999
+	JGE         loop_1012
 
-done_1000:
+done_1013:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x0000000f, R9
 	CMPQ  R9, $0x00000010
-	JL    done_1002
+	JL    done_1015
 
-loop_1001:
+loop_1014:
 	VMOVUPS.Z   (BX), K1, Z6
 	VMOVUPS.Z   (R8), K1, Z7
 	VMOVUPS.Z   (R10), K1, Z8
@@ -19767,9 +20045,9 @@ loop_1001:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_1001
+	JGE         loop_1014
 
-done_1002:
+done_1015:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -19788,13 +20066,13 @@ done_1002:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_995
+	JGE           loop_1008
 
-done_996:
+done_1009:
 	VZEROUPPER
 	RET
 
-float64_986:
+float64_999:
 	MOVQ         rows+8(FP), AX
 	MOVQ         a+32(FP), CX
 	MOVQ         aRow+40(FP), DX
@@ -19804,9 +20082,9 @@ float64_986:
 	MOVQ         dots+56(FP), SI
 	MOVQ         weights+64(FP), DI
 	CMPQ         AX, $0x00000004
-	JL           done_1004
+	JL           done_1017
 
-loop_1003:
+loop_1016:
 	MOVQ         x+48(FP), R8
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -19829,9 +20107,9 @@ loop_1003:
 	MOVQ         n+16(FP), R10
 	MOVQ         CX, R11
 	CMPQ         R10, $0x00000010
-	JL           done_1006
+	JL           done_1019
 
-loop_1005:
+loop_1018:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -19867,13 +20145,13 @@ loop_1005:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         loop_1005
+	JGE         loop_1018
 
-done_1006:
+done_1019:
 	CMPQ R10, $0x00000008
-	JL   done_1008
+	JL   done_1021
 
-loop_1007:
+loop_1020:
 	VMOVUPD     (R8), Z13
 	VMOVUPD     (R9), Z14
 	VMOVUPD     (R11), Z15
@@ -19894,17 +20172,17 @@ loop_1007:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_1007
+	JGE         loop_1020
 
-done_1008:
+done_1021:
 	MOVQ  $-1, R12
 	BZHIQ R10, R12, R12
 	KMOVW R12, K1
 	ADDQ  $0x00000007, R10
 	CMPQ  R10, $0x00000008
-	JL    done_1010
+	JL    done_1023
 
-loop_1009:
+loop_1022:
 	VMOVUPD.Z   (R8), K1, Z13
 	VMOVUPD.Z   (R9), K1, Z14
 	VMOVUPD.Z   (R11), K1, Z15
@@ -19925,9 +20203,9 @@ loop_1009:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         loop_1009
+	JGE         loop_1022
 
-done_1010:
+done_1023:
 	VADDPD        Z5, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y5
 	VADDPD        Y5, Y1, Y1
@@ -19972,13 +20250,13 @@ done_1010:
 	LEAQ          (CX)(DX*4), CX
 	SUBQ          $0x00000004, AX
 	CMPQ          AX, $0x00000004
-	JGE           loop_1003
+	JGE           loop_1016
 
-done_1004:
+done_1017:
 	CMPQ AX, $0x00000001
-	JL   done_1012
+	JL   done_1025
 
-loop_1011:
+loop_1024:
 	MOVQ         x+48(FP), BX
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -19991,9 +20269,9 @@ loop_1011:
 	MOVQ         n+16(FP), R9
 	MOVQ         CX, R10
 	CMPQ         R9, $0x00000020
-	JL           done_1014
+	JL           done_1027
 
-loop_1013:
+loop_1026:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -20023,13 +20301,13 @@ loop_1013:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         loop_1013
+	JGE         loop_1026
 
-done_1014:
+done_1027:
 	CMPQ R9, $0x00000008
-	JL   done_1016
+	JL   done_1029
 
-loop_1015:
+loop_1028:
 	VMOVUPD     (BX), Z6
 	VMOVUPD     (R8), Z7
 	VMOVUPD     (R10), Z8
@@ -20041,17 +20319,17 @@ loop_1015:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_1015
+	JGE         loop_1028
 
-done_1016:
+done_1029:
 	MOVQ  $-1, R11
 	BZHIQ R9, R11, R11
 	KMOVW R11, K1
 	ADDQ  $0x00000007, R9
 	CMPQ  R9, $0x00000008
-	JL    done_1018
+	JL    done_1031
 
-loop_1017:
+loop_1030:
 	VMOVUPD.Z   (BX), K1, Z6
 	VMOVUPD.Z   (R8), K1, Z7
 	VMOVUPD.Z   (R10), K1, Z8
@@ -20063,9 +20341,9 @@ loop_1017:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_1017
+	JGE         loop_1030
 
-done_1018:
+done_1031:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -20082,141 +20360,15 @@ done_1018:
 	LEAQ          (CX)(DX*1), CX
 	SUBQ          $0x00000001, AX
 	CMPQ          AX, $0x00000001
-	JGE           loop_1011
+	JGE           loop_1024
 
-done_1012:
+done_1025:
 	VZEROUPPER
 	RET
 
 // func scaleAVX512(wide bool, n int, alpha float64, x *byte)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
-	MOVB         wide+0(FP), AL
-	TESTB        AL, AL
-	JNE          float64_1019
-	VMOVSD       alpha+16(FP), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	MOVQ         x+24(FP), AX
-	MOVQ         n+8(FP), CX
-	CMPQ         CX, $0x00000040
-	JL           done_1021
-
-loop_1020:
-	VMOVUPS (AX), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)
-	VMOVUPS 64(AX), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS 128(AX), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, 128(AX)
-	VMOVUPS 192(AX), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, 192(AX)
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x00000040, CX
-	CMPQ    CX, $0x00000040
-	JGE     loop_1020
-
-done_1021:
-	CMPQ CX, $0x00000010
-	JL   done_1023
-
-loop_1022:
-	VMOVUPS (AX), Z1
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x00000010, CX
-	CMPQ    CX, $0x00000010
-	JGE     loop_1022
-
-done_1023:
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, DX
-	KMOVW DX, K1
-	ADDQ  $0x0000000f, CX
-	CMPQ  CX, $0x00000010
-	JL    done_1025
-
-loop_1024:
-	VMOVUPS.Z (AX), K1, Z1
-	VMULPS    Z0, Z1, Z1
-	VMOVUPS   Z1, K1, (AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x00000010, CX
-	CMPQ      CX, $0x00000010
-	JGE       loop_1024
-
-done_1025:
-	VZEROUPPER
-	RET
-
-float64_1019:
-	VMOVSD       alpha+16(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVQ         x+24(FP), AX
-	MOVQ         n+8(FP), CX
-	CMPQ         CX, $0x00000020
-	JL           done_1027
-
-loop_1026:
-	VMOVUPD (AX), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, (AX)
-	VMOVUPD 64(AX), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, 64(AX)
-	VMOVUPD 128(AX), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, 128(AX)
-	VMOVUPD 192(AX), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, 192(AX)
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x00000020, CX
-	CMPQ    CX, $0x00000020
-	JGE     loop_1026
-
-done_1027:
-	CMPQ CX, $0x00000008
-	JL   done_1029
-
-loop_1028:
-	VMOVUPD (AX), Z1
-	VMULPD  Z0, Z1, Z1
-	VMOVUPD Z1, (AX)
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x00000008, CX
-	CMPQ    CX, $0x00000008
-	JGE     loop_1028
-
-done_1029:
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, DX
-	KMOVW DX, K1
-	ADDQ  $0x00000007, CX
-	CMPQ  CX, $0x00000008
-	JL    done_1031
-
-loop_1030:
-	VMOVUPD.Z (AX), K1, Z1
-	VMULPD    Z0, Z1, Z1
-	VMOVUPD   Z1, K1, (AX)
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x00000008, CX
-	CMPQ      CX, $0x00000008
-	JGE       loop_1030
-
-done_1031:
-	VZEROUPPER
-	RET
-
-// func divideAVX512(wide bool, n int, alpha float64, x *byte)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
 	JNE          float64_1032
@@ -20230,16 +20382,16 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 
 loop_1033:
 	VMOVUPS (AX), Z1
-	VDIVPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	VMOVUPS 64(AX), Z1
-	VDIVPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS 128(AX), Z1
-	VDIVPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, 128(AX)
 	VMOVUPS 192(AX), Z1
-	VDIVPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, 192(AX)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
@@ -20252,7 +20404,7 @@ done_1034:
 
 loop_1035:
 	VMOVUPS (AX), Z1
-	VDIVPS  Z0, Z1, Z1
+	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
@@ -20269,7 +20421,7 @@ done_1036:
 
 loop_1037:
 	VMOVUPS.Z (AX), K1, Z1
-	VDIVPS    Z0, Z1, Z1
+	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
@@ -20290,16 +20442,16 @@ float64_1032:
 
 loop_1039:
 	VMOVUPD (AX), Z1
-	VDIVPD  Z0, Z1, Z1
+	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	VMOVUPD 64(AX), Z1
-	VDIVPD  Z0, Z1, Z1
+	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD 128(AX), Z1
-	VDIVPD  Z0, Z1, Z1
+	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, 128(AX)
 	VMOVUPD 192(AX), Z1
-	VDIVPD  Z0, Z1, Z1
+	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, 192(AX)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
@@ -20312,7 +20464,7 @@ done_1040:
 
 loop_1041:
 	VMOVUPD (AX), Z1
-	VDIVPD  Z0, Z1, Z1
+	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
@@ -20329,7 +20481,7 @@ done_1042:
 
 loop_1043:
 	VMOVUPD.Z (AX), K1, Z1
-	VDIVPD    Z0, Z1, Z1
+	VMULPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
@@ -20340,9 +20492,9 @@ done_1044:
 	VZEROUPPER
 	RET
 
-// func shiftAVX512(wide bool, n int, alpha float64, x *byte)
+// func divideAVX512(wide bool, n int, alpha float64, x *byte)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·shiftAVX512(SB), NOSPLIT, $0-32
+TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
 	JNE          float64_1045
@@ -20356,16 +20508,16 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-32
 
 loop_1046:
 	VMOVUPS (AX), Z1
-	VADDPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	VMOVUPS 64(AX), Z1
-	VADDPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS 128(AX), Z1
-	VADDPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, 128(AX)
 	VMOVUPS 192(AX), Z1
-	VADDPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, 192(AX)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
@@ -20378,7 +20530,7 @@ done_1047:
 
 loop_1048:
 	VMOVUPS (AX), Z1
-	VADDPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
@@ -20395,7 +20547,7 @@ done_1049:
 
 loop_1050:
 	VMOVUPS.Z (AX), K1, Z1
-	VADDPS    Z0, Z1, Z1
+	VDIVPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
@@ -20416,16 +20568,16 @@ float64_1045:
 
 loop_1052:
 	VMOVUPD (AX), Z1
-	VADDPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	VMOVUPD 64(AX), Z1
-	VADDPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD 128(AX), Z1
-	VADDPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, 128(AX)
 	VMOVUPD 192(AX), Z1
-	VADDPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, 192(AX)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
@@ -20438,7 +20590,7 @@ done_1053:
 
 loop_1054:
 	VMOVUPD (AX), Z1
-	VADDPD  Z0, Z1, Z1
+	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
@@ -20455,7 +20607,7 @@ done_1055:
 
 loop_1056:
 	VMOVUPD.Z (AX), K1, Z1
-	VADDPD    Z0, Z1, Z1
+	VDIVPD    Z0, Z1, Z1
 	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
@@ -20466,73 +20618,66 @@ done_1057:
 	VZEROUPPER
 	RET
 
-// func scaleEachAVX512(wide bool, n int, x *byte, y *byte)
+// func shiftAVX512(wide bool, n int, alpha float64, x *byte)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·scaleEachAVX512(SB), NOSPLIT, $0-32
-	MOVB  wide+0(FP), AL
-	TESTB AL, AL
-	JNE   float64_1058
-	MOVQ  x+16(FP), AX
-	MOVQ  y+24(FP), CX
-	MOVQ  n+8(FP), DX
-	CMPQ  DX, $0x00000040
-	JL    done_1060
+TEXT ·shiftAVX512(SB), NOSPLIT, $0-32
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_1058
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000040
+	JL           done_1060
 
 loop_1059:
-	VMOVUPS (AX), Z0
-	VMOVUPS (CX), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)
-	VMOVUPS 64(AX), Z0
-	VMOVUPS 64(CX), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 64(AX)
-	VMOVUPS 128(AX), Z0
-	VMOVUPS 128(CX), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 128(AX)
-	VMOVUPS 192(AX), Z0
-	VMOVUPS 192(CX), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, 192(AX)
+	VMOVUPS (AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
 	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	SUBQ    $0x00000040, DX
-	CMPQ    DX, $0x00000040
+	SUBQ    $0x00000040, CX
+	CMPQ    CX, $0x00000040
 	JGE     loop_1059
 
 done_1060:
-	CMPQ DX, $0x00000010
+	CMPQ CX, $0x00000010
 	JL   done_1062
 
 loop_1061:
-	VMOVUPS (AX), Z0
-	VMOVUPS (CX), Z1
-	VMULPS  Z1, Z0, Z0
-	VMOVUPS Z0, (AX)
+	VMOVUPS (AX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
 	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	SUBQ    $0x00000010, DX
-	CMPQ    DX, $0x00000010
+	SUBQ    $0x00000010, CX
+	CMPQ    CX, $0x00000010
 	JGE     loop_1061
 
 done_1062:
-	MOVQ  $-1, BX
-	BZHIQ DX, BX, BX
-	KMOVW BX, K1
-	ADDQ  $0x0000000f, DX
-	CMPQ  DX, $0x00000010
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	ADDQ  $0x0000000f, CX
+	CMPQ  CX, $0x00000010
 	JL    done_1064
 
 loop_1063:
-	VMOVUPS.Z (AX), K1, Z0
-	VMOVUPS.Z (CX), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS.Z (AX), K1, Z1
+	VADDPS    Z0, Z1, Z1
+	VMOVUPS   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000010, DX
-	CMPQ      DX, $0x00000010
+	SUBQ      $0x00000010, CX
+	CMPQ      CX, $0x00000010
 	JGE       loop_1063
 
 done_1064:
@@ -20540,76 +20685,68 @@ done_1064:
 	RET
 
 float64_1058:
-	MOVQ x+16(FP), AX
-	MOVQ y+24(FP), CX
-	MOVQ n+8(FP), DX
-	CMPQ DX, $0x00000020
-	JL   done_1066
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         x+24(FP), AX
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $0x00000020
+	JL           done_1066
 
 loop_1065:
-	VMOVUPD (AX), Z0
-	VMOVUPD (CX), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (AX)
-	VMOVUPD 64(AX), Z0
-	VMOVUPD 64(CX), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, 64(AX)
-	VMOVUPD 128(AX), Z0
-	VMOVUPD 128(CX), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, 128(AX)
-	VMOVUPD 192(AX), Z0
-	VMOVUPD 192(CX), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, 192(AX)
+	VMOVUPD (AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	VMOVUPD 64(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD 128(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 128(AX)
+	VMOVUPD 192(AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, 192(AX)
 	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	SUBQ    $0x00000020, DX
-	CMPQ    DX, $0x00000020
+	SUBQ    $0x00000020, CX
+	CMPQ    CX, $0x00000020
 	JGE     loop_1065
 
 done_1066:
-	CMPQ DX, $0x00000008
+	CMPQ CX, $0x00000008
 	JL   done_1068
 
 loop_1067:
-	VMOVUPD (AX), Z0
-	VMOVUPD (CX), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (AX)
+	VMOVUPD (AX), Z1
+	VADDPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
 	JGE     loop_1067
 
 done_1068:
-	MOVQ  $-1, BX
-	BZHIQ DX, BX, BX
-	KMOVW BX, K1
-	ADDQ  $0x00000007, DX
-	CMPQ  DX, $0x00000008
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVW DX, K1
+	ADDQ  $0x00000007, CX
+	CMPQ  CX, $0x00000008
 	JL    done_1070
 
 loop_1069:
-	VMOVUPD.Z (AX), K1, Z0
-	VMOVUPD.Z (CX), K1, Z1
-	VMULPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)
+	VMOVUPD.Z (AX), K1, Z1
+	VADDPD    Z0, Z1, Z1
+	VMOVUPD   Z1, K1, (AX)
 	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000040, CX
-	SUBQ      $0x00000008, DX
-	CMPQ      DX, $0x00000008
+	SUBQ      $0x00000008, CX
+	CMPQ      CX, $0x00000008
 	JGE       loop_1069
 
 done_1070:
 	VZEROUPPER
 	RET
 
-// func divideEachAVX512(wide bool, n int, x *byte, y *byte)
+// func scaleEachAVX512(wide bool, n int, x *byte, y *byte)
 // Requires: AVX, AVX512F, BMI2
-TEXT ·divideEachAVX512(SB), NOSPLIT, $0-32
+TEXT ·scaleEachAVX512(SB), NOSPLIT, $0-32
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
 	JNE   float64_1071
@@ -20622,19 +20759,19 @@ TEXT ·divideEachAVX512(SB), NOSPLIT, $0-32
 loop_1072:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(AX), Z0
 	VMOVUPS 64(CX), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 64(AX)
 	VMOVUPS 128(AX), Z0
 	VMOVUPS 128(CX), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 128(AX)
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 192(CX), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, 192(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
@@ -20649,7 +20786,7 @@ done_1073:
 loop_1074:
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
-	VDIVPS  Z1, Z0, Z0
+	VMULPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
@@ -20668,7 +20805,7 @@ done_1075:
 loop_1076:
 	VMOVUPS.Z (AX), K1, Z0
 	VMOVUPS.Z (CX), K1, Z1
-	VDIVPS    Z1, Z0, Z0
+	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000040, CX
@@ -20690,19 +20827,19 @@ float64_1071:
 loop_1078:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
-	VDIVPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)
 	VMOVUPD 64(AX), Z0
 	VMOVUPD 64(CX), Z1
-	VDIVPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, 64(AX)
 	VMOVUPD 128(AX), Z0
 	VMOVUPD 128(CX), Z1
-	VDIVPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, 128(AX)
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 192(CX), Z1
-	VDIVPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, 192(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
@@ -20717,7 +20854,7 @@ done_1079:
 loop_1080:
 	VMOVUPD (AX), Z0
 	VMOVUPD (CX), Z1
-	VDIVPD  Z1, Z0, Z0
+	VMULPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
@@ -20736,7 +20873,7 @@ done_1081:
 loop_1082:
 	VMOVUPD.Z (AX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
-	VDIVPD    Z1, Z0, Z0
+	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000040, CX
@@ -20748,12 +20885,153 @@ done_1083:
 	VZEROUPPER
 	RET
 
+// func divideEachAVX512(wide bool, n int, x *byte, y *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divideEachAVX512(SB), NOSPLIT, $0-32
+	MOVB  wide+0(FP), AL
+	TESTB AL, AL
+	JNE   float64_1084
+	MOVQ  x+16(FP), AX
+	MOVQ  y+24(FP), CX
+	MOVQ  n+8(FP), DX
+	CMPQ  DX, $0x00000040
+	JL    done_1086
+
+loop_1085:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(AX), Z0
+	VMOVUPS 64(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(AX), Z0
+	VMOVUPS 128(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 192(CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+	CMPQ    DX, $0x00000040
+	JGE     loop_1085
+
+done_1086:
+	CMPQ DX, $0x00000010
+	JL   done_1088
+
+loop_1087:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop_1087
+
+done_1088:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x0000000f, DX
+	CMPQ  DX, $0x00000010
+	JL    done_1090
+
+loop_1089:
+	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z1
+	VDIVPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000010, DX
+	CMPQ      DX, $0x00000010
+	JGE       loop_1089
+
+done_1090:
+	VZEROUPPER
+	RET
+
+float64_1084:
+	MOVQ x+16(FP), AX
+	MOVQ y+24(FP), CX
+	MOVQ n+8(FP), DX
+	CMPQ DX, $0x00000020
+	JL   done_1092
+
+loop_1091:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(AX), Z0
+	VMOVUPD 64(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(AX), Z0
+	VMOVUPD 128(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 192(CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+	CMPQ    DX, $0x00000020
+	JGE     loop_1091
+
+done_1092:
+	CMPQ DX, $0x00000008
+	JL   done_1094
+
+loop_1093:
+	VMOVUPD (AX), Z0
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     loop_1093
+
+done_1094:
+	MOVQ  $-1, BX
+	BZHIQ DX, BX, BX
+	KMOVW BX, K1
+	ADDQ  $0x00000007, DX
+	CMPQ  DX, $0x00000008
+	JL    done_1096
+
+loop_1095:
+	VMOVUPD.Z (AX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VDIVPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop_1095
+
+done_1096:
+	VZEROUPPER
+	RET
+
 // func poleSumsAVX512(wide bool, n int, alpha float64, x *byte, y *byte, sums *byte)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·poleSumsAVX512(SB), NOSPLIT, $0-48
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1084
+	JNE          float64_1097
 	VMOVSD       alpha+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
@@ -20763,9 +21041,9 @@ TEXT ·poleSumsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000040
-	JL           done_1086
+	JL           done_1099
 
-loop_1085:
+loop_1098:
 	VMOVUPS     (AX), Z3
 	VMOVUPS     (CX), Z4
 	VSUBPS      Z0, Z4, Z4
@@ -20794,13 +21072,13 @@ loop_1085:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop_1085
+	JGE         loop_1098
 
-done_1086:
+done_1099:
 	CMPQ DX, $0x00000010
-	JL   done_1088
+	JL   done_1101
 
-loop_1087:
+loop_1100:
 	VMOVUPS     (AX), Z3
 	VMOVUPS     (CX), Z4
 	VSUBPS      Z0, Z4, Z4
@@ -20811,17 +21089,17 @@ loop_1087:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop_1087
+	JGE         loop_1100
 
-done_1088:
+done_1101:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_1090
+	JL    done_1103
 
-loop_1089:
+loop_1102:
 	VMOVUPS.Z   (AX), K1, Z3
 	VMOVUPS.Z   (CX), K1, Z4
 	VSUBPS      Z0, Z4, Z4
@@ -20832,9 +21110,9 @@ loop_1089:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop_1089
+	JGE         loop_1102
 
-done_1090:
+done_1103:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -20857,7 +21135,7 @@ done_1090:
 	VZEROUPPER
 	RET
 
-float64_1084:
+float64_1097:
 	VMOVSD       alpha+16(FP), X0
 	VBROADCASTSD X0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -20866,9 +21144,9 @@ float64_1084:
 	MOVQ         y+32(FP), CX
 	MOVQ         n+8(FP), DX
 	CMPQ         DX, $0x00000020
-	JL           done_1092
+	JL           done_1105
 
-loop_1091:
+loop_1104:
 	VMOVUPD     (AX), Z3
 	VMOVUPD     (CX), Z4
 	VSUBPD      Z0, Z4, Z4
@@ -20897,13 +21175,13 @@ loop_1091:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop_1091
+	JGE         loop_1104
 
-done_1092:
+done_1105:
 	CMPQ DX, $0x00000008
-	JL   done_1094
+	JL   done_1107
 
-loop_1093:
+loop_1106:
 	VMOVUPD     (AX), Z3
 	VMOVUPD     (CX), Z4
 	VSUBPD      Z0, Z4, Z4
@@ -20914,17 +21192,17 @@ loop_1093:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop_1093
+	JGE         loop_1106
 
-done_1094:
+done_1107:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_1096
+	JL    done_1109
 
-loop_1095:
+loop_1108:
 	VMOVUPD.Z   (AX), K1, Z3
 	VMOVUPD.Z   (CX), K1, Z4
 	VSUBPD      Z0, Z4, Z4
@@ -20935,9 +21213,9 @@ loop_1095:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop_1095
+	JGE         loop_1108
 
-done_1096:
+done_1109:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF32X4 $0x01, Y1, X0
@@ -20956,20 +21234,306 @@ done_1096:
 	VZEROUPPER
 	RET
 
+// func addPreciselyAVX512(wide bool, n int, alpha float64, sums *byte, errs *byte, x *byte)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addPreciselyAVX512(SB), NOSPLIT, $0-48
+	MOVB         wide+0(FP), AL
+	TESTB        AL, AL
+	JNE          float64_1110
+	VMOVSD       alpha+16(FP), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	MOVQ         sums+24(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         errs+32(FP), DX
+	MOVQ         n+8(FP), BX
+	CMPQ         BX, $0x00000040
+	JL           done_1112
+
+loop_1111:
+	VMOVUPS     (AX), Z1
+	VMOVUPS     (CX), Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, (AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS     (DX), Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, (DX)
+	VMOVUPS     64(AX), Z1
+	VMOVUPS     64(CX), Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, 64(AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS     64(DX), Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, 64(DX)
+	VMOVUPS     128(AX), Z1
+	VMOVUPS     128(CX), Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, 128(AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS     128(DX), Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, 128(DX)
+	VMOVUPS     192(AX), Z1
+	VMOVUPS     192(CX), Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, 192(AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS     192(DX), Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, 192(DX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, BX
+	CMPQ        BX, $0x00000040
+	JGE         loop_1111
+
+done_1112:
+	CMPQ BX, $0x00000010
+	JL   done_1114
+
+loop_1113:
+	VMOVUPS     (AX), Z1
+	VMOVUPS     (CX), Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, (AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS     (DX), Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, (DX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop_1113
+
+done_1114:
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	ADDQ  $0x0000000f, BX
+	CMPQ  BX, $0x00000010
+	JL    done_1116
+
+loop_1115:
+	VMOVUPS.Z   (AX), K1, Z1
+	VMOVUPS.Z   (CX), K1, Z2
+	VMULPS      Z0, Z2, Z3
+	VFMSUB213PS Z3, Z0, Z2
+	VADDPS      Z3, Z1, Z4
+	VMOVUPS     Z4, K1, (AX)
+	VSUBPS      Z1, Z4, Z5
+	VSUBPS      Z5, Z4, Z4
+	VSUBPS      Z4, Z1, Z1
+	VSUBPS      Z5, Z3, Z3
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z2, Z2
+	VMOVUPS.Z   (DX), K1, Z4
+	VADDPS      Z2, Z4, Z4
+	VMOVUPS     Z4, K1, (DX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         loop_1115
+
+done_1116:
+	VZEROUPPER
+	RET
+
+float64_1110:
+	VMOVSD       alpha+16(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         sums+24(FP), AX
+	MOVQ         x+40(FP), CX
+	MOVQ         errs+32(FP), DX
+	MOVQ         n+8(FP), BX
+	CMPQ         BX, $0x00000020
+	JL           done_1118
+
+loop_1117:
+	VMOVUPD     (AX), Z1
+	VMOVUPD     (CX), Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, (AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD     (DX), Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, (DX)
+	VMOVUPD     64(AX), Z1
+	VMOVUPD     64(CX), Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, 64(AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD     64(DX), Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, 64(DX)
+	VMOVUPD     128(AX), Z1
+	VMOVUPD     128(CX), Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, 128(AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD     128(DX), Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, 128(DX)
+	VMOVUPD     192(AX), Z1
+	VMOVUPD     192(CX), Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, 192(AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD     192(DX), Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, 192(DX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, BX
+	CMPQ        BX, $0x00000020
+	JGE         loop_1117
+
+done_1118:
+	CMPQ BX, $0x00000008
+	JL   done_1120
+
+loop_1119:
+	VMOVUPD     (AX), Z1
+	VMOVUPD     (CX), Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, (AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD     (DX), Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, (DX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000008, BX
+	CMPQ        BX, $0x00000008
+	JGE         loop_1119
+
+done_1120:
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, SI
+	KMOVW SI, K1
+	ADDQ  $0x00000007, BX
+	CMPQ  BX, $0x00000008
+	JL    done_1122
+
+loop_1121:
+	VMOVUPD.Z   (AX), K1, Z1
+	VMOVUPD.Z   (CX), K1, Z2
+	VMULPD      Z0, Z2, Z3
+	VFMSUB213PD Z3, Z0, Z2
+	VADDPD      Z3, Z1, Z4
+	VMOVUPD     Z4, K1, (AX)
+	VSUBPD      Z1, Z4, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z5, Z3, Z3
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z2, Z2
+	VMOVUPD.Z   (DX), K1, Z4
+	VADDPD      Z2, Z4, Z4
+	VMOVUPD     Z4, K1, (DX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000008, BX
+	CMPQ        BX, $0x00000008
+	JGE         loop_1121
+
+done_1122:
+	VZEROUPPER
+	RET
+
 // func swapAVX512(wide bool, n int, x *byte, y *byte, next *byte)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·swapAVX512(SB), NOSPLIT, $0-40
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_1097
+	JNE   float64_1123
 	MOVQ  x+16(FP), AX
 	MOVQ  y+24(FP), CX
 	MOVQ  next+32(FP), DX
 	MOVQ  n+8(FP), BX
 	CMPQ  BX, $0x00000040
-	JL    done_1099
+	JL    done_1125
 
-loop_1098:
+loop_1124:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Z0
 	VMOVUPS    (CX), Z1
@@ -20995,13 +21559,13 @@ loop_1098:
 	ADDQ       $0x00000100, DX
 	SUBQ       $0x00000040, BX
 	CMPQ       BX, $0x00000040
-	JGE        loop_1098
+	JGE        loop_1124
 
-done_1099:
+done_1125:
 	CMPQ BX, $0x00000010
-	JL   done_1101
+	JL   done_1127
 
-loop_1100:
+loop_1126:
 	PREFETCHT0 (DX)
 	VMOVUPS    (AX), Z0
 	VMOVUPS    (CX), Z1
@@ -21012,17 +21576,17 @@ loop_1100:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_1100
+	JGE        loop_1126
 
-done_1101:
+done_1127:
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, SI
 	KMOVW SI, K1
 	ADDQ  $0x0000000f, BX
 	CMPQ  BX, $0x00000010
-	JL    done_1103
+	JL    done_1129
 
-loop_1102:
+loop_1128:
 	PREFETCHT0 (DX)
 	VMOVUPS.Z  (AX), K1, Z0
 	VMOVUPS.Z  (CX), K1, Z1
@@ -21033,21 +21597,21 @@ loop_1102:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, BX
 	CMPQ       BX, $0x00000010
-	JGE        loop_1102
+	JGE        loop_1128
 
-done_1103:
+done_1129:
 	VZEROUPPER
 	RET
 
-float64_1097:
+float64_1123:
 	MOVQ x+16(FP), AX
 	MOVQ y+24(FP), CX
 	MOVQ next+32(FP), DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000020
-	JL   done_1105
+	JL   done_1131
 
-loop_1104:
+loop_1130:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Z0
 	VMOVUPD    (CX), Z1
@@ -21073,13 +21637,13 @@ loop_1104:
 	ADDQ       $0x00000100, DX
 	SUBQ       $0x00000020, BX
 	CMPQ       BX, $0x00000020
-	JGE        loop_1104
+	JGE        loop_1130
 
-done_1105:
+done_1131:
 	CMPQ BX, $0x00000008
-	JL   done_1107
+	JL   done_1133
 
-loop_1106:
+loop_1132:
 	PREFETCHT0 (DX)
 	VMOVUPD    (AX), Z0
 	VMOVUPD    (CX), Z1
@@ -21090,17 +21654,17 @@ loop_1106:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_1106
+	JGE        loop_1132
 
-done_1107:
+done_1133:
 	MOVQ  $-1, SI
 	BZHIQ BX, SI, SI
 	KMOVW SI, K1
 	ADDQ  $0x00000007, BX
 	CMPQ  BX, $0x00000008
-	JL    done_1109
+	JL    done_1135
 
-loop_1108:
+loop_1134:
 	PREFETCHT0 (DX)
 	VMOVUPD.Z  (AX), K1, Z0
 	VMOVUPD.Z  (CX), K1, Z1
@@ -21111,9 +21675,9 @@ loop_1108:
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000008, BX
 	CMPQ       BX, $0x00000008
-	JGE        loop_1108
+	JGE        loop_1134
 
-done_1109:
+done_1135:
 	VZEROUPPER
 	RET
 
@@ -21122,7 +21686,7 @@ done_1109:
 TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_1110
+	JNE        float64_1136
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -21133,9 +21697,9 @@ TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-32
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000040
-	JL         done_1112
+	JL         done_1138
 
-loop_1111:
+loop_1137:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
@@ -21151,39 +21715,39 @@ loop_1111:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop_1111
+	JGE     loop_1137
 
-done_1112:
+done_1138:
 	CMPQ CX, $0x00000010
-	JL   done_1114
+	JL   done_1140
 
-loop_1113:
+loop_1139:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPS  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop_1113
+	JGE     loop_1139
 
-done_1114:
+done_1140:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x0000000f, CX
 	CMPQ  CX, $0x00000010
-	JL    done_1116
+	JL    done_1142
 
-loop_1115:
+loop_1141:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPS    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, CX
 	CMPQ      CX, $0x00000010
-	JGE       loop_1115
+	JGE       loop_1141
 
-done_1116:
+done_1142:
 	VMAXPS        Z2, Z1, Z1
 	VMAXPS        Z3, Z1, Z1
 	VMAXPS        Z4, Z1, Z1
@@ -21200,7 +21764,7 @@ done_1116:
 	VZEROUPPER
 	RET
 
-float64_1110:
+float64_1136:
 	MOVQ       x+16(FP), AX
 	VXORPS     Z0, Z0, Z0
 	VPTERNLOGD $0xff, Z0, Z0, Z0
@@ -21211,9 +21775,9 @@ float64_1110:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), CX
 	CMPQ       CX, $0x00000020
-	JL         done_1118
+	JL         done_1144
 
-loop_1117:
+loop_1143:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
@@ -21229,39 +21793,39 @@ loop_1117:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop_1117
+	JGE     loop_1143
 
-done_1118:
+done_1144:
 	CMPQ CX, $0x00000008
-	JL   done_1120
+	JL   done_1146
 
-loop_1119:
+loop_1145:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VMAXPD  Z1, Z5, Z1
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop_1119
+	JGE     loop_1145
 
-done_1120:
+done_1146:
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVW DX, K1
 	ADDQ  $0x00000007, CX
 	CMPQ  CX, $0x00000008
-	JL    done_1122
+	JL    done_1148
 
-loop_1121:
+loop_1147:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VMAXPD    Z1, Z5, Z1
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, CX
 	CMPQ      CX, $0x00000008
-	JGE       loop_1121
+	JGE       loop_1147
 
-done_1122:
+done_1148:
 	VMAXPD        Z2, Z1, Z1
 	VMAXPD        Z3, Z1, Z1
 	VMAXPD        Z4, Z1, Z1
@@ -21280,7 +21844,7 @@ done_1122:
 TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	MOVB       wide+0(FP), AL
 	TESTB      AL, AL
-	JNE        float64_1123
+	JNE        float64_1149
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -21292,9 +21856,9 @@ TEXT ·addAbsAVX512(SB), NOSPLIT, $0-40
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000040
-	JL         done_1125
+	JL         done_1151
 
-loop_1124:
+loop_1150:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -21323,13 +21887,13 @@ loop_1124:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 	CMPQ    DX, $0x00000040
-	JGE     loop_1124
+	JGE     loop_1150
 
-done_1125:
+done_1151:
 	CMPQ DX, $0x00000010
-	JL   done_1127
+	JL   done_1153
 
-loop_1126:
+loop_1152:
 	VMOVUPS (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z1, Z5, Z1
@@ -21340,17 +21904,17 @@ loop_1126:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop_1126
+	JGE     loop_1152
 
-done_1127:
+done_1153:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x0000000f, DX
 	CMPQ  DX, $0x00000010
-	JL    done_1129
+	JL    done_1155
 
-loop_1128:
+loop_1154:
 	VMOVUPS.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPS    Z1, Z5, Z1
@@ -21361,9 +21925,9 @@ loop_1128:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop_1128
+	JGE       loop_1154
 
-done_1129:
+done_1155:
 	VADDPS        Z2, Z1, Z1
 	VADDPS        Z3, Z1, Z1
 	VADDPS        Z4, Z1, Z1
@@ -21380,7 +21944,7 @@ done_1129:
 	VZEROUPPER
 	RET
 
-float64_1123:
+float64_1149:
 	MOVQ       x+16(FP), AX
 	MOVQ       y+24(FP), CX
 	VXORPS     Z0, Z0, Z0
@@ -21392,9 +21956,9 @@ float64_1123:
 	VXORPS     Z4, Z4, Z4
 	MOVQ       n+8(FP), DX
 	CMPQ       DX, $0x00000020
-	JL         done_1131
+	JL         done_1157
 
-loop_1130:
+loop_1156:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -21423,13 +21987,13 @@ loop_1130:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     loop_1130
+	JGE     loop_1156
 
-done_1131:
+done_1157:
 	CMPQ DX, $0x00000008
-	JL   done_1133
+	JL   done_1159
 
-loop_1132:
+loop_1158:
 	VMOVUPD (AX), Z5
 	VANDPS  Z0, Z5, Z5
 	VADDPD  Z1, Z5, Z1
@@ -21440,17 +22004,17 @@ loop_1132:
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     loop_1132
+	JGE     loop_1158
 
-done_1133:
+done_1159:
 	MOVQ  $-1, BX
 	BZHIQ DX, BX, BX
 	KMOVW BX, K1
 	ADDQ  $0x00000007, DX
 	CMPQ  DX, $0x00000008
-	JL    done_1135
+	JL    done_1161
 
-loop_1134:
+loop_1160:
 	VMOVUPD.Z (AX), K1, Z5
 	VANDPS    Z0, Z5, Z5
 	VADDPD    Z1, Z5, Z1
@@ -21461,9 +22025,9 @@ loop_1134:
 	ADDQ      $0x00000040, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop_1134
+	JGE       loop_1160
 
-done_1135:
+done_1161:
 	VADDPD        Z2, Z1, Z1
 	VADDPD        Z3, Z1, Z1
 	VADDPD        Z4, Z1, Z1
@@ -21482,7 +22046,7 @@ done_1135:
 TEXT ·scaleComplexAVX512(SB), NOSPLIT, $0-40
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1136
+	JNE          float64_1162
 	VMOVSD       re+16(FP), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
@@ -21492,9 +22056,9 @@ TEXT ·scaleComplexAVX512(SB), NOSPLIT, $0-40
 	MOVQ         x+32(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000020
-	JL           done_1139
+	JL           done_1165
 
-loop_1138:
+loop_1164:
 	VMOVUPS        (AX), Z2
 	VPERMILPS      $0xb1, Z2, Z3
 	VMULPS         Z1, Z3, Z3
@@ -21508,13 +22072,13 @@ loop_1138:
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x00000020, CX
 	CMPQ           CX, $0x00000020
-	JGE            loop_1138
+	JGE            loop_1164
 
-done_1139:
+done_1165:
 	CMPQ CX, $0x00000010
-	JL   done_1141
+	JL   done_1167
 
-loop_1140:
+loop_1166:
 	VMOVUPS        (AX), Z2
 	VPERMILPS      $0xb1, Z2, Z3
 	VMULPS         Z1, Z3, Z3
@@ -21523,11 +22087,11 @@ loop_1140:
 	ADDQ           $0x00000040, AX
 	SUBQ           $0x00000010, CX
 	CMPQ           CX, $0x00000010
-	JGE            loop_1140
+	JGE            loop_1166
 
-done_1141:
+done_1167:
 	TESTQ          CX, CX
-	JE             done_1137
+	JE             done_1163
 	MOVQ           $-1, DX
 	BZHIQ          CX, DX, DX
 	KMOVW          DX, K1
@@ -21537,11 +22101,11 @@ done_1141:
 	VFMADDSUB231PS Z0, Z2, Z3
 	VMOVUPS        Z3, K1, (AX)
 
-done_1137:
+done_1163:
 	VZEROUPPER
 	RET
 
-float64_1136:
+float64_1162:
 	VMOVSD       re+16(FP), X0
 	VBROADCASTSD X0, Z0
 	VMOVSD       im+24(FP), X1
@@ -21549,9 +22113,9 @@ float64_1136:
 	MOVQ         x+32(FP), AX
 	MOVQ         n+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JL           done_1144
+	JL           done_1170
 
-loop_1143:
+loop_1169:
 	VMOVUPD        (AX), Z2
 	VPERMILPD      $0x55, Z2, Z3
 	VMULPD         Z1, Z3, Z3
@@ -21565,13 +22129,13 @@ loop_1143:
 	ADDQ           $0x00000080, AX
 	SUBQ           $0x00000010, CX
 	CMPQ           CX, $0x00000010
-	JGE            loop_1143
+	JGE            loop_1169
 
-done_1144:
+done_1170:
 	CMPQ CX, $0x00000008
-	JL   done_1146
+	JL   done_1172
 
-loop_1145:
+loop_1171:
 	VMOVUPD        (AX), Z2
 	VPERMILPD      $0x55, Z2, Z3
 	VMULPD         Z1, Z3, Z3
@@ -21580,11 +22144,11 @@ loop_1145:
 	ADDQ           $0x00000040, AX
 	SUBQ           $0x00000008, CX
 	CMPQ           CX, $0x00000008
-	JGE            loop_1145
+	JGE            loop_1171
 
-done_1146:
+done_1172:
 	TESTQ          CX, CX
-	JE             done_1142
+	JE             done_1168
 	MOVQ           $-1, DX
 	BZHIQ          CX, DX, DX
 	KMOVW          DX, K1
@@ -21594,7 +22158,7 @@ done_1146:
 	VFMADDSUB231PD Z0, Z2, Z3
 	VMOVUPD        Z3, K1, (AX)
 
-done_1142:
+done_1168:
 	VZEROUPPER
 	RET
 
@@ -21603,16 +22167,16 @@ done_1142:
 TEXT ·dotRowsComplexAVX512(SB), NOSPLIT, $0-56
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_1147
+	JNE   float64_1173
 	MOVQ  sums+48(FP), AX
 	MOVQ  rows+8(FP), CX
 	MOVQ  a+24(FP), DX
 	MOVQ  aRow+32(FP), BX
 	LEAQ  (BX)(BX*2), SI
 	CMPQ  CX, $0x00000004
-	JL    done_1149
+	JL    done_1175
 
-loop_1148:
+loop_1174:
 	MOVQ   DX, DI
 	MOVQ   x+40(FP), R8
 	VXORPS Z0, Z0, Z0
@@ -21625,9 +22189,9 @@ loop_1148:
 	VXORPS Z7, Z7, Z7
 	MOVQ   n+16(FP), R9
 	CMPQ   R9, $0x00000010
-	JL     done_1152
+	JL     done_1178
 
-loop_1151:
+loop_1177:
 	VMOVUPS     (R8), Z8
 	VPERMILPS   $0xb1, Z8, Z9
 	VMOVUPS     (DI), Z10
@@ -21646,11 +22210,11 @@ loop_1151:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         loop_1151
+	JGE         loop_1177
 
-done_1152:
+done_1178:
 	TESTQ       R9, R9
-	JE          done_1150
+	JE          done_1176
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -21669,7 +22233,7 @@ done_1152:
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z10, Z9, Z7
 
-done_1150:
+done_1176:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X8
@@ -21730,13 +22294,13 @@ done_1150:
 	LEAQ          (DX)(BX*4), DX
 	SUBQ          $0x00000004, CX
 	CMPQ          CX, $0x00000004
-	JGE           loop_1148
+	JGE           loop_1174
 
-done_1149:
+done_1175:
 	CMPQ CX, $0x00000001
-	JL   done_1154
+	JL   done_1180
 
-loop_1153:
+loop_1179:
 	MOVQ   DX, SI
 	MOVQ   x+40(FP), DI
 	VXORPS Z0, Z0, Z0
@@ -21749,9 +22313,9 @@ loop_1153:
 	VXORPS Z7, Z7, Z7
 	MOVQ   n+16(FP), R8
 	CMPQ   R8, $0x00000040
-	JL     done_1157
+	JL     done_1183
 
-loop_1156:
+loop_1182:
 	VMOVUPS     (DI), Z8
 	VPERMILPS   $0xb1, Z8, Z9
 	VMOVUPS     (SI), Z10
@@ -21776,13 +22340,13 @@ loop_1156:
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000040, R8
 	CMPQ        R8, $0x00000040
-	JGE         loop_1156
+	JGE         loop_1182
 
-done_1157:
+done_1183:
 	CMPQ R8, $0x00000020
-	JL   done_1159
+	JL   done_1185
 
-loop_1158:
+loop_1184:
 	VMOVUPS     (DI), Z8
 	VPERMILPS   $0xb1, Z8, Z9
 	VMOVUPS     (SI), Z10
@@ -21797,13 +22361,13 @@ loop_1158:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_1158
+	JGE         loop_1184
 
-done_1159:
+done_1185:
 	CMPQ R8, $0x00000010
-	JL   done_1161
+	JL   done_1187
 
-loop_1160:
+loop_1186:
 	VMOVUPS     (DI), Z8
 	VPERMILPS   $0xb1, Z8, Z9
 	VMOVUPS     (SI), Z10
@@ -21813,11 +22377,11 @@ loop_1160:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_1160
+	JGE         loop_1186
 
-done_1161:
+done_1187:
 	TESTQ       R8, R8
-	JE          done_1155
+	JE          done_1181
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -21827,7 +22391,7 @@ done_1161:
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z1
 
-done_1155:
+done_1181:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z4, Z0, Z0
 	VADDPS        Z6, Z0, Z0
@@ -21852,22 +22416,22 @@ done_1155:
 	LEAQ          (DX)(BX*1), DX
 	SUBQ          $0x00000001, CX
 	CMPQ          CX, $0x00000001
-	JGE           loop_1153
+	JGE           loop_1179
 
-done_1154:
+done_1180:
 	VZEROUPPER
 	RET
 
-float64_1147:
+float64_1173:
 	MOVQ sums+48(FP), AX
 	MOVQ rows+8(FP), CX
 	MOVQ a+24(FP), DX
 	MOVQ aRow+32(FP), BX
 	LEAQ (BX)(BX*2), SI
 	CMPQ CX, $0x00000004
-	JL   done_1163
+	JL   done_1189
 
-loop_1162:
+loop_1188:
 	MOVQ   DX, DI
 	MOVQ   x+40(FP), R8
 	VXORPS Z0, Z0, Z0
@@ -21880,9 +22444,9 @@ loop_1162:
 	VXORPS Z7, Z7, Z7
 	MOVQ   n+16(FP), R9
 	CMPQ   R9, $0x00000008
-	JL     done_1166
+	JL     done_1192
 
-loop_1165:
+loop_1191:
 	VMOVUPD     (R8), Z8
 	VPERMILPD   $0x55, Z8, Z9
 	VMOVUPD     (DI), Z10
@@ -21901,11 +22465,11 @@ loop_1165:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop_1165
+	JGE         loop_1191
 
-done_1166:
+done_1192:
 	TESTQ       R9, R9
-	JE          done_1164
+	JE          done_1190
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R10
 	KMOVW       R10, K1
@@ -21924,7 +22488,7 @@ done_1166:
 	VFMADD231PD Z10, Z8, Z6
 	VFMADD231PD Z10, Z9, Z7
 
-done_1164:
+done_1190:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X8
@@ -21969,13 +22533,13 @@ done_1164:
 	LEAQ          (DX)(BX*4), DX
 	SUBQ          $0x00000004, CX
 	CMPQ          CX, $0x00000004
-	JGE           loop_1162
+	JGE           loop_1188
 
-done_1163:
+done_1189:
 	CMPQ CX, $0x00000001
-	JL   done_1168
+	JL   done_1194
 
-loop_1167:
+loop_1193:
 	MOVQ   DX, SI
 	MOVQ   x+40(FP), DI
 	VXORPS Z0, Z0, Z0
@@ -21988,9 +22552,9 @@ loop_1167:
 	VXORPS Z7, Z7, Z7
 	MOVQ   n+16(FP), R8
 	CMPQ   R8, $0x00000020
-	JL     done_1171
+	JL     done_1197
 
-loop_1170:
+loop_1196:
 	VMOVUPD     (DI), Z8
 	VPERMILPD   $0x55, Z8, Z9
 	VMOVUPD     (SI), Z10
@@ -22015,13 +22579,13 @@ loop_1170:
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         loop_1170
+	JGE         loop_1196
 
-done_1171:
+done_1197:
 	CMPQ R8, $0x00000010
-	JL   done_1173
+	JL   done_1199
 
-loop_1172:
+loop_1198:
 	VMOVUPD     (DI), Z8
 	VPERMILPD   $0x55, Z8, Z9
 	VMOVUPD     (SI), Z10
@@ -22036,13 +22600,13 @@ loop_1172:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         loop_1172
+	JGE         loop_1198
 
-done_1173:
+done_1199:
 	CMPQ R8, $0x00000008
-	JL   done_1175
+	JL   done_1201
 
-loop_1174:
+loop_1200:
 	VMOVUPD     (DI), Z8
 	VPERMILPD   $0x55, Z8, Z9
 	VMOVUPD     (SI), Z10
@@ -22052,11 +22616,11 @@ loop_1174:
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         loop_1174
+	JGE         loop_1200
 
-done_1175:
+done_1201:
 	TESTQ       R8, R8
-	JE          done_1169
+	JE          done_1195
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R9
 	KMOVW       R9, K1
@@ -22066,7 +22630,7 @@ done_1175:
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z1
 
-done_1169:
+done_1195:
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z4, Z0, Z0
 	VADDPD        Z6, Z0, Z0
@@ -22087,9 +22651,9 @@ done_1169:
 	LEAQ          (DX)(BX*1), DX
 	SUBQ          $0x00000001, CX
 	CMPQ          CX, $0x00000001
-	JGE           loop_1167
+	JGE           loop_1193
 
-done_1168:
+done_1194:
 	VZEROUPPER
 	RET
 
@@ -22098,7 +22662,7 @@ done_1168:
 TEXT ·addRowsComplexAVX512(SB), NOSPLIT, $0-56
 	MOVB   wide+0(FP), AL
 	TESTB  AL, AL
-	JNE    float64_1176
+	JNE    float64_1202
 	MOVQ   weights+40(FP), AX
 	VXORPS Z0, Z0, Z0
 	MOVQ   rows+8(FP), CX
@@ -22106,9 +22670,9 @@ TEXT ·addRowsComplexAVX512(SB), NOSPLIT, $0-56
 	MOVQ   aRow+32(FP), BX
 	LEAQ   (BX)(BX*2), SI
 	CMPQ   CX, $0x00000004
-	JL     done_1178
+	JL     done_1204
 
-loop_1177:
+loop_1203:
 	MOVQ         DX, DI
 	MOVQ         y+48(FP), R8
 	VBROADCASTSS (AX), Z1
@@ -22122,9 +22686,9 @@ loop_1177:
 	ADDQ         $0x00000020, AX
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000020
-	JL           done_1181
+	JL           done_1207
 
-loop_1180:
+loop_1206:
 	VXORPS         Z10, Z10, Z10
 	VMOVUPS        (R8), Z9
 	VMOVUPS        (DI), Z11
@@ -22165,13 +22729,13 @@ loop_1180:
 	ADDQ           $0x00000080, R8
 	SUBQ           $0x00000020, R9
 	CMPQ           R9, $0x00000020
-	JGE            loop_1180
+	JGE            loop_1206
 
-done_1181:
+done_1207:
 	CMPQ R9, $0x00000010
-	JL   done_1183
+	JL   done_1209
 
-loop_1182:
+loop_1208:
 	VXORPS         Z10, Z10, Z10
 	VMOVUPS        (R8), Z9
 	VMOVUPS        (DI), Z11
@@ -22194,11 +22758,11 @@ loop_1182:
 	ADDQ           $0x00000040, R8
 	SUBQ           $0x00000010, R9
 	CMPQ           R9, $0x00000010
-	JGE            loop_1182
+	JGE            loop_1208
 
-done_1183:
+done_1209:
 	TESTQ          R9, R9
-	JE             done_1179
+	JE             done_1205
 	MOVQ           $-1, R10
 	BZHIQ          R9, R10, R10
 	KMOVW          R10, K1
@@ -22221,17 +22785,17 @@ done_1183:
 	VADDPS         Z10, Z9, Z9
 	VMOVUPS        Z9, K1, (R8)
 
-done_1179:
+done_1205:
 	LEAQ (DX)(BX*4), DX
 	SUBQ $0x00000004, CX
 	CMPQ CX, $0x00000004
-	JGE  loop_1177
+	JGE  loop_1203
 
-done_1178:
+done_1204:
 	CMPQ CX, $0x00000001
-	JL   done_1185
+	JL   done_1211
 
-loop_1184:
+loop_1210:
 	MOVQ         DX, SI
 	MOVQ         y+48(FP), DI
 	VBROADCASTSS (AX), Z1
@@ -22239,9 +22803,9 @@ loop_1184:
 	ADDQ         $0x00000008, AX
 	MOVQ         n+16(FP), R8
 	CMPQ         R8, $0x00000020
-	JL           done_1188
+	JL           done_1214
 
-loop_1187:
+loop_1213:
 	VXORPS         Z4, Z4, Z4
 	VMOVUPS        (DI), Z3
 	VMOVUPS        (SI), Z5
@@ -22264,13 +22828,13 @@ loop_1187:
 	ADDQ           $0x00000080, DI
 	SUBQ           $0x00000020, R8
 	CMPQ           R8, $0x00000020
-	JGE            loop_1187
+	JGE            loop_1213
 
-done_1188:
+done_1214:
 	CMPQ R8, $0x00000010
-	JL   done_1190
+	JL   done_1216
 
-loop_1189:
+loop_1215:
 	VXORPS         Z4, Z4, Z4
 	VMOVUPS        (DI), Z3
 	VMOVUPS        (SI), Z5
@@ -22284,11 +22848,11 @@ loop_1189:
 	ADDQ           $0x00000040, DI
 	SUBQ           $0x00000010, R8
 	CMPQ           R8, $0x00000010
-	JGE            loop_1189
+	JGE            loop_1215
 
-done_1190:
+done_1216:
 	TESTQ          R8, R8
-	JE             done_1186
+	JE             done_1212
 	MOVQ           $-1, R9
 	BZHIQ          R8, R9, R9
 	KMOVW          R9, K1
@@ -22302,17 +22866,17 @@ done_1190:
 	VADDPS         Z4, Z3, Z3
 	VMOVUPS        Z3, K1, (DI)
 
-done_1186:
+done_1212:
 	LEAQ (DX)(BX*1), DX
 	SUBQ $0x00000001, CX
 	CMPQ CX, $0x00000001
-	JGE  loop_1184
+	JGE  loop_1210
 
-done_1185:
+done_1211:
 	VZEROUPPER
 	RET
 
-float64_1176:
+float64_1202:
 	MOVQ   weights+40(FP), AX
 	VXORPS Z0, Z0, Z0
 	MOVQ   rows+8(FP), CX
@@ -22320,9 +22884,9 @@ float64_1176:
 	MOVQ   aRow+32(FP), BX
 	LEAQ   (BX)(BX*2), SI
 	CMPQ   CX, $0x00000004
-	JL     done_1192
+	JL     done_1218
 
-loop_1191:
+loop_1217:
 	MOVQ         DX, DI
 	MOVQ         y+48(FP), R8
 	VBROADCASTSD (AX), Z1
@@ -22336,9 +22900,9 @@ loop_1191:
 	ADDQ         $0x00000040, AX
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000010
-	JL           done_1195
+	JL           done_1221
 
-loop_1194:
+loop_1220:
 	VXORPS         Z10, Z10, Z10
 	VMOVUPD        (R8), Z9
 	VMOVUPD        (DI), Z11
@@ -22379,13 +22943,13 @@ loop_1194:
 	ADDQ           $0x00000080, R8
 	SUBQ           $0x00000010, R9
 	CMPQ           R9, $0x00000010
-	JGE            loop_1194
+	JGE            loop_1220
 
-done_1195:
+done_1221:
 	CMPQ R9, $0x00000008
-	JL   done_1197
+	JL   done_1223
 
-loop_1196:
+loop_1222:
 	VXORPS         Z10, Z10, Z10
 	VMOVUPD        (R8), Z9
 	VMOVUPD        (DI), Z11
@@ -22408,11 +22972,11 @@ loop_1196:
 	ADDQ           $0x00000040, R8
 	SUBQ           $0x00000008, R9
 	CMPQ           R9, $0x00000008
-	JGE            loop_1196
+	JGE            loop_1222
 
-done_1197:
+done_1223:
 	TESTQ          R9, R9
-	JE             done_1193
+	JE             done_1219
 	MOVQ           $-1, R10
 	BZHIQ          R9, R10, R10
 	KMOVW          R10, K1
@@ -22435,17 +22999,17 @@ done_1197:
 	VADDPD         Z10, Z9, Z9
 	VMOVUPD        Z9, K1, (R8)
 
-done_1193:
+done_1219:
 	LEAQ (DX)(BX*4), DX
 	SUBQ $0x00000004, CX
 	CMPQ CX, $0x00000004
-	JGE  loop_1191
+	JGE  loop_1217
 
-done_1192:
+done_1218:
 	CMPQ CX, $0x00000001
-	JL   done_1199
+	JL   done_1225
 
-loop_1198:
+loop_1224:
 	MOVQ         DX, SI
 	MOVQ         y+48(FP), DI
 	VBROADCASTSD (AX), Z1
@@ -22453,9 +23017,9 @@ loop_1198:
 	ADDQ         $0x00000010, AX
 	MOVQ         n+16(FP), R8
 	CMPQ         R8, $0x00000010
-	JL           done_1202
+	JL           done_1228
 
-loop_1201:
+loop_1227:
 	VXORPS         Z4, Z4, Z4
 	VMOVUPD        (DI), Z3
 	VMOVUPD        (SI), Z5
@@ -22478,13 +23042,13 @@ loop_1201:
 	ADDQ           $0x00000080, DI
 	SUBQ           $0x00000010, R8
 	CMPQ           R8, $0x00000010
-	JGE            loop_1201
+	JGE            loop_1227
 
-done_1202:
+done_1228:
 	CMPQ R8, $0x00000008
-	JL   done_1204
+	JL   done_1230
 
-loop_1203:
+loop_1229:
 	VXORPS         Z4, Z4, Z4
 	VMOVUPD        (DI), Z3
 	VMOVUPD        (SI), Z5
@@ -22498,11 +23062,11 @@ loop_1203:
 	ADDQ           $0x00000040, DI
 	SUBQ           $0x00000008, R8
 	CMPQ           R8, $0x00000008
-	JGE            loop_1203
+	JGE            loop_1229
 
-done_1204:
+done_1230:
 	TESTQ          R8, R8
-	JE             done_1200
+	JE             done_1226
 	MOVQ           $-1, R9
 	BZHIQ          R8, R9, R9
 	KMOVW          R9, K1
@@ -22516,13 +23080,13 @@ done_1204:
 	VADDPD         Z4, Z3, Z3
 	VMOVUPD        Z3, K1, (DI)
 
-done_1200:
+done_1226:
 	LEAQ (DX)(BX*1), DX
 	SUBQ $0x00000001, CX
 	CMPQ CX, $0x00000001
-	JGE  loop_1198
+	JGE  loop_1224
 
-done_1199:
+done_1225:
 	VZEROUPPER
 	RET
 
@@ -22536,17 +23100,17 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-48
 	MOVQ srcRow+40(FP), SI
 	LEAQ (SI)(SI*2), DI
 	CMPQ AX, $0x00000004
-	JL   done_1206
+	JL   done_1232
 
-loop_1205:
+loop_1231:
 	MOVQ BX, R8
 	MOVQ CX, R9
 	LEAQ (BX)(SI*8), R10
 	MOVQ tiles+8(FP), R11
 	CMPQ R11, $0x00000001
-	JL   done_1208
+	JL   done_1234
 
-loop_1207:
+loop_1233:
 	PREFETCHT0 (R10)
 	VMOVUPS    (R8), Y0
 	VMOVUPS    Y0, (R9)
@@ -22572,28 +23136,28 @@ loop_1207:
 	ADDQ       DX, R9
 	SUBQ       $0x00000001, R11
 	CMPQ       R11, $0x00000001
-	JGE        loop_1207
+	JGE        loop_1233
 
-done_1208:
+done_1234:
 	LEAQ (BX)(SI*4), BX
 	ADDQ $0x00000100, CX
 	SUBQ $0x00000004, AX
 	CMPQ AX, $0x00000004
-	JGE  loop_1205
+	JGE  loop_1231
 
-done_1206:
+done_1232:
 	CMPQ AX, $0x00000001
-	JL   done_1210
+	JL   done_1236
 
-loop_1209:
+loop_1235:
 	MOVQ BX, DI
 	MOVQ CX, R8
 	LEAQ (BX)(SI*8), R9
 	MOVQ tiles+8(FP), R10
 	CMPQ R10, $0x00000001
-	JL   done_1212
+	JL   done_1238
 
-loop_1211:
+loop_1237:
 	PREFETCHT0 (R9)
 	VMOVUPS    (DI), Y0
 	VMOVUPS    Y0, (R8)
@@ -22604,16 +23168,16 @@ loop_1211:
 	ADDQ       DX, R8
 	SUBQ       $0x00000001, R10
 	CMPQ       R10, $0x00000001
-	JGE        loop_1211
+	JGE        loop_1237
 
-done_1212:
+done_1238:
 	LEAQ (BX)(SI*1), BX
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000001, AX
 	CMPQ AX, $0x00000001
-	JGE  loop_1209
+	JGE  loop_1235
 
-done_1210:
+done_1236:
 	VZEROUPPER
 	RET
 
@@ -22622,7 +23186,7 @@ done_1210:
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	MOVB  wide+0(FP), AL
 	TESTB AL, AL
-	JNE   float64_1213
+	JNE   float64_1239
 	MOVQ  dst+24(FP), AX
 	MOVQ  src+40(FP), CX
 	MOVQ  dstRow+32(FP), DX
@@ -22631,17 +23195,17 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
 	LEAQ  (SI)(SI*2), DI
 	MOVQ  rows+8(FP), R8
 	CMPQ  R8, $0x00000008
-	JL    done_1215
+	JL    done_1241
 
-loop_1214:
+loop_1240:
 	MOVQ AX, R9
 	MOVQ CX, R10
 	LEAQ (CX)(SI*4), R11
 	MOVQ cols+16(FP), R12
 	CMPQ R12, $0x00000004
-	JL   done_1217
+	JL   done_1243
 
-loop_1216:
+loop_1242:
 	VMOVUPS     (R10), X0
 	VINSERTF128 $0x01, (R11), Y0, Y0
 	VMOVUPS     (R10)(SI*1), X1
@@ -22667,20 +23231,20 @@ loop_1216:
 	LEAQ        (R9)(DX*4), R9
 	SUBQ        $0x00000004, R12
 	CMPQ        R12, $0x00000004
-	JGE         loop_1216
+	JGE         loop_1242
 
-done_1217:
+done_1243:
 	LEAQ (CX)(SI*8), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000008, R8
 	CMPQ R8, $0x00000008
-	JGE  loop_1214
+	JGE  loop_1240
 
-done_1215:
+done_1241:
 	VZEROUPPER
 	RET
 
-float64_1213:
+float64_1239:
 	MOVQ dst+24(FP), AX
 	MOVQ src+40(FP), CX
 	MOVQ dstRow+32(FP), DX
@@ -22689,17 +23253,17 @@ float64_1213:
 	LEAQ (SI)(SI*2), DI
 	MOVQ rows+8(FP), DI
 	CMPQ DI, $0x00000004
-	JL   done_1219
+	JL   done_1245
 
-loop_1218:
+loop_1244:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	LEAQ (CX)(SI*2), R10
 	MOVQ cols+16(FP), R11
 	CMPQ R11, $0x00000004
-	JL   done_1221
+	JL   done_1247
 
-loop_1220:
+loop_1246:
 	VMOVUPS     (R9), X0
 	VINSERTF128 $0x01, (R10), Y0, Y0
 	VMOVUPS     (R9)(SI*1), X1
@@ -22721,16 +23285,229 @@ loop_1220:
 	LEAQ        (R8)(DX*4), R8
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         loop_1220
+	JGE         loop_1246
 
-done_1221:
+done_1247:
 	LEAQ (CX)(SI*4), CX
 	ADDQ $0x00000020, AX
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop_1218
+	JGE  loop_1244
 
-done_1219:
+done_1245:
+	VZEROUPPER
+	RET
+
+// func mirrorsAVX2(wide bool, rows int, cols int, a *byte, b *byte, stride int) bool
+// Requires: AVX, MMX+
+TEXT ·mirrorsAVX2(SB), NOSPLIT, $0-49
+	MOVB   wide+0(FP), AL
+	TESTB  AL, AL
+	JNE    float64_1248
+	MOVQ   a+24(FP), AX
+	MOVQ   b+32(FP), CX
+	MOVQ   stride+40(FP), DX
+	LEAQ   (DX)(DX*2), BX
+	VXORPS Y0, Y0, Y0
+	IMUL3Q $0x00000010, DX, SI
+	CMPQ   rows+8(FP), $0x00000010
+	JL     done_1250
+
+loop_1249:
+	MOVQ CX, DI
+	MOVQ AX, R8
+	LEAQ (R8)(DX*4), R9
+	LEAQ (R9)(DX*4), R10
+	LEAQ (R10)(DX*4), R11
+	MOVQ cols+16(FP), R12
+	CMPQ R12, $0x00000004
+	JL   done_1252
+
+loop_1251:
+	VMOVUPS     (R8), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	VMOVUPS     (R8)(DX*1), X2
+	VINSERTF128 $0x01, (R9)(DX*1), Y2, Y2
+	VUNPCKLPS   Y2, Y1, Y3
+	VUNPCKHPS   Y2, Y1, Y4
+	VMOVUPS     (R8)(DX*2), X5
+	VINSERTF128 $0x01, (R9)(DX*2), Y5, Y5
+	VMOVUPS     (R8)(BX*1), X6
+	VINSERTF128 $0x01, (R9)(BX*1), Y6, Y6
+	VUNPCKLPS   Y6, Y5, Y7
+	VUNPCKHPS   Y6, Y5, Y8
+	VUNPCKLPD   Y7, Y3, Y9
+	VUNPCKHPD   Y7, Y3, Y3
+	VXORPS      (DI), Y9, Y9
+	VORPS       Y9, Y0, Y0
+	VXORPS      (DI)(DX*1), Y3, Y3
+	VORPS       Y3, Y0, Y0
+	VUNPCKLPD   Y8, Y4, Y3
+	VUNPCKHPD   Y8, Y4, Y4
+	VXORPS      (DI)(DX*2), Y3, Y3
+	VORPS       Y3, Y0, Y0
+	VXORPS      (DI)(BX*1), Y4, Y4
+	VORPS       Y4, Y0, Y0
+	VMOVUPS     (R10), X10
+	VINSERTF128 $0x01, (R11), Y10, Y10
+	VMOVUPS     (R10)(DX*1), X11
+	VINSERTF128 $0x01, (R11)(DX*1), Y11, Y11
+	VUNPCKLPS   Y11, Y10, Y3
+	VUNPCKHPS   Y11, Y10, Y4
+	VMOVUPS     (R10)(DX*2), X12
+	VINSERTF128 $0x01, (R11)(DX*2), Y12, Y12
+	VMOVUPS     (R10)(BX*1), X13
+	VINSERTF128 $0x01, (R11)(BX*1), Y13, Y13
+	VUNPCKLPS   Y13, Y12, Y7
+	VUNPCKHPS   Y13, Y12, Y8
+	VUNPCKLPD   Y7, Y3, Y9
+	VUNPCKHPD   Y7, Y3, Y3
+	VXORPS      32(DI), Y9, Y9
+	VORPS       Y9, Y0, Y0
+	VXORPS      32(DI)(DX*1), Y3, Y3
+	VORPS       Y3, Y0, Y0
+	VUNPCKLPD   Y8, Y4, Y3
+	VUNPCKHPD   Y8, Y4, Y4
+	VXORPS      32(DI)(DX*2), Y3, Y3
+	VORPS       Y3, Y0, Y0
+	VXORPS      32(DI)(BX*1), Y4, Y4
+	VORPS       Y4, Y0, Y0
+	LEAQ        (R8)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	ADDQ        $0x00000010, R8
+	LEAQ        (R9)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	ADDQ        $0x00000010, R9
+	LEAQ        (R10)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	ADDQ        $0x00000010, R10
+	LEAQ        (R11)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	PREFETCHT1  (R13)(DX*2)
+	PREFETCHT1  (R13)(BX*1)
+	ADDQ        $0x00000010, R11
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, R12
+	CMPQ        R12, $0x00000004
+	JGE         loop_1251
+
+done_1252:
+	ADDQ SI, AX
+	ADDQ $0x00000040, CX
+	SUBQ $0x00000010, rows+8(FP)
+	CMPQ rows+8(FP), $0x00000010
+	JGE  loop_1249
+
+done_1250:
+	VPTEST Y0, Y0
+	SETEQ  AL
+	MOVB   AL, ret+48(FP)
+	VZEROUPPER
+	RET
+
+float64_1248:
+	MOVQ   a+24(FP), AX
+	MOVQ   b+32(FP), CX
+	MOVQ   stride+40(FP), DX
+	LEAQ   (DX)(DX*2), BX
+	VXORPS Y0, Y0, Y0
+	IMUL3Q $0x00000008, DX, SI
+	CMPQ   rows+8(FP), $0x00000008
+	JL     done_1254
+
+loop_1253:
+	MOVQ CX, DI
+	MOVQ AX, R8
+	LEAQ (R8)(DX*2), R9
+	LEAQ (R9)(DX*2), R10
+	LEAQ (R10)(DX*2), R11
+	MOVQ cols+16(FP), R12
+	CMPQ R12, $0x00000004
+	JL   done_1256
+
+loop_1255:
+	VMOVUPS     (R8), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	VMOVUPS     (R8)(DX*1), X2
+	VINSERTF128 $0x01, (R9)(DX*1), Y2, Y2
+	VMOVUPS     16(R8), X3
+	VINSERTF128 $0x01, 16(R9), Y3, Y3
+	VMOVUPS     16(R8)(DX*1), X4
+	VINSERTF128 $0x01, 16(R9)(DX*1), Y4, Y4
+	VUNPCKLPD   Y2, Y1, Y5
+	VUNPCKHPD   Y2, Y1, Y6
+	VXORPS      (DI), Y5, Y5
+	VORPS       Y5, Y0, Y0
+	VXORPS      (DI)(DX*1), Y6, Y6
+	VORPS       Y6, Y0, Y0
+	VUNPCKLPD   Y4, Y3, Y5
+	VUNPCKHPD   Y4, Y3, Y6
+	VXORPS      (DI)(DX*2), Y5, Y5
+	VORPS       Y5, Y0, Y0
+	VXORPS      (DI)(BX*1), Y6, Y6
+	VORPS       Y6, Y0, Y0
+	VMOVUPS     (R10), X7
+	VINSERTF128 $0x01, (R11), Y7, Y7
+	VMOVUPS     (R10)(DX*1), X8
+	VINSERTF128 $0x01, (R11)(DX*1), Y8, Y8
+	VMOVUPS     16(R10), X9
+	VINSERTF128 $0x01, 16(R11), Y9, Y9
+	VMOVUPS     16(R10)(DX*1), X10
+	VINSERTF128 $0x01, 16(R11)(DX*1), Y10, Y10
+	VUNPCKLPD   Y8, Y7, Y5
+	VUNPCKHPD   Y8, Y7, Y6
+	VXORPS      32(DI), Y5, Y5
+	VORPS       Y5, Y0, Y0
+	VXORPS      32(DI)(DX*1), Y6, Y6
+	VORPS       Y6, Y0, Y0
+	VUNPCKLPD   Y10, Y9, Y5
+	VUNPCKHPD   Y10, Y9, Y6
+	VXORPS      32(DI)(DX*2), Y5, Y5
+	VORPS       Y5, Y0, Y0
+	VXORPS      32(DI)(BX*1), Y6, Y6
+	VORPS       Y6, Y0, Y0
+	LEAQ        (R8)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	ADDQ        $0x00000020, R8
+	LEAQ        (R9)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	ADDQ        $0x00000020, R9
+	LEAQ        (R10)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	ADDQ        $0x00000020, R10
+	LEAQ        (R11)(SI*1), R13
+	PREFETCHT1  (R13)
+	PREFETCHT1  (R13)(DX*1)
+	ADDQ        $0x00000020, R11
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, R12
+	CMPQ        R12, $0x00000004
+	JGE         loop_1255
+
+done_1256:
+	ADDQ SI, AX
+	ADDQ $0x00000040, CX
+	SUBQ $0x00000008, rows+8(FP)
+	CMPQ rows+8(FP), $0x00000008
+	JGE  loop_1253
+
+done_1254:
+	VPTEST Y0, Y0
+	SETEQ  AL
+	MOVB   AL, ret+48(FP)
 	VZEROUPPER
 	RET
 
@@ -22739,7 +23516,7 @@ done_1219:
 TEXT ·luLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1222
+	JNE          float64_1257
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -22760,30 +23537,30 @@ TEXT ·luLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         AX, R8
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done_1224
+	JL           done_1259
 
-loop_1223:
+loop_1258:
 	VMOVUPS (R8), Y5
 	VANDPS  Y0, Y5, Y5
 	MOVQ    DI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_1226
+	JLE     done_1261
 
-loop_1225:
+loop_1260:
 	VMOVUPS (R8)(R10*1), Y6
 	VANDPS  Y0, Y6, Y6
 	VMAXPS  Y6, Y5, Y5
 	SUBQ    $0x00000020, R10
-	JG      loop_1225
+	JG      loop_1260
 
-done_1226:
+done_1261:
 	VMAXPS Y5, Y4, Y4
 	ADDQ   BX, R8
 	SUBQ   $0x00000001, R9
 	CMPQ   R9, $0x00000001
-	JGE    loop_1223
+	JGE    loop_1258
 
-done_1224:
+done_1259:
 	VADDPS Y4, Y4, Y4
 	VADDPS Y4, Y4, Y4
 	VADDPS Y4, Y4, Y4
@@ -22791,28 +23568,28 @@ done_1224:
 	VADDPS Y4, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1228
+	JL     done_1263
 
-loop_1227:
+loop_1262:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1230
+	JL   done_1265
 
-loop_1229:
+loop_1264:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1229
+	JGE        loop_1264
 
-done_1230:
+done_1265:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1232
+	JLE  done_1267
 
-loop_1231:
+loop_1266:
 	ADDQ      BX, R9
 	ADDQ      $0x00000020, R10
 	VMOVUPS   (AX), Y5
@@ -22828,9 +23605,9 @@ loop_1231:
 	VMOVUPS   Y7, (R9)
 	MOVQ      DI, R12
 	SUBQ      $0x00000020, R12
-	JLE       done_1234
+	JLE       done_1269
 
-loop_1233:
+loop_1268:
 	VMOVUPS   (AX)(R12*1), Y6
 	VMOVUPS   (R9)(R12*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -22838,9 +23615,9 @@ loop_1233:
 	VMOVUPS   Y8, (AX)(R12*1)
 	VMOVUPS   Y7, (R9)(R12*1)
 	SUBQ      $0x00000020, R12
-	JG        loop_1233
+	JG        loop_1268
 
-done_1234:
+done_1269:
 	VMOVUPS   (CX), Y6
 	VMOVUPS   (CX)(R10*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -22854,32 +23631,32 @@ done_1234:
 	VMOVUPS   Y8, (DX)
 	VMOVUPS   Y7, (DX)(R10*1)
 	SUBQ      $0x00000020, R11
-	JG        loop_1231
+	JG        loop_1266
 
-done_1232:
+done_1267:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1236
+	JLE  done_1271
 
-loop_1235:
+loop_1270:
 	ADDQ    BX, R9
 	ADDQ    $0x00000020, R10
 	VMOVUPS (R9), Y5
 	VDIVPS  (AX), Y5, Y5
 	MOVQ    DI, R12
 	SUBQ    $0x00000020, R12
-	JLE     done_1238
+	JLE     done_1273
 
-loop_1237:
+loop_1272:
 	VMOVUPS      (R9)(R12*1), Y6
 	VFNMADD231PS (AX)(R12*1), Y5, Y6
 	VMOVUPS      Y6, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1237
+	JG           loop_1272
 
-done_1238:
+done_1273:
 	VMOVUPS      (CX)(R10*1), Y6
 	VFNMADD231PS (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R10*1)
@@ -22887,26 +23664,26 @@ done_1238:
 	VFNMADD231PS (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1235
+	JG           loop_1270
 
-done_1236:
+done_1271:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1227
+	JGE  loop_1262
 
-done_1228:
+done_1263:
 	VXORPS Y5, Y5, Y5
 	VDIVPS Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1240
+	JL     done_1275
 
-loop_1239:
+loop_1274:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -22917,18 +23694,18 @@ loop_1239:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1242
+	JLE     done_1277
 
-loop_1241:
+loop_1276:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PS (CX)(R8*1), Y10, Y7
 	VFNMADD231PS (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPS       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1241
+	JG           loop_1276
 
-done_1242:
+done_1277:
 	VDIVPS      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -22944,9 +23721,9 @@ done_1242:
 	VMINPS      Y7, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1239
+	JGE         loop_1274
 
-done_1240:
+done_1275:
 	VDIVPS    Y1, Y1, Y0
 	VDIVPS    Y6, Y0, Y0
 	VMINPS    Y0, Y5, Y5
@@ -22961,7 +23738,7 @@ done_1240:
 	VZEROUPPER
 	RET
 
-float64_1222:
+float64_1257:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -22981,30 +23758,30 @@ float64_1222:
 	MOVQ         AX, R8
 	MOVQ         n+16(FP), R9
 	CMPQ         R9, $0x00000001
-	JL           done_1244
+	JL           done_1279
 
-loop_1243:
+loop_1278:
 	VMOVUPS (R8), Y5
 	VANDPS  Y0, Y5, Y5
 	MOVQ    DI, R10
 	SUBQ    $0x00000020, R10
-	JLE     done_1246
+	JLE     done_1281
 
-loop_1245:
+loop_1280:
 	VMOVUPS (R8)(R10*1), Y6
 	VANDPS  Y0, Y6, Y6
 	VMAXPD  Y6, Y5, Y5
 	SUBQ    $0x00000020, R10
-	JG      loop_1245
+	JG      loop_1280
 
-done_1246:
+done_1281:
 	VMAXPD Y5, Y4, Y4
 	ADDQ   BX, R8
 	SUBQ   $0x00000001, R9
 	CMPQ   R9, $0x00000001
-	JGE    loop_1243
+	JGE    loop_1278
 
-done_1244:
+done_1279:
 	VADDPD Y4, Y4, Y4
 	VADDPD Y4, Y4, Y4
 	VADDPD Y4, Y4, Y4
@@ -23012,28 +23789,28 @@ done_1244:
 	VADDPD Y4, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1248
+	JL     done_1283
 
-loop_1247:
+loop_1282:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1250
+	JL   done_1285
 
-loop_1249:
+loop_1284:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1249
+	JGE        loop_1284
 
-done_1250:
+done_1285:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1252
+	JLE  done_1287
 
-loop_1251:
+loop_1286:
 	ADDQ      BX, R9
 	ADDQ      $0x00000020, R10
 	VMOVUPS   (AX), Y5
@@ -23049,9 +23826,9 @@ loop_1251:
 	VMOVUPS   Y7, (R9)
 	MOVQ      DI, R12
 	SUBQ      $0x00000020, R12
-	JLE       done_1254
+	JLE       done_1289
 
-loop_1253:
+loop_1288:
 	VMOVUPS   (AX)(R12*1), Y6
 	VMOVUPS   (R9)(R12*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -23059,9 +23836,9 @@ loop_1253:
 	VMOVUPS   Y8, (AX)(R12*1)
 	VMOVUPS   Y7, (R9)(R12*1)
 	SUBQ      $0x00000020, R12
-	JG        loop_1253
+	JG        loop_1288
 
-done_1254:
+done_1289:
 	VMOVUPS   (CX), Y6
 	VMOVUPS   (CX)(R10*1), Y7
 	VBLENDVPS Y5, Y7, Y6, Y8
@@ -23075,32 +23852,32 @@ done_1254:
 	VMOVUPS   Y8, (DX)
 	VMOVUPS   Y7, (DX)(R10*1)
 	SUBQ      $0x00000020, R11
-	JG        loop_1251
+	JG        loop_1286
 
-done_1252:
+done_1287:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1256
+	JLE  done_1291
 
-loop_1255:
+loop_1290:
 	ADDQ    BX, R9
 	ADDQ    $0x00000020, R10
 	VMOVUPS (R9), Y5
 	VDIVPD  (AX), Y5, Y5
 	MOVQ    DI, R12
 	SUBQ    $0x00000020, R12
-	JLE     done_1258
+	JLE     done_1293
 
-loop_1257:
+loop_1292:
 	VMOVUPS      (R9)(R12*1), Y6
 	VFNMADD231PD (AX)(R12*1), Y5, Y6
 	VMOVUPS      Y6, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1257
+	JG           loop_1292
 
-done_1258:
+done_1293:
 	VMOVUPS      (CX)(R10*1), Y6
 	VFNMADD231PD (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R10*1)
@@ -23108,26 +23885,26 @@ done_1258:
 	VFNMADD231PD (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1255
+	JG           loop_1290
 
-done_1256:
+done_1291:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1247
+	JGE  loop_1282
 
-done_1248:
+done_1283:
 	VXORPS Y5, Y5, Y5
 	VDIVPD Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1260
+	JL     done_1295
 
-loop_1259:
+loop_1294:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -23138,18 +23915,18 @@ loop_1259:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1262
+	JLE     done_1297
 
-loop_1261:
+loop_1296:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PD (CX)(R8*1), Y10, Y7
 	VFNMADD231PD (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPD       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1261
+	JG           loop_1296
 
-done_1262:
+done_1297:
 	VDIVPD      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -23165,9 +23942,9 @@ done_1262:
 	VMINPD      Y7, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1259
+	JGE         loop_1294
 
-done_1260:
+done_1295:
 	VDIVPD    Y1, Y1, Y0
 	VDIVPD    Y6, Y0, Y0
 	VMINPD    Y0, Y5, Y5
@@ -23187,7 +23964,7 @@ done_1260:
 TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1263
+	JNE          float64_1298
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -23209,16 +23986,16 @@ TEXT ·choleskyLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         AX, R8
 	MOVQ         DI, R9
 	CMPQ         R9, $0x00000020
-	JL           done_1265
+	JL           done_1300
 
-loop_1264:
+loop_1299:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	MOVQ R9, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1267
+	JLE  done_1302
 
-loop_1266:
+loop_1301:
 	ADDQ    $0x00000020, R10
 	ADDQ    BX, R11
 	VMOVUPS (R11), Y6
@@ -23228,41 +24005,41 @@ loop_1266:
 	VANDPS  Y0, Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	SUBQ    $0x00000020, R12
-	JG      loop_1266
+	JG      loop_1301
 
-done_1267:
+done_1302:
 	LEAQ 32(R8)(BX*1), R8
 	SUBQ $0x00000020, R9
 	CMPQ R9, $0x00000020
-	JGE  loop_1264
+	JGE  loop_1299
 
-done_1265:
+done_1300:
 	VMINPS Y5, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1269
+	JL     done_1304
 
-loop_1268:
+loop_1303:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1271
+	JL   done_1306
 
-loop_1270:
+loop_1305:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1270
+	JGE        loop_1305
 
-done_1271:
+done_1306:
 	MOVQ AX, R9
 	MOVQ AX, R10
 	XORQ R11, R11
 	MOVQ DI, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1273
+	JLE  done_1308
 
-loop_1272:
+loop_1307:
 	ADDQ         $0x00000020, R9
 	LEAQ         32(R10)(BX*1), R10
 	ADDQ         $0x00000020, R11
@@ -23275,16 +24052,16 @@ loop_1272:
 	VMOVUPS      Y6, (R10)
 	MOVQ         R12, R13
 	SUBQ         $0x00000020, R13
-	JLE          done_1275
+	JLE          done_1310
 
-loop_1274:
+loop_1309:
 	VMOVUPS      (R10)(R13*1), Y6
 	VFNMADD231PS (R9)(R13*1), Y5, Y6
 	VMOVUPS      Y6, (R10)(R13*1)
 	SUBQ         $0x00000020, R13
-	JG           loop_1274
+	JG           loop_1309
 
-done_1275:
+done_1310:
 	VMOVUPS      (CX)(R11*1), Y6
 	VFNMADD231PS (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R11*1)
@@ -23292,26 +24069,26 @@ done_1275:
 	VFNMADD231PS (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R11*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1272
+	JG           loop_1307
 
-done_1273:
+done_1308:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1268
+	JGE  loop_1303
 
-done_1269:
+done_1304:
 	VXORPS Y5, Y5, Y5
 	VDIVPS Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1277
+	JL     done_1312
 
-loop_1276:
+loop_1311:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -23322,18 +24099,18 @@ loop_1276:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1279
+	JLE     done_1314
 
-loop_1278:
+loop_1313:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PS (CX)(R8*1), Y10, Y7
 	VFNMADD231PS (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPS       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1278
+	JG           loop_1313
 
-done_1279:
+done_1314:
 	VDIVPS      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -23348,9 +24125,9 @@ done_1279:
 	VMINPS      Y9, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1276
+	JGE         loop_1311
 
-done_1277:
+done_1312:
 	VMULPS    Y1, Y5, Y0
 	VCMPPS    $0x1e, Y4, Y0, Y4
 	VANDPS    Y4, Y5, Y5
@@ -23366,7 +24143,7 @@ done_1277:
 	VZEROUPPER
 	RET
 
-float64_1263:
+float64_1298:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -23387,16 +24164,16 @@ float64_1263:
 	MOVQ         AX, R8
 	MOVQ         DI, R9
 	CMPQ         R9, $0x00000020
-	JL           done_1281
+	JL           done_1316
 
-loop_1280:
+loop_1315:
 	MOVQ R8, R10
 	MOVQ R8, R11
 	MOVQ R9, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1283
+	JLE  done_1318
 
-loop_1282:
+loop_1317:
 	ADDQ    $0x00000020, R10
 	ADDQ    BX, R11
 	VMOVUPS (R11), Y6
@@ -23406,41 +24183,41 @@ loop_1282:
 	VANDPS  Y0, Y6, Y6
 	VADDPD  Y6, Y5, Y5
 	SUBQ    $0x00000020, R12
-	JG      loop_1282
+	JG      loop_1317
 
-done_1283:
+done_1318:
 	LEAQ 32(R8)(BX*1), R8
 	SUBQ $0x00000020, R9
 	CMPQ R9, $0x00000020
-	JGE  loop_1280
+	JGE  loop_1315
 
-done_1281:
+done_1316:
 	VMINPD Y5, Y4, Y4
 	MOVQ   next+48(FP), R8
 	CMPQ   DI, $0x00000020
-	JL     done_1285
+	JL     done_1320
 
-loop_1284:
+loop_1319:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1287
+	JL   done_1322
 
-loop_1286:
+loop_1321:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1286
+	JGE        loop_1321
 
-done_1287:
+done_1322:
 	MOVQ AX, R9
 	MOVQ AX, R10
 	XORQ R11, R11
 	MOVQ DI, R12
 	SUBQ $0x00000020, R12
-	JLE  done_1289
+	JLE  done_1324
 
-loop_1288:
+loop_1323:
 	ADDQ         $0x00000020, R9
 	LEAQ         32(R10)(BX*1), R10
 	ADDQ         $0x00000020, R11
@@ -23453,16 +24230,16 @@ loop_1288:
 	VMOVUPS      Y6, (R10)
 	MOVQ         R12, R13
 	SUBQ         $0x00000020, R13
-	JLE          done_1291
+	JLE          done_1326
 
-loop_1290:
+loop_1325:
 	VMOVUPS      (R10)(R13*1), Y6
 	VFNMADD231PD (R9)(R13*1), Y5, Y6
 	VMOVUPS      Y6, (R10)(R13*1)
 	SUBQ         $0x00000020, R13
-	JG           loop_1290
+	JG           loop_1325
 
-done_1291:
+done_1326:
 	VMOVUPS      (CX)(R11*1), Y6
 	VFNMADD231PD (CX), Y5, Y6
 	VMOVUPS      Y6, (CX)(R11*1)
@@ -23470,26 +24247,26 @@ done_1291:
 	VFNMADD231PD (DX), Y5, Y6
 	VMOVUPS      Y6, (DX)(R11*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1288
+	JG           loop_1323
 
-done_1289:
+done_1324:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1284
+	JGE  loop_1319
 
-done_1285:
+done_1320:
 	VXORPS Y5, Y5, Y5
 	VDIVPD Y5, Y1, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1293
+	JL     done_1328
 
-loop_1292:
+loop_1327:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -23500,18 +24277,18 @@ loop_1292:
 	VMOVUPS (AX), Y9
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1295
+	JLE     done_1330
 
-loop_1294:
+loop_1329:
 	VMOVUPS      (AX)(R8*1), Y10
 	VFNMADD231PD (CX)(R8*1), Y10, Y7
 	VFNMADD231PD (DX)(R8*1), Y10, Y8
 	VANDPS       Y0, Y10, Y10
 	VMAXPD       Y10, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1294
+	JG           loop_1329
 
-done_1295:
+done_1330:
 	VDIVPD      Y9, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y10, Y10, Y10
@@ -23526,9 +24303,9 @@ done_1295:
 	VMINPD      Y9, Y5, Y5
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1292
+	JGE         loop_1327
 
-done_1293:
+done_1328:
 	VMULPD    Y1, Y5, Y0
 	VCMPPD    $0x1e, Y4, Y0, Y4
 	VANDPS    Y4, Y5, Y5
@@ -23549,7 +24326,7 @@ done_1293:
 TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-72
 	MOVB         wide+0(FP), AL
 	TESTB        AL, AL
-	JNE          float64_1296
+	JNE          float64_1331
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -23568,28 +24345,28 @@ TEXT ·qrLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ         BX, DI
 	MOVQ         next+48(FP), R8
 	CMPQ         DI, $0x00000020
-	JL           done_1298
+	JL           done_1333
 
-loop_1297:
+loop_1332:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1300
+	JL   done_1335
 
-loop_1299:
+loop_1334:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1299
+	JGE        loop_1334
 
-done_1300:
+done_1335:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1302
+	JLE  done_1337
 
-loop_1301:
+loop_1336:
 	ADDQ        BX, R9
 	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
@@ -23607,9 +24384,9 @@ loop_1301:
 	VFMADD231PS Y7, Y6, Y3
 	MOVQ        DI, R12
 	SUBQ        $0x00000020, R12
-	JLE         done_1304
+	JLE         done_1339
 
-loop_1303:
+loop_1338:
 	VMOVUPS      (AX)(R12*1), Y6
 	VMOVUPS      (R9)(R12*1), Y7
 	VMULPS       Y6, Y4, Y8
@@ -23619,9 +24396,9 @@ loop_1303:
 	VMOVUPS      Y8, (AX)(R12*1)
 	VMOVUPS      Y9, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1303
+	JG           loop_1338
 
-done_1304:
+done_1339:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(R10*1), Y7
 	VMULPS       Y6, Y4, Y8
@@ -23639,26 +24416,26 @@ done_1304:
 	VMOVUPS      Y8, (DX)
 	VMOVUPS      Y4, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1301
+	JG           loop_1336
 
-done_1302:
+done_1337:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1297
+	JGE  loop_1332
 
-done_1298:
+done_1333:
 	VXORPS Y4, Y4, Y4
 	VDIVPS Y4, Y1, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1306
+	JL     done_1341
 
-loop_1305:
+loop_1340:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -23669,18 +24446,18 @@ loop_1305:
 	VMOVUPS (AX), Y8
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1308
+	JLE     done_1343
 
-loop_1307:
+loop_1342:
 	VMOVUPS      (AX)(R8*1), Y9
 	VFNMADD231PS (CX)(R8*1), Y9, Y6
 	VFNMADD231PS (DX)(R8*1), Y9, Y7
 	VANDPS       Y0, Y9, Y9
 	VMAXPS       Y9, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1307
+	JG           loop_1342
 
-done_1308:
+done_1343:
 	VDIVPS      Y8, Y6, Y6
 	VMOVUPS     Y6, (CX)
 	VXORPS      Y9, Y9, Y9
@@ -23696,9 +24473,9 @@ done_1308:
 	VMINPS      Y6, Y4, Y4
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1305
+	JGE         loop_1340
 
-done_1306:
+done_1341:
 	VDIVPS    Y1, Y1, Y0
 	VDIVPS    Y5, Y0, Y0
 	VMINPS    Y0, Y4, Y4
@@ -23711,7 +24488,7 @@ done_1306:
 	VZEROUPPER
 	RET
 
-float64_1296:
+float64_1331:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         probe+40(FP), DX
@@ -23729,28 +24506,28 @@ float64_1296:
 	MOVQ         BX, DI
 	MOVQ         next+48(FP), R8
 	CMPQ         DI, $0x00000020
-	JL           done_1310
+	JL           done_1345
 
-loop_1309:
+loop_1344:
 	MOVQ m+8(FP), R9
 	CMPQ R9, $0x00000002
-	JL   done_1312
+	JL   done_1347
 
-loop_1311:
+loop_1346:
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000002, R9
 	CMPQ       R9, $0x00000002
-	JGE        loop_1311
+	JGE        loop_1346
 
-done_1312:
+done_1347:
 	MOVQ AX, R9
 	XORQ R10, R10
 	MOVQ SI, R11
 	SUBQ $0x00000020, R11
-	JLE  done_1314
+	JLE  done_1349
 
-loop_1313:
+loop_1348:
 	ADDQ        BX, R9
 	ADDQ        $0x00000020, R10
 	VMOVUPS     (AX), Y4
@@ -23768,9 +24545,9 @@ loop_1313:
 	VFMADD231PD Y7, Y6, Y3
 	MOVQ        DI, R12
 	SUBQ        $0x00000020, R12
-	JLE         done_1316
+	JLE         done_1351
 
-loop_1315:
+loop_1350:
 	VMOVUPS      (AX)(R12*1), Y6
 	VMOVUPS      (R9)(R12*1), Y7
 	VMULPD       Y6, Y4, Y8
@@ -23780,9 +24557,9 @@ loop_1315:
 	VMOVUPS      Y8, (AX)(R12*1)
 	VMOVUPS      Y9, (R9)(R12*1)
 	SUBQ         $0x00000020, R12
-	JG           loop_1315
+	JG           loop_1350
 
-done_1316:
+done_1351:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(R10*1), Y7
 	VMULPD       Y6, Y4, Y8
@@ -23800,26 +24577,26 @@ done_1316:
 	VMOVUPS      Y8, (DX)
 	VMOVUPS      Y4, (DX)(R10*1)
 	SUBQ         $0x00000020, R11
-	JG           loop_1313
+	JG           loop_1348
 
-done_1314:
+done_1349:
 	LEAQ 32(AX)(BX*1), AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000020, SI
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  loop_1309
+	JGE  loop_1344
 
-done_1310:
+done_1345:
 	VXORPS Y4, Y4, Y4
 	VDIVPD Y4, Y1, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   n+16(FP), SI
 	CMPQ   SI, $0x00000001
-	JL     done_1318
+	JL     done_1353
 
-loop_1317:
+loop_1352:
 	SUBQ    BX, AX
 	SUBQ    $0x00000020, AX
 	SUBQ    $0x00000020, CX
@@ -23830,18 +24607,18 @@ loop_1317:
 	VMOVUPS (AX), Y8
 	MOVQ    DI, R8
 	SUBQ    $0x00000020, R8
-	JLE     done_1320
+	JLE     done_1355
 
-loop_1319:
+loop_1354:
 	VMOVUPS      (AX)(R8*1), Y9
 	VFNMADD231PD (CX)(R8*1), Y9, Y6
 	VFNMADD231PD (DX)(R8*1), Y9, Y7
 	VANDPS       Y0, Y9, Y9
 	VMAXPD       Y9, Y2, Y2
 	SUBQ         $0x00000020, R8
-	JG           loop_1319
+	JG           loop_1354
 
-done_1320:
+done_1355:
 	VDIVPD      Y8, Y6, Y6
 	VMOVUPS     Y6, (CX)
 	VXORPS      Y9, Y9, Y9
@@ -23857,9 +24634,9 @@ done_1320:
 	VMINPD      Y6, Y4, Y4
 	SUBQ        $0x00000001, SI
 	CMPQ        SI, $0x00000001
-	JGE         loop_1317
+	JGE         loop_1352
 
-done_1318:
+done_1353:
 	VDIVPD    Y1, Y1, Y0
 	VDIVPD    Y5, Y0, Y0
 	VMINPD    Y0, Y4, Y4

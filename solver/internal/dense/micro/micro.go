@@ -103,6 +103,18 @@ func Transpose[T Number](rows, cols int, dst []T, dstRow int, src []T, srcRow in
 	}
 }
 
+// Mirrors reports whether b is the conjugate transpose of a, which is rows×cols. They have
+// one stride. Either answer may come for a NaN, or for zeros of different signs.
+func Mirrors[T Number](rows, cols int, a, b []T, stride int) bool {
+	m, n := rows&^(TileCols[T]()-1), cols&^3
+	if !vectorized() || m == 0 || n == 0 || scalar.IsComplex[T]() {
+		return mirrorsGo(rows, cols, a, b, stride)
+	}
+	return mirrorsAVX2(scalar.IsDouble[T](), m, n, span(a, (m-1)*stride+n-1), span(b, (n-1)*stride+m-1), stride*raw.SizeOf[T]()) &&
+		(n == cols || mirrorsGo(m, cols-n, a[n:], b[n*stride:], stride)) &&
+		(m == rows || mirrorsGo(rows-m, cols, a[m*stride:], b[m:], stride))
+}
+
 // DotRows adds alpha*A*x to dots, where A is len(dots)×len(x).
 func DotRows[T Number](dots []T, alpha T, a []T, aRow int, x []T) {
 	switch rows, n := len(dots), len(x); {

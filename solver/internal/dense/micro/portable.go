@@ -1,5 +1,7 @@
 package micro
 
+import "github.com/godpp/godpp/solver/internal/scalar"
+
 // stripGo works in blocks of 2×4, whose sums fit the registers of every target.
 // At an edge it computes the last row or column again, and stores it once.
 func stripGo[T Float](timesI bool, rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
@@ -58,6 +60,20 @@ func transposeGo[T Number](rows, cols int, dst []T, dstRow int, src []T, srcRow 
 			dst[j*dstRow+i] = src[i*srcRow+j]
 		}
 	}
+}
+
+func mirrorsGo[T Number](rows, cols int, a, b []T, stride int) bool {
+	const band = 8 // rows of a, so that each line of b is read once
+	for top := 0; top < rows; top += band {
+		for j := range cols {
+			for i, v := range b[j*stride:][top:min(top+band, rows)] {
+				if a[(top+i)*stride+j] != scalar.Conj(v) {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 func dotRowsGo[T Number](dots []T, alpha T, a []T, aRow int, x []T) {

@@ -142,3 +142,11 @@ func addRowsComplexVector(wide bool, rows, n int, a *byte, aRow int, weights, y 
 		addRowsComplexAVX2(wide, rows, n, a, aRow, weights, y)
 	}
 }
+
+func addPreciselyVector(wide bool, n int, alpha float64, sums, errs, x *byte) {
+	if isa.Active() == isa.AVX512 {
+		addPreciselyAVX512(wide, n, alpha, sums, errs, x)
+	} else {
+		addPreciselyAVX2(wide, n, alpha, sums, errs, x)
+	}
+}

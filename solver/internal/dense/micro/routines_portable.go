@@ -28,3 +28,5 @@ func poleSumsVector(bool, int, float64, *byte, *byte, *byte)                    
 func scaleComplexVector(bool, int, float64, float64, *byte)                            {}
 func dotRowsComplexVector(bool, int, int, *byte, int, *byte, *byte)                    {}
 func addRowsComplexVector(bool, int, int, *byte, int, *byte, *byte)                    {}
+func addPreciselyVector(bool, int, float64, *byte, *byte, *byte)                       {}
+func mirrorsAVX2(bool, int, int, *byte, *byte, int) bool                               { return false }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/internal/base/isa"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // twins runs a kernel in assembly and in Go on the same three buffers, and
@@ -41,6 +42,14 @@ func TestAssemblyMatchesGo(t *testing.T) {
 			defer isa.Use(set)()
 			t.Run("float32", testTwins[float32])
 			t.Run("float64", testTwins[float64])
+			for n := range 40 {
+				twins(t, "precise sums", 0, func(x, y, z []float64) {
+					Divide(z[:n], 7)
+					AddPrecisely(x[:n], y, 0.1, z)
+					clear(y[:n])
+					AddPrecisely(x[:n], y, -0.3, z)
+				})
+			}
 		})
 	}
 }
@@ -113,5 +122,26 @@ func testTwins[T Float](t *testing.T) {
 			clear(x[:m*n*lanes])
 			clear(y)
 		})
+	}
+}
+
+func TestMirrorsSeesEveryElement(t *testing.T) {
+	testMirrors[float32](t)
+	testMirrors[float64](t)
+	testMirrors[complex64](t)
+}
+
+func testMirrors[T Number](t *testing.T) {
+	const rows, cols, stride = 35, 10, 37
+	a, b := make([]T, rows*stride), make([]T, cols*stride)
+	for k := range rows * cols {
+		v := scalar.FromParts[T](float64(k), 1)
+		a[k/cols*stride+k%cols], b[k%cols*stride+k/cols] = v, scalar.Conj(v)
+	}
+	require.True(t, Mirrors(rows, cols, a, b, stride))
+	for k := range a {
+		a[k]++
+		require.Equal(t, k%stride >= cols, Mirrors(rows, cols, a, b, stride), k)
+		a[k]--
 	}
 }

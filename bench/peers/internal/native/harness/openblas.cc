@@ -2,6 +2,7 @@
 #include <cblas.h>
 
 #include <algorithm>
+#include <complex>
 
 #include "harness.h"
 
@@ -13,6 +14,8 @@ void dpotrf_(Text, Int, double*, Int, int*, size_t);
 void dpotrs_(Text, Int, Int, double*, Int, double*, Int, int*, size_t);
 void dgetrf_(Int, Int, double*, Int, int*, int*);
 void dgetrs_(Text, Int, Int, double*, Int, int*, double*, Int, int*, size_t);
+void zgetrf_(Int, Int, void*, Int, int*, int*);
+void zgetrs_(Text, Int, Int, void*, Int, int*, void*, Int, int*, size_t);
 void dgeqrf_(Int, Int, double*, Int, double*, double*, Int, int*);
 void dormqr_(Text, Text, Int, Int, Int, double*, Int, double*, double*, Int, double*, Int, int*, size_t, size_t);
 void dsytrf_(Text, Int, double*, Int, int*, double*, Int, int*, size_t);
@@ -23,7 +26,8 @@ void dgesdd_(Text, Int, Int, double*, Int, double*, double*, Int, double*, Int, 
 
 std::string version() { return std::string(openblas_get_config()) + ", kernels " + openblas_get_corename(); }
 
-void transpose(double* a, size_t n) {
+template <class T>
+void transpose(T* a, size_t n) {
   for (size_t i = 0; i < n; i++) {
     for (size_t j = 0; j < i; j++) std::swap(a[i * n + j], a[j * n + i]);
   }
@@ -34,6 +38,22 @@ Task multiply(const Problem& p, Gemm gemm) {
   return {[=, n = int(p.n), a = p.array<T>(0), b = p.array<T>(1), c = p.array<T>(2)](size_t) {
     gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
   }};
+}
+
+template <class T, class Gemm>
+Task multiply_complex(const Problem& p, Gemm gemm) {
+  return {[=, n = int(p.n), a = p.array<T>(0), b = p.array<T>(1), c = p.array<T>(2), one = T(1), zero = T(0)](size_t) {
+    gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, &one, a, n, b, n, &zero, c, n);
+  }};
+}
+
+Task complex_lu(const Problem& p) {
+  static const int n = p.n, one = 1;
+  static auto *a = p.array<std::complex<double>>(0), *x = p.array<std::complex<double>>(1);
+  static std::vector<int> pivots(n);
+  static int info;
+  return {[](size_t) { zgetrf_(&n, &n, a, &n, pivots.data(), &info); }, [] { transpose(a, n); },
+          [] { zgetrs_("N", &n, &one, a, &n, pivots.data(), x, &n, &info, 1); }};
 }
 
 // A factorization overwrites a, and afterwards solves in x, so that it can be checked.
@@ -83,5 +103,8 @@ Task lapack(const Problem& p) {
 Task prepare(const Problem& p) {
   if (p.task == "multiply/float32") return multiply<float>(p, cblas_sgemm);
   if (p.task == "multiply/float64") return multiply<double>(p, cblas_dgemm);
+  if (p.task == "multiply/complex64") return multiply_complex<std::complex<float>>(p, cblas_cgemm);
+  if (p.task == "multiply/complex128") return multiply_complex<std::complex<double>>(p, cblas_zgemm);
+  if (p.task == "lu/complex128") return complex_lu(p);
   return lapack(p);
 }
