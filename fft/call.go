@@ -19,21 +19,21 @@ type call struct {
 	isReal, inverse  bool
 }
 
-func complexCall[C Complex](fn string, dst, src []C, inverse bool) *call {
-	return &call{fn, raw.Slice[byte](dst), raw.Slice[byte](src), raw.SizeOf[C](), raw.SizeOf[C](), false, inverse}
+func complexCall[C Complex](fn string, dst, src []C, inverse bool) call {
+	return call{fn, raw.Slice[byte](dst), raw.Slice[byte](src), raw.SizeOf[C](), raw.SizeOf[C](), false, inverse}
 }
 
-func realCall[C Complex, F Float](fn string, spectrum []C, signal []F, inverse bool) *call {
+func realCall[C Complex, F Float](fn string, spectrum []C, signal []F, inverse bool) call {
 	if inverse {
-		return &call{fn, raw.Slice[byte](signal), raw.Slice[byte](spectrum), raw.SizeOf[F](), raw.SizeOf[C](), true, true}
+		return call{fn, raw.Slice[byte](signal), raw.Slice[byte](spectrum), raw.SizeOf[F](), raw.SizeOf[C](), true, true}
 	}
-	return &call{fn, raw.Slice[byte](spectrum), raw.Slice[byte](signal), raw.SizeOf[C](), raw.SizeOf[F](), true, false}
+	return call{fn, raw.Slice[byte](spectrum), raw.Slice[byte](signal), raw.SizeOf[C](), raw.SizeOf[F](), true, false}
 }
 
 // Whether a call takes any number of arrays, or just one.
 const batch, single = true, false
 
-func (c *call) run(p policy.Policy, isBatch bool, shape ...int) error {
+func (c call) run(p policy.Policy, isBatch bool, shape ...int) error {
 	if err := jobs.Reach(p, c.fn, jobs.Slice("dst", c.dst), jobs.Slice("src", c.src)); err != nil {
 		return err
 	}

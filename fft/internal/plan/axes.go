@@ -51,7 +51,7 @@ func transformColumns[F Float](c caller, m matrices[F]) error {
 			cols = newColumns(k, m.height, true, true)
 			keep(keyOf[F](i, m.height), cols)
 		}
-		s := panelStep[F]{m, cols, done, panels, min(cols.panelsAtOnce(), panels)}
+		s := panelStep[F]{m, cols, done, panels, min(cols.atOnce, panels)}
 		if err := each(c, m.count()*ceilDiv(panels, s.atOnce), s.atOnce*k.Lanes*m.height, s); err != nil {
 			return err
 		}
@@ -67,12 +67,12 @@ type panelStep[F Float] struct {
 }
 
 func (s panelStep[F]) do(c caller, lo, hi int) error {
-	panels := policy.Borrow[F](c.Policy, s.atOnce*s.columns.panelStride())
+	panels := policy.Borrow[F](c.Policy, s.atOnce*s.columns.stride)
 	defer panels.Return()
 	for i, perMatrix := lo, ceilDiv(s.panels, s.atOnce); i < hi; i++ {
 		first := i % perMatrix * s.atOnce
 		at, count := s.at(i/perMatrix, s.firstColumn+first*s.columns.kernels.Lanes), min(s.atOnce, s.panels-first)
-		s.columns.load(panels.Data, count, s.src[at:], 2*s.width, s.direction.sign)
+		s.columns.load(panels.Data, count, s.src[at:], 2*s.width, s.direction)
 		s.columns.finish(s.dst[at:], 2*s.width, panels.Data, count, 1, s.direction)
 	}
 	return nil

@@ -51,7 +51,10 @@ func lookUp(k key) table {
 	defer cache.Unlock()
 	for i, e := range slices.Backward(cache.entries) {
 		if e.key == k {
-			cache.entries = append(slices.Delete(cache.entries, i, i+1), entry{key: k, table: e.table})
+			if i < len(cache.entries)-1 {
+				cache.entries = append(slices.Delete(cache.entries, i, i+1), e)
+			}
+			cache.entries[len(cache.entries)-1].idle = 0
 			return e.table
 		}
 	}

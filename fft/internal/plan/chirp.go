@@ -44,7 +44,7 @@ func newChirp[F Float](c caller, n int) (*chirp[F], error) {
 	}
 	space := policy.Borrow[F](c.Policy, padded.space())
 	defer space.Return()
-	return b, padded.transform(c, b.filter, b.filter, space.Data, direction[F]{1, F(1 / float64(m))})
+	return b, padded.transform(c, b.filter, b.filter, space.Data, direction[F]{sign: 1, scale: F(1 / float64(m))})
 }
 
 func (b *chirp[F]) bytes() int {
@@ -75,5 +75,5 @@ func filter[F Float](c caller, pl plan[F], signal, spectrum, response, space []F
 	if err := (product[F]{spectrum, spectrum, response, 1, 1, 1}).run(c); err != nil {
 		return err
 	}
-	return pl.transform(c, signal, spectrum, space, direction[F]{-1, 1})
+	return pl.transform(c, signal, spectrum, space, direction[F]{sign: -1, scale: 1})
 }

@@ -14,6 +14,8 @@ import (
 type columns[F Float] struct {
 	kernels *butterfly.Kernels[F]
 	n       int
+	stride  int // between panels: an odd number of rows, so that they fall in different sets of the cache
+	atOnce  int // how many panels to take at a time
 	stages  []stage[F]
 	rowOf   []int32 // where each frequency is, once every stage but one that stores has run
 }
@@ -80,7 +82,7 @@ func costOf[F Float](k *butterfly.Kernels[F], radices []int) (cost float64) {
 }
 
 func newColumns[F Float](k *butterfly.Kernels[F], n int, loads, stores bool) *columns[F] {
-	c, radices := &columns[F]{kernels: k, n: n}, radicesOf(k, n, loads, stores)
+	c, radices := &columns[F]{kernels: k, n: n, stride: (n | 1) * k.Row(), atOnce: panelsAtOnce(k, n, panelsBytes)}, radicesOf(k, n, loads, stores)
 	remainders := []int{0} // of each block
 	for i, radix := range radices {
 		s, isStore := stage[F]{radix: radix, blocks: len(remainders)}, stores && i == len(radices)-1
@@ -117,35 +119,45 @@ func appendRoot[F Float](numbers []F, k, n int) []F {
 	return append(numbers, re, im)
 }
 
-func (c *columns[F]) bytes() int { return c.n * (4*raw.SizeOf[F]() + 4) }
+func (c *columns[F]) numbersAtOnce() int { return c.atOnce * c.kernels.Lanes * c.n }
 
-// panelStride returns the distance between panels, which is odd in rows so that they fall in different sets of the cache.
-func (c *columns[F]) panelStride() int { return (c.n | 1) * c.kernels.Row() }
+func (c *columns[F]) bytes() int { return c.n * (4*raw.SizeOf[F]() + 4) }
 
 // Panels are taken several at a time, so that each visit to a page of memory moves up to
 // spanBytes. Together they stay within panelsBytes, which is to fit in the second-level cache.
 const (
-	spanBytes   = 1024
+	spanBytes   = 256
 	panelsBytes = 512 << 10
 )
 
-func (c *columns[F]) panelsAtOnce() int {
-	rowBytes := c.kernels.Row() * raw.SizeOf[F]()
-	return max(min(spanBytes/rowBytes, panelsBytes/rowBytes/c.n), 1)
+func panelsAtOnce[F Float](k *butterfly.Kernels[F], n, bytes int) int {
+	rowBytes := k.Row() * raw.SizeOf[F]()
+	return max(min(spanBytes/rowBytes, bytes/rowBytes/n), 1)
 }
 
 // rowsAhead is how many butterflies ahead the user's rows are prefetched.
 const rowsAhead = 2
 
+// ahead returns how far past each row of a matrix to prefetch.
+func (c *columns[F]) ahead(stride int, d direction[F]) int {
+	switch floats := c.n * stride; {
+	case floats*raw.SizeOf[F]() > cachedBytes:
+		return rowsAhead * stride
+	case d.inBatch:
+		return floats
+	}
+	return 0
+}
+
 // load does the first stage, from the leading columns of src into count panels.
-func (c *columns[F]) load(panels []F, count int, src []F, srcStride int, sign F) {
+func (c *columns[F]) load(panels []F, count int, src []F, srcStride int, d direction[F]) {
 	row, radix := c.kernels.Row(), c.stages[0].radix
 	apart := c.n / radix
 	c.kernels.Pass(butterfly.Load, radix, panels, src, nil, nil, &butterfly.Loop{
-		Outer: apart, Inner: count, Ahead: rowsAhead * srcStride,
-		DstRow: apart * row, DstOuter: row, DstInner: c.panelStride(),
+		Outer: apart, Inner: count, Ahead: c.ahead(srcStride, d),
+		DstRow: apart * row, DstOuter: row, DstInner: c.stride,
 		SrcRow: apart * srcStride, SrcOuter: srcStride, SrcInner: row,
-	}, 1, sign)
+	}, 1, d.sign)
 }
 
 // inPlace does stages that neither load nor store.
@@ -178,15 +190,15 @@ func (c *columns[F]) inPlace(panel []F, stages []stage[F]) {
 func (c *columns[F]) finish(dst []F, dstStride int, panels []F, count, from int, d direction[F]) {
 	last := len(c.stages) - 1
 	for i := 0; i < count && from < last; i++ {
-		c.inPlace(panels[i*c.panelStride():], c.stages[from:last])
+		c.inPlace(panels[i*c.stride:], c.stages[from:last])
 	}
 	row, s, form := c.kernels.Row(), &c.stages[last], butterfly.TwiddledStore
 	if s.blocks == 1 {
 		form = butterfly.PlainStore
 	}
 	c.kernels.Pass(form, s.radix, dst, panels, s.twiddles, c.rowOf, &butterfly.Loop{
-		Outer: s.blocks, Inner: count, Ahead: rowsAhead * dstStride,
+		Outer: s.blocks, Inner: count, Ahead: c.ahead(dstStride, d),
 		DstRow: s.blocks * dstStride, DstOuter: dstStride, DstInner: row,
-		SrcRow: row, SrcOuter: s.radix * row, SrcInner: c.panelStride(),
+		SrcRow: row, SrcOuter: s.radix * row, SrcInner: c.stride,
 	}, d.scale, d.scale*d.sign)
 }

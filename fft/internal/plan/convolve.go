@@ -66,7 +66,7 @@ func (s overlapSave[F]) respondTo(c caller, taps []F, scale F) error {
 	if err := (padded[F]{dst: block, src: taps}).run(c); err != nil {
 		return err
 	}
-	return s.plan.transform(c, s.response, block, loan.Data, direction[F]{1, scale})
+	return s.plan.transform(c, s.response, block, loan.Data, direction[F]{sign: 1, scale: scale})
 }
 
 func (s overlapSave[F]) do(c caller, lo, hi int) error {

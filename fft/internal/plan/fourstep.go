@@ -13,7 +13,10 @@ import (
 //
 // Where a width is no multiple of the lanes, the last panel overlaps the one before it.
 type fourStep[F Float] struct {
-	first, second *columns[F] // the height of each is the width of the other's matrix
+	first, second           *columns[F] // the height of each is the width of the other's matrix
+	firstWhole, secondWhole int         // the panels of each pass, without the one that overlaps
+	transposed              int         // the size of all the second pass's panels
+
 	// These have an entry for each column of each of the second pass's panels, which is a row k of the first's.
 	// In a panel that starts at column j, lane l is twiddled by the root for k·j times that for k·l.
 	order        []int32 // where the row lies in a panel
@@ -53,6 +56,10 @@ func cacheCost[F Float](k *butterfly.Kernels[F], height int) float64 {
 func newFourStep[F Float](c caller, n int) (*fourStep[F], error) {
 	k, height := split[F](n)
 	f := &fourStep[F]{first: newColumns(k, height, true, false), second: newColumns(k, n/height, false, true)}
+	f.firstWhole, f.secondWhole, f.transposed = f.second.n/k.Lanes, height/k.Lanes, f.panels(f.first)*f.second.stride
+	if f.isSmall() {
+		f.first.atOnce, f.second.atOnce = panelsAtOnce(k, height, smallPanelsBytes), panelsAtOnce(k, f.second.n, smallPanelsBytes)
+	}
 	var frequencies []int
 	for panel := range f.panels(f.first) {
 		for lane := range k.Lanes {
@@ -99,81 +106,67 @@ func (f *fourStep[F]) bytes() int {
 	return f.first.bytes() + f.second.bytes() + (len(f.coarse)+len(f.fine))*raw.SizeOf[F]() + 4*len(f.order)
 }
 
-func (f *fourStep[F]) isSmall() bool { return f.first.n*f.second.n <= tileNumbers }
-
-// transposed returns the size of the second pass's panels.
-func (f *fourStep[F]) transposed() int { return f.panels(f.first) * f.second.panelStride() }
+func (f *fourStep[F]) isSmall() bool { return f.first.n*f.second.n <= cachedBytes/(2*raw.SizeOf[F]()) }
 
 func (f *fourStep[F]) space() int {
 	if f.isSmall() {
-		return f.transposed() + f.atOnce(f.first)*f.first.panelStride()
+		return f.transposed + f.first.atOnce*f.first.stride
 	}
-	return f.transposed()
+	return f.transposed
 }
 
 // smallPanelsBytes keeps a short transform's panels in the first-level cache.
 const smallPanelsBytes = 8 << 10
 
-func (f *fourStep[F]) atOnce(c *columns[F]) int {
-	if f.isSmall() {
-		return max(smallPanelsBytes/(c.n*c.kernels.Row()*raw.SizeOf[F]()), 1)
-	}
-	return c.panelsAtOnce()
-}
-
 func (f *fourStep[F]) transform(c caller, dst, src, space []F, d direction[F]) error {
-	lanes := f.first.kernels.Lanes
-	wholeFirst, wholeSecond := f.second.n/lanes, f.first.n/lanes
 	if f.isSmall() {
-		f.firstPass(space, space[f.transposed():], src, 0, wholeFirst, d.sign)
-		f.secondPass(dst, space, 0, wholeSecond, d)
+		f.firstPass(space, space[f.transposed:], src, 0, f.firstWhole, d)
+		f.secondPass(dst, space, 0, f.secondWhole, d)
 		return nil
 	}
-	atOnce := f.atOnce(f.first)
-	if err := each(c, ceilDiv(wholeFirst, atOnce), atOnce*lanes*f.first.n, firstStep[F]{f, space, src, d.sign}); err != nil {
+	if err := each(c, ceilDiv(f.firstWhole, f.first.atOnce), f.first.numbersAtOnce(), firstStep[F]{f, space, src, d}); err != nil {
 		return err
 	}
-	atOnce = f.atOnce(f.second)
-	return each(c, ceilDiv(wholeSecond, atOnce), atOnce*lanes*f.second.n, secondStep[F]{f, dst, space, d})
+	return each(c, ceilDiv(f.secondWhole, f.second.atOnce), f.second.numbersAtOnce(), secondStep[F]{f, dst, space, d})
 }
 
 type firstStep[F Float] struct {
 	*fourStep[F]
-	transposed, src []F
-	sign            F
+	between, src []F
+	direction    direction[F]
 }
 
 func (s firstStep[F]) do(c caller, lo, hi int) error {
-	atOnce := s.atOnce(s.first)
-	panels := policy.Borrow[F](c.Policy, atOnce*s.first.panelStride())
+	atOnce := s.first.atOnce
+	panels := policy.Borrow[F](c.Policy, atOnce*s.first.stride)
 	defer panels.Return()
-	s.firstPass(s.transposed, panels.Data, s.src, lo*atOnce, min(hi*atOnce, s.second.n/s.first.kernels.Lanes), s.sign)
+	s.firstPass(s.between, panels.Data, s.src, lo*atOnce, min(hi*atOnce, s.firstWhole), s.direction)
 	return nil
 }
 
 type secondStep[F Float] struct {
 	*fourStep[F]
-	dst, transposed []F
-	direction       direction[F]
+	dst, between []F
+	direction    direction[F]
 }
 
 func (s secondStep[F]) do(_ caller, lo, hi int) error {
-	atOnce := s.atOnce(s.second)
-	s.secondPass(s.dst, s.transposed, lo*atOnce, min(hi*atOnce, s.first.n/s.first.kernels.Lanes), s.direction)
+	atOnce := s.second.atOnce
+	s.secondPass(s.dst, s.between, lo*atOnce, min(hi*atOnce, s.secondWhole), s.direction)
 	return nil
 }
 
 // firstPass does the whole panels from lo up to hi. If those are the last, it then does
 // the overlapping one, so that the rows which are written twice always end up the same.
-func (f *fourStep[F]) firstPass(transposed, panels, src []F, lo, hi int, sign F) {
-	k, atOnce := f.first.kernels, f.atOnce(f.first)
+func (f *fourStep[F]) firstPass(transposed, panels, src []F, lo, hi int, d direction[F]) {
+	k, atOnce := f.first.kernels, f.first.atOnce
 	do := func(first, count int) {
 		column := f.start(f.second, first)
-		f.first.load(panels, count, src[2*column:], 2*f.second.n, sign)
+		f.first.load(panels, count, src[2*column:], 2*f.second.n, d)
 		for i := range count {
-			panel := panels[i*f.first.panelStride():]
+			panel := panels[i*f.first.stride:]
 			f.first.inPlace(panel, f.first.stages[1:])
-			k.Turn(transposed[(column+i*k.Lanes)*k.Row():], f.second.panelStride(), panel, f.order, f.coarse[2*len(f.order)*(first+i):], f.fine)
+			k.Turn(transposed[(column+i*k.Lanes)*k.Row():], f.second.stride, panel, f.order, f.coarse[2*len(f.order)*(first+i):], f.fine)
 		}
 	}
 	for ; lo < hi; lo += atOnce {
@@ -186,9 +179,9 @@ func (f *fourStep[F]) firstPass(transposed, panels, src []F, lo, hi int, sign F)
 
 // secondPass takes its panels as firstPass does.
 func (f *fourStep[F]) secondPass(dst, transposed []F, lo, hi int, d direction[F]) {
-	lanes, atOnce := f.first.kernels.Lanes, f.atOnce(f.second)
+	lanes, atOnce := f.first.kernels.Lanes, f.second.atOnce
 	do := func(first, count int) {
-		f.second.finish(dst[2*f.start(f.first, first):], 2*f.first.n, transposed[first*f.second.panelStride():], count, 0, d)
+		f.second.finish(dst[2*f.start(f.first, first):], 2*f.first.n, transposed[first*f.second.stride:], count, 0, d)
 	}
 	for ; lo < hi; lo += atOnce {
 		do(lo, min(atOnce, hi-lo))

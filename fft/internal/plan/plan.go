@@ -16,9 +16,12 @@ import (
 type Float = butterfly.Float
 
 // A direction makes an inverse of a forward transform: the conjugate of the conjugate's transform, scaled.
-type direction[F Float] struct{ sign, scale F }
+type direction[F Float] struct {
+	sign, scale F
+	inBatch     bool // whether the next sequence follows this one in memory, and is worth prefetching
+}
 
-func forward[F Float]() direction[F] { return direction[F]{1, 1} }
+func forward[F Float]() direction[F] { return direction[F]{sign: 1, scale: 1} }
 
 // A plan transforms sequences of one length.
 type plan[F Float] interface {
@@ -74,7 +77,7 @@ func Transform[F Float](p policy.Policy, r Request, dst, src []F, shape []int) e
 	}
 	d, width := forward[F](), last
 	if r.Inverse {
-		d = direction[F]{-1, F(1 / float64(size))}
+		d = direction[F]{sign: -1, scale: F(1 / float64(size))}
 	}
 	if r.Real {
 		width = last/2 + 1
@@ -83,9 +86,9 @@ func Transform[F Float](p policy.Policy, r Request, dst, src []F, shape []int) e
 	if err != nil {
 		return err
 	}
-	rowCount, otherAxes := r.Count*size/last, direction[F]{d.sign, 1}
+	rowCount, otherAxes := r.Count*size/last, direction[F]{sign: d.sign, scale: 1}
 	if !r.Real || !r.Inverse {
-		if err := transformRows(c, rowPlan, dst, src, rowCount, d); err != nil {
+		if err := transformRows(c, rowPlan, dst, src, rowCount, d); err != nil || size == last {
 			return err
 		}
 		return transformAxes(c, dst, dst, shape[:len(shape)-1], width, otherAxes)
@@ -110,6 +113,10 @@ type rows[F Float] struct {
 
 func transformRows[F Float](c caller, pl plan[F], dst, src []F, count int, d direction[F]) error {
 	r := rows[F]{pl, dst, src, len(dst) / count, len(src) / count, d}
+	if count == 1 {
+		return r.do(c, 0, 1)
+	}
+	r.direction.inBatch = len(dst)*raw.SizeOf[F]() > cachedBytes
 	return spread(c, count, r.dstLen/2, r)
 }
 

@@ -18,10 +18,18 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
+func forgetTables() {
+	cache.Lock()
+	defer cache.Unlock()
+	cache.entries = nil
+}
+
 func shrinkTiles(t *testing.T) {
-	tile, worker, shared := tileNumbers, workerNumbers, sharedNumbers
-	tileNumbers, workerNumbers, sharedNumbers = 32, 32, 1500
-	t.Cleanup(func() { tileNumbers, workerNumbers, sharedNumbers = tile, worker, shared })
+	cached, tile, worker, shared := cachedBytes, tileNumbers, workerNumbers, sharedNumbers
+	cachedBytes, tileNumbers, workerNumbers, sharedNumbers = 512, 32, 32, 1500
+	forgetTables()
+	t.Cleanup(forgetTables)
+	t.Cleanup(func() { cachedBytes, tileNumbers, workerNumbers, sharedNumbers = cached, tile, worker, shared })
 }
 
 func noise[F Float](n int) []F {
@@ -224,9 +232,7 @@ func TestStopsAtEveryLookAtTheContext(t *testing.T) {
 	shrinkTiles(t)
 	src := noise[float64](67 * 34)
 	testkit.Interrupt(t, 40, func(p policy.Policy) ([]float64, error) {
-		cache.Lock()
-		cache.entries = nil
-		cache.Unlock()
+		forgetTables()
 		dst := make([]float64, 67*36)
 		return dst, Transform(p, Request{Count: 1, Real: true}, dst, src, []int{67, 34})
 	})

@@ -30,7 +30,7 @@ func (r *evenReal[F]) transform(c caller, dst, src, space []F, d direction[F]) e
 	pairs := len(r.roots)/2 - 1
 	if d.sign < 0 {
 		n := len(dst)
-		if err := each(c, pairs, 1, untangle[F]{dst, src[:n], r.roots, direction[F]{-1, 1}}); err != nil {
+		if err := each(c, pairs, 1, untangle[F]{dst, src[:n], r.roots, direction[F]{sign: -1, scale: 1}}); err != nil {
 			return err
 		}
 		dst[0], dst[1] = src[0]+src[n], src[0]-src[n]
@@ -41,7 +41,7 @@ func (r *evenReal[F]) transform(c caller, dst, src, space []F, d direction[F]) e
 		return err
 	}
 	dst[0], dst[1], dst[n], dst[n+1] = dst[0]+dst[1], 0, dst[0]-dst[1], 0
-	return each(c, pairs, 1, untangle[F]{dst[:n], dst[:n], r.roots, direction[F]{1, 0.5}})
+	return each(c, pairs, 1, untangle[F]{dst[:n], dst[:n], r.roots, direction[F]{sign: 1, scale: 0.5}})
 }
 
 // untangle goes between the two spectra. Its items are the pairs of frequencies k and n/2-k, from k = 1 on.

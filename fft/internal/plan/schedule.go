@@ -5,12 +5,15 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-// These count complex numbers. They are variables so that tests can shrink them.
+// These are variables so that tests can shrink them. Numbers are complex.
 var (
-	// tileNumbers is the least work in a tile, and the longest transform that is done in one piece.
-	tileNumbers = 1 << 14
+	// cachedBytes is what is likely to stay in one core's cache. A transform of no more is done in
+	// one piece, since handing it from core to core costs more than a second core saves.
+	cachedBytes = 256 << 10
+	// tileNumbers is the least work in a tile.
+	tileNumbers = 1 << 12
 	// workerNumbers is the least work that is worth waking a worker for.
-	workerNumbers = 1 << 15
+	workerNumbers = 1 << 13
 	// sharedNumbers is the length from which the workers share each transform of a batch, so that they share its scratch memory.
 	sharedNumbers = 1 << 18
 )
@@ -60,7 +63,7 @@ func (c caller) alone() caller { return caller{c.Sequential(), c.name} }
 
 // spread is each for a step that can share out an item itself, which it is left to do if they are few or long.
 func spread[S step](c caller, count, numbers int, s S) error {
-	if numbers >= sharedNumbers || numbers > tileNumbers && count < 2*c.Workers() {
+	if numbers >= sharedNumbers || numbers > 4*workerNumbers && count < 2*c.Workers() {
 		return s.do(c, 0, count)
 	}
 	return each(c, count, numbers, s)

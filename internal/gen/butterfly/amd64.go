@@ -19,7 +19,6 @@ type x86 struct {
 	constants         map[uint64]bool
 	inAX              place // the row that AX leads to
 	slots             int
-	prefetched        string // the array whose rows are also prefetched
 }
 
 func (x *x86) lanes() int       { return x.vectorBytes / x.size }
@@ -81,21 +80,12 @@ func (x *x86) address(at place) string {
 	return fmt.Sprintf("%d(AX)(%s)", displacement, index[at.row&3])
 }
 
-// access returns the address of a load or a store, and prefetches what lies ahead of it.
-func (x *x86) access(at place) string {
-	address := x.address(at)
-	if at.array == x.prefetched && at.offset*x.size%64 == 0 {
-		x.do("LEAQ %s, R13\nPREFETCHT1 (R13)(BX*SIZE)", address)
-	}
-	return address
-}
-
 func (x *x86) compute(n *node, args []int, to int) {
 	switch n.op {
 	case load:
-		x.do("VMOVUPD %s, V%d", x.access(n.at), to)
+		x.do("VMOVUPD %s, V%d", x.address(n.at), to)
 	case store:
-		x.do("VMOVUPD V%d, %s", args[0], x.access(n.at))
+		x.do("VMOVUPD V%d, %s", args[0], x.address(n.at))
 	case broadcast:
 		x.do("VBROADCASTSD %s, V%d", x.address(n.at), to)
 	case constant:
@@ -157,8 +147,6 @@ func (x *x86) layOut(parameters string) (size int) {
 		switch {
 		case strings.Contains(typed, "[]"):
 			parts = []string{"_base", "_len", "_cap"}
-		case strings.HasSuffix(typed, "Loop"):
-			parts = strings.Fields("_Outer _Inner _DstRow _DstOuter _DstInner _SrcRow _SrcOuter _SrcInner _Ahead")
 		case strings.HasSuffix(typed, x.float()):
 			each = x.size
 		}

@@ -1,49 +1,73 @@
 package main
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// field returns the operand for a field of the Loop at AX.
+func field(name string) string {
+	return fmt.Sprint(8*slices.Index(strings.Fields("Outer Inner DstRow DstOuter DstInner SrcRow SrcOuter SrcInner Ahead"), name), "(AX)")
+}
+
 func (x *x86) pass(radix int, f form) {
 	x.do(`
-		MOVQ {l_SrcRow}, R8
-		IMULQ $SIZE, R8
+		MOVQ {l}, AX
+		IMUL3Q $SIZE, %s, R8
 		LEAQ (R8)(R8*2), R9
-		MOVQ {l_DstRow}, R10
-		IMULQ $SIZE, R10
+		IMUL3Q $SIZE, %s, R10
 		LEAQ (R10)(R10*2), R11
+		MOVQ %s, BX
 		MOVQ {twiddles_base}, DX
-		MOVQ {l_Ahead}, BX
 		XORQ R12, R12
-	outer:`)
-	if f.loads {
-		x.prefetched = "src"
-	}
+	outer:`, field("SrcRow"), field("DstRow"), field("Ahead"))
 	if f.stores {
-		x.prefetched = "dst"
-		x.do("MOVQ {order_base}, AX\nMOVLQSX (AX)(R12*4), AX")
+		x.do("MOVQ {order_base}, SI\nMOVLQSX (SI)(R12*4), CX")
 	} else {
-		x.do("MOVQ R12, AX")
+		x.do("MOVQ R12, CX")
 	}
 	x.do(`
-		IMULQ {l_SrcOuter}, AX
+		IMULQ %s, CX
 		MOVQ {src_base}, SI
-		LEAQ (SI)(AX*SIZE), SI
-		MOVQ R12, AX
-		IMULQ {l_DstOuter}, AX
+		LEAQ (SI)(CX*SIZE), SI
+		MOVQ R12, CX
+		IMULQ %s, CX
 		MOVQ {dst_base}, DI
-		LEAQ (DI)(AX*SIZE), DI
-		MOVQ {l_Inner}, CX
+		LEAQ (DI)(CX*SIZE), DI
+		MOVQ %s, CX
 		PCALIGN $32
-	inner:`)
+	inner:`, field("SrcOuter"), field("DstOuter"), field("Inner"))
+	if f.loads {
+		x.prefetchRows(radix, "SI", "R8")
+	} else if f.stores {
+		x.prefetchRows(radix, "DI", "R10")
+	}
 	x.graph(x.newGraph().butterfly(radix, f))
 	x.do(`
-		MOVQ {l_SrcInner}, AX
-		LEAQ (SI)(AX*SIZE), SI
-		MOVQ {l_DstInner}, AX
-		LEAQ (DI)(AX*SIZE), DI
+		MOVQ {l}, AX
+		MOVQ %s, R13
+		LEAQ (SI)(R13*SIZE), SI
+		MOVQ %s, R13
+		LEAQ (DI)(R13*SIZE), DI
 		DECQ CX
 		JNE inner
 		ADDQ $%d, DX
 		INCQ R12
-		CMPQ R12, {l_Outer}
-		JLT outer`, 2*(radix-1)*x.size)
+		CMPQ R12, %s
+		JLT outer`, field("SrcInner"), field("DstInner"), 2*(radix-1)*x.size, field("Outer"))
+}
+
+// prefetchRows prefetches BX floats past each interleaved row, unless BX is 0.
+func (x *x86) prefetchRows(radix int, base, stride string) {
+	x.do("TESTQ BX, BX\nJEQ butterfly\nLEAQ (%s)(BX*SIZE), AX", base)
+	for range radix {
+		for line := 0; line < 2*x.vectorBytes; line += 64 {
+			x.do("PREFETCHT1 %d(AX)", line)
+		}
+		x.do("ADDQ %s, AX", stride)
+	}
+	x.do("butterfly:")
 }
 
 func (x *x86) turn() {

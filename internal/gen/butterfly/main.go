@@ -30,7 +30,7 @@ var forms = []form{
 
 // The parameters of each kind of routine, with %[1]s for the float type.
 const (
-	passParameters     = "dst, src, twiddles []%[1]s, order []int32, l Loop, re, im %[1]s"
+	passParameters     = "dst, src, twiddles []%[1]s, order []int32, l *Loop, re, im %[1]s"
 	turnParameters     = "dst, src, twiddles, fine []%[1]s, order []int32, dstStep int"
 	primeParameters    = "rows, twiddles, roots []%[1]s, stride, radix int"
 	multiplyParameters = "dst, src, twiddles []%[1]s, sign, re, im %[1]s"

@@ -6,6 +6,8 @@
 // in an order of lanes that only this package knows. All lengths and strides count floats.
 package butterfly
 
+import "github.com/godpp/godpp/internal/base/raw"
+
 //go:generate go run -C ../../gen ./butterfly ../kernel/butterfly
 
 // Float is the type of a complex number's parts.
@@ -38,10 +40,10 @@ type Loop struct {
 	Outer, Inner               int
 	DstRow, DstOuter, DstInner int
 	SrcRow, SrcOuter, SrcInner int
-	Ahead                      int // how far past an interleaved row to prefetch
+	Ahead                      int // how far past an interleaved row to prefetch, or 0
 }
 
-type pass[F Float] func(dst, src, twiddles []F, order []int32, l Loop, re, im F)
+type pass[F Float] func(dst, src, twiddles []F, order []int32, l *Loop, re, im F)
 
 // Kernels are the routines for vectors of one width.
 type Kernels[F Float] struct {
@@ -81,7 +83,9 @@ func (k *Kernels[F]) HasPass(radix int) bool {
 func (k *Kernels[F]) Pass(form Form, radix int, dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	_ = dst[(l.Outer-1)*l.DstOuter+(l.Inner-1)*l.DstInner+(radix-1)*l.DstRow+k.Row()-1]
 	_ = src[(l.Outer-1)*l.SrcOuter+(l.Inner-1)*l.SrcInner+(radix-1)*l.SrcRow+k.Row()-1]
-	k.passes[radix][form](dst, src, twiddles, order, *l, re, im)
+	// No pass keeps l, but the compiler cannot know that, and would move it to the heap.
+	address := raw.AddressOf(l)
+	k.passes[radix][form](dst, src, twiddles, order, *raw.Pointer[*Loop](&address), re, im)
 }
 
 // Prime does one twiddled butterfly of an odd radix, in place on split rows. For j and k

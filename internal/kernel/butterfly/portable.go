@@ -2,7 +2,7 @@
 
 package butterfly
 
-func load1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load1[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -16,7 +16,7 @@ func load1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain1[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -29,7 +29,7 @@ func plain1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled1[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -42,7 +42,7 @@ func twiddled1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore1[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -57,7 +57,7 @@ func plainStore1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore1[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -72,7 +72,7 @@ func twiddledStore1[F Float](dst, src, twiddles []F, order []int32, l Loop, re, 
 	}
 }
 
-func load2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load2[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -95,7 +95,7 @@ func load2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain2[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -116,7 +116,7 @@ func plain2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled2[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[2*outer:][:2]
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
@@ -142,7 +142,7 @@ func twiddled2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore2[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -167,7 +167,7 @@ func plainStore2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore2[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[2*outer:][:2]
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
@@ -197,7 +197,7 @@ func twiddledStore2[F Float](dst, src, twiddles []F, order []int32, l Loop, re, 
 	}
 }
 
-func load3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load3[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -233,7 +233,7 @@ func load3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain3[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -266,7 +266,7 @@ func plain3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled3[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[4*outer:][:4]
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
@@ -308,7 +308,7 @@ func twiddled3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore3[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -347,7 +347,7 @@ func plainStore3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore3[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[4*outer:][:4]
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
@@ -395,7 +395,7 @@ func twiddledStore3[F Float](dst, src, twiddles []F, order []int32, l Loop, re, 
 	}
 }
 
-func load4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load4[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -440,7 +440,7 @@ func load4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain4[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -481,7 +481,7 @@ func plain4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled4[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[6*outer:][:6]
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
@@ -535,7 +535,7 @@ func twiddled4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore4[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -584,7 +584,7 @@ func plainStore4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore4[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[6*outer:][:6]
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
@@ -646,7 +646,7 @@ func twiddledStore4[F Float](dst, src, twiddles []F, order []int32, l Loop, re, 
 	}
 }
 
-func load5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load5[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -712,7 +712,7 @@ func load5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain5[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -773,7 +773,7 @@ func plain5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled5[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[8*outer:][:8]
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
@@ -851,7 +851,7 @@ func twiddled5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore5[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -922,7 +922,7 @@ func plainStore5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore5[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[8*outer:][:8]
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
@@ -1010,7 +1010,7 @@ func twiddledStore5[F Float](dst, src, twiddles []F, order []int32, l Loop, re, 
 	}
 }
 
-func load8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func load8[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -1111,7 +1111,7 @@ func load8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func plain8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plain8[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -1204,7 +1204,7 @@ func plain8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
 	}
 }
 
-func twiddled8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddled8[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[14*outer:][:14]
 		from, to := outer*l.SrcOuter, outer*l.DstOuter
@@ -1326,7 +1326,7 @@ func twiddled8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F)
 	}
 }
 
-func plainStore8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func plainStore8[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter
 		for range l.Inner {
@@ -1435,7 +1435,7 @@ func plainStore8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im 
 	}
 }
 
-func twiddledStore8[F Float](dst, src, twiddles []F, order []int32, l Loop, re, im F) {
+func twiddledStore8[F Float](dst, src, twiddles []F, order []int32, l *Loop, re, im F) {
 	for outer := range l.Outer {
 		twiddles := twiddles[14*outer:][:14]
 		from, to := int(order[outer])*l.SrcOuter, outer*l.DstOuter

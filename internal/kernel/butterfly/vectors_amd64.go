@@ -5,109 +5,109 @@
 package butterfly
 
 //go:noescape
-func load1F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load1F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain1F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain1F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled1F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled1F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore1F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore1F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore1F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore1F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load2F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load2F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain2F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain2F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled2F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled2F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore2F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore2F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore2F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore2F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load3F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load3F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain3F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain3F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled3F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled3F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore3F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore3F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore3F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore3F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load4F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load4F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain4F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain4F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled4F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled4F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore4F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore4F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore4F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore4F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load5F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load5F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain5F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain5F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled5F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled5F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore5F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore5F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore5F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore5F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load8F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load8F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain8F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain8F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled8F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled8F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore8F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore8F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore8F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore8F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load16F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load16F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain16F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain16F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled16F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled16F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore16F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore16F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore16F32AVX2(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore16F32AVX2(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
 func turnF32AVX2(dst, src, twiddles, fine []float32, order []int32, dstStep int)
@@ -132,109 +132,109 @@ var kernelsF32AVX2 = Kernels[float32]{
 }
 
 //go:noescape
-func load1F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load1F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain1F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain1F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled1F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled1F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore1F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore1F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore1F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore1F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load2F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load2F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain2F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain2F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled2F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled2F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore2F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore2F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore2F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore2F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load3F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load3F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain3F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain3F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled3F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled3F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore3F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore3F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore3F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore3F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load4F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load4F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain4F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain4F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled4F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled4F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore4F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore4F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore4F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore4F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load5F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load5F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain5F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain5F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled5F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled5F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore5F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore5F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore5F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore5F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load8F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load8F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain8F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain8F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled8F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled8F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore8F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore8F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore8F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore8F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load16F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load16F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain16F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain16F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled16F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled16F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore16F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore16F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore16F64AVX2(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore16F64AVX2(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
 func turnF64AVX2(dst, src, twiddles, fine []float64, order []int32, dstStep int)
@@ -259,109 +259,109 @@ var kernelsF64AVX2 = Kernels[float64]{
 }
 
 //go:noescape
-func load1F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load1F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain1F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain1F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled1F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled1F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore1F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore1F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore1F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore1F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load2F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load2F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain2F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain2F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled2F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled2F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore2F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore2F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore2F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore2F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load3F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load3F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain3F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain3F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled3F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled3F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore3F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore3F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore3F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore3F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load4F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load4F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain4F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain4F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled4F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled4F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore4F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore4F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore4F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore4F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load5F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load5F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain5F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain5F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled5F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled5F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore5F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore5F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore5F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore5F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load8F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load8F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain8F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain8F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled8F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled8F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore8F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore8F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore8F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore8F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func load16F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func load16F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plain16F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plain16F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddled16F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddled16F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func plainStore16F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func plainStore16F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
-func twiddledStore16F32AVX512(dst, src, twiddles []float32, order []int32, l Loop, re, im float32)
+func twiddledStore16F32AVX512(dst, src, twiddles []float32, order []int32, l *Loop, re, im float32)
 
 //go:noescape
 func turnF32AVX512(dst, src, twiddles, fine []float32, order []int32, dstStep int)
@@ -386,109 +386,109 @@ var kernelsF32AVX512 = Kernels[float32]{
 }
 
 //go:noescape
-func load1F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load1F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain1F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain1F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled1F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled1F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore1F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore1F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore1F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore1F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load2F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load2F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain2F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain2F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled2F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled2F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore2F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore2F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore2F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore2F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load3F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load3F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain3F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain3F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled3F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled3F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore3F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore3F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore3F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore3F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load4F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load4F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain4F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain4F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled4F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled4F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore4F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore4F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore4F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore4F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load5F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load5F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain5F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain5F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled5F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled5F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore5F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore5F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore5F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore5F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load8F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load8F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain8F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain8F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled8F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled8F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore8F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore8F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore8F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore8F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func load16F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func load16F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plain16F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plain16F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddled16F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddled16F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func plainStore16F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func plainStore16F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
-func twiddledStore16F64AVX512(dst, src, twiddles []float64, order []int32, l Loop, re, im float64)
+func twiddledStore16F64AVX512(dst, src, twiddles []float64, order []int32, l *Loop, re, im float64)
 
 //go:noescape
 func turnF64AVX512(dst, src, twiddles, fine []float64, order []int32, dstStep int)
