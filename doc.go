@@ -14,6 +14,7 @@
 //   - [github.com/godpp/godpp/sort]: sorts, selection, merges, searches, set operations
 //   - [github.com/godpp/godpp/solver/dense]: products, factorizations, SVD and eigenvalues
 //   - [github.com/godpp/godpp/solver/blas]: those products as a BLAS for gonum
+//   - [github.com/godpp/godpp/solver/lapack]: those factorizations as a LAPACK for gonum
 //   - [github.com/godpp/godpp/solver/sparse]: sparse matrices, and direct and iterative solvers
 //   - [github.com/godpp/godpp/solver/refactor]: many systems on one sparse pattern
 //   - [github.com/godpp/godpp/solver/mtx]: Matrix Market files

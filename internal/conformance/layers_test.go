@@ -39,7 +39,7 @@ var layers = [][]string{
 	{"solver/internal/call"},
 	{"solver"},
 	{"solver/internal/dense"},
-	{"solver/internal/sparse", "solver/dense", "solver/blas"},
+	{"solver/internal/sparse", "solver/dense", "solver/blas", "solver/lapack"},
 	{"solver/sparse"},
 	{"solver/refactor", "solver/mtx"},
 	{"cuda"},

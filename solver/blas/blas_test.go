@@ -39,6 +39,7 @@ func (impl clearsNaN) Dscal(n int, alpha float64, x []float64, inc int) {
 }
 
 func TestGonumSuite(t *testing.T) {
+	blas.TakeEverySize(t)
 	for _, p := range mattest.Sizes([]policy.Policy{policy.Par}, policy.Seq, policy.Device) {
 		t.Run(p.String(), func(t *testing.T) {
 			impl := blas.New(p)
@@ -144,6 +145,9 @@ func requireAgreement[T linalg.Float, B any](t *testing.T, r arguments, ours, th
 
 func TestResultsAndPanicsAreGonums(t *testing.T) {
 	for seed := range slices.Max(mattest.Sizes([]int{10}, 400)) {
+		if seed == 5 {
+			blas.TakeEverySize(t)
+		}
 		r := rapid.Custom(drawArguments).Example(seed)
 		requireAgreement[float64, gonumblas.Float64](t, r, blas.New(policy.Par), gonum.Implementation{}, r.wide)
 		requireAgreement[float32, gonumblas.Float32](t, r, blas.New(policy.Par), gonum.Implementation{}, r.narrow)

@@ -5,60 +5,53 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/adapter"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
 // Each routine reports whether it did the work.
 
-func gemm[T linalg.Float](p policy.Policy, tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
+func gemm[T linalg.Float](r adapter.Runner, tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
 	var o operands[T]
-	x, y, z := o.matrix(tA, m, k, a, lda), o.matrix(tB, k, n, b, ldb), o.matrix(blas.NoTrans, m, n, c, ldc)
-	if !o.declined {
-		run(p, "blas.Gemm", func(own call.Call) error {
+	x, y, z := o.Matrix(tA, m, k, a, lda), o.Matrix(tB, k, n, b, ldb), o.Matrix(blas.NoTrans, m, n, c, ldc)
+	if !o.Declined {
+		r.Run("blas.Gemm", func(own call.Call) error {
 			linalg.Mul(&own, z, alpha, x, y, beta)
 			return own.Err()
 		})
 	}
-	return !o.declined
+	return !o.Declined
 }
 
 // rankK is syrk, or with b, syr2k.
-func rankK[T linalg.Float](p policy.Policy, twice bool, uplo blas.Uplo, t blas.Transpose, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
+func rankK[T linalg.Float](r adapter.Runner, twice bool, uplo blas.Uplo, t blas.Transpose, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
 	var o operands[T]
-	part, x, y, z := o.part(uplo), o.matrix(t, n, k, a, lda), o.matrix(t, n, k, b, ldb), o.matrix(blas.NoTrans, n, n, c, ldc)
-	if !o.declined {
-		run(p, "blas.Syrk", func(own call.Call) error {
+	part, x, y, z := o.Part(uplo), o.Matrix(t, n, k, a, lda), o.Matrix(t, n, k, b, ldb), o.Matrix(blas.NoTrans, n, n, c, ldc)
+	if !o.Declined {
+		r.Run("blas.Syrk", func(own call.Call) error {
 			if linalg.MulPart(&own, part, z, alpha, x, y.T(), beta); twice {
 				linalg.MulPart(&own, part, z, alpha, y, x.T(), 1)
 			}
 			return own.Err()
 		})
 	}
-	return !o.declined
+	return !o.Declined
 }
 
 // triangular is trsm, or trmm.
-func triangular[T linalg.Float](p policy.Policy, solve bool, side blas.Side, uplo blas.Uplo, tA blas.Transpose, diag blas.Diag, m, n int, alpha T, a []T, lda int, b []T, ldb int) bool {
+func triangular[T linalg.Float](r adapter.Runner, solve bool, side blas.Side, uplo blas.Uplo, tA blas.Transpose, diag blas.Diag, m, n int, alpha T, a []T, lda int, b []T, ldb int) bool {
 	var o operands[T]
-	o.require((side == blas.Left || side == blas.Right) && (diag == blas.Unit || diag == blas.NonUnit) && alpha != 0)
-	x, order := o.matrix(blas.NoTrans, m, n, b, ldb), m
-	if side == blas.Right {
-		x, order = x.T(), n
-	}
-	t := linalg.Triangle[T]{View: o.matrix(tA, order, order, a, lda), Part: o.part(uplo), Unit: diag == blas.Unit}
-	if o.declined {
+	o.Require((side == blas.Left || side == blas.Right) && alpha != 0)
+	x, t := o.Matrix(blas.NoTrans, m, n, b, ldb), o.Triangle(uplo, tA, diag, order(side, m, n), a, lda)
+	if o.Declined {
 		return false
 	}
-	if tA != blas.NoTrans {
-		t.Part = t.Part.T()
-	}
 	if side == blas.Right {
-		t = t.T()
+		x, t = x.T(), t.T()
 	}
-	run(p, "blas.Triangular", func(own call.Call) error {
+	r.Run("blas.Triangular", func(own call.Call) error {
 		if linalg.Scale(linalg.Full, x, alpha); solve {
 			linalg.Solve(&own, t, x)
 		} else {
@@ -69,14 +62,14 @@ func triangular[T linalg.Float](p policy.Policy, solve bool, side blas.Side, upl
 	return true
 }
 
-func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, incX int, beta T, y []T, incY int) bool {
+func gemv[T linalg.Float](r adapter.Runner, tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, incX int, beta T, y []T, incY int) bool {
 	var o operands[T]
 	if tA != blas.NoTrans {
 		m, n = n, m
 	}
-	matrix, in, out := o.matrix(tA, m, n, a, lda), o.input(n, x, incX), o.input(m, y, incY)
-	if !o.declined {
-		run(p, "blas.Gemv", func(own call.Call) error {
+	matrix, in, out := o.Matrix(tA, m, n, a, lda), o.input(n, x, incX), o.input(m, y, incY)
+	if !o.Declined {
+		r.Run("blas.Gemv", func(own call.Call) error {
 			linalg.Mul(&own, out, alpha, matrix, in, beta)
 			return own.Err()
 		})
@@ -84,19 +77,19 @@ func gemv[T linalg.Float](p policy.Policy, tA blas.Transpose, m, n int, alpha T,
 			y[(m-1-i)*-incY] = out.At(i, 0)
 		}
 	}
-	return !o.declined
+	return !o.Declined
 }
 
-func ger[T linalg.Float](p policy.Policy, m, n int, alpha T, x []T, incX int, y []T, incY int, a []T, lda int) bool {
+func ger[T linalg.Float](r adapter.Runner, m, n int, alpha T, x []T, incX int, y []T, incY int, a []T, lda int) bool {
 	var o operands[T]
-	matrix, left, right := o.matrix(blas.NoTrans, m, n, a, lda), o.input(m, x, incX), o.input(n, y, incY)
-	if !o.declined {
-		run(p, "blas.Ger", func(own call.Call) error {
+	matrix, left, right := o.Matrix(blas.NoTrans, m, n, a, lda), o.input(m, x, incX), o.input(n, y, incY)
+	if !o.Declined {
+		r.Run("blas.Ger", func(own call.Call) error {
 			linalg.Mul(&own, matrix, alpha, left, right.T(), 1)
 			return own.Err()
 		})
 	}
-	return !o.declined
+	return !o.Declined
 }
 
 // longest is the most elements in one call of assembly, which cannot be preempted.
@@ -113,7 +106,7 @@ func swap[T linalg.Float](n int, x []T, incX int, y []T, incY int) bool {
 // scale multiplies even by zero, as the reference BLAS does, so a NaN or infinity gives NaN.
 func scale[T linalg.Float](n int, alpha T, x []T, inc int) bool {
 	var o operands[T]
-	if o.vector(n, x, inc); o.declined {
+	if o.vector(n, x, inc); o.Declined {
 		return false
 	}
 	if inc == 1 {
@@ -134,9 +127,9 @@ func scale[T linalg.Float](n int, alpha T, x []T, inc int) bool {
 	return true
 }
 
-func indexMaxAbs[T linalg.Float](n int, x []T, inc int) (index int, ok bool) {
+func indexMaxAbs[T linalg.Float](n int, x []T) (index int, ok bool) {
 	// gonum returns a NaN that comes first, and skips any other.
-	if inc != 1 || n <= 0 || n > len(x) || x[0] != x[0] {
+	if n > len(x) || x[0] != x[0] {
 		return 0, false
 	}
 	return micro.IndexMaxAbs(x[:n]), true

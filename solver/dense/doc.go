@@ -3,11 +3,12 @@
 //
 //	one call        Solve, SolveMixed, LeastSquares
 //	factors         Cholesky, LU, QR, PivotedQR, BunchKaufman
-//	spectra         SVD, FullSVD, SingularValues, Eigen, Eigenvalues, GeneralizedEigen
+//	spectra         SVD, FullSVD, SingularValues, TruncatedSVD, Eigen, Eigenvalues, GeneralizedEigen
+//	unsymmetric     UnsymmetricEigen, UnsymmetricEigenvalues, TwoSidedEigen, Schur
 //	many small      SolveBatchLU, SolveBatchCholesky, SolveBatchQR, SolveBatchTridiagonal
 //	products        Mul, MulAdd, MulVec, MulVecAdd, RankK, SolveTriangularInPlace, Transpose
 //	conjugates      MulAddConjugate, MulVecAddConjugate, ConjugateTranspose
-//	gonum           FromGonum, ToGonum, and package solver/blas
+//	gonum           FromGonum, ToGonum, and packages solver/blas and solver/lapack
 //
 // A function leaves its inputs unchanged and keeps no reference to them, unless
 // its name ends in InPlace. One for symmetric matrices works from the upper
@@ -18,7 +19,7 @@
 //
 // A complex matrix must be Hermitian where a real one must be symmetric. Eigenvalues
 // and singular values come as complex numbers with no imaginary part. BunchKaufman,
-// SolveMixed, the batches and a GPU take real matrices only.
+// SolveMixed, TruncatedSVD, the unsymmetric eigenproblem, the batches and a GPU take real matrices only.
 //
 // A bad shape gives an error that wraps [policy.ErrInvalid], and nothing is
 // written. Other failures wrap an error of package solver, in a

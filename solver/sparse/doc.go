@@ -6,7 +6,7 @@
 //	one call    Solve, LeastSquares, SolveWith
 //	factor      Cholesky, LU, QR, each with an analysis to reuse; SolveTriangular
 //	iterate     CG, BiCGStab, GMRES, with Jacobi, IC0, ILU0
-//	eigenvalues SymmetricEigenNear, EigenNear, CountEigenvalues
+//	eigenvalues SymmetricEigenNear, EigenNear, CountEigenvalues, TruncatedSVD
 //	order       Order, Match
 //
 // For many matrices of one pattern, package refactor is faster than LU.

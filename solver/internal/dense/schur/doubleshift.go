@@ -169,9 +169,14 @@ func (m twoByTwo) discriminant() (half, root float64, isReal bool) {
 func (f Form) standardize(k int) {
 	m := f.twoByTwo(k)
 	half, root, isReal := m.discriminant()
+	// The iteration's rounding errors split a defective double eigenvalue, such as that of a rigid
+	// motion, by their square root. It is joined again if that changes the block by 64 epsilon or less.
+	if f.T.Rows > 2 && m.c != 0 && root > 0 && root <= 0x1p-23*math.Abs(m.b-m.c) {
+		root, isReal = 0, false
+	}
 	var cos, sin float64
 	switch {
-	case m.c == 0 || half == 0 && !isReal:
+	case m.c == 0 || half == 0 && !isReal && root > 0:
 		return
 	case isReal:
 		far := half + math.Copysign(root, half)
@@ -198,7 +203,7 @@ func (f Form) standardize(k int) {
 	rotateRows(f.Zt.From(k, 0), cos, sin)
 	copy(f.T.Row(k)[k:], []float64{m.a, m.b})
 	copy(f.T.Row(k + 1)[k:], []float64{m.c, m.d})
-	if m.b == 0 { // by underflow
+	if m.b == 0 { // so it is a lower triangle
 		f.standardize(k)
 	}
 }
