@@ -2,15 +2,13 @@ package reduce
 
 import (
 	"math"
-	"sync/atomic"
 
+	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/kernel/hashing"
-	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/grouping"
 	"github.com/godpp/godpp/internal/schedule/jobs"
-	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -20,96 +18,121 @@ import (
 // map, every NaN is a key of its own.
 //
 // The results are built as by append(dstKeys[:0], ...) and append(dstVals[:0], ...),
-// and may be keys[:0] and vals[:0]. The expected work is O(n). Scratch memory is
-// a copy of the input and nine bits a row, however many groups there are.
+// and may be keys[:0] and vals[:0].
 //
-// Rows are split by hash into buckets whose tables fit in cache. A key's rows
-// all go to one worker, so a single key with most of the rows is mostly serial.
+// It is [DictionaryEncode] and then [ByIndex], and costs what they do, and 4 bytes
+// of scratch memory a row. For several aggregates or key columns, start from [GroupIDs].
 func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
-	const fn, maxBuckets = "reduce.GroupBy", math.MaxUint8 + 1
+	const fn = "reduce.GroupBy"
 	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
 		return nil, nil, err
 	}
-	g := grouping[K, T]{op: kernel.Handle[T](o).Operator(), hash: hashing.New[K]()}
-	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, g.op)); err != nil {
+	operator := kernel.Handle[T](o).Operator()
+	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), kernel.CheckOperator(fn, operator)); err != nil {
 		return nil, nil, err
 	}
 	if p.IsGPU() {
-		return byKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, nil, g.op)
+		return byKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, nil, operator)
 	}
-	n := len(keys)
-	buckets := min(jobs.For[T](fn, n, g.op.Builtin()).Tiles()/2+1, maxBuckets)
-	ids, splitKeys, splitVals, firsts := policy.Borrow[uint8](p, n), policy.Borrow[K](p, n), policy.Borrow[T](p, n), policy.Borrow[atomic.Uint64](p, n/64+1)
-	defer ids.Return()
-	defer splitKeys.Return()
-	defer splitVals.Return()
-	defer firsts.Return()
-	g.rows, g.firsts = radix.Columns[K, T]{Keys: splitKeys.Data, Vals: splitVals.Data}, firsts.Data
-	clear(g.firsts)
+	if len(keys) <= math.MaxInt32 {
+		return groupBy[int32](p, fn, dstKeys, dstVals, keys, vals, operator)
+	}
+	return groupBy[int](p, fn, dstKeys, dstVals, keys, vals, operator)
+}
 
-	// The buckets are stored, because a NaN does not hash the same way twice.
-	if err := p.Run(jobs.Builtin[K](fn, n), func(t policy.Tile) { g.hash.Buckets(ids.Data[t.Lo:t.Hi], keys[t.Lo:t.Hi], buckets) }); err != nil {
-		return nil, nil, err
-	}
-	plan, err := multisplit.Count(p, fn, n, buckets, multisplit.StoredBytes(ids.Data))
-	defer plan.Release()
-	if err == nil {
-		err = multisplit.Move(p, plan, g.rows, radix.Columns[K, T]{Keys: keys, Vals: vals}, tiling.Streams[K](n) || tiling.Streams[T](n))
-	}
-	if err == nil {
-		err = p.Run(policy.Job{Name: fn, N: buckets, TileSize: 1}, func(t policy.Tile) { g.combine(p, plan.Offsets[t.Lo], plan.Offsets[t.Hi]) })
-	}
+func groupBy[I op.Integer, K comparable, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, o kernel.Operator[T]) ([]K, []T, error) {
+	ids := policy.Borrow[I](p, len(keys))
+	defer ids.Return()
+	dstKeys, err := encode(p, fn, ids.Data, dstKeys, keys)
 	if err != nil {
 		return nil, nil, err
 	}
-	return g.results(p, plan, dstKeys, dstVals)
-}
-
-type grouping[K comparable, T any] struct {
-	op     kernel.Operator[T]
-	hash   hashing.Hasher[K]
-	rows   radix.Columns[K, T] // split into buckets
-	firsts bitmap              // of the rows that start a group, which end up with its total
-}
-
-// combine reduces the bucket of the rows [lo, hi).
-func (g *grouping[K, T]) combine(p policy.Policy, lo, hi int) {
-	var table groupTable[K, T]
-	defer table.release()
-	table.add(p, g.hash, g.op, g.rows.Keys[lo:hi], g.rows.Vals[lo:hi])
-	for group, row := range table.firsts.Data[:table.groups] {
-		g.rows.Vals[lo+row] = table.totals.Data[group]
-		g.firsts.set(lo + row)
-	}
-}
-
-// results retraces the split, to meet the groups' first rows in their original order.
-func (g *grouping[K, T]) results(p policy.Policy, plan *multisplit.Plan, dstKeys []K, dstVals []T) ([]K, []T, error) {
-	starts := make([]int, plan.Stripes()+1) // of each stripe's groups
-	if err := plan.Each(p, func(s multisplit.Stripe) {
-		groups := 0
-		for id := range len(plan.Offsets) - 1 {
-			groups += g.firsts.count(plan.Span(s, id))
-		}
-		starts[s.Index+1] = groups
-	}); err != nil {
-		return nil, nil, err
-	}
-	for i := range plan.Stripes() {
-		starts[i+1] += starts[i]
-	}
-	dstKeys, dstVals = kernel.Grow(dstKeys, starts[plan.Stripes()]), kernel.Grow(dstVals, starts[plan.Stripes()])
-	if err := plan.Each(p, func(s multisplit.Stripe) {
-		at, end := starts[s.Index], starts[s.Index+1]
-		s.Retrace(func(places []int) (more bool) {
-			for _, row := range g.firsts.filter(places) {
-				dstKeys[at], dstVals[at] = g.rows.Keys[row], g.rows.Vals[row]
-				at++
-			}
-			return at < end
-		})
-	}); err != nil {
+	dstVals = kernel.Grow(dstVals, len(dstKeys))
+	rows := indexedRows{p, fn, idsOf(ids.Data), column.Ones(len(keys)), len(dstKeys), true}
+	if err := combineByIndex(rows, dstVals, vals, o); err != nil {
 		return nil, nil, err
 	}
 	return dstKeys, dstVals, nil
+}
+
+// Distinct returns each distinct key, in order of first appearance, as by append(dst[:0], ...).
+// dst may be keys[:0]. It costs what [GroupIDs] does, and 4 bytes of scratch memory a row.
+func Distinct[K comparable](p policy.Policy, dst, keys []K) ([]K, error) {
+	if len(keys) <= math.MaxInt32 {
+		return distinct[int32](p, dst, keys)
+	}
+	return distinct[int](p, dst, keys)
+}
+
+func distinct[I op.Integer, K comparable](p policy.Policy, dst, keys []K) ([]K, error) {
+	const fn = "reduce.Distinct"
+	if err := checkDistinct(p, fn, dst, keys); err != nil {
+		return nil, err
+	}
+	ids := policy.Borrow[I](p, len(keys))
+	defer ids.Return()
+	return encode(p, fn, ids.Data, dst, keys)
+}
+
+// DictionaryEncode is [Distinct], and also sets ids[i] to the place of keys[i] in the result.
+// ids is as long as keys, and overlaps nothing. I need only hold the last place. It costs what [GroupIDs] does.
+func DictionaryEncode[I op.Integer, K comparable](p policy.Policy, ids []I, dst, keys []K) ([]K, error) {
+	const fn = "reduce.DictionaryEncode"
+	if err := check.First(
+		checkDistinct(p, fn, dst, keys),
+		jobs.Reach(p, fn, jobs.Slice("ids", ids)),
+		check.SameLen(fn, "ids", ids, "keys", keys),
+		check.Disjoint(fn, "ids", ids, "keys", keys),
+		check.Disjoint(fn, "ids", ids, "dst", check.Room(dst, len(keys))),
+	); err != nil {
+		return nil, err
+	}
+	return encode(p, fn, ids, dst, keys)
+}
+
+func checkDistinct[K any](p policy.Policy, fn string, dst, keys []K) error {
+	return check.First(
+		jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("keys", keys)),
+		check.InPlaceOrDisjoint(fn, "dst", check.Room(dst, len(keys)), "keys", keys),
+	)
+}
+
+func encode[I op.Integer, K comparable](p policy.Policy, fn string, ids []I, dst, keys []K) ([]K, error) {
+	firsts := &firstKeys[K]{policy: p, keys: keys, dst: dst}
+	defer func() { firsts.staged.Return() }()
+	_, err := grouping.Number(p, fn, ids, grouping.Single(keys), firsts)
+	if staged := firsts.staged.Data; err == nil && staged != nil {
+		err = copyTiles(p, fn, firsts.dst, staged)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return firsts.dst, nil
+}
+
+// firstKeys collects the key of each group's first row.
+type firstKeys[K any] struct {
+	policy    policy.Policy
+	keys, dst []K
+	staged    policy.Loan[K] // takes them first, if dst is in keys
+}
+
+func (f *firstKeys[K]) Reserve(groups int) {
+	if f.dst = kernel.Grow(f.dst, groups); raw.Overlap(f.dst, f.keys) {
+		f.staged = policy.Borrow[K](f.policy, groups)
+	}
+}
+
+func (f *firstKeys[K]) Put(group int, rows []int) {
+	dst := f.dst
+	if f.staged.Data != nil {
+		dst = f.staged.Data
+	}
+	for i, row := range rows {
+		dst[group+i] = f.keys[row]
+	}
+}
+
+func copyTiles[T any](p policy.Policy, fn string, dst, src []T) error {
+	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
 }

@@ -10,18 +10,6 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-// A KeyColumn is a slice of keys of any comparable type. Make one with [Key].
-type KeyColumn struct {
-	memory    []byte // to find overlaps
-	length    int
-	markHeads func(heads []bool, lo int)
-}
-
-// Key returns keys as a column.
-func Key[K comparable](keys []K) KeyColumn {
-	return KeyColumn{raw.Slice[byte](keys), len(keys), func(heads []bool, lo int) { kernel.MarkHeads(heads, keys, lo) }}
-}
-
 // RunOffsets returns where each run of rows starts in which every column stays
 // ==, and then the number of rows. With these offsets [Segmented] reduces any
 // number of value columns. There is at least one column, and all are as long.
@@ -37,26 +25,18 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 		return nil, check.Invalid(fn, "there are no columns")
 	}
 	n := columns[0].length
-	for i, c := range columns {
-		switch {
-		case c.length != n:
-			return nil, check.Invalid(fn, "columns[%d] has %d keys but columns[0] has %d", i, c.length, n)
-		case raw.Overlap(check.Room(dst, n+1), c.memory):
-			return nil, check.Invalid(fn, "dst overlaps columns[%d]", i)
-		}
-		if err := jobs.Reach(p, fn, jobs.Slice("a column", c.memory)); err != nil {
-			return nil, err
-		}
-	}
 	if err := check.Fits[I](fn, "dst", n); err != nil {
 		return nil, err
 	}
+	if err := checkColumns(p, fn, columns, "dst", raw.Slice[byte](check.Room(dst, n+1))); err != nil {
+		return nil, err
+	}
 	out, err := jobs.Indices(p, jobs.Builtin[I](fn, n), dst, 1, func(heads []bool, lo int) []bool {
-		columns[0].markHeads(heads, lo)
+		columns[0].markRuns(p, heads, lo)
 		more := policy.Borrow[bool](p, len(heads))
 		defer more.Return()
 		for _, c := range columns[1:] {
-			c.markHeads(more.Data, lo)
+			c.markRuns(p, more.Data, lo)
 			kernel.OrFlags(heads, more.Data)
 		}
 		return heads

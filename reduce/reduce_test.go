@@ -242,7 +242,7 @@ func TestBadArguments(t *testing.T) {
 		testkit.Invalid(t, third(reduce.ByKey(p, b[:0], nil, a, b, sum)), "dstKeys", "overlaps vals")
 		testkit.Invalid(t, third(reduce.ByKey(p, a[:0], a[:0], a, a, sum)), "overlaps")
 		testkit.Invalid(t, reduce.Segmented(p, a[:2], b, []int{0, 4}, sum), "reduce.Segmented", "len(offsets) is 2")
-		testkit.Invalid(t, reduce.Segmented(p, a[:2], b, []int{1, 2, 4}, sum), "offsets[0] is 1")
+		testkit.Invalid(t, reduce.Segmented(p, a[:2], b, []int{-1, 2, 4}, sum), "offsets[0] is -1")
 		testkit.Invalid(t, reduce.Segmented(p, a[:2], b, []int{0, 5, 4}, sum), "offsets[2] is 4, below")
 		testkit.Invalid(t, reduce.Segmented(p, a[:2], b, []int{0, 2, 3}, sum), "len(src) is 4")
 		testkit.Invalid(t, reduce.Segmented(p, a[:1], a, []int{0, 4}, sum), "overlaps src")

@@ -11,7 +11,7 @@ import (
 
 // Segmented sets dst[i] to src[offsets[i]:offsets[i+1]] combined by o, or to
 // o's identity for an empty segment. offsets has len(dst)+1 entries that rise
-// from 0 to len(src). dst may overlap neither input.
+// to len(src), and may start above 0. dst may overlap neither input.
 //
 // Work is shared by elements and segments together (merge path), so one giant
 // segment among many empty ones uses every core.
@@ -37,9 +37,9 @@ func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, 
 	if err := segments.CheckOffsets(p, fn, offsets, "src", len(src)); err != nil {
 		return err
 	}
-	job := jobs.Chained[T](fn, len(src)+len(dst), s.op.Builtin())
+	job := jobs.Chained[T](fn, segments.Steps(offsets), s.op.Builtin())
 	if s.op.Builtin() && jobs.FitsInline(p, job) {
-		s.foldWhole(p, 0, len(dst), 0)
+		s.foldWhole(p, 0, len(dst), int(offsets[0]))
 		return nil
 	}
 	return s.chain(p, job)
@@ -54,8 +54,8 @@ type segmented[T any, I op.Integer] struct {
 // chain walks a path whose steps are the elements and the ends of segments, in order.
 func (s segmented[T, I]) chain(p policy.Policy, job policy.Job) error {
 	_, err := policy.Chain(p, job, progress[T]{}, joinProgress(s.op), func(t policy.Tile, link policy.Link[progress[T]]) {
-		first, last := segments.EndedBefore(s.offsets, t.Lo), segments.EndedBefore(s.offsets, t.Hi)
-		lo, hi := t.Lo-first, t.Hi-last
+		first, lo := segments.After(s.offsets, t.Lo)
+		last, hi := segments.After(s.offsets, t.Hi)
 		tail := kernel.Aggregate(s.op, s.src[max(lo, int(s.offsets[last])):hi])
 		if first == last {
 			link.LookBack(progress[T]{open: tail})

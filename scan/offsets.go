@@ -12,13 +12,13 @@ import (
 )
 
 // InclusiveByOffsets is [Inclusive] within each segment src[offsets[i]:offsets[i+1]].
-// offsets rises from 0 to len(src).
+// offsets rises to len(src), and dst is not written before offsets[0].
 func InclusiveByOffsets[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, o op.Op[T]) error {
 	return runOffsets(p, plain("scan.InclusiveByOffsets", dst, src, o), offsets)
 }
 
 // ExclusiveByOffsets is [Exclusive] within each segment src[offsets[i]:offsets[i+1]],
-// each starting from init. offsets rises from 0 to len(src).
+// each starting from init. offsets is as for [InclusiveByOffsets].
 func ExclusiveByOffsets[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, init T, o op.Op[T]) error {
 	return runOffsets(p, plain("scan.ExclusiveByOffsets", dst, src, o).from(init), offsets)
 }
@@ -37,8 +37,11 @@ func runOffsets[T any, I op.Integer](p policy.Policy, s scanner[noKey, T], offse
 	if err := segments.CheckOffsets(p, s.name, offsets, "src", len(s.src)); err != nil {
 		return err
 	}
+	start := int(offsets[0])
+	s.dst, s.src = s.dst[start:], s.src[start:]
 	s.mark = func(heads []bool, lo int) {
 		const manyEmpty = 256 // segments in a row, which a search skips faster than the loop
+		lo += start
 		first, _ := slices.BinarySearch(offsets, I(lo))
 		for i := first; int(offsets[i])-lo < len(heads); i++ {
 			heads[int(offsets[i])-lo] = true

@@ -17,7 +17,8 @@ import (
 // Join returns every pair of indices i and j at which the sorted slices a and b
 // have equal keys, in order of i and then j. The results are built as by
 // append(dstA[:0], ...) and append(dstB[:0], ...), and overlap nothing. I must
-// hold every index of a and b.
+// hold every index of a and b. Keys are equal as by [cmp.Compare], so a NaN matches
+// a NaN, unlike in hashmap.Join.
 //
 // Work is shared by inputs and pairs together, so one key with many copies uses
 // every core. It takes 8 bytes of scratch memory for each key of a, or 16 if b
@@ -62,7 +63,7 @@ func join[P, I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dstA, dstB
 	dstA, dstB = kernel.Grow(dstA, path.Outputs), kernel.Grow(dstB, path.Outputs)
 	if err := p.Run(jobs.Builtin[I](fn, path.Steps()), func(t policy.Tile) {
 		s := path.Stretch(t)
-		listPairs(dstA[s.Lo:s.Hi], dstB[s.Lo:s.Hi], firsts, counts, s.Input, s.Rank)
+		segments.ListPairs(dstA[s.Lo:s.Hi], dstB[s.Lo:s.Hi], firsts, counts, s.Input, s.Rank)
 	}); err != nil {
 		return nil, nil, err
 	}
@@ -73,7 +74,7 @@ func join[P, I op.Integer, K cmp.Ordered](p policy.Policy, fn string, dstA, dstB
 func checkJoined[I, K any](fn string, dstA, dstB []I, a, b []K, n int) error {
 	roomA, roomB := check.Room(dstA, n), check.Room(dstB, n)
 	return check.First(
-		check.Allocatable[I](fn, "the result", n),
+		jobs.CheckPairs(fn, dstA, dstB, n),
 		check.Disjoint(fn, "dstA", roomA, "a", a), check.Disjoint(fn, "dstA", roomA, "b", b),
 		check.Disjoint(fn, "dstB", roomB, "a", a), check.Disjoint(fn, "dstB", roomB, "b", b),
 		check.Disjoint(fn, "dstA", roomA, "dstB", roomB),
@@ -109,20 +110,5 @@ func countMatches[I op.Integer, K cmp.Ordered](counts, firsts []I, a, b []K) {
 			}
 			counts[i] = I(sort.Search(min(reach, len(rest)), func(j int) bool { return cmp.Less(x, rest[j]) }))
 		}
-	}
-}
-
-// listPairs fills outA and outB, starting from match number rank of a[i].
-func listPairs[I, P op.Integer](outA, outB []I, firsts, counts []P, i, rank int) {
-	for at := 0; at < len(outA); i, rank = i+1, 0 {
-		n, first := min(int(counts[i])-rank, len(outA)-at), I(firsts[i])+I(rank)
-		if n <= 2 && at+2 <= len(outA) { // the next key overwrites what is too much
-			outA[at], outA[at+1], outB[at], outB[at+1] = I(i), I(i), first, first+1
-		} else {
-			for k := range n {
-				outA[at+k], outB[at+k] = I(i), first+I(k)
-			}
-		}
-		at += n
 	}
 }

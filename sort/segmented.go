@@ -14,7 +14,8 @@ import (
 )
 
 // Segmented is [Keys] within each segment keys[offsets[i]:offsets[i+1]].
-// offsets rises from 0 to len(keys). Short segments are batched, and long ones use every worker.
+// offsets rises to len(keys), and keys before offsets[0] stay as they are.
+// Short segments are batched, and long ones use every worker.
 func Segmented[K cmp.Ordered, I op.Integer](p policy.Policy, keys []K, offsets []I) error {
 	return sortSegments(p, request{name: "sort.Segmented", unstable: true}, keys, make([]struct{}, len(keys)), offsets)
 }
@@ -53,11 +54,13 @@ func sortSegments[K cmp.Ordered, V any, I op.Integer](p policy.Policy, r request
 	}
 	all := radix.Columns[K, V]{Keys: keys, Vals: vals}
 	shared := max(leafLen(), len(keys)/(4*p.Workers())) // the length above which workers share a segment
-	job := policy.Job{Name: r.name, N: len(keys) + len(offsets) - 1, TileSize: tiling.Size()}
+	job := policy.Job{Name: r.name, N: segments.Steps(offsets), TileSize: tiling.Size()}
 	long := make([]radix.Columns[K, V], job.Tiles()) // a tile can end only one
 	if err := p.Run(job, func(t policy.Tile) {
 		pt := part[K, V]{order: r.order()}
-		for i, last := segments.EndedBefore(offsets, t.Lo), segments.EndedBefore(offsets, t.Hi); i < last; i++ {
+		first, _ := segments.After(offsets, t.Lo)
+		last, _ := segments.After(offsets, t.Hi)
+		for i := first; i < last; i++ {
 			switch pt.dst = all.Slice(int(offsets[i]), int(offsets[i+1])); {
 			case pt.len() < 2:
 			case pt.len() > shared:

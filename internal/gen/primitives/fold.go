@@ -73,6 +73,12 @@ func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 	VBLENDVPS(mask, s.masked(index, mask), last, last)
 	o.applyTo(acc, last, acc)
 
+	foldLanes(o, acc)
+	return acc
+}
+
+// foldLanes leaves the fold of acc's lanes in lane 0.
+func foldLanes(o operator, acc reg.VecVirtual) {
 	upper := YMM()
 	VPERM2I128(U8(1), acc, acc, upper)
 	o.applyTo(acc, upper, acc)
@@ -80,7 +86,6 @@ func foldRange(o operator, s source, index, end reg.Register) reg.VecVirtual {
 		VPSRLDQ(U8(bytes), acc, upper)
 		o.applyTo(acc, upper, acc)
 	}
-	return acc
 }
 
 // foldStreams folds most of count elements into acc, reading four parts of

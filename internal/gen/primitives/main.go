@@ -1,7 +1,8 @@
-// Command primitives writes the AVX2 and AVX-512 routines of package kernel.
+// Command primitives writes the AVX2 and AVX-512 routines of package kernel, or with -pkg masks, of that one.
 package main
 
 import (
+	"flag"
 	"fmt"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -10,6 +11,15 @@ import (
 
 func main() {
 	build.ConstraintExpr("amd64,!purego")
+	if flag.Parse(); flag.Lookup("pkg").Value.String() == "masks" {
+		maskedRoutines()
+	} else {
+		kernelRoutines()
+	}
+	build.Generate()
+}
+
+func kernelRoutines() {
 	for _, e := range elements {
 		for _, name := range []string{"Sum", "Min", "Max"} {
 			if name == "Sum" && e.class == signed {
@@ -47,7 +57,6 @@ func main() {
 	positions(elements[1])
 	wide{elements[1]}.positions()
 	streamCopy()
-	build.Generate()
 }
 
 // function starts a routine whose signature names its element type as %[1]s.

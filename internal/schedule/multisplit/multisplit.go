@@ -133,6 +133,9 @@ type Stripe struct {
 	places   []int
 }
 
+// Start returns the index of the stripe's first element.
+func (s Stripe) Start() int { return s.lo }
+
 // Chunks hands out the stripe's bucket numbers in order.
 func (s Stripe) Chunks(use func(lo int, ids []uint16)) {
 	s.chunksWhile(func(lo int, ids []uint16) bool {

@@ -5,15 +5,16 @@ package segments
 import (
 	"sort"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
 
-// CheckOffsets refuses offsets that do not rise from 0 to n, the length of the named slice.
+// CheckOffsets refuses offsets that do not rise to n, the length of the named slice.
 func CheckOffsets[I op.Integer](p policy.Policy, fn string, offsets []I, name string, n int) error {
-	if err := CheckRising(p, fn, offsets); err != nil {
+	if err := CheckOrder(p, fn, offsets); err != nil {
 		return err
 	}
 	return CheckLast(fn, len(offsets)-1, offsets[len(offsets)-1], name, n)
@@ -27,8 +28,16 @@ func CheckLast[I op.Integer](fn string, index int, last I, name string, n int) e
 	return nil
 }
 
-// CheckRising refuses offsets that do not rise from 0.
-func CheckRising[I op.Integer](p policy.Policy, fn string, offsets []I) (err error) {
+// CheckRising is CheckOrder for a GPU, on which offsets must start at 0.
+func CheckRising[I op.Integer](p policy.Policy, fn string, offsets []I) error {
+	if err := CheckOrder(p, fn, offsets); err != nil || offsets[0] == 0 {
+		return err
+	}
+	return backend.Unsupported(fn, "offsets[0] is %d, not 0: subtract it from each, or use policy.Par", offsets[0])
+}
+
+// CheckOrder refuses offsets that are negative or fall.
+func CheckOrder[I op.Integer](p policy.Policy, fn string, offsets []I) (err error) {
 	if len(offsets) == 0 {
 		return check.Invalid(fn, "len(offsets) is 0, but it needs an entry for each segment and one more")
 	}
@@ -39,8 +48,8 @@ func CheckRising[I op.Integer](p policy.Policy, fn string, offsets []I) (err err
 		return err
 	}
 	switch {
-	case offsets[0] != 0:
-		return check.Invalid(fn, "offsets[0] is %d, not 0", offsets[0])
+	case offsets[0] < 0:
+		return check.Invalid(fn, "offsets[0] is %d, which is negative", offsets[0])
 	case fall >= 0:
 		return check.Invalid(fn, "offsets[%d] is %d, below offsets[%d], which is %d", fall, offsets[fall], fall-1, offsets[fall-1])
 	}
@@ -56,8 +65,15 @@ func firstFall[I op.Integer](offsets []I, lo, hi int) int {
 	return -1
 }
 
-// EndedBefore returns how many segments end within the given number of steps
-// along the path that takes a step for each element and each segment's end.
-func EndedBefore[I op.Integer](offsets []I, steps int) int {
-	return sort.Search(len(offsets)-1, func(i int) bool { return int(offsets[i+1])+i >= steps })
+// Steps returns the length of the path that takes a step for each element of the segments and each segment's end.
+func Steps[I op.Integer](offsets []I) int {
+	last := len(offsets) - 1
+	return int(offsets[last]-offsets[0]) + last
+}
+
+// After returns the segment and the element that come after so many steps of that path.
+func After[I op.Integer](offsets []I, steps int) (segment, element int) {
+	steps += int(offsets[0])
+	segment = sort.Search(len(offsets)-1, func(i int) bool { return int(offsets[i+1])+i >= steps })
+	return segment, steps - segment
 }

@@ -1,0 +1,250 @@
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/godpp/godpp/bitmap"
+	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/compact"
+	"github.com/godpp/godpp/hashmap"
+	"github.com/godpp/godpp/internal/testkit"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/sort"
+	"github.com/godpp/godpp/vector"
+)
+
+// TPC-H's queries 1, 3 and 6, on tables with the proportions and selectivities of its own. Dates are days from 1992.
+const (
+	lastOrderDay, today = 2405, 1263
+	q1Day, q3Day        = 2436, 1169
+	q6From, q6To        = 731, 1096
+)
+
+type warehouse struct {
+	customerKey []int64
+	segment     []string
+
+	orderKey, orderCustomer []int64
+	orderDay                []int32
+
+	itemOrder                      []int64
+	shipDay                        []int32
+	returnFlag, lineStatus         []byte
+	quantity, price, discount, tax []float64
+}
+
+func newWarehouse(s *testkit.Source, items int) *warehouse {
+	w := new(warehouse)
+	for i := range items / 40 {
+		w.customerKey = append(w.customerKey, int64(i+1))
+		w.segment = append(w.segment, testkit.Pick(s, "AUTOMOBILE", "BUILDING", "FURNITURE", "HOUSEHOLD", "MACHINERY"))
+	}
+	for order := 0; len(w.itemOrder) < items; order++ {
+		key, day := int64(order/8*32+order%8+1), s.Int32N(lastOrderDay+1)
+		w.orderKey, w.orderDay = append(w.orderKey, key), append(w.orderDay, day)
+		w.orderCustomer = append(w.orderCustomer, testkit.Pick(s, w.customerKey...))
+		for range min(1+s.IntN(7), items-len(w.itemOrder)) {
+			w.addItem(s, key, day+1+s.Int32N(121))
+		}
+	}
+	return w
+}
+
+func (w *warehouse) addItem(s *testkit.Source, order int64, shipped int32) {
+	flag, status, quantity := byte('N'), byte('O'), float64(1+s.IntN(50))
+	if shipped+1+s.Int32N(30) <= today {
+		flag = testkit.Pick[byte](s, 'R', 'A')
+	}
+	if shipped <= today {
+		status = 'F'
+	}
+	w.itemOrder, w.shipDay = append(w.itemOrder, order), append(w.shipDay, shipped)
+	w.returnFlag, w.lineStatus = append(w.returnFlag, flag), append(w.lineStatus, status)
+	w.quantity, w.price = append(w.quantity, quantity), append(w.price, quantity*(900+1200*s.Float64()))
+	w.discount, w.tax = append(w.discount, float64(s.IntN(11))/100), append(w.tax, float64(s.IntN(9))/100)
+}
+
+// A q1Row is a group of the pricing summary. Its three averages are sums over its count.
+type q1Row struct {
+	key                                                [2]byte
+	quantity, price, discounted, charge, discount, all float64
+}
+
+func sortQ1(rows []q1Row) []q1Row {
+	slices.SortFunc(rows, func(a, b q1Row) int { return slices.Compare(a.key[:], b.key[:]) })
+	return slices.DeleteFunc(rows, func(r q1Row) bool { return r.all == 0 })
+}
+
+func (w *warehouse) q1(p policy.Policy) ([]q1Row, error) {
+	n := len(w.shipDay)
+	shipped, ids, amount := column.NewBitmap(n), make([]uint8, n), policy.Borrow[float64](p, n)
+	defer amount.Return()
+	firstRows, err := reduce.GroupIDs(p, ids, reduce.Key(w.returnFlag), reduce.Key(w.lineStatus))
+	if err != nil {
+		return nil, err
+	}
+	sums, counts := testkit.Make(5, func(int) []float64 { return make([]float64, len(firstRows)) }), make([]int, len(firstRows))
+	if err := errors.Join(
+		bitmap.Where(p, shipped, w.shipDay, op.LessOrEqual[int32](q1Day)),
+		reduce.SumByIndexMasked(p, sums[0], w.quantity, ids, shipped),
+		reduce.SumByIndexMasked(p, sums[1], w.price, ids, shipped),
+		vector.ForEachRange(p, n, func(lo, hi int) { scale(amount.Data[lo:hi], w.price[lo:hi], w.discount[lo:hi], -1) }),
+		reduce.SumByIndexMasked(p, sums[2], amount.Data, ids, shipped),
+		vector.ForEachRange(p, n, func(lo, hi int) { scale(amount.Data[lo:hi], amount.Data[lo:hi], w.tax[lo:hi], +1) }),
+		reduce.SumByIndexMasked(p, sums[3], amount.Data, ids, shipped),
+		reduce.SumByIndexMasked(p, sums[4], w.discount, ids, shipped),
+		reduce.CountByIndexMasked(p, counts, ids, shipped),
+	); err != nil {
+		return nil, err
+	}
+	return sortQ1(testkit.Make(len(firstRows), func(g int) q1Row {
+		key := [2]byte{w.returnFlag[firstRows[g]], w.lineStatus[firstRows[g]]}
+		return q1Row{key, sums[0][g], sums[1][g], sums[2][g], sums[3][g], sums[4][g], float64(counts[g])}
+	})), nil
+}
+
+// scale sets dst to the amounts with their rates added or taken off.
+func scale(dst, amounts, rates []float64, sign float64) {
+	for i := range dst {
+		dst[i] = amounts[i] * (1 + sign*rates[i])
+	}
+}
+
+func (w *warehouse) q1Plainly() []q1Row {
+	var rows []q1Row
+	for i, day := range w.shipDay {
+		if day > q1Day {
+			continue
+		}
+		key := [2]byte{w.returnFlag[i], w.lineStatus[i]}
+		g := slices.IndexFunc(rows, func(r q1Row) bool { return r.key == key })
+		if g < 0 {
+			g, rows = len(rows), append(rows, q1Row{key: key})
+		}
+		r, discounted := &rows[g], w.price[i]*(1-w.discount[i])
+		*r = q1Row{key, r.quantity + w.quantity[i], r.price + w.price[i], r.discounted + discounted, r.charge + discounted*(1+w.tax[i]), r.discount + w.discount[i], r.all + 1}
+	}
+	return sortQ1(rows)
+}
+
+// q3 returns the keys of the ten unshipped orders with the most revenue. An order's day goes with its key, so that alone is the group.
+func (w *warehouse) q3(p policy.Policy) ([]int64, error) {
+	builders, early, late := column.NewBitmap(len(w.segment)), column.NewBitmap(len(w.orderDay)), column.NewBitmap(len(w.shipDay))
+	if err := errors.Join(
+		bitmap.If(p, builders, w.segment, func(s string) bool { return s == "BUILDING" }),
+		bitmap.Where(p, early, w.orderDay, op.Less[int32](q3Day)),
+		bitmap.Where(p, late, w.shipDay, op.Greater[int32](q3Day)),
+	); err != nil {
+		return nil, err
+	}
+	orders, err := hashmap.SemiJoinMasked[int32](p, nil, w.orderCustomer, w.customerKey, early, builders)
+	if err != nil {
+		return nil, err
+	}
+	keys, revenue := make([]int64, len(orders)), make([]float64, len(orders))
+	if err := vector.Gather(p, keys, w.orderKey, orders); err != nil {
+		return nil, err
+	}
+	items, groups, err := hashmap.JoinMasked[int32](p, nil, nil, w.itemOrder, keys, late, column.Ones(len(keys)))
+	if err != nil {
+		return nil, err
+	}
+	amounts, best, top := make([]float64, len(items)), make([]int32, 10), make([]int64, 10)
+	return top, errors.Join(
+		vector.Transform(p, amounts, items, func(i int32) float64 { return w.price[i] * (1 - w.discount[i]) }),
+		reduce.SumByIndex(p, revenue, amounts, groups),
+		sort.TopKIndices(p, best, revenue),
+		vector.Gather(p, top, keys, best),
+	)
+}
+
+func (w *warehouse) q3Plainly() []int64 {
+	builders, revenue := map[int64]bool{}, map[int64]float64{}
+	for i, key := range w.customerKey {
+		if w.segment[i] == "BUILDING" {
+			builders[key] = true
+		}
+	}
+	var keys []int64
+	for i, key := range w.orderKey {
+		if w.orderDay[i] < q3Day && builders[w.orderCustomer[i]] {
+			revenue[key] = 0
+		}
+	}
+	for i, key := range w.itemOrder {
+		if w.shipDay[i] <= q3Day {
+			continue
+		}
+		if sum, wanted := revenue[key]; wanted {
+			if revenue[key] = sum + w.price[i]*(1-w.discount[i]); sum == 0 {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.SortFunc(keys, func(a, b int64) int { return cmp.Compare(revenue[b], revenue[a]) })
+	return keys[:10]
+}
+
+func (w *warehouse) q6(p policy.Policy) (float64, error) {
+	wanted, also := column.NewBitmap(len(w.shipDay)), column.NewBitmap(len(w.shipDay))
+	if err := errors.Join(
+		bitmap.Where(p, wanted, w.shipDay, op.InRange[int32](q6From, q6To)),
+		bitmap.Where(p, also, w.discount, op.InRange(0.045, 0.075)),
+		bitmap.And(p, wanted, wanted, also),
+		bitmap.Where(p, also, w.quantity, op.Less(24.0)),
+		bitmap.And(p, wanted, wanted, also),
+	); err != nil {
+		return 0, err
+	}
+	items, err := compact.IndicesMasked[int32](p, nil, wanted)
+	if err != nil {
+		return 0, err
+	}
+	return reduce.Transform(p, items, func(i int32) float64 { return w.price[i] * w.discount[i] }, op.Sum[float64]())
+}
+
+func (w *warehouse) q6Plainly() (revenue float64) {
+	for i, day := range w.shipDay {
+		if q6From <= day && day < q6To && 0.045 <= w.discount[i] && w.discount[i] < 0.075 && w.quantity[i] < 24 {
+			revenue += w.price[i] * w.discount[i]
+		}
+	}
+	return revenue
+}
+
+func BenchmarkTPCH(b *testing.B) {
+	w := newWarehouse(testkit.NewSource(1), tableRows)
+	run := func(name string, library func(policy.Policy) error, plain func()) {
+		onTable(b, name, func(*testkit.Source) contest { return contest{library: library, plain: plain} })
+	}
+	run("Q1", func(p policy.Policy) error { return testkit.ErrorOf(w.q1(p)) }, func() { w.q1Plainly() })
+	run("Q3", func(p policy.Policy) error { return testkit.ErrorOf(w.q3(p)) }, func() { w.q3Plainly() })
+	run("Q6", func(p policy.Policy) error { return testkit.ErrorOf(w.q6(p)) }, func() { w.q6Plainly() })
+}
+
+func TestTPCHAgreesWithPlainLoops(t *testing.T) {
+	const items = 200_000
+	w, p := newWarehouse(testkit.NewSource(1), items), policy.Par.WithWorkers(2).WithScratch(new(policy.Scratch))
+	var got []q1Row
+	var err error
+	require.Less(t, testkit.AllocatedBy(func() { got, err = w.q1(p) }), 16*items, "scratch memory included")
+	require.NoError(t, err)
+	want := w.q1Plainly()
+	require.Len(t, got, len(want))
+	for i, r := range want {
+		g := got[i]
+		require.Equal(t, r.key, g.key)
+		require.InEpsilonSlice(t, []float64{r.quantity, r.price, r.discounted, r.charge, r.discount, r.all}, []float64{g.quantity, g.price, g.discounted, g.charge, g.discount, g.all}, 1e-11)
+	}
+	testkit.Yields(t, w.q3Plainly())(w.q3(p))
+	revenue, err := w.q6(p)
+	require.NoError(t, err)
+	require.InEpsilon(t, w.q6Plainly(), revenue, 1e-12)
+}

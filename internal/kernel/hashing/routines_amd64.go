@@ -1,0 +1,18 @@
+//go:build !purego
+
+package hashing
+
+import "github.com/godpp/godpp/internal/base/isa"
+
+// encodeVectors encodes the strings that one vector can load, and lists the places of the others in left.
+// The routines are called directly, so that the arguments can stay on the stack.
+func encodeVectors(width int, codes []byte, keys []string, left []int32) (n int, done bool) {
+	switch {
+	case isa.Active() == isa.Portable:
+		return 0, false
+	case width == 16:
+		return encodeStrings16(codes, keys, left), true
+	default:
+		return encodeStrings32(codes, keys, left), true
+	}
+}

@@ -1,0 +1,122 @@
+package hashing
+
+import (
+	"encoding/binary"
+
+	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel"
+)
+
+// A string that is shorter than its code is padded with zeros, and has its
+// length in the last byte. A longer one has a digest, and digestTag there.
+const digestTag = 0xFF
+
+// OfStrings returns packed strings, whose offsets have been checked, as Keys.
+func OfStrings[O column.Offset](s column.Strings[O]) Keys { return stringKeys{packedStrings[O](s)} }
+
+// A stringColumn is strings in either layout.
+type stringColumn interface {
+	Len() int
+	at(row int) string
+	encode(f *Format, codes []byte, lo, hi int)
+	confirm(f *Format, lo int, rows []int) bool
+}
+
+type stringKeys struct{ stringColumn }
+
+// Width is 32 if that spares many of a sample their digests.
+func (k stringKeys) Width() int {
+	const samples = 61
+	middling := 0
+	for i := range min(samples, k.Len()) {
+		n := len(k.at(i * max(k.Len()/samples, 1)))
+		middling += kernel.Bit(16 <= n && n < 32)
+	}
+	return 16 << kernel.Bit(middling > samples/6)
+}
+
+func (k stringKeys) Encode(f *Format, buffer []byte, lo, hi int) []byte {
+	codes := buffer[:(hi-lo)*f.Width]
+	k.encode(f, codes, lo, hi)
+	return codes
+}
+
+func (k stringKeys) Confirm(f *Format, lo int, rows []int) bool { return k.confirm(f, lo, rows) }
+
+func (k stringKeys) Enumerate(f *Format, lo, hi int) {
+	for row := lo; row < hi; row++ {
+		if key := k.at(row); len(key) >= f.Width {
+			enumerate(f, key)
+		}
+	}
+}
+
+type stringSlice []string
+
+func (s stringSlice) Len() int                                   { return len(s) }
+func (s stringSlice) at(row int) string                          { return s[row] }
+func (s stringSlice) encode(f *Format, codes []byte, lo, hi int) { encodeStrings(f, codes, s[lo:hi]) }
+
+func (s stringSlice) confirm(f *Format, lo int, rows []int) bool {
+	for i, key := range s[lo:][:len(rows)] {
+		if len(key) >= f.Width && key != s[rows[i]] {
+			return false
+		}
+	}
+	return true
+}
+
+type packedStrings[O column.Offset] column.Strings[O]
+
+func (s packedStrings[O]) Len() int          { return column.Strings[O](s).Len() }
+func (s packedStrings[O]) at(row int) string { return column.Strings[O](s).At(row) }
+
+// text views Bytes as a string, which starts with the same two words.
+func (s packedStrings[O]) text() string { return *raw.Pointer[string](&s.Bytes) }
+
+func (s packedStrings[O]) encode(f *Format, codes []byte, lo, hi int) {
+	var keys [Batch]string
+	text, start := s.text(), s.Offsets[lo]
+	for i, end := range s.Offsets[lo+1 : hi+1] {
+		keys[i], start = text[start:end], end
+	}
+	encodeStrings(f, codes, keys[:hi-lo])
+}
+
+func (s packedStrings[O]) confirm(f *Format, lo int, rows []int) bool {
+	text := s.text()
+	for i, row := range rows {
+		if key := text[s.Offsets[lo+i]:s.Offsets[lo+i+1]]; len(key) >= f.Width && key != text[s.Offsets[row]:s.Offsets[row+1]] {
+			return false
+		}
+	}
+	return true
+}
+
+func encodeStrings(f *Format, codes []byte, keys []string) {
+	width := f.Width
+	var left [Batch]int32
+	n, done := encodeVectors(width, codes[:len(keys)*width], keys, left[:len(keys)])
+	if !done {
+		kernel.Warm(keys)
+		for i, key := range keys {
+			encodeString(f, codes[i*width:][:width], key)
+		}
+	}
+	for _, i := range left[:n] {
+		encodeString(f, codes[int(i)*width:][:width], keys[i])
+	}
+}
+
+func encodeString(f *Format, code []byte, key string) {
+	*(*[16]byte)(code), *(*[16]byte)(code[len(code)-16:]) = [16]byte{}, [16]byte{}
+	if len(key) < len(code) {
+		copy(code, key)
+		code[len(code)-1] = byte(len(key))
+		return
+	}
+	f.noteDigest()
+	binary.LittleEndian.PutUint64(code, digest(f, key))
+	code[len(code)-1] = digestTag
+}

@@ -1,0 +1,165 @@
+package reduce
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/masks"
+	"github.com/godpp/godpp/policy"
+)
+
+// An indexedFold combines the elements of each group by an operator on W.
+type indexedFold[W, T any] struct {
+	indexedRows
+	dst   []W
+	src   []T
+	op    kernel.Operator[W]
+	widen func(buffer []W, vals []T) []W // may build its result in buffer, which is as long
+}
+
+func (f indexedFold[W, T]) run() error {
+	// A stripe's own product may be far out of range although the whole is not.
+	if stripes := f.stripes(f.op.Builtin()); stripes > 1 && !isFloatProduct(f.op) {
+		if done, err := f.inStripes(stripes); done || err != nil {
+			return err
+		}
+	}
+	if raw.Overlap(f.dst, f.src) {
+		_, err := f.inStripes(1)
+		return err
+	}
+	if !f.exact {
+		if err := f.checkIDs(); err != nil {
+			return err
+		}
+	}
+	c, release := borrowCells(f.policy, f.op, f.dst)
+	defer release()
+	return f.fill(c, 1)
+}
+
+func isFloatProduct[W any](o kernel.Operator[W]) bool {
+	return kernel.OpcodeOf(o) == kernel.ProdOp && masks.IsFloat[W]()
+}
+
+// inStripes works in scratch memory. It gives up on a float sum that is not finite, which the serial order may keep in range.
+func (f indexedFold[W, T]) inStripes(stripes int) (done bool, err error) {
+	stride, ctx := f.stride(stripes), f.policy.Context()
+	totals := policy.Borrow[W](f.policy, stripes*stride)
+	defer totals.Return()
+	c, release := borrowCells(f.policy, f.op, totals.Data)
+	defer release()
+	if err := f.fill(c, stripes); err != nil {
+		return false, err
+	}
+	var outOfRange atomic.Bool
+	if err := f.policy.Run(f.overGroups(stripes), func(t policy.Tile) {
+		groups := policy.Borrow[int32](f.policy, t.Hi-t.Lo)
+		defer groups.Return()
+		merged := c.slice(t.Lo, t.Hi)
+		for stripe := 1; stripe < stripes && ctx.Err() == nil; stripe++ {
+			merged.absorb(c.slice(stripe*stride+t.Lo, stripe*stride+t.Hi), groups.Data)
+		}
+		if stripes > 1 && masks.IsFloatSum(f.op) && !masks.AllFinite(merged.totals) {
+			outOfRange.Store(true)
+		}
+	}); err != nil || outOfRange.Load() {
+		return false, err
+	}
+	return true, copyTiles(f.policy, f.fn, f.dst, totals.Data)
+}
+
+// fill gives each stripe's cells the totals of its rows.
+func (f indexedFold[W, T]) fill(all cells[W], stripes int) error {
+	empty := f.op.Identity()
+	if f.exact && masks.IsFloatSum(f.op) {
+		empty = negativeZero[W]() // which keeps the sign of a group of -0
+	}
+	return accumulate(f.indexedRows, f.src, stripes, f.op.Builtin(), func(lo, hi int, work func(accumulator[T])) {
+		buffer := policy.Borrow[W](f.policy, min(indexBatch, len(f.src)))
+		defer buffer.Return()
+		c := all.slice(lo, hi)
+		c.reset(empty)
+		work(func(groups []int32, vals []T) { c.add(groups, f.widen(buffer.Data[:len(vals)], vals)) })
+	})
+}
+
+// negativeZero returns -0 in each part of a float or complex type.
+func negativeZero[W any]() W {
+	zero := make([]W, 1)
+	if kernel.IsSingle[W]() {
+		kernel.Fill(raw.Slice[uint32](zero), 1<<31)
+	} else {
+		kernel.Fill(raw.Slice[float64](zero), math.Copysign(0, -1))
+	}
+	return zero[0]
+}
+
+// cells holds running totals.
+type cells[W any] struct {
+	op       kernel.Operator[W]
+	totals   []W
+	residues []W    // for a float32 sum, or else nil
+	started  []bool // for an operator that must not see its identity, or else nil
+}
+
+func borrowCells[W any](p policy.Policy, o kernel.Operator[W], totals []W) (c cells[W], release func()) {
+	c = cells[W]{op: o, totals: totals}
+	switch {
+	case masks.IsFloatSum(o) && kernel.IsSingle[W]():
+		residues := policy.Borrow[W](p, len(totals))
+		c.residues = residues.Data
+		return c, residues.Return
+	case !o.Builtin() || isFloatProduct(o): // in complex numbers, 1 times an infinity is NaN
+		started := policy.Borrow[bool](p, len(totals))
+		c.started = started.Data
+		return c, started.Return
+	default:
+		return c, func() {}
+	}
+}
+
+func (c cells[W]) slice(lo, hi int) cells[W] {
+	if c.totals = c.totals[lo:hi]; c.residues != nil {
+		c.residues = c.residues[lo:hi]
+	}
+	if c.started != nil {
+		c.started = c.started[lo:hi]
+	}
+	return c
+}
+
+func (c cells[W]) reset(empty W) {
+	kernel.Fill(c.totals, empty)
+	clear(c.residues)
+	clear(c.started)
+}
+
+// add combines vals[i] into the total of groups[i].
+func (c cells[W]) add(groups []int32, vals []W) {
+	done := 0
+	if c.started != nil {
+		for i, g := range groups {
+			if !c.started[g] {
+				c.op.Accumulate(c.totals, nil, groups[done:i], vals[done:i])
+				c.totals[g], c.started[g], done = vals[i], true, i+1
+			}
+		}
+	}
+	c.op.Accumulate(c.totals, c.residues, groups[done:], vals[done:])
+}
+
+// absorb adds the totals of the same groups in a later stripe, which it spoils. buffer is as long.
+func (c cells[W]) absorb(later cells[W], buffer []int32) {
+	if later.started != nil {
+		n := kernel.Positions(buffer, later.started)
+		c.add(buffer[:n], later.totals[:kernel.Compress(later.totals, later.totals, later.started, true)])
+		return
+	}
+	for i := range buffer {
+		buffer[i] = int32(i)
+	}
+	c.add(buffer, later.totals)
+}

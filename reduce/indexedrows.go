@@ -1,0 +1,201 @@
+package reduce
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/exec/tiling"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/kernel/masks"
+	"github.com/godpp/godpp/internal/schedule/grouping"
+	"github.com/godpp/godpp/internal/schedule/jobs"
+	"github.com/godpp/godpp/internal/schedule/masked"
+	"github.com/godpp/godpp/op"
+	"github.com/godpp/godpp/policy"
+)
+
+// The schedule of every reduction by index. The rows are cut into stripes, each
+// with a cell for every group, and the stripes are merged in order. Their number
+// depends on lengths alone, since it decides how floats round. Workers beyond
+// that number share a stripe by ranges of groups, which changes no bit.
+const (
+	maxStripes = 128
+	maxRanges  = 16 // each of which reads all the ids of its stripe
+	// rowsPerCell is how many rows make a cell's clearing and merging negligible.
+	rowsPerCell = 16
+	// indexBatch is the most rows whose ids are prepared at once, which keeps them in L1.
+	indexBatch = 512
+)
+
+// indexedRows is what the reductions by index have in common.
+type indexedRows struct {
+	policy policy.Policy
+	fn     string
+	ids    idColumn
+	mask   column.Bitmap // of the rows that count
+	groups int
+	exact  bool // the ids are known to be in range, and every group to have a row
+}
+
+// checkIndexed refuses arguments of unequal length, and a dst that overlaps one.
+func checkIndexed[W, T any, I op.Integer](p policy.Policy, fn string, dst []W, src []T, ids []I, mask column.Bitmap) (indexedRows, error) {
+	return indexedRows{policy: p, fn: fn, ids: idsOf(ids), mask: mask, groups: len(dst)}, check.First(
+		jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("ids", ids)),
+		check.SameLen(fn, "src", src, "ids", ids),
+		masked.CheckInput(p, fn, "mask", mask, "ids", len(ids), dst),
+		check.Disjoint(fn, "dst", dst, "src", src),
+		check.Disjoint(fn, "dst", dst, "ids", ids),
+	)
+}
+
+// stripes returns the number of stripes. Together they have at most a cell for every two rows, if there are several.
+func (r indexedRows) stripes(builtin bool) int {
+	n, shortest := r.mask.Len, 4*tiling.Size()
+	if !builtin {
+		shortest = tiling.CallbackSize[byte](n)
+	}
+	perGroup := n / max(r.groups, 1)
+	most := min(max(perGroup/rowsPerCell, min(perGroup/2, 4)), n/shortest, maxStripes)
+	return 1 << (bits.Len(uint(max(most, 1))) - 1)
+}
+
+// stride returns how far apart the stripes' cells are, so that no two share a cache line.
+func (r indexedRows) stride(stripes int) int {
+	return r.groups + min(kernel.CacheLine, r.mask.Len/stripes/8)*kernel.Bit(stripes > 1)
+}
+
+// overGroups returns the job that visits each group's cell in every stripe.
+func (r indexedRows) overGroups(stripes int) policy.Job {
+	return policy.Job{Name: r.fn, N: r.groups, TileSize: max(tiling.Size()/stripes, 1), MinPerWorker: tiling.MinPerWorker() / stripes}
+}
+
+// checkIDs refuses the first id that counts and is out of range.
+func (r indexedRows) checkIDs() error {
+	row, err := jobs.Find(r.policy, jobs.Builtin[int32](r.fn, r.mask.Len), func(lo, hi int) int { return r.ids.firstOutside(lo, hi, r.groups, r.mask) })
+	if row < 0 {
+		return err
+	}
+	return check.Invalid(r.fn, "ids[%d] is %v, outside [0, len(dst)), which is [0, %d)", row, r.ids.at(row), r.groups)
+}
+
+// An accumulator adds a batch of elements to the cells of their groups.
+type accumulator[T any] func(groups []int32, vals []T)
+
+// A task has the cells [lo, hi), which are those of a range of groups in one stripe.
+// It prepares them, and calls work with their accumulator, whose groups are counted from lo.
+type task[T any] func(lo, hi int, work func(accumulator[T]))
+
+// accumulate gives every row that counts to an accumulator, in order, and refuses an id that is out of range.
+func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do task[T]) error {
+	p := r.policy
+	workers := min(p.Workers(), max(len(src)/tiling.MinPerWorker(), 1))
+	ranges := max(min(workers/stripes, maxRanges, r.groups), r.groups/math.MaxInt32+1)
+	if !builtin {
+		workers = p.Workers()
+	}
+	if ranges > 1 && !r.exact { // a range takes an id outside it for another's
+		if err := r.checkIDs(); err != nil {
+			return err
+		}
+	}
+	var outside atomic.Bool
+	err := p.WithWorkers(workers).Run(policy.Job{Name: r.fn, N: stripes * ranges, TileSize: 1}, func(t policy.Tile) {
+		stripe := t.Index / ranges
+		rows, groups, base := share(len(src), stripes, stripe), share(r.groups, ranges, t.Index%ranges), stripe*r.stride(stripes)
+		do(base+groups.lo, base+groups.hi, func(add accumulator[T]) {
+			if !feed(r, src, rows, groups, add) {
+				outside.Store(true)
+			}
+		})
+	})
+	if err == nil && outside.Load() {
+		return r.checkIDs()
+	}
+	return err
+}
+
+// feed gives add those of the rows that count and are in the groups. It reports false for an id that is out of range.
+func feed[T any](r indexedRows, src []T, rows, groups span, add accumulator[T]) bool {
+	p, size, width := r.policy, min(indexBatch, tiling.SizeFor[T]()), groups.hi-groups.lo
+	keptIDs, keptVals, flags := policy.Borrow[int32](p, size), policy.Borrow[T](p, size), policy.Borrow[bool](p, size)
+	defer keptIDs.Return()
+	defer keptVals.Return()
+	defer flags.Return()
+	for lo, ctx := rows.lo, p.Context(); lo < rows.hi && ctx.Err() == nil; lo += size {
+		hi := min(lo+size, rows.hi)
+		ids, vals := r.ids.from(keptIDs.Data[:hi-lo], lo, groups.lo), src[lo:hi]
+		if r.mask.Bytes != nil || width < r.groups {
+			keep := masks.Flags(flags.Data[:hi-lo], r.mask, lo)
+			if width < r.groups {
+				keepBelow(keep, ids, width)
+			}
+			ids = keptIDs.Data[:kernel.Compress(keptIDs.Data, ids, keep, true)]
+			if vals = vals[:len(ids)]; raw.SizeOf[T]() > 0 {
+				vals = keptVals.Data[:kernel.Compress(keptVals.Data, src[lo:hi], keep, true)]
+			}
+		}
+		if !r.exact && len(ids) > 0 && uint(kernel.Greatest(raw.Slice[uint32](ids))) >= uint(width) {
+			return false
+		}
+		add(ids, vals)
+	}
+	return true
+}
+
+// A span is the indices [lo, hi).
+type span struct{ lo, hi int }
+
+// share returns one of so many nearly equal parts of [0, n).
+func share(n, parts, part int) span {
+	start := func(part int) int { return n/parts*part + min(part, n%parts) }
+	return span{start(part), start(part + 1)}
+}
+
+func keepBelow(keep []bool, groups []int32, limit int) {
+	for i, g := range groups {
+		keep[i] = kernel.Bit(keep[i])&kernel.Bit(uint32(g) < uint32(limit)) != 0
+	}
+}
+
+// An idColumn hides the type of the ids, so that the schedule is compiled once for all of them.
+type idColumn interface {
+	// from returns id-first for len(buffer) rows from lo on, or a negative number where an
+	// int32 cannot hold that. It may build them in buffer.
+	from(buffer []int32, lo, first int) []int32
+	// firstOutside returns the place from lo of the first id under the mask that is outside [0, groups), or -1.
+	firstOutside(lo, hi, groups int, mask column.Bitmap) int
+	at(row int) any
+}
+
+type idSlice[I op.Integer] []I
+
+func idsOf[I op.Integer](ids []I) idColumn { return idSlice[I](ids) }
+
+func (s idSlice[I]) at(row int) any { return s[row] }
+
+func (s idSlice[I]) from(buffer []int32, lo, first int) []int32 {
+	switch ids := s[lo:][:len(buffer)]; {
+	case first == 0 && raw.SizeOf[I]() == 4:
+		return raw.Slice[int32](ids)
+	case first == 0 && (raw.SizeOf[I]() < 4 || kernel.Greatest(raw.Slice[uint64](ids)) <= math.MaxInt32):
+		grouping.Convert(buffer, ids)
+	default:
+		for i, id := range ids {
+			buffer[i] = int32(min(uint64(id)-uint64(first), math.MaxUint32))
+		}
+	}
+	return buffer
+}
+
+func (s idSlice[I]) firstOutside(lo, hi, groups int, mask column.Bitmap) int {
+	for i, id := range s[lo:hi] {
+		if uint64(id) >= uint64(groups) && mask.At(lo+i) {
+			return i
+		}
+	}
+	return -1
+}
