@@ -95,7 +95,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"differ in precision":                  fft.ForwardReal(p, make([]complex64, 7), x),
 		"pair float32 with complex64":          fft.ForwardReal(p, z[:2], []float32{1, 2}),
 		"the convolution of 12 and 12 element": fft.Convolve(p, z, src, src),
-		"dst overlaps b":                       fft.Convolve(p, z, src, z[:2]),
+		"overlaps b (2 elements)":              fft.Convolve(p, z, src, z[:2]),
 	} {
 		testkit.Invalid(t, err, "fft.", words)
 	}
