@@ -91,9 +91,7 @@ type rowLists struct {
 func (r *rowLists) toFirstRows(ids []int32) {
 	for _, table := range [][]int32{r.starts.Data, r.rows.Data} {
 		if len(table) > 0 {
-			for i, id := range ids {
-				ids[i] = table[id&^(id>>31)] | id>>31
-			}
+			grouping.Translate(ids, table)
 		}
 	}
 }
@@ -108,10 +106,8 @@ func (r *rowLists) list(l grouping.Lender, fn string, ids, rows []int32) error {
 	if err := p.Run(jobs.Builtin[int32](fn, len(ids)), func(t policy.Tile) {
 		if rows != nil {
 			copy(r.rows.Data[t.Lo:t.Hi], rows[t.Lo:])
-			return
-		}
-		for i := t.Lo; i < t.Hi; i++ {
-			r.rows.Data[i] = int32(i)
+		} else {
+			countFrom(r.rows.Data[t.Lo:t.Hi], int32(t.Lo))
 		}
 	}); err != nil || unique {
 		return err

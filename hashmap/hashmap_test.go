@@ -52,6 +52,9 @@ func checkJoins[K comparable](c testkit.Case, key func(int) K) {
 	if c.IntN(2) == 0 {
 		numbersB = c.Perm(testkit.Pick(c.Source, len(numbersB), c.N))
 	}
+	if c.IntN(3) == 0 {
+		slices.Sort(numbersB)
+	}
 	a, b := testkit.Make(n, func(i int) K { return key(numbersA[i]) }), testkit.Make(len(numbersB), func(i int) K { return key(numbersB[i]) })
 	p, maskA, maskB := c.Policy, column.Ones(len(a)), column.Ones(len(b))
 	if c.IntN(2) == 0 {
@@ -95,6 +98,8 @@ func checkJoins[K comparable](c testkit.Case, key func(int) K) {
 func TestJoinsAgainstAMap(t *testing.T) {
 	testkit.Check(t, func(c testkit.Case) {
 		checkJoins(c, func(x int) int16 { return int16(x) })
+		first, step := testkit.Pick[int64](c.Source, 0, -9, math.MaxInt64-9), testkit.Pick[int64](c.Source, 1, -3, 1<<40)
+		checkJoins(c, func(x int) int64 { return first + int64(x)*step })
 		checkJoins(c, c.Words())
 		if c.IntN(2) == 0 {
 			checkJoins(c, func(x int) float64 { return []float64{1, 0, math.Copysign(0, -1), math.NaN(), 1, 1}[x%6] * float64(x) })

@@ -17,7 +17,7 @@ import (
 // It builds a [Table] of b, which should be the shorter, and must have fewer than 2^31 keys. It counts the
 // pairs before it writes one, and refuses a result that is larger than the machine's memory.
 // Work is shared by inputs and pairs together, so one key with many copies uses every
-// core. Scratch memory is the table, and 4 bytes for each key of a, or 8 if keys repeat in b.
+// core. Scratch memory is the table, and 5 bytes for each key of a, or 8 if keys repeat in b.
 func Join[I op.Integer, K comparable](p policy.Policy, dstA, dstB []I, a, b []K) ([]I, []I, error) {
 	return join(p, "hashmap.Join", dstA, dstB, a, b, column.Ones(len(a)), column.Ones(len(b)), false)
 }
@@ -40,22 +40,22 @@ func LeftJoinMasked[I op.Integer, K comparable](p policy.Policy, dstA, dstB []I,
 // SemiJoin returns, in order, the indices of the keys of a that are in b, as by append(dst[:0], ...).
 // dst overlaps nothing, and I holds every index of a. b is as for [Join]. Scratch memory is its table, and a byte for each key of a.
 func SemiJoin[I op.Integer, K comparable](p policy.Policy, dst []I, a, b []K) ([]I, error) {
-	return filter(p, "hashmap.SemiJoin", dst, a, b, column.Ones(len(a)), column.Ones(len(b)), true)
+	return filter(p, "hashmap.SemiJoin", dst, a, b, column.Ones(len(a)), column.Ones(len(b)), isFound)
 }
 
 // SemiJoinMasked is [SemiJoin] with masks as for [JoinMasked].
 func SemiJoinMasked[I op.Integer, K comparable](p policy.Policy, dst []I, a, b []K, maskA, maskB column.Bitmap) ([]I, error) {
-	return filter(p, "hashmap.SemiJoinMasked", dst, a, b, maskA, maskB, true)
+	return filter(p, "hashmap.SemiJoinMasked", dst, a, b, maskA, maskB, isFound)
 }
 
 // AntiJoin returns the indices of a that [SemiJoin] does not.
 func AntiJoin[I op.Integer, K comparable](p policy.Policy, dst []I, a, b []K) ([]I, error) {
-	return filter(p, "hashmap.AntiJoin", dst, a, b, column.Ones(len(a)), column.Ones(len(b)), false)
+	return filter(p, "hashmap.AntiJoin", dst, a, b, column.Ones(len(a)), column.Ones(len(b)), isFound.Not())
 }
 
 // AntiJoinMasked returns the indices of a that [SemiJoinMasked] does not. So it keeps the nulls of a, as SQL's NOT EXISTS does.
 func AntiJoinMasked[I op.Integer, K comparable](p policy.Policy, dst []I, a, b []K, maskA, maskB column.Bitmap) ([]I, error) {
-	return filter(p, "hashmap.AntiJoinMasked", dst, a, b, maskA, maskB, false)
+	return filter(p, "hashmap.AntiJoinMasked", dst, a, b, maskA, maskB, isFound.Not())
 }
 
 func join[I op.Integer, K comparable](p policy.Policy, fn string, dstA, dstB []I, a, b []K, maskA, maskB column.Bitmap, left bool) ([]I, []I, error) {
@@ -71,8 +71,8 @@ func join[I op.Integer, K comparable](p policy.Policy, fn string, dstA, dstB []I
 	return j.pairs(&t)
 }
 
-// filter returns the indices of a for which having a match is want.
-func filter[I op.Integer, K comparable](p policy.Policy, fn string, dst []I, a, b []K, maskA, maskB column.Bitmap, want bool) ([]I, error) {
+// filter returns the indices of a whose groups in b pass test.
+func filter[I op.Integer, K comparable](p policy.Policy, fn string, dst []I, a, b []K, maskA, maskB column.Bitmap, test kernel.Interval[int32]) ([]I, error) {
 	queries, known, room := side[K]{"a", "maskA", a, maskA}, side[K]{"b", "maskB", b, maskB}, check.Room(dst, len(a))
 	if err := check.First(jobs.Reach(p, fn, jobs.Slice("dst", dst)), queries.check(p, fn), known.check(p, fn), known.checkIndexable(fn)); err != nil {
 		return nil, err
@@ -91,10 +91,7 @@ func filter[I op.Integer, K comparable](p policy.Policy, fn string, dst []I, a, 
 		ids := policy.Borrow[int32](p, tile.Hi-tile.Lo)
 		defer ids.Return()
 		t.find(p, ids.Data, queries, tile.Lo)
-		flags := keep.Data[tile.Lo:tile.Hi]
-		for i, id := range ids.Data {
-			flags[i] = kernel.Bit(id >= 0) == kernel.Bit(want)
-		}
+		test.Mark(keep.Data[tile.Lo:tile.Hi], ids.Data)
 	}); err != nil {
 		return nil, err
 	}

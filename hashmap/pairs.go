@@ -62,16 +62,22 @@ func (j *joiner[I, K]) pairs(t *Table[K]) (_, _ []I, err error) {
 // toOne joins to a table in which no key repeats, so that no tile has more pairs than keys.
 func (j *joiner[I, K]) toOne(t *Table[K], rows []int32) error {
 	p, job := j.policy, grouping.Tiles(j.fn, len(rows))
-	loan := policy.Borrow[int](p, job.Tiles()+1)
+	loan, found := policy.Borrow[int](p, job.Tiles()+1), policy.Borrow[bool](p, len(rows))
 	defer loan.Return()
+	defer found.Return()
 	starts := loan.Data // of each tile's pairs
 	if err := p.Run(job, func(tile policy.Tile) {
-		own := rows[tile.Lo:tile.Hi]
-		t.find(p, own, j.a, tile.Lo)
-		t.toFirstRows(own)
-		if starts[tile.Index+1] = len(own); !j.left && kernel.Least(own) < 0 {
-			starts[tile.Index+1] = countFound(own)
+		buffer := policy.Borrow[int32](p, tile.Hi-tile.Lo)
+		defer buffer.Return()
+		ids, own := buffer.Data, rows[tile.Lo:tile.Hi]
+		if t.find(p, ids, j.a, tile.Lo); j.left || kernel.Least(ids) >= 0 {
+			copy(own, ids)
+		} else {
+			isFound.Mark(found.Data[tile.Lo:tile.Hi], ids)
+			own = own[:kernel.Compress(own, ids, found.Data[tile.Lo:tile.Hi], true)]
 		}
+		t.toFirstRows(own)
+		starts[tile.Index+1] = len(own)
 	}); err != nil {
 		return err
 	}
@@ -84,29 +90,23 @@ func (j *joiner[I, K]) toOne(t *Table[K], rows []int32) error {
 	}
 	return p.Run(job, func(tile policy.Tile) {
 		lo, hi := starts[tile.Index], starts[tile.Index+1]
-		listFound(j.dstA[lo:hi], j.dstB[lo:hi], rows[tile.Lo:tile.Hi], tile.Lo)
+		grouping.Convert(j.dstB[lo:hi], rows[tile.Lo:][:hi-lo])
+		if hi-lo == tile.Hi-tile.Lo {
+			countFrom(j.dstA[lo:hi], I(tile.Lo))
+			return
+		}
+		jobs.WithPlaces(p, tile, jobs.Stored(found.Data), func(places []int32) {
+			for i, place := range places {
+				j.dstA[lo+i] = I(tile.Lo + int(place))
+			}
+		})
 	})
 }
 
-func countFound(rows []int32) (n int) {
-	for _, row := range rows {
-		n += kernel.Bit(row >= 0)
-	}
-	return n
-}
-
-// listFound fills outA and outB from the rows that were found for the keys from the given one on, or from all if there is room.
-func listFound[I op.Integer](outA, outB []I, rows []int32, first int) {
-	if len(outA) == len(rows) {
-		for i := range outA {
-			outA[i] = I(first + i)
-		}
-		grouping.Convert(outB, rows)
-		return
-	}
-	for i, n := 0, 0; n < len(outA); i++ {
-		outA[n], outB[n] = I(first+i), I(rows[i])
-		n += kernel.Bit(rows[i] >= 0)
+// countFrom sets dst to first, first+1 and so on.
+func countFrom[I op.Integer](dst []I, first I) {
+	for i := range dst {
+		dst[i] = first + I(i)
 	}
 }
 
@@ -131,13 +131,11 @@ func (j *joiner[I, K]) toMany(t *Table[K], firsts []int32) error {
 	}
 	return p.Run(jobs.Builtin[I](j.fn, path.Steps()), func(tile policy.Tile) {
 		s := path.Stretch(tile)
-		outB, rows := j.dstB[s.Lo:s.Hi], t.rows.Data
-		places := policy.Borrow[int32](p, len(outB))
+		places := policy.Borrow[int32](p, s.Hi-s.Lo)
 		defer places.Return()
 		segments.ListPairs(j.dstA[s.Lo:s.Hi], places.Data, firsts, counts.Data, s.Input, s.Rank)
-		for i, place := range places.Data {
-			outB[i] = I(rows[place&^(place>>31)] | place>>31)
-		}
+		grouping.Translate(places.Data, t.rows.Data)
+		grouping.Convert(j.dstB[s.Lo:], places.Data)
 	})
 }
 

@@ -9,8 +9,11 @@
 package hashmap
 
 import (
+	"math"
+
 	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/masks"
 	"github.com/godpp/godpp/internal/schedule/grouping"
@@ -121,11 +124,9 @@ func (t *Table[K]) check(fn string) error {
 func (t *Table[K]) find(p policy.Policy, ids []int32, queries side[K], lo int) {
 	t.index.Find(p, ids, grouping.Queries(queries.keys), lo)
 	if queries.mask.Bytes != nil {
-		flags := policy.Borrow[bool](p, len(ids))
-		defer flags.Return()
-		for i, counts := range masks.Flags(flags.Data, queries.mask, lo) {
-			ids[i] |= int32(kernel.Bit(counts) - 1)
-		}
+		aligned := policy.Borrow[byte](p, masks.ByteLen(len(ids)))
+		defer aligned.Return()
+		masks.Widen(ids, raw.Slice[uint32](ids), masks.Aligned(aligned.Data, queries.mask, lo, lo+len(ids)), -1)
 	}
 	if known := t.keys.Data; known != nil {
 		for i, id := range ids {
@@ -135,6 +136,9 @@ func (t *Table[K]) find(p policy.Policy, ids []int32, queries side[K], lo int) {
 		}
 	}
 }
+
+// isFound is the test for an id that is not -1.
+var isFound = kernel.NewInterval[int32](0, math.MaxInt32, true)
 
 // A side is a column of keys, and a mask of the rows that take part.
 type side[K comparable] struct {

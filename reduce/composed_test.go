@@ -20,7 +20,7 @@ func checkGroupBy[T comparable](c testkit.Case, vals []T, o op.Op[T]) {
 }
 
 func groupNumbers(c testkit.Case, n int) []int {
-	return testkit.Small[int](c.Source, n, testkit.Pick(c.Source, 1, 7, 300, 1<<30))
+	return c.Keys(n)
 }
 
 func TestGroupByStructKeys(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 // The results are built as by append(dstKeys[:0], ...) and append(dstVals[:0], ...),
 // and may be keys[:0] and vals[:0].
 //
-// It is [DictionaryEncode] and then [ByIndex], and costs what they do, and 4 bytes
-// of scratch memory a row. For several aggregates or key columns, start from [GroupIDs].
+// The work is as for [GroupIDs], from which to start for several aggregates or key columns.
+// So is scratch memory, with a copy of vals and 4 bytes a row more at most.
 func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
 	const fn = "reduce.GroupBy"
 	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
@@ -34,12 +34,25 @@ func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, key
 	if p.IsGPU() {
 		return byKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, nil, operator)
 	}
-	if len(keys) <= math.MaxInt32 {
-		return groupBy[int32](p, fn, dstKeys, dstVals, keys, vals, operator)
+	split := &splitValues[K, T]{firstKeys: firstKeys[K]{policy: p, fn: fn, keys: keys, dst: dstKeys}, op: operator, vals: vals, totals: dstVals}
+	defer split.release()
+	done, err := grouping.Aggregate(p, fn, grouping.Single(keys), split)
+	if done && err == nil {
+		err = split.finish()
 	}
-	return groupBy[int](p, fn, dstKeys, dstVals, keys, vals, operator)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case done:
+		return split.dst, split.totals, nil
+	case len(keys) <= math.MaxInt32:
+		return groupBy[int32](p, fn, dstKeys, dstVals, keys, vals, operator)
+	default:
+		return groupBy[int](p, fn, dstKeys, dstVals, keys, vals, operator)
+	}
 }
 
+// groupBy numbers the rows, and then reduces by index.
 func groupBy[I op.Integer, K comparable, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, o kernel.Operator[T]) ([]K, []T, error) {
 	ids := policy.Borrow[I](p, len(keys))
 	defer ids.Return()
@@ -98,11 +111,11 @@ func checkDistinct[K any](p policy.Policy, fn string, dst, keys []K) error {
 }
 
 func encode[I op.Integer, K comparable](p policy.Policy, fn string, ids []I, dst, keys []K) ([]K, error) {
-	firsts := &firstKeys[K]{policy: p, keys: keys, dst: dst}
-	defer func() { firsts.staged.Return() }()
+	firsts := &firstKeys[K]{policy: p, fn: fn, keys: keys, dst: dst}
+	defer firsts.release()
 	_, err := grouping.Number(p, fn, ids, grouping.Single(keys), firsts)
-	if staged := firsts.staged.Data; err == nil && staged != nil {
-		err = copyTiles(p, fn, firsts.dst, staged)
+	if err == nil {
+		err = firsts.finish()
 	}
 	if err != nil {
 		return nil, err
@@ -113,6 +126,7 @@ func encode[I op.Integer, K comparable](p policy.Policy, fn string, ids []I, dst
 // firstKeys collects the key of each group's first row.
 type firstKeys[K any] struct {
 	policy    policy.Policy
+	fn        string
 	keys, dst []K
 	staged    policy.Loan[K] // takes them first, if dst is in keys
 }
@@ -132,6 +146,15 @@ func (f *firstKeys[K]) Put(group int, rows []int) {
 		dst[group+i] = f.keys[row]
 	}
 }
+
+func (f *firstKeys[K]) finish() error {
+	if f.staged.Data == nil {
+		return nil
+	}
+	return copyTiles(f.policy, f.fn, f.dst, f.staged.Data)
+}
+
+func (f *firstKeys[K]) release() { f.staged.Return() }
 
 func copyTiles[T any](p policy.Policy, fn string, dst, src []T) error {
 	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { copy(dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })

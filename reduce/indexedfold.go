@@ -74,8 +74,8 @@ func (f indexedFold[W, T]) inStripes(stripes int) (done bool, err error) {
 // fill gives each stripe's cells the totals of its rows.
 func (f indexedFold[W, T]) fill(all cells[W], stripes int) error {
 	empty := f.op.Identity()
-	if f.exact && masks.IsFloatSum(f.op) {
-		empty = negativeZero[W]() // which keeps the sign of a group of -0
+	if f.exact {
+		empty = neutral(f.op)
 	}
 	return accumulate(f.indexedRows, f.src, stripes, f.op.Builtin(), func(lo, hi int, work func(accumulator[T])) {
 		buffer := policy.Borrow[W](f.policy, min(indexBatch, len(f.src)))
@@ -86,8 +86,11 @@ func (f indexedFold[W, T]) fill(all cells[W], stripes int) error {
 	})
 }
 
-// negativeZero returns -0 in each part of a float or complex type.
-func negativeZero[W any]() W {
+// neutral returns what a total that will get an element starts as. For a float sum that is -0, which changes no sign.
+func neutral[W any](o kernel.Operator[W]) W {
+	if !masks.IsFloatSum(o) {
+		return o.Identity()
+	}
 	zero := make([]W, 1)
 	if kernel.IsSingle[W]() {
 		kernel.Fill(raw.Slice[uint32](zero), 1<<31)

@@ -63,9 +63,10 @@ func (r indexedRows) stripes(builtin bool) int {
 	return 1 << (bits.Len(uint(max(most, 1))) - 1)
 }
 
-// stride returns how far apart the stripes' cells are, so that no two share a cache line.
+// stride returns how far apart the stripes' cells are, so that long ones share no cache line.
+// If there are several, each has a spare cell after its groups.
 func (r indexedRows) stride(stripes int) int {
-	return r.groups + min(kernel.CacheLine, r.mask.Len/stripes/8)*kernel.Bit(stripes > 1)
+	return r.groups + min(kernel.CacheLine, 1+r.mask.Len/stripes/8)*kernel.Bit(stripes > 1)
 }
 
 // overGroups returns the job that visits each group's cell in every stripe.
@@ -85,7 +86,7 @@ func (r indexedRows) checkIDs() error {
 // An accumulator adds a batch of elements to the cells of their groups.
 type accumulator[T any] func(groups []int32, vals []T)
 
-// A task has the cells [lo, hi), which are those of a range of groups in one stripe.
+// A task has the cells [lo, hi), which are those of a range of groups in one stripe, and perhaps its spare.
 // It prepares them, and calls work with their accumulator, whose groups are counted from lo.
 type task[T any] func(lo, hi int, work func(accumulator[T]))
 
@@ -106,8 +107,9 @@ func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do tas
 	err := p.WithWorkers(workers).Run(policy.Job{Name: r.fn, N: stripes * ranges, TileSize: 1}, func(t policy.Tile) {
 		stripe := t.Index / ranges
 		rows, groups, base := share(len(src), stripes, stripe), share(r.groups, ranges, t.Index%ranges), stripe*r.stride(stripes)
-		do(base+groups.lo, base+groups.hi, func(add accumulator[T]) {
-			if !feed(r, src, rows, groups, add) {
+		spare := builtin && stripes > 1 && ranges == 1
+		do(base+groups.lo, base+groups.hi+kernel.Bit(spare), func(add accumulator[T]) {
+			if !feed(r, src, rows, groups, spare, add) {
 				outside.Store(true)
 			}
 		})
@@ -118,8 +120,9 @@ func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do tas
 	return err
 }
 
-// feed gives add those of the rows that count and are in the groups. It reports false for an id that is out of range.
-func feed[T any](r indexedRows, src []T, rows, groups span, add accumulator[T]) bool {
+// feed gives add those of the rows that count and are in the groups. With spare it puts the others in the
+// cell after the groups, which is faster than taking them out. It reports false for an id that is out of range.
+func feed[T any](r indexedRows, src []T, rows, groups span, spare bool, add accumulator[T]) bool {
 	p, size, width := r.policy, min(indexBatch, tiling.SizeFor[T]()), groups.hi-groups.lo
 	keptIDs, keptVals, flags := policy.Borrow[int32](p, size), policy.Borrow[T](p, size), policy.Borrow[bool](p, size)
 	defer keptIDs.Return()
@@ -127,19 +130,15 @@ func feed[T any](r indexedRows, src []T, rows, groups span, add accumulator[T]) 
 	defer flags.Return()
 	for lo, ctx := rows.lo, p.Context(); lo < rows.hi && ctx.Err() == nil; lo += size {
 		hi := min(lo+size, rows.hi)
-		ids, vals := r.ids.from(keptIDs.Data[:hi-lo], lo, groups.lo), src[lo:hi]
-		if r.mask.Bytes != nil || width < r.groups {
-			keep := masks.Flags(flags.Data[:hi-lo], r.mask, lo)
-			if width < r.groups {
-				keepBelow(keep, ids, width)
-			}
-			ids = keptIDs.Data[:kernel.Compress(keptIDs.Data, ids, keep, true)]
-			if vals = vals[:len(ids)]; raw.SizeOf[T]() > 0 {
-				vals = keptVals.Data[:kernel.Compress(keptVals.Data, src[lo:hi], keep, true)]
-			}
-		}
-		if !r.exact && len(ids) > 0 && uint(kernel.Greatest(raw.Slice[uint32](ids))) >= uint(width) {
+		ids, vals := keptIDs.Data[:hi-lo], src[lo:hi]
+		if !r.ids.load(ids, lo, groups, r.mask) && width == r.groups {
 			return false
+		}
+		if !spare && (r.mask.Bytes != nil || width < r.groups) {
+			keep := flags.Data[:hi-lo]
+			kernel.NewInterval(0, int32(width-1), true).Mark(keep, ids)
+			ids = ids[:kernel.Compress(ids, ids, keep, true)]
+			vals = keptVals.Data[:kernel.Compress(keptVals.Data, vals, keep, true)]
 		}
 		add(ids, vals)
 	}
@@ -155,17 +154,11 @@ func share(n, parts, part int) span {
 	return span{start(part), start(part + 1)}
 }
 
-func keepBelow(keep []bool, groups []int32, limit int) {
-	for i, g := range groups {
-		keep[i] = kernel.Bit(keep[i])&kernel.Bit(uint32(g) < uint32(limit)) != 0
-	}
-}
-
 // An idColumn hides the type of the ids, so that the schedule is compiled once for all of them.
 type idColumn interface {
-	// from returns id-first for len(buffer) rows from lo on, or a negative number where an
-	// int32 cannot hold that. It may build them in buffer.
-	from(buffer []int32, lo, first int) []int32
+	// load sets dst from the rows from lo on: to id-groups.lo for one that counts and is in the groups, and otherwise to a number
+	// outside those, which for a row that does not count is their number. It reports whether all that count are in the groups.
+	load(dst []int32, lo int, groups span, mask column.Bitmap) bool
 	// firstOutside returns the place from lo of the first id under the mask that is outside [0, groups), or -1.
 	firstOutside(lo, hi, groups int, mask column.Bitmap) int
 	at(row int) any
@@ -177,18 +170,33 @@ func idsOf[I op.Integer](ids []I) idColumn { return idSlice[I](ids) }
 
 func (s idSlice[I]) at(row int) any { return s[row] }
 
-func (s idSlice[I]) from(buffer []int32, lo, first int) []int32 {
-	switch ids := s[lo:][:len(buffer)]; {
-	case first == 0 && raw.SizeOf[I]() == 4:
-		return raw.Slice[int32](ids)
-	case first == 0 && (raw.SizeOf[I]() < 4 || kernel.Greatest(raw.Slice[uint64](ids)) <= math.MaxInt32):
-		grouping.Convert(buffer, ids)
+func (s idSlice[I]) load(dst []int32, lo int, groups span, mask column.Bitmap) bool {
+	var buffer [indexBatch / 8]byte
+	ids, aligned, width := s[lo:][:len(dst)], masks.Aligned(buffer[:], mask, lo, lo+len(dst)), groups.hi-groups.lo
+	var end uint64 // past the greatest
+	switch size := raw.SizeOf[I](); {
+	case groups.lo == 0 && size == 4:
+		end = masks.Widen(dst, raw.Slice[uint32](ids), aligned, int32(width))
+	case groups.lo == 0 && size == 2:
+		end = masks.Widen(dst, raw.Slice[uint16](ids), aligned, int32(width))
+	case groups.lo == 0 && size == 1:
+		end = masks.Widen(dst, raw.Slice[uint8](ids), aligned, int32(width))
 	default:
-		for i, id := range ids {
-			buffer[i] = int32(min(uint64(id)-uint64(first), math.MaxUint32))
-		}
+		narrowIDs(dst, ids, groups.lo)
+		end = masks.Widen(dst, raw.Slice[uint32](dst), aligned, int32(width))
 	}
-	return buffer
+	return end == 0 || end <= uint64(width) && I(end-1) >= 0 // a negative id has lost its sign
+}
+
+// narrowIDs sets dst to id-first, or to a negative number where an int32 cannot hold that.
+func narrowIDs[I op.Integer](dst []int32, ids []I, first int) {
+	if first == 0 && kernel.Greatest(raw.Slice[uint64](ids)) <= math.MaxInt32 {
+		grouping.Convert(dst, ids)
+		return
+	}
+	for i, id := range ids {
+		dst[i] = int32(min(uint64(id)-uint64(first), math.MaxUint32))
+	}
 }
 
 func (s idSlice[I]) firstOutside(lo, hi, groups int, mask column.Bitmap) int {

@@ -93,9 +93,9 @@ func addToMeans[T op.Real](cells []meanCell, groups []int32, vals []T, scale flo
 type spreadCell struct{ distances, squares, residue, count float64 }
 
 func variances[T op.Real](rows indexedRows, dst []float64, src []T) error {
-	centers := policy.Borrow[float64](rows.policy, len(dst))
+	centers := policy.Borrow[float64](rows.policy, len(dst)+1) // the last is for the spare cell
 	defer centers.Return()
-	if err := means(rows, centers.Data, src); err != nil {
+	if err := means(rows, centers.Data[:len(dst)], src); err != nil {
 		return err
 	}
 	return twice(dst, func(scale float64, set func(group int, x float64, overflowed bool)) error {

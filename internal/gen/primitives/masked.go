@@ -19,6 +19,35 @@ func maskedRoutines() {
 			}
 		}
 	}
+	widen(element{"uint8", 1, unsigned}, VPMOVZXBD)
+	widen(element{"uint16", 2, unsigned}, VPMOVZXWD)
+	widen(element{"uint32", 4, unsigned}, VMOVUPS)
+}
+
+// widen emits a loop that extends eight ids for each byte of a bitmap, puts spare for its zeros, and returns the greatest of the others.
+func widen(e element, extend func(...Op)) {
+	function("widen", e, "func(dst []int32, ids []%[1]s, aligned []byte, spare int32) uint32")
+	o := operator{elements[0], "Max"}
+	dst, ids, aligned, index := emit.Base("dst"), emit.Base("ids"), emit.Base("aligned"), emit.Zero()
+	spare, greatest, bits := o.broadcast("spare"), load(o.neutral()), load(emit.Dwords("laneBits", 8, func(lane int) int { return 1 << lane }))
+	emit.Loop("vectors", index, emit.Length("aligned"), 1, func() {
+		v, keep, rest := YMM(), YMM(), YMM()
+		PREFETCHT0(Mem{Base: ids, Disp: 512 * e.size})
+		VPBROADCASTB(Mem{Base: aligned, Index: index, Scale: 1}, keep)
+		VPAND(bits, keep, keep)
+		VPCMPEQD(bits, keep, keep)
+		extend(Mem{Base: ids}, v)
+		VPAND(keep, v, v)
+		o.applyTo(greatest, v, greatest)
+		VPANDN(spare, keep, rest)
+		VPOR(rest, v, v)
+		VMOVDQU(v, Mem{Base: dst})
+		ADDQ(I8(8*e.size), ids)
+		ADDQ(I8(vectorBytes), dst)
+	})
+	foldLanes(o, greatest)
+	o.storeFirstLane(greatest, emit.Address(ReturnIndex(0)))
+	emit.Finish()
 }
 
 // foldMasked is fold with the neutral element wherever the bitmap has a zero, for a length that the streams share exactly.

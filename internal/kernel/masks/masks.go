@@ -5,6 +5,7 @@ package masks
 //go:generate go run -C ../../gen ./primitives -pkg masks -out ../kernel/masks/vectors_amd64.s -stubs ../kernel/masks/vectors_amd64.go
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -13,7 +14,10 @@ import (
 	"github.com/godpp/godpp/internal/kernel"
 )
 
-var order = binary.LittleEndian
+var (
+	order = binary.LittleEndian
+	ones  = bytes.Repeat([]byte{0xFF}, 256)
+)
 
 // ByteLen returns how many bytes hold n bits.
 func ByteLen(n int) int { return n/8 + kernel.Bit(n%8 != 0) }
@@ -32,7 +36,9 @@ func Aligned(buffer []byte, b column.Bitmap, lo, hi int) []byte {
 	dst, src, shift := buffer[:ByteLen(hi-lo)], Used(b.Slice(lo, hi)), uint(b.Offset+lo)%8
 	switch {
 	case b.Bytes == nil:
-		kernel.Fill(dst, 0xFF)
+		for filled := 0; filled < len(dst); {
+			filled += copy(dst[filled:], ones)
+		}
 		return dst
 	case shift == 0:
 		return src

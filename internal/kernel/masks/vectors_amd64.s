@@ -2341,3 +2341,138 @@ DATA splat64_fff0000000000000<>+8(SB)/8, $0xfff0000000000000
 DATA splat64_fff0000000000000<>+16(SB)/8, $0xfff0000000000000
 DATA splat64_fff0000000000000<>+24(SB)/8, $0xfff0000000000000
 GLOBL splat64_fff0000000000000<>(SB), RODATA|NOPTR, $32
+
+// func widenUint8(dst []int32, ids []uint8, aligned []byte, spare int32) uint32
+// Requires: AVX, AVX2, MMX+
+TEXT ·widenUint8(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ids_base+24(FP), CX
+	MOVQ         aligned_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSS spare+72(FP), Y0
+	VMOVDQU      splat32_0<>+0(SB), Y1
+	VMOVDQU      laneBits<>+0(SB), Y2
+	MOVQ         aligned_len+56(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+	PCALIGN      $0x20
+
+vectors:
+	PREFETCHT0   512(CX)
+	VPBROADCASTB (DX)(BX*1), Y4
+	VPAND        Y2, Y4, Y4
+	VPCMPEQD     Y2, Y4, Y4
+	VPMOVZXBD    (CX), Y3
+	VPAND        Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y1
+	VPANDN       Y0, Y4, Y4
+	VPOR         Y4, Y3, Y3
+	VMOVDQU      Y3, (AX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, AX
+	ADDQ         $+1, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VPERM2I128 $0x01, Y1, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x08, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x04, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VMOVSS     X1, ret+80(FP)
+	VZEROUPPER
+	RET
+
+DATA laneBits<>+0(SB)/8, $0x0000000200000001
+DATA laneBits<>+8(SB)/8, $0x0000000800000004
+DATA laneBits<>+16(SB)/8, $0x0000002000000010
+DATA laneBits<>+24(SB)/8, $0x0000008000000040
+GLOBL laneBits<>(SB), RODATA|NOPTR, $32
+
+// func widenUint16(dst []int32, ids []uint16, aligned []byte, spare int32) uint32
+// Requires: AVX, AVX2, MMX+
+TEXT ·widenUint16(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ids_base+24(FP), CX
+	MOVQ         aligned_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSS spare+72(FP), Y0
+	VMOVDQU      splat32_0<>+0(SB), Y1
+	VMOVDQU      laneBits<>+0(SB), Y2
+	MOVQ         aligned_len+56(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+	PCALIGN      $0x20
+
+vectors:
+	PREFETCHT0   1024(CX)
+	VPBROADCASTB (DX)(BX*1), Y4
+	VPAND        Y2, Y4, Y4
+	VPCMPEQD     Y2, Y4, Y4
+	VPMOVZXWD    (CX), Y3
+	VPAND        Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y1
+	VPANDN       Y0, Y4, Y4
+	VPOR         Y4, Y3, Y3
+	VMOVDQU      Y3, (AX)
+	ADDQ         $+16, CX
+	ADDQ         $+32, AX
+	ADDQ         $+1, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VPERM2I128 $0x01, Y1, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x08, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x04, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VMOVSS     X1, ret+80(FP)
+	VZEROUPPER
+	RET
+
+// func widenUint32(dst []int32, ids []uint32, aligned []byte, spare int32) uint32
+// Requires: AVX, AVX2, MMX+
+TEXT ·widenUint32(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ids_base+24(FP), CX
+	MOVQ         aligned_base+48(FP), DX
+	XORQ         BX, BX
+	VBROADCASTSS spare+72(FP), Y0
+	VMOVDQU      splat32_0<>+0(SB), Y1
+	VMOVDQU      laneBits<>+0(SB), Y2
+	MOVQ         aligned_len+56(FP), SI
+	CMPQ         BX, SI
+	JGE          vectors_done
+	PCALIGN      $0x20
+
+vectors:
+	PREFETCHT0   2048(CX)
+	VPBROADCASTB (DX)(BX*1), Y4
+	VPAND        Y2, Y4, Y4
+	VPCMPEQD     Y2, Y4, Y4
+	VMOVUPS      (CX), Y3
+	VPAND        Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y1
+	VPANDN       Y0, Y4, Y4
+	VPOR         Y4, Y3, Y3
+	VMOVDQU      Y3, (AX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, AX
+	ADDQ         $+1, BX
+	CMPQ         BX, SI
+	JL           vectors
+
+vectors_done:
+	VPERM2I128 $0x01, Y1, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x08, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VPSRLDQ    $0x04, Y1, Y0
+	VPMAXUD    Y0, Y1, Y1
+	VMOVSS     X1, ret+80(FP)
+	VZEROUPPER
+	RET

@@ -38,11 +38,14 @@ type worker[C hashing.Code] struct {
 // tileGroups says that a tile added the groups [lo, hi) to a worker's dictionary.
 type tileGroups struct{ worker, lo, hi int }
 
-// numberFew numbers the rows with a dictionary for each worker, or gives up if one grows too large.
-func numberFew[C hashing.Code](n *numbering) (done bool, err error) {
+// numberFew numbers the rows with a dictionary for each worker, or gives up if one is expected to grow too large, or does.
+func numberFew[C hashing.Code](n *numbering, expected int) (done bool, err error) {
 	workers := n.policy.WorkersFor(n.tiles())
 	f := few[C]{numbering: n, all: newDictionary[C](n.policy), workers: make([]worker[C], workers)}
 	f.limit = min(max(n.keys.Len()/(rowsPerMerged*workers), 4*tiling.Size()), fewTiles*tiling.Size())
+	if expected > f.limit/2 {
+		return false, nil
+	}
 	defer f.release()
 	if err := once(n.policy, n.fn, func() { done = f.numberHead() }); err != nil || !done {
 		return false, err
@@ -79,7 +82,7 @@ func (f *few[C]) numberTile(d *dictionary[C], lo, hi int) {
 	direct := f.ids.direct()
 	buffer := policy.Borrow[int32](f.policy, hashing.Batch)
 	defer buffer.Return()
-	eachBatch(f.policy, f.keys, f.format, lo, hi, func(codes []C, row int) {
+	eachBatch(f.coded, lo, hi, func(codes []C, row int) {
 		if direct != nil {
 			d.add(direct[row:], codes, row)
 			return
@@ -89,16 +92,14 @@ func (f *few[C]) numberTile(d *dictionary[C], lo, hi int) {
 	})
 }
 
-// numberHead numbers tiles until one has no new key, or all of them if there is one worker. It reports whether the groups seem few.
+// numberHead numbers tiles until one has no new key, or all of them if there is one worker. It reports whether the groups are few.
 func (f *few[C]) numberHead() bool {
 	n, size, ctx := f.keys.Len(), tiling.Size(), f.policy.Context()
 	for f.head < n && ctx.Err() == nil {
 		lo, before := f.head, f.all.groups
 		f.head += min(size, n-lo)
 		f.numberTile(f.all, lo, f.head)
-		// If keys drawn at random repeat so seldom, there are over 30 tiles of them.
-		seldomRepeats := lo == 0 && f.all.groups > size-size/64 && n > 16*size
-		if seldomRepeats || f.all.groups > f.limit {
+		if f.all.groups > f.limit {
 			return false
 		}
 		if len(f.workers) > 1 && (f.all.groups == before || f.head >= min(headTiles*size, n/16)) {

@@ -3,7 +3,8 @@
 //
 // While the groups are few, each worker keeps its own dictionary, and those are
 // merged (few.go). Otherwise the rows are split by hash into buckets whose
-// dictionaries fit in cache (many.go). The numbers are the same either way.
+// dictionaries fit in cache (buckets.go, many.go). The numbers are the same either way.
+// A sample chooses between the two, and the first gives way if that was wrong.
 package grouping
 
 import (
@@ -40,46 +41,60 @@ func (l *List) Put(group int, rows []int) { copy(l.Rows[group:], rows) }
 // If I is too narrow for the groups, it writes nothing to ids or firsts. keys is from [Single] or [Combine].
 func Number[I op.Integer](p policy.Policy, fn string, ids []I, keys hashing.Keys, firsts FirstRows) (*hashing.Format, error) {
 	if check.Fits[I](fn, "ids", max(len(ids)-1, 0)) == nil {
-		return number(numbering{p, fn, keys, nil, idSlice[I](ids), firsts})
+		return number(p, fn, idSlice[I](ids), keys, firsts)
 	}
 	trial := policy.Borrow[I](p, len(ids))
 	defer trial.Return()
-	format, err := number(numbering{p, fn, keys, nil, idSlice[I](trial.Data), firsts})
+	format, err := number(p, fn, idSlice[I](trial.Data), keys, firsts)
 	if err != nil {
 		return nil, err
 	}
 	return format, p.Run(jobs.Builtin[I](fn, len(ids)), func(t policy.Tile) { copy(ids[t.Lo:t.Hi], trial.Data[t.Lo:t.Hi]) })
 }
 
-// A numbering is one call of Number, with the types of keys and ids put aside.
-type numbering struct {
+// coded is a column of keys in one call, with the format of its codes.
+type coded struct {
 	policy policy.Policy
 	fn     string
 	keys   hashing.Keys
 	format *hashing.Format
+}
+
+func newCoded(p policy.Policy, fn string, keys hashing.Keys) (coded, error) {
+	c := coded{policy: p, fn: fn, keys: keys}
+	err := once(p, fn, func() { c.format = hashing.NewFormat(keys.Width()) })
+	return c, err
+}
+
+func (c coded) tiles() policy.Job { return Tiles(c.fn, c.keys.Len()) }
+
+// A numbering is one call of Number, with the types of keys and ids put aside.
+type numbering struct {
+	coded
 	ids    idColumn
 	firsts FirstRows
 }
 
 var errCollision = errors.New("unequal keys have the same digest")
 
-func number(n numbering) (*hashing.Format, error) {
-	if err := once(n.policy, n.fn, func() { n.format = hashing.NewFormat(n.keys.Width()) }); err != nil {
+func number(p policy.Policy, fn string, ids idColumn, all hashing.Keys, firsts FirstRows) (*hashing.Format, error) {
+	c, err := newCoded(p, fn, all)
+	if err != nil {
 		return nil, err
 	}
-	keys, digested := n.keys.(hashing.Digested)
+	n := numbering{c, ids, firsts}
+	keys, digested := all.(hashing.Digested)
 	if !digested {
 		return n.format, n.byCode()
 	}
 	var list List
-	firsts, all := n.firsts, n.tiles()
 	n.firsts = &list
-	err := n.byCode()
+	err = n.byCode()
 	if err == nil && n.format.HasDigests() {
 		err = n.confirm(keys, list.Rows)
 	}
 	if errors.Is(err, errCollision) {
-		if err = n.policy.WithWorkers(1).Run(all, func(t policy.Tile) { keys.Enumerate(n.format, t.Lo, t.Hi) }); err == nil {
+		if err = n.policy.WithWorkers(1).Run(n.tiles(), func(t policy.Tile) { keys.Enumerate(n.format, t.Lo, t.Hi) }); err == nil {
 			err = n.byCode()
 		}
 	}
@@ -94,21 +109,25 @@ func number(n numbering) (*hashing.Format, error) {
 func (n *numbering) byCode() error {
 	switch n.format.Width {
 	case 4:
-		return numberCodes[uint32, uint32](n)
+		return numberCodes[uint32, int32](n)
 	case 8:
-		return numberCodes[uint64, uint64](n)
+		return numberCodes[uint64, int64](n)
 	case 16:
-		return numberCodes[hashing.Code16, uint64](n)
+		return numberCodes[hashing.Code16, int64](n)
 	default:
-		return numberCodes[hashing.Code32, uint64](n)
+		return numberCodes[hashing.Code32, int64](n)
 	}
 }
 
-func numberCodes[C hashing.Code, L link](n *numbering) error {
-	if done, err := numberFew[C](n); done || err != nil {
+func numberCodes[C hashing.Code, N int32 | int64](n *numbering) error {
+	s, err := takeSample[C](n.coded)
+	if err != nil {
 		return err
 	}
-	return numberMany[C, L](n)
+	if done, err := numberFew[C](n, s.groups); done || err != nil {
+		return err
+	}
+	return numberMany[C, N](n, s.heavy)
 }
 
 // confirm compares each key with the first of its group.
@@ -129,8 +148,6 @@ func (n *numbering) deliver(rows []int) error {
 	return n.policy.Run(jobs.Builtin[int](n.fn, len(rows)), func(t policy.Tile) { n.firsts.Put(t.Lo, rows[t.Lo:t.Hi]) })
 }
 
-func (n *numbering) tiles() policy.Job { return Tiles(n.fn, n.keys.Len()) }
-
 // Tiles returns the job that hashes n rows, which pays for a worker sooner than other built-in work.
 func Tiles(fn string, n int) policy.Job {
 	return policy.Job{Name: fn, N: n, TileSize: tiling.Size(), MinPerWorker: 3 * tiling.Size()}
@@ -142,15 +159,15 @@ func once(p policy.Policy, fn string, f func()) error {
 }
 
 // eachBatch calls f on the codes of the rows [lo, hi), a batch at a time.
-func eachBatch[C hashing.Code](p policy.Policy, keys hashing.Keys, format *hashing.Format, lo, hi int, f func(codes []C, row int)) {
-	buffer := policy.Borrow[byte](p, hashing.BufferBytes)
+func eachBatch[C hashing.Code](c coded, lo, hi int, f func(codes []C, row int)) {
+	buffer := policy.Borrow[byte](c.policy, hashing.BufferBytes)
 	defer buffer.Return()
 	for ; lo < hi; lo += hashing.Batch {
-		f(raw.Slice[C](keys.Encode(format, buffer.Data, lo, min(lo+hashing.Batch, hi))), lo)
+		f(raw.Slice[C](c.keys.Encode(c.format, buffer.Data, lo, min(lo+hashing.Batch, hi))), lo)
 	}
 }
 
-// leastWidth is the narrowest code that can be overwritten by the link of one of n rows.
+// leastWidth is the narrowest code whose memory can hold the number of one of n groups.
 func leastWidth(n int) int {
 	if n <= math.MaxInt32 {
 		return 4

@@ -2,7 +2,6 @@ package grouping
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/hashing"
@@ -11,7 +10,7 @@ import (
 )
 
 // MaxIndexed is the most keys that an Index can hold.
-const MaxIndexed = min(math.MaxInt32, math.MaxInt/16)
+const MaxIndexed = min(math.MaxInt32, math.MaxInt/128)
 
 // An Index finds the numbers of groups by their codes. Any number of workers may search it at once.
 type Index interface {
@@ -35,69 +34,80 @@ func Lend[T any](l Lender, n int) policy.Loan[T] {
 }
 
 // NewIndex indexes the groups that Number found in keys, with the given format.
-// The caller must release the index, even on an error.
+// The caller must release an index that is not nil, even on an error.
 func NewIndex(l Lender, fn string, keys hashing.Keys, format *hashing.Format, firstRows []int32) (Index, error) {
-	switch format.Width {
+	switch c := (coded{l.Policy, fn, keys, format}); format.Width {
 	case 4:
-		return newIndex[uint32](l, fn, keys, format, firstRows)
+		return newIndex(l, c, firstRows, integerFinder[uint32, int32])
 	case 8:
-		return newIndex[uint64](l, fn, keys, format, firstRows)
+		return newIndex(l, c, firstRows, integerFinder[uint64, int64])
 	case 16:
-		return newIndex[hashing.Code16](l, fn, keys, format, firstRows)
+		return newIndex(l, c, firstRows, hashFinder[hashing.Code16])
 	default:
-		return newIndex[hashing.Code32](l, fn, keys, format, firstRows)
+		return newIndex(l, c, firstRows, hashFinder[hashing.Code32])
 	}
+}
+
+// A finder is a set of distinct codes.
+type finder[C hashing.Code] interface {
+	// find sets ids to the numbers of a batch of codes, or to -1.
+	find(ids []int32, codes []C)
+	Release()
 }
 
 type index[C hashing.Code] struct {
-	table[C]
+	finder[C]
 	format *hashing.Format // for queries
 }
 
-func newIndex[C hashing.Code](l Lender, fn string, keys hashing.Keys, format *hashing.Format, firstRows []int32) (Index, error) {
-	p := l.Policy
-	x := &index[C]{table[C]{seed: hashing.NewSeed(), codes: Lend[C](l, len(firstRows))}, format.ForQueries()}
-	x.useSlots(Lend[int32](l, slotsFor(len(firstRows), 2)))
-	slots := x.slots.Data
-	if err := p.Run(jobs.Builtin[int32](fn, len(slots)), func(t policy.Tile) { clear(slots[t.Lo:t.Hi]) }); err != nil {
+func (x index[C]) Find(p policy.Policy, ids []int32, queries hashing.Keys, lo int) {
+	eachBatch(coded{policy: p, keys: queries, format: x.format}, lo, lo+len(ids), func(codes []C, row int) { x.find(ids[row-lo:], codes) })
+}
+
+func newIndex[C hashing.Code](l Lender, c coded, firstRows []int32, newFinder func(Lender, string, []C) (finder[C], error)) (Index, error) {
+	distinct := policy.Borrow[C](c.policy, len(firstRows))
+	defer distinct.Return()
+	if err := c.policy.Run(Tiles(c.fn, len(firstRows)), func(t policy.Tile) { pickCodes(c, distinct.Data[t.Lo:t.Hi], firstRows[t.Lo:t.Hi]) }); err != nil {
+		return nil, err
+	}
+	f, err := newFinder(l, c.fn, distinct.Data)
+	if f == nil {
+		return nil, err
+	}
+	return index[C]{f, c.format.ForQueries()}, err
+}
+
+// pickCodes sets dst to the codes of rising rows.
+func pickCodes[C hashing.Code](c coded, dst []C, rows []int32) {
+	for i, end := 0, int(rows[len(rows)-1])+1; i < len(rows); {
+		lo := int(rows[i])
+		eachBatch(c, lo, lo+min(hashing.Batch, end-lo), func(codes []C, _ int) {
+			for ; i < len(rows) && int(rows[i])-lo < len(codes); i++ {
+				dst[i] = codes[int(rows[i])-lo]
+			}
+		})
+	}
+}
+
+func integerFinder[C uint32 | uint64, S int32 | int64](l Lender, fn string, codes []C) (finder[C], error) {
+	switch x, err := newRangeIndex[C, S](l, fn, codes); {
+	case x != nil:
+		return x, err
+	case err != nil:
+		return nil, err
+	default:
+		return hashFinder(l, fn, codes)
+	}
+}
+
+func hashFinder[C hashing.Code](l Lender, fn string, codes []C) (finder[C], error) {
+	x := newHashIndex[C](l, len(codes))
+	if err := l.Policy.Run(jobs.Builtin[C](fn, len(x.slots.Data)), func(t policy.Tile) { clear(x.slots.Data[t.Lo:t.Hi]) }); err != nil {
 		return x, err
 	}
-	return x, p.Run(Tiles(fn, len(firstRows)), func(t policy.Tile) {
-		known := x.codes.Data
-		for group := t.Lo; group < t.Hi; {
-			lo := int(firstRows[group])
-			eachBatch(p, keys, format, lo, lo+min(hashing.Batch, int(firstRows[t.Hi-1])+1-lo), func(codes []C, _ int) {
-				first := max(group, 1)
-				for ; group < t.Hi && int(firstRows[group])-lo < len(codes); group++ {
-					known[group] = codes[int(firstRows[group])-lo]
-				}
-				x.place(first, group)
-			})
+	return x, l.Policy.Run(Tiles(fn, len(codes)), func(t policy.Tile) {
+		for lo := t.Lo; lo < t.Hi; lo += hashing.Batch {
+			x.insert(codes[lo:min(lo+hashing.Batch, t.Hi)], lo)
 		}
 	})
 }
-
-// place gives slots to a batch of groups. Their codes are distinct, so none is compared.
-func (x *index[C]) place(lo, hi int) {
-	var buffer [hashing.Batch]uint32
-	slots, hashes := x.slots.Data, buffer[:hi-lo]
-	hashing.Hash(hashes, x.codes.Data[lo:hi], &x.seed)
-	for _, h := range hashes { // these cache misses overlap, while those of a swap would not
-		atomic.LoadInt32(&slots[h>>x.shift])
-	}
-	for i, h := range hashes {
-		for slot := int(h >> x.shift); atomic.LoadInt32(&slots[slot]) != 0 || !atomic.CompareAndSwapInt32(&slots[slot], 0, int32(lo+i)); {
-			slot = (slot + 1) & (len(slots) - 1)
-		}
-	}
-}
-
-func (x *index[C]) Find(p policy.Policy, ids []int32, queries hashing.Keys, lo int) {
-	if len(x.codes.Data) == 0 {
-		kernel.Fill(ids, -1)
-		return
-	}
-	eachBatch(p, queries, x.format, lo, lo+len(ids), func(codes []C, row int) { x.find(ids[row-lo:], codes) })
-}
-
-func (x *index[C]) Release() { x.release() }

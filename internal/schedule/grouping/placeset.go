@@ -10,8 +10,34 @@ type placeSet []atomic.Uint64
 
 func (s placeSet) add(i int) { s[i>>6].Or(1 << (i & 63)) }
 
-// has returns 1 if i is in the set, and otherwise 0.
-func (s placeSet) has(i int) int { return int(s[i>>6].Load() >> (i & 63) & 1) }
+// addRising adds indices that are in order, with one atomic write for each word.
+func (s placeSet) addRising(indices []int) {
+	var ones uint64
+	for k, i := range indices {
+		if ones |= 1 << (i & 63); k+1 == len(indices) || indices[k+1]>>6 != i>>6 {
+			s[i>>6].Or(ones)
+			ones = 0
+		}
+	}
+}
+
+// next returns the first index from i on that is in the set. There is one.
+func (s placeSet) next(i int) int {
+	for s[i>>6].Load()>>(i&63) == 0 {
+		i = i&^63 + 64
+	}
+	return i + bits.TrailingZeros64(s[i>>6].Load()>>(i&63))
+}
+
+// filter keeps the places that are in the set, and returns their number. The places are those
+// of the rows from first on, and it lists the rows of the kept ones too.
+func (s placeSet) filter(places, rows []int, first int) (n int) {
+	for i, place := range places {
+		places[n], rows[n] = place, first+i
+		n += int(s[place>>6].Load() >> (place & 63) & 1)
+	}
+	return n
+}
 
 // count returns how many of [lo, hi) are in the set.
 func (s placeSet) count(lo, hi int) int {
