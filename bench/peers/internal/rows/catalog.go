@@ -171,6 +171,7 @@ func denseRows() (rows []Row) {
 		work{"multiply/complex128", multiplyingComplex[complex128]}, work{"multiply/complex64", multiplyingComplex[complex64]},
 		work{"lu/complex128", factoringComplex})
 	add(0.7, []int{256, 1024}, work{"eigen", eigen}, work{"svd", svd})
+	add(0.7, []int{256, 1000}, work{"eigen/unsymmetric", unsymmetricEigen})
 	return rows
 }
 

@@ -21,6 +21,7 @@ void dormqr_(Text, Text, Int, Int, Int, double*, Int, double*, double*, Int, dou
 void dsytrf_(Text, Int, double*, Int, int*, double*, Int, int*, size_t);
 void dsytrs_(Text, Int, Int, double*, Int, int*, double*, Int, int*, size_t);
 void dsyevd_(Text, Text, Int, double*, Int, double*, double*, Int, int*, Int, int*, size_t, size_t);
+void dgeev_(Text, Text, Int, double*, Int, double*, double*, double*, Int, double*, Int, double*, Int, int*, size_t, size_t);
 void dgesdd_(Text, Int, Int, double*, Int, double*, double*, Int, double*, Int, double*, Int, int*, int*, size_t);
 }
 
@@ -83,6 +84,22 @@ Task lapack(const Problem& p) {
     return {[](size_t) { dgeqrf_(&n, &n, a, &n, tau, work, &reals, &info); }, by_columns, [] {
               dormqr_("L", "T", &n, &one, &n, a, &n, tau, x, &n, work, &reals, &info, 1, 1);
               cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, n, a, n, x, 1);
+            }};
+  }
+  if (p.task == "eigen/unsymmetric") {  // whose values and vectors are complex
+    static std::vector<double> re(n), im(n), packed(n * n);
+    static double* vectors = p.array<double>(2);
+    return {[](size_t) { dgeev_("N", "V", &n, a, &n, re.data(), im.data(), nullptr, &one, packed.data(), &n, work, &reals, &info, 1, 1); },
+            by_columns, [] {
+              for (int j = 0; j < n; j++) {
+                const int first = j - (im[j] < 0);  // of a pair
+                x[2 * j] = re[j];
+                x[2 * j + 1] = im[j];
+                for (int i = 0; i < n; i++) {
+                  vectors[2 * (i * n + j)] = packed[first * n + i];
+                  vectors[2 * (i * n + j) + 1] = im[j] == 0 ? 0 : (first == j ? 1 : -1) * packed[(first + 1) * n + i];
+                }
+              }
             }};
   }
   static double *u = p.array<double>(2), *v = p.array<double>(3);
