@@ -126,7 +126,7 @@ func (t *Table[K]) find(p policy.Policy, ids []int32, queries side[K], lo int) {
 	if queries.mask.Bytes != nil {
 		aligned := policy.Borrow[byte](p, masks.ByteLen(len(ids)))
 		defer aligned.Return()
-		masks.Widen(ids, raw.Slice[uint32](ids), masks.Aligned(aligned.Data, queries.mask, lo, lo+len(ids)), -1)
+		masks.Widen(ids, raw.Slice[uint32](ids), masks.Aligned(aligned.Data, queries.mask, lo, lo+len(ids)), -1, 0)
 	}
 	if known := t.keys.Data; known != nil {
 		for i, id := range ids {

@@ -10,6 +10,9 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
+// fewGroups is the most groups that get several lanes. With so few, a row would often wait for the total of the one before.
+const fewGroups = 16
+
 // An indexedFold combines the elements of each group by an operator on W.
 type indexedFold[W, T any] struct {
 	indexedRows
@@ -20,14 +23,17 @@ type indexedFold[W, T any] struct {
 }
 
 func (f indexedFold[W, T]) run() error {
-	// A stripe's own product may be far out of range although the whole is not.
-	if stripes := f.stripes(f.op.Builtin()); stripes > 1 && !isFloatProduct(f.op) {
-		if done, err := f.inStripes(stripes); done || err != nil {
+	l, serial := f.layout(f.op.Builtin()), f.serialLayout(f.op.Builtin())
+	if l.stripes > 1 && !isFloatProduct(f.op) { // a stripe's own product may be far out of range although the whole is not
+		if l.builtin && f.groups <= fewGroups { // the built-in operators commute
+			l.lanes = masks.Lanes
+		}
+		if done, err := f.inStripes(l); done || err != nil {
 			return err
 		}
 	}
 	if raw.Overlap(f.dst, f.src) {
-		_, err := f.inStripes(1)
+		_, err := f.inStripes(serial)
 		return err
 	}
 	if !f.exact {
@@ -37,7 +43,7 @@ func (f indexedFold[W, T]) run() error {
 	}
 	c, release := borrowCells(f.policy, f.op, f.dst)
 	defer release()
-	return f.fill(c, 1)
+	return f.fill(c, serial)
 }
 
 func isFloatProduct[W any](o kernel.Operator[W]) bool {
@@ -45,24 +51,24 @@ func isFloatProduct[W any](o kernel.Operator[W]) bool {
 }
 
 // inStripes works in scratch memory. It gives up on a float sum that is not finite, which the serial order may keep in range.
-func (f indexedFold[W, T]) inStripes(stripes int) (done bool, err error) {
-	stride, ctx := f.stride(stripes), f.policy.Context()
-	totals := policy.Borrow[W](f.policy, stripes*stride)
+func (f indexedFold[W, T]) inStripes(l layout) (done bool, err error) {
+	lanes, ctx := l.allLanes(), f.policy.Context()
+	totals := policy.Borrow[W](f.policy, lanes*l.pitch)
 	defer totals.Return()
 	c, release := borrowCells(f.policy, f.op, totals.Data)
 	defer release()
-	if err := f.fill(c, stripes); err != nil {
+	if err := f.fill(c, l); err != nil {
 		return false, err
 	}
 	var outOfRange atomic.Bool
-	if err := f.policy.Run(f.overGroups(stripes), func(t policy.Tile) {
+	if err := f.policy.Run(f.overGroups(lanes), func(t policy.Tile) {
 		groups := policy.Borrow[int32](f.policy, t.Hi-t.Lo)
 		defer groups.Return()
 		merged := c.slice(t.Lo, t.Hi)
-		for stripe := 1; stripe < stripes && ctx.Err() == nil; stripe++ {
-			merged.absorb(c.slice(stripe*stride+t.Lo, stripe*stride+t.Hi), groups.Data)
+		for lane := 1; lane < lanes && ctx.Err() == nil; lane++ {
+			merged.absorb(c.slice(lane*l.pitch+t.Lo, lane*l.pitch+t.Hi), groups.Data)
 		}
-		if stripes > 1 && masks.IsFloatSum(f.op) && !masks.AllFinite(merged.totals) {
+		if lanes > 1 && masks.IsFloatSum(f.op) && !masks.AllFinite(merged.totals) {
 			outOfRange.Store(true)
 		}
 	}); err != nil || outOfRange.Load() {
@@ -72,12 +78,12 @@ func (f indexedFold[W, T]) inStripes(stripes int) (done bool, err error) {
 }
 
 // fill gives each stripe's cells the totals of its rows.
-func (f indexedFold[W, T]) fill(all cells[W], stripes int) error {
+func (f indexedFold[W, T]) fill(all cells[W], l layout) error {
 	empty := f.op.Identity()
 	if f.exact {
 		empty = neutral(f.op)
 	}
-	return accumulate(f.indexedRows, f.src, stripes, f.op.Builtin(), func(lo, hi int, work func(accumulator[T])) {
+	return accumulate(f.indexedRows, f.src, l, func(lo, hi int, work func(accumulator[T])) {
 		buffer := policy.Borrow[W](f.policy, min(indexBatch, len(f.src)))
 		defer buffer.Return()
 		c := all.slice(lo, hi)
@@ -154,7 +160,7 @@ func (c cells[W]) add(groups []int32, vals []W) {
 	c.op.Accumulate(c.totals, c.residues, groups[done:], vals[done:])
 }
 
-// absorb adds the totals of the same groups in a later stripe, which it spoils. buffer is as long.
+// absorb adds the totals of the same groups in a later lane, which it spoils. buffer is as long.
 func (c cells[W]) absorb(later cells[W], buffer []int32) {
 	if later.started != nil {
 		n := kernel.Positions(buffer, later.started)

@@ -52,26 +52,38 @@ func checkIndexed[W, T any, I op.Integer](p policy.Policy, fn string, dst []W, s
 	)
 }
 
-// stripes returns the number of stripes. Together they have at most a cell for every two rows, if there are several.
-func (r indexedRows) stripes(builtin bool) int {
+// A layout is how the cells lie in memory: a lane has one for each group, and a stripe has one or more lanes.
+type layout struct {
+	stripes, lanes int
+	pitch          int  // from one lane to the next, so that long stripes share no cache line
+	builtin        bool // the work on a row is cheap, and harmless on one that does not count
+}
+
+// allLanes returns the number of lanes in all the stripes.
+func (l layout) allLanes() int { return l.stripes * l.lanes }
+
+// serialLayout takes the rows of each group in one pass.
+func (r indexedRows) serialLayout(builtin bool) layout { return layout{1, 1, r.groups, builtin} }
+
+// layout returns one lane for each stripe. If there are several, each has a spare
+// cell after its groups, and together they have about a cell for every two rows at most.
+func (r indexedRows) layout(builtin bool) layout {
 	n, shortest := r.mask.Len, 4*tiling.Size()
 	if !builtin {
 		shortest = tiling.CallbackSize[byte](n)
 	}
 	perGroup := n / max(r.groups, 1)
 	most := min(max(perGroup/rowsPerCell, min(perGroup/2, 4)), n/shortest, maxStripes)
-	return 1 << (bits.Len(uint(max(most, 1))) - 1)
+	if most < 2 {
+		return r.serialLayout(builtin)
+	}
+	stripes := 1 << (bits.Len(uint(most)) - 1)
+	return layout{stripes, 1, r.groups + min(kernel.CacheLine, 1+n/stripes/64), builtin}
 }
 
-// stride returns how far apart the stripes' cells are, so that long ones share no cache line.
-// If there are several, each has a spare cell after its groups.
-func (r indexedRows) stride(stripes int) int {
-	return r.groups + min(kernel.CacheLine, 1+r.mask.Len/stripes/8)*kernel.Bit(stripes > 1)
-}
-
-// overGroups returns the job that visits each group's cell in every stripe.
-func (r indexedRows) overGroups(stripes int) policy.Job {
-	return policy.Job{Name: r.fn, N: r.groups, TileSize: max(tiling.Size()/stripes, 1), MinPerWorker: tiling.MinPerWorker() / stripes}
+// overGroups returns the job that visits each group's cell in so many lanes.
+func (r indexedRows) overGroups(lanes int) policy.Job {
+	return policy.Job{Name: r.fn, N: r.groups, TileSize: max(tiling.Size()/lanes, 1), MinPerWorker: tiling.MinPerWorker() / lanes}
 }
 
 // checkIDs refuses the first id that counts and is out of range.
@@ -91,11 +103,14 @@ type accumulator[T any] func(groups []int32, vals []T)
 type task[T any] func(lo, hi int, work func(accumulator[T]))
 
 // accumulate gives every row that counts to an accumulator, in order, and refuses an id that is out of range.
-func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do task[T]) error {
-	p := r.policy
+func accumulate[T any](r indexedRows, src []T, l layout, do task[T]) error {
+	p, stripes := r.policy, l.stripes
 	workers := min(p.Workers(), max(len(src)/tiling.MinPerWorker(), 1))
 	ranges := max(min(workers/stripes, maxRanges, r.groups), r.groups/math.MaxInt32+1)
-	if !builtin {
+	if l.lanes > 1 {
+		ranges = 1
+	}
+	if !l.builtin {
 		workers = p.Workers()
 	}
 	if ranges > 1 && !r.exact { // a range takes an id outside it for another's
@@ -106,10 +121,14 @@ func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do tas
 	var outside atomic.Bool
 	err := p.WithWorkers(workers).Run(policy.Job{Name: r.fn, N: stripes * ranges, TileSize: 1}, func(t policy.Tile) {
 		stripe := t.Index / ranges
-		rows, groups, base := share(len(src), stripes, stripe), share(r.groups, ranges, t.Index%ranges), stripe*r.stride(stripes)
-		spare := builtin && stripes > 1 && ranges == 1
-		do(base+groups.lo, base+groups.hi+kernel.Bit(spare), func(add accumulator[T]) {
-			if !feed(r, src, rows, groups, spare, add) {
+		rows, groups, base := share(len(src), stripes, stripe), share(r.groups, ranges, t.Index%ranges), stripe*l.lanes*l.pitch
+		cells := groups
+		spare := l.builtin && stripes > 1 && ranges == 1
+		if spare {
+			cells.hi += (l.lanes-1)*l.pitch + 1
+		}
+		do(base+cells.lo, base+cells.hi, func(add accumulator[T]) {
+			if !feed(r, src, rows, groups, spare, int32(l.pitch*kernel.Bit(l.lanes > 1)), add) {
 				outside.Store(true)
 			}
 		})
@@ -121,8 +140,9 @@ func accumulate[T any](r indexedRows, src []T, stripes int, builtin bool, do tas
 }
 
 // feed gives add those of the rows that count and are in the groups. With spare it puts the others in the
-// cell after the groups, which is faster than taking them out. It reports false for an id that is out of range.
-func feed[T any](r indexedRows, src []T, rows, groups span, spare bool, add accumulator[T]) bool {
+// cell after the groups, which is faster than taking them out. A pitch other than 0 deals the rows out to lanes.
+// It reports false for an id that is out of range.
+func feed[T any](r indexedRows, src []T, rows, groups span, spare bool, pitch int32, add accumulator[T]) bool {
 	p, size, width := r.policy, min(indexBatch, tiling.SizeFor[T]()), groups.hi-groups.lo
 	keptIDs, keptVals, flags := policy.Borrow[int32](p, size), policy.Borrow[T](p, size), policy.Borrow[bool](p, size)
 	defer keptIDs.Return()
@@ -131,7 +151,7 @@ func feed[T any](r indexedRows, src []T, rows, groups span, spare bool, add accu
 	for lo, ctx := rows.lo, p.Context(); lo < rows.hi && ctx.Err() == nil; lo += size {
 		hi := min(lo+size, rows.hi)
 		ids, vals := keptIDs.Data[:hi-lo], src[lo:hi]
-		if !r.ids.load(ids, lo, groups, r.mask) && width == r.groups {
+		if !r.ids.load(ids, lo, groups, r.mask, pitch) && width == r.groups {
 			return false
 		}
 		if !spare && (r.mask.Bytes != nil || width < r.groups) {
@@ -158,7 +178,8 @@ func share(n, parts, part int) span {
 type idColumn interface {
 	// load sets dst from the rows from lo on: to id-groups.lo for one that counts and is in the groups, and otherwise to a number
 	// outside those, which for a row that does not count is their number. It reports whether all that count are in the groups.
-	load(dst []int32, lo int, groups span, mask column.Bitmap) bool
+	// pitch is as for masks.Widen.
+	load(dst []int32, lo int, groups span, mask column.Bitmap, pitch int32) bool
 	// firstOutside returns the place from lo of the first id under the mask that is outside [0, groups), or -1.
 	firstOutside(lo, hi, groups int, mask column.Bitmap) int
 	at(row int) any
@@ -170,20 +191,20 @@ func idsOf[I op.Integer](ids []I) idColumn { return idSlice[I](ids) }
 
 func (s idSlice[I]) at(row int) any { return s[row] }
 
-func (s idSlice[I]) load(dst []int32, lo int, groups span, mask column.Bitmap) bool {
+func (s idSlice[I]) load(dst []int32, lo int, groups span, mask column.Bitmap, pitch int32) bool {
 	var buffer [indexBatch / 8]byte
 	ids, aligned, width := s[lo:][:len(dst)], masks.Aligned(buffer[:], mask, lo, lo+len(dst)), groups.hi-groups.lo
 	var end uint64 // past the greatest
 	switch size := raw.SizeOf[I](); {
 	case groups.lo == 0 && size == 4:
-		end = masks.Widen(dst, raw.Slice[uint32](ids), aligned, int32(width))
+		end = masks.Widen(dst, raw.Slice[uint32](ids), aligned, int32(width), pitch)
 	case groups.lo == 0 && size == 2:
-		end = masks.Widen(dst, raw.Slice[uint16](ids), aligned, int32(width))
+		end = masks.Widen(dst, raw.Slice[uint16](ids), aligned, int32(width), pitch)
 	case groups.lo == 0 && size == 1:
-		end = masks.Widen(dst, raw.Slice[uint8](ids), aligned, int32(width))
+		end = masks.Widen(dst, raw.Slice[uint8](ids), aligned, int32(width), pitch)
 	default:
 		narrowIDs(dst, ids, groups.lo)
-		end = masks.Widen(dst, raw.Slice[uint32](dst), aligned, int32(width))
+		end = masks.Widen(dst, raw.Slice[uint32](dst), aligned, int32(width), pitch)
 	}
 	return end == 0 || end <= uint64(width) && I(end-1) >= 0 // a negative id has lost its sign
 }

@@ -149,11 +149,11 @@ func twice(dst []float64, pass func(scale float64, set func(group int, x float64
 
 // sumCells runs a reduction by index whose cells start as zeros. add is told the group of its first cell.
 func sumCells[Cell, T any](rows indexedRows, src []T, add func(cells []Cell, first int, groups []int32, vals []T), merge func(c *Cell, later Cell), finish func(group int, c Cell)) error {
-	stripes := rows.stripes(true)
-	stride := rows.stride(stripes)
+	l := rows.layout(true)
+	stripes, stride := l.stripes, l.pitch
 	all := policy.Borrow[Cell](rows.policy, stripes*stride)
 	defer all.Return()
-	if err := accumulate(rows, src, stripes, true, func(lo, hi int, work func(accumulator[T])) {
+	if err := accumulate(rows, src, l, func(lo, hi int, work func(accumulator[T])) {
 		cells, first := all.Data[lo:hi], lo%max(stride, 1)
 		clear(cells)
 		work(func(groups []int32, vals []T) { add(cells, first, groups, vals) })

@@ -17,6 +17,9 @@ func main() {
 	ConstraintExpr("amd64,!purego")
 	encodeStrings(16)
 	encodeStrings(32)
+	for width := 4; width <= 32; width *= 2 {
+		hash(width)
+	}
 	Generate()
 }
 

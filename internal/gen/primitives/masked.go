@@ -24,12 +24,14 @@ func maskedRoutines() {
 	widen(element{"uint32", 4, unsigned}, VMOVUPS)
 }
 
-// widen emits a loop that extends eight ids for each byte of a bitmap, puts spare for its zeros, and returns the greatest of the others.
+// widen emits masks.Widen for eight ids to each byte of the bitmap. It returns the greatest that has a one.
 func widen(e element, extend func(...Op)) {
-	function("widen", e, "func(dst []int32, ids []%[1]s, aligned []byte, spare int32) uint32")
+	function("widen", e, "func(dst []int32, ids []%[1]s, aligned []byte, spare, pitch int32) uint32")
 	o := operator{elements[0], "Max"}
 	dst, ids, aligned, index := emit.Base("dst"), emit.Base("ids"), emit.Base("aligned"), emit.Zero()
 	spare, greatest, bits := o.broadcast("spare"), load(o.neutral()), load(emit.Dwords("laneBits", 8, func(lane int) int { return 1 << lane }))
+	starts := o.broadcast("pitch")
+	VPMULLD(emit.Dwords("lanesOf4", 8, func(lane int) int { return lane % 4 }), starts, starts)
 	emit.Loop("vectors", index, emit.Length("aligned"), 1, func() {
 		v, keep, rest := YMM(), YMM(), YMM()
 		PREFETCHT0(Mem{Base: ids, Disp: 512 * e.size})
@@ -41,6 +43,7 @@ func widen(e element, extend func(...Op)) {
 		o.applyTo(greatest, v, greatest)
 		VPANDN(spare, keep, rest)
 		VPOR(rest, v, v)
+		VPADDD(starts, v, v)
 		VMOVDQU(v, Mem{Base: dst})
 		ADDQ(I8(8*e.size), ids)
 		ADDQ(I8(vectorBytes), dst)

@@ -82,13 +82,18 @@ func (k concatenated) Encode(f *Format, buffer []byte, lo, hi int) []byte {
 // spread stores each word, or 0 if it is not valid, stride bytes after the last. valid may be nil.
 func spread[W uint8 | uint16 | uint32 | uint64](codes []byte, stride int, words []W, valid []bool) {
 	_ = codes[(len(words)-1)*stride+raw.SizeOf[W]()-1]
+	step, to := uint(stride), func(at uint) *W { return raw.Pointer[W](raw.At(codes, at)) }
 	if valid == nil {
+		at := uint(0)
+		for ; len(words) >= 4; words, at = words[4:], at+4*step {
+			*to(at), *to(at + step), *to(at + 2*step), *to(at + 3*step) = words[0], words[1], words[2], words[3]
+		}
 		for i, w := range words {
-			*raw.Pointer[W](raw.At(codes, uint(i*stride))) = w
+			*to(at + uint(i)*step) = w
 		}
 		return
 	}
 	for i, w := range words {
-		*raw.Pointer[W](raw.At(codes, uint(i*stride))) = w & -W(kernel.Bit(valid[i]))
+		*to(uint(i) * step) = w & -W(kernel.Bit(valid[i]))
 	}
 }

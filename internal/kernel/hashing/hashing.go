@@ -10,7 +10,6 @@ package hashing
 //go:generate go run -C ../../gen ./hashing -pkg hashing -out ../kernel/hashing/vectors_amd64.s -stubs ../kernel/hashing/vectors_amd64.go
 
 import (
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/godpp/godpp/internal/base/raw"
@@ -36,57 +35,57 @@ type (
 	Code32 struct{ a, b, c, d uint64 }
 )
 
-// A Seed chooses a hash function.
-type Seed [4]uint64
+// A Seed chooses a hash function. It has a word for each 4 bytes of a code.
+type Seed [MaxWidth / 4]uint32
 
 // NewSeed returns a random seed.
-func NewSeed() Seed { return Seed{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()} }
+func NewSeed() (seed Seed) {
+	for i := range seed {
+		seed[i] = rand.Uint32()
+	}
+	return seed
+}
 
 // Hash sets hashes[i] to the hash of codes[i]. Its high bits are the best mixed.
+//
+// Each 8 bytes are hashed by the product of their halves, each with a word of the
+// seed added, as in the universal hash NH of Black and others (1999).
 func Hash[C Code](hashes []uint32, codes []C, seed *Seed) {
 	hashes = hashes[:len(codes)]
-	switch raw.SizeOf[C]() {
-	case 4:
-		hashWords(hashes, raw.Slice[uint32](codes), seed)
-	case 8:
-		hashWords(hashes, raw.Slice[uint64](codes), seed)
-	case 16:
-		hash16(hashes, raw.Slice[Code16](codes), seed)
-	default:
-		hash32(hashes, raw.Slice[Code32](codes), seed)
+	done := hashVectors(hashes, raw.Slice[byte](codes), raw.SizeOf[C](), seed)
+	if raw.SizeOf[C]() == 4 {
+		hashWords(hashes[done:], raw.Slice[uint32](codes[done:]), seed)
+		return
+	}
+	pairs, keys := raw.Slice[pair](codes), raw.Slice[pair](seed[:])
+	for i, n := done, raw.SizeOf[C]()/8; i < len(hashes); i++ {
+		sum := foldPair(pairs[n*i], keys[0])
+		if n > 1 {
+			sum += foldPair(pairs[n*i+1], keys[1])
+		}
+		if n > 2 {
+			sum += foldPair(pairs[n*i+2], keys[2]) + foldPair(pairs[n*i+3], keys[3])
+		}
+		hashes[i] = mix(sum)
 	}
 }
 
-const golden = 0x9E3779B97F4A7C15
-
-// fold returns the two halves of a 128-bit product, mixed.
-func fold(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	return high ^ low
-}
-
-func finish(x uint64) uint32 { return uint32(x * golden >> 32) }
-
-func hashWords[W uint32 | uint64](hashes []uint32, words []W, seed *Seed) {
-	a, b := seed[0], seed[1]
-	hashes = hashes[:len(words)]
+func hashWords(hashes, words []uint32, seed *Seed) {
 	for i, w := range words {
-		hashes[i] = finish(fold(uint64(w)^a, b))
+		hashes[i] = mix((w ^ seed[0]) * (seed[1] | 1))
 	}
 }
 
-func hash16(hashes []uint32, codes []Code16, seed *Seed) {
-	a, b := seed[0], seed[1]
-	hashes = hashes[:len(codes)]
-	for i, code := range codes {
-		hashes[i] = finish(fold(code.a^a, code.b^b))
-	}
+type pair struct{ a, b uint32 }
+
+func foldPair(code, key pair) uint32 {
+	product := uint64(code.a+key.a) * uint64(code.b+key.b)
+	return uint32(product>>32) ^ uint32(product)
 }
 
-func hash32(hashes []uint32, codes []Code32, seed *Seed) {
-	a, b, c, d := seed[0], seed[1], seed[2], seed[3]
-	hashes = hashes[:len(codes)]
-	for i, code := range codes {
-		hashes[i] = finish(fold(code.a^a, code.b^b) + fold(code.c^c, code.d^d))
-	}
+// mix carries every bit of x into the high ones. Its factor is 2^32 over the golden ratio.
+func mix(x uint32) uint32 {
+	const golden = 0x9E3779B9
+	x = (x ^ x>>16) * golden
+	return (x ^ x>>15) * golden
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/internal/base/isa"
+	"github.com/godpp/godpp/internal/base/raw"
 )
 
 // The strings start at every place of a page.
@@ -33,6 +34,25 @@ func TestStringCodesMatchTheirTwins(t *testing.T) {
 	}
 }
 
+func checkHashTwins[C Code](t *testing.T) {
+	codes, seed := make([]C, 43), NewSeed()
+	for i := range raw.Slice[uint32](codes) {
+		raw.Slice[uint32](codes)[i] = rand.Uint32()
+	}
+	want, got := make([]uint32, len(codes)), make([]uint32, len(codes))
+	Hash(got, codes, &seed)
+	defer isa.Use(isa.Portable)()
+	Hash(want, codes, &seed)
+	require.Equal(t, want, got)
+}
+
+func TestHashesMatchTheirTwins(t *testing.T) {
+	checkHashTwins[uint32](t)
+	checkHashTwins[uint64](t)
+	checkHashTwins[Code16](t)
+	checkHashTwins[Code32](t)
+}
+
 // Keys in arithmetic progression are what cluster under a weak hash.
 func TestRegularKeysSpreadOverTheSlots(t *testing.T) {
 	const n, slotBits = 1 << 11, 13
@@ -51,6 +71,6 @@ func TestRegularKeysSpreadOverTheSlots(t *testing.T) {
 			}
 			taken[slot] = true
 		}
-		require.Less(t, probes, 3*n, "steps of 2^%d, seed %v", shift, seed)
+		require.Less(t, probes, 3*n/2, "steps of 2^%d, seed %v", shift, seed)
 	}
 }

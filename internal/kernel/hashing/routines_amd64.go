@@ -16,3 +16,20 @@ func encodeVectors(width int, codes []byte, keys []string, left []int32) (n int,
 		return encodeStrings32(codes, keys, left), true
 	}
 }
+
+// hashVectors is Hash for as many codes as fill vectors of hashes.
+func hashVectors(hashes []uint32, codes []byte, width int, seed *Seed) (done int) {
+	switch hashes = hashes[:len(hashes)&^7]; {
+	case isa.Active() == isa.Portable:
+		return 0
+	case width == 4:
+		hash4(hashes, codes, seed[:])
+	case width == 8:
+		hash8(hashes, codes, seed[:])
+	case width == 16:
+		hash16(hashes, codes, seed[:])
+	default:
+		hash32(hashes, codes, seed[:])
+	}
+	return len(hashes)
+}

@@ -9,3 +9,15 @@ func encodeStrings16(codes []byte, keys []string, left []int32) int
 
 //go:noescape
 func encodeStrings32(codes []byte, keys []string, left []int32) int
+
+//go:noescape
+func hash4(hashes []uint32, codes []byte, seed []uint32)
+
+//go:noescape
+func hash8(hashes []uint32, codes []byte, seed []uint32)
+
+//go:noescape
+func hash16(hashes []uint32, codes []byte, seed []uint32)
+
+//go:noescape
+func hash32(hashes []uint32, codes []byte, seed []uint32)

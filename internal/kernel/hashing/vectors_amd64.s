@@ -431,3 +431,245 @@ DATA byLength32<>+2024(SB)/8, $0x0000000000000000
 DATA byLength32<>+2032(SB)/8, $0x0000000000000000
 DATA byLength32<>+2040(SB)/8, $0x1f00000000000000
 GLOBL byLength32<>(SB), RODATA|NOPTR, $2048
+
+// func hash4(hashes []uint32, codes []byte, seed []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·hash4(SB), NOSPLIT, $0-72
+	MOVQ         hashes_base+0(FP), AX
+	MOVQ         codes_base+24(FP), CX
+	MOVQ         seed_base+48(FP), DX
+	XORQ         BX, BX
+	VMOVDQU      golden<>+0(SB), Y0
+	VPBROADCASTD (DX), Y1
+	VPBROADCASTD 4(DX), Y2
+	VMOVDQU      ones<>+0(SB), Y3
+	VPOR         Y3, Y2, Y2
+	MOVQ         hashes_len+8(FP), DX
+	CMPQ         BX, DX
+	JGE          vectors_done
+	PCALIGN      $0x20
+
+vectors:
+	PREFETCHT1 4096(CX)
+	VPXOR      (CX), Y1, Y3
+	VPMULLD    Y2, Y3, Y3
+	VPSRLD     $0x10, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPMULLD    Y0, Y3, Y3
+	VPSRLD     $0x0f, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPMULLD    Y0, Y3, Y3
+	VMOVDQU    Y3, (AX)(BX*4)
+	ADDQ       $+32, CX
+	ADDQ       $+8, BX
+	CMPQ       BX, DX
+	JL         vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA golden<>+0(SB)/8, $0x9e3779b99e3779b9
+DATA golden<>+8(SB)/8, $0x9e3779b99e3779b9
+DATA golden<>+16(SB)/8, $0x9e3779b99e3779b9
+DATA golden<>+24(SB)/8, $0x9e3779b99e3779b9
+GLOBL golden<>(SB), RODATA|NOPTR, $32
+
+DATA ones<>+0(SB)/8, $0x0000000100000001
+DATA ones<>+8(SB)/8, $0x0000000100000001
+DATA ones<>+16(SB)/8, $0x0000000100000001
+DATA ones<>+24(SB)/8, $0x0000000100000001
+GLOBL ones<>(SB), RODATA|NOPTR, $32
+
+// func hash8(hashes []uint32, codes []byte, seed []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·hash8(SB), NOSPLIT, $0-72
+	MOVQ         hashes_base+0(FP), AX
+	MOVQ         codes_base+24(FP), CX
+	MOVQ         seed_base+48(FP), DX
+	XORQ         BX, BX
+	VMOVDQU      golden<>+0(SB), Y0
+	VPBROADCASTQ (DX), Y1
+	MOVQ         hashes_len+8(FP), DX
+	CMPQ         BX, DX
+	JGE          vectors_done
+	PCALIGN      $0x20
+
+vectors:
+	PREFETCHT1 4096(CX)
+	VPADDD     (CX), Y1, Y2
+	VPSRLQ     $0x20, Y2, Y3
+	VPMULUDQ   Y3, Y2, Y2
+	VPADDD     32(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y3
+	VPMULUDQ   Y3, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y2, Y3
+	VSHUFPS    $0xdd, Y4, Y2, Y2
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    inOrder8<>+0(SB), Y2
+	VPERMD     Y3, Y2, Y2
+	VPSRLD     $0x10, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VPSRLD     $0x0f, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VMOVDQU    Y2, (AX)(BX*4)
+	ADDQ       $+64, CX
+	ADDQ       $+8, BX
+	CMPQ       BX, DX
+	JL         vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA inOrder8<>+0(SB)/8, $0x0000000100000000
+DATA inOrder8<>+8(SB)/8, $0x0000000500000004
+DATA inOrder8<>+16(SB)/8, $0x0000000300000002
+DATA inOrder8<>+24(SB)/8, $0x0000000700000006
+GLOBL inOrder8<>(SB), RODATA|NOPTR, $32
+
+// func hash16(hashes []uint32, codes []byte, seed []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·hash16(SB), NOSPLIT, $0-72
+	MOVQ           hashes_base+0(FP), AX
+	MOVQ           codes_base+24(FP), CX
+	MOVQ           seed_base+48(FP), DX
+	XORQ           BX, BX
+	VMOVDQU        golden<>+0(SB), Y0
+	VBROADCASTI128 (DX), Y1
+	MOVQ           hashes_len+8(FP), DX
+	CMPQ           BX, DX
+	JGE            vectors_done
+	PCALIGN        $0x20
+
+vectors:
+	PREFETCHT1 4096(CX)
+	PREFETCHT1 4160(CX)
+	VPADDD     (CX), Y1, Y3
+	VPSRLQ     $0x20, Y3, Y2
+	VPMULUDQ   Y2, Y3, Y3
+	VPADDD     32(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y2
+	VPMULUDQ   Y2, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPXOR      Y3, Y2, Y2
+	VPADDD     64(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y3
+	VPMULUDQ   Y3, Y4, Y4
+	VPADDD     96(CX), Y1, Y5
+	VPSRLQ     $0x20, Y5, Y3
+	VPMULUDQ   Y3, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPXOR      Y4, Y3, Y3
+	VPHADDD    Y3, Y2, Y3
+	VMOVDQU    inOrder16<>+0(SB), Y2
+	VPERMD     Y3, Y2, Y2
+	VPSRLD     $0x10, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VPSRLD     $0x0f, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VMOVDQU    Y2, (AX)(BX*4)
+	ADDQ       $+128, CX
+	ADDQ       $+8, BX
+	CMPQ       BX, DX
+	JL         vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA inOrder16<>+0(SB)/8, $0x0000000400000000
+DATA inOrder16<>+8(SB)/8, $0x0000000500000001
+DATA inOrder16<>+16(SB)/8, $0x0000000600000002
+DATA inOrder16<>+24(SB)/8, $0x0000000700000003
+GLOBL inOrder16<>(SB), RODATA|NOPTR, $32
+
+// func hash32(hashes []uint32, codes []byte, seed []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·hash32(SB), NOSPLIT, $0-72
+	MOVQ    hashes_base+0(FP), AX
+	MOVQ    codes_base+24(FP), CX
+	MOVQ    seed_base+48(FP), DX
+	XORQ    BX, BX
+	VMOVDQU golden<>+0(SB), Y0
+	VMOVDQU (DX), Y1
+	MOVQ    hashes_len+8(FP), DX
+	CMPQ    BX, DX
+	JGE     vectors_done
+	PCALIGN $0x20
+
+vectors:
+	PREFETCHT1 4096(CX)
+	PREFETCHT1 4160(CX)
+	PREFETCHT1 4224(CX)
+	PREFETCHT1 4288(CX)
+	VPADDD     (CX), Y1, Y3
+	VPSRLQ     $0x20, Y3, Y2
+	VPMULUDQ   Y2, Y3, Y3
+	VPADDD     32(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y2
+	VPMULUDQ   Y2, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPXOR      Y3, Y2, Y2
+	VPADDD     64(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y3
+	VPMULUDQ   Y3, Y4, Y4
+	VPADDD     96(CX), Y1, Y5
+	VPSRLQ     $0x20, Y5, Y3
+	VPMULUDQ   Y3, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPXOR      Y4, Y3, Y3
+	VPHADDD    Y3, Y2, Y2
+	VPADDD     128(CX), Y1, Y4
+	VPSRLQ     $0x20, Y4, Y3
+	VPMULUDQ   Y3, Y4, Y4
+	VPADDD     160(CX), Y1, Y5
+	VPSRLQ     $0x20, Y5, Y3
+	VPMULUDQ   Y3, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y3
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPXOR      Y4, Y3, Y3
+	VPADDD     192(CX), Y1, Y5
+	VPSRLQ     $0x20, Y5, Y4
+	VPMULUDQ   Y4, Y5, Y5
+	VPADDD     224(CX), Y1, Y6
+	VPSRLQ     $0x20, Y6, Y4
+	VPMULUDQ   Y4, Y6, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPXOR      Y5, Y4, Y4
+	VPHADDD    Y4, Y3, Y4
+	VPERM2I128 $0x20, Y4, Y2, Y3
+	VPERM2I128 $0x31, Y4, Y2, Y2
+	VPADDD     Y2, Y3, Y3
+	VMOVDQU    inOrder32<>+0(SB), Y2
+	VPERMD     Y3, Y2, Y2
+	VPSRLD     $0x10, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VPSRLD     $0x0f, Y2, Y3
+	VPXOR      Y3, Y2, Y2
+	VPMULLD    Y0, Y2, Y2
+	VMOVDQU    Y2, (AX)(BX*4)
+	ADDQ       $+256, CX
+	ADDQ       $+8, BX
+	CMPQ       BX, DX
+	JL         vectors
+
+vectors_done:
+	VZEROUPPER
+	RET
+
+DATA inOrder32<>+0(SB)/8, $0x0000000100000000
+DATA inOrder32<>+8(SB)/8, $0x0000000300000002
+DATA inOrder32<>+16(SB)/8, $0x0000000500000004
+DATA inOrder32<>+24(SB)/8, $0x0000000700000006
+GLOBL inOrder32<>(SB), RODATA|NOPTR, $32

@@ -11,7 +11,6 @@ import (
 
 	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/kernel"
 )
 
 var (
@@ -20,7 +19,7 @@ var (
 )
 
 // ByteLen returns how many bytes hold n bits.
-func ByteLen(n int) int { return n/8 + kernel.Bit(n%8 != 0) }
+func ByteLen(n int) int { return int((uint(n) + 7) / 8) }
 
 // Used returns the bytes that hold the rows of b.
 func Used(b column.Bitmap) []byte {
@@ -33,14 +32,15 @@ func Used(b column.Bitmap) []byte {
 // Aligned returns the rows [lo, hi) of b from bit 0 on. It may build them in buffer,
 // which has room for them. Bits past the last row are unspecified.
 func Aligned(buffer []byte, b column.Bitmap, lo, hi int) []byte {
-	dst, src, shift := buffer[:ByteLen(hi-lo)], Used(b.Slice(lo, hi)), uint(b.Offset+lo)%8
-	switch {
-	case b.Bytes == nil:
+	dst := buffer[:ByteLen(hi-lo)]
+	if b.Bytes == nil {
 		for filled := 0; filled < len(dst); {
 			filled += copy(dst[filled:], ones)
 		}
 		return dst
-	case shift == 0:
+	}
+	src, shift := b.Bytes[uint(b.Offset+lo)/8:ByteLen(b.Offset+hi)], uint(b.Offset+lo)%8
+	if shift == 0 {
 		return src
 	}
 	i := 0

@@ -20,15 +20,15 @@ var avx2 = routineSet{
 }
 
 // widenVectors is Widen for as many ids as fill vectors. The routines are called directly, so that aligned can stay on the stack.
-func widenVectors[U uint8 | uint16 | uint32](dst []int32, ids []U, aligned []byte, spare int32) (done int, greatest uint32) {
+func widenVectors[U uint8 | uint16 | uint32](dst []int32, ids []U, aligned []byte, spare, pitch int32) (done int, greatest uint32) {
 	switch done = len(ids) &^ 7; {
 	case isa.Active() == isa.Portable:
 		return 0, 0
 	case raw.SizeOf[U]() == 1:
-		return done, widenUint8(dst[:done], raw.Slice[uint8](ids), aligned[:done/8], spare)
+		return done, widenUint8(dst[:done], raw.Slice[uint8](ids), aligned[:done/8], spare, pitch)
 	case raw.SizeOf[U]() == 2:
-		return done, widenUint16(dst[:done], raw.Slice[uint16](ids), aligned[:done/8], spare)
+		return done, widenUint16(dst[:done], raw.Slice[uint16](ids), aligned[:done/8], spare, pitch)
 	default:
-		return done, widenUint32(dst[:done], raw.Slice[uint32](ids), aligned[:done/8], spare)
+		return done, widenUint32(dst[:done], raw.Slice[uint32](ids), aligned[:done/8], spare, pitch)
 	}
 }

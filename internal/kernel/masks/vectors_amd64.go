@@ -53,10 +53,10 @@ func foldMinFloat64(src []float64, aligned []byte) float64
 func foldMaxFloat64(src []float64, aligned []byte) float64
 
 //go:noescape
-func widenUint8(dst []int32, ids []uint8, aligned []byte, spare int32) uint32
+func widenUint8(dst []int32, ids []uint8, aligned []byte, spare int32, pitch int32) uint32
 
 //go:noescape
-func widenUint16(dst []int32, ids []uint16, aligned []byte, spare int32) uint32
+func widenUint16(dst []int32, ids []uint16, aligned []byte, spare int32, pitch int32) uint32
 
 //go:noescape
-func widenUint32(dst []int32, ids []uint32, aligned []byte, spare int32) uint32
+func widenUint32(dst []int32, ids []uint32, aligned []byte, spare int32, pitch int32) uint32

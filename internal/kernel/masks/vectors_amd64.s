@@ -2342,7 +2342,7 @@ DATA splat64_fff0000000000000<>+16(SB)/8, $0xfff0000000000000
 DATA splat64_fff0000000000000<>+24(SB)/8, $0xfff0000000000000
 GLOBL splat64_fff0000000000000<>(SB), RODATA|NOPTR, $32
 
-// func widenUint8(dst []int32, ids []uint8, aligned []byte, spare int32) uint32
+// func widenUint8(dst []int32, ids []uint8, aligned []byte, spare int32, pitch int32) uint32
 // Requires: AVX, AVX2, MMX+
 TEXT ·widenUint8(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
@@ -2352,6 +2352,8 @@ TEXT ·widenUint8(SB), NOSPLIT, $0-84
 	VBROADCASTSS spare+72(FP), Y0
 	VMOVDQU      splat32_0<>+0(SB), Y1
 	VMOVDQU      laneBits<>+0(SB), Y2
+	VBROADCASTSS pitch+76(FP), Y3
+	VPMULLD      lanesOf4<>+0(SB), Y3, Y3
 	MOVQ         aligned_len+56(FP), SI
 	CMPQ         BX, SI
 	JGE          vectors_done
@@ -2359,15 +2361,16 @@ TEXT ·widenUint8(SB), NOSPLIT, $0-84
 
 vectors:
 	PREFETCHT0   512(CX)
-	VPBROADCASTB (DX)(BX*1), Y4
-	VPAND        Y2, Y4, Y4
-	VPCMPEQD     Y2, Y4, Y4
-	VPMOVZXBD    (CX), Y3
-	VPAND        Y4, Y3, Y3
-	VPMAXUD      Y3, Y1, Y1
-	VPANDN       Y0, Y4, Y4
-	VPOR         Y4, Y3, Y3
-	VMOVDQU      Y3, (AX)
+	VPBROADCASTB (DX)(BX*1), Y5
+	VPAND        Y2, Y5, Y5
+	VPCMPEQD     Y2, Y5, Y5
+	VPMOVZXBD    (CX), Y4
+	VPAND        Y5, Y4, Y4
+	VPMAXUD      Y4, Y1, Y1
+	VPANDN       Y0, Y5, Y5
+	VPOR         Y5, Y4, Y4
+	VPADDD       Y3, Y4, Y4
+	VMOVDQU      Y4, (AX)
 	ADDQ         $+8, CX
 	ADDQ         $+32, AX
 	ADDQ         $+1, BX
@@ -2391,7 +2394,13 @@ DATA laneBits<>+16(SB)/8, $0x0000002000000010
 DATA laneBits<>+24(SB)/8, $0x0000008000000040
 GLOBL laneBits<>(SB), RODATA|NOPTR, $32
 
-// func widenUint16(dst []int32, ids []uint16, aligned []byte, spare int32) uint32
+DATA lanesOf4<>+0(SB)/8, $0x0000000100000000
+DATA lanesOf4<>+8(SB)/8, $0x0000000300000002
+DATA lanesOf4<>+16(SB)/8, $0x0000000100000000
+DATA lanesOf4<>+24(SB)/8, $0x0000000300000002
+GLOBL lanesOf4<>(SB), RODATA|NOPTR, $32
+
+// func widenUint16(dst []int32, ids []uint16, aligned []byte, spare int32, pitch int32) uint32
 // Requires: AVX, AVX2, MMX+
 TEXT ·widenUint16(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
@@ -2401,6 +2410,8 @@ TEXT ·widenUint16(SB), NOSPLIT, $0-84
 	VBROADCASTSS spare+72(FP), Y0
 	VMOVDQU      splat32_0<>+0(SB), Y1
 	VMOVDQU      laneBits<>+0(SB), Y2
+	VBROADCASTSS pitch+76(FP), Y3
+	VPMULLD      lanesOf4<>+0(SB), Y3, Y3
 	MOVQ         aligned_len+56(FP), SI
 	CMPQ         BX, SI
 	JGE          vectors_done
@@ -2408,15 +2419,16 @@ TEXT ·widenUint16(SB), NOSPLIT, $0-84
 
 vectors:
 	PREFETCHT0   1024(CX)
-	VPBROADCASTB (DX)(BX*1), Y4
-	VPAND        Y2, Y4, Y4
-	VPCMPEQD     Y2, Y4, Y4
-	VPMOVZXWD    (CX), Y3
-	VPAND        Y4, Y3, Y3
-	VPMAXUD      Y3, Y1, Y1
-	VPANDN       Y0, Y4, Y4
-	VPOR         Y4, Y3, Y3
-	VMOVDQU      Y3, (AX)
+	VPBROADCASTB (DX)(BX*1), Y5
+	VPAND        Y2, Y5, Y5
+	VPCMPEQD     Y2, Y5, Y5
+	VPMOVZXWD    (CX), Y4
+	VPAND        Y5, Y4, Y4
+	VPMAXUD      Y4, Y1, Y1
+	VPANDN       Y0, Y5, Y5
+	VPOR         Y5, Y4, Y4
+	VPADDD       Y3, Y4, Y4
+	VMOVDQU      Y4, (AX)
 	ADDQ         $+16, CX
 	ADDQ         $+32, AX
 	ADDQ         $+1, BX
@@ -2434,7 +2446,7 @@ vectors_done:
 	VZEROUPPER
 	RET
 
-// func widenUint32(dst []int32, ids []uint32, aligned []byte, spare int32) uint32
+// func widenUint32(dst []int32, ids []uint32, aligned []byte, spare int32, pitch int32) uint32
 // Requires: AVX, AVX2, MMX+
 TEXT ·widenUint32(SB), NOSPLIT, $0-84
 	MOVQ         dst_base+0(FP), AX
@@ -2444,6 +2456,8 @@ TEXT ·widenUint32(SB), NOSPLIT, $0-84
 	VBROADCASTSS spare+72(FP), Y0
 	VMOVDQU      splat32_0<>+0(SB), Y1
 	VMOVDQU      laneBits<>+0(SB), Y2
+	VBROADCASTSS pitch+76(FP), Y3
+	VPMULLD      lanesOf4<>+0(SB), Y3, Y3
 	MOVQ         aligned_len+56(FP), SI
 	CMPQ         BX, SI
 	JGE          vectors_done
@@ -2451,15 +2465,16 @@ TEXT ·widenUint32(SB), NOSPLIT, $0-84
 
 vectors:
 	PREFETCHT0   2048(CX)
-	VPBROADCASTB (DX)(BX*1), Y4
-	VPAND        Y2, Y4, Y4
-	VPCMPEQD     Y2, Y4, Y4
-	VMOVUPS      (CX), Y3
-	VPAND        Y4, Y3, Y3
-	VPMAXUD      Y3, Y1, Y1
-	VPANDN       Y0, Y4, Y4
-	VPOR         Y4, Y3, Y3
-	VMOVDQU      Y3, (AX)
+	VPBROADCASTB (DX)(BX*1), Y5
+	VPAND        Y2, Y5, Y5
+	VPCMPEQD     Y2, Y5, Y5
+	VMOVUPS      (CX), Y4
+	VPAND        Y5, Y4, Y4
+	VPMAXUD      Y4, Y1, Y1
+	VPANDN       Y0, Y5, Y5
+	VPOR         Y5, Y4, Y4
+	VPADDD       Y3, Y4, Y4
+	VMOVDQU      Y4, (AX)
 	ADDQ         $+32, CX
 	ADDQ         $+32, AX
 	ADDQ         $+1, BX

@@ -17,9 +17,9 @@ const rangePerKey = 128
 // A rangeIndex is for integers that lie close together, as the keys of most tables do. It has a bit for each
 // integer in their range, and finds a key's rank by counting bits. So it hashes nothing, and is small enough to stay in cache.
 type rangeIndex[C uint32 | uint64] struct {
-	least, span C // the bit for least+span is past the keys
-	words       policy.Loan[rankedWord]
-	groups      policy.Loan[int32] // by rank, or nil if the groups are in order
+	least  C
+	words  policy.Loan[rankedWord] // the last is empty, and stands for all that is out of range
+	groups policy.Loan[int32]      // by rank, or nil if the groups are in order
 }
 
 type rankedWord struct {
@@ -39,11 +39,11 @@ func newRangeIndex[C uint32 | uint64, S int32 | int64](l Lender, fn string, code
 	if err != nil {
 		return nil, err
 	}
-	x := &rangeIndex[C]{least: codes[first], span: codes[last] - codes[first] + 1}
-	if x.span == 0 || uint64(x.span)/rangePerKey > uint64(len(codes)) {
+	x, span := &rangeIndex[C]{least: codes[first]}, uint64(codes[last]-codes[first])
+	if span/rangePerKey > uint64(len(codes)) {
 		return nil, nil
 	}
-	x.words = Lend[rankedWord](l, int(x.span/32)+1)
+	x.words = Lend[rankedWord](l, int(span/32)+2)
 	if err := x.mark(p, job, codes); err != nil {
 		return x, err
 	}
@@ -106,12 +106,12 @@ func (x *rangeIndex[C]) Release() {
 
 // rank sets ranks to the number of keys below each code, or to -1 if it is no key.
 func (x *rangeIndex[C]) rank(ranks []int32, codes []C) {
-	words, least, span := x.words.Data, x.least, x.span
+	words, least, last := x.words.Data, x.least, int64(len(x.words.Data)-1)
 	ranks = ranks[:len(codes)]
 	for i, code := range codes {
 		at := code - least
-		at ^= (at ^ span) & -C(kernel.Bit(at > span)) // with min, the compiler would branch
-		word := words[at/32]
+		past := int64(at/32) - last
+		word := words[last+past&(past>>63)] // with min, the compiler would branch
 		upTo := word.bits << (^at % 32)
 		ranks[i] = (word.before+int32(bits.OnesCount32(upTo)))&(int32(upTo)>>31) - 1
 	}
