@@ -51,6 +51,9 @@ func SegmentIDs[S, I op.Integer](p policy.Policy, dst []S, offsets []I) error {
 	); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).SegmentIDs(backend.Named("dst", dst), backend.Named("offsets", offsets))
+	}
 	if err := segments.CheckOffsets(p, fn, offsets, "dst", len(dst)); err != nil {
 		return err
 	}

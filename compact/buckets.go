@@ -20,7 +20,7 @@ const MaxBuckets = multisplit.MaxBuckets
 // length of src, and nothing overlaps. It takes two bytes of scratch memory an element.
 func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T, bucket func(T) int) error {
 	const fn = "compact.SplitBy"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("offsets", offsets), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("offsets", offsets), jobs.Slice("src", src), jobs.Func("bucket", bucket)); err != nil {
 		return err
 	}
 	if len(offsets) < 2 || len(offsets)-1 > MaxBuckets {
@@ -46,7 +46,7 @@ func SplitBy[T any, I op.Integer](p policy.Policy, dst []T, offsets []I, src []T
 // returns where the second and third parts start. dst is as for [SplitBy].
 func Split3[T any](p policy.Policy, dst, src []T, class func(T) int) (zeroStart, positiveStart int, err error) {
 	const fn = "compact.Split3"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("class", class)); err != nil {
 		return 0, 0, err
 	}
 	if err := check.First(check.NotNil(fn, "class", class == nil), check.Apart(fn, dst, src)); err != nil {

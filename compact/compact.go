@@ -38,7 +38,7 @@ func Flagged[T any](p policy.Policy, dst, src []T, keep []bool) ([]T, error) {
 // memory for each element.
 func If[T any](p policy.Policy, dst, src []T, keep func(T) bool) ([]T, error) {
 	const fn = "compact.If"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("keep", keep)); err != nil {
 		return nil, err
 	}
 	if err := check.NotNil(fn, "keep", keep == nil); err != nil {
@@ -73,13 +73,18 @@ func Remove[T comparable](p policy.Policy, dst, src []T, value T) ([]T, error) {
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return selectOnGPU(fn, dst, src, func(out backend.Output, in backend.Array) error {
+			return backend.To(p, fn).Remove(out, in, backend.BytesOf(value))
+		})
+	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, allBut[T]{src, value}, raw.IsPlainComparable[T]())
 }
 
 // RemoveIf is [If] for the elements that drop is false for.
 func RemoveIf[T any](p policy.Policy, dst, src []T, drop func(T) bool) ([]T, error) {
 	const fn = "compact.RemoveIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("drop", drop)); err != nil {
 		return nil, err
 	}
 	if err := check.NotNil(fn, "drop", drop == nil); err != nil {
@@ -99,6 +104,11 @@ func RemoveFlagged[T any](p policy.Policy, dst, src []T, drop []bool) ([]T, erro
 	}
 	if err := checkFlags(fn, dst, src, "drop", drop); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return selectOnGPU(fn, dst, src, func(out backend.Output, in backend.Array) error {
+			return backend.To(p, fn).RemoveFlagged(out, in, backend.Named("drop", drop))
+		})
 	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFalseFlags(drop), true)
 }
@@ -120,7 +130,7 @@ func Unique[T comparable](p policy.Policy, dst, src []T) ([]T, error) {
 // earlier one first and called once for each pair, is true.
 func UniqueFunc[T any](p policy.Policy, dst, src []T, equal func(a, b T) bool) ([]T, error) {
 	const fn = "compact.UniqueFunc"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("equal", equal)); err != nil {
 		return nil, err
 	}
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -29,6 +30,9 @@ func expand[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, count
 	if err := check.SameLen(fn, "counts", counts, "src", src); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return expandOnGPU(p, fn, dst, src, counts)
+	}
 	if len(src) <= tiling.Size() && p.Inline() {
 		if total := segments.Sum(counts); 0 <= total && total <= tiling.SizeFor[T]() {
 			out, err := expansionOutput(fn, dst, src, counts, total)
@@ -39,6 +43,12 @@ func expand[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, count
 		}
 	}
 	return expandTiles(p, fn, dst, src, counts)
+}
+
+func expandOnGPU[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, counts []I) ([]T, error) {
+	fits := func(total int) error { return checkExpansion(fn, dst, src, counts, total) }
+	err := backend.To(p, fn).Expand(backend.Into("dst", &dst), backend.Named("src", src), backend.Named("counts", counts), fits)
+	return orNil(dst, err)
 }
 
 func expandTiles[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, counts []I) ([]T, error) {
@@ -86,13 +96,17 @@ func repeat[T any, I op.Integer](out, src []T, counts []I, first int) {
 	}
 }
 
-func expansionOutput[T any, I op.Integer](fn string, dst, src []T, counts []I, total int) ([]T, error) {
+func checkExpansion[T any, I op.Integer](fn string, dst, src []T, counts []I, total int) error {
 	room := check.Room(dst, total)
-	if err := check.First(
+	return check.First(
 		check.Disjoint(fn, "dst", room, "src", src),
 		check.Disjoint(fn, "dst", room, "counts", counts),
 		check.Allocatable[T](fn, "the sum of counts", total),
-	); err != nil {
+	)
+}
+
+func expansionOutput[T any, I op.Integer](fn string, dst, src []T, counts []I, total int) ([]T, error) {
+	if err := checkExpansion(fn, dst, src, counts, total); err != nil {
 		return nil, err
 	}
 	return kernel.Grow(dst, total), nil

@@ -15,6 +15,15 @@ func filterOnGPU[T any](p policy.Policy, fn string, dst, src []T, keep backend.S
 	return orNil(dst, err)
 }
 
+// selectOnGPU has run put some elements of src in dst.
+func selectOnGPU[T any](fn string, dst, src []T, run func(dst backend.Output, src backend.Array) error) ([]T, error) {
+	if err := checkInPlace(fn, dst, src); err != nil {
+		return nil, err
+	}
+	err := run(backend.Into("dst", &dst), backend.Named("src", src))
+	return orNil(dst, err)
+}
+
 func indicesOnGPU[I op.Integer](p policy.Policy, fn string, dst []I, flags backend.Source) ([]I, error) {
 	err := backend.To(p, fn).Filter(backend.Into("dst", &dst), backend.Indices[I](flags.Len), flags)
 	return orNil(dst, err)

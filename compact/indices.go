@@ -30,7 +30,7 @@ func Indices[I op.Integer](p policy.Policy, dst []I, flags []bool) ([]I, error) 
 // It takes a byte of scratch memory for each.
 func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func(T) bool) ([]I, error) {
 	const fn = "compact.IndicesIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("pred", pred)); err != nil {
 		return nil, err
 	}
 	if err := check.First(checkIndices(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {

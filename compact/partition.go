@@ -14,7 +14,7 @@ import (
 // elements whatever goes wrong.
 func Partition[T any](p policy.Policy, xs []T, pred func(T) bool) (trues int, err error) {
 	const fn = "compact.Partition"
-	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs), jobs.Func("pred", pred)); err != nil {
 		return 0, err
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
@@ -38,7 +38,7 @@ func Partition[T any](p policy.Policy, xs []T, pred func(T) bool) (trues int, er
 // one for which it is false. It stops early, and may call pred twice on a few elements.
 func IsPartitioned[T any](p policy.Policy, xs []T, pred func(T) bool) (bool, error) {
 	const fn = "compact.IsPartitioned"
-	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs), jobs.Func("pred", pred)); err != nil {
 		return false, err
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -28,7 +29,7 @@ func UniqueByKey[K comparable, V any](p policy.Policy, dstKeys []K, dstVals []V,
 // UniqueByKeyFunc is [UniqueByKey] with runs as for [UniqueFunc]. It takes a byte of scratch memory for each key.
 func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys []K, vals []V, equal func(a, b K) bool) ([]K, []V, error) {
 	const fn = "compact.UniqueByKeyFunc"
-	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals), jobs.Func("equal", equal)); err != nil {
 		return nil, nil, err
 	}
 	if err := check.First(check.KeyedOutputs(fn, dstKeys, dstVals, keys, vals), check.NotNil(fn, "equal", equal == nil)); err != nil {
@@ -87,6 +88,9 @@ func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCo
 	); err != nil {
 		return nil, nil, err
 	}
+	if p.IsGPU() {
+		return encodeOnGPU(p, fn, dst, dstCounts, src)
+	}
 	job, heads := jobs.Builtin[T](fn, n), byRuns[T]{src, kernel.EqualRuns[T]{}}
 	if check.Fits[I](fn, "dstCounts", n) != nil {
 		longest, err := longestRun(p, job, heads.flags)
@@ -130,6 +134,14 @@ func RunLengthEncode[T comparable, I op.Integer](p policy.Policy, dst []T, dstCo
 		dstCounts[last.runs-1] = I(n - last.lastHead)
 	}
 	return dst[:last.runs], dstCounts[:last.runs], nil
+}
+
+func encodeOnGPU[T any, I op.Integer](p policy.Policy, fn string, dst []T, dstCounts []I, src []T) ([]T, []I, error) {
+	fits := func(longest int) error { return check.Fits[I](fn, "dstCounts", longest) }
+	if err := backend.To(p, fn).RunLengthEncode(backend.Into("dst", &dst), backend.Into("dstCounts", &dstCounts), backend.Named("src", src), fits); err != nil {
+		return nil, nil, err
+	}
+	return dst, dstCounts, nil
 }
 
 func longestRun(p policy.Policy, job policy.Job, heads jobs.Flagger) (int, error) {

@@ -36,7 +36,7 @@ func Split[T any](p policy.Policy, dst, src []T, flags []bool) (trues int, err e
 // byte of scratch memory for each.
 func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int, err error) {
 	const fn = "compact.SplitIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("pred", pred)); err != nil {
 		return 0, err
 	}
 	if err := check.First(check.Apart(fn, dst, src), check.NotNil(fn, "pred", pred == nil)); err != nil {

@@ -1,8 +1,9 @@
 package cuda
 
 import (
+	"cmp"
+
 	"github.com/godpp/godpp/internal/backend"
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
 
@@ -29,7 +30,7 @@ func Copy[T any](s *Stream, dst, src *Vector[T]) error {
 func Axpy[T op.Real](s *Stream, y *Vector[T], a T, x *Vector[T]) error {
 	return s.do("cuda.Axpy", func(c *call) {
 		if out, in := y.use(c, "y"), x.use(c, "x"); c.elementwise(out, in) {
-			c.axpy(out, backend.Bits(a), in)
+			c.axpy(out, backend.BytesOf(a), in)
 		}
 	})
 }
@@ -103,7 +104,7 @@ func (b session) Sequence(dst backend.Array, first, step uint64) error {
 	return b.run(func(c *call) { c.sequence(c.use(dst), first, step) })
 }
 
-func (b session) Axpy(y backend.Array, a uint64, x backend.Array) error {
+func (b session) Axpy(y backend.Array, a []byte, x backend.Array) error {
 	return b.run(func(c *call) { c.axpy(c.use(y), a, c.use(x)) })
 }
 
@@ -133,7 +134,12 @@ func (c *call) fill(dst operand, value []byte) {
 }
 
 func (c *call) sequence(dst operand, first, step uint64) {
-	if c.numbers(dst) {
+	switch dst.Size {
+	case 1:
+		narrowSequence[uint8](c, dst, first, step)
+	case 2:
+		narrowSequence[uint16](c, dst, first, step)
+	default:
 		f := c.kernel("sequence_" + dst.wrappingType())
 		c.output(&dst)
 		c.inPieces(dst.Len, func(lo, hi int) {
@@ -142,13 +148,15 @@ func (c *call) sequence(dst operand, first, step uint64) {
 	}
 }
 
-func (c *call) axpy(y operand, a uint64, x operand) {
-	if c.numbers(y) {
-		f := c.kernel("axpy_" + y.wrappingType())
-		c.input(&x, &y)
-		c.output(&y)
-		c.inPieces(y.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), y.at(lo), x.at(lo), word(hi-lo), word(a)) })
+func (c *call) axpy(y operand, a []byte, x operand) {
+	if !y.IsNumber() {
+		byOtherNumber(y.Elem, otherAxpy[uint8], otherAxpy[uint16], otherAxpy[complex64], otherAxpy[complex128])(c, y, a, x)
+		return
 	}
+	f := c.kernel("axpy_" + y.wrappingType())
+	c.input(&x, &y)
+	c.output(&y)
+	c.inPieces(y.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), y.at(lo), x.at(lo), word(hi-lo), wordOf(a)) })
 }
 
 func (c *call) gather(dst, src, index operand) {
@@ -169,19 +177,29 @@ func (c *call) gather(dst, src, index operand) {
 }
 
 func (c *call) scatter(dst, src, index operand, unique bool) {
-	if !c.words(src, dst) || !c.inRange(&index, dst) {
-		return
+	if c.require(src.NeedPlain(c.fn, src.Name)) && c.inRange(&index, dst) {
+		c.scatterValid(dst, src, index, unique)
 	}
-	var last, hashSlots word
+}
+
+// scatterValid takes indices that are on the card, and in range.
+func (c *call) scatterValid(dst, src, index operand, unique bool) {
 	if unique {
 		c.requireDistinct(index, dst.Len)
-	} else {
+	}
+	var last, hashSlots word
+	inWords := src.isWord() && dst.isWord()
+	if !unique || !inWords {
 		last, hashSlots = c.indexTable(index, dst.Len, 8)
 		c.launch(c.kernel("find_last"), c.blocksFor(src.Len), last, hashSlots, index.ptr, word(index.Size), word(src.Len))
 	}
 	c.upload(&src)
-	c.upload(&dst)
-	c.launch(c.kernel("scatter_"+src.wordType()), c.blocksFor(src.Len), dst.ptr, src.ptr, index.ptr, word(index.Size), word(src.Len), last, hashSlots)
+	if c.upload(&dst); inWords {
+		c.launch(c.kernel("scatter_"+src.wordType()), c.blocksFor(src.Len), dst.ptr, src.ptr, index.ptr, word(index.Size), word(src.Len), last, hashSlots)
+	} else if src.Len > 0 {
+		winners := view[uint64](c, operand{Array: backend.Array{Elem: intElem, Len: cmp.Or(int(hashSlots), dst.Len)}, ptr: last})
+		byWidth(unitOf(dst, src), scatterUnits[uint8], scatterUnits[uint16], scatterUnits[uint32], scatterUnits[uint64])(c, dst, src, index, winners)
+	}
 	c.download(&dst)
 }
 
@@ -198,8 +216,8 @@ func (c *call) indexTable(index operand, words, maxPerIndex int) (table, hashSlo
 // requireDistinct refuses an index that occurs twice. The indices are on the card, and below limit.
 func (c *call) requireDistinct(index operand, limit int) {
 	table, hashSlots := c.indexTable(index, ceilDiv(limit, 64), 2)
-	if repeated, found := c.findLeast("find_repeat", index, table, hashSlots); found {
-		c.require(check.Invalid(c.fn, "%s holds %d more than once, but the indices must be distinct", index.Name, repeated))
+	if _, found := c.findLeast("find_repeat", index, table, hashSlots); found {
+		c.refuseRepeat(index)
 	}
 }
 
@@ -212,24 +230,13 @@ func (c *call) findLeast(kernel string, index operand, args ...word) (least uint
 	return least, c.err == nil && least != allOnes(8)
 }
 
-// inRange puts index on the card, and refuses an element that is no index into target.
+// inRange puts index on the card in 32 or 64 bits, and refuses an element that is no index into target.
 func (c *call) inRange(index *operand, target operand) bool {
-	if !c.numbers(*index) {
-		return false
+	if c.fetch(index); index.Size < 4 {
+		*index = c.widened(*index)
 	}
-	limit := uint64(target.Len)
-	if index.IsSigned() {
-		limit = min(limit, signBit(index.Size)) // the kernel sees a negative index as a large one
+	if at, found := c.findLeast("find_outside", *index, word(limitOf(*index, target))); found {
+		c.refuseIndex(*index, int(at), target)
 	}
-	c.upload(index)
-	at, found := c.findLeast("find_outside", *index, word(limit))
-	if !found {
-		return c.err == nil
-	}
-	bits := c.read(index.at(int(at)), index.Size)
-	var value any = bits
-	if unused := 64 - 8*index.Size; index.IsSigned() {
-		value = int64(bits) << unused >> unused
-	}
-	return c.require(check.Invalid(c.fn, "%s[%d] is %d, outside [0, len(%s)), which is [0, %d)", index.Name, at, value, target.Name, target.Len))
+	return c.err == nil
 }

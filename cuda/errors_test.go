@@ -62,7 +62,7 @@ func TestNoSilentFallback(t *testing.T) {
 		"scan.Inclusive":          scan.Inclusive(p, xs, xs, op.Func(0, func(a, b int32) int32 { return a + b })),
 		"scan.InclusiveByKey":     scan.InclusiveByKey(p, xs, words, xs, op.Sum[int32]()),
 		"scan.TransformInclusive": scan.TransformInclusive(p, xs, xs, negate, op.Sum[int32]()),
-		"reduce.Dot":              errOf(reduce.Dot(p, []complex64{1}, []complex64{1})),
+		"reduce.Count":            errOf(reduce.Count(p, words, "")),
 		"reduce.ArgMin":           errOf(reduce.ArgMin(p, words)),
 		"compact.If":              errOf(compact.If(p, xs[:0], xs, func(x int32) bool { return x < 3 })),
 		"compact.Unique":          errOf(compact.Unique(p, nil, words)),

@@ -2,12 +2,9 @@ package cuda
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/schedule/segments"
-	"github.com/godpp/godpp/policy"
 )
 
 // These are the functions of package compact in which an input has any number of outputs.
@@ -16,18 +13,10 @@ func (b session) Generate(dst backend.Output, counts backend.Source, write backe
 	return b.run(func(c *call) {
 		loaded, f := c.load([]backend.Source{counts}, []backend.Func{write})
 		n, lengths := counts.Len, c.elements(loaded[0])
-		if _, found := c.findLeast("find_outside", lengths, word(math.MaxInt/(n+1))); found { // negative, or large enough to overflow
-			path, err := segments.Measure(policy.Seq, c.fn, c.onHost(lengths))
-			path.Release()
-			c.require(err)
-		}
-		starts, total := c.scratchFor(intElem, n), 0
-		if c.scan(starts, lengths, operand{}, make([]byte, 8), sumOf(intElem), c.resultPtr()); n > 0 {
-			total = int(c.result())
-		}
+		starts, total := c.offsetsOf(lengths)
 		c.require(check.AllocatableBytes(c.fn, "the sum of counts", total, dst.Size))
-		out := c.outputs(total, dst)[0]
-		if c.requireRoom(total, out); out.ptr != out.room.ptr {
+		out := c.exactly(total, dst)[0]
+		if out.ptr != out.room.ptr {
 			c.set(out.ptr, 0, out.bytes()) // whatever write leaves out
 		}
 		p := c.newProgram()

@@ -42,12 +42,12 @@ func ReduceInto[T op.Real](s *Stream, dst, src *Vector[T], o op.Op[T]) error {
 
 // Dot is reduce.Dot on vectors. It waits.
 func Dot[T op.Real](s *Stream, x, y *Vector[T]) (T, error) {
-	bits, err := returning(s.do, "cuda.Dot", func(c *call) uint64 {
+	result, err := returning(s.do, "cuda.Dot", func(c *call) []byte {
 		left, right := x.use(c, "x"), y.use(c, "y")
 		c.sameLen(left, right)
 		return c.dot(left, right)
 	})
-	return backend.FromBits[T](bits), err
+	return backend.FromBytes[T](result), err
 }
 
 // ArgMin is reduce.ArgMin on a vector. It waits.
@@ -101,8 +101,8 @@ func (b session) ArgExtremesFunc(src backend.Array, cmp backend.Func, wantLeast,
 	return least, greatest, err
 }
 
-func (b session) Dot(x, y backend.Array) (uint64, error) {
-	return returning(b.do, b.fn, func(c *call) uint64 { return c.dot(c.use(x), c.use(y)) })
+func (b session) Dot(x, y backend.Array) ([]byte, error) {
+	return returning(b.do, b.fn, func(c *call) []byte { return c.dot(c.use(x), c.use(y)) })
 }
 
 func (b session) ArgExtreme(src backend.Array, greatest bool) (int, error) {
@@ -198,10 +198,13 @@ func (c *call) totalsOf(e backend.Elem, tiles int, dst driver.Ptr) operand {
 	return operand{Array: backend.Array{Elem: e, Len: tiles}, ptr: dst}
 }
 
-func (c *call) dot(x, y operand) uint64 {
+func (c *call) dot(x, y operand) []byte {
 	sum := sumOf(x.Elem)
-	if !c.numbers(x) || x.Len == 0 {
-		return 0
+	if c.err != nil || x.Len == 0 {
+		return nil
+	}
+	if !x.IsNumber() {
+		return byOtherNumber(x.Elem, otherDot[uint8], otherDot[uint16], otherDot[complex64], otherDot[complex128])(c, x, y)
 	}
 	f := c.kernel("dot_" + x.wrappingType())
 	_, zero := c.embedded("reduce", sum)
@@ -210,7 +213,7 @@ func (c *call) dot(x, y operand) uint64 {
 	c.inPieces(x.Len, func(lo, hi int) {
 		c.launch(f, x.tiles(hi-lo), totals.at(x.tiles(lo)), x.at(lo), y.at(lo), word(hi-lo), zero)
 	})
-	return uint64(wordOf(c.reduce(stored(totals), sum)))
+	return c.reduce(stored(totals), sum)
 }
 
 func (c *call) argExtreme(src operand, greatest bool) int {

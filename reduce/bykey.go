@@ -30,7 +30,7 @@ func ByKeyFunc[K, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, va
 }
 
 func byKey[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, keys []K, vals []T, runs kernel.Runs[K], o op.Op[T]) ([]K, []T, error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals), jobs.Op(kernel.Handle[T](o).Operator()), jobs.Func("equal", kernel.EqualityOf(runs))); err != nil {
 		return nil, nil, err
 	}
 	n := len(keys)

@@ -13,7 +13,7 @@ import (
 // CountIf returns the number of elements for which pred, called once for each, is true.
 func CountIf[T any](p policy.Policy, src []T, pred func(T) bool) (int, error) {
 	const fn = "reduce.CountIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Func("pred", pred)); err != nil {
 		return 0, err
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {
@@ -31,6 +31,9 @@ func Count[T comparable](p policy.Policy, src []T, value T) (int, error) {
 	const fn = "reduce.Count"
 	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
 		return 0, err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).CountEqual(backend.Named("src", src), backend.BytesOf(value))
 	}
 	return jobs.Count(p, jobs.Builtin[T](fn, len(src)), func(lo, hi int) (count int) {
 		value := value

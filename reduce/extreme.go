@@ -3,6 +3,7 @@ package reduce
 import (
 	"cmp"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/callback"
@@ -43,6 +44,9 @@ func ArgMinMax[T cmp.Ordered](p policy.Policy, src []T) (least, greatest int, er
 	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
 		return -1, -1, err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).ArgMinMax(backend.Named("src", src))
+	}
 	job := jobs.Builtin[T](fn, len(src))
 	loan := policy.Borrow[T](p, 2*job.Tiles())
 	defer loan.Return()
@@ -61,6 +65,13 @@ func MinMax[T op.Real](p policy.Policy, src []T) (least, greatest T, err error) 
 	const fn = "reduce.MinMax"
 	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
 		return least, greatest, err
+	}
+	if p.IsGPU() {
+		low, high, err := backend.To(p, fn).MinMax(backend.Named("src", src))
+		if err == nil && len(src) == 0 {
+			return kernel.Min[T]().Identity(), kernel.Max[T]().Identity(), nil
+		}
+		return backend.FromBits[T](low), backend.FromBits[T](high), err
 	}
 	job := jobs.Builtin[T](fn, len(src))
 	loan := policy.Borrow[T](p, 2*job.Tiles())
@@ -95,7 +106,7 @@ func ArgMinMaxFunc[T any](p policy.Policy, src []T, cmp func(a, b T) int) (least
 type winners struct{ least, greatest int }
 
 func argExtremesFunc[T any](p policy.Policy, fn string, src []T, cmp func(a, b T) int, wantLeast, wantGreatest bool) (winners, error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Func("cmp", cmp)); err != nil {
 		return winners{-1, -1}, err
 	}
 	none := winners{-1, -1}

@@ -15,6 +15,9 @@ func Find[T comparable](p policy.Policy, src []T, value T) (int, error) {
 	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
 		return -1, err
 	}
+	if p.IsGPU() {
+		return indexOrNone(backend.To(p, fn).FindEqual(backend.Named("src", src), backend.BytesOf(value)))
+	}
 	return jobs.Find(p, jobs.Builtin[T](fn, len(src)), func(lo, hi int) int { return kernel.IndexEqual(src[lo:hi], value) })
 }
 
@@ -42,7 +45,7 @@ func None[T any](p policy.Policy, src []T, pred func(T) bool) (bool, error) {
 func notFound(i int, err error) (bool, error) { return i < 0 && err == nil, err }
 
 func findAnswer[T any](p policy.Policy, fn string, src []T, pred func(T) bool, answer bool) (int, error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Func("pred", pred)); err != nil {
 		return -1, err
 	}
 	if err := check.NotNil(fn, "pred", pred == nil); err != nil {

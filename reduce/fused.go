@@ -13,7 +13,7 @@ import (
 // FromIndex is [Reduce] on f(0) to f(n-1), with no temporary slice. f is called once for each index.
 func FromIndex[T any](p policy.Policy, n int, f func(i int) T, o op.Op[T]) (result T, err error) {
 	const fn = "reduce.FromIndex"
-	if err := jobs.Reach(p, fn, jobs.Func("f", f)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Func("f", f), jobs.Op(kernel.Handle[T](o).Operator())); err != nil {
 		return result, err
 	}
 	if p.IsGPU() && f != nil {

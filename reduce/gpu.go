@@ -38,19 +38,6 @@ func indexOrNone(i int, err error) (int, error) {
 	return i, nil
 }
 
-func mismatchOnGPU[A, B any](p policy.Policy, fn string, a []A, b []B, equal func(A, B) bool) (int, error) {
-	i, err := findOnGPU(p, fn, backend.Map2(a, b, "equal", equal), false)
-	if i < 0 && err == nil && len(a) != len(b) {
-		return min(len(a), len(b)), nil
-	}
-	return i, err
-}
-
-func dotOnGPU[T any](p policy.Policy, fn string, x, y []T) (T, error) {
-	bits, err := backend.To(p, fn).Dot(backend.Named("x", x), backend.Named("y", y))
-	return backend.FromBits[T](bits), err
-}
-
 func argExtremeOnGPU[T any](p policy.Policy, fn string, src []T, greatest bool) (int, error) {
 	return indexOrNone(backend.To(p, fn).ArgExtreme(backend.Named("src", src), greatest))
 }

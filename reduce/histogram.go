@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -49,7 +50,31 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 	if err := check.First(check.Disjoint(fn, "counts", counts, "edges", edges), check.Disjoint(fn, "counts", counts, "src", src)); err != nil {
 		return err
 	}
-	fall, err := jobs.Find(p, jobs.Builtin[T](fn, len(counts)), func(lo, hi int) int {
+	if p.IsGPU() {
+		return histogramEdgesOnGPU(p, fn, counts, src, edges)
+	}
+	if err := checkEdges(p, fn, edges); err != nil {
+		return err
+	}
+	return tally(p, fn, counts, src, byEdges[T](edges))
+}
+
+// histogramEdgesOnGPU checks a copy of the edges on the host.
+func histogramEdgesOnGPU[C op.Integer, T op.Real](p policy.Policy, fn string, counts []C, src, edges []T) error {
+	gpu, copied := backend.To(p, fn), make([]T, len(edges))
+	if err := gpu.Copy(backend.Of(copied), backend.Named("edges", edges)); err != nil {
+		return err
+	}
+	if err := checkEdges(policy.Seq.WithContext(p.Context()), fn, copied); err != nil {
+		return err
+	}
+	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error {
+		return gpu.HistogramEdges(bins, backend.Named("src", src), backend.Of(copied))
+	})
+}
+
+func checkEdges[T op.Real](p policy.Policy, fn string, edges []T) error {
+	fall, err := jobs.Find(p, jobs.Builtin[T](fn, len(edges)-1), func(lo, hi int) int {
 		for i := lo; i < hi; i++ {
 			if rises := edges[i] < edges[i+1]; !rises {
 				return i - lo
@@ -60,10 +85,7 @@ func HistogramEdges[C op.Integer, T op.Real](p policy.Policy, counts []C, src, e
 	if fall >= 0 {
 		return check.Invalid(fn, "edges[%d] is %v and edges[%d] is %v, which is no rise", fall, edges[fall], fall+1, edges[fall+1])
 	}
-	if err != nil {
-		return err
-	}
-	return tally(p, fn, counts, src, byEdges[T](edges))
+	return err
 }
 
 // Bincount overwrites counts[v] with the number of elements equal to v. An

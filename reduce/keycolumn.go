@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
@@ -23,6 +24,7 @@ type KeyColumn struct {
 	memory       [2][]byte // to find overlaps
 	markHeads    func(heads []bool, lo int)
 	checkOffsets func(p policy.Policy, fn, name string) error // or nil
+	describe     func() backend.Array                         // nil for packed strings
 }
 
 // Key returns keys as a column. They are equal as by ==.
@@ -32,6 +34,7 @@ func Key[K comparable](keys []K) KeyColumn {
 		field:     hashing.Field{Keys: hashing.Of(keys), Valid: column.Ones(len(keys))},
 		memory:    [2][]byte{raw.Slice[byte](keys)},
 		markHeads: func(heads []bool, lo int) { kernel.MarkHeads(heads, keys, lo) },
+		describe:  func() backend.Array { return backend.Named("a column", keys) },
 	}
 }
 

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -45,6 +46,11 @@ func mismatch[T comparable](p policy.Policy, fn string, a, b []T) (int, error) {
 	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
 		return -1, err
 	}
+	if p.IsGPU() {
+		n := min(len(a), len(b))
+		i, err := indexOrNone(backend.To(p, fn).Mismatch(backend.Named("a", a[:n]), backend.Named("b", b[:n])))
+		return orEnd(i, err, n, len(a) != len(b))
+	}
 	return findMismatch(p, jobs.Builtin[T](fn, min(len(a), len(b))), len(a) != len(b), func(lo, hi int) int {
 		other := b[lo:hi]
 		for i, x := range a[lo:hi] {
@@ -57,14 +63,15 @@ func mismatch[T comparable](p policy.Policy, fn string, a, b []T) (int, error) {
 }
 
 func mismatchFunc[A, B any](p policy.Policy, fn string, a []A, b []B, equal func(A, B) bool) (int, error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("a", a), jobs.Slice("b", b), jobs.Func("equal", equal)); err != nil {
 		return -1, err
 	}
 	if err := check.NotNil(fn, "equal", equal == nil); err != nil {
 		return -1, err
 	}
 	if p.IsGPU() {
-		return mismatchOnGPU(p, fn, a, b, equal)
+		i, err := findOnGPU(p, fn, backend.Map2(a, b, "equal", equal), false)
+		return orEnd(i, err, min(len(a), len(b)), len(a) != len(b))
 	}
 	test := callback.Of(equal)
 	return findMismatch(p, jobs.Callback[A](fn, min(len(a), len(b))), len(a) != len(b), func(lo, hi int) int {
@@ -74,8 +81,13 @@ func mismatchFunc[A, B any](p policy.Policy, fn string, a []A, b []B, equal func
 
 func findMismatch(p policy.Policy, job policy.Job, lengthsDiffer bool, search func(lo, hi int) int) (int, error) {
 	i, err := jobs.Find(p, job, search)
+	return orEnd(i, err, job.N, lengthsDiffer)
+}
+
+// orEnd returns the mismatch at i, or if there is none but only one slice ends at n, that.
+func orEnd(i int, err error, n int, lengthsDiffer bool) (int, error) {
 	if i < 0 && err == nil && lengthsDiffer {
-		return job.N, nil
+		return n, nil
 	}
 	return i, err
 }

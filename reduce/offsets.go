@@ -31,6 +31,9 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 	if err := checkColumns(p, fn, columns, "dst", raw.Slice[byte](check.Room(dst, n+1))); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return runOffsetsOnGPU(p, fn, dst, columns)
+	}
 	out, err := jobs.Indices(p, jobs.Builtin[I](fn, n), dst, 1, func(heads []bool, lo int) []bool {
 		columns[0].markRuns(p, heads, lo)
 		more := policy.Borrow[bool](p, len(heads))
@@ -45,6 +48,20 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 		return nil, err
 	}
 	return append(out, I(n)), nil
+}
+
+func runOffsetsOnGPU[I op.Integer](p policy.Policy, fn string, dst []I, columns []KeyColumn) ([]I, error) {
+	described := make([]backend.Array, len(columns))
+	for i, c := range columns {
+		if c.describe == nil || c.field.Nullable() {
+			return nil, backend.Unsupported(fn, "columns[%d] has strings or nulls: use policy.Par", i)
+		}
+		described[i] = c.describe()
+	}
+	if err := backend.To(p, fn).RunOffsets(backend.Into("dst", &dst), described); err != nil {
+		return nil, err
+	}
+	return dst, nil
 }
 
 // CountRuns returns the number of runs of neighbouring keys that are ==.
@@ -62,7 +79,7 @@ func CountRunsFunc[K any](p policy.Policy, keys []K, equal func(a, b K) bool) (i
 }
 
 func countRuns[K any](p policy.Policy, job policy.Job, keys []K, runs kernel.Runs[K]) (int, error) {
-	if err := jobs.Reach(p, job.Name, jobs.Slice("keys", keys)); err != nil {
+	if err := jobs.Reach(p, job.Name, jobs.Slice("keys", keys), jobs.Func("equal", kernel.EqualityOf(runs))); err != nil {
 		return 0, err
 	}
 	if p.IsGPU() {

@@ -31,7 +31,7 @@ func Sum[T op.Number](p policy.Policy, src []T) (T, error) {
 }
 
 func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T]) (result T, err error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Op(o)); err != nil {
 		return result, err
 	}
 	if err := kernel.CheckOperator(fn, o); err != nil {
@@ -56,7 +56,7 @@ func reduceSlice[T any](p policy.Policy, fn string, src []T, o kernel.Operator[T
 // called once for each element.
 func Transform[T, U any](p policy.Policy, src []T, f func(T) U, o op.Op[U]) (result U, err error) {
 	const fn = "reduce.Transform"
-	if err := jobs.Reach(p, fn, jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Func("f", f), jobs.Op(kernel.Handle[U](o).Operator())); err != nil {
 		return result, err
 	}
 	if err := check.NotNil(fn, "f", f == nil); err != nil {
@@ -82,7 +82,8 @@ func Dot[T op.Number](p policy.Policy, x, y []T) (T, error) {
 		return kernel.Sum[T]().Join(kernel.Carry[T]{}, kernel.DotAggregate(x, y)).Value, nil
 	}
 	if p.IsGPU() {
-		return dotOnGPU(p, fn, x, y)
+		sum, err := backend.To(p, fn).Dot(backend.Named("x", x), backend.Named("y", y))
+		return backend.FromBytes[T](sum), err
 	}
 	return foldTiles(p, job, kernel.Sum[T](), func(lo, hi int) kernel.Carry[T] { return kernel.DotAggregate(x[lo:hi], y[lo:hi]) })
 }
@@ -96,6 +97,14 @@ func SumAs[W, T op.Real](p policy.Policy, src []T) (W, error) {
 	}
 	if raw.SizeOf[W]() < raw.SizeOf[T]() || isFloat[T]() && !isFloat[W]() {
 		return 0, check.Invalid(fn, "the result type %T is too narrow for the elements of src, %T", W(0), T(0))
+	}
+	if p.IsGPU() && isFloat[W]() {
+		sum, err := backend.To(p, fn).SumAsFloats(backend.Named("src", src))
+		return W(sum), err
+	}
+	if p.IsGPU() {
+		sum, err := backend.To(p, fn).SumIntegers(backend.Named("src", src))
+		return W(sum), err
 	}
 	job := jobs.Builtin[T](fn, len(src))
 	if isFloat[W]() {

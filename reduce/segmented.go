@@ -17,7 +17,7 @@ import (
 // segment among many empty ones uses every core.
 func Segmented[T any, I op.Integer](p policy.Policy, dst, src []T, offsets []I, o op.Op[T]) error {
 	const fn = "reduce.Segmented"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("offsets", offsets)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("offsets", offsets), jobs.Op(kernel.Handle[T](o).Operator())); err != nil {
 		return err
 	}
 	s := segmented[T, I]{dst, src, offsets, kernel.Handle[T](o).Operator()}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -30,6 +31,13 @@ func ListRank[I op.Integer](p policy.Policy, dst, next []I, head int) error {
 		return check.Invalid(fn, "head is %d, outside [0, len(next)), which is [0, %d)", head, n)
 	}
 	if err := check.First(check.SameLen(fn, "dst", dst, "next", next), check.Disjoint(fn, "dst", dst, "next", next), check.Fits[I](fn, "dst", max(n-1, 0))); err != nil {
+		return err
+	}
+	if p.IsGPU() {
+		isList, err := backend.To(p, fn).ListRank(backend.Named("dst", dst), backend.Named("next", next), head)
+		if err == nil && !isList {
+			return errNoList(fn, head, n)
+		}
 		return err
 	}
 	bad, err := jobs.Find(p, jobs.Builtin[I](fn, n), func(lo, hi int) int {
@@ -59,10 +67,14 @@ func ListRank[I op.Integer](p policy.Policy, dst, next []I, head int) error {
 		return err
 	}
 	if !whole {
-		return check.Invalid(fn, "next is not one list from node %d through all %d nodes: it has a cycle, or misses some", head, n)
+		return errNoList(fn, head, n)
 	}
 	l.steps.Store(0)
 	return p.Run(job, func(t policy.Tile) { l.walk(p.Context(), t.Lo, t.Hi, dst) })
+}
+
+func errNoList(fn string, head, n int) error {
+	return check.Invalid(fn, "next is not one list from node %d through all %d nodes: it has a cycle, or misses some", head, n)
 }
 
 const pieceSpacing = 128

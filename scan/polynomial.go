@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -20,6 +21,9 @@ func Polynomial[T op.Number](p policy.Policy, coefficients []T, x T) (result T, 
 	if err := jobs.Reach(p, "scan.Polynomial", jobs.Slice("coefficients", coefficients)); err != nil {
 		return result, err
 	}
+	if p.IsGPU() {
+		return polynomialOnGPU(p, coefficients, x)
+	}
 	switch raw.KindOf[T]() {
 	case reflect.Float32:
 		*raw.Pointer[float32](&result), err = realSingle(p, raw.Slice[float32](coefficients), *raw.Pointer[float32](&x))
@@ -27,6 +31,23 @@ func Polynomial[T op.Number](p policy.Policy, coefficients []T, x T) (result T, 
 		*raw.Pointer[complex64](&result), err = complexSingle(p, raw.Slice[complex64](coefficients), *raw.Pointer[complex64](&x))
 	default:
 		return polynomial(p, len(coefficients), x, func(_ []T, lo, hi int) []T { return coefficients[lo:hi] })
+	}
+	return result, err
+}
+
+func polynomialOnGPU[T op.Number](p policy.Policy, coefficients []T, x T) (result T, err error) {
+	var bytes []byte
+	gpu, terms := backend.To(p, "scan.Polynomial"), backend.Named("coefficients", coefficients)
+	if !kernel.IsSingle[T]() {
+		bytes, err = gpu.Polynomial(terms, backend.Of([]T{x}))
+		return backend.FromBytes[T](bytes), err
+	}
+	if raw.KindOf[T]() == reflect.Float32 {
+		bytes, err = gpu.Polynomial(terms, backend.Of([]float64{float64(*raw.Pointer[float32](&x))}))
+		*raw.Pointer[float32](&result) = float32(backend.FromBytes[float64](bytes))
+	} else {
+		bytes, err = gpu.Polynomial(terms, backend.Of([]complex128{complex128(*raw.Pointer[complex64](&x))}))
+		*raw.Pointer[complex64](&result) = complex64(backend.FromBytes[complex128](bytes))
 	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -24,6 +25,9 @@ func LinearRecurrence[T op.Number](p policy.Policy, dst, a, b []T, init T) error
 	}
 	if err := check.First(check.Elementwise(fn, dst, "a", a), check.Elementwise(fn, dst, "b", b)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).LinearRecurrence(backend.Named("dst", dst), backend.Named("a", a), backend.Named("b", b), backend.BytesOf(init))
 	}
 	// There is no look-back, because a carry may have to read the inputs that its tile overwrites.
 	job := jobs.Builtin[T](fn, len(dst))

@@ -18,11 +18,15 @@ func ExclusiveRows[T any](p policy.Policy, dst, src []T, cols int, init T, o op.
 	return runRows(p, plain("scan.ExclusiveRows", dst, src, o).from(init), cols)
 }
 
-func runRows[T any](p policy.Policy, s scanner[noKey, T], cols int) error {
-	if cols < 0 || len(s.src) > 0 && (cols == 0 || len(s.src)%cols != 0) {
-		return check.Invalid(s.name, "len(src) is %d, which is not a whole number of rows when cols is %d", len(s.src), cols)
+func checkRows[T any](fn string, dst, src []T, cols int) error {
+	if cols < 0 || len(src) > 0 && (cols == 0 || len(src)%cols != 0) {
+		return check.Invalid(fn, "len(src) is %d, which is not a whole number of rows when cols is %d", len(src), cols)
 	}
-	if err := check.Elementwise(s.name, s.dst, "src", s.src); err != nil {
+	return check.Elementwise(fn, dst, "src", src)
+}
+
+func runRows[T any](p policy.Policy, s scanner[noKey, T], cols int) error {
+	if err := checkRows(s.name, s.dst, s.src, cols); err != nil {
 		return err
 	}
 	if p.IsGPU() {

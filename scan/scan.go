@@ -55,7 +55,7 @@ func runTransformed[T, U any](p policy.Policy, s scanner[noKey, U], src []T, f f
 	if err := check.First(
 		check.Elementwise(s.name, s.dst, "src", src),
 		check.NotNil(s.name, "f", f == nil),
-		jobs.Reach(p, s.name, jobs.Slice("src", src)),
+		jobs.Reach(p, s.name, jobs.Slice("src", src), jobs.Func("f", f)),
 	); err != nil {
 		return total, err
 	}

@@ -57,7 +57,7 @@ func (s scanner[K, T]) first() kernel.Carry[T] {
 
 // run scans, and returns the last running result.
 func (s scanner[K, T]) run(p policy.Policy) (total T, err error) {
-	if err := jobs.Reach(p, s.name, jobs.Slice("dst", s.dst), jobs.Slice("src", s.src)); err != nil {
+	if err := jobs.Reach(p, s.name, jobs.Slice("dst", s.dst), jobs.Slice("src", s.src), jobs.Op(s.op)); err != nil {
 		return total, err
 	}
 	if err := kernel.CheckOperator(s.name, s.op); err != nil {

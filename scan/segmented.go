@@ -61,7 +61,7 @@ func runSegments[K comparable, T, M any](p policy.Policy, s scanner[K, T], name 
 		check.Elementwise(s.name, s.dst, "src", s.src),
 		check.SameLen(s.name, name, marks, "src", s.src),
 		check.Disjoint(s.name, "dst", s.dst, name, marks),
-		jobs.Reach(p, s.name, jobs.Slice(name, marks)),
+		jobs.Reach(p, s.name, jobs.Slice(name, marks), jobs.Func("equal", kernel.EqualityOf(runs))),
 	)
 	if err != nil {
 		return err

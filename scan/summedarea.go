@@ -17,7 +17,10 @@ import (
 func SummedArea[T op.Real](p policy.Policy, dst, src []T, cols int) error {
 	const fn, narrowest = "scan.SummedArea", 128
 	if p.IsGPU() {
-		return backend.NoForm(fn) // before the rows are scanned
+		if err := checkRows(fn, dst, src, cols); err != nil {
+			return err
+		}
+		return backend.To(p, fn).SummedArea(backend.Named("dst", dst), backend.Named("src", src), cols)
 	}
 	if err := runRows(p, plain(fn, dst, src, op.Sum[T]()), cols); err != nil || len(src) == 0 {
 		return err

@@ -18,6 +18,12 @@ func keysOnly[K any](keys []K) radix.Columns[K, struct{}] {
 	return rows(keys, make([]struct{}, len(keys), cap(keys)))
 }
 
+// callbackOf returns the comparator of an order, if it has one, for jobs.Reach.
+func callbackOf[T any](order merge.Order[T]) jobs.Argument {
+	cmp, _ := merge.Comparator(order)
+	return jobs.Func("cmp", cmp)
+}
+
 // checkCallback refuses the order of a nil function.
 func checkCallback[T any](fn string, order merge.Picker[T]) error {
 	cmp, isFunc := merge.Comparator(order)
@@ -25,7 +31,7 @@ func checkCallback[T any](fn string, order merge.Picker[T]) error {
 }
 
 func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.Picker[T], rule merge.Rule) ([]T, error) {
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b), callbackOf(order)); err != nil {
 		return nil, err
 	}
 	room := check.Room(dst, largestResult(len(a), len(b), rule))
@@ -44,7 +50,7 @@ func combineKeys[T any](p policy.Policy, fn string, dst, a, b []T, order merge.P
 
 func combinePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Picker[K], rule merge.Rule) ([]K, []V, error) {
 	most := largestResult(len(a.Keys), len(b.Keys), rule)
-	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b), reachPairs(p, fn, dst, a, b)); err != nil {
+	if err := check.First(checkCallback(fn, order), checkMergedPairs(fn, rows(check.Room(dst.Keys, most), check.Room(dst.Vals, most)), a, b), reachPairs(p, fn, dst, a, b, order)); err != nil {
 		return nil, nil, err
 	}
 	if p.IsGPU() {

@@ -40,7 +40,7 @@ func sortedPrefixFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T
 }
 
 func sortedPrefix[T any](p policy.Policy, job policy.Job, xs []T, order merge.Order[T]) (int, error) {
-	if err := jobs.Reach(p, job.Name, jobs.Slice("xs", xs)); err != nil {
+	if err := jobs.Reach(p, job.Name, jobs.Slice("xs", xs), callbackOf(order)); err != nil {
 		return 0, err
 	}
 	if p.IsGPU() {

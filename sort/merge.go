@@ -45,7 +45,7 @@ func Merge[K cmp.Ordered](p policy.Policy, dst, a, b []K) error {
 // MergeFunc is [Merge] for slices sorted by cmp.
 func MergeFunc[T any](p policy.Policy, dst, a, b []T, cmp func(a, b T) int) error {
 	const fn = "sort.MergeFunc"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("a", a), jobs.Slice("b", b), jobs.Func("cmp", cmp)); err != nil {
 		return err
 	}
 	if err := check.First(checkMerge(fn, dst, a, b), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
@@ -72,8 +72,8 @@ func MergePairsFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, aKeys [
 }
 
 // reachPairs is jobs.Reach for the arguments of a merge or a set operation.
-func reachPairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V]) error {
-	return jobs.Reach(p, fn, jobs.Slice("dstKeys", dst.Keys), jobs.Slice("dstVals", dst.Vals),
+func reachPairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K, V], order merge.Order[K]) error {
+	return jobs.Reach(p, fn, callbackOf(order), jobs.Slice("dstKeys", dst.Keys), jobs.Slice("dstVals", dst.Vals),
 		jobs.Slice("aKeys", a.Keys), jobs.Slice("aVals", a.Vals), jobs.Slice("bKeys", b.Keys), jobs.Slice("bVals", b.Vals))
 }
 
@@ -81,7 +81,7 @@ func mergePairs[K, V any](p policy.Policy, fn string, dst, a, b radix.Columns[K,
 	if err := check.First(
 		checkCallback(fn, order),
 		checkMergedPairs(fn, dst, a, b),
-		reachPairs(p, fn, dst, a, b),
+		reachPairs(p, fn, dst, a, b, order),
 		check.SameLen(fn, "dstKeys", dst.Keys, "dstVals", dst.Vals),
 	); err != nil {
 		return err

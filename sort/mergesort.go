@@ -32,7 +32,7 @@ func StableFunc[T any](p policy.Policy, xs []T, cmp func(a, b T) int) error {
 // the same length and do not overlap. It takes scratch memory for two copies of the data.
 func PairsFunc[K, V any](p policy.Policy, keys []K, vals []V, cmp func(a, b K) int) error {
 	const fn = "sort.PairsFunc"
-	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys), jobs.Slice("vals", vals), jobs.Func("cmp", cmp)); err != nil {
 		return err
 	}
 	if err := check.First(checkPairs(fn, keys, vals), check.NotNil(fn, "cmp", cmp == nil)); err != nil {
@@ -54,7 +54,7 @@ func callbackBlockLen[T any](p policy.Policy, n int) int {
 }
 
 func sortFunc[T any](p policy.Policy, fn string, xs []T, cmp func(a, b T) int) error {
-	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("xs", xs), jobs.Func("cmp", cmp)); err != nil {
 		return err
 	}
 	if err := check.NotNil(fn, "cmp", cmp == nil); err != nil {

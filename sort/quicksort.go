@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -15,11 +16,14 @@ import (
 // Zhang and Owens, 2007). Each round splits every unsorted segment about its own
 // pivot, all at once, with one segmented scan to place the elements. Segments that
 // fit a tile are finished in cache. It is here to be studied and compared:
-// [Keys] is several times faster.
+// [Keys] is several times faster, and is what a GPU runs.
 func QuickSort[K cmp.Ordered](p policy.Policy, keys []K) error {
 	const fn = "sort.QuickSort"
 	if err := jobs.Reach(p, fn, jobs.Slice("keys", keys)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Sort(keysAlone("keys", keys), false)
 	}
 	spare := policy.Borrow[K](p, len(keys))
 	defer spare.Return()

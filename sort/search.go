@@ -122,7 +122,7 @@ func boundsFunc[I op.Integer, T, Q any](p policy.Policy, fn string, dst []I, sor
 }
 
 func searchFunc[R, T, Q any](p policy.Policy, fn string, dst []R, sorted []T, queries []Q, cmp func(T, Q) int, least int, answer func(dst []R, queries []Q, places []int)) error {
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("sorted", sorted), jobs.Slice("queries", queries)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("sorted", sorted), jobs.Slice("queries", queries), jobs.Func("cmp", cmp)); err != nil {
 		return err
 	}
 	if err := check.First(checkSearch(fn, dst, sorted, queries), check.NotNil(fn, "cmp", cmp == nil)); err != nil {

@@ -121,7 +121,7 @@ func checkPairs[K, V any](fn string, keys []K, vals []V) error {
 }
 
 func sortBy[T any, K cmp.Ordered](p policy.Policy, r request, xs []T, key func(T) K) error {
-	if err := jobs.Reach(p, r.name, jobs.Slice("xs", xs)); err != nil {
+	if err := jobs.Reach(p, r.name, jobs.Slice("xs", xs), jobs.Func("key", key)); err != nil {
 		return err
 	}
 	if err := check.NotNil(r.name, "key", key == nil); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -26,6 +27,12 @@ func CopyBatch[T any](p policy.Policy, dsts, srcs [][]T) error {
 	}
 	lengths := policy.Borrow[int](p, len(srcs))
 	defer lengths.Return()
+	if p.IsGPU() {
+		if err := checkBatch(p, fn, dsts, srcs, lengths.Data); err != nil {
+			return err
+		}
+		return backend.To(p, fn).CopyBatch(backend.ElemOf[T](), bytesOfEach(dsts), bytesOfEach(srcs))
+	}
 	var refusal error
 	if err := p.Run(policy.Job{Name: fn, N: 1}, func(policy.Tile) { refusal = checkBatch(p, fn, dsts, srcs, lengths.Data) }); err != nil || refusal != nil {
 		return check.First(err, refusal)
@@ -48,6 +55,18 @@ func CopyBatch[T any](p policy.Policy, dsts, srcs [][]T) error {
 			}
 		}
 	})
+}
+
+// bytesOfEach returns the memory of each slice, or nil if that holds pointers.
+func bytesOfEach[T any](pieces [][]T) [][]byte {
+	if raw.HasPointers[T]() {
+		return nil
+	}
+	bytes := make([][]byte, len(pieces))
+	for i, piece := range pieces {
+		bytes[i] = raw.Slice[byte](piece)
+	}
+	return bytes
 }
 
 // cancelled looks at ctx once in a tile's worth of steps.

@@ -15,6 +15,7 @@ import (
 type Column[Row any] struct {
 	memory   []byte // of the slice, to find overlaps
 	length   int
+	field    jobs.Argument
 	fromRows func(rows []Row, lo int)
 	toRows   func(rows []Row, lo int)
 	describe func() backend.Column
@@ -29,6 +30,7 @@ func Field[Row, T any](values []T, field func(*Row) *T) Column[Row] {
 	return Column[Row]{
 		memory:   raw.Slice[byte](values),
 		length:   len(values),
+		field:    jobs.Func("a column's function", field),
 		fromRows: func(rows []Row, lo int) { callback.Get(callback.Of(field), values[lo:], rows) },
 		toRows:   func(rows []Row, lo int) { callback.Set(callback.Of(field), rows, values[lo:]) },
 		describe: func() backend.Column {
@@ -70,7 +72,7 @@ func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Colum
 		case raw.Overlap(c.memory, rows):
 			return check.Invalid(fn, "columns[%d] overlaps rows", i)
 		}
-		if err := jobs.Reach(p, fn, jobs.Slice("rows", rows), jobs.Slice("a column", c.memory)); err != nil {
+		if err := jobs.Reach(p, fn, jobs.Slice("rows", rows), jobs.Slice("a column", c.memory), c.field); err != nil {
 			return err
 		}
 	}
@@ -86,4 +88,12 @@ func eachColumn[Row any](p policy.Policy, fn string, rows []Row, columns []Colum
 			move(rows[t.Lo:t.Hi], t.Lo)
 		}
 	})
+}
+
+func columnsOnGPU[Row any](p policy.Policy, fn string, rows []Row, columns []Column[Row], toRows bool) error {
+	described := make([]backend.Column, len(columns))
+	for i, c := range columns {
+		described[i] = c.describe()
+	}
+	return backend.To(p, fn).MoveColumns(backend.Named("rows", rows), described, toRows)
 }

@@ -21,7 +21,7 @@ func Mark[T op.Real](p policy.Policy, dst []bool, src []T, test op.Test[T]) erro
 		return err
 	}
 	if p.IsGPU() {
-		return storeOnGPU(p, fn, dst, backend.Passing(src, interval))
+		return backend.To(p, fn).Store(backend.Named("dst", dst), backend.Passing(src, interval))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) { interval.Mark(dst[t.Lo:t.Hi], src[t.Lo:t.Hi]) })
 }
@@ -34,6 +34,9 @@ func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
 	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).ReplaceEqual(backend.Named("dst", dst), backend.Named("src", src), backend.BytesOf(old), backend.BytesOf(value))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(src)), func(t policy.Tile) {
 		out, old, value := dst[t.Lo:t.Hi], old, value
@@ -49,14 +52,14 @@ func Replace[T comparable](p policy.Policy, dst, src []T, old, value T) error {
 // ReplaceIf copies src to dst, with value in place of each element for which pred is true. dst may be src.
 func ReplaceIf[T any](p policy.Policy, dst, src []T, value T, pred func(T) bool) error {
 	const fn = "vector.ReplaceIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("pred", pred)); err != nil {
 		return err
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil)); err != nil {
 		return err
 	}
 	if p.IsGPU() {
-		return replaceIfOnGPU(p, fn, dst, src, value, pred)
+		return backend.To(p, fn).Replace(backend.Named("dst", dst), backend.BytesOf(value), backend.Map("src", src, "pred", pred))
 	}
 	test := callback.Of(pred)
 	return p.Run(jobs.Callback[T](fn, len(src)), func(t policy.Tile) {
@@ -90,14 +93,14 @@ func answers[T any](src []T, pred callback.Func[func(T) bool]) jobs.Flagger {
 // TransformIf sets dst[i] to f(src[i]) where pred(src[i]) is true, and leaves the rest. dst may be src.
 func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool, f func(T) U) error {
 	const fn = "vector.TransformIf"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Func("pred", pred), jobs.Func("f", f)); err != nil {
 		return err
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
 	if p.IsGPU() {
-		return transformWhereOnGPU(p, fn, dst, src, f, backend.Map("src", src, "pred", pred))
+		return backend.To(p, fn).StoreWhere(backend.Named("dst", dst), backend.Map("src", src, "f", f), backend.Map("src", src, "pred", pred))
 	}
 	if test := callback.Of(pred); test.IsCompiled() || callback.Of(f).IsCompiled() {
 		return transformChosen(p, fn, dst, src, answers(src, test), f)
@@ -115,14 +118,14 @@ func TransformIf[T, U any](p policy.Policy, dst []U, src []T, pred func(T) bool,
 // TransformFlagged sets dst[i] to f(src[i]) where flags[i] is true, and leaves the rest. dst may be src.
 func TransformFlagged[T, U any](p policy.Policy, dst []U, src []T, flags []bool, f func(T) U) error {
 	const fn = "vector.TransformFlagged"
-	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("flags", flags)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("src", src), jobs.Slice("flags", flags), jobs.Func("f", f)); err != nil {
 		return err
 	}
 	if err := check.First(check.Elementwise(fn, dst, "src", src), checkFlags(fn, dst, flags, "src", src), check.NotNil(fn, "f", f == nil)); err != nil {
 		return err
 	}
 	if p.IsGPU() {
-		return transformWhereOnGPU(p, fn, dst, src, f, backend.Slice("flags", flags))
+		return backend.To(p, fn).StoreWhere(backend.Named("dst", dst), backend.Map("src", src, "f", f), backend.Slice("flags", flags))
 	}
 	return transformChosen(p, fn, dst, src, jobs.Stored(flags), f)
 }
@@ -144,6 +147,9 @@ func GatherFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []I
 	if err := check.First(check.SameLen(fn, "dst", dst, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).GatherFlagged(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index), backend.Named("flags", flags))
+	}
 	if err := checkFlaggedIndices(p, fn, index, flags, "src", len(src)); err != nil {
 		return err
 	}
@@ -164,6 +170,9 @@ func ScatterFlagged[T any, I op.Integer](p policy.Policy, dst, src []T, index []
 	}
 	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index), checkFlags(fn, dst, flags, "index", index)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).ScatterFlagged(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index), backend.Named("flags", flags))
 	}
 	if err := checkFlaggedIndices(p, fn, index, flags, "dst", len(dst)); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -23,7 +24,7 @@ func Copy[T any](p policy.Policy, dst, src []T) error {
 		return nil
 	}
 	if p.IsGPU() {
-		return copyOnGPU(p, fn, dst, src)
+		return backend.To(p, fn).Copy(backend.Named("dst", dst), backend.Named("src", src))
 	}
 	return copyTiles(p, fn, dst, src)
 }
@@ -44,6 +45,9 @@ func CopyStrided[T any](p policy.Policy, dst []T, dstStride int, src []T, srcStr
 	src, srcErr := strided(fn, "src", src, srcStride, n)
 	if err := check.First(check.NotNegative(fn, "n", n), dstErr, srcErr, check.Disjoint(fn, "dst", dst, "src", src)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).CopyStrided(backend.Named("dst", dst), dstStride, backend.Named("src", src), srcStride, n)
 	}
 	return p.Run(jobs.Builtin[T](fn, n), func(t policy.Tile) {
 		kernel.CopyStrided(dst[t.Lo*dstStride:], dstStride, src[t.Lo*srcStride:], srcStride, t.Hi-t.Lo)

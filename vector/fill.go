@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -18,7 +19,7 @@ func Fill[T any](p policy.Policy, dst []T, value T) error {
 		return nil
 	}
 	if p.IsGPU() {
-		return fillOnGPU(p, dst, value)
+		return backend.To(p, "vector.Fill").Fill(backend.Named("dst", dst), backend.BytesOf(value))
 	}
 	return fillTiles(p, dst, value)
 }
@@ -39,7 +40,7 @@ func Sequence[T op.Real](p policy.Policy, dst []T, first, step T) error {
 		return nil
 	}
 	if p.IsGPU() {
-		return sequenceOnGPU(p, dst, first, step)
+		return backend.To(p, fn).Sequence(backend.Named("dst", dst), backend.Bits(first), backend.Bits(step))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) { sequence(dst[t.Lo:t.Hi], t.Lo, first, step) })
 }
@@ -64,7 +65,7 @@ func Axpy[T op.Number](p policy.Policy, y []T, a T, x []T) error {
 		return nil
 	}
 	if p.IsGPU() {
-		return axpyOnGPU(p, fn, y, a, x)
+		return backend.To(p, fn).Axpy(backend.Named("y", y), backend.BytesOf(a), backend.Named("x", x))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(y)), func(t policy.Tile) { kernel.Axpy(y[t.Lo:t.Hi], x[t.Lo:t.Hi], a) })
 }

@@ -3,6 +3,7 @@ package vector
 import (
 	"sync/atomic"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/callback"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -19,7 +20,7 @@ func ForEach(p policy.Policy, n int, f func(i int)) error {
 		return err
 	}
 	if p.IsGPU() {
-		return forEachOnGPU(p, fn, n, f)
+		return backend.To(p, fn).ForEach(n, backend.FuncOf("f", f))
 	}
 	body := callback.Of(f)
 	return p.Run(jobs.Callback[byte](fn, n), func(t policy.Tile) { callback.Each(body, t.Lo, t.Hi) })

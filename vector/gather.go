@@ -3,6 +3,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -23,7 +24,7 @@ func Gather[T any, I op.Integer](p policy.Policy, dst, src []T, index []I) error
 		return err
 	}
 	if p.IsGPU() {
-		return gatherOnGPU(p, fn, dst, src, index)
+		return backend.To(p, fn).Gather(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index))
 	}
 	if _, err := checkIndices(p, fn, index, "src", len(src)); err != nil {
 		return err
@@ -144,6 +145,13 @@ func scatter[T any, I op.Integer](dst, src []T, index []I) {
 	for i, to := range index {
 		dst[to] = src[i]
 	}
+}
+
+func scatterOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, index []I, unique bool) error {
+	if err := check.First(check.SameLen(fn, "src", src, "index", index), checkApart(fn, dst, src, index)); err != nil {
+		return err
+	}
+	return backend.To(p, fn).Scatter(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index), unique)
 }
 
 func checkScatter[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, index []I) (span, error) {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -53,6 +54,9 @@ func FillUniform[T op.Real](p policy.Policy, dst []T, lo, hi T, seed uint64) err
 		return check.Invalid(fn, "lo is %v and hi is %v, but they must be finite, with lo < hi", lo, hi)
 	}
 	key := mix(seed)
+	if p.IsGPU() {
+		return backend.To(p, fn).FillUniform(backend.Named("dst", dst), backend.Bits(lo), backend.Bits(hi), key)
+	}
 	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) {
 		out, lo, hi := dst[t.Lo:t.Hi], lo, hi
 		if isInteger := T(1)/2 == 0; isInteger {
@@ -74,6 +78,7 @@ func FillUniform[T op.Real](p policy.Policy, dst []T, lo, hi T, seed uint64) err
 
 // FillNormal fills dst with normally distributed numbers. mean is finite, and
 // so is deviation, which is not negative. Element i depends only on seed and i.
+// On a GPU, one that is more than 3.44 deviations out may differ in its last bits.
 func FillNormal[T op.Float](p policy.Policy, dst []T, mean, deviation T, seed uint64) error {
 	const fn = "vector.FillNormal"
 	if err := jobs.Reach(p, fn, jobs.Slice("dst", dst)); err != nil {
@@ -83,6 +88,9 @@ func FillNormal[T op.Float](p policy.Policy, dst []T, mean, deviation T, seed ui
 		return check.Invalid(fn, "mean is %v and deviation is %v, but they must be finite, with deviation >= 0", mean, deviation)
 	}
 	key := mix(seed)
+	if p.IsGPU() {
+		return backend.To(p, fn).FillNormal(backend.Named("dst", dst), float64(mean), float64(deviation), key)
+	}
 	return p.Run(jobs.Builtin[T](fn, len(dst)), func(t policy.Tile) {
 		var source wordSource
 		normal := rand.New(&source)

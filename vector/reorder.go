@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -17,6 +18,9 @@ func Reverse[T any](p policy.Policy, dst, src []T) error {
 	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Reverse(backend.Named("dst", dst), backend.Named("src", src))
 	}
 	if raw.SameStart(dst, src) {
 		return mirror(p, fn, dst)
@@ -41,6 +45,9 @@ func Rotate[T any](p policy.Policy, dst, src []T, first int) error {
 	}
 	if err := check.Elementwise(fn, dst, "src", src); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Rotate(backend.Named("dst", dst), backend.Named("src", src), first)
 	}
 	if !raw.SameStart(dst, src) {
 		wrap, stream := len(src)-first, tiling.Streams[T](len(src))
@@ -70,6 +77,9 @@ func Swap[T any](p policy.Policy, a, b []T) error {
 	}
 	if err := check.First(check.SameLen(fn, "a", a, "b", b), check.Disjoint(fn, "a", a, "b", b)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Swap(backend.Named("a", a), backend.Named("b", b))
 	}
 	return p.Run(jobs.Builtin[T](fn, len(a)), func(t policy.Tile) {
 		held := policy.Borrow[T](p, t.Hi-t.Lo)

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -23,6 +24,9 @@ func Shuffle[T any](p policy.Policy, dst, src []T, seed uint64) error {
 		return err
 	}
 	key, buckets := mix(seed), min(len(src)/(2*tiling.Size())+1, maxBuckets)
+	if p.IsGPU() {
+		return backend.To(p, fn).Shuffle(backend.Named("dst", dst), backend.Named("src", src), buckets, key)
+	}
 	plan, err := multisplit.Count(p, fn, len(src), buckets, func(ids []uint16, lo int) []uint16 {
 		for i := range ids { // any odds give a uniform shuffle
 			ids[i] = uint16(randomAt(key, lo+i) >> 32 * uint64(buckets) >> 32)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
@@ -23,6 +24,9 @@ func Transpose[T any](p policy.Policy, dst, src []T, rows, cols int) error {
 	}
 	if err := check.Apart(fn, dst, src); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).Transpose(backend.Named("dst", dst), backend.Named("src", src), rows, cols)
 	}
 	// A tile is a block that is square if it can be, and is read in bands of a few rows.
 	const band = 16

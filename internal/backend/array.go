@@ -94,10 +94,10 @@ func Into[T any](name string, dst *[]T) Output {
 	}}
 }
 
-// Bits returns the bits of x, or 0 if it is not a word. A GPU's host is little-endian.
+// Bits returns the bits of x, or 0 if it has pointers. It has at most 8 bytes. A GPU's host is little-endian.
 func Bits[T any](x T) uint64 {
 	var bits [1]uint64
-	if ElemOf[T]().IsWord() {
+	if !raw.HasPointers[T]() {
 		copy(raw.Slice[byte](bits[:]), raw.Slice[byte]([]T{x}))
 	}
 	return bits[0]
@@ -106,7 +106,7 @@ func Bits[T any](x T) uint64 {
 // FromBits undoes Bits.
 func FromBits[T any](bits uint64) T {
 	var x [1]T
-	if ElemOf[T]().IsWord() {
+	if !raw.HasPointers[T]() {
 		copy(raw.Slice[byte](x[:]), raw.Slice[byte]([]uint64{bits}))
 	}
 	return x[0]

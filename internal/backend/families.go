@@ -21,7 +21,25 @@ type Vector interface {
 
 	Fill(dst Array, value []byte) error
 	Sequence(dst Array, first, step uint64) error
-	Axpy(y Array, a uint64, x Array) error
+	Axpy(y Array, a []byte, x Array) error
+	Differences(dst, src Array) error
+	ReplaceEqual(dst, src Array, old, value []byte) error
+
+	// These keep all the elements of a slice that they reorder in place, whatever goes wrong.
+	Reverse(dst, src Array) error
+	Rotate(dst, src Array, first int) error
+	Swap(a, b Array) error
+	// Shuffle gives the CPU's order. Here and below, key is the mixed seed.
+	Shuffle(dst, src Array, buckets int, key uint64) error
+	FillUniform(dst Array, lo, hi, key uint64) error
+	FillNormal(dst Array, mean, deviation float64, key uint64) error
+
+	Transpose(dst, src Array, rows, cols int) error
+	CopyStrided(dst Array, dstStride int, src Array, srcStride, n int) error
+	// CopyBatch takes the bytes of slices of e.
+	CopyBatch(e Elem, dsts, srcs [][]byte) error
+	GatherFlagged(dst, src, index, flags Array) error
+	ScatterFlagged(dst, src, index, flags Array) error
 	Gather(dst, src, index Array) error
 	// Scatter refuses equal indices if unique, and otherwise lets the last win.
 	Scatter(dst, src, index Array, unique bool) error
@@ -37,6 +55,12 @@ type Column struct {
 type Scan interface {
 	// Scan is inclusive if init is nil, and has one segment if there are no heads. It then returns the last running result.
 	Scan(dst Array, src, heads Source, init []byte, o Op, backward bool) (total []byte, err error)
+	SummedArea(dst, src Array, cols int) error
+	LinearRecurrence(dst, a, b Array, init []byte) error
+	// Polynomial works in the type of x, which has one element on the host, and may have twice the precision.
+	Polynomial(coefficients, x Array) ([]byte, error)
+	// ListRank writes nothing unless next is one list through every node.
+	ListRank(dst, next Array, head int) (isList bool, err error)
 }
 
 // Reduce is the family of package reduce.
@@ -45,13 +69,26 @@ type Reduce interface {
 	Count(flags Source) (int, error)
 	// Find returns the index of the first true flag, or -1.
 	Find(flags Source) (int, error)
-	Dot(x, y Array) (uint64, error)
+	CountEqual(src Array, value []byte) (int, error)
+	FindEqual(src Array, value []byte) (int, error)
+	// Mismatch takes slices of one length.
+	Mismatch(a, b Array) (int, error)
+	Dot(x, y Array) ([]byte, error)
+	// SumIntegers wraps in 64 bits.
+	SumIntegers(src Array) (uint64, error)
+	SumAsFloats(src Array) (float64, error)
+	// MinMax has no result for no elements.
+	MinMax(src Array) (least, greatest uint64, err error)
+	ArgMinMax(src Array) (least, greatest int, err error)
 	ArgExtreme(src Array, greatest bool) (int, error)
 	// ArgExtremesFunc returns -1 for what is not wanted.
 	ArgExtremesFunc(src Array, cmp Func, wantLeast, wantGreatest bool) (least, greatest int, err error)
 	Histogram(counts []int64, src Array, lo, hi float64) error
 	Bincount(counts []int64, src Array) error
+	// HistogramEdges takes edges that are on the host, and rise.
+	HistogramEdges(counts []int64, src, edges Array) error
 
+	RunOffsets(dst Output, columns []Array) error
 	// ReduceByKey takes the keys as the input of heads.
 	ReduceByKey(dstKeys, dstVals Output, heads Source, vals Array, o Op) error
 	ReduceSegments(dst, src, offsets Array, o Op) error
@@ -64,6 +101,8 @@ type Compact interface {
 	Filter(dst Output, src, keep Source) error
 	// FilterPairs takes the keys as the input of keep.
 	FilterPairs(dstKeys, dstVals Output, keep Source, vals Array) error
+	Remove(dst Output, src Array, value []byte) error
+	RemoveFlagged(dst Output, src, drop Array) error
 	// Choose keeps the first result of f(i) where the second is true.
 	Choose(dst Output, n int, f Func) error
 	// Split keeps all the elements of src, whatever goes wrong, if that is also dst.
@@ -73,6 +112,10 @@ type Compact interface {
 	SplitBy(dst, offsets Array, buckets Source) error
 	Generate(dst Output, counts Source, write Func) error
 	LoadBalance(offsets Array, f Func) error
+	SegmentIDs(dst, offsets Array) error
+	// RunLengthEncode and Expand let fits refuse a number before they write.
+	RunLengthEncode(dst, dstCounts Output, src Array, fits func(longest int) error) error
+	Expand(dst Output, src, counts Array, fits func(total int) error) error
 }
 
 // Sparse is the family of package sparse.

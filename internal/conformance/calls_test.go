@@ -28,7 +28,14 @@ type data struct {
 	n                                                int
 	src, keys, ones, order, offsets, dst, more, bins []int32
 	twoRuns, list, some, edges                       []int32
-	flags                                            []bool
+	zeros                                            []int32
+	flags, marks                                     []bool
+	floats                                           []float32
+
+	// If probe has a slice, the callbacks are its compiled methods, and call no hook.
+	probe probe
+	// home is where the slices are, once moveTo has put them on a GPU.
+	home policy.Policy
 
 	results [2]result // of the last call
 }
@@ -81,6 +88,7 @@ func newData(n int) *data {
 		list:    testkit.Make(n, func(i int) int32 { return int32(min(i+1, n-1)) }),
 		some:    append(slices.Clone(src), 0), edges: []int32{0, 1, 5, 9},
 		dst: make([]int32, n), more: make([]int32, n), bins: make([]int32, 3),
+		zeros: make([]int32, n), marks: make([]bool, n), floats: make([]float32, n),
 	}
 }
 
@@ -96,11 +104,31 @@ func skewedData(n int) *data {
 	return d
 }
 
-func (d *data) columns() [][]int32 {
-	return [][]int32{d.src, d.keys, d.ones, d.order, d.offsets, d.dst, d.more, d.bins, d.twoRuns, d.list, d.some, d.edges}
+func (d *data) fields() []*[]int32 {
+	return []*[]int32{&d.src, &d.keys, &d.ones, &d.order, &d.offsets, &d.dst, &d.more, &d.bins, &d.twoRuns, &d.list, &d.some, &d.edges}
 }
 
-func (d *data) unsorted() []int32 { return d.dst[:copy(d.dst, d.src)] }
+func (d *data) columns() [][]int32 {
+	fields := d.fields()
+	return testkit.Make(len(fields), func(i int) []int32 { return *fields[i] })
+}
+
+func (d *data) unsorted() []int32 {
+	if !d.home.IsGPU() {
+		copy(d.dst, d.src)
+	} else if err := vector.Copy(d.home, d.dst, d.src); err != nil {
+		panic(err)
+	}
+	return d.dst
+}
+
+// either returns what makes a callback from a hook: hooked, or if d has a probe, always its method.
+func either[F any](d *data, method F, hooked func(hook func()) F) func(hook func()) F {
+	if d.probe.seen == nil {
+		return hooked
+	}
+	return func(func()) F { return method }
+}
 
 func builtinCalls(n int) map[string]call { return newData(n).builtinCalls() }
 
@@ -160,18 +188,24 @@ func (d *data) builtinCalls() map[string]call {
 
 func (d *data) callbackCalls() map[string]callWithHook {
 	n := d.n
-	same := func(hook func()) func(int32) int32 { return func(x int32) int32 { hook(); return x } }
-	odd := func(hook func()) func(int32) bool { return func(x int32) bool { hook(); return x&1 != 0 } }
-	add := func(hook func()) func(a, b int32) int32 { return func(a, b int32) int32 { hook(); return a + b } }
-	compare := func(hook func()) func(a, b int32) int {
+	same := either(d, d.probe.same, func(hook func()) func(int32) int32 { return func(x int32) int32 { hook(); return x } })
+	odd := either(d, d.probe.odd, func(hook func()) func(int32) bool { return func(x int32) bool { hook(); return x&1 != 0 } })
+	add := either(d, d.probe.add, func(hook func()) func(a, b int32) int32 { return func(a, b int32) int32 { hook(); return a + b } })
+	compare := either(d, d.probe.compare, func(hook func()) func(a, b int32) int {
 		return func(a, b int32) int { hook(); return cmp.Compare(a, b) }
-	}
-	equal := func(hook func()) func(a, b int32) bool { return func(a, b int32) bool { hook(); return a == b } }
-	index := func(hook func()) func(int) int32 { return func(i int) int32 { hook(); return int32(i) } }
-	low := func(hook func()) func(int32) int { return func(x int32) int { hook(); return int(x & 1) } }
+	})
+	visit := either(d, d.probe.visit, func(hook func()) func(int) { return func(int) { hook() } })
+	piece := either(d, d.probe.piece, func(hook func()) func(_, _, _ int) { return func(_, _, _ int) { hook() } })
+	one := either(d, d.probe.one, func(func()) func(int) int { return func(int) int { return 1 } })
+	write := either(d, d.probe.write, func(hook func()) func(int, []int32) { return func(int, []int32) { hook() } })
+	choose := either(d, d.probe.choose, func(hook func()) func(int) (int32, bool) { return func(int) (int32, bool) { hook(); return 0, true } })
+	field := either(d, d.probe.field, func(hook func()) func(*int32) *int32 { return func(x *int32) *int32 { hook(); return x } })
+	equal := either(d, d.probe.equal, func(hook func()) func(a, b int32) bool { return func(a, b int32) bool { hook(); return a == b } })
+	index := either(d, d.probe.index, func(hook func()) func(int) int32 { return func(i int) int32 { hook(); return int32(i) } })
+	low := either(d, d.probe.low, func(hook func()) func(int32) int { return func(x int32) int { hook(); return int(x & 1) } })
 	fill := func(hook func()) func([]int32, int) { return func(tile []int32, _ int) { hook(); clear(tile) } }
 	column := func(values []int32, hook func()) []vector.Column[int32] {
-		return []vector.Column[int32]{vector.Field(values, func(x *int32) *int32 { hook(); return x })}
+		return []vector.Column[int32]{vector.Field(values, field(hook))}
 	}
 	setCall := func(f func(p policy.Policy, dst, a, b []int32, cmp func(a, b int32) int) ([]int32, error)) callWithHook {
 		return func(p policy.Policy, h func()) error { return d.keep(f(p, nil, d.ones, d.ones, compare(h))) }
@@ -181,12 +215,12 @@ func (d *data) callbackCalls() map[string]callWithHook {
 			return d.keepBoth(f(p, nil, nil, d.ones, d.src, d.ones, d.src, compare(h)))
 		}
 	}
-	sum, zeros := op.Sum[int32](), make([]int32, n)
+	sum, zeros := op.Sum[int32](), d.zeros
 	return map[string]callWithHook{
-		"vector.ForEach":      func(p policy.Policy, h func()) error { return vector.ForEach(p, n, func(int) { h() }) },
+		"vector.ForEach":      func(p policy.Policy, h func()) error { return vector.ForEach(p, n, visit(h)) },
 		"vector.ForEachRange": func(p policy.Policy, h func()) error { return vector.ForEachRange(p, n, func(int, int) { h() }) },
 		"vector.Tabulate": func(p policy.Policy, h func()) error {
-			return vector.Tabulate(p, d.dst, func(int) int32 { h(); return 0 })
+			return vector.Tabulate(p, d.dst, index(h))
 		},
 		"vector.Transform":  func(p policy.Policy, h func()) error { return vector.Transform(p, d.dst, d.src, same(h)) },
 		"vector.Transform2": func(p policy.Policy, h func()) error { return vector.Transform2(p, d.dst, d.src, d.keys, add(h)) },
@@ -301,13 +335,13 @@ func (d *data) callbackCalls() map[string]callWithHook {
 		},
 		"compact.SplitBy": func(p policy.Policy, h func()) error { return compact.SplitBy(p, d.dst, d.bins, d.src, low(h)) },
 		"compact.LoadBalance": func(p policy.Policy, h func()) error {
-			return compact.LoadBalance(p, d.offsets, func(int, int, int) { h() })
+			return compact.LoadBalance(p, d.offsets, piece(h))
 		},
 		"compact.Generate": func(p policy.Policy, h func()) error {
-			return d.keep(compact.Generate(p, d.dst, n, func(int) int { return 1 }, func(int, []int32) { h() }))
+			return d.keep(compact.Generate(p, d.dst, n, one(h), write(h)))
 		},
 		"compact.FromIndex": func(p policy.Policy, h func()) error {
-			return d.keep(compact.FromIndex(p, d.dst, n, func(int) (int32, bool) { h(); return 0, true }))
+			return d.keep(compact.FromIndex(p, d.dst, n, choose(h)))
 		},
 		"compact.FromTiles": func(p policy.Policy, h func()) error {
 			return d.keep(compact.FromTiles(p, d.dst, n, func(out []int32, _, _ int) []int32 { h(); return out }))
@@ -326,7 +360,7 @@ func (d *data) callbackCalls() map[string]callWithHook {
 			return sort.UpperBoundFunc(p, d.dst, []int32{0}, d.src, compare(h))
 		},
 		"sort.ContainsFunc": func(p policy.Policy, h func()) error {
-			return sort.ContainsFunc(p, make([]bool, n), []int32{0}, d.src, compare(h))
+			return sort.ContainsFunc(p, d.marks, []int32{0}, d.src, compare(h))
 		},
 		"sort.UnionFunc":                    setCall(sort.UnionFunc[int32]),
 		"sort.IntersectionFunc":             setCall(sort.IntersectionFunc[int32]),
@@ -366,7 +400,7 @@ func (d *data) everyCall(hook func()) map[string]call {
 // composedCalls are the calls with no callback that may allocate a little at any size.
 func (d *data) composedCalls() map[string]call {
 	n, sum, test := d.n, op.Sum[int32](), op.Less[int32](0)
-	marks, floats := make([]bool, n), make([]float32, n)
+	marks, floats := d.marks, d.floats
 	a, b := d.twoRuns[:min(n/2+1, n)], d.twoRuns[min(n/2+1, n):]
 	return map[string]call{
 		"vector.Mark":                     func(p policy.Policy) error { return vector.Mark(p, marks, d.src, test) },

@@ -49,3 +49,13 @@ func TestCPUPoliciesRefuseResidentMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestCPUPoliciesRefuseAResidentReceiver(t *testing.T) {
+	d, marked := probedData(40), markedForGPU(t)
+	defer pretendResident(d.probe.seen)()
+	for name, call := range d.callbackCalls() {
+		if marked[name] { // the table has no compiled callback for the others
+			testkit.Invalid(t, call(policy.Seq, func() {}), name, "receiver", "memory on a GPU")
+		}
+	}
+}

@@ -12,6 +12,7 @@ var Families = []Family{
 	{"select", selectPTX, writeSelect},
 	{"sort", sortPTX, writeSort},
 	{"scan", scanPTX, writeScan},
+	{"gokernel", goPTX, writeGo},
 }
 
 // Lists of types, for [unit.each].

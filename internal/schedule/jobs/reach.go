@@ -5,6 +5,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/base/resident"
+	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -20,6 +21,9 @@ func Slice[T any](name string, s []T) Argument { return Argument{name: name, add
 
 // Func returns the func f as an Argument. If it is a compiled method, that stands for the slices in its receiver.
 func Func[F any](name string, f F) Argument { return Argument{name: name, closure: raw.ClosureOf(f)} }
+
+// Op is Func for the function of an operator, if it has one.
+func Op[T any](o kernel.Operator[T]) Argument { return Func("o", kernel.FuncOf(o)) }
 
 // Reach refuses memory on a GPU, unless p runs on one, whose back end then checks it.
 // It comes before anything reads an element.

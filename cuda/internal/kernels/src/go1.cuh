@@ -89,7 +89,9 @@ GO_FUNC void report(const Fault& fault, Fault* first) {
 
 // panics records a panic if bad is true, and returns bad.
 GO_FUNC bool panics(Fault& fault, u32 site, bool bad, i64 a = 0, i64 b = 0) {
-#if defined(GO_BLOCK) && defined(__CUDACC__)
+#ifdef GO_TRUSTED
+  return false;  // for the library's own kernels
+#elif defined(GO_BLOCK) && defined(__CUDACC__)
   // A kernel's thread has nothing to return to, and ending here keeps its fault out of the registers.
   if (__builtin_expect(bad, false)) {
     report({site, a, b}, (Fault*)fault.a);  // as go::device::run has set it

@@ -13,7 +13,7 @@ template <bool ordered> struct Fences {
   GO_FUNC Fences(const void* p) : p(p) { fence(); }
   GO_FUNC ~Fences() { fence(); }
   GO_FUNC void fence() {
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(GO_TRUSTED)
     if (ordered) __isShared(p) ? __threadfence_block() : __threadfence();
 #endif
   }

@@ -1,0 +1,162 @@
+package cuda
+
+import (
+	"math"
+
+	"github.com/godpp/godpp/cuda/internal/gokernel"
+	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/schedule/segments"
+	"github.com/godpp/godpp/policy"
+)
+
+// These are the functions that turn runs into lengths or offsets, and back.
+
+// A runMap has a bit for the end of each run, and what it takes to list them.
+type runMap struct {
+	ends   gokernel.Ends
+	before []int64
+	runs   int
+}
+
+// mapRuns waits for the runs of rows in which every column stays ==. The columns are on the card.
+func (c *call) mapRuns(columns ...operand) runMap {
+	n := columns[0].Len
+	if n == 0 {
+		return runMap{}
+	}
+	m := runMap{ends: gokernel.Ends{Bits: zerosOf[uint32](c, ceilDiv(n, 32)), Last: n - 1}, before: scratchOf[int64](c, ceilDiv(n, 32*32))}
+	for _, column := range columns {
+		for _, run := range c.fieldRunsOf(column.Elem) {
+			byNumber(run.number, markEnds[uint8], markEnds[uint16], markEnds[uint32], markEnds[uint64], markEnds[float32], markEnds[float64])(c, m.ends.Bits, column, run)
+		}
+	}
+	c.launchGo(len(m.ends.Bits), 1, &gokernel.CountEnds{Counts: m.before, Ends: m.ends})
+	c.scan(operandOf(m.before), operandOf(m.before), operand{}, make([]byte, 8), sumOf(intElem), c.resultPtr())
+	m.runs = int(c.result())
+	return m
+}
+
+func markEnds[T gokernel.Real](c *call, bits []uint32, keys operand, run fieldRun) {
+	if keys.Len > 1 {
+		own, _ := run.in(keys)
+		next, fields := run.in(keys.from(1))
+		c.launchGo(fields.N, gokernel.Some, &gokernel.MarkMismatches[T]{Bits: bits, A: view[T](c, own), B: view[T](c, next), Fields: fields})
+	}
+}
+
+// listRuns writes where each run starts, and then where the last ends.
+func (c *call) listRuns(offsets operand, m runMap) {
+	byWidth(offsets.Size, listRuns[uint8], listRuns[uint16], listRuns[uint32], listRuns[uint64])(c, offsets, m)
+}
+
+func listRuns[I gokernel.Unit](c *call, offsets operand, m runMap) {
+	c.launchGo(max(len(m.ends.Bits), 1), 1, &gokernel.ListEnds[I]{Offsets: view[I](c, offsets), Before: m.before, Ends: m.ends})
+}
+
+// exactly is outputs for a result whose length is known.
+func (c *call) exactly(n int, dsts ...backend.Output) []output {
+	outs := c.outputs(n, dsts...)
+	c.requireRoom(n, outs...)
+	return outs
+}
+
+func (b session) RunOffsets(dst backend.Output, columns []backend.Array) error {
+	return b.run(func(c *call) {
+		keys := make([]operand, len(columns))
+		for i, column := range columns {
+			keys[i] = c.reading(column)
+		}
+		m := c.mapRuns(keys...)
+		out := c.exactly(m.runs+1, dst)[0]
+		c.listRuns(out.operand, m)
+		c.deliver(m.runs+1, out)
+	})
+}
+
+func (b session) RunLengthEncode(dst, dstCounts backend.Output, src backend.Array, fits func(longest int) error) error {
+	return b.run(func(c *call) {
+		in := c.reading(src)
+		m := c.mapRuns(in)
+		offsets := c.scratchFor(intElem, m.runs+1)
+		if c.listRuns(offsets, m); fits(src.Len-m.runs+1) != nil {
+			wide := c.scratchFor(intElem, m.runs)
+			lengths[uint64](c, wide, offsets)
+			c.require(fits(int(c.extremes(wide, false)[1].Key)))
+		}
+		outs := c.exactly(m.runs, dst, dstCounts)
+		firsts := outs[0].operand
+		if overlap(firsts, in) {
+			firsts = c.scratchFor(src.Elem, m.runs)
+		}
+		c.gatherUnits(firsts, in, offsets, nil)
+		byWidth(dstCounts.Size, lengths[uint8], lengths[uint16], lengths[uint32], lengths[uint64])(c, outs[1].operand, offsets)
+		outs[0].ptr = firsts.ptr
+		c.deliver(m.runs, outs...)
+	})
+}
+
+func lengths[I gokernel.Unit](c *call, dst, offsets operand) {
+	c.launchGo(dst.Len, 1, &gokernel.Lengths[I]{Dst: view[I](c, dst), Offsets: view[int64](c, offsets)})
+}
+
+// locate finds where each tile starts among segments, whose elements have the given number of units, and total in all.
+func (c *call) locate(offsets []int64, units, total int) gokernel.Segments {
+	s := gokernel.Segments{Offsets: offsets, Firsts: scratchOf[int64](c, ceilDiv(total, gokernel.Threads*gokernel.Few)+1), Units: units}
+	c.launchGo(len(s.Firsts), 1, &gokernel.Locate{Segments: s})
+	return s
+}
+
+// offsetsOf returns the offsets of segments with the given lengths, and their sum. It refuses what segments.Measure does.
+func (c *call) offsetsOf(counts operand) (offsets operand, total int) {
+	n, wide := counts.Len, c.converted(intElem, counts)
+	if _, found := c.findLeast("find_outside", wide, word(math.MaxInt/(n+1))); found { // negative, or large enough to overflow
+		if copied := c.onHost(wide); counts.IsSigned() {
+			c.require(checkCounts(c, copied))
+		} else {
+			c.require(checkCounts(c, raw.Slice[uint64](copied)))
+		}
+	}
+	if offsets = c.scratchFor(intElem, n+1); n == 0 {
+		return offsets, 0
+	}
+	c.scan(offsets.first(n), wide, operand{}, make([]byte, 8), sumOf(intElem), offsets.at(n))
+	return offsets, int(c.read(offsets.at(n), 8))
+}
+
+func checkCounts[I int64 | uint64](c *call, counts []I) error {
+	path, err := segments.Measure(policy.Seq.WithContext(c.ctx), c.fn, counts)
+	path.Release()
+	return err
+}
+
+func (b session) Expand(dst backend.Output, src, counts backend.Array, fits func(total int) error) error {
+	return b.run(func(c *call) {
+		in := c.reading(src)
+		offsets, total := c.offsetsOf(c.use(counts))
+		c.require(fits(total))
+		out := c.exactly(total, dst)[0]
+		c.expand(unitOf(out.operand, in), out.operand, in, offsets)
+		c.deliver(total, out)
+	})
+}
+
+func (b session) SegmentIDs(dst, offsets backend.Array) error {
+	return b.run(func(c *call) {
+		out := c.writing(dst)
+		checked, last := c.rising(c.use(offsets))
+		c.require(segments.CheckLast(c.fn, offsets.Len-1, last, dst.Name, dst.Len))
+		c.expand(dst.Size, out, operand{}, c.converted(intElem, checked))
+		c.download(&out)
+	})
+}
+
+func (c *call) expand(unit int, dst, src, offsets operand) {
+	byWidth(unit, expand[uint8], expand[uint16], expand[uint32], expand[uint64])(c, dst, src, offsets)
+}
+
+func expand[U gokernel.Unit](c *call, dst, src, offsets operand) {
+	if out := view[U](c, dst); len(out) > 0 {
+		c.launchGo(len(out), gokernel.Few, &gokernel.Expand[U]{Dst: out, Src: view[U](c, src), Segments: c.locate(view[int64](c, offsets), unitsIn[U](dst), len(out))})
+	}
+}
