@@ -51,9 +51,9 @@ type Steps[T Number, G Gauge[T]] struct {
 }
 
 // load returns the terms of some steps from first on, and how many of them are in the stretch.
-func (s Steps[T, G]) load(stretch, first int) (terms [Some][2]T, n int) {
+func (s Steps[T, G]) load(stretch, first int) (terms [Few][2]T, n int) {
 	n = min((stretch+1)*s.Length, len(s.B)) - first
-	for j := range Some {
+	for j := range Few {
 		a, b := first+j, first+j
 		if s.Horner {
 			a, b = 0, len(s.B)-1-b
@@ -67,16 +67,16 @@ func (s Steps[T, G]) load(stretch, first int) (terms [Some][2]T, n int) {
 
 // take returns x after the steps of a stretch. It writes each value to dst, unless that is empty.
 func (s Steps[T, G]) take(stretch int, x T, dst device.Array[T]) T {
-	for first, more := stretch*s.Length, true; more; first += Some {
+	for first, more := stretch*s.Length, true; more; first += Few {
 		terms, n := s.load(stretch, first)
-		for j := range Some {
+		for j := range Few {
 			if j < n {
 				if x = T(terms[j][0]*x) + terms[j][1]; dst.Len() > 0 {
 					dst.Set(first+j, x)
 				}
 			}
 		}
-		more = n > Some
+		more = n > Few
 	}
 	return x
 }
@@ -105,9 +105,9 @@ func (k Summarize[T, G]) run(t *device.Thread) {
 	}
 	var g G
 	f, growth := Stretch[T]{scale: 1}, 1.0
-	for first, more := stretch*s.Length, true; more && !f.serial; first += Some {
+	for first, more := stretch*s.Length, true; more && !f.serial; first += Few {
 		terms, n := s.load(stretch, first)
-		for j := range Some {
+		for j := range Few {
 			if a, b := terms[j][0], terms[j][1]; j < n {
 				if growth < 1 {
 					growth = 1
@@ -117,7 +117,7 @@ func (k Summarize[T, G]) run(t *device.Thread) {
 				f.serial = f.serial || !(growth <= mostGrowth && g.magnitude(b) < s.Limits.Huge)
 			}
 		}
-		more = n > Some
+		more = n > Few
 	}
 	device.Global(t, s.Stretches).Set(stretch, f)
 }

@@ -21,13 +21,13 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/internal/gokernel/recurrence.go",
-		ID:      "264abb0988216b2b2a419b9197ea7c80",
+		ID:      "c256ede851d9abdc13536917eabccdef",
 		Sources: godppSourcesRecurrence,
 		Hashes: map[string]string{
-			"recurrence.go": "dc8835d7d47636ac6e48754b81be76e9",
+			"recurrence.go": "6ea7455f913e3f711b3a515ac8045a3f",
 			"tile.go":       "a41fcd1bc4c444213939afbf58fc4ea2",
 		},
-		Unchanged: Some == 8 && reflect.TypeOf(0*Some).Kind() == reflect.Int &&
+		Unchanged: Few == 4 && reflect.TypeOf(0*Few).Kind() == reflect.Int &&
 			mostGrowth == 1024 && reflect.TypeOf(0*mostGrowth).Kind() == reflect.Int &&
 			device.FullMask == 4294967295 && reflect.TypeOf(0*device.FullMask).Kind() == reflect.Uint32 &&
 			compiled.Layout[OfComplex[complex128]]() == "d74ea1156b90b110998cf4f872d273bf" &&
@@ -472,12 +472,12 @@ struct Summarize_complex128_OfComplex_complex128 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c128, 2>, 8> terms = go::Array<go::Array<c128, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c128, 2>, 4> terms = go::Array<go::Array<c128, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -490,7 +490,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComp
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<c128, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -520,18 +520,18 @@ GO_FUNC void Summarize_complex128_OfComplex_complex128_run(go::Fault& fault, con
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<c128, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c128, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           c128 a = terms[j][0];
           c128 b = terms[j][1];
           if (j < n) {
@@ -550,7 +550,7 @@ GO_FUNC void Summarize_complex128_OfComplex_complex128_run(go::Fault& fault, con
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -604,12 +604,12 @@ struct Summarize_complex64_OfComplex_complex64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c64, 2>, 8> terms = go::Array<go::Array<c64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c64, 2>, 4> terms = go::Array<go::Array<c64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -622,7 +622,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComple
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<c64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -652,18 +652,18 @@ GO_FUNC void Summarize_complex64_OfComplex_complex64_run(go::Fault& fault, const
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<c64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           c64 a = terms[j][0];
           c64 b = terms[j][1];
           if (j < n) {
@@ -682,7 +682,7 @@ GO_FUNC void Summarize_complex64_OfComplex_complex64_run(go::Fault& fault, const
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -734,12 +734,12 @@ struct Summarize_float32_OfFloats_float32 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f32, 2>, 8> terms = go::Array<go::Array<f32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f32, 2>, 4> terms = go::Array<go::Array<f32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -752,7 +752,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<f32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -782,18 +782,18 @@ GO_FUNC void Summarize_float32_OfFloats_float32_run(go::Fault& fault, const Summ
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<f32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           f32 a = terms[j][0];
           f32 b = terms[j][1];
           if (j < n) {
@@ -812,7 +812,7 @@ GO_FUNC void Summarize_float32_OfFloats_float32_run(go::Fault& fault, const Summ
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -864,12 +864,12 @@ struct Summarize_float64_OfFloats_float64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f64, 2>, 8> terms = go::Array<go::Array<f64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f64, 2>, 4> terms = go::Array<go::Array<f64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -882,7 +882,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<f64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -912,18 +912,18 @@ GO_FUNC void Summarize_float64_OfFloats_float64_run(go::Fault& fault, const Summ
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<f64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           f64 a = terms[j][0];
           f64 b = terms[j][1];
           if (j < n) {
@@ -942,7 +942,7 @@ GO_FUNC void Summarize_float64_OfFloats_float64_run(go::Fault& fault, const Summ
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -994,12 +994,12 @@ struct Summarize_uint16_OfIntegers_uint16 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u16, 2>, 8> terms = go::Array<go::Array<u16, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u16, 2>, 4> terms = go::Array<go::Array<u16, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1012,7 +1012,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u16, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1042,18 +1042,18 @@ GO_FUNC void Summarize_uint16_OfIntegers_uint16_run(go::Fault& fault, const Summ
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<u16, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u16, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           u16 a = terms[j][0];
           u16 b = terms[j][1];
           if (j < n) {
@@ -1072,7 +1072,7 @@ GO_FUNC void Summarize_uint16_OfIntegers_uint16_run(go::Fault& fault, const Summ
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -1124,12 +1124,12 @@ struct Summarize_uint32_OfIntegers_uint32 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u32, 2>, 8> terms = go::Array<go::Array<u32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u32, 2>, 4> terms = go::Array<go::Array<u32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1142,7 +1142,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1172,18 +1172,18 @@ GO_FUNC void Summarize_uint32_OfIntegers_uint32_run(go::Fault& fault, const Summ
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<u32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           u32 a = terms[j][0];
           u32 b = terms[j][1];
           if (j < n) {
@@ -1202,7 +1202,7 @@ GO_FUNC void Summarize_uint32_OfIntegers_uint32_run(go::Fault& fault, const Summ
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -1254,12 +1254,12 @@ struct Summarize_uint64_OfIntegers_uint64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u64, 2>, 8> terms = go::Array<go::Array<u64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u64, 2>, 4> terms = go::Array<go::Array<u64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1272,7 +1272,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1302,18 +1302,18 @@ GO_FUNC void Summarize_uint64_OfIntegers_uint64_run(go::Fault& fault, const Summ
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<u64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           u64 a = terms[j][0];
           u64 b = terms[j][1];
           if (j < n) {
@@ -1332,7 +1332,7 @@ GO_FUNC void Summarize_uint64_OfIntegers_uint64_run(go::Fault& fault, const Summ
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -1384,12 +1384,12 @@ struct Summarize_uint8_OfIntegers_uint8 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u8, 2>, 8> terms = go::Array<go::Array<u8, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u8, 2>, 4> terms = go::Array<go::Array<u8, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1402,7 +1402,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_ui
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u8, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1432,18 +1432,18 @@ GO_FUNC void Summarize_uint8_OfIntegers_uint8_run(go::Fault& fault, const Summar
 #line 108
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more && (!f.serial); first = go::add(first, 8LL)) {
+    for (; more && (!f.serial); first = go::add(first, 4LL)) {
 #line 109
-      go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
       if (fault.site) return;
-      go::Array<go::Array<u8, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u8, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 110
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         {
 #line 111
-          if (go::badIndex(fault, 2, j, 8)) return;
-          if (go::badIndex(fault, 2, j, 8)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
+          if (go::badIndex(fault, 2, j, 4)) return;
           u8 a = terms[j][0];
           u8 b = terms[j][1];
           if (j < n) {
@@ -1462,7 +1462,7 @@ GO_FUNC void Summarize_uint8_OfIntegers_uint8_run(go::Fault& fault, const Summar
         }
       }
 #line 120
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 122
@@ -1544,12 +1544,12 @@ GO_FUNC go::Tuple<c128, bool> Steps_complex128_OfComplex_complex128_jump(Steps_c
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c128, 2>, 8> terms = go::Array<go::Array<c128, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c128, 2>, 4> terms = go::Array<go::Array<c128, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1562,7 +1562,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComp
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<c128, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1576,19 +1576,19 @@ GO_FUNC c128 Steps_complex128_OfComplex_complex128_take(go::Fault& fault, Steps_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<c128, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c128, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -1600,7 +1600,7 @@ GO_FUNC c128 Steps_complex128_OfComplex_complex128_take(go::Fault& fault, Steps_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -1743,12 +1743,12 @@ GO_FUNC go::Tuple<c64, bool> Steps_complex64_OfComplex_complex64_jump(Steps_comp
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c64, 2>, 8> terms = go::Array<go::Array<c64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c64, 2>, 4> terms = go::Array<go::Array<c64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1761,7 +1761,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComple
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<c64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1775,19 +1775,19 @@ GO_FUNC c64 Steps_complex64_OfComplex_complex64_take(go::Fault& fault, Steps_com
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<c64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -1799,7 +1799,7 @@ GO_FUNC c64 Steps_complex64_OfComplex_complex64_take(go::Fault& fault, Steps_com
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -1942,12 +1942,12 @@ GO_FUNC go::Tuple<f32, bool> Steps_float32_OfFloats_float32_jump(Steps_float32_O
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f32, 2>, 8> terms = go::Array<go::Array<f32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f32, 2>, 4> terms = go::Array<go::Array<f32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -1960,7 +1960,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<f32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -1974,19 +1974,19 @@ GO_FUNC f32 Steps_float32_OfFloats_float32_take(go::Fault& fault, Steps_float32_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<f32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -1998,7 +1998,7 @@ GO_FUNC f32 Steps_float32_OfFloats_float32_take(go::Fault& fault, Steps_float32_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -2141,12 +2141,12 @@ GO_FUNC go::Tuple<f64, bool> Steps_float64_OfFloats_float64_jump(Steps_float64_O
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f64, 2>, 8> terms = go::Array<go::Array<f64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f64, 2>, 4> terms = go::Array<go::Array<f64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -2159,7 +2159,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<f64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -2173,19 +2173,19 @@ GO_FUNC f64 Steps_float64_OfFloats_float64_take(go::Fault& fault, Steps_float64_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<f64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -2197,7 +2197,7 @@ GO_FUNC f64 Steps_float64_OfFloats_float64_take(go::Fault& fault, Steps_float64_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -2340,12 +2340,12 @@ GO_FUNC go::Tuple<u16, bool> Steps_uint16_OfIntegers_uint16_jump(Steps_uint16_Of
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u16, 2>, 8> terms = go::Array<go::Array<u16, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u16, 2>, 4> terms = go::Array<go::Array<u16, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -2358,7 +2358,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<u16, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -2372,19 +2372,19 @@ GO_FUNC u16 Steps_uint16_OfIntegers_uint16_take(go::Fault& fault, Steps_uint16_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u16, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u16, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = go::add(go::mul(terms[j][0], x), terms[j][1]);
             if (dst.len > 0LL) {
 #line 75
@@ -2396,7 +2396,7 @@ GO_FUNC u16 Steps_uint16_OfIntegers_uint16_take(go::Fault& fault, Steps_uint16_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -2539,12 +2539,12 @@ GO_FUNC go::Tuple<u32, bool> Steps_uint32_OfIntegers_uint32_jump(Steps_uint32_Of
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u32, 2>, 8> terms = go::Array<go::Array<u32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u32, 2>, 4> terms = go::Array<go::Array<u32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -2557,7 +2557,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<u32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -2571,19 +2571,19 @@ GO_FUNC u32 Steps_uint32_OfIntegers_uint32_take(go::Fault& fault, Steps_uint32_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -2595,7 +2595,7 @@ GO_FUNC u32 Steps_uint32_OfIntegers_uint32_take(go::Fault& fault, Steps_uint32_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -2738,12 +2738,12 @@ GO_FUNC go::Tuple<u64, bool> Steps_uint64_OfIntegers_uint64_jump(Steps_uint64_Of
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u64, 2>, 8> terms = go::Array<go::Array<u64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u64, 2>, 4> terms = go::Array<go::Array<u64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -2756,7 +2756,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<u64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -2770,19 +2770,19 @@ GO_FUNC u64 Steps_uint64_OfIntegers_uint64_take(go::Fault& fault, Steps_uint64_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -2794,7 +2794,7 @@ GO_FUNC u64 Steps_uint64_OfIntegers_uint64_take(go::Fault& fault, Steps_uint64_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -2937,12 +2937,12 @@ GO_FUNC go::Tuple<u8, bool> Steps_uint8_OfIntegers_uint8_jump(Steps_uint8_OfInte
 }
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u8, 2>, 8> terms = go::Array<go::Array<u8, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u8, 2>, 4> terms = go::Array<go::Array<u8, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -2955,7 +2955,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_ui
     if (j < n) {
       if (go::badIndex(fault, 4, a, s.A.len)) return {};
       if (go::badIndex(fault, 4, b, s.B.len)) return {};
-      if (go::badIndex(fault, 4, j, 8)) return {};
+      if (go::badIndex(fault, 4, j, 4)) return {};
       terms[j] = go::Array<u8, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -2969,19 +2969,19 @@ GO_FUNC u8 Steps_uint8_OfIntegers_uint8_take(go::Fault& fault, Steps_uint8_OfInt
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u8, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u8, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 5, j, 8)) return {};
-            if (go::badIndex(fault, 5, j, 8)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
+            if (go::badIndex(fault, 5, j, 4)) return {};
             x = go::add(go::mul(terms[j][0], x), terms[j][1]);
             if (dst.len > 0LL) {
 #line 75
@@ -2993,7 +2993,7 @@ GO_FUNC u8 Steps_uint8_OfIntegers_uint8_take(go::Fault& fault, Steps_uint8_OfInt
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3111,12 +3111,12 @@ struct Recur_complex128_OfComplex_complex128 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c128, 2>, 8> terms = go::Array<go::Array<c128, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> Steps_complex128_OfComplex_complex128_load(go::Fault& fault, Steps_complex128_OfComplex_complex128 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c128, 2>, 4> terms = go::Array<go::Array<c128, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3129,7 +3129,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> Steps_complex128_OfComp
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<c128, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3143,19 +3143,19 @@ GO_FUNC c128 Steps_complex128_OfComplex_complex128_take(go::Fault& fault, Steps_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<c128, 2>, 8>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c128, 2>, 4>, i64> t1 = Steps_complex128_OfComplex_complex128_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<c128, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c128, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3167,7 +3167,7 @@ GO_FUNC c128 Steps_complex128_OfComplex_complex128_take(go::Fault& fault, Steps_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3233,12 +3233,12 @@ struct Recur_complex64_OfComplex_complex64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<c64, 2>, 8> terms = go::Array<go::Array<c64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> Steps_complex64_OfComplex_complex64_load(go::Fault& fault, Steps_complex64_OfComplex_complex64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<c64, 2>, 4> terms = go::Array<go::Array<c64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3251,7 +3251,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> Steps_complex64_OfComple
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<c64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3265,19 +3265,19 @@ GO_FUNC c64 Steps_complex64_OfComplex_complex64_take(go::Fault& fault, Steps_com
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<c64, 2>, 8>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<c64, 2>, 4>, i64> t1 = Steps_complex64_OfComplex_complex64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<c64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<c64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3289,7 +3289,7 @@ GO_FUNC c64 Steps_complex64_OfComplex_complex64_take(go::Fault& fault, Steps_com
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3355,12 +3355,12 @@ struct Recur_float32_OfFloats_float32 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f32, 2>, 8> terms = go::Array<go::Array<f32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> Steps_float32_OfFloats_float32_load(go::Fault& fault, Steps_float32_OfFloats_float32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f32, 2>, 4> terms = go::Array<go::Array<f32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3373,7 +3373,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> Steps_float32_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<f32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3387,19 +3387,19 @@ GO_FUNC f32 Steps_float32_OfFloats_float32_take(go::Fault& fault, Steps_float32_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<f32, 2>, 8>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f32, 2>, 4>, i64> t1 = Steps_float32_OfFloats_float32_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<f32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3411,7 +3411,7 @@ GO_FUNC f32 Steps_float32_OfFloats_float32_take(go::Fault& fault, Steps_float32_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3477,12 +3477,12 @@ struct Recur_float64_OfFloats_float64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<f64, 2>, 8> terms = go::Array<go::Array<f64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> Steps_float64_OfFloats_float64_load(go::Fault& fault, Steps_float64_OfFloats_float64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<f64, 2>, 4> terms = go::Array<go::Array<f64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3495,7 +3495,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> Steps_float64_OfFloats_f
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<f64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3509,19 +3509,19 @@ GO_FUNC f64 Steps_float64_OfFloats_float64_take(go::Fault& fault, Steps_float64_
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<f64, 2>, 8>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<f64, 2>, 4>, i64> t1 = Steps_float64_OfFloats_float64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<f64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<f64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3533,7 +3533,7 @@ GO_FUNC f64 Steps_float64_OfFloats_float64_take(go::Fault& fault, Steps_float64_
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3599,12 +3599,12 @@ struct Recur_uint16_OfIntegers_uint16 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u16, 2>, 8> terms = go::Array<go::Array<u16, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> Steps_uint16_OfIntegers_uint16_load(go::Fault& fault, Steps_uint16_OfIntegers_uint16 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u16, 2>, 4> terms = go::Array<go::Array<u16, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3617,7 +3617,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> Steps_uint16_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u16, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3631,19 +3631,19 @@ GO_FUNC u16 Steps_uint16_OfIntegers_uint16_take(go::Fault& fault, Steps_uint16_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u16, 2>, 8>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u16, 2>, 4>, i64> t1 = Steps_uint16_OfIntegers_uint16_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u16, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u16, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = go::add(go::mul(terms[j][0], x), terms[j][1]);
             if (dst.len > 0LL) {
 #line 75
@@ -3655,7 +3655,7 @@ GO_FUNC u16 Steps_uint16_OfIntegers_uint16_take(go::Fault& fault, Steps_uint16_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3721,12 +3721,12 @@ struct Recur_uint32_OfIntegers_uint32 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u32, 2>, 8> terms = go::Array<go::Array<u32, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> Steps_uint32_OfIntegers_uint32_load(go::Fault& fault, Steps_uint32_OfIntegers_uint32 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u32, 2>, 4> terms = go::Array<go::Array<u32, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3739,7 +3739,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> Steps_uint32_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u32, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3753,19 +3753,19 @@ GO_FUNC u32 Steps_uint32_OfIntegers_uint32_take(go::Fault& fault, Steps_uint32_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u32, 2>, 8>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u32, 2>, 4>, i64> t1 = Steps_uint32_OfIntegers_uint32_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u32, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u32, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3777,7 +3777,7 @@ GO_FUNC u32 Steps_uint32_OfIntegers_uint32_take(go::Fault& fault, Steps_uint32_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3843,12 +3843,12 @@ struct Recur_uint64_OfIntegers_uint64 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u64, 2>, 8> terms = go::Array<go::Array<u64, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> Steps_uint64_OfIntegers_uint64_load(go::Fault& fault, Steps_uint64_OfIntegers_uint64 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u64, 2>, 4> terms = go::Array<go::Array<u64, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3861,7 +3861,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> Steps_uint64_OfIntegers_
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u64, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3875,19 +3875,19 @@ GO_FUNC u64 Steps_uint64_OfIntegers_uint64_take(go::Fault& fault, Steps_uint64_O
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u64, 2>, 8>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u64, 2>, 4>, i64> t1 = Steps_uint64_OfIntegers_uint64_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u64, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u64, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = (terms[j][0] * x) + terms[j][1];
             if (dst.len > 0LL) {
 #line 75
@@ -3899,7 +3899,7 @@ GO_FUNC u64 Steps_uint64_OfIntegers_uint64_take(go::Fault& fault, Steps_uint64_O
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81
@@ -3965,12 +3965,12 @@ struct Recur_uint8_OfIntegers_uint8 {
 };
 
 #line 54 "recurrence.go"
-GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
-  go::Array<go::Array<u8, 2>, 8> terms = go::Array<go::Array<u8, 2>, 8>{};
+GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> Steps_uint8_OfIntegers_uint8_load(go::Fault& fault, Steps_uint8_OfIntegers_uint8 s, i64 stretch, i64 first) {
+  go::Array<go::Array<u8, 2>, 4> terms = go::Array<go::Array<u8, 2>, 4>{};
   i64 n = 0LL;
 #line 55
   n = go::sub(go::min(go::mul(go::add(stretch, 1LL), s.Length), s.B.len), first);
-  for (i64 j = 0; j < 8LL; j++) {
+  for (i64 j = 0; j < 4LL; j++) {
     i64 a = go::add(first, j);
     i64 b = go::add(first, j);
 #line 58
@@ -3983,7 +3983,7 @@ GO_FUNC go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> Steps_uint8_OfIntegers_ui
     if (j < n) {
       if (go::badIndex(fault, 1, a, s.A.len)) return {};
       if (go::badIndex(fault, 1, b, s.B.len)) return {};
-      if (go::badIndex(fault, 1, j, 8)) return {};
+      if (go::badIndex(fault, 1, j, 4)) return {};
       terms[j] = go::Array<u8, 2>{{s.A[a], s.B[b]}};
     }
   }
@@ -3997,19 +3997,19 @@ GO_FUNC u8 Steps_uint8_OfIntegers_uint8_take(go::Fault& fault, Steps_uint8_OfInt
 #line 70
     i64 first = go::mul(stretch, s.Length);
     bool more = true;
-    for (; more; first = go::add(first, 8LL)) {
+    for (; more; first = go::add(first, 4LL)) {
 #line 71
-      go::Tuple<go::Array<go::Array<u8, 2>, 8>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
+      go::Tuple<go::Array<go::Array<u8, 2>, 4>, i64> t1 = Steps_uint8_OfIntegers_uint8_load(fault, s, stretch, first);
       if (fault.site) return {};
-      go::Array<go::Array<u8, 2>, 8> terms = t1.v0;
+      go::Array<go::Array<u8, 2>, 4> terms = t1.v0;
       i64 n = t1.v1;
 #line 72
-      for (i64 j = 0; j < 8LL; j++) {
+      for (i64 j = 0; j < 4LL; j++) {
         if (j < n) {
           {
 #line 74
-            if (go::badIndex(fault, 2, j, 8)) return {};
-            if (go::badIndex(fault, 2, j, 8)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
+            if (go::badIndex(fault, 2, j, 4)) return {};
             x = go::add(go::mul(terms[j][0], x), terms[j][1]);
             if (dst.len > 0LL) {
 #line 75
@@ -4021,7 +4021,7 @@ GO_FUNC u8 Steps_uint8_OfIntegers_uint8_take(go::Fault& fault, Steps_uint8_OfInt
         }
       }
 #line 79
-      more = n > 8LL;
+      more = n > 4LL;
     }
   }
 #line 81

@@ -2,6 +2,7 @@
 #pragma once
 #define GO_BLOCK 256, 1, 1
 #define GO_TRUSTED
+#pragma nv_diag_suppress declared_but_not_referenced  // as a named result may be
 #include "go1_device.cuh"
 
 // The translated Go is in the namespace name_source.
