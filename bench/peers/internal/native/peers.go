@@ -31,7 +31,11 @@ var (
 		[]string{"OMP_THREAD_LIMIT=1"}, "libsuitesparse-dev libopenblas-dev", "suitesparse openblas",
 	}
 
-	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, FFTW, SuiteSparse}
+	UMFPACK = &Peer{"UMFPACK", "direct.cc", []string{"-DWITH_UMFPACK", "-I/usr/include/suitesparse", "-lumfpack", "-lopenblas"}, nil, "libsuitesparse-dev libopenblas-dev", "suitesparse openblas"}
+	SuperLU = &Peer{"SuperLU", "direct.cc", []string{"-DWITH_SUPERLU", "-I/usr/include/superlu", "-lsuperlu", "-lopenblas"}, nil, "libsuperlu-dev libopenblas-dev", "superlu openblas"}
+	MUMPS   = &Peer{"MUMPS", "direct.cc", []string{"-ldmumps_seq", "-lzmumps_seq", "-lopenblas"}, nil, "libmumps-seq-dev libopenblas-dev", "mumps-seq openblas"}
+
+	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, FFTW, SuiteSparse, UMFPACK, SuperLU, MUMPS}
 )
 
 // installation says how to get p.

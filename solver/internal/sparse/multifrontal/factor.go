@@ -80,8 +80,10 @@ func Factor[T scalar.Number](c *call.Call, s *Analysis, a, above *csr.Matrix[T],
 		case err != nil:
 			return nil, err
 		default:
+			f := e.factors(above)
+			_, bytes, _ := f.Size()
 			c.FinishStage()
-			return e.factors(above), nil
+			return f, c.Afford(bytes)
 		}
 	}
 }
