@@ -201,7 +201,7 @@ func TestSameBitsUnderEveryPolicy(t *testing.T) {
 	side := size(5, 17)
 	spd := build[float32](testmatrix.Laplacian(side, side, side).Shuffled(1, 1))
 	unsymmetric := build[float32](testmatrix.Convection(0.3, side-2, side-2, side-2))
-	for method, a := range map[sparse.Method]*sparse.CSR[float32]{sparse.MethodCholesky: spd, sparse.MethodQR: unsymmetric} {
+	for method, a := range map[sparse.Method]*sparse.CSR[float32]{sparse.MethodCholesky: spd, sparse.MethodLDL: spd, sparse.MethodLU: unsymmetric, sparse.MethodQR: unsymmetric} {
 		n, _ := a.Dims()
 		b := random[float32](1, n)
 		for _, o := range []sparse.Ordering{sparse.OrderAMD, sparse.OrderNestedDissection} {
@@ -235,6 +235,7 @@ func TestFactorsAreReusable(t *testing.T) {
 	for name, f := range map[string]factors{
 		"Cholesky": must(must(sparse.AnalyzeCholesky(par, doubled, sparse.Options{Ordering: sparse.OrderRCM})).Factor(par, a)),
 		"LU":       must(must(sparse.AnalyzeLU(par, doubled, sparse.Options{})).Factor(par, a)),
+		"LDL":      must(must(sparse.AnalyzeLDL(par, doubled, sparse.Options{})).Factor(par, a)),
 		"QR":       must(must(sparse.AnalyzeQR(par, doubled, sparse.Options{})).Factor(par, a)),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -261,7 +262,7 @@ func TestConditionEstimates(t *testing.T) {
 	a := build[float64](testmatrix.Laplacian(12, 12))
 	want := mat.Cond(a.Mat(), 1)
 	tiny := scaled(a, 1e-150)
-	for _, f := range []factors{must(sparse.Cholesky(par, tiny)), must(sparse.LU(par, tiny)), must(sparse.QR(par, tiny))} {
+	for _, f := range []factors{must(sparse.Cholesky(par, tiny)), must(sparse.LU(par, tiny)), must(sparse.LDL(par, tiny)), must(sparse.QR(par, tiny))} {
 		require.InEpsilon(t, want, must(f.Condition(par)), 0.15)
 	}
 }

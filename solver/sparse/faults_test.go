@@ -83,6 +83,7 @@ func everyCall(b []float64) map[string]func(policy.Policy, *sparse.CSR[float64])
 		"Match":        func(p policy.Policy, a matrix) error { return errOf2(sparse.Match(p, a)) },
 		"Cholesky":     func(p policy.Policy, a matrix) error { return errOf(sparse.Cholesky(p, a)) },
 		"LU":           func(p policy.Policy, a matrix) error { return errOf(sparse.LU(p, a)) },
+		"LDL":          func(p policy.Policy, a matrix) error { return errOf(sparse.LDL(p, a)) },
 		"QR":           func(p policy.Policy, a matrix) error { return errOf(sparse.QR(p, a)) },
 		"Solve":        func(p policy.Policy, a matrix) error { return errOf(sparse.Solve(p, a, b)) },
 		"LeastSquares": func(p policy.Policy, a matrix) error { return errOf(sparse.LeastSquares(p, a, b)) },
@@ -147,7 +148,7 @@ func TestCancellationAndPanics(t *testing.T) {
 func TestProgress(t *testing.T) {
 	side := size(6, 14)
 	a, n := build[float64](testmatrix.Laplacian(side, side, side)), side*side*side
-	for method := sparse.MethodCholesky; method <= sparse.MethodQR; method++ {
+	for method := sparse.MethodCholesky; method <= sparse.MethodLDL; method++ {
 		run := func(p policy.Policy, report func(context.CancelFunc, solver.Progress)) error {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
@@ -220,6 +221,7 @@ func TestIndefinite(t *testing.T) {
 
 	triangle := literal([]float64{2, 1}, []float64{0, 2})
 	require.ErrorIs(t, errOf(sparse.Cholesky(par, triangle)), sparse.ErrNotSymmetric)
+	require.ErrorIs(t, errOf(sparse.LDL(par, triangle)), sparse.ErrNotSymmetric)
 	require.ErrorIs(t, errOf(sparse.CG(par, ones(2), triangle, ones(2), sparse.IterativeOptions[float64]{})), sparse.ErrNotSymmetric)
 	require.ErrorIs(t, errOf2(sparse.SymmetricEigenNear(par, triangle, 0, 1, sparse.EigenOptions{})), sparse.ErrNotSymmetric)
 }
@@ -227,7 +229,7 @@ func TestIndefinite(t *testing.T) {
 func TestNotFinite(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
 		calls := everyCall(ones(2))
-		for _, name := range []string{"Cholesky", "LU", "QR", "Solve", "LeastSquares", "IC0", "ILU0", "Jacobi", "CG", "GMRES", "SymmetricEigenNear", "CountEigenvalues"} {
+		for _, name := range []string{"Cholesky", "LDL", "LU", "QR", "Solve", "LeastSquares", "IC0", "ILU0", "Jacobi", "CG", "GMRES", "SymmetricEigenNear", "CountEigenvalues"} {
 			requireColumn(t, calls[name](par, literal([]float64{1, 0}, []float64{0, bad})), solver.ErrNotFinite, 1)
 		}
 		require.ErrorIs(t, errOf(sparse.Solve(par, literal([]float64{1}), []float64{bad})), solver.ErrNotFinite)
@@ -253,6 +255,7 @@ func TestChangedPattern(t *testing.T) {
 	for _, err := range []error{
 		errOf(must(sparse.AnalyzeCholesky(par, a, sparse.Options{})).Factor(par, moved)),
 		errOf(must(sparse.AnalyzeLU(par, a, sparse.Options{})).Factor(par, moved)),
+		errOf(must(sparse.AnalyzeLDL(par, a, sparse.Options{})).Factor(par, moved)),
 		errOf(must(sparse.AnalyzeQR(par, a, sparse.Options{})).Factor(par, moved)),
 		must(sparse.NewAssembler[float64](par, 2, 2, []int{0, 0, 1}, []int{0, 1, 1})).Fill(par, moved, ones(3)),
 	} {
@@ -262,7 +265,7 @@ func TestChangedPattern(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	a := build[float64](testmatrix.Laplacian(15, 15))
-	for method := sparse.MethodCholesky; method <= sparse.MethodQR; method++ {
+	for method := sparse.MethodCholesky; method <= sparse.MethodLDL; method++ {
 		_, report, err := sparse.SolveWith(par, a, ones(225), sparse.Options{Method: method})
 		require.NoError(t, err)
 		require.NoError(t, errOf2(sparse.SolveWith(par, a, ones(225), sparse.Options{Method: method, MemoryLimit: report.Bytes})))
@@ -274,4 +277,6 @@ func TestMemoryLimit(t *testing.T) {
 	skipIfSlow(t)
 	full := build[float64](arrow(600_000)) // in its own order, its factor would take 1.4 TB
 	require.ErrorIs(t, errOf(sparse.AnalyzeCholesky(par, full, sparse.Options{Ordering: sparse.OrderNatural})), sparse.ErrMemoryLimit)
+	require.ErrorIs(t, errOf(sparse.AnalyzeLDL(par, full, sparse.Options{Ordering: sparse.OrderNatural})), sparse.ErrMemoryLimit)
+	require.ErrorIs(t, errOf(sparse.AnalyzeLU(par, full, sparse.Options{Ordering: sparse.OrderNatural})), sparse.ErrMemoryLimit)
 }

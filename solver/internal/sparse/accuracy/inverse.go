@@ -121,6 +121,21 @@ func (f *Inverse[T]) Condition(c *call.Call) (float64, error) {
 	return max(norm*f.Norm, 1), nil
 }
 
+// conditionByRows is [Inverse.Condition] in the infinity norm, with a's rows scaled to make that least (Skeel 1979).
+func (f *Inverse[T]) conditionByRows(c *call.Call, a *csr.Matrix[T]) (float64, error) {
+	loan := call.Borrow[T](c, a.Rows)
+	defer loan.Return()
+	for i := range loan.Data {
+		sum, values := 0.0, a.RowValues(i)
+		for k, j := range a.Row(i) {
+			sum += scalar.Abs(values[k]) / sizeAt(f.ColSize, int(j))
+		}
+		loan.Data[i] = scalar.FromFloat[T](sum)
+	}
+	transpose := f.ofTranspose(loan.Data, f.ColSize)
+	return transpose.Condition(c)
+}
+
 // scaledSolve sets x = diag(xSize)·solve(diag(bSize)·b), and overwrites b.
 func scaledSolve[T csr.Number](c *call.Call, solve csr.SolveFunc[T], x, xSize, b, bSize []T) error {
 	micro.ScaleEach(b[:len(bSize)], bSize)

@@ -29,7 +29,7 @@ func (v *Verifier[T]) Refine(c *call.Call, x, b []T, goal float64) (done Refinem
 	defer loan.Return()
 	r, next, limit := loan.Data[:v.Rows], loan.Data[v.Rows:], stableError[T]()
 	if v.Rank < v.Rows {
-		done.Steps, err = v.refineFit(c, x, b, r, next, goal)
+		done.Steps, err = v.refineFit(c, x, b, r, next, goal, goal)
 		return done, err
 	}
 	e, err := v.refineExact(c, &done.Steps, x, b, r, next, v.ColSize, goal)
@@ -47,6 +47,18 @@ func (v *Verifier[T]) Refine(c *call.Call, x, b []T, goal float64) (done Refinem
 	}
 	done.Unstable = !(e.rowwise <= limit)
 	return done, err
+}
+
+// sharpen goes on refining an ill-conditioned solution in single precision. Its backward error
+// cannot fall further, but residuals in float64 bring back the digits that the condition number took.
+func (v *Verifier[T]) sharpen(c *call.Call, x, b []T) error {
+	if scalar.IsDouble[T]() || !v.invertible() || v.Assessment.Condition*scalar.Epsilon[T]() <= trialTolerance[T]() {
+		return nil
+	}
+	loan := call.Borrow[T](c, 2*v.Rows)
+	defer loan.Return()
+	_, err := v.refineFit(c, x, b, loan.Data[:v.Rows], loan.Data[v.Rows:], 0, trialTolerance[T]())
+	return err
 }
 
 // neutralUnits returns the sizes of A's columns after equilibration, or nil if they are alike.
@@ -93,8 +105,8 @@ func (v *Verifier[T]) refineExact(c *call.Call, steps *int, x, b, r, next, colSi
 }
 
 // refineFit is Refine for a system that may have no exact solution. Its residual
-// need not shrink, so progress is judged by the size of the corrections.
-func (v *Verifier[T]) refineFit(c *call.Call, x, b, r, correction []T, goal float64) (steps int, err error) {
+// need not shrink, so progress is judged by the size of the corrections, until they are at most enough of x.
+func (v *Verifier[T]) refineFit(c *call.Call, x, b, r, correction []T, goal, enough float64) (steps int, err error) {
 	for previous := math.MaxFloat64; steps < maxSteps && Residual(r, &v.A, x, b) > goal; steps++ {
 		if err := v.Solve(*c, correction, r); err != nil {
 			return steps, err
@@ -103,7 +115,7 @@ func (v *Verifier[T]) refineFit(c *call.Call, x, b, r, correction []T, goal floa
 		if !(2*size <= previous) {
 			break
 		}
-		if micro.AddScaled(x, 1, correction); size <= goal*scaledMax(x, v.ColSize) {
+		if micro.AddScaled(x, 1, correction); size <= enough*scaledMax(x, v.ColSize) {
 			return steps + 1, nil
 		}
 		previous = size

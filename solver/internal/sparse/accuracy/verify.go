@@ -33,8 +33,15 @@ func (s Assessment) illConditioned(c *call.Call) error {
 // arbitrary right-hand side, and a step of refinement measures the error. That
 // trial lets the limit be the full 2/ε.
 func (f *Inverse[T]) assess(c *call.Call, a *csr.Matrix[T]) (Assessment, error) {
+	const digit = 0.1
 	roundoff := scalar.Epsilon[T]() / 2
 	condition, err := f.Condition(c)
+	if err == nil && condition*roundoff >= digit && f.invertible() {
+		// Where rows differ much in size, as across a jump in a coefficient, the 1-norm makes too much of that.
+		var byRows float64
+		byRows, err = f.conditionByRows(c, a)
+		condition = min(condition, byRows)
+	}
 	s := Assessment{Condition: condition, Trusted: condition*math.Sqrt(roundoff) < 1}
 	if err != nil || s.Trusted || condition*roundoff >= 1 || !f.invertible() {
 		return s, err
@@ -55,10 +62,11 @@ func (f *Inverse[T]) assess(c *call.Call, a *csr.Matrix[T]) (Assessment, error) 
 		return s, err
 	}
 	// Where the estimate promises a digit, it is enough that refinement converges.
-	const digit = 0.1
 	limit := digit
 	if condition*roundoff < digit {
 		limit = 0.5
+	} else if !scalar.IsDouble[T]() { // which Verify sharpens
+		limit = 0.25
 	}
 	s.Trusted = scaledMax(correction, f.ColSize) < limit*scaledMax(x, f.ColSize)
 	return s, nil
@@ -129,13 +137,13 @@ func harmless[T csr.Number](backward, condition float64) bool {
 	return backward <= 1000*scalar.Epsilon[T]() || backward*condition <= trialTolerance[T]()
 }
 
-// Verify returns solver.ErrIllConditioned unless x, which was refined, can be trusted.
+// Verify returns solver.ErrIllConditioned unless x, which was refined, can be trusted. In single precision it may sharpen x.
 func (v *Verifier[T]) Verify(c *call.Call, x, b []T, refined Refinement) error {
 	if refined.Unstable {
 		return fmt.Errorf("%s: %w: its factors are unstable, and refinement does not mend the solution", c.Name(), solver.ErrIllConditioned)
 	}
 	if v.Assessment.Trusted {
-		return nil
+		return v.sharpen(c, x, b)
 	}
 	loan := call.Borrow[T](c, v.Rows)
 	defer loan.Return()

@@ -35,8 +35,10 @@ const (
 	minFlopsPerRow, minFlopsPerEntry = 300, 20
 	// minFlops keeps work of a millisecond or so with the left-looking method.
 	minFlops = 1e6
-	// Fronts on A + Aᵀ may have this many times the flops of the bound for a column ordering.
-	maxExcessFlops = 2
+	// The estimate for a column ordering is a bound, about this many times what the pivots bring.
+	boundExcess = 6
+	// Fronts on A + Aᵀ are still the faster with this many times the flops of a column ordering.
+	maxExcessFlops = 12
 )
 
 func suitsFronts(a *csr.Pattern, flops float64) bool {
@@ -55,7 +57,11 @@ func Analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], method ordering.Metho
 	}
 	s := &Analysis{Blocks: blocks}
 	estimated := method == ordering.Auto || method == ordering.AMD || method == ordering.AMF
-	if method == ordering.ColumnAMD || estimated && !suitsFronts(&a.Pattern, blocks.EstimateFlops) {
+	flops := blocks.EstimateFlops
+	if blocks.Method == ordering.ColumnAMD {
+		flops /= boundExcess
+	}
+	if method == ordering.ColumnAMD || estimated && !suitsFronts(&a.Pattern, flops) {
 		return s, nil
 	}
 	s.labelBlocks()
@@ -76,7 +82,7 @@ func Analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], method ordering.Metho
 	if err != nil {
 		return nil, err
 	}
-	if blocks.Method == ordering.ColumnAMD && tree.Flops > maxExcessFlops*blocks.EstimateFlops || !estimated && !suitsFronts(&a.Pattern, tree.Flops) {
+	if blocks.Method == ordering.ColumnAMD && tree.Flops > maxExcessFlops*flops || !estimated && !suitsFronts(&a.Pattern, tree.Flops) {
 		return s, nil
 	}
 	if s.colBlock != nil { // the trees must come in the order of their blocks
@@ -146,7 +152,7 @@ func chooseDiagonal[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (
 	if ordering.HasStrongDiagonal(c, a, rowOf) {
 		return rowOf, false, nil
 	}
-	m, err := ordering.MatchWeighted(c, a)
+	m, err := ordering.MatchWeighted(c, a, ordering.AnyDrift)
 	if m == nil { // the values that are factored may be better
 		return rowOf, false, c.Err()
 	}

@@ -220,7 +220,7 @@ func TestWeightedMatchingIsTheBest(t *testing.T) {
 		for k := range a.Val {
 			a.Val[k] = math.Ldexp(a.Val[k], rng.IntN(40))
 		}
-		m := must(ordering.MatchWeighted(c, a))
+		m := must(ordering.MatchWeighted(c, a, ordering.AnyDrift))
 		require.Equal(t, csr.Identity(nil, 40), slices.Sorted(slices.Values(m.RowOf)))
 		for j, i := range csr.Widen(m.RowOf) { // a scaling under which each matched entry leads its row proves it
 			for k, other := range a.Row(i) {

@@ -30,7 +30,7 @@ func scale[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], allowSi
 			return scaling[T]{}, err
 		}
 		if s.symmetry == Unsymmetric {
-			largest = ordering.RowSize(largest, sum, len(a.Row(i)), a.Rows)
+			largest = ordering.RowSize(largest, sum, len(a.Row(i)), a.Rows, ordering.DenseMargin)
 		}
 		if rows[i] = 1; largest > 0 {
 			rows[i] = scalar.Real(csr.Reciprocal[T](largest))
@@ -51,7 +51,7 @@ func lightenLongRows[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T
 	for v, i := range s.rowOrder {
 		own, length := scales[i], len(a.Row(int(i)))
 		if largest, sum := measureRow(a, int(i), scales); largest > 0 {
-			own *= csr.Reciprocal[float64](ordering.RowSize(largest, sum, length, a.Rows) / largest)
+			own *= csr.Reciprocal[float64](ordering.RowSize(largest, sum, length, a.Rows, 1) / largest)
 		}
 		result[v] = scalar.FromFloat[T](max(own, scalar.Tiny[T]()))
 		if err := c.Spend(length); err != nil {
@@ -73,17 +73,17 @@ func columnScales[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], 
 	} else if scaleByDiagonal(c, a, cols) {
 		return cols, nil
 	}
-	m, err := ordering.MatchWeighted(c, a)
-	if err != nil && (!allowSingular || !errors.Is(err, solver.ErrSingular)) {
-		return nil, err
-	}
 	// A matching can grade the scales steadily along a flow, until the equations at one end count
 	// for nothing. The mean of the two sides has no such drift, so there only the range matters.
 	maxDrift := -ordering.Exponent(scalar.Epsilon[T]())
 	if s.symmetry != Unsymmetric {
 		maxDrift = -ordering.Exponent(scalar.Tiny[T]()) * 3 / 4
 	}
-	if m != nil && m.Drift <= maxDrift {
+	m, err := ordering.MatchWeighted(c, a, maxDrift)
+	if err != nil && (!allowSingular || !errors.Is(err, solver.ErrSingular)) {
+		return nil, err
+	}
+	if m != nil {
 		for j, e := range m.ColExponents {
 			cols[j] = powerOfTwo[T](e)
 		}

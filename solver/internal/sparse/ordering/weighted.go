@@ -44,21 +44,20 @@ type WeightedMatching struct {
 	RowOf []int32 // each column's row
 	// With each column multiplied by two to this power, each row's paired entry is within a factor of 2 of its largest.
 	ColExponents []int32
-	// Drift is the most by which an exponent differs from that of scaling the rows and then the columns by their maxima.
-	Drift int32
 }
 
 // stepsPerEntry limits the searches, which could otherwise take quadratic time.
 const stepsPerEntry = 256
 
-// MatchWeighted matches the square matrix a. It returns nil if that would take too long,
-// and solver.ErrSingular if the entries that are not zero hold no complete matching.
-func MatchWeighted[T scalar.Number](c *call.Call, a *csr.Matrix[T]) (*WeightedMatching, error) {
+// MatchWeighted matches the square matrix a. It returns solver.ErrSingular if the entries that are
+// not zero hold no complete matching. It returns nil if it would take too long, or if an exponent would
+// drift more than maxDrift from that of scaling the rows and then the columns by their maxima.
+func MatchWeighted[T scalar.Number](c *call.Call, a *csr.Matrix[T], maxDrift int32) (*WeightedMatching, error) {
 	t := c.Scratch()
 	defer t.Release()
 	n := a.Rows
 	m := &assignment{
-		Pattern: &a.Pattern, call: c, cost: call.Take[int16](t, len(a.Val)), budget: stepsPerEntry * (int64(len(a.Val)) + 1<<12),
+		Pattern: &a.Pattern, call: c, maxDrift: maxDrift, cost: call.Take[int16](t, len(a.Val)), budget: stepsPerEntry * (int64(len(a.Val)) + 1<<12),
 		rowDual: call.Take[int32](t, n), colOf: csr.Unset(t, n), columns: call.Take[column](t, n),
 	}
 	for at, v := range a.Val {
@@ -70,16 +69,12 @@ func MatchWeighted[T scalar.Number](c *call.Call, a *csr.Matrix[T]) (*WeightedMa
 		return nil, m.failure()
 	}
 	result := &WeightedMatching{RowOf: make([]int32, n), ColExponents: make([]int32, n)}
-	for j := range m.columns {
-		result.ColExponents[j] = m.columns[j].dual
-	}
 	for i, j := range m.colOf {
 		if j == csr.None && !m.augment(int32(i)) {
 			return nil, m.failure()
 		}
 	}
 	for j, col := range m.columns {
-		result.Drift = max(result.Drift, result.ColExponents[j]-col.dual)
 		result.RowOf[j], result.ColExponents[j] = col.row, col.dual
 	}
 	return result, c.Err()
@@ -97,8 +92,8 @@ func (m *assignment) failure() error {
 	return csr.AtColumn(m.call.Name(), int32(j), solver.ErrSingular)
 }
 
-// maxDual is far past any scaling, and far from overflow.
-const maxDual = 1 << 20
+// AnyDrift is far past any scaling, and far from overflow.
+const AnyDrift = 1 << 20
 
 // maxCost is that of the smallest number, and absent that of zero.
 const maxCost, absent, unreached = 1023, math.MaxInt16, math.MaxInt32
@@ -107,12 +102,13 @@ const maxCost, absent, unreached = 1023, math.MaxInt16, math.MaxInt32
 // less the duals of its row and column. None is negative, and those of the matched entries are zero.
 type assignment struct {
 	*csr.Pattern
-	call    *call.Call
-	cost    []int16
-	budget  int64
-	rowDual []int32
-	colOf   []int32
-	columns []column
+	call     *call.Call
+	cost     []int16
+	budget   int64 // negative once it has given up
+	maxDrift int32
+	rowDual  []int32
+	colOf    []int32
+	columns  []column
 
 	// The state of one search.
 	reached []int32
@@ -121,8 +117,8 @@ type assignment struct {
 }
 
 type column struct {
-	dual, row     int32
-	distance, via int32 // of the shortest path so far, and its last row
+	dual, drift, row int32
+	distance, via    int32 // of the shortest path so far, and its last row
 }
 
 // start sets the duals, and matches the rows that have a free entry with no slack. It fails if a column is empty.
@@ -172,7 +168,7 @@ func (m *assignment) augment(root int32) bool {
 	for _, j := range m.reached {
 		col := &m.columns[j]
 		if shorter := length - col.distance; shorter > 0 {
-			if col.dual -= shorter; col.dual < -maxDual {
+			if col.dual, col.drift = col.dual-shorter, col.drift+shorter; col.drift > m.maxDrift {
 				m.budget = -1
 			}
 			m.rowDual[col.row] += shorter
@@ -183,7 +179,7 @@ func (m *assignment) augment(root int32) bool {
 		i := m.columns[j].via
 		m.columns[j].row, m.colOf[i], j = i, j, m.colOf[i]
 	}
-	return true
+	return m.budget >= 0
 }
 
 // search is Dijkstra's method. It returns the nearest free column, or csr.None, and its distance.
@@ -192,7 +188,7 @@ func (m *assignment) search(root int32) (end, length int32) {
 	end, length = csr.None, unreached
 	for i, distance, head := root, int32(0), 0; ; head++ {
 		lo, hi := m.Ptr[i], m.Ptr[i+1]
-		if m.budget -= int64(hi - lo); m.budget < 0 || distance > maxDual || m.call.Spend(hi-lo) != nil {
+		if m.budget -= int64(hi - lo); m.budget < 0 || distance > m.maxDrift || m.call.Spend(hi-lo) != nil {
 			m.budget = -1
 			return csr.None, 0
 		}
@@ -258,19 +254,4 @@ func (h *distanceHeap) pop() (distance, column int32) {
 	}
 	keys[at], *h = keys[n], keys[:n]
 	return int32(top >> 32), int32(top)
-}
-
-// ShortRow is the length up to which [RowSize] is the largest magnitude.
-const ShortRow = 8
-
-// RowSize returns the size to divide a row by before it competes for pivots, from the
-// largest and the sum of its magnitudes, and its length in a matrix of order n.
-//
-// The entries of a long row grow towards their sum as the others are eliminated. Measured
-// by its largest entry alone, it would soon win a pivot, and fill every row below it.
-func RowSize(largest, sum float64, length, n int) float64 {
-	if length > ShortRow && length > denseLimit(n) {
-		return min(sum, math.MaxFloat64)
-	}
-	return max(largest, min(sum, math.MaxFloat64)/ShortRow)
 }
