@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gonum.org/v1/gonum/cmplxs"
 
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
@@ -37,11 +36,6 @@ func applied(a *sparse.CSR[complex128], x []complex128) []complex128 {
 		}
 	}
 	return y
-}
-
-func requireSamePhasors(t *testing.T, want, got []complex128, tolerance float64) {
-	t.Helper()
-	require.LessOrEqual(t, cmplxs.Distance(want, got, 2), tolerance*cmplxs.Norm(want, 2))
 }
 
 func TestComplexSolvePicksTheMethod(t *testing.T) {

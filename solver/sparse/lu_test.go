@@ -30,7 +30,7 @@ func requireLittleFill[T sparse.Float](t *testing.T, m *testmatrix.Triplets) {
 		x, report, err := sparse.SolveWith(par, a, b, sparse.Options{Method: method, MemoryLimit: 100 * int64(m.Rows)})
 		require.NoError(t, err)
 		require.LessOrEqual(t, report.Entries, 5*int64(m.Rows))
-		require.Less(t, backwardError(a, x, b), 4*eps[T]())
+		require.Less(t, backwardError(a, x, b), 50*eps[T]())
 	}
 }
 

@@ -30,7 +30,7 @@ func scale[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], allowSi
 			return scaling[T]{}, err
 		}
 		if s.symmetry == Unsymmetric {
-			largest = ordering.RowSize(largest, sum, len(a.Row(i)), a.Rows, ordering.DenseMargin)
+			largest = ordering.RowSize(&a.Pattern, i, largest, sum, ordering.DenseMargin)
 		}
 		if rows[i] = 1; largest > 0 {
 			rows[i] = scalar.Real(csr.Reciprocal[T](largest))
@@ -51,7 +51,7 @@ func lightenLongRows[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T
 	for v, i := range s.rowOrder {
 		own, length := scales[i], len(a.Row(int(i)))
 		if largest, sum := measureRow(a, int(i), scales); largest > 0 {
-			own *= csr.Reciprocal[float64](ordering.RowSize(largest, sum, length, a.Rows, 1) / largest)
+			own *= csr.Reciprocal[float64](ordering.RowSize(&a.Pattern, int(i), largest, sum, 1) / largest)
 		}
 		result[v] = scalar.FromFloat[T](max(own, scalar.Tiny[T]()))
 		if err := c.Spend(length); err != nil {

@@ -136,7 +136,7 @@ func scaleRows[T csr.Number](scale []T, a *csr.Pattern, rows []int32, values []T
 		}
 		size := largest.float()
 		if end-first > ordering.ShortRow {
-			size = ordering.RowSize(size, csr.SumAbs(values[first:end]), int(end-first), a.Cols, ordering.DenseMargin)
+			size = ordering.RowSize(a, int(i), size, csr.SumAbs(values[first:end]), ordering.DenseMargin)
 		}
 		scale[k], overall = csr.Reciprocal[T](size), max(overall, largest)
 	}
