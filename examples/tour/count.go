@@ -2,120 +2,102 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/compact"
-	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
-	"github.com/godpp/godpp/scan"
-	"github.com/godpp/godpp/sort"
 	"github.com/godpp/godpp/vector"
 )
 
-// A tally is the distinct words in alphabetical order, with their counts.
+// A tally is the distinct words with their counts.
 type tally struct {
 	words  []string
 	counts []int32
 	total  int
-	times  stageTimes
 }
 
-type stageTimes struct{ find, sort, count time.Duration }
-
-// A counter holds a text that ends in a separator, and the buffers for counting its words.
+// A counter holds a text, and buffers that one count leaves for the next.
 type counter struct {
-	text      string
-	marks     []int32
-	afterWord []bool
+	text       string
+	isEdge     column.Bitmap
+	edges, ids []int32
+	words      []string
 }
 
 func newCounter(text string) *counter {
-	// Written now, so that the first policy does not pay for touching new memory.
-	return &counter{text, slices.Repeat([]int32{1}, len(text)), slices.Repeat([]bool{true}, len(text))}
+	text += strings.Repeat(" ", 8-len(text)%8) // ends the last word, and fills the bitmap's last byte
+	return &counter{text: text, isEdge: column.NewBitmap(len(text))}
 }
 
+// count finds where words start and end, cuts them out, numbers the distinct ones, and counts the numbers.
 func (c *counter) count(p policy.Policy) (t tally, err error) {
-	lap := stopwatch()
-	words, err := c.findWords(p)
-	if err != nil {
+	if err := vector.ForEachRange(p, len(c.text)/8, c.markEdges); err != nil {
 		return t, err
 	}
-	t.total, t.times.find = len(words), lap()
-
-	if err := sort.Keys(p, words); err != nil {
+	if c.edges, err = compact.IndicesMasked(p, c.edges, c.isEdge); err != nil {
 		return t, err
 	}
-	t.times.sort = lap()
-
-	ones := c.marks[:len(words)]
-	if err := vector.Fill(p, ones, 1); err != nil {
+	t.total = len(c.edges) / 2
+	c.words, c.ids = resize(c.words, t.total), resize(c.ids, t.total)
+	if err := vector.ForEachRange(p, t.total, c.cutWords); err != nil {
 		return t, err
 	}
-	t.words, t.counts, err = reduce.ByKey(p, nil, nil, words, ones, op.Sum[int32]())
-	t.times.count = lap()
-	return t, err
+	if t.words, err = reduce.DictionaryEncode(p, c.ids, nil, c.words); err != nil {
+		return t, err
+	}
+	t.counts = make([]int32, len(t.words))
+	return t, reduce.CountByIndex(p, t.counts, c.ids)
 }
 
-// findWords marks each separator with the position after it. The running
-// maximum of the marks is then the start of the current word, and compaction
-// picks out the marks at the ends of words.
-func (c *counter) findWords(p policy.Policy) ([]string, error) {
-	if err := vector.ForEachRange(p, len(c.text), c.mark); err != nil {
-		return nil, err
-	}
-	ends, err := compact.Flagged(p, nil, c.marks, c.afterWord)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := scan.Exclusive(p, c.marks, c.marks, 0, op.Max[int32]()); err != nil {
-		return nil, err
-	}
-	starts, err := compact.Flagged(p, c.marks[:0], c.marks, c.afterWord)
-	if err != nil {
-		return nil, err
-	}
-	words := make([]string, len(starts))
-	return words, vector.Transform2(p, words, starts, ends, func(start, end int32) string { return c.text[start : end-1] })
-}
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func (c *counter) mark(lo, hi int) {
-	text, marks, afterWord := c.text, c.marks, c.afterWord
-	previous := int32(1)
+// markEdges marks the first byte of each word, and the byte after its last, in the groups of eight bytes [lo, hi).
+func (c *counter) markEdges(lo, hi int) {
+	var before byte
 	if lo > 0 {
-		previous = separatorAt(text, lo-1)
+		before = inWord(c.text, 8*lo-1)
 	}
 	for i := lo; i < hi; i++ {
-		separator := asciiSeparators[text[i]]
-		if text[i] >= utf8.RuneSelf {
-			separator = separatorAt(text, i)
+		s, t := c.text[8*i:][:8], &asciiInWord
+		inWords := t[s[0]] | t[s[1]]<<1 | t[s[2]]<<2 | t[s[3]]<<3 | t[s[4]]<<4 | t[s[5]]<<5 | t[s[6]]<<6 | t[s[7]]<<7
+		if s[0]|s[1]|s[2]|s[3]|s[4]|s[5]|s[6]|s[7] >= utf8.RuneSelf {
+			for k := range 8 {
+				inWords |= inWord(c.text, 8*i+k) << k
+			}
 		}
-		marks[i], afterWord[i], previous = separator*int32(i+1), separator > previous, separator
+		c.isEdge.Bytes[i], before = inWords^(inWords<<1|before), inWords>>7
 	}
 }
 
-var asciiSeparators = func() (table [256]int32) {
+func (c *counter) cutWords(lo, hi int) {
+	text, edges, words := c.text, c.edges[2*lo:], c.words[lo:hi]
+	for i := range words {
+		words[i] = text[edges[2*i]:edges[2*i+1]]
+	}
+}
+
+var asciiInWord = func() (table [256]byte) {
 	for b := range utf8.RuneSelf {
-		table[b] = separatorAt(string(rune(b)), 0)
+		table[b] = inWord(string(rune(b)), 0)
 	}
 	return table
 }()
 
-// separatorAt returns 1 if byte i is part of a separator, and 0 if it is part of a word.
-func separatorAt(text string, i int) int32 {
+// inWord returns 1 if byte i is part of a word, and otherwise 0.
+func inWord(text string, i int) byte {
 	start := i
 	for start > max(i-utf8.UTFMax, 0) && !utf8.RuneStart(text[start]) {
 		start--
 	}
 	if r, size := utf8.DecodeRuneInString(text[start:]); start+size <= i || isSeparator(r) {
-		return 1
+		return 0
 	}
-	return 0
+	return 1
 }
 
 func isSeparator(r rune) bool {
@@ -123,41 +105,22 @@ func isSeparator(r rune) bool {
 }
 
 // countPlainly does the same job with the standard library.
-func countPlainly(text string) (t tally, times stageTimes) {
-	lap := stopwatch()
-	words := strings.FieldsFunc(text, isSeparator)
-	times.find = lap()
+func countPlainly(text string) map[string]int32 {
 	counts := make(map[string]int32)
-	for _, word := range words {
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
 		counts[word]++
 	}
-	times.count = lap()
-	t.words = slices.Sorted(maps.Keys(counts))
-	for _, word := range t.words {
-		t.counts = append(t.counts, counts[word])
-	}
-	times.sort = lap()
-	return t, times
+	return counts
 }
 
-func (t tally) check(want tally) error {
-	if len(t.words) != len(want.words) {
-		return fmt.Errorf("there are %d distinct words, but the map has %d", len(t.words), len(want.words))
+func (t tally) check(want map[string]int32) error {
+	if len(t.words) != len(want) {
+		return fmt.Errorf("there are %d distinct words, but the map has %d", len(t.words), len(want))
 	}
-	for i, word := range want.words {
-		if t.words[i] != word || t.counts[i] != want.counts[i] {
-			return fmt.Errorf("word %d is %q, %d times, but the map has %q, %d times", i, t.words[i], t.counts[i], word, want.counts[i])
+	for i, word := range t.words {
+		if t.counts[i] != want[word] {
+			return fmt.Errorf("%q is there %d times, but the map has %d", word, t.counts[i], want[word])
 		}
 	}
 	return nil
-}
-
-// stopwatch returns a function that gives the time since its last call.
-func stopwatch() func() time.Duration {
-	start := time.Now()
-	return func() time.Duration {
-		elapsed := time.Since(start)
-		start = time.Now()
-		return elapsed
-	}
 }

@@ -3,13 +3,14 @@
 //
 //	go run ./examples/tour [-top n] [file or folder ...]
 //
-// With no files it reads the Go source under GOROOT.
+// With no files it reads the comments of the Go source under GOROOT.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"strings"
@@ -41,25 +42,29 @@ func run(out io.Writer, paths []string, top int) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(out, "%sCounting the words in %d files, %.1f MB, on %d cores.\n\n", notes, files, float64(len(text))/1e6, runtime.GOMAXPROCS(0)); err != nil {
+	if _, err := fmt.Fprintf(out, "%sCounting the words in %d files, %.1f MB, on %d cores. Times are the best of three.\n\n", notes, files, float64(len(text))/1e6, runtime.GOMAXPROCS(0)); err != nil {
 		return err
 	}
 
-	times := []string{"policy\tfind ms\tsort ms\tcount ms\ttotal ms\t"}
-	want, plainTimes := countPlainly(text)
-	counter := newCounter(text)
+	var want map[string]int32
+	plain := fastest(func() { want = countPlainly(text) })
+	times := []string{"\tms\tspeed\t", timesRow("Go map", plain, plain)}
+	c := newCounter(text)
 	var got tally
 	for _, p := range []policy.Policy{policy.Seq, policy.Par, policy.Device} {
-		if got, err = counter.count(p); err != nil {
-			return err
+		took := fastest(func() { got, err = c.count(p) })
+		if err == nil {
+			err = got.check(want)
 		}
-		if err := got.check(want); err != nil {
+		if err != nil {
 			return fmt.Errorf("under %v: %w", p, err)
 		}
-		times = append(times, timesRow(p.String(), got.times))
+		times = append(times, timesRow(p.String(), took, plain))
 	}
-	times = append(times, timesRow("Go map", plainTimes))
 
+	if err := sort.Pairs(policy.Par, got.words, got.counts); err != nil { // so that ties are in alphabetical order
+		return err
+	}
 	if err := sort.PairsDescending(policy.Par, got.counts, got.words); err != nil {
 		return err
 	}
@@ -72,12 +77,19 @@ func run(out io.Writer, paths []string, top int) error {
 	return err
 }
 
-func timesRow(name string, t stageTimes) string {
-	row := name + "\t"
-	for _, d := range []time.Duration{t.find, t.sort, t.count, t.find + t.sort + t.count} {
-		row += fmt.Sprintf("%.1f\t", d.Seconds()*1000)
+// fastest returns the best time of three, since the first run pays for new memory.
+func fastest(f func()) time.Duration {
+	best := time.Duration(math.MaxInt64)
+	for range 3 {
+		start := time.Now()
+		f()
+		best = min(best, time.Since(start))
 	}
-	return row
+	return max(best, 1)
+}
+
+func timesRow(name string, took, plain time.Duration) string {
+	return fmt.Sprintf("%s\t%.1f\t%.1fx\t", name, took.Seconds()*1000, plain.Seconds()/took.Seconds())
 }
 
 func table(rows []string) string {

@@ -15,18 +15,19 @@ import (
 	"github.com/godpp/godpp/examples/internal/demo"
 )
 
-// maxText keeps positions within an int32, and memory within about 12 times itself.
+// maxText keeps positions within an int32, and memory within about 20 times itself.
 const maxText = 1 << 30
 
 // A reader joins files into one text, with a newline after each.
 type reader struct {
-	text  strings.Builder
-	files int
-	notes strings.Builder // a line for each file in a folder that is not wholly text
+	text         strings.Builder
+	files        int
+	onlyComments bool
+	notes        strings.Builder // a line for each file in a folder that is not wholly text
 }
 
 // readText reads the named files, and the text files under the named folders.
-// With no paths it reads the Go source under GOROOT.
+// With no paths it reads the comments of the Go source under GOROOT.
 func readText(paths []string) (text string, files int, notes string, err error) {
 	var r reader
 	suffix := ""
@@ -36,6 +37,7 @@ func readText(paths []string) (text string, files int, notes string, err error) 
 			return "", 0, "", fmt.Errorf("finding GOROOT: %w; name some files instead", err)
 		}
 		paths, suffix = []string{filepath.Join(strings.TrimSpace(string(root)), "src")}, ".go"
+		r.onlyComments = true
 	}
 	for _, path := range paths {
 		if err := r.addPath(path, suffix); err != nil {
@@ -92,6 +94,9 @@ func (r *reader) addFile(path string) (flaw, err error) {
 	case limited.N == 0 || int64(len(text)) >= room:
 		return nil, tooLarge
 	}
+	if r.onlyComments {
+		text = comments(text)
+	}
 	r.text.WriteString(text)
 	r.text.WriteByte('\n')
 	r.files++
@@ -100,4 +105,18 @@ func (r *reader) addFile(path string) (flaw, err error) {
 		return fmt.Errorf("%s: line %d is not UTF-8, which splits its words; save the file as UTF-8", name, line), nil
 	}
 	return nil, nil
+}
+
+// comments returns the lines of Go source that are comments, unless a program wrote it.
+func comments(source string) string {
+	var prose strings.Builder
+	for line := range strings.Lines(source) {
+		if strings.HasPrefix(line, "// Code generated ") {
+			return ""
+		}
+		if comment, is := strings.CutPrefix(strings.TrimLeft(line, " \t"), "// "); is {
+			prose.WriteString(comment)
+		}
+	}
+	return prose.String()
 }
