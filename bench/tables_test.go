@@ -66,6 +66,7 @@ func BenchmarkSumByKey(b *testing.B) {
 	}
 	onTable(b, "string20/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%011d", 100))) })
 	onTable(b, "string40/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%031d", 100))) })
+	onTable(b, "string80/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%071d", 100))) })
 	onTable(b, "skewed/1000000", func(s *testkit.Source) contest {
 		keys := tableInts(s, 1_000_000)
 		for i := range keys {

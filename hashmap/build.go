@@ -141,24 +141,21 @@ func (r *rowLists) sort(p policy.Policy, fn string, ids []int32) error {
 	return p.WithWorkers(p.WorkersFor(grouping.Tiles(fn, len(ids)))).Run(job, func(t policy.Tile) {
 		next := r.starts.Data[1:] // the place for each group's next row, which ends as the start of the next group
 		own := next[t.Index<<shift : min(t.Index<<shift+1<<shift, r.groups)]
-		inBucket := func(f func(lo, hi int)) {
-			_ = p.Sequential().Run(jobs.Builtin[int32](fn, plan.Offsets[t.Hi]-plan.Offsets[t.Lo]), func(part policy.Tile) {
-				f(plan.Offsets[t.Lo]+part.Lo, plan.Offsets[t.Lo]+part.Hi)
-			}) // only the context can stop it, and the outer Run reports that
-		}
+		first, end := plan.Offsets[t.Lo], plan.Offsets[t.Hi]
+		ids, rows := splitIDs.Data[first:end], splitRows.Data[first:end]
 		clear(own)
-		inBucket(func(lo, hi int) {
-			for _, id := range splitIDs.Data[lo:hi] {
+		jobs.Within(p, len(ids), func(lo, hi int) {
+			for _, id := range ids[lo:hi] {
 				next[id]++
 			}
 		})
-		place := int32(plan.Offsets[t.Lo])
+		place := int32(first)
 		for i, count := range own {
 			own[i], place = place, place+count
 		}
-		inBucket(func(lo, hi int) {
-			for i, id := range splitIDs.Data[lo:hi] {
-				r.rows.Data[next[id]] = splitRows.Data[lo+i]
+		jobs.Within(p, len(ids), func(lo, hi int) {
+			for i, id := range ids[lo:hi] {
+				r.rows.Data[next[id]] = rows[lo+i]
 				next[id]++
 			}
 		})

@@ -32,8 +32,9 @@ type Table[K comparable] struct {
 }
 
 // Build returns the table of keys, of which there are fewer than 2^31.
-// It holds 12 to 52 bytes for each distinct key, and a copy of those that are not numbers or short strings.
-// If keys repeat, it also holds 4 bytes for each row and each distinct key. Scratch memory is as for reduce.GroupIDs, and 12 bytes a row.
+// For each distinct key a large table holds up to 36 bytes for a number and 48 to 160 for a string, and a copy of a key of
+// another type. If keys repeat, it also holds 4 bytes for each row and each distinct key.
+// Scratch memory is as for reduce.GroupIDs, with 16 bytes a row and up to two copies of the keys.
 func Build[K comparable](p policy.Policy, keys []K) (*Table[K], error) {
 	return buildLasting(p, "hashmap.Build", keys, column.Ones(len(keys)))
 }

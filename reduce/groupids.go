@@ -22,7 +22,7 @@ import (
 //
 // The expected work is O(n) for any keys, and every core is used even if one key has most rows.
 // Scratch memory is a table for each worker while the groups are few. With many it is
-// nine bits a row and a copy of the keys, in which a string takes 16 or 32 bytes.
+// nine bits a row and a copy of the keys, in which a string takes 16, 32 or 64 bytes.
 // Among several columns, each that is not of numbers takes 4 more bytes a row.
 func GroupIDs[I op.Integer](p policy.Policy, ids []I, columns ...KeyColumn) (firstRows []int, err error) {
 	const fn = "reduce.GroupIDs"

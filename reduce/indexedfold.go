@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/masks"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -87,7 +88,7 @@ func (f indexedFold[W, T]) fill(all cells[W], l layout) error {
 		buffer := policy.Borrow[W](f.policy, min(indexBatch, len(f.src)))
 		defer buffer.Return()
 		c := all.slice(lo, hi)
-		c.reset(empty)
+		jobs.Within(f.policy, hi-lo, func(lo, hi int) { c.slice(lo, hi).reset(empty) })
 		work(func(groups []int32, vals []T) { c.add(groups, f.widen(buffer.Data[:len(vals)], vals)) })
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -155,7 +156,7 @@ func sumCells[Cell, T any](rows indexedRows, src []T, add func(cells []Cell, fir
 	defer all.Return()
 	if err := accumulate(rows, src, l, func(lo, hi int, work func(accumulator[T])) {
 		cells, first := all.Data[lo:hi], lo%max(stride, 1)
-		clear(cells)
+		jobs.Within(rows.policy, len(cells), func(lo, hi int) { clear(cells[lo:hi]) })
 		work(func(groups []int32, vals []T) { add(cells, first, groups, vals) })
 	}); err != nil {
 		return err

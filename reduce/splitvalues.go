@@ -1,8 +1,8 @@
 package reduce
 
 import (
-	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/internal/schedule/multisplit"
 	"github.com/godpp/godpp/policy"
 )
@@ -31,11 +31,8 @@ func (s *splitValues[K, T]) Combine(lo int, groups []int32, leaders []int) {
 	c, release := borrowCells(s.policy, s.op, totals.Data)
 	defer release()
 	c.reset(neutral(s.op))
-	vals, size := s.byPlace.Data[lo:][:len(groups)], tiling.SizeFor[T]()
-	for at, ctx := 0, s.policy.Context(); at < len(vals) && ctx.Err() == nil; at += size {
-		end := min(at+size, len(vals))
-		c.add(groups[at:end], vals[at:end])
-	}
+	vals := s.byPlace.Data[lo:]
+	jobs.Within(s.policy, len(groups), func(lo, hi int) { c.add(groups[lo:hi], vals[lo:hi]) })
 	for group, place := range leaders {
 		s.byPlace.Data[place] = totals.Data[group]
 	}

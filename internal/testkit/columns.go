@@ -35,9 +35,9 @@ func (s *Source) Keys(n int) []int {
 	})
 }
 
-// Words returns a function from numbers to strings, of drawn lengths from none to 70, some of which differ only in zeros at the end.
+// Words returns a function from numbers to strings, of drawn lengths from none to 100, some of which differ only in zeros at the end.
 func (s *Source) Words() func(int) string {
-	prefix, spread := strings.Repeat("w", Pick(s, 0, 0, 11, 27)), Pick(s, 1, 6, 35)
+	prefix, spread := strings.Repeat("w", Pick(s, 0, 0, 11, 27, 60)), Pick(s, 1, 6, 35)
 	return func(x int) string {
 		return prefix + strings.TrimPrefix(strconv.Itoa(x/spread), "0") + strings.Repeat("\x00", x%spread)
 	}

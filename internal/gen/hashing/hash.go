@@ -38,6 +38,11 @@ func hash(width int) {
 	default:
 		VMOVDQU(seed, key)
 	}
+	keys := []reg.VecVirtual{key} // for each vector of a code
+	if width > vectorBytes {
+		keys = append(keys, YMM())
+		VMOVDQU(seed.Offset(vectorBytes), keys[1])
+	}
 	emit.Loop("vectors", index, emit.Length("hashes"), 8, func() {
 		for line := 0; line < 8*width; line += 64 {
 			PREFETCHT1(Mem{Base: codes, Disp: pageBytes + line})
@@ -47,7 +52,7 @@ func hash(width int) {
 			VPXOR(Mem{Base: codes}, key, x)
 			VPMULLD(odd, x, x)
 		} else {
-			sums := foldPairs(codes, key, width, 0, width/4)
+			sums := foldPairs(codes, keys, width, 0, width/4)
 			VMOVDQU(emit.Dwords(fmt.Sprint("inOrder", width), 8, func(code int) int { return slices.Index(sums.codes, code) }), x)
 			VPERMD(sums.v, x, x)
 		}
@@ -70,11 +75,11 @@ type partial struct {
 }
 
 // foldPairs returns the sums of the folded pairs in the vectors [lo, hi) of codes.
-func foldPairs(codes reg.Register, key reg.VecVirtual, width, lo, hi int) partial {
+func foldPairs(codes reg.Register, keys []reg.VecVirtual, width, lo, hi int) partial {
 	out := partial{v: YMM()}
 	var a, b partial
 	if hi-lo > 2 {
-		a, b = foldPairs(codes, key, width, lo, (lo+hi)/2), foldPairs(codes, key, width, (lo+hi)/2, hi)
+		a, b = foldPairs(codes, keys, width, lo, (lo+hi)/2), foldPairs(codes, keys, width, (lo+hi)/2, hi)
 		if a.codes[0] == a.codes[4] && a.codes[0] != a.codes[1] { // what is left to add is in the other half
 			other := YMM()
 			VPERM2I128(U8(0x20), b.v, a.v, out.v)
@@ -86,7 +91,7 @@ func foldPairs(codes reg.Register, key reg.VecVirtual, width, lo, hi int) partia
 	} else {
 		const evens, odds = 0x88, 0xDD
 		high := YMM()
-		a, b = products(codes, key, width, lo), products(codes, key, width, lo+1)
+		a, b = products(codes, keys[0], width, lo), products(codes, keys[len(keys)-1], width, lo+1)
 		VSHUFPS(U8(evens), b.v, a.v, out.v)
 		VSHUFPS(U8(odds), b.v, a.v, high)
 		VPXOR(high, out.v, out.v)

@@ -15,15 +15,15 @@ const pageBytes = 4096
 
 func main() {
 	ConstraintExpr("amd64,!purego")
-	encodeStrings(16)
-	encodeStrings(32)
-	for width := 4; width <= 32; width *= 2 {
-		hash(width)
+	for width := 4; width <= 64; width *= 2 {
+		if hash(width); width >= 16 {
+			encodeStrings(width)
+		}
 	}
 	Generate()
 }
 
-// encodeStrings loads a whole vector from each short string, and clears what lies past its end.
+// encodeStrings loads a code's width from each short string, and clears what lies past its end.
 // That cannot fault within one page. It lists the strings that are too long, or too near a page's end.
 func encodeStrings(width int) {
 	TEXT(fmt.Sprint("encodeStrings", width), attr.NOSPLIT, "func(codes []byte, keys []string, left []int32) int")
@@ -64,12 +64,14 @@ func encodeStrings(width int) {
 		JMP(LabelRef("next"))
 
 		Label("load")
-		IMUL3Q(I8(2*width), length, length)
-		row := Mem{Base: table, Index: length, Scale: 1}
-		VMOVDQU(Mem{Base: data}, v)
-		VPAND(row, v, v)
-		VPOR(row.Offset(width), v, v)
-		VMOVDQU(v, Mem{Base: code})
+		IMUL3Q(I32(2*width), length, length)
+		for at := 0; at < width; at += vectorBytes {
+			row := Mem{Base: table, Index: length, Scale: 1, Disp: at}
+			VMOVDQU(Mem{Base: data, Disp: at}, v)
+			VPAND(row, v, v)
+			VPOR(row.Offset(width), v, v)
+			VMOVDQU(v, Mem{Base: code, Disp: at})
+		}
 
 		Label("next")
 		ADDQ(I8(16), key)

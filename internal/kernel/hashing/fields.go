@@ -27,7 +27,7 @@ func Width(fields ...Field) (width int) {
 }
 
 // Concat returns fields as one column whose width is that of a Code, and at least the given one.
-// They fit in MaxWidth, and none is Digested, unless it is alone and has no nulls.
+// They fit in MaxConcat, and none is Digested, unless it is alone and has no nulls.
 func Concat(least int, fields ...Field) Keys {
 	used := Width(fields...)
 	width := max(1<<bits.Len(uint(used-1)), least)

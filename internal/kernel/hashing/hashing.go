@@ -19,20 +19,24 @@ const (
 	// Batch is the most keys that are encoded at once, which keeps their codes in L1.
 	Batch = 512
 	// MaxWidth is the size in bytes of the widest code.
-	MaxWidth = 32
+	MaxWidth = 64
+	// MaxConcat is the most bytes that the fields of one code take. The rest of the buffer is for encoding each.
+	MaxConcat = MaxWidth / 2
 	// BufferBytes is the size of the buffer for encoding a batch.
-	BufferBytes = 2 * Batch * MaxWidth
+	BufferBytes = Batch * MaxWidth
 )
 
 type (
 	// A Code stands for a key.
 	Code interface {
-		uint32 | uint64 | Code16 | Code32
+		uint32 | uint64 | Code16 | Code32 | Code64
 	}
 	// Code16 is a code of 16 bytes.
 	Code16 struct{ a, b uint64 }
 	// Code32 is a code of 32 bytes.
 	Code32 struct{ a, b, c, d uint64 }
+	// Code64 is a code of 64 bytes.
+	Code64 [8]uint64
 )
 
 // A Seed chooses a hash function. It has a word for each 4 bytes of a code.
@@ -60,11 +64,8 @@ func Hash[C Code](hashes []uint32, codes []C, seed *Seed) {
 	pairs, keys := raw.Slice[pair](codes), raw.Slice[pair](seed[:])
 	for i, n := done, raw.SizeOf[C]()/8; i < len(hashes); i++ {
 		sum := foldPair(pairs[n*i], keys[0])
-		if n > 1 {
-			sum += foldPair(pairs[n*i+1], keys[1])
-		}
-		if n > 2 {
-			sum += foldPair(pairs[n*i+2], keys[2]) + foldPair(pairs[n*i+3], keys[3])
+		for k := 1; k < n; k++ {
+			sum += foldPair(pairs[n*i+k], keys[k])
 		}
 		hashes[i] = mix(sum)
 	}

@@ -12,14 +12,14 @@ import (
 
 // The strings start at every place of a page.
 func TestStringCodesMatchTheirTwins(t *testing.T) {
-	text := make([]byte, 9*Batch+40)
+	text := make([]byte, 9*Batch+70)
 	for i := range text {
 		text[i] = byte(rand.Uint32())
 	}
 	whole := string(text)
-	for _, width := range []int{16, 32} {
+	for _, width := range []int{16, 32, 64} {
 		format := NewFormat(width)
-		for length := range 35 {
+		for length := range width + 3 {
 			keys := make([]string, 9*Batch)
 			for i := range keys {
 				keys[i] = whole[i : i+length]
@@ -51,6 +51,7 @@ func TestHashesMatchTheirTwins(t *testing.T) {
 	checkHashTwins[uint64](t)
 	checkHashTwins[Code16](t)
 	checkHashTwins[Code32](t)
+	checkHashTwins[Code64](t)
 }
 
 // Keys in arithmetic progression are what cluster under a weak hash.

@@ -84,7 +84,7 @@ func Of[K comparable](keys []K) Keys {
 		return floatKeys[float32](raw.Slice[float32](keys))
 	case t.Kind() == reflect.Float64:
 		return floatKeys[float64](raw.Slice[float64](keys))
-	case 0 < t.Size() && t.Size() <= MaxWidth/2 && equalsAsBytes(t):
+	case 0 < t.Size() && t.Size() <= MaxConcat/2 && equalsAsBytes(t):
 		return plainKeys{raw.Slice[byte](keys), int(t.Size())}
 	default:
 		return otherKeys[K](keys)

@@ -4,7 +4,7 @@ package hashing
 
 import "github.com/godpp/godpp/internal/base/isa"
 
-// encodeVectors encodes the strings that one vector can load, and lists the places of the others in left.
+// encodeVectors encodes the strings that are short enough, and lists the places of the others in left.
 // The routines are called directly, so that the arguments can stay on the stack.
 func encodeVectors(width int, codes []byte, keys []string, left []int32) (n int, done bool) {
 	switch {
@@ -12,8 +12,10 @@ func encodeVectors(width int, codes []byte, keys []string, left []int32) (n int,
 		return 0, false
 	case width == 16:
 		return encodeStrings16(codes, keys, left), true
-	default:
+	case width == 32:
 		return encodeStrings32(codes, keys, left), true
+	default:
+		return encodeStrings64(codes, keys, left), true
 	}
 }
 
@@ -28,8 +30,10 @@ func hashVectors(hashes []uint32, codes []byte, width int, seed *Seed) (done int
 		hash8(hashes, codes, seed[:])
 	case width == 16:
 		hash16(hashes, codes, seed[:])
-	default:
+	case width == 32:
 		hash32(hashes, codes, seed[:])
+	default:
+		hash64(hashes, codes, seed[:])
 	}
 	return len(hashes)
 }

@@ -25,15 +25,16 @@ type stringColumn interface {
 
 type stringKeys struct{ stringColumn }
 
-// Width is 32 if that spares many of a sample their digests.
+// Width is the least that leaves few of a sample with digests, of those that any width could spare one.
 func (k stringKeys) Width() int {
 	const samples = 61
-	middling := 0
+	over16, over32 := 0, 0
 	for i := range min(samples, k.Len()) {
-		n := len(k.at(i * max(k.Len()/samples, 1)))
-		middling += kernel.Bit(16 <= n && n < 32)
+		if n := len(k.at(i * max(k.Len()/samples, 1))); n < MaxWidth {
+			over16, over32 = over16+kernel.Bit(n >= 16), over32+kernel.Bit(n >= 32)
+		}
 	}
-	return 16 << kernel.Bit(middling > samples/6)
+	return 16 << kernel.Bit(over16 > samples/6) << kernel.Bit(over32 > samples/6)
 }
 
 func (k stringKeys) Encode(f *Format, buffer []byte, lo, hi int) []byte {
@@ -110,8 +111,7 @@ func encodeStrings(f *Format, codes []byte, keys []string) {
 }
 
 func encodeString(f *Format, code []byte, key string) {
-	*(*[16]byte)(code), *(*[16]byte)(code[len(code)-16:]) = [16]byte{}, [16]byte{}
-	if len(key) < len(code) {
+	if clear(code); len(key) < len(code) {
 		copy(code, key)
 		code[len(code)-1] = byte(len(key))
 		return

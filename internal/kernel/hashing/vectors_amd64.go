@@ -5,12 +5,6 @@
 package hashing
 
 //go:noescape
-func encodeStrings16(codes []byte, keys []string, left []int32) int
-
-//go:noescape
-func encodeStrings32(codes []byte, keys []string, left []int32) int
-
-//go:noescape
 func hash4(hashes []uint32, codes []byte, seed []uint32)
 
 //go:noescape
@@ -20,4 +14,16 @@ func hash8(hashes []uint32, codes []byte, seed []uint32)
 func hash16(hashes []uint32, codes []byte, seed []uint32)
 
 //go:noescape
+func encodeStrings16(codes []byte, keys []string, left []int32) int
+
+//go:noescape
 func hash32(hashes []uint32, codes []byte, seed []uint32)
+
+//go:noescape
+func encodeStrings32(codes []byte, keys []string, left []int32) int
+
+//go:noescape
+func hash64(hashes []uint32, codes []byte, seed []uint32)
+
+//go:noescape
+func encodeStrings64(codes []byte, keys []string, left []int32) int

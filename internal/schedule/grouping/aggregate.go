@@ -37,8 +37,10 @@ func Aggregate(p policy.Policy, fn string, keys hashing.Keys, values Values) (do
 		return aggregate[uint64](c, values)
 	case c.format.Width == 16:
 		return aggregate[hashing.Code16](c, values)
-	default:
+	case c.format.Width == 32:
 		return aggregate[hashing.Code32](c, values)
+	default:
+		return aggregate[hashing.Code64](c, values)
 	}
 }
 

@@ -56,7 +56,7 @@ func combine[I op.Integer](p policy.Policy, fn string, fields []hashing.Field, u
 		if _, digested := field.Keys.(hashing.Digested); digested {
 			field.Keys = numbered(field.Keys)
 		}
-		if hashing.Width(packed...)+hashing.Width(field) > hashing.MaxWidth {
+		if hashing.Width(packed...)+hashing.Width(field) > hashing.MaxConcat {
 			packed = []hashing.Field{{Keys: numbered(hashing.Concat(leastWidth(n), packed...))}}
 		}
 		if packed = append(packed, field); err != nil {

@@ -114,8 +114,10 @@ func (n *numbering) byCode() error {
 		return numberCodes[uint64, int64](n)
 	case 16:
 		return numberCodes[hashing.Code16, int64](n)
-	default:
+	case 32:
 		return numberCodes[hashing.Code32, int64](n)
+	default:
+		return numberCodes[hashing.Code64, int64](n)
 	}
 }
 

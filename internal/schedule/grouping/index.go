@@ -10,7 +10,7 @@ import (
 )
 
 // MaxIndexed is the most keys that an Index can hold.
-const MaxIndexed = min(math.MaxInt32, math.MaxInt/128)
+const MaxIndexed = min(math.MaxInt32, math.MaxInt/256)
 
 // An Index finds the numbers of groups by their codes. Any number of workers may search it at once.
 type Index interface {
@@ -43,8 +43,10 @@ func NewIndex(l Lender, fn string, keys hashing.Keys, format *hashing.Format, fi
 		return newIndex(l, c, firstRows, integerFinder[uint64, int64])
 	case 16:
 		return newIndex(l, c, firstRows, hashFinder[hashing.Code16])
-	default:
+	case 32:
 		return newIndex(l, c, firstRows, hashFinder[hashing.Code32])
+	default:
+		return newIndex(l, c, firstRows, hashFinder[hashing.Code64])
 	}
 }
 
