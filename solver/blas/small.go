@@ -59,28 +59,6 @@ func tinyGemm[T linalg.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T
 	return true
 }
 
-// tinyGemv takes only contiguous vectors.
-func tinyGemv[T linalg.Float](tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, beta T, y []T) bool {
-	if tA == blas.Trans {
-		m, n = n, m
-	}
-	down, across, valid := steps(tA, m, n, len(a), lda)
-	if !valid || len(x) < n || len(y) < m || alpha == 0 {
-		return false
-	}
-	for i := range y[:m] {
-		var sum T
-		for j, v := range x[:n] {
-			sum += a[i*down+j*across] * v
-		}
-		if sum *= alpha; beta != 0 {
-			sum += beta * y[i]
-		}
-		y[i] = sum
-	}
-	return true
-}
-
 // order returns that of the triangle on one side of an m×n matrix.
 func order(side blas.Side, m, n int) int {
 	if side == blas.Right {

@@ -60,7 +60,8 @@ type UnsymmetricEigenFactors struct {
 }
 
 // UnsymmetricEigen is [UnsymmetricEigenvalues] with the right eigenvectors, in about 25n³ operations
-// and 5n² float64 of scratch. Each has a residual of a few rounding errors of the norm of a, in the units given.
+// and 5n² float64 of scratch. Where balancing changed the units, each vector is checked against a
+// itself, and refined by inverse iteration if its residual is more than a few rounding errors.
 func UnsymmetricEigen[T Float](p policy.Policy, a Matrix[T]) (UnsymmetricEigenFactors, error) {
 	return unsymmetricEigen(p, "dense.UnsymmetricEigen", a, false)
 }

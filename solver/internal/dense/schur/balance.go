@@ -10,9 +10,9 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
-// In bits: units that differ by no more than alike are as good as each other. Others are tried
-// where they might gain suspect bits of accuracy, and are taken if they do gain decisive.
-const alike, suspect, decisive = 2, 10, 2
+// In bits: units that differ by no more than alike are as good as each other. Others
+// replace them if they lower the error bound by decisive.
+const alike, decisive = 2, 1
 
 // balanceAndSolve finds the Schur form of the block in units that suit its eigenvalues.
 //
@@ -30,11 +30,13 @@ func (b *block) balanceAndSolve(c *call.Call, a matrix, want goal) {
 		return
 	}
 	want = max(want, wantTriangle)
+	ordinary := 1 + math.Log2(float64(len(index))) // about what a random matrix loses
 	bound := b.solveWithBound(c, a, want)
 	for _, choice := range []struct {
 		units  []int
 		reduce bool
-	}{{fitted, false}, {given, false}, {given, true}} {
+		margin float64 // A's own units win a tie, since a small residual in them is then certain
+	}{{fitted, false, decisive}, {given, false, -decisive}, {given, true, decisive}} {
 		if c.Err() != nil {
 			return
 		}
@@ -45,11 +47,11 @@ func (b *block) balanceAndSolve(c *call.Call, a matrix, want goal) {
 			other.load(c, a)
 		}
 		isTried := slices.ContainsFunc(tried, func(units []int) bool { return distance(units, other.units) <= alike })
-		if isTried || bound-other.logNorm() < suspect {
+		if isTried || bound-other.logNorm() < ordinary {
 			continue
 		}
 		tried = append(tried, other.units)
-		if own := other.solveWithBound(c, a, want); own < bound-decisive {
+		if own := other.solveWithBound(c, a, want); own < bound-choice.margin {
 			*b, bound = other, own
 		}
 	}

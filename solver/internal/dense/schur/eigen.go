@@ -24,7 +24,7 @@ func Eigen(c *call.Call, a matrix, left, right bool) (e Eigensystem) {
 }
 
 func eigen(c *call.Call, a matrix, left, right bool) (e Eigensystem) {
-	blocks, want, rescaled := irreducibleBlocks(c, a), wantValues, false
+	blocks, want := irreducibleBlocks(c, a), wantValues
 	if left || right {
 		want = wantVectors
 	}
@@ -40,13 +40,13 @@ func eigen(c *call.Call, a matrix, left, right bool) (e Eigensystem) {
 			}
 			e.Values = append(e.Values, complex(ldexp(real(v), b.level), im))
 		}
-		rescaled = rescaled || slices.Max(b.units)-slices.Min(b.units) > alike
 	}
 	if want == wantValues || c.Err() != nil {
 		return e
 	}
 	f := assemble(c, a, blocks, alignUnits(c, a, blocks))
 	index, units := coordinates(blocks)
+	rescaled := slices.Max(units)-slices.Min(units) > alike
 	if right {
 		e.Right = f.RightVectors(c, e.Values)
 		if restoreUnits(c, e.Right, e.Values, index, units); rescaled {
@@ -73,7 +73,7 @@ func alignUnits(c *call.Call, a matrix, blocks []block) (level int) {
 		level = max(level, b.level)
 	}
 	if level == noLevel { // every eigenvalue is zero
-		level = 0
+		level = exponent(maxAbs(a))
 	}
 	var index, units []int
 	for _, b := range blocks {

@@ -49,6 +49,7 @@ func gallery(n int) map[string]matrix {
 		"cycle":      of(func(i, j int) float64 { return when((j+1)%n == i, 1) }),
 		"jordan":     tridiagonal(n, 0, 2, 1),
 		"nilpotent":  tridiagonal(n, 1e200, 0, 0),
+		"faint":      tridiagonal(n, 1e-270, 0, 0),
 		"convection": tridiagonal(n, -1.9, 2, -0.1),
 		"skew":       tridiagonal(n, -1, 0, 1),
 		"hessenberg": reduced(n),
