@@ -24,7 +24,7 @@ import (
 // So is scratch memory, with a copy of vals and 4 bytes a row more at most.
 func GroupBy[K comparable, T any](p policy.Policy, dstKeys []K, dstVals []T, keys []K, vals []T, o op.Op[T]) ([]K, []T, error) {
 	const fn = "reduce.GroupBy"
-	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals)); err != nil {
+	if err := jobs.Reach(p, fn, jobs.Slice("dstKeys", dstKeys), jobs.Slice("dstVals", dstVals), jobs.Slice("keys", keys), jobs.Slice("vals", vals), jobs.Op(kernel.Handle[T](o).Operator())); err != nil {
 		return nil, nil, err
 	}
 	operator := kernel.Handle[T](o).Operator()

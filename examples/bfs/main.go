@@ -9,10 +9,10 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/examples/internal/demo"
+	"github.com/godpp/godpp/examples/internal/gpudemo"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
@@ -26,7 +26,7 @@ const maxVertices = 1 << 27
 func main() {
 	source := flag.Int("source", -1, "the vertex to start from (default: that of the first edge)")
 	demo.AddTableFlags()
-	demo.Main("bfs [flags] [edges.txt]", func(p policy.Policy, file string) (string, error) { return run(p, file, *source) })
+	gpudemo.Main("bfs [flags] [edges.txt]", func(p policy.Policy, file string) (string, error) { return run(p, file, *source) })
 }
 
 func run(p policy.Policy, file string, source int) (string, error) {
@@ -60,11 +60,6 @@ func edges(p policy.Policy, file string) (from, to []int32, err error) {
 	return from, to, cmp.Or(errFrom, errTo)
 }
 
-type graph struct {
-	offsets    []int // into neighbours, for each vertex
-	neighbours []int32
-}
-
 func newGraph(p policy.Policy, from, to []int32) graph {
 	demo.Check(sort.Pairs(p, from, to))
 	offsets := make([]int, from[len(from)-1]+2)
@@ -73,20 +68,20 @@ func newGraph(p policy.Policy, from, to []int32) graph {
 	return graph{offsets, to}
 }
 
-func (g graph) around(v int32) []int32 { return g.neighbours[g.offsets[v]:g.offsets[v+1]] }
-
-// search returns each vertex's distance from source, or -1.
+// search returns each vertex's distance from source, or -1. Its slices stay where p runs until it ends.
 func (g graph) search(p policy.Policy, source int32) []int32 {
 	depth := slices.Repeat([]int32{-1}, len(g.offsets)-1)
 	depth[source] = 0
-	frontier, reached := []int32{source}, []int32(nil)
-	for level := int32(1); len(frontier) > 0; level++ {
-		reached = demo.Must(compact.Generate(p, reached, len(frontier),
-			func(i int) int { return len(g.around(frontier[i])) },
-			func(i int, out []int32) { copy(out, g.around(frontier[i])) }))
-		// Of several edges to a new vertex, only one wins the swap.
-		frontier = demo.Must(compact.If(p, frontier, reached, func(v int32) bool { return atomic.CompareAndSwapInt32(&depth[v], -1, level) }))
+	offsets, neighbours, reached := demo.CopyFor(p, g.offsets), demo.CopyFor(p, g.neighbours), demo.Must(vector.Alloc[int32](p, len(g.neighbours)))
+	s := step{graph: graph{offsets, neighbours}, frontier: demo.Must(vector.Alloc[int32](p, len(depth)))[:1], depth: demo.CopyFor(p, depth)}
+	demo.Check(vector.Fill(p, s.frontier, source))
+	for s.level = 1; len(s.frontier) > 0; s.level++ {
+		reached = demo.Must(compact.Generate(p, reached, len(s.frontier), s.degree, s.list))
+		s.frontier = demo.Must(compact.If(p, s.frontier, reached, s.claim))
 	}
+	demo.Check(vector.Copy(p, depth, s.depth))
+	demo.Free(p, offsets)
+	demo.Free(p, neighbours, reached, s.frontier, s.depth)
 	return depth
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/examples/internal/demo"
+	"github.com/godpp/godpp/examples/internal/gpudemo"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"
 	"github.com/godpp/godpp/vector"
@@ -16,7 +17,7 @@ import (
 
 func main() {
 	radius, out := flag.Int("radius", 8, "pixels from the middle of the box to its edge"), flag.String("o", "", "a new file to write (default: a temporary one)")
-	demo.Main("blur [flags] [picture.png]", func(p policy.Policy, file string) (string, error) { return run(p, file, *out, *radius) })
+	gpudemo.Main("blur [flags] [picture.png]", func(p policy.Policy, file string) (string, error) { return run(p, file, *out, *radius) })
 }
 
 func run(p policy.Policy, file, out string, radius int) (string, error) {
@@ -39,23 +40,18 @@ func boxAt(x, y, radius int, within image.Rectangle) image.Rectangle {
 }
 
 func blur(p policy.Policy, src *image.RGBA, radius int) *image.RGBA {
-	dst, width := image.NewRGBA(src.Rect), src.Rect.Dx()
-	table := make([]uint32, len(src.Pix)/4)
-	upTo := func(x, y int) uint32 { // the sum above and to the left of a corner
-		if x == 0 || y == 0 {
-			return 0
-		}
-		return table[(y-1)*width+x-1]
+	c := channel{width: src.Rect.Dx(), height: src.Rect.Dy(), radius: radius}
+	c.src, c.dst = demo.CopyFor(p, src.Pix), demo.Must(vector.Alloc[uint8](p, len(src.Pix)))
+	c.table = demo.Must(vector.Alloc[uint32](p, c.width*c.height))
+	for c.index = range 4 {
+		demo.Check(vector.Tabulate(p, c.table, c.at))
+		demo.Check(scan.SummedArea(p, c.table, c.table, c.width))
+		demo.Check(vector.ForEach(p, len(c.table), c.average))
 	}
-	for channel := range 4 {
-		demo.Check(vector.Tabulate(p, table, func(i int) uint32 { return uint32(src.Pix[4*i+channel]) }))
-		demo.Check(scan.SummedArea(p, table, table, width))
-		demo.Check(vector.ForEach(p, len(table), func(i int) {
-			b := boxAt(i%width, i/width, radius, src.Rect)
-			sum := upTo(b.Max.X, b.Max.Y) - upTo(b.Min.X, b.Max.Y) - upTo(b.Max.X, b.Min.Y) + upTo(b.Min.X, b.Min.Y)
-			dst.Pix[4*i+channel] = uint8(sum / uint32(b.Dx()*b.Dy()))
-		}))
-	}
+	dst := image.NewRGBA(src.Rect)
+	demo.Check(vector.Copy(p, dst.Pix, c.dst))
+	demo.Free(p, c.src, c.dst)
+	demo.Free(p, c.table)
 	return dst
 }
 

@@ -7,14 +7,17 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/examples/internal/demo"
+	"github.com/godpp/godpp/examples/internal/gpudemo"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
@@ -25,7 +28,7 @@ import (
 func main() {
 	least, limit := flag.Float64("min", 10, "the least amount that counts"), flag.Int("k", 5, "how many names to print")
 	demo.AddTableFlags()
-	demo.Main("query [flags] [sales.csv]", func(p policy.Policy, file string) (string, error) { return run(p, file, *least, *limit) })
+	gpudemo.Main("query [flags] [sales.csv]", func(p policy.Policy, file string) (string, error) { return run(p, file, *least, *limit) })
 }
 
 type total struct {
@@ -46,20 +49,44 @@ func run(p policy.Policy, file string, least float64, limit int) (string, error)
 	for _, t := range best {
 		fmt.Fprintf(&lines, "\n%14.2f  %s", t.amount, demo.Printable(t.name))
 	}
-	return demo.Checked(slices.Equal(best, querySerially(names, amounts, least, limit)), "The greatest totals in %d rows:%s", len(names), &lines)
+	return demo.Checked(slices.EqualFunc(best, querySerially(names, amounts, least, limit), isClose), "The greatest totals in %d rows:%s", len(names), &lines)
 }
 
-func query(p policy.Policy, names []string, amounts []float64, least float64, limit int) []total {
-	keep := make([]bool, len(amounts))
+// query works on a number for each name, so that every policy can run it.
+func query(p policy.Policy, names []string, allAmounts []float64, least float64, limit int) []total {
+	dictionary, allIDs := encode(names)
+	ids, amounts, keep := demo.CopyFor(p, allIDs), demo.CopyFor(p, allAmounts), demo.Must(vector.Alloc[bool](p, len(names)))
 	demo.Check(vector.Mark(p, keep, amounts, op.GreaterOrEqual(least)))
-	names, amounts = demo.Must(compact.Flagged(p, nil, names, keep)), demo.Must(compact.Flagged(p, nil, amounts, keep))
-	names, amounts = demo.Must2(reduce.GroupBy(p, names[:0], amounts[:0], names, amounts, op.Sum[float64]()))
-
-	top := make([]int, min(limit, len(names)))
+	ids, amounts = demo.Must(compact.Flagged(p, ids[:0], ids, keep)), demo.Must(compact.Flagged(p, amounts[:0], amounts, keep))
+	ids, amounts = demo.Must2(reduce.GroupBy(p, ids[:0], amounts[:0], ids, amounts, op.Sum[float64]()))
+	k := min(limit, len(ids))
+	top, topIDs, topAmounts := make([]int, k), make([]int32, k), make([]float64, k)
 	demo.Check(sort.TopKIndices(p, top, amounts))
-	best := make([]total, len(top))
-	demo.Check(vector.Transform(p, best, top, func(i int) total { return total{names[i], amounts[i]} }))
+	demo.Check(vector.Gather(p, topIDs, ids, top))
+	demo.Check(vector.Gather(p, topAmounts, amounts, top))
+	demo.Check(errors.Join(vector.Free(p, ids), vector.Free(p, amounts), vector.Free(p, keep)))
+	best := make([]total, k)
+	for i, id := range topIDs {
+		best[i] = total{dictionary[id], topAmounts[i]}
+	}
 	return best
+}
+
+// encode returns the distinct names, and the place of each name among them.
+func encode(names []string) (dictionary []string, ids []int32) {
+	places := map[string]int32{}
+	for _, name := range names {
+		if _, known := places[name]; !known {
+			places[name], dictionary = int32(len(dictionary)), append(dictionary, name)
+		}
+		ids = append(ids, places[name])
+	}
+	return dictionary, ids
+}
+
+// isClose allows for sums that are grouped differently from the serial loop's.
+func isClose(a, b total) bool {
+	return a == b || a.name == b.name && math.Abs(a.amount-b.amount) <= 1e-9*max(math.Abs(a.amount), 1)
 }
 
 func querySerially(names []string, amounts []float64, least float64, limit int) (totals []total) {
@@ -81,7 +108,9 @@ func sales(p policy.Policy, file string) (names []string, amounts []float64, err
 		products := make([]int, 300_000)
 		names, amounts = make([]string, len(products)), make([]float64, len(products))
 		demo.Check(vector.FillUniform(p, products, 0, 5000, 1))
-		demo.Check(vector.Transform(p, names, products, func(i int) string { return "product " + strconv.Itoa(i) }))
+		for i, product := range products {
+			names[i] = "product " + strconv.Itoa(product)
+		}
 		return names, amounts, vector.FillUniform(p, amounts, 0, 100, 2)
 	}
 	table, err := demo.ReadTable(file, demo.Layout{Named: true, Numbers: 1})

@@ -55,7 +55,9 @@ func TestCPUPoliciesRefuseAResidentReceiver(t *testing.T) {
 	defer pretendResident(d.probe.seen)()
 	for name, call := range d.callbackCalls() {
 		if marked[name] { // the table has no compiled callback for the others
-			testkit.Invalid(t, call(policy.Seq, func() {}), name, "receiver", "memory on a GPU")
+			t.Run(name, func(t *testing.T) {
+				testkit.Invalid(t, call(policy.Seq, func() {}), name, "receiver", "memory on a GPU")
+			})
 		}
 	}
 }
