@@ -59,6 +59,11 @@ func (a *accuracy[T]) load(c *call.Call, name string, part linalg.Part, dst, src
 	return normPass[T]{src: src, part: part, dst: dst, rowSums: a.rowSums}.check(c, name, a.columnSums)
 }
 
+// hasMixedUnits reports whether the units of the matrix could cost an elimination a quarter of its digits.
+func (a *accuracy[T]) hasMixedUnits() bool {
+	return linalg.Spread(a.rowSums)*linalg.Spread(a.columnSums) > math.Pow(scalar.Epsilon[T](), -0.25)
+}
+
 // check returns ErrIllConditioned if the solution x may have no correct digit.
 func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], transposed bool) error {
 	state, rowSums, columnSums := &a.state, a.rowSums, a.columnSums

@@ -204,10 +204,11 @@ func SolveBatchCholesky[T Float](p policy.Policy, x []T, status []error, a Batch
 func SolveBatchQR[T Float](p policy.Policy, x []T, status []error, a Batch[T], b []T) error {
 	return solveBatch(p, "dense.SolveBatchQR", micro.QR, x, status, a, b, func() singleSolver[T] {
 		return func(c call.Call, a Matrix[T], b []T) ([]T, error) {
-			y, pivoted, _ := fit(&c, a, column(b), 0) // only a tolerance can give a warning
+			y, pivoted, warning := fit(&c, a, column(b), 0)
 			if c.Err() == nil && pivoted != nil && pivoted.rank < a.Cols {
 				failAt(&c, pivoted.order[pivoted.rank], solver.ErrSingular)
 			}
+			c.Fail(orSingular(warning, solver.ErrSingular))
 			return y.Data, c.Err()
 		}
 	})

@@ -207,6 +207,7 @@ func testComplexUnits[T dense.Number](t *testing.T) {
 		}
 		a, b := scaled(rows)
 		check(dense.SolveMatrix(par, a, b))
+		check(with(dense.LU(par, a))(b))
 		check(with(dense.QR(par, a))(b))
 		check(with(dense.PivotedQR(par, a, 0))(b))
 		a, b = scaled(cols)

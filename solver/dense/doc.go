@@ -13,6 +13,7 @@
 // A function leaves its inputs unchanged and keeps no reference to them, unless
 // its name ends in InPlace. One for symmetric matrices works from the upper
 // triangle, and gives [policy.ErrInvalid] unless the lower is zero or its mirror.
+// Where rounding has set the two apart, it takes their mean.
 // Factors are safe for concurrent use, but for Refactor. On one
 // instruction set, a result has the same bits under every CPU policy and worker
 // count. What a GPU cannot run gives an error that wraps [errors.ErrUnsupported].

@@ -15,6 +15,9 @@ import (
 // be tall, wide or rank-deficient. It costs one [QR], and memory in proportion to a.
 // Dependent columns, or rows of very different weights, cost a [PivotedQR] as well.
 //
+// Where fewer than three digits are certain, x is refined with residuals in twice the
+// precision. If that cannot reach three, x comes with [solver.ErrIllConditioned].
+//
 // A column is dropped only if the others span it to within rounding, whatever the
 // units and the number of rows. [LeastSquaresMatrix] tells how many were kept.
 func LeastSquares[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
@@ -23,8 +26,7 @@ func LeastSquares[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 }
 
 // LeastSquaresMatrix is [LeastSquares] with a right-hand side in each column of
-// b. It also returns the rank, for a tolerance as in [PivotedQR]. If a tolerance
-// keeps so much that no digit is correct, x comes with [solver.ErrIllConditioned].
+// b. It also returns the rank, for a tolerance as in [PivotedQR].
 func LeastSquaresMatrix[T Number](p policy.Policy, a, b Matrix[T], tolerance float64) (x Matrix[T], rank int, err error) {
 	return leastSquares(p, "dense.LeastSquaresMatrix", a, b, tolerance)
 }
@@ -54,22 +56,25 @@ func fit[T Number](c *call.Call, a, b Matrix[T], tolerance float64) (x linalg.Vi
 	for c.Err() == nil && isCompressible(short, y) {
 		short, y = compress(c, short, y)
 	}
-	if tolerance > 0 {
-		a, b = short, y
-	} else if x, accurate := fitUnpivoted(c, a, short, y); accurate {
-		return x, nil, nil
+	if tolerance == 0 {
+		if x, accurate := fitUnpivoted(c, a, b, short, y); accurate {
+			return x, nil, nil
+		}
+		short, y = a, b
 	}
 	if c.Err() != nil {
 		return x, nil, nil
 	}
-	pivoted = newPivotedQR(c, a.view(), tolerance)
-	x, warning = pivoted.solve(c, b.view())
+	if pivoted = newPivotedQR(c, short.view(), tolerance); short.Rows < a.Rows && !pivoted.original.Empty() {
+		pivoted, y = newPivotedQR(c, a.view(), tolerance), b // refinement needs the data as given
+	}
+	x, warning = pivoted.solve(c, y.view())
 	return x, pivoted, warning
 }
 
-// fitUnpivoted solves the problem that compress has made from the original matrix, by
+// fitUnpivoted solves the problem that compress has made from the original, by
 // plain QR. That is accurate if the rank is full and no row outweighs another by much.
-func fitUnpivoted[T Number](c *call.Call, original, a, b Matrix[T]) (x linalg.View[T], accurate bool) {
+func fitUnpivoted[T Number](c *call.Call, original, originalB, a, b Matrix[T]) (x linalg.View[T], accurate bool) {
 	// QR of a, or of the transpose of a wide a, leaves a square triangular problem.
 	wide := Orientation(a.Cols > a.Rows)
 	tall := a.conjugating(wide)
@@ -104,11 +109,21 @@ func fitUnpivoted[T Number](c *call.Call, original, a, b Matrix[T]) (x linalg.Vi
 	for j := range shares {
 		shares[j] = scalar.FromFloat[T](max(scalar.Real(shares[j]), scalar.Epsilon[T]()))
 	}
-	if condition*linalg.Spread(shares) <= harmlessSpread && !bool(wide) {
+	if condition*linalg.Spread(shares) > harmlessSpread || bool(wide) {
+		if micro.DivideEach(shares, sums); rowSpread(c, original.oriented(wide), shares) > harmlessSpread {
+			return x, false
+		}
+	}
+
+	// A residual is amplified by the square of the condition number.
+	m := fitMetric(sums, b.view())
+	if bool(wide) || !m.distrusts(x, condition*condition) {
 		return x, true
 	}
-	micro.DivideEach(shares, sums)
-	return x, rowSpread(c, original.oriented(wide), shares) <= harmlessSpread
+	return x, m.converge(c, x, func(step linalg.View[T]) {
+		linalg.Copy(c, step, inRange(c, residual(c, originalB.view(), linalg.View[T]{}, original.view(), x), original.view(), nil, r))
+		linalg.Solve(c, r, step)
+	}) <= trusted
 }
 
 // harmlessSpread is a ratio of scales that costs too few digits to call for a slower method.

@@ -21,12 +21,15 @@ type LUFactors[T Number] struct {
 // that is zero, or within a few rounding errors of it, gives [solver.ErrSingular]
 // with its column. If rounding hides that, or the elements grow too much, a solve
 // gives [solver.ErrIllConditioned].
+//
+// Rows or columns of very different sizes mislead the pivoting. For such a matrix it
+// keeps a copy, with which solves refine their solutions, in about three times the time.
 func LU[T Number](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LU", a, false)
 }
 
 // LUInPlace is [LU], but overwrites a with L and U, which the result refers to.
-// Its scratch is a few panels.
+// Its scratch is a few panels, unless it needs that copy.
 func LUInPlace[T Number](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 	return newLU(p, "dense.LUInPlace", a, true)
 }
@@ -36,7 +39,7 @@ func newLU[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LU
 		return nil, err
 	}
 	m := lu[T]{storage(a, inPlace), make([]int, a.Rows)}
-	f := &LUFactors[T]{square[T]{a: m.a, method: m, accuracy: newAccuracy[T](linalg.Full, a.Rows)}, m.pivots}
+	f := &LUFactors[T]{square[T]{a: m.a, method: m, refines: true, accuracy: newAccuracy[T](linalg.Full, a.Rows)}, m.pivots}
 	if err := f.factor(p, fn, a); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (s normPass[T]) check(c *call.Call, name string, sums []T) (rootNorm float6
 		requireRealDiagonal(c, name, s.src)
 	}
 	if lower == notZero|notMirror {
-		requireNearlySymmetric(c, name, s.src)
+		symmetrize(c, name, s.dst, s.src)
 	}
 	if finite || c.Err() != nil {
 		return math.Sqrt(scalar.Real(micro.MaxAbs(sums)))

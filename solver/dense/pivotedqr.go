@@ -8,22 +8,28 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // PivotedQRFactors holds A*P = Q*R, as [QRFactors] does, with the columns ordered
-// so that the diagonal of R falls in magnitude and shows the rank.
+// so that the diagonal of R falls in magnitude and shows the rank. Where the units
+// of both rows and columns would hide a column, it falls only once those are taken out.
 type PivotedQRFactors[T Number] struct {
 	householder[T]
-	order     []int
-	rank      int
-	condition float64        // of the columns that were kept, if a tolerance chose them
-	original  linalg.View[T] // A, if its scales are so uneven that solutions are refined
-	rowSpace  householder[T] // the QR of the first rank rows of R, transposed, if that is not square
+	order      []int
+	rank       int
+	condition  float64        // of the columns that were kept
+	cut        bool           // a tolerance chose them, and may have kept what is only rounding error
+	original   linalg.View[T] // A, if it is so uneven or ill-conditioned that solutions are refined
+	columnSums []T            // of the magnitudes in A
+	rowSpread  float64        // the ratio of the sizes of its rows
+	rowSpace   householder[T] // the QR of the first rank rows of R, transposed, if that is not square
 }
 
 // PivotedQR factors a with pivoting. It takes the operations of [QR], half of them
-// at the speed of memory. If a is unevenly scaled it keeps a copy, to refine solutions.
+// at the speed of memory. If a is unevenly scaled or ill-conditioned, it keeps a copy
+// with which to refine solutions.
 //
 // With a tolerance of zero, a column counts as dependent if the others span it to
 // within the rounding errors of its own terms. That does not depend on the number of
@@ -49,25 +55,22 @@ func validTolerance(fn string, tolerance float64) error {
 }
 
 func newPivotedQR[T Number](c *call.Call, a linalg.View[T], tolerance float64) *PivotedQRFactors[T] {
-	f := &PivotedQRFactors[T]{order: make([]int, a.Cols)}
-	f.a, f.tau = linalg.NewPadded[T](a.Cols, a.Rows).T(), make([]T, min(a.Rows, a.Cols))
-	linalg.Copy(c, f.a, a)
-	f.exchanges = make([]int, len(f.tau))
-	pivoting := factor.Pivoting{Exchanges: f.exchanges, Order: f.order, Denoise: tolerance == 0}
-	switch {
-	case tolerance > 0:
-	case isEvenlyScaled(c, a):
-		pivoting.Floor = noise * scalar.Epsilon[T]()
-	default:
+	rowSums, columnSums := make([]T, a.Rows), make([]T, a.Cols)
+	normPass[T]{src: a, rowSums: rowSums}.run(c, columnSums)
+	// If the rows are alike, and the columns too, a tiny pivot cannot be put down to units, even if it is exact.
+	rowSpread, floor := linalg.Spread(rowSums), 0.0
+	even := max(rowSpread, linalg.Spread(columnSums)) <= evenSpread
+	if even {
+		floor = noise * scalar.Epsilon[T]()
+	}
+	f := pivot(c, a, nil, tolerance, floor)
+	if requireNoOverflow(c, f.a); tolerance == 0 && !even && f.rank < len(f.tau) && c.Err() == nil {
+		f = f.orBalanced(c, a)
+	}
+	f.cut, f.columnSums, f.rowSpread = tolerance > 0, columnSums, rowSpread
+	f.condition = triangleCondition(c, f.triangle(f.rank), true)
+	if !even && !f.cut || f.condition*f.condition*scalar.Epsilon[T]() > trusted {
 		f.original = a
-	}
-	factor.PivotedQR(c, f.a, f.tau, pivoting)
-	requireNoOverflow(c, f.a)
-	for f.rank < len(f.tau) && scalar.Abs(f.a.At(f.rank, f.rank)) > tolerance*scalar.Abs(f.a.At(0, 0)) {
-		f.rank++
-	}
-	if tolerance > 0 { // which may have kept what is only rounding error
-		f.condition = triangleCondition(c, f.triangle(f.rank), true)
 	}
 	if f.rank < a.Cols {
 		f.rowSpace = householder[T]{a: copyOf(linalg.Lower, f.a.RowRange(0, f.rank).H()).view(), tau: make([]T, f.rank)}
@@ -76,13 +79,42 @@ func newPivotedQR[T Number](c *call.Call, a linalg.View[T], tolerance float64) *
 	return f
 }
 
-// isEvenlyScaled reports whether the rows of a are alike in size, and the columns
-// too. Then a tiny pivot cannot be put down to units, even if it is exact.
-func isEvenlyScaled[T Number](c *call.Call, a linalg.View[T]) bool {
-	const alike = 16
-	rows, columns := make([]T, a.Rows), make([]T, a.Cols)
-	normPass[T]{src: a, rowSums: rows}.run(c, columns)
-	return max(linalg.Spread(rows), linalg.Spread(columns)) <= alike
+// evenSpread is the largest ratio of sizes that is not taken for a difference of units.
+const evenSpread = 16
+
+// pivot factors a and finds its rank. If there are scales, it chooses as if each column were multiplied by its own.
+func pivot[T Number](c *call.Call, a linalg.View[T], scales []T, tolerance, floor float64) *PivotedQRFactors[T] {
+	f := &PivotedQRFactors[T]{order: make([]int, a.Cols)}
+	f.a, f.tau = linalg.NewPadded[T](a.Cols, a.Rows).T(), make([]T, min(a.Rows, a.Cols))
+	f.exchanges = make([]int, len(f.tau))
+	linalg.Copy(c, f.a, a)
+	for j, scale := range scales {
+		micro.Scale(f.a.Col(j), scale)
+	}
+	factor.PivotedQR(c, f.a, f.tau, factor.Pivoting{Exchanges: f.exchanges, Order: f.order, Denoise: tolerance == 0, Floor: floor})
+	for j := range scales {
+		micro.Divide(f.a.Col(j)[:min(j+1, a.Rows)], scales[f.order[j]])
+	}
+	for f.rank < len(f.tau) && scalar.Abs(f.a.At(f.rank, f.rank)) > tolerance*scalar.Abs(f.a.At(0, 0)) {
+		f.rank++
+	}
+	return f
+}
+
+// orBalanced factors a again without the units of its columns, and returns whichever has kept more.
+// In a column of large units, an element of a light row can outweigh those of the heavy rows. Taking
+// that column first then spoils the light row, where the order without units does not (Cox and Higham, 1998).
+func (f *PivotedQRFactors[T]) orBalanced(c *call.Call, a linalg.View[T]) *PivotedQRFactors[T] {
+	rowScales, scales := linalg.Balance(c, a)
+	if min(linalg.Spread(rowScales), linalg.Spread(scales)) <= evenSpread {
+		return f
+	}
+	quiet := c.Quiet()
+	balanced := pivot(&quiet, a, scales, 0, 0)
+	if c.Fail(quiet.Err()); balanced.rank > f.rank && isFinite(c, balanced.a) {
+		return balanced
+	}
+	return f
 }
 
 // Rank returns the numerical rank of A.
@@ -92,8 +124,8 @@ func (f *PivotedQRFactors[T]) Rank() int { return f.rank }
 func (f *PivotedQRFactors[T]) Permutation() []int { return slices.Clone(f.order) }
 
 // Solve returns the shortest x that minimizes the norm of A*x - b, with A cut to
-// its numerical rank, in O(mn) operations. If a tolerance has kept so much that no
-// digit is correct, x comes with [solver.ErrIllConditioned]. Solves may run concurrently.
+// its numerical rank, in O(mn) operations. It refines x as [LeastSquares] does, and
+// can likewise give [solver.ErrIllConditioned]. Solves may run concurrently.
 func (f *PivotedQRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveWith(p, "dense.Solve", column(b), f.solve)
 	return x.Data, err
@@ -105,19 +137,70 @@ func (f *PivotedQRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[
 }
 
 func (f *PivotedQRFactors[T]) solve(c *call.Call, b linalg.View[T]) (x linalg.View[T], warning error) {
-	if x = f.shortest(c, b); !f.original.Empty() {
-		refine(c, x, func(step linalg.View[T]) {
-			residual := linalg.Clone(c, b)
-			linalg.Mul(c, residual, -1, f.original, x, 1)
-			linalg.Copy(c, step, f.shortest(c, residual))
-		})
+	if x = f.shortest(c, f.project(c, b)); f.cut {
+		warning = illConditioned[T](c.Name(), f.condition)
+	}
+	if warning == nil && !f.original.Empty() && f.rank > 0 && isFinite(c, x) {
+		// Where rounding has decided the rank, it has decided x too, and only the fit can be asked for.
+		refined := linalg.Clone(c, x)
+		if left := f.refine(c, refined, b); left <= trusted {
+			x = refined
+		} else if f.cut || f.rank == len(f.tau) {
+			warning = untrusted(c.Name(), left)
+		}
 	}
 	requireNoOverflow(c, x)
-	return x, illConditioned[T](c.Name(), f.condition)
+	return x, warning
 }
 
-func (f *PivotedQRFactors[T]) shortest(c *call.Call, b linalg.View[T]) linalg.View[T] {
-	y, projected := linalg.New[T](f.a.Cols, b.Cols), f.project(c, b).RowRange(0, f.rank)
+// refine improves x, and returns the relative error that is left.
+func (f *PivotedQRFactors[T]) refine(c *call.Call, x, b linalg.View[T]) (left float64) {
+	m, none := fitMetric(f.columnSums, b), linalg.View[T]{}
+	m.mixed = f.rowSpread > evenSpread
+	if f.rank < b.Rows && f.rowSpread*f.rowSpread*scalar.Epsilon[T]() <= 1 {
+		return f.refineWithResidual(c, m, x, b)
+	}
+	// Refining x alone leaves what a large residual does to it. Refining both can be spoiled
+	// by the rounding errors of heavy rows, so it must settle well away from the first to be taken.
+	left = m.converge(c, x, func(step linalg.View[T]) {
+		linalg.Copy(c, step, f.shortest(c, f.project(c, residual(c, b, none, f.original, x))))
+	})
+	if f.rank == b.Rows || !m.distrusts(x, f.condition*f.condition) {
+		return left
+	}
+	y, gap := linalg.Clone(c, x), linalg.Clone(c, x)
+	other := f.refineWithResidual(c, m, y, b)
+	micro.AddScaled(gap.Data, -1, y.Data)
+	if _, distance := m.change(gap, y); other <= trusted && 4*other < distance {
+		linalg.Copy(c, x, y)
+		return other
+	}
+	return left
+}
+
+// refineWithResidual refines x together with its residual r, as the solution of r + A*x = b
+// and Aᴴ*r = 0 (Björck, 1967). It returns the relative error that is left.
+func (f *PivotedQRFactors[T]) refineWithResidual(c *call.Call, m metric[T], x, b linalg.View[T]) (left float64) {
+	r := linalg.Clone(c, b)
+	f.mulQ(c, r, Transposed)
+	linalg.Scale(linalg.Full, r.RowRange(0, f.rank), 0)
+	f.mulQ(c, r, AsIs)
+	return m.converge(c, x, func(step linalg.View[T]) {
+		change, stray := residual(c, b, r, f.original, x), inRange(c, r, f.original, f.order, f.triangle(f.rank).Upper())
+		f.mulQ(c, change, Transposed)
+		head := change.RowRange(0, f.rank)
+		micro.AddScaled(head.Data[:len(stray.Data)], 1, stray.Data)
+		linalg.Copy(c, step, f.shortest(c, head))
+		linalg.Copy(c, head, stray)
+		linalg.Scale(linalg.Full, head, -1)
+		f.mulQ(c, change, AsIs)
+		micro.AddScaled(r.Data, 1, change.Data)
+	})
+}
+
+// shortest returns the solution for a b with the given product Qᴴ*b, which it may overwrite.
+func (f *PivotedQRFactors[T]) shortest(c *call.Call, projected linalg.View[T]) linalg.View[T] {
+	y, projected := linalg.New[T](f.a.Cols, projected.Cols), projected.RowRange(0, f.rank)
 	kept, dropped := y.RowRange(0, f.rank), y.From(f.rank, 0)
 	if !dropped.Empty() {
 		// The shortest solution gives the unknowns of the dropped columns. The rest are

@@ -2,7 +2,6 @@ package dense
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/godpp/godpp/policy"
@@ -20,7 +19,9 @@ import (
 // and checks its work. A zero pivot gives [solver.ErrSingular]. If the estimated
 // condition number after scaling reaches 1/ε (4.5e15, or 8.4e6 in float32), no digit
 // can be trusted, and x comes with [solver.ErrIllConditioned]. In the rare case that
-// elimination is unstable, it solves again by QR. With mixed units it refines x.
+// elimination is unstable, it solves again by QR. With mixed units it refines x. Where
+// fewer than three digits are certain, it refines with residuals in twice the precision,
+// at O(n²) a step, and gives that error too if it cannot reach three.
 func Solve[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, err := solveSquare(p, "dense.Solve", a, column(b))
 	return x.Data, err
@@ -41,7 +42,7 @@ func solveSquare[T Number](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T
 
 // solveScaled is [SolveMatrix] for valid arguments.
 func solveScaled[T Number](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
-	x, err := solveByRows(own, a, b, 1)
+	x, err := solveByRows(own, a, b, nil, 1)
 	if !isDegenerate(err) {
 		return x, err
 	}
@@ -54,7 +55,7 @@ func solveScaled[T Number](own call.Call, a, b Matrix[T]) (Matrix[T], error) {
 		for i := range a.Rows {
 			micro.ScaleEach(balanced.Row(i), scales)
 		}
-		return solveByRows(own, balanced, b, margin)
+		return solveByRows(own, balanced, b, scales, margin)
 	})
 }
 
@@ -112,7 +113,8 @@ func rowSizes[T Number](x Matrix[T]) []T {
 }
 
 // solveByRows solves a valid system with its rows scaled. Its failure does not stay in the caller's call.
-func solveByRows[T Number](own call.Call, a, b Matrix[T], margin float64) (Matrix[T], error) {
+// units, if not nil, is what the columns of a have been multiplied by.
+func solveByRows[T Number](own call.Call, a, b Matrix[T], units []T, margin float64) (Matrix[T], error) {
 	c, n := &own, a.Rows
 	work, loan := linalg.Temp[T](c, n, n)
 	defer loan.Return()
@@ -140,42 +142,18 @@ func solveByRows[T Number](own call.Call, a, b Matrix[T], margin float64) (Matri
 		s.scaleRows(c, x, b.view())
 		solve(c, x, false)
 	}
-	warning := illConditioned[T](c.Name(), margin*scaledCondition(c, s.columnSums, solve))
-	if warning == nil && hasMixedUnits(s.rowScales, s.columnSums) {
-		refine(c, x, func(r linalg.View[T]) {
-			linalg.Copy(c, r, b.view())
+	m := metric[T]{weights: s.columnSums, units: units, mixed: hasMixedUnits(s.rowScales, s.columnSums)}
+	warning := m.improve(c, x, margin*scaledCondition(c, s.columnSums, solve), func(r linalg.View[T], precisely bool) {
+		if linalg.Copy(c, r, b.view()); precisely {
+			linalg.SubtractPrecisely(c, r, linalg.View[T]{}, s.a, x)
+		} else {
 			linalg.Mul(c, r, -1, s.a, x, 1)
-			s.scaleRows(c, r, r)
-			solve(c, r, false)
-		})
-	}
+		}
+		s.scaleRows(c, r, r)
+		solve(c, r, false)
+	})
 	requireNoOverflow(c, x)
 	return solution(c, x, warning)
-}
-
-// hasMixedUnits reports whether the scales of a system differ so much that they may have misled its pivoting.
-func hasMixedUnits[T Number](rowScales, columnSums []T) bool {
-	return linalg.Spread(rowScales)*linalg.Spread(columnSums) > harmlessSpread
-}
-
-// refine makes the small elements of x as accurate as its large ones, as far as the data
-// allow (Skeel, 1980). x has no gaps. correction sets step to the solution for its residual.
-func refine[T Number](c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) {
-	const maxSteps = 4
-	step, negligible := linalg.New[T](x.Rows, x.Cols), math.Sqrt(scalar.Epsilon[T]())
-	for range maxSteps {
-		if correction(step); c.Err() != nil || !isFinite(c, step) {
-			return
-		}
-		settled := true
-		for i, change := range step.Data {
-			x.Data[i] += change
-			settled = settled && scalar.Abs1(change) <= negligible*scalar.Abs1(x.Data[i])
-		}
-		if settled {
-			return
-		}
-	}
 }
 
 // A solveFunc overwrites x with the solution of a system, or of its conjugate transpose.

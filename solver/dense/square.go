@@ -35,6 +35,8 @@ type square[T Number] struct {
 	rootNorm float64
 	accuracy *accuracy[T]
 	outcome  call.Outcome
+	refines  bool           // whether a matrix in mixed units is kept, to refine solutions with
+	original linalg.View[T] // that matrix, or empty; its memory outlasts a Refactor
 }
 
 // storage returns where to factor a valid a.
@@ -54,9 +56,17 @@ func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
 
 // factorCopy checks and factors the argument called name.
 func (f *square[T]) factorCopy(c *call.Call, name string, a linalg.View[T]) {
-	if f.rootNorm = f.accuracy.load(c, name, f.part, f.a, a); c.Err() == nil {
-		c.Fail(f.method.factor(*c, f.rootNorm))
+	if f.rootNorm = f.accuracy.load(c, name, f.part, f.a, a); c.Err() != nil {
+		return
 	}
+	if f.original.Rows = 0; f.refines && f.accuracy.hasMixedUnits() {
+		if f.original.Data == nil {
+			f.original = linalg.New[T](a.Rows, a.Cols)
+		}
+		f.original.Rows = a.Rows
+		linalg.Copy(c, f.original, f.a)
+	}
+	c.Fail(f.method.factor(*c, f.rootNorm))
 }
 
 func (f *square[T]) initialized(fn string) error {
@@ -84,7 +94,7 @@ func beginWithFactors(p policy.Policy, fn string, factored *call.Outcome, badArg
 }
 
 // Refactor factors a new matrix of the same order into the memory of f, and
-// under policy.Seq allocates nothing. It needs exclusive use of f. After it
+// under policy.Seq allocates nothing, but once for the copy that [LU] may need. It needs exclusive use of f. After it
 // fails, solves give an error, and the factors are unspecified, until it succeeds.
 //
 // If f was made in place, a may be that same matrix with new values.
@@ -150,9 +160,33 @@ func (f *square[T]) solve(c *call.Call, b linalg.View[T], o Orientation) (warnin
 	if requireFinite(c, "b", b); c.Err() != nil || b.Empty() {
 		return nil
 	}
-	c.Fail(f.method.solve(*c, b, bool(o)))
+	if f.original.Empty() {
+		c.Fail(f.method.solve(*c, b, bool(o)))
+	} else {
+		f.solveAndRefine(c, b, o)
+	}
 	requireNoOverflow(c, b)
 	return f.accuracy.check(c, f.method, b, bool(o))
+}
+
+// solveAndRefine wins back the digits that pivoting by size loses in mixed units.
+func (f *square[T]) solveAndRefine(c *call.Call, x linalg.View[T], o Orientation) {
+	b, loan := linalg.Temp[T](c, x.Rows, x.Cols)
+	defer loan.Return()
+	a := matrixOf(f.original).conjugating(o)
+	if x.IsConjugated() {
+		b = b.Conj()
+	}
+	linalg.Copy(c, b, x)
+	c.Fail(f.method.solve(*c, x, bool(o)))
+	refine(c, x, func(r linalg.View[T]) {
+		if x.IsConjugated() {
+			r = r.Conj()
+		}
+		linalg.Copy(c, r, b)
+		linalg.Mul(c, r, -1, a, x, 1)
+		c.Fail(f.method.solve(*c, r, bool(o)))
+	})
 }
 
 // Inverse returns A⁻¹, in 2n³ operations. To solve a system, Solve is faster and more accurate.
@@ -229,7 +263,7 @@ func splitExponent(z complex128) (fraction complex128, exponent int) {
 
 // isNoise reports whether a pivot is lost in the rounding of terms of the given total magnitude.
 func isNoise[T Number](pivot T, terms float64) bool {
-	return scalar.Abs(pivot) <= noise*scalar.Epsilon[T]()*terms
+	return scalar.Abs1(pivot) <= noise*scalar.Epsilon[T]()*terms
 }
 
 // permutation turns a list of exchanges into the original index of each row.

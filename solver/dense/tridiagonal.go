@@ -109,14 +109,14 @@ func (t tridiagonal[T]) solve(own call.Call, b []T) ([]T, error) {
 	if requireFinite(c, "b", linalg.Column(b)); c.Err() != nil {
 		return nil, c.Err()
 	}
-	x, err := t.solveByRows(*c, b, 1)
+	x, err := t.solveByRows(*c, b, nil, 1)
 	if isDegenerate(err) {
 		x, err = solveInOtherUnits(*c, x, err, largest, func(scales []T, margin float64) (Matrix[T], error) {
 			balanced := t.clone()
 			micro.ScaleEach(balanced.lower, scales)
 			micro.ScaleEach(balanced.diagonal, scales)
 			micro.ScaleEach(balanced.upper, scales[1:])
-			return balanced.solveByRows(*c, b, margin)
+			return balanced.solveByRows(*c, b, scales, margin)
 		})
 	}
 	c.Fail(err)
@@ -133,8 +133,8 @@ func (t tridiagonal[T]) row(i int) (left, middle, right T) {
 	return at(t.lower, i-1), t.diagonal[i], at(t.upper, i)
 }
 
-// solveByRows solves a finite system with its rows scaled.
-func (t tridiagonal[T]) solveByRows(own call.Call, b []T, margin float64) (Matrix[T], error) {
+// solveByRows solves a finite system with its rows scaled, like the function of that name.
+func (t tridiagonal[T]) solveByRows(own call.Call, b, units []T, margin float64) (Matrix[T], error) {
 	c, n, scaled := &own, len(b), t.clone()
 	scales, sums, x := make([]T, n), make([]T, n), slices.Clone(b)
 	for i := range scales {
@@ -153,16 +153,18 @@ func (t tridiagonal[T]) solveByRows(own call.Call, b []T, margin float64) (Matri
 	}
 	micro.ScaleEach(x, scales)
 	f.solve(c, linalg.Column(x), false)
-	warning := illConditioned[T](c.Name(), margin*scaledCondition(c, sums, f.solve))
-	if warning == nil && hasMixedUnits(scales, sums) {
-		refine(c, linalg.Column(x), func(r linalg.View[T]) {
-			for i := range x {
-				left, middle, right := t.row(i)
-				r.Data[i] = (b[i] - left*at(x, i-1) - middle*x[i] - right*at(x, i+1)) * scales[i]
+	m := metric[T]{weights: sums, units: units, mixed: hasMixedUnits(scales, sums)}
+	warning := m.improve(c, linalg.Column(x), margin*scaledCondition(c, sums, f.solve), func(r linalg.View[T], _ bool) {
+		for i := range x {
+			left, middle, right := t.row(i)
+			sum, lost := []float64{float64(b[i])}, []float64{0}
+			for k, element := range [...]T{left, middle, right} {
+				micro.AddPrecisely(sum, lost, -float64(element), []float64{float64(at(x, i-1+k))})
 			}
-			f.solve(c, r, false)
-		})
-	}
+			r.Data[i] = T((sum[0] + lost[0]) * float64(scales[i]))
+		}
+		f.solve(c, r, false)
+	})
 	return solution(c, linalg.Column(x), warning)
 }
 

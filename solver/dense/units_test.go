@@ -131,10 +131,9 @@ func testSolutionsIgnoreUnits[T dense.Float](t *testing.T) {
 			if w.symmetric && (change == "rows" || change == "columns" || change == "heavy row") {
 				continue
 			}
-			// These keep no copy of the matrix with which to refine, and may lose digits before they refuse.
 			tolerance, refused := math.Sqrt(micro.Epsilon[T]()), 0
-			if slices.Contains([]string{"LU", "LU transposed"}, w.name) && change != "none" {
-				tolerance = 4 * math.Cbrt(micro.Epsilon[T]())
+			if w.name == "LU" || w.name == "LU transposed" || w.name == "Solve" {
+				tolerance = 100 * micro.Epsilon[T]()
 			}
 			for seed := range uint64(seeds) {
 				source := rand.New(rand.NewPCG(seed, 1))

@@ -27,6 +27,14 @@ func IsComplex[T Number]() bool {
 	return unsafe.Sizeof(one) == 16 || unsafe.Sizeof(one) == 8 && *(*uint64)(unsafe.Pointer(&one)) != doubleOne
 }
 
+// Parts returns how many real numbers make a T.
+func Parts[T Number]() int {
+	if IsComplex[T]() {
+		return 2
+	}
+	return 1
+}
+
 // IsDouble reports whether the parts of a T are float64.
 func IsDouble[T Number]() bool {
 	one := T(1)

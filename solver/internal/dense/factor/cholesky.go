@@ -45,7 +45,7 @@ func (s cholesky[T]) factor(c call.Call, p panel) (int, error) {
 		return p.lo + failed, c.Err()
 	}
 	linalg.CopyPart(linalg.Upper, diagonal, u)
-	linalg.Solve(&c, u.Upper().H(), rest)
+	linalg.SolveByReciprocals(&c, u.Upper().H(), rest)
 	linalg.Copy(&c, s.turned(p), rest.ColRange(0, s.a.Rows-p.hi).H())
 	return Success, c.Err()
 }
@@ -61,6 +61,9 @@ func (s cholesky[T]) update(c call.Call, p panel, from, to int) error {
 		s.turned(p).RowRange(top-p.hi, bottom-p.hi), s.a.Sub(p.lo, left, p.width(), right-left))
 	return c.Err()
 }
+
+// longestDivided is the longest row for which dividing, which rounds only once, takes no longer than a reciprocal.
+const longestDivided = 16
 
 // choleskyBlock factors a row-major block that fits in cache, a strip of rows at a time.
 func choleskyBlock[T Number](u linalg.View[T]) int {
@@ -91,7 +94,11 @@ func choleskyBlock[T Number](u linalg.View[T]) int {
 				return i
 			}
 			root := scalar.FromFloat[T](math.Sqrt(scalar.Real(row[0])))
-			micro.Divide(row, root)
+			if len(row) > longestDivided {
+				micro.Scale(row, 1/root) // the reciprocal of a square root cannot overflow
+			} else {
+				micro.Divide(row, root)
+			}
 			row[0] = root
 		}
 	}

@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
@@ -55,4 +56,53 @@ func Convert[D, S Number](dst View[D], src View[S]) {
 	if dst.conjugated != src.conjugated {
 		Conjugate(Full, dst)
 	}
+}
+
+// Balance returns powers of two for the rows and the columns of a, which bring its elements
+// that are not zero near 1 in geometric mean (Curtis and Reid, 1972). Unlike scales from
+// largest elements, they undo any units that a was in. It allocates two bytes an element.
+func Balance[T Number](c *call.Call, a View[T]) (rowScales, columnScales []T) {
+	const maxSweeps, absent = 64, math.MinInt16
+	exponents, rows, columns := make([]int16, a.Rows*a.Cols), make([]float64, a.Rows), make([]float64, a.Cols)
+	sums, counts := make([]float64, a.Cols), make([]float64, a.Cols)
+	for i := 0; i < a.Rows && c.Spend(a.Cols) == nil; i++ {
+		for j := range a.Cols {
+			exponents[i*a.Cols+j] = absent
+			if v := a.At(i, j); v != 0 {
+				_, exponent := math.Frexp(scalar.Abs(v))
+				exponents[i*a.Cols+j], counts[j] = int16(exponent), counts[j]+1
+			}
+		}
+	}
+	for sweep, moved := 0, 1.0; sweep < maxSweeps && moved > 0.05; sweep++ {
+		clear(sums)
+		for i := 0; i < a.Rows && c.Spend(a.Cols) == nil; i++ {
+			row, sum, count := exponents[i*a.Cols:][:a.Cols], 0.0, 0.0
+			for j, exponent := range row {
+				if exponent != absent {
+					sum, count = sum+float64(exponent)+columns[j], count+1
+				}
+			}
+			rows[i] = -sum / max(count, 1)
+			for j, exponent := range row {
+				if exponent != absent {
+					sums[j] += float64(exponent) + rows[i]
+				}
+			}
+		}
+		moved = 0
+		for j, sum := range sums {
+			next := -sum / max(counts[j], 1)
+			columns[j], moved = next, max(moved, math.Abs(next-columns[j]))
+		}
+	}
+	return powersOfTwo[T](rows), powersOfTwo[T](columns)
+}
+
+func powersOfTwo[T Number](exponents []float64) []T {
+	powers := make([]T, len(exponents))
+	for i, exponent := range exponents {
+		powers[i] = scalar.FromFloat[T](min(max(math.Ldexp(1, int(math.Round(exponent))), scalar.Tiny[T]()), 1/scalar.Tiny[T]()))
+	}
+	return powers
 }

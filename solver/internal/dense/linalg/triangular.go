@@ -44,14 +44,31 @@ func (t Triangle[T]) split(b View[T]) (t1, t2 Triangle[T], link, b1, b2 View[T])
 const leafOrder, leafCols = 128, 128
 
 // Solve overwrites b with t⁻¹*b. For b*t⁻¹, pass the transposes of both.
-func Solve[T Number](c *call.Call, t Triangle[T], b View[T]) {
+func Solve[T Number](c *call.Call, t Triangle[T], b View[T]) { solve(c, t, b, divide) }
+
+// SolveByReciprocals is [Solve], and faster, for a t that is not Unit and whose diagonal has
+// reciprocals in range. It rounds once more.
+func SolveByReciprocals[T Number](c *call.Call, t Triangle[T], b View[T]) {
+	solve(c, t, b, reciprocate)
+}
+
+// An operation is what a leaf does with the diagonal.
+type operation int8
+
+const (
+	divide operation = iota
+	reciprocate
+	multiply
+)
+
+func solve[T Number](c *call.Call, t Triangle[T], b View[T], op operation) {
 	switch {
 	case b.Empty() || c.Err() != nil:
 	case t.Rows > leafOrder:
 		t1, t2, link, b1, b2 := t.split(b)
-		Solve(c, t1, b1)
+		solve(c, t1, b1, op)
 		Mul(c, b2, -1, link, b1, 1)
-		Solve(c, t2, b2)
+		solve(c, t2, b2, op)
 	case b.Cols == 1 && b.RowStride == 1 && t.conjugated != b.conjugated:
 		micro.Conjugate(b.Col(0))
 		solveVector(t, b.Col(0))
@@ -59,7 +76,7 @@ func Solve[T Number](c *call.Call, t Triangle[T], b View[T]) {
 	case b.Cols == 1 && b.RowStride == 1:
 		solveVector(t, b.Col(0))
 	default:
-		eachLeaf(c, t, b, false)
+		eachLeaf(c, t, b, op)
 	}
 }
 
@@ -73,23 +90,23 @@ func MulTriangle[T Number](c *call.Call, t Triangle[T], b View[T]) {
 		Mul(c, b2, 1, link, b1, 1)
 		MulTriangle(c, t1, b1)
 	default:
-		eachLeaf(c, t, b, true)
+		eachLeaf(c, t, b, multiply)
 	}
 }
 
-func eachLeaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
+func eachLeaf[T Number](c *call.Call, t Triangle[T], b View[T], op operation) {
 	const narrowest = leafCols / 4
 	if b.Cols > narrowest && c.Parallel(t.Rows, t.Rows, b.Cols) {
-		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *call.Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), multiply) })
+		c.Each(b.Cols, min(ceilDiv(b.Cols, narrowest*c.Workers())*narrowest, leafCols), func(c *call.Call, lo, hi int) { leaf(c, t, b.ColRange(lo, hi), op) })
 		return
 	}
 	for lo := 0; lo < b.Cols && c.Err() == nil; lo += leafCols {
-		leaf(c, t, b.ColRange(lo, min(lo+leafCols, b.Cols)), multiply)
+		leaf(c, t, b.ColRange(lo, min(lo+leafCols, b.Cols)), op)
 	}
 }
 
 // leaf solves or multiplies in a compact row-major copy of b, a strip of rows at a time.
-func leaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
+func leaf[T Number](c *call.Call, t Triangle[T], b View[T], op operation) {
 	if t.conjugated { // the same equation with both sides conjugated
 		t.View, b = t.Conj(), b.Conj()
 	}
@@ -116,13 +133,13 @@ func leaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 			update(lo, hi, hi, last, alpha, 1)
 		}
 	}
-	downward := (t.Part == Lower) != multiply
+	downward := (t.Part == Lower) != (op == multiply)
 	for done := 0; done < n; done += micro.StripRows {
 		lo, hi := done, min(done+micro.StripRows, n)
 		if !downward {
 			lo, hi = n-hi, n-lo
 		}
-		if !multiply {
+		if op != multiply {
 			combine(lo, hi, 0, n, -1)
 		}
 		for r := range hi - lo {
@@ -130,16 +147,18 @@ func leaf[T Number](c *call.Call, t Triangle[T], b View[T], multiply bool) {
 			if !downward {
 				i = hi - 1 - r
 			}
-			if multiply {
+			if op == multiply {
 				if !t.Unit {
 					micro.Scale(x.Row(i), t.At(i, i))
 				}
 				combine(i, i+1, lo, hi, 1)
-			} else if combine(i, i+1, lo, hi, -1); !t.Unit {
+			} else if combine(i, i+1, lo, hi, -1); op == reciprocate {
+				micro.Scale(x.Row(i), 1/t.At(i, i))
+			} else if !t.Unit {
 				micro.Divide(x.Row(i), t.At(i, i))
 			}
 		}
-		if multiply {
+		if op == multiply {
 			combine(lo, hi, 0, n, 1)
 		}
 	}

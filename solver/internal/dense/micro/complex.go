@@ -5,14 +5,6 @@ import (
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
-// parts returns how many real numbers make a T.
-func parts[T Number]() int {
-	if scalar.IsComplex[T]() {
-		return 2
-	}
-	return 1
-}
-
 // Conjugate replaces each element of x by its conjugate.
 func Conjugate[T Number](x []T) {
 	switch {
@@ -32,7 +24,11 @@ func negateOdd[R Float](x []R) {
 
 // StripConj is [Strip] with the conjugate of A.
 func StripConj[T Number](rows, n, k int, alpha T, a []T, aRow, aCol int, b []T, bRow, bTile int, beta T, c []T, cRow int) {
-	stripByParts(-1, rows, n, k, alpha, a, aRow, aCol, b, bRow, bTile, beta, c, cRow)
+	if scalar.IsComplex[T]() {
+		stripByParts(-1, rows, n, k, alpha, a, aRow, aCol, b, bRow, bTile, beta, c, cRow)
+	} else {
+		Strip(rows, n, k, alpha, a, aRow, aCol, b, bRow, bTile, beta, c, cRow)
+	}
 }
 
 // stripByParts is [Strip] as Re(A)*B + sign*i*Im(A)*B. To the real kernel, each term is
@@ -45,7 +41,7 @@ func stripByParts[T Number](sign float64, rows, n, k int, alpha T, a []T, aRow, 
 		}
 		beta = 1
 	}
-	p, keep := parts[T](), scalar.Real(beta)
+	p, keep := scalar.Parts[T](), scalar.Real(beta)
 	add := func(part int, timesI bool, factor float64) {
 		if scalar.IsDouble[T]() {
 			stripReal(timesI, rows, p*n, k, factor, raw.Slice[float64](a)[part:], p*aRow, p*aCol, raw.Slice[float64](b), p*bRow, p*bTile, keep, raw.Slice[float64](c), p*cRow)

@@ -17,7 +17,7 @@ func Scale[T Number](x []T, alpha T) {
 			x[i] *= alpha
 		}
 	case scalar.Imag(alpha) == 0:
-		scaleVector(scalar.IsDouble[T](), parts[T]()*len(x), scalar.Real(alpha), span(x, 0))
+		scaleVector(scalar.IsDouble[T](), scalar.Parts[T]()*len(x), scalar.Real(alpha), span(x, 0))
 	default:
 		scaleComplexVector(scalar.IsDouble[T](), 2*len(x), scalar.Real(alpha), scalar.Imag(alpha), span(x, 0))
 	}
@@ -29,7 +29,7 @@ func Divide[T Number](x []T, alpha T) {
 	case scalar.Imag(alpha) != 0:
 		divideComplex(x, alpha)
 	case vectorized() && len(x) > short:
-		divideVector(scalar.IsDouble[T](), parts[T]()*len(x), scalar.Real(alpha), span(x, 0))
+		divideVector(scalar.IsDouble[T](), scalar.Parts[T]()*len(x), scalar.Real(alpha), span(x, 0))
 	default:
 		for i := range x {
 			x[i] /= alpha
@@ -106,7 +106,7 @@ func Swap[T Number](x, y []T) { SwapBefore(x, y, y) }
 // SwapBefore is [Swap], and fetches as much of next into the cache.
 func SwapBefore[T Number](x, y, next []T) {
 	if vectorized() && len(x) > short {
-		swapVector(scalar.IsDouble[T](), parts[T]()*len(x), span(x, 0), span(y, len(x)-1), span(next, 0))
+		swapVector(scalar.IsDouble[T](), scalar.Parts[T]()*len(x), span(x, 0), span(y, len(x)-1), span(next, 0))
 		return
 	}
 	for i := range x {
@@ -118,7 +118,7 @@ func SwapBefore[T Number](x, y, next []T) {
 // its larger part, which is within √2 of its modulus and cannot overflow.
 func MaxAbs[T Number](x []T) T {
 	if vectorized() && len(x) > short {
-		return scalar.FromFloat[T](maxAbsVector(scalar.IsDouble[T](), parts[T]()*len(x), span(x, 0)))
+		return scalar.FromFloat[T](maxAbsVector(scalar.IsDouble[T](), scalar.Parts[T]()*len(x), span(x, 0)))
 	}
 	largest := 0.0
 	for _, v := range x {
