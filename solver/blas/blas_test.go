@@ -174,6 +174,12 @@ func TestInputsThatRunBackwards(t *testing.T) {
 	require.Equal(t, []float64{40, 40, 40, 9}, wideY)
 }
 
+func TestSmallGemvWritesOnlyItsOutput(t *testing.T) {
+	y := []float32{9, 9, 9}
+	blas.New(policy.Par).Sgemv(gonumblas.Trans, 1, 2, 1, []float32{3, 4}, 2, []float32{2}, 1, 0, y, 1)
+	require.Equal(t, []float32{6, 8, 9}, y)
+}
+
 func TestScalingByZeroKeepsNaN(t *testing.T) {
 	impl, nan, inf := blas.New(policy.Par), math.NaN(), math.Inf(1)
 	for _, n := range []int{3, 30} {

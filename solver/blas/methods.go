@@ -81,14 +81,14 @@ func (impl Implementation) Strmm(side blas.Side, uplo blas.Uplo, tA blas.Transpo
 // Dgemv sets y = alpha*op(A)*x + beta*y.
 func (impl Implementation) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
 	if incX > 0 && incY > 0 && impl.under(leastForGemv, m, n, 1) || !gemv(impl.runner, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
-		impl.fallback.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+		impl.fallback.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, trimmed(tA, n, y, incY), incY)
 	}
 }
 
 // Sgemv is Dgemv for float32.
 func (impl Implementation) Sgemv(tA blas.Transpose, m, n int, alpha float32, a []float32, lda int, x []float32, incX int, beta float32, y []float32, incY int) {
 	if incX > 0 && incY > 0 && impl.under(leastForGemv, m, n, 1) || !gemv(impl.runner, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
-		impl.fallback.Sgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+		impl.fallback.Sgemv(tA, m, n, alpha, a, lda, x, incX, beta, trimmed(tA, n, y, incY), incY)
 	}
 }
 

@@ -17,11 +17,11 @@ var (
 const (
 	shortVector  = 16  // the longest that gonum swaps or searches faster
 	leastForScal = 256 // elements
-	tinyOrder    = 4   // the largest product that is fastest in plain loops
+	tinyProduct  = 64  // the most multiply-adds that are fastest in plain loops
 )
 
 func (impl Implementation) tiny(m, n, k int) bool {
-	return impl.runner.Small(m <= tinyOrder && n <= tinyOrder && k <= tinyOrder)
+	return impl.runner.Small(m <= tinyProduct && n <= tinyProduct && k <= tinyProduct && m*n*k <= tinyProduct)
 }
 
 // under reports whether a routine has fewer multiply-adds than least.
@@ -34,7 +34,7 @@ func steps(t blas.Transpose, rows, cols, length, stride int) (down, across int, 
 	if down, across = stride, 1; t == blas.Trans {
 		rows, cols, down, across, t = cols, rows, 1, stride, blas.NoTrans
 	}
-	return down, across, t == blas.NoTrans && rows > 0 && cols > 0 && stride >= cols && stride < 1<<28 && (rows-1)*stride+cols <= length
+	return down, across, t == blas.NoTrans && rows > 0 && cols > 0 && stride >= cols && stride < 1<<24 && (rows-1)*stride+cols <= length
 }
 
 func tinyGemm[T linalg.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) bool {
@@ -57,6 +57,14 @@ func tinyGemm[T linalg.Float](tA, tB blas.Transpose, m, n, k int, alpha T, a []T
 		}
 	}
 	return true
+}
+
+// trimmed cuts the output of a gemv to length. With a zero beta, gonum's portable code clears it to its end.
+func trimmed[T linalg.Float](tA blas.Transpose, n int, y []T, inc int) []T {
+	if tA != blas.NoTrans && inc == 1 && uint(n) < uint(len(y)) {
+		return y[:n]
+	}
+	return y
 }
 
 // order returns that of the triangle on one side of an m×n matrix.

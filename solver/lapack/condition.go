@@ -43,7 +43,7 @@ func (impl Implementation) Dtrcon(norm lapack.MatrixNorm, uplo blas.Uplo, diag b
 	if !impl.under(fromFactors, n, n) {
 		var o operands
 		if t := o.Triangle(uplo, blas.NoTrans, diag, n, a, lda); !o.Declined && isSum(norm) && len(work) >= 3*n && len(iwork) >= n {
-			if r, ok := impl.reciprocalCondition(norm, impl.fallback.Dlantr(norm, uplo, diag, n, n, a, lda, work), t); ok {
+			if r, ok := impl.reciprocalCondition(norm, impl.Dlantr(norm, uplo, diag, n, n, a, lda, work), t); ok {
 				return r
 			}
 		}

@@ -182,7 +182,7 @@ func (b *block) reduceNorm(c *call.Call, a matrix) {
 	// Loading again brings back the elements that had underflowed.
 	b.load(c, a)
 	for loads := 0; loads < mostLoads && sweep(); loads++ {
-		for sweeps := 0; sweeps < mostSweeps; sweeps++ {
+		for range mostSweeps {
 			if !sweep() {
 				break
 			}

@@ -14,14 +14,16 @@ import (
 // are too close to be exchanged stably, ok is false, and f is a Schur form with only
 // count values moved. It takes O(n) operations for each pair of values that pass.
 func (f Form) Reorder(c *call.Call, first []bool) (count int, ok bool) {
-	for k, size := 0, 0; k < len(first) && c.Err() == nil; k += size {
-		if size = f.sizeFrom(k); first[k] || first[k+size-1] {
+	for k := 0; k < len(first) && c.Err() == nil; {
+		size := f.sizeFrom(k)
+		if first[k] || first[k+size-1] {
 			if !f.moveUp(k, size, count) {
 				return count, false
 			}
 			count += size
 		}
-		c.Report("reorder", k+size, len(first))
+		k += size
+		c.Report("reorder", k, len(first))
 	}
 	return count, true
 }

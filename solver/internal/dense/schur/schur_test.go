@@ -133,14 +133,14 @@ func TestGalleryInWindows(t *testing.T) {
 	testGallery(t, mattest.Sizes([]int{5, 20}, 12, 47)...)
 }
 
-// farthest returns the largest distance from a wanted value to the nearest one found, relative to floor or more.
-func farthest(want, got []complex128, floor float64) (worst float64) {
+// farthest returns the largest distance from a wanted value to the nearest one found, relative to 1 or more.
+func farthest(want, got []complex128) (worst float64) {
 	for _, w := range want {
 		nearest := math.Inf(1)
 		for _, g := range got {
 			nearest = min(nearest, cmplx.Abs(g-w))
 		}
-		worst = max(worst, nearest/max(cmplx.Abs(w), floor))
+		worst = max(worst, nearest/max(cmplx.Abs(w), 1))
 	}
 	return worst
 }
@@ -164,7 +164,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 			scaled := fill(order, func(i, j int) float64 { return math.Ldexp(a.At(i, j), units[j]-units[i]) })
 			t.Run(name+" in "+kind+" units", func(t *testing.T) {
 				e := solve(t, policy.Seq, scaled, true)
-				require.Less(t, farthest(want, e.Values, 1), 1e-11)
+				require.Less(t, farthest(want, e.Values), 1e-11)
 				requireVectors(t, scaled, e.Right, e.Values, 1)
 				requireVectors(t, scaled.T(), e.Left, e.Values, -1)
 			})
@@ -178,7 +178,7 @@ func TestValuesThatNeedBalancing(t *testing.T) {
 	for k := range want {
 		want[k] = complex(2+2*math.Sqrt(0.19)*math.Cos(float64(k+1)*math.Pi/(n+1)), 0)
 	}
-	require.Less(t, farthest(want, solve(t, policy.Seq, tridiagonal(n, -1.9, 2, -0.1), false).Values, 1), 1e-13)
+	require.Less(t, farthest(want, solve(t, policy.Seq, tridiagonal(n, -1.9, 2, -0.1), false).Values), 1e-13)
 }
 
 func TestValuesThatBalancingWouldSpoil(t *testing.T) {
@@ -186,7 +186,7 @@ func TestValuesThatBalancingWouldSpoil(t *testing.T) {
 	want, h := solve(t, policy.Seq, mattest.Random[float64](5, n, n, false), false).Values, reduced(n)
 	for _, noise := range []float64{0, 1e-17, 1e-200} {
 		a := fill(n, func(i, j int) float64 { return h.At(i, j) + when(i > j+1, noise) })
-		require.Less(t, farthest(want, solve(t, policy.Seq, a, false).Values, 1), 1e-11, "noise of %g", noise)
+		require.Less(t, farthest(want, solve(t, policy.Seq, a, false).Values), 1e-11, "noise of %g", noise)
 	}
 }
 
@@ -198,7 +198,7 @@ func TestSmallValuesBesidePenalties(t *testing.T) {
 	for _, penalty := range []float64{1e14, 1e30, 1e200} {
 		a := fill(n, func(i, j int) float64 { return random.At(i, j) + when(i == j && i%10 == 0, penalty*float64(1+i*i)) })
 		e := solve(t, policy.Seq, a, true)
-		require.Less(t, farthest(want, e.Values, 1), 1e-12, "a penalty of %g", penalty)
+		require.Less(t, farthest(want, e.Values), 1e-12, "a penalty of %g", penalty)
 		requireVectors(t, a, e.Right, e.Values, 1)
 	}
 }

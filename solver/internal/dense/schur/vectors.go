@@ -17,12 +17,12 @@ const largestElement, leastDivisor, largestCoupling = 0x1p200, 0x1p-700, 40
 // RightVectors returns eigenvectors of A, or if Zt is empty of T, with arbitrary lengths.
 // values is the result of [Form.Values], or a multiple. The largest eigenvalue must be
 // of moderate size, and no element of T far larger.
-func (f Form) RightVectors(c *call.Call, values []complex128) matrix {
+func (f Form) RightVectors(c *call.Call, values []complex128) linalg.View[float64] {
 	return f.transformed(c, substitute(c, f.T, values), linalg.Lower)
 }
 
 // LeftVectors is [Form.RightVectors] for the y with yᴴ*A = λ*yᴴ.
-func (f Form) LeftVectors(c *call.Call, values []complex128) matrix {
+func (f Form) LeftVectors(c *call.Call, values []complex128) linalg.View[float64] {
 	// Tᵀ with its indices reversed is a Schur form too. Reversing the rows of a
 	// pair exchanges its parts, which gives i times the conjugate.
 	flipped, reversed := linalg.Clone(c, f.T.T()), make([]complex128, len(values))
