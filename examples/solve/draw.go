@@ -47,6 +47,14 @@ func factors(p policy.Policy, a matrix, method sparse.Method) ([]matrix, error) 
 			return nil, err
 		}
 		return []matrix{f.L()}, nil
+	case sparse.MethodLDL:
+		f, err := sparse.LDL(p, a)
+		if err != nil {
+			return nil, err
+		}
+		if parts := f.Parts(); parts.L != nil {
+			return []matrix{parts.L, parts.D}, nil
+		}
 	case sparse.MethodLU:
 		f, err := sparse.LU(p, a)
 		if err != nil {

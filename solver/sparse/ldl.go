@@ -126,8 +126,7 @@ func (s *LDLAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*LDLFactors[T],
 	return f, nil
 }
 
-// LDLFactors is a factorization P·S·A·S·Pᵀ = L·D·Lᴴ. S is a diagonal
-// scaling, L has a diagonal of ones, and D has blocks of order 1 and 2.
+// LDLFactors is a factorization of a symmetric or Hermitian matrix. [LDLParts] has its form.
 type LDLFactors[T Number] struct {
 	factors            *multifrontal.Factors[T] // nil if A is exactly singular
 	inverse            *inverse[T]
@@ -156,7 +155,7 @@ func (f *LDLFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 	return f.inverse.solveInto("sparse.LDLFactors.SolveInto", p, x, b, false)
 }
 
-// Condition estimates the condition number, in the 1-norm, of S·A·S. It costs about six solves.
+// Condition estimates the condition number, in the 1-norm, of A as it was scaled. It costs about six solves.
 func (f *LDLFactors[T]) Condition(p policy.Policy) (float64, error) {
 	condition, err := f.inverse.condition(p)
 	if errors.Is(err, solver.ErrSingular) {
@@ -176,3 +175,23 @@ func (f *LDLFactors[T]) LogDet() (log, sign T) {
 
 // Stats describes the factorization.
 func (f *LDLFactors[T]) Stats() Stats { return f.inverse.stats }
+
+// LDLParts spells out a factorization: with row and column i of A multiplied by
+// Scale[i], and then permuted as by Permute(p, a, Order, Order), A is L·D·Lᴴ.
+type LDLParts[T Number] struct {
+	L     *CSR[T] // lower triangular, with its diagonal of ones stored
+	D     *CSR[T] // Hermitian, with blocks of order 1 and 2 on its diagonal
+	Order []int
+	Scale []T // powers of two
+
+	_ struct{}
+}
+
+// Parts returns a copy of the factors. They are all nil if a pivot is zero.
+func (f *LDLFactors[T]) Parts() LDLParts[T] {
+	if f.factors == nil {
+		return LDLParts[T]{}
+	}
+	g := f.factors.Parts()
+	return LDLParts[T]{L: seal(g.L), D: seal(g.U), Order: csr.Widen(g.Rows), Scale: g.RowScale}
+}

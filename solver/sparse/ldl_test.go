@@ -66,11 +66,19 @@ func TestLDLInAnyUnits(t *testing.T) {
 	}
 }
 
-func TestLDLDeterminant(t *testing.T) {
+func TestLDLRebuilds(t *testing.T) {
 	for _, shift := range []float64{-1, 1.3, 2.9, 4} {
 		a := build[float64](testmatrix.Laplacian(7, 6).Shifted(shift))
 		wantLog, wantSign := mat.LogDet(a.Mat())
-		log, sign := must(sparse.LDL(par, a)).LogDet()
+		f := must(sparse.LDL(par, a))
+		parts := f.Parts()
+		var want mat.Dense
+		want.Apply(func(i, j int, v float64) float64 {
+			return v * parts.Scale[parts.Order[i]] * parts.Scale[parts.Order[j]]
+		},
+			must(sparse.Permute(par, a, parts.Order, parts.Order)).Mat())
+		requireClose(t, &want, product(product(parts.L.Mat(), parts.D.Mat()), parts.L.Mat().T()), 1e-13)
+		log, sign := f.LogDet()
 		require.Equal(t, wantSign, sign)
 		require.InDelta(t, wantLog, log, 1e-10)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
-// A Task is the nodes [Lo, Hi) of a forest in postorder: some whole subtrees, or one node above them.
+// A Task is the nodes [Lo, Hi) of a forest in postorder: some whole subtrees, or a short chain above them.
 type Task struct{ Lo, Hi int32 }
 
 // A Schedule cuts a forest into tasks. It depends on the forest and its work
@@ -60,6 +60,7 @@ func NewSchedule(parent []int32, work []float64) *Schedule {
 	}
 	var subtrees, top []costed
 	var open costed
+	var chainWork float64 // of the last task in top
 	flush := func(next int32) {
 		if open.Hi > open.Lo {
 			subtrees = append(subtrees, open)
@@ -70,7 +71,12 @@ func NewSchedule(parent []int32, work []float64) *Schedule {
 		switch up := parent[k]; {
 		case below[k] > limit:
 			flush(k + 1)
-			top = append(top, costed{Task{k, k + 1}, finish[k]})
+			// Small nodes along a chain share a task, or they would pass from worker to worker.
+			if chainWork += work[k]; k > 0 && parent[k-1] == k && below[k-1] > limit && chainWork <= minTaskWork {
+				top[len(top)-1].Hi, top[len(top)-1].cost = k+1, finish[k]
+			} else {
+				top, chainWork = append(top, costed{Task{k, k + 1}, finish[k]}), work[k]
+			}
 		case up == csr.None || below[up] > limit:
 			if open.cost+below[k] > limit {
 				flush(open.Hi)

@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
 )
@@ -23,6 +24,14 @@ const (
 	Symmetric                   // L·D·Lᵀ
 	Hermitian                   // L·D·Lᴴ
 )
+
+// mirror returns the entry across the diagonal from x, in a matrix that is not unsymmetric.
+func mirror[T scalar.Number](s Symmetry, x T) T {
+	if s == Hermitian {
+		return scalar.Conj(x)
+	}
+	return x
+}
 
 // triangles returns how many triangular factors are stored.
 func (s Symmetry) triangles() int {

@@ -173,7 +173,7 @@ func (f *front[T]) addEntries(v int32) {
 	if f.symmetric {
 		for k, j := range f.a.Row(i) {
 			if u := f.colPosition[j]; u >= v {
-				column[f.local[u]] += f.mirror(values[k]) * rowScale * f.colScale[u]
+				column[f.local[u]] += mirror(f.symmetry, values[k]) * rowScale * f.colScale[u]
 			}
 		}
 		if f.shifts != nil {

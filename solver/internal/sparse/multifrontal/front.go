@@ -104,14 +104,6 @@ func (f *front[T]) column(j int) []T { return f.values[j*f.stride:][:f.order] }
 // inPanel returns the column in f.lower, or the row in f.upper, that belongs to position k.
 func (f *front[T]) inPanel(side []T, k int) []T { return side[(k-f.start)*f.stride:][:f.order] }
 
-// mirror returns the entry across the diagonal from x.
-func (f *front[T]) mirror(x T) T {
-	if scalar.IsComplex[T]() && f.conjugates {
-		return scalar.Conj(x)
-	}
-	return x
-}
-
 // fail places an error at the candidate's column.
 func (f *front[T]) fail(cause error) error {
 	return csr.AtColumn(f.call.Name(), f.colOrder[f.cols[f.done]], cause)
@@ -309,10 +301,10 @@ func (f *front[T]) exchange(i, j int) {
 	}
 	swapAcross(f.lower, f.stride, f.done-f.start+1, i, j)
 	swapAcross(f.values[f.done*f.stride:], f.stride, i-f.done, i, j)
-	first[i], second[j], first[j] = second[j], first[i], f.mirror(first[j])
+	first[i], second[j], first[j] = second[j], first[i], mirror(f.symmetry, first[j])
 	for r := i + 1; r < j; r++ {
 		across := &f.values[r*f.stride+j]
-		first[r], *across = f.mirror(*across), f.mirror(first[r])
+		first[r], *across = mirror(f.symmetry, *across), mirror(f.symmetry, first[r])
 	}
 	micro.Swap(first[j+1:], second[j+1:])
 }

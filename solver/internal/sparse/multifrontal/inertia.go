@@ -29,7 +29,7 @@ func countNegative[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T],
 // that keep their sign if each diagonal entry changes by the rounding error of its scaled row. It takes two eliminations.
 func Inertia[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (positive, negative int, err error) {
 	const rounding = 32 // in units of ε
-	c.StartStage("inertia", a.Rows, 2*s.climb.Total)
+	c.StartStage("factor", a.Rows, 2*s.climb.Total)
 	scales, err := scale(c, s, a, true)
 	if err != nil {
 		return 0, 0, err

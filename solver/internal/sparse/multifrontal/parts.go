@@ -2,7 +2,6 @@ package multifrontal
 
 import (
 	"math"
-	"slices"
 
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -30,12 +29,8 @@ func (f *Factors[T]) LogDet() (log float64, sign T) {
 				continue
 			}
 			below := p.subdiagonal()[i]
-			above := below
-			if f.symmetry == Hermitian {
-				above = scalar.Conj(below)
-			}
 			d.Multiply(scalar.Complex128(below))
-			d.Multiply(scalar.Complex128(diagonal[i]/below*diagonal[i+1] - above))
+			d.Multiply(scalar.Complex128(diagonal[i]/below*diagonal[i+1] - mirror(f.symmetry, below)))
 			i++
 		}
 	}
@@ -60,37 +55,67 @@ func (f *Factors[T]) MinDiagonalPivot() float64 {
 	return least
 }
 
-// Parts returns a copy of the factors of an unsymmetric matrix, without the entries that
-// are zero. The scaling of the columns, which chose no pivot, is taken out again.
+// Parts returns a copy of the factors, without the entries that are zero. If the matrix is symmetric, U holds D,
+// and RowScale scales the columns too. Otherwise the columns' scaling, which chose no pivot, is taken out again.
 func (f *Factors[T]) Parts() sparselu.Parts[T] {
 	rows, cols := f.pivotVariables()
-	n, rowStep, colStep := len(rows), csr.Invert(nil, rows), csr.Invert(nil, cols)
-	l, u, above := csr.Empty[T](n, int(f.size.values/2)+n), csr.Empty[T](n, int(f.size.values/2)+n), csr.Empty[T](n, len(f.above.Val))
-	var values []T
-	for _, p := range f.panels {
-		lower, upper := p.triangle(false), p.triangle(true)
-		for i, pivot := range p.diagonal() {
-			values = append(append(append(values[:0], 1), lower.within(i)...), lower.beyond(i)...)
-			csr.AppendRow(&l, p.rows[i:], values)
-			values = append(append(append(values[:0], pivot), upper.within(i)...), upper.beyond(i)...)
-			csr.AppendRow(&u, p.cols[i:], values)
-			if v := int(p.rows[i]); v < f.above.Rows {
-				csr.AppendRow(&above, f.above.Row(v), f.above.RowValues(v))
+	n, colStep := len(rows), csr.Invert(nil, cols)
+	parts := sparselu.Parts[T]{L: f.vectors(false), Above: csr.Empty[T](n, len(f.above.Val)), RowScale: make([]T, n)}
+	gather(parts.L.Idx, csr.Invert(nil, rows), parts.L.Idx)
+	parts.L = csr.Transpose(&parts.L)
+	if f.symmetry == Unsymmetric {
+		parts.U = f.vectors(true)
+		for _, v := range rows {
+			if int(v) < f.above.Rows {
+				csr.AppendRow(&parts.Above, f.above.Row(int(v)), f.above.RowValues(int(v)))
 			} else {
-				csr.AppendRow(&above, nil, nil)
+				csr.AppendRow(&parts.Above, nil, nil)
 			}
 		}
-	}
-	gather(l.Idx, rowStep, l.Idx)
-	for _, m := range []*csr.Matrix[T]{&u, &above} {
-		for at, v := range m.Idx {
-			m.Idx[at], m.Val[at] = colStep[v], m.Val[at]/f.colScale[v]
+		for _, m := range []*csr.Matrix[T]{&parts.U, &parts.Above} {
+			for at, v := range m.Idx {
+				m.Idx[at], m.Val[at] = colStep[v], m.Val[at]/f.colScale[v]
+			}
+			*m = csr.Transpose(new(csr.Transpose(m))) // which sorts its rows
 		}
-		*m = csr.Transpose(new(csr.Transpose(m))) // which sorts its rows
+	} else {
+		parts.U = f.blockDiagonal()
 	}
 	gather(rows, f.rowOrder, rows)
 	gather(cols, f.colOrder, cols)
-	rowScale := slices.Clone(f.rowScale)
-	scatter(rowScale, f.rowOrder, f.rowScale)
-	return sparselu.Parts[T]{L: csr.Transpose(&l), U: u, Above: above, Rows: rows, Cols: cols, RowScale: rowScale}
+	scatter(parts.RowScale, f.rowOrder, f.rowScale)
+	parts.Rows, parts.Cols = rows, cols
+	return parts
+}
+
+// vectors returns the columns of L or the rows of U, with the diagonal, as rows whose indices are variables.
+func (f *Factors[T]) vectors(upper bool) csr.Matrix[T] {
+	n := len(f.rowOrder)
+	m := csr.Empty[T](n, int(f.size.values)/f.symmetry.triangles()+n)
+	var values []T
+	for _, p := range f.panels {
+		t := p.triangle(upper)
+		for i := range p.width {
+			if values = append(values[:0], 1); upper {
+				values[0] = t.diagonal[i]
+			}
+			values = append(append(values, t.within(i)...), t.beyond(i)...)
+			csr.AppendRow(&m, t.index[i:], values)
+		}
+	}
+	return m
+}
+
+// blockDiagonal returns D.
+func (f *Factors[T]) blockDiagonal() csr.Matrix[T] {
+	d := csr.Empty[T](len(f.rowOrder), len(f.rowOrder))
+	var before T
+	for _, p := range f.panels {
+		for i, below := range p.subdiagonal() {
+			k := int32(d.Rows)
+			csr.AppendRow(&d, []int32{k - 1, k, k + 1}, []T{before, p.diagonal()[i], mirror(f.symmetry, below)})
+			before = below
+		}
+	}
+	return d
 }

@@ -107,7 +107,7 @@ func (f *front[T]) pivotSymmetric(column []T, own, rest float64) {
 	}
 	below, otherBelow := maxAbs(column[2:]), maxAbs(other[1:])
 	second, both := magnitude(other[0])/max(otherBelow, magnitude(column[1])), 0.0
-	inverse, sound := invertPair(column[0], column[1], f.mirror(column[1]), other[0])
+	inverse, sound := invertPair(column[0], column[1], mirror(f.symmetry, column[1]), other[0])
 	if sound {
 		both = 1 / max(magnitude(inverse[0][0])*below+magnitude(inverse[1][0])*otherBelow,
 			magnitude(inverse[0][1])*below+magnitude(inverse[1][1])*otherBelow)

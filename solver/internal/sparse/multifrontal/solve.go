@@ -196,7 +196,7 @@ func (f *Factors[T]) solveSymmetric(c *call.Call, y, buffer []T, transposed bool
 		t, z := p.triangle(false), buffer[:len(p.rows)]
 		gather(z, y, t.index)
 		t.forward(z)
-		p.divideByD(z, conjugates)
+		p.divideByD(z, f.symmetry)
 		scatter(y, t.index, z)
 		if err := c.Spend(t.width * len(z)); err != nil {
 			return err
@@ -217,7 +217,7 @@ func (f *Factors[T]) solveSymmetric(c *call.Call, y, buffer []T, transposed bool
 	return nil
 }
 
-func (p *panel[T]) divideByD(z []T, conjugates bool) {
+func (p *panel[T]) divideByD(z []T, symmetry Symmetry) {
 	diagonal, subdiagonal := p.diagonal(), p.subdiagonal()
 	for i := 0; i < len(diagonal); i++ {
 		below := subdiagonal[i]
@@ -225,11 +225,7 @@ func (p *panel[T]) divideByD(z []T, conjugates bool) {
 			z[i] /= diagonal[i]
 			continue
 		}
-		above := below
-		if conjugates {
-			above = scalar.Conj(below)
-		}
-		inverse, _ := invertPair(diagonal[i], below, above, diagonal[i+1])
+		inverse, _ := invertPair(diagonal[i], below, mirror(symmetry, below), diagonal[i+1])
 		z[i], z[i+1] = inverse[0][0]*z[i]+inverse[0][1]*z[i+1], inverse[1][0]*z[i]+inverse[1][1]*z[i+1]
 		i++
 	}
