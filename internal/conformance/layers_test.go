@@ -36,6 +36,7 @@ var layers = [][]string{
 	{"scan", "reduce", "vector", "bitmap"},
 	{"sort", "compact", "fft", "hashmap"},
 	{"solver/internal/scalar"},
+	{"suffix"},
 	{"solver/internal/call"},
 	{"solver"},
 	{"solver/internal/dense"},
