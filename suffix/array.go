@@ -1,8 +1,8 @@
 // Package suffix has the text algorithms of CUDPP: the suffix array, its longest common
 // prefixes, and the Burrows-Wheeler and move-to-front transforms with their inverses.
 //
-// A text is any bytes, and needs no end marker. Each function takes O(n) work, whatever
-// the text repeats. None runs on a real GPU.
+// A text is any bytes, and needs no end marker. No function is slowed
+// down by what the text repeats. None runs on a real GPU.
 package suffix
 
 import (
@@ -17,7 +17,8 @@ import (
 
 // Array sets dst, which is as long as text, to the starts of all its suffixes, in the order of bytes.Compare.
 //
-// With 32-bit indices it takes scratch memory of about 2 bytes for each of the text, and at
+// The work is O(n), beside a sort of the text's distinct words if they are few. With 32-bit indices it
+// takes scratch memory of about 2 bytes for each of the text, and at
 // most 8. With others it takes 4 more, and from 2 GiB of text on about twice as much.
 func Array[I op.Integer](p policy.Policy, dst []I, text []byte) error {
 	const fn = "suffix.Array"
@@ -71,6 +72,13 @@ type caller struct {
 }
 
 func (c caller) job(n int) policy.Job { return jobs.Builtin[byte](c.name, n) }
+
+// wordJob is the job for n words of an lmsSet.
+func (c caller) wordJob(n int) policy.Job {
+	job := c.job(n)
+	job.TileSize, job.MinPerWorker = max(job.TileSize/16, 1), job.MinPerWorker/64
+	return job
+}
 
 func (c caller) each(n int, f func(lo, hi int)) error {
 	return c.Run(c.job(n), func(t policy.Tile) { f(t.Lo, t.Hi) })

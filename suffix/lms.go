@@ -20,9 +20,7 @@ type lmsSet []lmsWord
 
 // markLMS fills the set, and returns how many LMS suffixes there are.
 func markLMS[S symbol](c caller, set lmsSet, text []S) (count int, err error) {
-	job := c.job(len(set))
-	job.TileSize, job.MinPerWorker = max(job.TileSize/64, 1), job.MinPerWorker/64
-	return policy.Chain(c.Policy, job, 0, func(a, b int) int { return a + b }, func(t policy.Tile, link policy.Link[int]) {
+	return policy.Chain(c.Policy, c.wordJob(len(set)), 0, func(a, b int) int { return a + b }, func(t policy.Tile, link policy.Link[int]) {
 		lo, hi, marked := max(64*t.Lo, 1), min(64*t.Hi, len(text)-1), 0
 		isS := kernel.Bit(risesAfter(text, lo, hi))
 		for w := t.Hi - 1; w >= t.Lo; w-- {

@@ -55,7 +55,7 @@ func sortSuffixes[W index, S symbol](c caller, order []W, text []S, starts []W) 
 		return err
 	}
 	if l.count > 0 {
-		if err := steps(l.sortStretches, l.sortLMS); err != nil {
+		if err := l.sortLMS(); err != nil {
 			return err
 		}
 	}
@@ -114,9 +114,21 @@ func (l *level[W, S]) seedInOrder(firsts []W) error {
 		})
 }
 
-// sortLMS finishes the order of the LMS suffixes. The text of names lies at the end of order.
+// sortLMS leaves the LMS suffixes at the start of order, sorted. Meanwhile the text of names lies at its end.
 func (l *level[W, S]) sortLMS() error {
 	sorted, names := l.order[:l.count], l.order[len(l.order)-l.count:]
+	if raw.SizeOf[S]() == 1 {
+		starts, err := nameByVocabulary(l.caller, names, raw.Slice[byte](l.text), l.lms)
+		if err != nil {
+			return err
+		}
+		if starts != nil {
+			return l.sortByNames(sorted, names, starts)
+		}
+	}
+	if err := l.sortStretches(); err != nil {
+		return err
+	}
 	isNew, job := policy.Borrow[bool](l.Policy, l.count), l.job(l.count)
 	defer isNew.Return()
 	newBefore := make([]int, job.Tiles())
@@ -129,25 +141,28 @@ func (l *level[W, S]) sortLMS() error {
 	starts := policy.Borrow[W](l.Policy, distinct+1)
 	defer starts.Return()
 	starts.Data[distinct] = W(l.count)
+	if err := l.Run(job, func(t policy.Tile) {
+		name, lms := W(newBefore[t.Index]-1), l.lms
+		for i := t.Lo; i < t.Hi; i++ {
+			if isNew.Data[i] {
+				name++
+				starts.Data[name] = W(i)
+			}
+			names[lms.rank(int(sorted[i]))] = name
+		}
+	}); err != nil {
+		return err
+	}
+	return l.sortByNames(sorted, names, starts.Data)
+}
+
+// sortByNames sorts the suffixes of the text of names, and turns each into the LMS suffix that it stands for.
+func (l *level[W, S]) sortByNames(sorted, names, starts []W) error {
 	places := names // once those have been sorted
 	return steps(
+		func() error { return sortSuffixes(l.caller, sorted, names, starts) },
 		func() error {
-			return l.Run(job, func(t policy.Tile) {
-				name, lms := W(newBefore[t.Index]-1), l.lms
-				for i := t.Lo; i < t.Hi; i++ {
-					if isNew.Data[i] {
-						name++
-						starts.Data[name] = W(i)
-					}
-					names[lms.rank(int(sorted[i]))] = name
-				}
-			})
-		},
-		func() error { return sortSuffixes(l.caller, sorted, names, starts.Data) },
-		func() error {
-			job := l.job(len(l.lms))
-			job.MinPerWorker /= 16
-			return l.Run(job, func(t policy.Tile) { l.lms.each(t.Lo, t.Hi, func(rank, at int) { places[rank] = W(at) }) })
+			return l.Run(l.wordJob(len(l.lms)), func(t policy.Tile) { l.lms.each(t.Lo, t.Hi, func(rank, at int) { places[rank] = W(at) }) })
 		},
 		func() error {
 			return l.each(l.count, func(lo, hi int) {

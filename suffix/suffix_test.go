@@ -79,13 +79,13 @@ func TestEveryShortText(t *testing.T) {
 
 func TestAwkwardTexts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	defer func(length int) { longText = length }(longText)
+	defer func(length, stretches int) { longText, stretchesPerSlot = length, stretches }(longText, stretchesPerSlot)
 	for _, tile := range []int{3, 64, 200} {
 		t.Run("", func(t *testing.T) {
 			testkit.ShrinkTiles(t, tile)
 			testkit.MainPolicies(t, func(t *testing.T, p policy.Policy) {
 				for range 16 {
-					longText = []int{0, math.MaxInt32}[random.IntN(2)]
+					longText, stretchesPerSlot = []int{0, math.MaxInt32}[random.IntN(2)], 1+random.IntN(2)*100
 					checkText(t, p, awkwardText(random, random.IntN(8*tile+300)))
 				}
 			})
@@ -139,7 +139,7 @@ func TestBadInputIsNamed(t *testing.T) {
 
 func TestStopsAtEveryLookAtTheContext(t *testing.T) {
 	testkit.ShrinkTiles(t, 64)
-	text := bytes.Repeat([]byte("abracadabra, "), 30)
+	text := append(bytes.Repeat([]byte("abab"), 200), "abracadabra, abracadabra"...)
 	testkit.Interrupt(t, 60, func(p policy.Policy) ([]float64, error) {
 		order, column, back, primary := make([]int32, len(text)), make([]byte, len(text)), make([]byte, len(text)), 0
 		err := steps(
