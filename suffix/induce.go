@@ -10,8 +10,8 @@ import (
 // Induced sorting sweeps the order twice. Going up, each suffix puts the one before it in the text at the head of its
 // bucket, if that is of type L. Going down, it puts one of type S at the tail. An entry's sign bit says that the one before it is of type S.
 //
-// Most of the time goes to reading the text at random. So the workers first read what a block of the order will
-// need, and the caller then places it (Labeit, Shun and Blelloch, 2017).
+// Most of the time goes to reading the text at random. So one worker places a block of the order
+// while the others read what the next will need (Labeit, Shun and Blelloch, 2017).
 
 // A move is a suffix on its way to a bucket. There is none if the bucket is negative.
 type move[W index] struct{ bucket, entry W }
@@ -19,8 +19,9 @@ type move[W index] struct{ bucket, entry W }
 type sweep[W index, S symbol] struct {
 	text         []S
 	order, heads []W
-	down         W // 1 or 0
-	keep         W // the bits that an entry keeps once it has been used
+	down         W         // 1 or 0
+	keep         W         // the bits that an entry keeps once it has been used
+	late         []move[W] // held back by place, with a place in the order for a bucket
 }
 
 // induce sorts from the seeds, for which it lends a copy of the buckets' ends. With onlyLMS, it erases every other suffix.
@@ -28,7 +29,7 @@ func (l *level[W, S]) induce(seed func(ends []W) error, onlyLMS bool) error {
 	heads := policy.Borrow[W](l.Policy, len(l.starts)-1)
 	defer heads.Return()
 	// A longer block has more entries that are written only while it is placed.
-	moves := policy.Borrow[move[W]](l.Policy, min(max(len(l.order)/64, tiling.Size()), 24*tiling.Size(), len(l.order)))
+	moves := policy.Borrow[move[W]](l.Policy, 3*min(max(len(l.order)/128, tiling.Size()), 12*tiling.Size(), len(l.order)))
 	defer moves.Return()
 	setHeads := func(from int) func() error {
 		return func() error {
@@ -41,77 +42,110 @@ func (l *level[W, S]) induce(seed func(ends []W) error, onlyLMS bool) error {
 	}
 	return steps(
 		setHeads(1), func() error { return seed(heads.Data) },
-		setHeads(0), func() error { return s.goUp(l.caller, moves.Data) },
-		setHeads(1), func() error { return s.goDown(l.caller, moves.Data) })
+		setHeads(0), func() error {
+			s.placeLast()
+			return s.run(l.caller, moves.Data)
+		},
+		setHeads(1), func() error {
+			s.down = 1
+			return s.run(l.caller, moves.Data)
+		})
 }
 
 func signBit[W index]() W { return W(-1) << (8*raw.SizeOf[W]() - 1) }
 
-// read works out the moves that some entries call for. It has no branch that depends on the text, so that many reads are in flight.
+const readBatch = 128
+
+// read works out the moves that some entries call for. The loop that misses the cache is short and has no branch, so that many reads are in flight.
 func (s *sweep[W, S]) read(moves []move[W], entries []W) {
-	text, down, keep := s.text, s.down, s.keep
-	moves = moves[:len(entries)]
-	for i, entry := range entries {
-		active := -W(kernel.Bit(entry^-down > 0)) // going down, the entries with a sign
-		at := (entry&^signBit[W]() - 1) & active
-		symbol, earlier := W(text[at]), W(text[at-W(kernel.Bit(at > 0))])
-		followsS := W(kernel.Bit(earlier < symbol+down) & kernel.Bit(at > 0))
-		moves[i] = move[W]{symbol | ^active, at | -followsS&signBit[W]()}
-		entries[i] = entry & (keep | ^active)
+	text, down, keep, sign := s.text, s.down, s.keep, signBit[W]()
+	for lo := 0; lo < len(entries); lo += readBatch {
+		batch := entries[lo:min(lo+readBatch, len(entries))]
+		moves := moves[lo:][:len(batch)]
+		for i, entry := range batch {
+			active := -W(kernel.Bit(entry^-down > 0)) // going down, the entries with a sign
+			moves[i], batch[i] = move[W]{^active, (entry&^sign - 1) & active}, entry&(keep|^active)
+		}
+		for i := range moves {
+			moves[i].bucket |= W(text[moves[i].entry])
+		}
+		for i, m := range moves {
+			earlier := W(text[m.entry-W(kernel.Bit(m.entry > 0))])
+			moves[i].entry |= (earlier - m.bucket - down) & -m.entry & sign
+		}
 	}
 }
 
-func (s *sweep[W, S]) readBlock(c caller, moves []move[W], entries []W) error {
-	job := c.job(len(entries))
-	job.MinPerWorker /= 4
-	return c.Run(job, func(t policy.Tile) { s.read(moves[t.Lo:t.Hi], entries[t.Lo:t.Hi]) })
+// placeLast makes the move of the empty suffix, which is the least of all.
+func (s *sweep[W, S]) placeLast() {
+	var m [1]move[W]
+	s.read(m[:], []W{W(len(s.order))})
+	s.order[s.heads[m[0].bucket]] = m[0].entry
+	s.heads[m[0].bucket]++
 }
 
-func (s *sweep[W, S]) goUp(c caller, moves []move[W]) error {
-	order, heads := s.order, s.heads
-	last, first := [1]W{W(len(order))}, [1]move[W]{} // the empty suffix is the least of all
-	s.read(first[:], last[:])
-	order[heads[first[0].bucket]] = first[0].entry
-	heads[first[0].bucket]++
-	for lo := 0; lo < len(order); lo += len(moves) {
-		block := order[lo:min(lo+len(moves), len(order))]
-		if err := s.readBlock(c, moves, block); err != nil {
+// A block is a stretch of the order, with a move for each entry.
+type block[W index] struct {
+	lo    int
+	moves []move[W]
+}
+
+func (b block[W]) holds(at W) bool { return uint(int(at)-b.lo) < uint(len(b.moves)) }
+
+// run sweeps the order. space has room for the moves of three blocks.
+func (s *sweep[W, S]) run(c caller, space []move[W]) error {
+	var placed, next block[W]
+	size, n := len(space)/3, len(s.order)
+	s.late = space[2*size:][:0]
+	for b := 0; b == 0 || len(placed.moves) > 0; b, placed = b+1, next {
+		next = block[W]{lo: b * size, moves: space[b%2*size:][:max(min(size, n-b*size), 0)]}
+		if s.down == 1 {
+			next.lo = n - next.lo - len(next.moves)
+		}
+		job := c.job(len(next.moves))
+		job.N, job.MinPerWorker = (job.Tiles()+1)*job.TileSize, 2*job.TileSize
+		if err := c.Run(job, func(t policy.Tile) {
+			if t.Index == 0 {
+				s.place(placed, next)
+				return
+			}
+			lo, hi := t.Lo-job.TileSize, min(t.Lo, len(next.moves))
+			s.read(next.moves[lo:hi], s.order[next.lo+lo:next.lo+hi])
+		}); err != nil {
 			return err
 		}
-		for _, m := range moves[:len(block)] {
-			if m.bucket < 0 {
-				continue
-			}
-			to := heads[m.bucket]
-			order[to], heads[m.bucket] = m.entry, to+1
-			if i := int(to) - lo; i < len(block) {
-				s.read(moves[i:], block[i:i+1])
-			}
+		for _, late := range s.late {
+			s.insert(next, late.bucket, late.entry)
 		}
+		s.late = s.late[:0]
 	}
 	return nil
 }
 
-func (s *sweep[W, S]) goDown(c caller, moves []move[W]) error {
-	order, heads := s.order, s.heads
-	s.down = 1
-	for hi := len(order); hi > 0; hi -= len(moves) {
-		lo := max(hi-len(moves), 0)
-		block := order[lo:hi]
-		if err := s.readBlock(c, moves, block); err != nil {
-			return err
+// place makes a block's moves. It holds back those into the next block, which is being read.
+func (s *sweep[W, S]) place(b, next block[W]) {
+	order, heads, moves, down := s.order, s.heads, b.moves, s.down
+	nearLo, nearLen := b.lo-int(down)*len(next.moves), uint(len(moves)+len(next.moves))
+	for i, step := int(down)*(len(moves)-1), 1-2*int(down); uint(i) < uint(len(moves)); i += step {
+		m := moves[i]
+		if m.bucket < 0 {
+			continue
 		}
-		for j := len(block) - 1; j >= 0; j-- {
-			m := moves[j]
-			if m.bucket < 0 {
-				continue
-			}
-			to := heads[m.bucket] - 1
-			order[to], heads[m.bucket] = m.entry, to
-			if i := int(to) - lo; i >= 0 {
-				s.read(moves[i:], block[i:i+1])
-			}
+		to := heads[m.bucket] - down
+		heads[m.bucket] = to + 1 - down
+		switch {
+		case uint(int(to)-nearLo) >= nearLen:
+			order[to] = m.entry
+		case b.holds(to):
+			s.insert(b, to, m.entry)
+		default:
+			s.late = append(s.late, move[W]{to, m.entry})
 		}
 	}
-	return nil
+}
+
+// insert writes an entry into a block that has been read.
+func (s *sweep[W, S]) insert(b block[W], at, entry W) {
+	s.order[at] = entry
+	s.read(b.moves[int(at)-b.lo:], s.order[at:at+1])
 }

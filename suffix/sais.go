@@ -29,18 +29,14 @@ type level[W index, S symbol] struct {
 }
 
 func sortBytes[W index](c caller, order []W, text []byte) error {
-	// The text is read at random, which is faster from scratch memory's huge pages.
-	own, starts := policy.Borrow[byte](c.Policy, len(text)), make([]W, 257)
-	defer own.Return()
-	return steps(
-		func() error { return c.each(len(text), func(lo, hi int) { copy(own.Data[lo:hi], text[lo:hi]) }) },
-		func() error { return reduce.Bincount(c.Policy, starts[1:], own.Data) },
-		func() error {
-			for b := range 256 {
-				starts[b+1] += starts[b]
-			}
-			return sortSuffixes(c, order, own.Data, starts)
-		})
+	starts := make([]W, 257)
+	if err := reduce.Bincount(c.Policy, starts[1:], text); err != nil {
+		return err
+	}
+	for b := range 256 {
+		starts[b+1] += starts[b]
+	}
+	return sortSuffixes(c, order, text, starts)
 }
 
 func sortSuffixes[W index, S symbol](c caller, order []W, text []S, starts []W) (err error) {
