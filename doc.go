@@ -9,9 +9,11 @@
 //
 //   - [github.com/godpp/godpp/vector]: for-each, transform, fill, gather, scatter, and memory on a device
 //   - [github.com/godpp/godpp/scan]: running results, plain, segmented and by key
-//   - [github.com/godpp/godpp/reduce]: sums, extremes, reduction by key and by segment, histograms
+//   - [github.com/godpp/godpp/reduce]: sums, extremes, reduction by key and by segment, grouping, histograms
 //   - [github.com/godpp/godpp/compact]: filter, split, expand, unique
 //   - [github.com/godpp/godpp/sort]: sorts, selection, merges, searches, set operations
+//   - [github.com/godpp/godpp/hashmap]: hash tables in bulk, and joins of unsorted keys
+//   - [github.com/godpp/godpp/bitmap]: making, combining and counting bitmaps
 //   - [github.com/godpp/godpp/solver/dense]: products, factorizations, SVD and eigenvalues
 //   - [github.com/godpp/godpp/solver/blas]: those products as a BLAS for gonum
 //   - [github.com/godpp/godpp/solver/lapack]: those factorizations as a LAPACK for gonum
@@ -23,6 +25,7 @@
 //
 //   - [github.com/godpp/godpp/policy]: who runs a call, and the schedules for writing your own algorithm
 //   - [github.com/godpp/godpp/op]: associative operators
+//   - [github.com/godpp/godpp/column]: bitmaps and packed strings in Arrow's layout
 //   - [github.com/godpp/godpp/device]: a virtual GPU of goroutines
 //   - [github.com/godpp/godpp/cuda]: a real GPU
 //   - [github.com/godpp/godpp/cmd/godppgen]: compiles your own functions into the algorithms

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/godpp/godpp/bitmap"
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/testkit"
@@ -305,6 +306,13 @@ func (d *data) callbackCalls() map[string]callWithHook {
 		"reduce.ByKeyFunc": func(p policy.Policy, h func()) error {
 			return d.keepBoth(reduce.ByKeyFunc(p, nil, nil, d.keys, d.src, equal(h), sum))
 		},
+		"reduce.ByIndex": func(p policy.Policy, h func()) error {
+			return reduce.ByIndex(p, d.bins, d.src, d.ones, op.Func(0, add(h)))
+		},
+		"reduce.Masked": func(p policy.Policy, h func()) error {
+			return d.keep(reduce.Masked(p, d.src, d.dense(), op.Func(0, add(h))))
+		},
+		"bitmap.If": func(p policy.Policy, h func()) error { return bitmap.If(p, d.bits(d.dst, 5), d.src, odd(h)) },
 		"reduce.GroupBy": func(p policy.Policy, h func()) error {
 			return d.keepBoth(reduce.GroupBy(p, nil, nil, d.ones, d.src, op.Func(0, add(h))))
 		},
@@ -389,6 +397,7 @@ func (d *data) everyCall(hook func()) map[string]call {
 	calls := d.builtinCalls()
 	calls["sort.MergeSortPairs"] = func(p policy.Policy) error { return sort.MergeSortPairs(p, d.unsorted(), d.more) }
 	maps.Copy(calls, d.composedCalls())
+	maps.Copy(calls, d.tableCalls())
 	for name, call := range d.callbackCalls() {
 		if calls[name] == nil {
 			calls[name] = func(p policy.Policy) error { return call(p, hook) }

@@ -62,9 +62,10 @@ func TestNothingTakesMuchMoreThanOneCopy(t *testing.T) {
 			continue // slow, and no different
 		case name == "sort.MergeSortPairs":
 			columns = 4
-		case strings.HasPrefix(name, "sort.By"), strings.HasPrefix(name, "sort.Indices"):
+		case strings.HasPrefix(name, "sort.By"), strings.HasPrefix(name, "sort.Indices"), name == "reduce.Distinct":
 			columns = 3
-		case strings.Contains(name, "Pairs"), name == "reduce.GroupBy", name == "compact.Generate":
+		case strings.Contains(name, "Pairs"), name == "reduce.GroupBy", name == "compact.Generate",
+			name == "reduce.DictionaryEncode", strings.HasPrefix(name, "hashmap.LookupAll"), strings.HasPrefix(name, "hashmap.") && strings.Contains(name, "Join"):
 			columns = 2
 		}
 		var held policy.Scratch

@@ -22,8 +22,8 @@ type Keys interface {
 // Digested is Keys whose codes may be digests.
 type Digested interface {
 	Keys
-	// Confirm reports whether each row lo+i has the key of rows[i], given that it has the same code.
-	Confirm(f *Format, lo int, rows []int) bool
+	// Confirm reports whether each of rows has the key of the same one of firsts.
+	Confirm(rows, firsts []int) bool
 	// Enumerate gives the keys of the rows [lo, hi) numbers in f, which then take the place
 	// of digests. It is slow, but tells apart what no seed can, such as any(1) and any(uint(1)).
 	Enumerate(f *Format, lo, hi int)
@@ -32,6 +32,8 @@ type Digested interface {
 // A Format is what columns must share for their codes to be compared.
 type Format struct {
 	Width int
+	// Digests, if it is not nil, gets a bit for each row whose code is a digest.
+	Digests []atomic.Uint64
 
 	seed     maphash.Seed
 	numbers  any    // a map from keys, after Enumerate
@@ -50,9 +52,29 @@ func (f *Format) ForQueries() *Format {
 // HasDigests reports whether any code so far has been a digest.
 func (f *Format) HasDigests() bool { return f.digested.Load() }
 
-func (f *Format) noteDigest() {
-	if !f.digested.Load() { // a store would take the line from the other workers
+// inOrder has every place of a batch.
+var inOrder = func() (places [Batch]int32) {
+	for i := range places {
+		places[i] = int32(i)
+	}
+	return places
+}()
+
+// noteDigests records that the rows at some rising places from lo have digests.
+func (f *Format) noteDigests(lo int, places []int32) {
+	if len(places) > 0 && !f.digested.Load() { // a store would take the line from the other workers
 		f.digested.Store(true)
+	}
+	if f.Digests == nil {
+		return
+	}
+	var ones uint64
+	for i, place := range places {
+		row := lo + int(place)
+		if ones |= 1 << (row & 63); i+1 == len(places) || (lo+int(places[i+1]))>>6 != row>>6 {
+			f.Digests[row>>6].Or(ones)
+			ones = 0
+		}
 	}
 }
 
@@ -144,7 +166,7 @@ func (k otherKeys[K]) Len() int   { return len(k) }
 func (k otherKeys[K]) Width() int { return 16 }
 
 func (k otherKeys[K]) Encode(f *Format, buffer []byte, lo, hi int) []byte {
-	f.noteDigest()
+	f.noteDigests(lo, inOrder[:hi-lo])
 	codes := raw.Slice[Code16](buffer)[:hi-lo]
 	for i, key := range k[lo:hi] {
 		if key == key { //nolint:staticcheck // a key with a NaN in it is not itself
@@ -156,9 +178,9 @@ func (k otherKeys[K]) Encode(f *Format, buffer []byte, lo, hi int) []byte {
 	return raw.Slice[byte](codes)
 }
 
-func (k otherKeys[K]) Confirm(_ *Format, lo int, rows []int) bool {
+func (k otherKeys[K]) Confirm(rows, firsts []int) bool {
 	for i, row := range rows {
-		if row != lo+i && k[row] != k[lo+i] {
+		if row != firsts[i] && k[row] != k[firsts[i]] {
 			return false
 		}
 	}

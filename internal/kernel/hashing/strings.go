@@ -20,7 +20,6 @@ type stringColumn interface {
 	Len() int
 	at(row int) string
 	encode(f *Format, codes []byte, lo, hi int)
-	confirm(f *Format, lo int, rows []int) bool
 }
 
 type stringKeys struct{ stringColumn }
@@ -43,7 +42,14 @@ func (k stringKeys) Encode(f *Format, buffer []byte, lo, hi int) []byte {
 	return codes
 }
 
-func (k stringKeys) Confirm(f *Format, lo int, rows []int) bool { return k.confirm(f, lo, rows) }
+func (k stringKeys) Confirm(rows, firsts []int) bool {
+	for i, row := range rows {
+		if k.at(row) != k.at(firsts[i]) {
+			return false
+		}
+	}
+	return true
+}
 
 func (k stringKeys) Enumerate(f *Format, lo, hi int) {
 	for row := lo; row < hi; row++ {
@@ -55,17 +61,10 @@ func (k stringKeys) Enumerate(f *Format, lo, hi int) {
 
 type stringSlice []string
 
-func (s stringSlice) Len() int                                   { return len(s) }
-func (s stringSlice) at(row int) string                          { return s[row] }
-func (s stringSlice) encode(f *Format, codes []byte, lo, hi int) { encodeStrings(f, codes, s[lo:hi]) }
-
-func (s stringSlice) confirm(f *Format, lo int, rows []int) bool {
-	for i, key := range s[lo:][:len(rows)] {
-		if len(key) >= f.Width && key != s[rows[i]] {
-			return false
-		}
-	}
-	return true
+func (s stringSlice) Len() int          { return len(s) }
+func (s stringSlice) at(row int) string { return s[row] }
+func (s stringSlice) encode(f *Format, codes []byte, lo, hi int) {
+	encodeStrings(f, codes, s[lo:hi], lo)
 }
 
 type packedStrings[O column.Offset] column.Strings[O]
@@ -82,32 +81,24 @@ func (s packedStrings[O]) encode(f *Format, codes []byte, lo, hi int) {
 	for i, end := range s.Offsets[lo+1 : hi+1] {
 		keys[i], start = text[start:end], end
 	}
-	encodeStrings(f, codes, keys[:hi-lo])
+	encodeStrings(f, codes, keys[:hi-lo], lo)
 }
 
-func (s packedStrings[O]) confirm(f *Format, lo int, rows []int) bool {
-	text := s.text()
-	for i, row := range rows {
-		if key := text[s.Offsets[lo+i]:s.Offsets[lo+i+1]]; len(key) >= f.Width && key != text[s.Offsets[row]:s.Offsets[row+1]] {
-			return false
-		}
-	}
-	return true
-}
-
-func encodeStrings(f *Format, codes []byte, keys []string) {
-	width := f.Width
+// encodeStrings encodes the keys of the rows from lo on.
+func encodeStrings(f *Format, codes []byte, keys []string, lo int) {
 	var left [Batch]int32
+	width, digests := f.Width, 0
 	n, done := encodeVectors(width, codes[:len(keys)*width], keys, left[:len(keys)])
 	if !done {
 		kernel.Warm(keys)
-		for i, key := range keys {
-			encodeString(f, codes[i*width:][:width], key)
-		}
+		n = copy(left[:len(keys)], inOrder[:])
 	}
 	for _, i := range left[:n] {
 		encodeString(f, codes[int(i)*width:][:width], keys[i])
+		left[digests] = i
+		digests += kernel.Bit(len(keys[i]) >= width)
 	}
+	f.noteDigests(lo, left[:digests])
 }
 
 func encodeString(f *Format, code []byte, key string) {
@@ -116,7 +107,6 @@ func encodeString(f *Format, code []byte, key string) {
 		code[len(code)-1] = byte(len(key))
 		return
 	}
-	f.noteDigest()
 	binary.LittleEndian.PutUint64(code, digest(f, key))
 	code[len(code)-1] = digestTag
 }

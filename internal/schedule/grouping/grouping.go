@@ -10,6 +10,7 @@ package grouping
 import (
 	"errors"
 	"math"
+	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
@@ -88,7 +89,11 @@ func number(p policy.Policy, fn string, ids idColumn, all hashing.Keys, firsts F
 		return n.format, n.byCode()
 	}
 	var list List
-	n.firsts = &list
+	digests := policy.Borrow[atomic.Uint64](p, all.Len()/64+1)
+	defer digests.Return()
+	clear(digests.Data)
+	n.firsts, n.format.Digests = &list, digests.Data
+	defer func() { n.format.Digests = nil }()
 	err = n.byCode()
 	if err == nil && n.format.HasDigests() {
 		err = n.confirm(keys, list.Rows)
@@ -132,12 +137,13 @@ func numberCodes[C hashing.Code, N int32 | int64](n *numbering) error {
 	return numberMany[C, N](n, s.heavy)
 }
 
-// confirm compares each key with the first of its group.
+// confirm compares each key that has a digest with the first of its group.
 func (n *numbering) confirm(keys hashing.Digested, firstRows []int) error {
 	return jobs.Try(n.policy, n.tiles(), func(lo, hi int) error {
-		rows := policy.Borrow[int](n.policy, hi-lo)
-		defer rows.Return()
-		if n.ids.lookUp(rows.Data, lo, firstRows); !keys.Confirm(n.format, lo, rows.Data) {
+		loan := policy.Borrow[int](n.policy, 2*(hi-lo))
+		defer loan.Return()
+		rows, firsts := placeSet(n.format.Digests).list(loan.Data[:0], lo, hi), loan.Data[hi-lo:]
+		if n.ids.lookUp(firsts, rows, firstRows); !keys.Confirm(rows, firsts) {
 			return errCollision
 		}
 		return nil

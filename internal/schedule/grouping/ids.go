@@ -16,8 +16,8 @@ type idColumn interface {
 	storeInts(lo int, ids []int)
 	// renumber replaces each id of the rows [lo, hi) by to[id].
 	renumber(lo, hi int, to []int32)
-	// lookUp sets dst to byGroup[id] for the rows from lo on.
-	lookUp(dst []int, lo int, byGroup []int)
+	// lookUp sets dst to byGroup[id] for the given rows.
+	lookUp(dst, rows, byGroup []int)
 }
 
 type idSlice[I op.Integer] []I
@@ -43,9 +43,9 @@ func (s idSlice[I]) renumber(lo, hi int, to []int32) {
 	}
 }
 
-func (s idSlice[I]) lookUp(dst []int, lo int, byGroup []int) {
-	for i, id := range s[lo:][:len(dst)] {
-		dst[i] = byGroup[id]
+func (s idSlice[I]) lookUp(dst, rows, byGroup []int) {
+	for i, row := range rows {
+		dst[i] = byGroup[s[row]]
 	}
 }
 

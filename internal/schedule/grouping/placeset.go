@@ -29,6 +29,16 @@ func (s placeSet) next(i int) int {
 	return i + bits.TrailingZeros64(s[i>>6].Load()>>(i&63))
 }
 
+// list appends those of [lo, hi) that are in the set.
+func (s placeSet) list(dst []int, lo, hi int) []int {
+	for ; lo < hi; lo = lo&^63 + 64 {
+		for ones := s[lo>>6].Load() >> (lo & 63); ones != 0 && lo+bits.TrailingZeros64(ones) < hi; ones &= ones - 1 {
+			dst = append(dst, lo+bits.TrailingZeros64(ones))
+		}
+	}
+	return dst
+}
+
 // filter keeps the places that are in the set, and returns their number. The places are those
 // of the rows from first on, and it lists the rows of the kept ones too.
 func (s placeSet) filter(places, rows []int, first int) (n int) {
