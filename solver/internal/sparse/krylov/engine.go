@@ -62,6 +62,9 @@ type engine[T Number] struct {
 	cols     []T
 	operand  []T     // room for that product
 	relative float64 // turns a norm on the cycle's scale into a Residual
+
+	// commit, if not nil, brings x up to date, for a cycle that puts that off.
+	commit func()
 }
 
 // run sets up an engine for p, and calls solve unless the solution is zero.
@@ -116,6 +119,12 @@ func (e *engine[T]) advance(alpha complex128, d []T) {
 		d = e.operand
 	}
 	e.update(e.X, 1, alpha*complex(e.unit, 0), d)
+}
+
+func (e *engine[T]) bringUpToDate() {
+	if e.commit != nil {
+		e.commit()
+	}
 }
 
 // vector returns one in the space, with unspecified contents.

@@ -1,20 +1,18 @@
 package krylov
 
 import (
-	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
 
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // GMRES solves any square system by the restarted method of Saad and Schultz (1986), preconditioned on the right.
 func GMRES[T Number](c *call.Call, p Problem[T], restart int) (State, error) {
 	return solveSystem(c, p, general, func(k *system[T]) func() {
 		g := &arnoldi[T]{system: k, basis: [][]T{k.r}, sum: k.work(), buffer: k.work(), restart: min(restart, len(p.B))}
-		k.restarts, k.watch.commit = true, g.commit
+		k.restarts, k.commit = true, g.moveX
 		return g.cycle
 	})
 }
@@ -67,18 +65,11 @@ func (g *arnoldi[T]) cycle() {
 		g.triangle, rotations = append(g.triangle, column), append(rotations, r)
 		going = g.step(cmplx.Abs(g.target[j+1]))
 	}
-	if !scalar.IsFinite(g.state.Residual) {
-		return
-	}
-	stopped := g.err // by the callback, perhaps, which is no reason to lose the cycle's work
-	g.err = nil
-	g.commit()
-	g.err = cmp.Or(stopped, g.err)
 }
 
-// commit moves x to the best point in the span of the basis. A later rotation
+// moveX moves x to the best point in the span of the basis. A later rotation
 // leaves the earlier elements of the target alone, so only the new ones count.
-func (g *arnoldi[T]) commit() {
+func (g *arnoldi[T]) moveX() {
 	if g.committed == len(g.triangle) {
 		return
 	}

@@ -82,15 +82,15 @@ func (s *scaling[T]) measure(normB, tolerance float64, excused func(i int) bool)
 	return math.Sqrt(scaledR) / scaledB, math.Sqrt(plain)
 }
 
-// judgeByRows reports whether the true residual in k.r is small enough, both as it is and with each
-// row divided by its size. It also returns by what factor another cycle should reduce the scaled one.
-func (k *system[T]) judgeByRows() (converged bool, reduction float64) {
+// judgeByRows reports whether the true residual r, of the given norm, is small enough, both as it is and
+// with each row divided by its size. It also returns by what factor another cycle should reduce the scaled one.
+func (k *system[T]) judgeByRows(r []T, norm float64) (converged bool, reduction float64) {
 	s := k.scaling
-	k.inspect(s, k.r)
+	k.inspect(s, r)
 	scaled, plain := s.measure(k.normB, k.Tolerance, s.exact)
 	const loosest = 1.0 / 64 // rounding leaves more than this only if A is as good as singular
 	worst := max(scaled, plain)
-	if worst <= k.Tolerance || plain == 0 && k.state.Residual <= k.Tolerance && scaled <= loosest && s.all(s.exact) {
+	if worst <= k.Tolerance || plain == 0 && norm <= k.Tolerance*k.normB && scaled <= loosest && s.all(s.exact) {
 		s.done = s.exact
 		return true, 1
 	}

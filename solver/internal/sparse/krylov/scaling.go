@@ -1,9 +1,12 @@
 package krylov
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -45,7 +48,9 @@ func (k *system[T]) findScaling(kind structure) *scaling[T] {
 	var rows, cols []float64
 	switch {
 	case k.Matrix == nil:
-		rows = k.probeScaling(kind != general)
+		if rows = k.probeScaling(kind != general); rows != nil && kind == general {
+			cols = k.probeColumns(rows)
+		}
 	case kind == general:
 		rows, cols = k.equilibrate()
 	case kind == definite:
@@ -59,7 +64,7 @@ func (k *system[T]) findScaling(kind structure) *scaling[T] {
 	if rows == nil && cols == nil || k.err != nil {
 		return nil
 	}
-	return k.newScaling(rows, cols, k.Matrix != nil || kind != general)
+	return k.newScaling(rows, cols, k.Matrix != nil || cols != nil)
 }
 
 // staysUnscaled reports whether the next cycle should do without s, given the Residual before the last.
@@ -205,7 +210,7 @@ func (e *engine[T]) probeScaling(symmetric bool) []float64 {
 		return nil
 	}
 	if !symmetric {
-		return accuracy.Reciprocals(sizes)
+		return groupedReciprocals(sizes)
 	}
 	scales := ones(len(sizes))
 	for range maxRounds {
@@ -216,6 +221,66 @@ func (e *engine[T]) probeScaling(symmetric bool) []float64 {
 		multiplyEach(sizes, scales)
 	}
 	return scales
+}
+
+// groupedReciprocals returns powers of two that bring the sizes near 1. Sizes from probes are rough, and a
+// scale that followed their noise would slow the method, so all that are near a common size share its scale.
+func groupedReciprocals(sizes []float64) []float64 {
+	const reach = 2
+	scales, counts, centres := accuracy.Reciprocals(sizes), map[int]int{}, map[int]int{}
+	for _, scale := range scales {
+		counts[math.Ilogb(scale)]++
+	}
+	commonestFirst := func(a, b int) int { return cmp.Or(counts[b]-counts[a], a-b) }
+	for _, centre := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+		if _, taken := centres[centre]; taken {
+			continue
+		}
+		for exponent := centre - reach; exponent <= centre+reach; exponent++ {
+			if _, taken := centres[exponent]; !taken {
+				centres[exponent] = centre
+			}
+		}
+	}
+	for i, scale := range scales {
+		scales[i] = math.Ldexp(1, centres[math.Ilogb(scale)])
+	}
+	return scales
+}
+
+// probeColumns looks for small columns in an operator whose rows have been scaled, and returns nil if
+// it finds none. One product gives the mean size of a group of columns, and the groups are those of rows
+// of like size: at a saddle point, a constraint's row is small where its multiplier's column is.
+func (e *engine[T]) probeColumns(rows []float64) []float64 {
+	const maxGroups, negligible = 16, 1.0 / 4
+	groupOf := func(j int) int { return math.Ilogb(rows[j]) }
+	counts := map[int]int{}
+	for j := range rows {
+		if counts[groupOf(j)]++; len(counts) > maxGroups {
+			return nil
+		}
+	}
+	cols, sizes, scales := make([]float64, len(rows)), e.floats.borrow(len(rows)), map[int]float64{}
+	for _, group := range slices.Sorted(maps.Keys(counts)) {
+		for j := range cols {
+			if cols[j] = 0; groupOf(j) == group {
+				cols[j] = 1
+			}
+		}
+		e.probe(sizes, e.A, cols, len(cols), termProbes, nil)
+		multiplyEach(sizes, rows)
+		scales[group] = 1
+		if size := micro.Norm(sizes) / math.Sqrt(float64(counts[group])); size < negligible {
+			scales[group] = scalar.UnitScale(size)
+		}
+	}
+	for j := range cols {
+		cols[j] = scales[groupOf(j)]
+	}
+	if _, greatest := accuracy.Range(cols); greatest == 1 {
+		return nil
+	}
+	return cols
 }
 
 func multiplyEach(v, factors []float64) {

@@ -73,6 +73,9 @@ func (k *system[T]) solveForNoise(noise []T, limit []float64, cycle func()) erro
 			return k.fail(solver.ErrNoConvergence, "the rounding errors of its heaviest rows may decide the solution")
 		}
 		before = k.state.Count
+		if k.correction != nil {
+			k.startCorrection()
+		}
 		k.reduce(cycle, k.scaleResidual(), cycleReduction[T](goal/left))
 	}
 }

@@ -1,6 +1,7 @@
 package krylov
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/godpp/godpp/solver"
@@ -26,6 +27,10 @@ type system[T Number] struct {
 	restarts          bool        // whether the method minimizes the residual in short cycles
 	r                 []T         // the residual, from which a cycle starts
 	goal              float64     // the norm of r at which the cycle may end
+
+	// A later cycle sums its steps apart from x, where each would be rounded to x's own precision.
+	start, correction []T
+	trueResidual      []T // for a look in the middle of a cycle
 }
 
 // solveSystem runs cycles of a method until the true residual is small enough.
@@ -57,7 +62,7 @@ func (k *system[T]) solve(s *scaling[T], cycle func()) error {
 			if converged {
 				measure = ", which some rows miss by their own scale"
 			}
-			converged, reduction = k.judgeByRows()
+			converged, reduction = k.judgeByRows(k.r, norm)
 			if !converged || k.watch.open && !stuck {
 				norm = k.scaleResidual()
 			}
@@ -74,6 +79,9 @@ func (k *system[T]) solve(s *scaling[T], cycle func()) error {
 			return k.fail(solver.ErrNoConvergence, "the residual is %.1e after %d iterations, and the tolerance %.1e%s",
 				k.state.Residual, k.state.Count, k.Tolerance, measure)
 		}
+		if k.state.Count > 0 {
+			k.startCorrection()
+		}
 		before = k.state.Count
 		k.reduce(cycle, norm, reduction)
 	}
@@ -87,6 +95,37 @@ func (k *system[T]) reduce(cycle func(), norm, reduction float64) {
 	k.unit, k.relative, k.goal = 1/scale, k.state.Residual/start, reduction*start
 	k.startWatching(1 / reduction)
 	cycle()
+	if scalar.IsFinite(k.state.Residual) {
+		stopped := k.err // by the callback, perhaps, which is no reason to lose the cycle's work
+		k.err = nil
+		k.bringUpToDate()
+		k.err = cmp.Or(stopped, k.err)
+	}
+}
+
+// startCorrection has the next cycle sum its steps apart from x. A method that restarts does so anyway.
+func (k *system[T]) startCorrection() {
+	if k.restarts {
+		return
+	}
+	if k.correction == nil {
+		k.start, k.correction = k.work(), k.work()
+	}
+	k.copy(k.start, k.X)
+	k.clear(k.correction)
+	k.commit = func() {
+		k.copy(k.X, k.start)
+		k.engine.advance(1, k.correction)
+	}
+}
+
+// advance adds alpha·d to the solution, or to its correction.
+func (k *system[T]) advance(alpha complex128, d []T) {
+	if k.correction == nil {
+		k.engine.advance(alpha, d)
+	} else {
+		k.update(k.correction, 1, alpha, d)
+	}
 }
 
 // unitScale returns the power of two that brings a positive size into [1, 2), or as near as a T and its reciprocal can.
@@ -100,7 +139,32 @@ func inRange[T Number](scale float64) float64 {
 func (k *system[T]) step(norm float64) bool {
 	const longSums = 64 // how much more rounding can leave when a method ends at one stroke
 	exhausted := norm <= rowRounding[T]() || !k.watch.open && norm <= min(k.goal, longSums*rowRounding[T]())
-	return k.count(norm) && k.pursue(norm/k.goal, exhausted) && k.err == nil && k.state.Count < k.MaxIterations
+	if k.Callback != nil && !k.restarts {
+		k.bringUpToDate()
+	}
+	return k.count(norm) && (k.pursue(norm/k.goal, exhausted) || !exhausted && k.lowerGoal(norm)) &&
+		k.err == nil && k.state.Count < k.MaxIterations
+}
+
+// lowerGoal reports whether a cycle that has reached its goal should go on, because some rows need more
+// and the given estimate of the residual is still true. A new cycle would forget all that this one has learned of A.
+func (k *system[T]) lowerGoal(norm float64) bool {
+	if k.scaling == nil || k.restarts || k.watch.off {
+		return false
+	}
+	if k.trueResidual == nil {
+		k.trueResidual = k.work()
+	}
+	r := k.trueResidual
+	k.bringUpToDate()
+	k.apply(k.A, r, k.X)
+	converged, reduction := k.judgeByRows(r, k.updateNorm(r, -1, 1, k.B))
+	if k.mulEach(r, r, k.rows); converged || !(k.norm(r) <= 2*norm*k.unit) {
+		return false
+	}
+	k.goal = reduction * norm
+	k.startWatching(1 / reduction)
+	return true
 }
 
 // work returns a vector for a method's own use.

@@ -21,7 +21,6 @@ type watch[T Number] struct {
 	movement float64 // how far it moved in the last one, beside its own size
 	snapshot []T     // x at the start of the window
 	units    []T     // if not nil, what x is multiplied by to be measured
-	commit   func()  // if not nil, brings x up to date
 }
 
 const (
@@ -72,9 +71,7 @@ func (e *engine[T]) openWindow(goal float64) {
 	if w.snapshot == nil {
 		w.snapshot = e.vector(len(e.X))
 	}
-	if w.commit != nil {
-		w.commit()
-	}
+	e.bringUpToDate()
 	e.copy(w.snapshot, e.X)
 	if w.open, w.goal = true, min(goal, 1); goal == 0 {
 		w.excess, w.goal = windowFall, 1
@@ -85,9 +82,7 @@ func (e *engine[T]) openWindow(goal float64) {
 // Those may be arbitrary, so they can prolong a solve but cannot fail it.
 func (e *engine[T]) measureMovement() (plain float64) {
 	w := &e.watch
-	if w.commit != nil {
-		w.commit()
-	}
+	e.bringUpToDate()
 	plain = ratio(e.updateNorm(w.snapshot, -1, 1, e.X), e.norm(e.X))
 	if w.movement = plain; w.units != nil {
 		e.mulEach(w.snapshot, w.snapshot, w.units)
