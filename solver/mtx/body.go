@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -12,7 +13,7 @@ import (
 const pieceBytes = 1 << 16
 
 // A piece is a run of whole lines, and their entries.
-type piece[T sparse.Float] struct {
+type piece[T sparse.Number] struct {
 	batch[T]
 	text  []byte
 	lines int
@@ -22,7 +23,7 @@ type piece[T sparse.Float] struct {
 }
 
 // A body parses the lines after the size line, and checks them against the header.
-type body[T sparse.Float] struct {
+type body[T sparse.Number] struct {
 	header
 	store        store[T]
 	line         int // the last that was read
@@ -85,17 +86,21 @@ func (b *body[T]) accept(c *piece[T]) error {
 	b.line += c.lines
 	b.count += int64(len(c.entries))
 	if b.array {
-		b.placeValues(c)
+		return b.placeValues(c)
 	}
 	return nil
 }
 
 // placeValues gives an array's values their positions, and drops the zeros.
-func (b *body[T]) placeValues(c *piece[T]) {
-	kept := c.entries[:0]
-	for _, e := range c.entries {
+func (b *body[T]) placeValues(c *piece[T]) error {
+	kept, first := c.entries[:0], b.line-c.lines
+	for k, e := range c.entries {
 		if b.row = max(b.row, b.symmetry.firstRow(b.col)); e.value != 0 {
 			kept = append(kept, entry[T]{int32(b.row), int32(b.col), e.value})
+		}
+		if b.symmetry == Hermitian && b.row == b.col && scalar.Imag(e.value) != 0 {
+			c.parse(&b.header, int64(k)) // again, to find the line
+			return &ParseError{Line: first + c.lines, Err: notRealDiagonal(e.value)}
 		}
 		if b.row++; b.row == b.rows {
 			b.row, b.col = 0, b.col+1
@@ -103,6 +108,11 @@ func (b *body[T]) placeValues(c *piece[T]) {
 	}
 	c.entries = kept
 	c.countStored(b.symmetry)
+	return nil
+}
+
+func notRealDiagonal[T sparse.Number](v T) error {
+	return fmt.Errorf("the diagonal of a hermitian matrix is real, but this entry is %v", v)
 }
 
 func (c *piece[T]) countStored(symmetry Symmetry) {
@@ -141,13 +151,15 @@ func (c *piece[T]) parse(h *header, room int64) {
 			c.above = lines
 		case h.symmetry == SkewSymmetric && !h.array && e.row == e.col && e.value != 0:
 			err = fmt.Errorf("the diagonal of a skew-symmetric matrix is zero, but this entry is %v", e.value)
+		case h.symmetry == Hermitian && !h.array && e.row == e.col && scalar.Imag(e.value) != 0:
+			err = notRealDiagonal(e.value)
 		}
 	}
 	c.entries, c.lines, c.err = entries, lines, err
 	c.countStored(h.symmetry)
 }
 
-func parseEntry[T sparse.Float](h *header, text []byte, at int) (e entry[T], end int, err error) {
+func parseEntry[T sparse.Number](h *header, text []byte, at int) (e entry[T], end int, err error) {
 	if !h.array {
 		if e.row, at, err = parseIndex(text, at, "row", h.rows); err != nil {
 			return e, 0, err
@@ -159,9 +171,16 @@ func parseEntry[T sparse.Float](h *header, text []byte, at int) (e entry[T], end
 		}
 	}
 	if e.value = 1; !h.pattern {
-		if e.value, at, err = parseValue[T](text, skipBlanks(text, at)); err != nil {
+		var re, im float64
+		if re, at, err = parseValue(text, skipBlanks(text, at), partBits[T]()); err != nil {
 			return e, 0, err
 		}
+		if scalar.IsComplex[T]() && h.complex {
+			if im, at, err = parseValue(text, skipBlanks(text, at), partBits[T]()); err != nil {
+				return e, 0, fmt.Errorf("in the imaginary part, %w", err)
+			}
+		}
+		e.value = scalar.FromParts[T](re, im)
 	}
 	if at = skipBlanks(text, at); at < len(text) && !endsEntry(text[at]) {
 		return e, 0, fmt.Errorf("the entry is complete, but the line goes on with %s", quote(string(wordAt(text, at))))

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/scalar"
+	"github.com/godpp/godpp/solver/sparse"
 )
 
 // A Symmetry says which entries a file stores.
@@ -20,6 +22,7 @@ const (
 	General       Symmetry = iota // every entry
 	Symmetric                     // one triangle; the other is its mirror image
 	SkewSymmetric                 // one triangle without the diagonal; the other is its negated mirror image
+	Hermitian                     // one triangle; the other is its conjugate mirror image
 )
 
 // String returns the symmetry's name in a file's banner.
@@ -31,6 +34,8 @@ func (s Symmetry) String() string {
 		return "symmetric"
 	case SkewSymmetric:
 		return "skew-symmetric"
+	case Hermitian:
+		return "hermitian"
 	}
 	return fmt.Sprintf("Symmetry(%d)", int(s))
 }
@@ -38,7 +43,7 @@ func (s Symmetry) String() string {
 // firstRow returns the row at which an array file starts column j.
 func (s Symmetry) firstRow(j int) int {
 	switch s {
-	case Symmetric:
+	case Symmetric, Hermitian:
 		return j
 	case SkewSymmetric:
 		return j + 1
@@ -46,19 +51,30 @@ func (s Symmetry) firstRow(j int) int {
 	return 0
 }
 
+// mirror returns the entry across the diagonal from v.
+func mirror[T sparse.Number](s Symmetry, v T) T {
+	switch s {
+	case SkewSymmetric:
+		return -v
+	case Hermitian:
+		return scalar.Conj(v)
+	}
+	return v
+}
+
 // A header is what a file says before its entries.
 type header struct {
-	vector, array, pattern bool
-	symmetry               Symmetry
-	rows, cols             int
-	entries                int64 // as declared, and so not to be trusted
-	lines                  int   // up to and with the size line
+	vector, array, pattern, complex bool
+	symmetry                        Symmetry
+	rows, cols                      int
+	entries                         int64 // as declared, and so not to be trusted
+	lines                           int   // up to and with the size line
 }
 
 const bannerForm = `"%%MatrixMarket matrix coordinate real general"`
 
 // readHeader reads through the size line, and returns the rest of that block.
-func readHeader(p policy.Policy, src *source, maxDim int) (h header, text []byte, err error) {
+func readHeader(p policy.Policy, src *source, maxDim int, allowComplex bool) (h header, text []byte, err error) {
 	sawBanner := false
 	for {
 		if h.lines%tileEntries == 0 {
@@ -94,7 +110,7 @@ func readHeader(p policy.Policy, src *source, maxDim int) (h header, text []byte
 		case !sawBanner:
 			words := strings.Fields(strings.ToLower(strings.TrimLeft(comment, "%")))
 			if sawBanner = len(words) > 0 && words[0] == "matrixmarket"; sawBanner {
-				err = h.parseBanner(words[1:])
+				err = h.parseBanner(words[1:], allowComplex)
 			}
 		}
 		if err != nil {
@@ -103,34 +119,36 @@ func readHeader(p policy.Policy, src *source, maxDim int) (h header, text []byte
 	}
 }
 
-var errComplex = fmt.Errorf("complex values are not supported: %w", errors.ErrUnsupported)
+var errComplex = fmt.Errorf("complex values are not supported in a real matrix; use ReadWith[complex128]: %w", errors.ErrUnsupported)
 
-func (h *header) parseBanner(words []string) error {
+func (h *header) parseBanner(words []string, allowComplex bool) error {
 	if len(words) != 4 {
 		return fmt.Errorf("the banner has %d words, but needs 5, as in %s", len(words)+1, bannerForm)
 	}
 	object, format, field, symmetry := words[0], words[1], words[2], words[3]
-	h.vector, h.array, h.pattern = object == "vector", format == "array", field == "pattern"
+	h.vector, h.array, h.pattern, h.complex = object == "vector", format == "array", field == "pattern", field == "complex"
 	switch {
 	case !h.vector && object != "matrix":
 		return fmt.Errorf("the object is %s, not matrix or vector", quote(object))
 	case !h.array && format != "coordinate":
 		return fmt.Errorf("the format is %s, not coordinate or array", quote(format))
-	case field == "complex":
+	case h.complex && !allowComplex:
 		return errComplex
-	case !h.pattern && !slices.Contains([]string{"real", "float", "double", "integer", "unsigned-integer"}, field):
-		return fmt.Errorf("the field is %s, not real, integer or pattern", quote(field))
+	case !h.pattern && !slices.Contains([]string{"real", "float", "double", "complex", "integer", "unsigned-integer"}, field):
+		return fmt.Errorf("the field is %s, not real, complex, integer or pattern", quote(field))
 	case h.pattern && h.array:
 		return errors.New("an array cannot be a pattern")
 	}
 	switch symmetry {
 	case "general":
 	case "symmetric", "hermitian":
-		h.symmetry = Symmetric
+		if h.symmetry = Symmetric; h.complex && symmetry == "hermitian" {
+			h.symmetry = Hermitian
+		}
 	case "skew-symmetric":
 		h.symmetry = SkewSymmetric
 	default:
-		return fmt.Errorf("the symmetry is %s, not general, symmetric or skew-symmetric", quote(symmetry))
+		return fmt.Errorf("the symmetry is %s, not general, symmetric, skew-symmetric or hermitian", quote(symmetry))
 	}
 	return nil
 }

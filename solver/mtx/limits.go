@@ -7,6 +7,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -26,7 +27,7 @@ type ReadOptions struct {
 	// MaxEntries replaces [DefaultMaxEntries] if it is not zero.
 	MaxEntries int64
 	// MaxBytes limits the memory that the matrix takes while it is read, reckoned
-	// as a word for each row and 64 bytes for each entry held. Buffers take up to 64 MiB more.
+	// as a word for each row and 64 bytes for each entry held, or 96 if complex. Buffers take up to 64 MiB more.
 	//
 	// If it is zero, the entries may take 256 MiB, and 1 KiB more for each byte
 	// read so far. Only a file that gzip has shrunk to under a bit an entry can pass that.
@@ -39,10 +40,17 @@ type ReadOptions struct {
 var ErrTooLarge = errors.New("matrix is too large")
 
 const (
-	entryBytes       = 64 // a parsed entry, its key and value, the sort's copy of those, and the result
 	baseBytes        = 256 << 20
 	bytesPerFileByte = 1 << 10
 )
+
+// entryBytes is the memory for a parsed entry, its key and value, the sort's copy of those, and the result.
+func entryBytes[T sparse.Number]() int64 {
+	if scalar.IsComplex[T]() {
+		return 96
+	}
+	return 64
+}
 
 func (o ReadOptions) check(fn string) error {
 	if o.MaxDim < 0 || o.MaxEntries < 0 || o.MaxBytes < 0 {
@@ -62,9 +70,9 @@ func (o ReadOptions) checkEntries(h *header) error {
 }
 
 // checkMemory refuses a matrix that holds too many entries after fileBytes have been read.
-func (o ReadOptions) checkMemory(rows int, held, fileBytes int64) error {
+func (o ReadOptions) checkMemory(rows int, held, bytesEach, fileBytes int64) error {
 	rowBytes := int64(rows) * int64(raw.SizeOf[int]())
-	need, limit := rowBytes+held*entryBytes, cmp.Or(o.MaxBytes, rowBytes+baseBytes+fileBytes*bytesPerFileByte)
+	need, limit := rowBytes+held*bytesEach, cmp.Or(o.MaxBytes, rowBytes+baseBytes+fileBytes*bytesPerFileByte)
 	if need > limit {
 		return fmt.Errorf("%w: its %d rows and first %d entries, from %d bytes of file, need %d bytes of memory, and the limit, ReadOptions.MaxBytes, is %d",
 			ErrTooLarge, rows, held, fileBytes, need, limit)

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -65,8 +65,16 @@ var exactPowers = [...]float64{
 	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 }
 
-// parseValue reads the number at text[at], correctly rounded.
-func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err error) {
+// partBits returns the size of a T, or if it is complex, of each part.
+func partBits[T sparse.Number]() int {
+	if scalar.IsDouble[T]() {
+		return 64
+	}
+	return 32
+}
+
+// parseValue reads the number at text[at], correctly rounded to a float of the given size.
+func parseValue(text []byte, at, bits int) (value float64, end int, err error) {
 	x, end, exact := parseShort(text, at)
 	if !endsWord(text, end) {
 		word := wordAt(text, at)
@@ -74,12 +82,12 @@ func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err erro
 			return 0, end, notANumber(word)
 		}
 	}
-	if exact && (raw.SizeOf[T]() == 8 || float64(T(x)) == x) { // otherwise it would be rounded twice
-		return T(x), end, nil
+	if exact && (bits == 64 || float64(float32(x)) == x) { // otherwise it would be rounded twice
+		return x, end, nil
 	}
 	word := text[at:end]
-	if x, err = strconv.ParseFloat(string(word), 8*raw.SizeOf[T]()); errors.Is(err, strconv.ErrSyntax) {
-		x, err = strconv.ParseFloat(string(bytes.Replace(bytes.ToLower(word), []byte("d"), []byte("e"), 1)), 8*raw.SizeOf[T]())
+	if x, err = strconv.ParseFloat(string(word), bits); errors.Is(err, strconv.ErrSyntax) {
+		x, err = strconv.ParseFloat(string(bytes.Replace(bytes.ToLower(word), []byte("d"), []byte("e"), 1)), bits)
 		if err != nil && isPrintedNaN(word) {
 			x, err = math.NaN(), nil
 		}
@@ -88,11 +96,11 @@ func parseValue[T sparse.Float](text []byte, at int) (value T, end int, err erro
 	case len(word) == 0:
 		err = errors.New("the value is missing")
 	case errors.Is(err, strconv.ErrRange):
-		err = fmt.Errorf("the value %s is too large for %T", quote(string(word)), value)
+		err = fmt.Errorf("the value %s is too large for float%d", quote(string(word)), bits)
 	case err != nil:
 		err = notANumber(word)
 	}
-	return T(x), end, err
+	return x, end, err
 }
 
 // isPrintedNaN reports whether word is a NaN as C's printf may write it, such as -nan or -nan(ind).

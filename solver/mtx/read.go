@@ -1,6 +1,6 @@
 // Package mtx reads and writes the Matrix Market format: coordinate and array
-// files; real, integer and pattern values; general, symmetric and
-// skew-symmetric storage; plain, compressed with gzip, or in the tar archives
+// files; real, complex, integer and pattern values; general, symmetric, skew-symmetric
+// and Hermitian storage; plain, compressed with gzip, or in the tar archives
 // of the SuiteSparse collection.
 //
 // The reader takes files as people save them: in UTF-8, or UTF-16 with a byte order mark,
@@ -18,6 +18,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/sparse"
 )
@@ -27,7 +28,7 @@ const readName = "mtx.Read"
 
 // A ParseError is a fault in a file. Its cause wraps [io.ErrUnexpectedEOF] if
 // the file is cut short, and [errors.ErrUnsupported] if it holds complex values
-// or is in another format.
+// for a real matrix, or is in another format.
 type ParseError struct {
 	Line int // from 1
 	Err  error
@@ -70,10 +71,12 @@ func ReadFile(name string) (*sparse.CSR[float64], error) {
 // from an array. A vector is a matrix of one column. Infinities and NaNs are
 // kept, but a finite value too large for T is a fault.
 //
+// A complex T takes any file, and a real T refuses a complex one.
+//
 // Repeated entries are summed in the file's order, in twice float64's precision.
 // Memory grows with the positions that are there, not with their repeats or the
 // number declared, and [ReadOptions] limits it.
-func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {
+func ReadWith[T sparse.Number](p policy.Policy, r io.Reader, o ReadOptions) (*sparse.CSR[T], error) {
 	const fn = "mtx.ReadWith"
 	if _, err := call.Begin(p, fn, check.NotNil(fn, "r", r == nil), o.check(fn)); err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func ReadWith[T sparse.Float](p policy.Policy, r io.Reader, o ReadOptions) (*spa
 	return nil, err
 }
 
-func read[T sparse.Float](p policy.Policy, file *countingReader, o ReadOptions) (a csr.Matrix[T], err error) {
+func read[T sparse.Number](p policy.Policy, file *countingReader, o ReadOptions) (a csr.Matrix[T], err error) {
 	in, err := openText(file)
 	if err != nil {
 		return a, &ParseError{Line: 1, Err: err}
@@ -96,7 +99,7 @@ func read[T sparse.Float](p policy.Policy, file *countingReader, o ReadOptions) 
 	buffer := policy.Borrow[byte](p, blockBytes)
 	defer buffer.Return()
 	src := &source{r: in, buffer: buffer.Data}
-	h, text, err := readHeader(p, src, o.maxDim())
+	h, text, err := readHeader(p, src, o.maxDim(), scalar.IsComplex[T]())
 	if err != nil {
 		return a, err
 	}
@@ -113,7 +116,7 @@ func read[T sparse.Float](p policy.Policy, file *countingReader, o ReadOptions) 
 		if err := o.checkEntries(&h); err != nil {
 			return a, err
 		}
-		if err := o.checkMemory(h.rows, b.store.held(), file.bytes); err != nil {
+		if err := o.checkMemory(h.rows, b.store.held(), entryBytes[T](), file.bytes); err != nil {
 			return a, &ParseError{Line: b.line, Err: err}
 		}
 		if errors.Is(err, io.EOF) {

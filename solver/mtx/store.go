@@ -6,6 +6,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/sort"
 )
@@ -13,13 +14,13 @@ import (
 // minMerge is the fewest pending entries that are worth merging before the file ends: about 16 MiB.
 const minMerge = 1 << 18
 
-type entry[T csr.Float] struct {
+type entry[T csr.Number] struct {
 	row, col int32
 	value    T
 }
 
 // A batch is the entries from one piece of text.
-type batch[T csr.Float] struct {
+type batch[T csr.Number] struct {
 	loan    policy.Loan[entry[T]]
 	entries []entry[T]
 	stored  int // entries, with their mirror images
@@ -28,7 +29,7 @@ type batch[T csr.Float] struct {
 // A store collects a file's entries. Where positions repeat, it merges them as
 // it goes, so that its memory follows the matrix and not the file. Each position
 // is summed in the file's order, so the result does not depend on when that happens.
-type store[T csr.Float] struct {
+type store[T csr.Number] struct {
 	rows, cols int
 	symmetry   Symmetry
 
@@ -36,7 +37,7 @@ type store[T csr.Float] struct {
 	pending   int64      // what they have stored
 	lastCheck int64      // pending, when they were last sampled for repeats
 	keys      []uint64   // the merged positions, rising
-	sums      []sum      // one for each key
+	sums      []sum      // one for each key, or if T is complex, two
 }
 
 // held returns the number of entries in memory.
@@ -108,16 +109,12 @@ func (s *store[T]) sortPending(p policy.Policy, use func(keys []uint64, values [
 	keyLoan, valueLoan := policy.Borrow[uint64](p, total), policy.Borrow[T](p, total)
 	defer keyLoan.Return()
 	defer valueLoan.Return()
-	mirror := T(1)
-	if s.symmetry == SkewSymmetric {
-		mirror = -1
-	}
 	err := p.Run(policy.Job{Name: readName, N: len(s.batches), TileSize: 1, MinPerWorker: 8}, func(t policy.Tile) {
 		keys, values, shift, k := keyLoan.Data, valueLoan.Data, csr.ColumnBits(s.cols), offsets[t.Index]
 		for _, e := range s.batches[t.Index].entries {
 			keys[k], values[k] = uint64(e.row)<<shift|uint64(e.col), e.value
 			if k++; s.symmetry != General && e.row != e.col {
-				keys[k], values[k] = uint64(e.col)<<shift|uint64(e.row), mirror*e.value
+				keys[k], values[k] = uint64(e.col)<<shift|uint64(e.row), mirror(s.symmetry, e.value)
 				k++
 			}
 		}
@@ -138,8 +135,9 @@ func (s *store[T]) merge(p policy.Policy, keys []uint64, values []T) error {
 	if err != nil {
 		return err
 	}
+	parts := s.parts()
 	oldKeys, oldSums, room := s.keys, s.sums, len(s.keys)+distinct
-	newKeys, newSums := make([]uint64, 0, room), make([]sum, 0, room)
+	newKeys, newSums := make([]uint64, 0, room), make([]sum, 0, parts*room)
 	for step, i, k := 0, 0, 0; i < len(oldKeys) || k < len(keys); step++ {
 		if step%tileEntries == 0 {
 			if err := p.Context().Err(); err != nil {
@@ -148,20 +146,31 @@ func (s *store[T]) merge(p policy.Policy, keys []uint64, values []T) error {
 		}
 		switch last := len(newKeys) - 1; {
 		case k == len(keys) || i < len(oldKeys) && oldKeys[i] <= keys[k]:
-			newKeys, newSums = append(newKeys, oldKeys[i]), append(newSums, oldSums[i])
+			newKeys, newSums = append(newKeys, oldKeys[i]), append(newSums, oldSums[parts*i:][:parts]...)
 			i++
 		case last >= 0 && newKeys[last] == keys[k]:
-			if !newSums[last].add(float64(values[k])) {
+			if !newSums[parts*last].add(scalar.Real(values[k])) || parts == 2 && !newSums[2*last+1].add(scalar.Imag(values[k])) {
 				return s.overflow(keys[k])
 			}
 			k++
 		default:
-			newKeys, newSums = append(newKeys, keys[k]), append(newSums, sum{rounded: float64(values[k])})
+			newKeys, newSums = append(newKeys, keys[k]), append(newSums, sum{rounded: scalar.Real(values[k])})
+			if parts == 2 {
+				newSums = append(newSums, sum{rounded: scalar.Imag(values[k])})
+			}
 			k++
 		}
 	}
 	s.keys, s.sums = newKeys, newSums
 	return nil
+}
+
+// parts returns the number of sums for each key.
+func (s *store[T]) parts() int {
+	if scalar.IsComplex[T]() {
+		return 2
+	}
+	return 1
 }
 
 func (s *store[T]) overflow(key uint64) error {
@@ -193,14 +202,16 @@ func (s *store[T]) matrix(p policy.Policy) (a csr.Matrix[T], err error) {
 
 // totals returns the sums, rounded to T.
 func (s *store[T]) totals(p policy.Policy) ([]T, error) {
-	values := make([]T, len(s.sums))
-	for k, total := range s.sums {
+	values, parts := make([]T, len(s.keys)), s.parts()
+	for k := range values {
 		if k%tileEntries == 0 {
 			if err := p.Context().Err(); err != nil {
 				return nil, err
 			}
 		}
-		if values[k] = T(total.value()); isFinite(total.rounded) && !isFinite(float64(values[k])) {
+		re, im := s.sums[parts*k], s.sums[parts*k+parts-1]
+		values[k] = scalar.FromParts[T](re.value(), im.value())
+		if isFinite(re.rounded) && !isFinite(scalar.Real(values[k])) || isFinite(im.rounded) && !isFinite(scalar.Imag(values[k])) {
 			return nil, s.overflow(s.keys[k])
 		}
 	}

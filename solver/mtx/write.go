@@ -2,6 +2,7 @@ package mtx
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -14,9 +15,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -25,7 +26,7 @@ type WriteOptions struct {
 	// Array writes every value, zeros too, column by column.
 	Array bool
 	// Symmetry other than General writes the lower triangle alone. A matrix
-	// that does not have that symmetry exactly is refused.
+	// that does not have that symmetry exactly is refused. For a real one, Hermitian is Symmetric.
 	Symmetry Symmetry
 	// Gzip compresses the file.
 	Gzip bool
@@ -37,13 +38,13 @@ type WriteOptions struct {
 }
 
 // Write is [WriteWith] under the default options.
-func Write[T sparse.Float](w io.Writer, a *sparse.CSR[T]) error {
+func Write[T sparse.Number](w io.Writer, a *sparse.CSR[T]) error {
 	return WriteWith(policy.Seq, w, a, WriteOptions{})
 }
 
 // WriteFile is [Write] to the named file, compressed if the name ends in ".gz".
 // It replaces a file that is there.
-func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
+func WriteFile[T sparse.Number](name string, a *sparse.CSR[T]) error {
 	if err := check.NotNil("mtx.WriteFile", "a", a == nil); err != nil {
 		return err
 	}
@@ -57,10 +58,13 @@ func WriteFile[T sparse.Float](name string, a *sparse.CSR[T]) error {
 
 // WriteWith writes a, each value in the fewest digits that read back to the same T.
 // It writes nothing if a or the options are refused, and does not close w.
-func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
+func WriteWith[T sparse.Number](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
 	const fn = "mtx.WriteWith"
 	if _, err := call.Begin(p, fn, check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
 		return err
+	}
+	if o.Symmetry == Hermitian && !scalar.IsComplex[T]() {
+		o.Symmetry = Symmetric // the format has no real hermitian
 	}
 	entries, err := countWritten(fn, p, a, o.Symmetry)
 	if err != nil {
@@ -77,12 +81,12 @@ func WriteWith[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], o
 }
 
 // countWritten checks the symmetry, and returns the number of entries that a coordinate file lists.
-func countWritten[T sparse.Float](fn string, p policy.Policy, a *sparse.CSR[T], symmetry Symmetry) (int, error) {
+func countWritten[T sparse.Number](fn string, p policy.Policy, a *sparse.CSR[T], symmetry Symmetry) (int, error) {
 	rows, cols := a.Dims()
 	switch {
 	case symmetry == General:
 		return a.NNZ(), nil
-	case symmetry != Symmetric && symmetry != SkewSymmetric:
+	case symmetry < General || symmetry > Hermitian:
 		return 0, check.Invalid(fn, "Symmetry is %d, which has no meaning", int(symmetry))
 	case rows != cols:
 		return 0, check.Invalid(fn, "a is %dx%d, so it is not %v", rows, cols, symmetry)
@@ -95,11 +99,9 @@ func countWritten[T sparse.Float](fn string, p policy.Policy, a *sparse.CSR[T], 
 					return 0, err
 				}
 			}
-			want := a.At(j, i)
-			if symmetry == SkewSymmetric {
-				want = -want
-			}
-			if bothNaN := v != v && want != want; v != want && !bothNaN || i == j && symmetry == SkewSymmetric && v != 0 {
+			want := mirror(symmetry, a.At(j, i))
+			same := cmp.Compare(scalar.Real(v), scalar.Real(want)) == 0 && cmp.Compare(scalar.Imag(v), scalar.Imag(want)) == 0 // as NaNs are
+			if !same || i == j && (symmetry == SkewSymmetric && v != 0 || symmetry == Hermitian && scalar.Imag(v) != 0) {
 				return 0, check.Invalid(fn, "a is not %v: entry (%d, %d) is %v and entry (%d, %d) is %v", symmetry, i, j, v, j, i, a.At(j, i))
 			}
 			if i >= symmetry.firstRow(j) {
@@ -110,14 +112,18 @@ func countWritten[T sparse.Float](fn string, p policy.Policy, a *sparse.CSR[T], 
 	return count, nil
 }
 
-func write[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], entries int, o WriteOptions) error {
+func write[T sparse.Number](p policy.Policy, w io.Writer, a *sparse.CSR[T], entries int, o WriteOptions) error {
 	rows, cols := a.Dims()
 	format, size := "coordinate", fmt.Sprintln(rows, cols, entries)
 	if o.Array {
 		format, size = "array", fmt.Sprintln(rows, cols)
 	}
+	field := "real"
+	if scalar.IsComplex[T]() {
+		field = "complex"
+	}
 	out := bufio.NewWriterSize(w, pieceBytes)
-	_, _ = out.WriteString("%%MatrixMarket matrix " + format + " real " + o.Symmetry.String() + "\n") // out keeps its first error
+	_, _ = out.WriteString("%%MatrixMarket matrix " + format + " " + field + " " + o.Symmetry.String() + "\n") // out keeps its first error
 	for line := range commentLines(o.Comment) {
 		if _, err := out.Write(append(append(append(out.AvailableBuffer(), "% "...), line...), '\n')); err != nil {
 			return err
@@ -128,7 +134,11 @@ func write[T sparse.Float](p policy.Policy, w io.Writer, a *sparse.CSR[T], entri
 	}
 	_, _ = out.WriteString(size)
 	put := func(line []byte, v T) error {
-		_, err := out.Write(append(strconv.AppendFloat(line, float64(v), 'g', -1, 8*raw.SizeOf[T]()), '\n'))
+		line = strconv.AppendFloat(line, scalar.Real(v), 'g', -1, partBits[T]())
+		if scalar.IsComplex[T]() {
+			line = strconv.AppendFloat(append(line, ' '), scalar.Imag(v), 'g', -1, partBits[T]())
+		}
+		_, err := out.Write(append(line, '\n'))
 		return check.First(err, p.Context().Err())
 	}
 	if o.Array {

@@ -24,7 +24,7 @@ func checkDense[T Number](fn, name string, m dense.Matrix[T], rows, cols int) ([
 }
 
 // FromDense returns the entries of m that are not zero, as a sparse matrix.
-func FromDense[T Float](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
+func FromDense[T Number](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 	const fn = "sparse.FromDense"
 	_, err := checkDense(fn, "m", m, m.Rows, m.Cols)
 	c, err := call.Begin(p, fn, err, checkDims(fn, m.Rows, m.Cols))
@@ -51,7 +51,7 @@ func FromDense[T Float](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 }
 
 // ToDense returns a as a new dense matrix.
-func ToDense[T Float](p policy.Policy, a *CSR[T]) (dense.Matrix[T], error) {
+func ToDense[T Number](p policy.Policy, a *CSR[T]) (dense.Matrix[T], error) {
 	const fn = "sparse.ToDense"
 	if err := check.NotNil(fn, "a", a == nil); err != nil {
 		return dense.Matrix[T]{}, err

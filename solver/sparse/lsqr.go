@@ -19,9 +19,10 @@ type LSQROptions[T Number] struct {
 	// Tolerance is as in [IterativeOptions] where an exact solution exists. Otherwise Aᴴ·(b - A·x)
 	// must fall to a thousandth of it, beside the size of its terms, or to their rounding errors.
 	Tolerance float64
-	// MaxIterations and Callback are as in [IterativeOptions].
+	// MaxIterations is, with zero, thirty times the number of unknowns, and at least 300.
 	MaxIterations int
-	Callback      func(Iteration) error
+	// Callback is as in [IterativeOptions].
+	Callback func(Iteration) error
 
 	_ struct{}
 }

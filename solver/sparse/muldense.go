@@ -6,12 +6,13 @@ import (
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // MulDense sets Y = A·X, which is [MulVec] for a vector in each column of x, in
 // one pass over A. The memory that y spans must not overlap that of x.
-func MulDense[T Float](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Matrix[T]) error {
+func MulDense[T Number](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Matrix[T]) error {
 	const fn = "sparse.MulDense"
 	if err := check.NotNil(fn, "a", a == nil); err != nil {
 		return err
@@ -49,8 +50,8 @@ func MulDense[T Float](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.Ma
 }
 
 // addCarries adds to y the part of a row that each of the job's tiles left unfinished.
-func addCarries[T Float](c *call.Call, y dense.Matrix[T], a *csr.Pattern, job policy.Job, carries []T) error {
-	total := call.Borrow[float64](c, y.Cols)
+func addCarries[T Number](c *call.Call, y dense.Matrix[T], a *csr.Pattern, job policy.Job, carries []T) error {
+	total := call.Borrow[complex128](c, y.Cols)
 	defer total.Return()
 	rowAfter := func(tile int) int { return placeAt(a, (tile+1)*job.TileSize).row }
 	for t, last := 0, job.Tiles()-1; t < last; {
@@ -68,8 +69,8 @@ func addCarries[T Float](c *call.Call, y dense.Matrix[T], a *csr.Pattern, job po
 }
 
 // combineManyRows is combineRows for more than shortSum entries. It stops early if c is cancelled.
-func combineManyRows[T Float](c *call.Call, sum []T, a *csr.Matrix[T], lo, hi int, x dense.Matrix[T]) {
-	total := call.Borrow[float64](c, len(sum))
+func combineManyRows[T Number](c *call.Call, sum []T, a *csr.Matrix[T], lo, hi int, x dense.Matrix[T]) {
+	total := call.Borrow[complex128](c, len(sum))
 	defer total.Return()
 	for clear(total.Data); lo < hi && c.Spend(shortSum*len(sum)) == nil; lo += shortSum {
 		combineRows(sum, a, lo, min(lo+shortSum, hi), x)
@@ -78,20 +79,20 @@ func combineManyRows[T Float](c *call.Call, sum []T, a *csr.Matrix[T], lo, hi in
 	narrow(sum, total.Data)
 }
 
-func addWide[T Float](total []float64, v []T) {
+func addWide[T Number](total []complex128, v []T) {
 	for j, x := range v[:len(total)] {
-		total[j] += float64(x)
+		total[j] += complex(scalar.Real(x), scalar.Imag(x))
 	}
 }
 
-func narrow[T Float](dst []T, total []float64) {
+func narrow[T Number](dst []T, total []complex128) {
 	for j, x := range total {
-		dst[j] = T(x)
+		dst[j] = scalar.FromParts[T](real(x), imag(x))
 	}
 }
 
 // combineRows sets sum to the rows of x, weighted by the entries [lo, hi) of a.
-func combineRows[T Float](sum []T, a *csr.Matrix[T], lo, hi int, x dense.Matrix[T]) {
+func combineRows[T Number](sum []T, a *csr.Matrix[T], lo, hi int, x dense.Matrix[T]) {
 	const vectorWidth = 12 // from here on a kernel call pays
 	clear(sum)
 	for k := lo; k < hi; k++ {

@@ -15,13 +15,14 @@ type strength struct {
 	least []float64 // the least pull that is strong for each row, which is +Inf if none is
 }
 
-var Theta0, Theta1, Kappa0, Kappa1 = 0.3, 0.15, 1.0, 1.3
-var Par = 1.0
+// The shares of the greatest pull from which one is strong. The first is above 1/4, which is the pull across a
+// stretched bilinear element. Coarse rows have many more entries, and with the same share would make too many aggregates.
+const fineShare, coarseShare = 0.3, 0.15
 
 func measureStrength(c *call.Call, g *grid, depth int) *strength {
-	share := Theta0
+	share := fineShare
 	if depth > 0 {
-		share = Theta1
+		share = coarseShare
 	}
 	s := &strength{g, make([]float64, g.Rows)}
 	eachRow(c, g.matrix, func(lo, hi int) {
@@ -65,7 +66,7 @@ func aggregate(c *call.Call, s *strength) partition {
 	n := s.Rows
 	root := csr.Unset(nil, n)
 	// Blocks are seeded in parallel, and then what lies across their edges.
-	if n > blockRows && Par > 0 {
+	if n > blockRows {
 		run(c, policy.Job{Name: c.Name(), N: n, TileSize: blockRows}, func(t policy.Tile) { s.seed(new(c.Serial()), root, t.Lo, t.Hi) })
 	}
 	s.seed(c, root, 0, n)

@@ -1,7 +1,6 @@
 package amg
 
 import (
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 )
 
@@ -36,9 +35,8 @@ func (h *Hierarchy) cycle(c *call.Call, depth int, y, b, work []float64) {
 		n := l.prolong.Cols
 		coarseB, coarseX := take(n), take(n)
 		eachRow(c, l.restrict, func(lo, hi int) {
-			for i := lo; i < hi; i++ {
-				coarseB[i] = rowDot(l.restrict, i, r)
-			}
+			clear(coarseB[lo:hi])
+			partOf(l.restrict).addProducts(coarseB, 1, r, lo, hi)
 		})
 		again := take(n)
 		if h.cycle(c, depth+1, coarseX, coarseB, work); l.twice {
@@ -49,19 +47,9 @@ func (h *Hierarchy) cycle(c *call.Call, depth int, y, b, work []float64) {
 			}
 		}
 		eachRow(c, l.prolong, func(lo, hi int) {
-			before := x[l.n:]
-			for i := lo; i < hi; i++ {
-				v := x[i] + rowDot(l.prolong, i, coarseX)
-				x[i], before[i] = v, v
-			}
+			partOf(l.prolong).addProducts(x, 1, coarseX, lo, hi)
+			copy(x[l.n+lo:], x[lo:hi])
 		})
 	}
 	l.backward(c, y, x, b)
-}
-
-func rowDot(a *matrix, i int, x []float64) (sum float64) {
-	for k, end := uint(a.Ptr[i]), uint(a.Ptr[i+1]); k < end; k++ {
-		sum += *raw.At(a.Val, k) * *raw.At(x, uint(*raw.At(a.Idx, k)))
-	}
-	return sum
 }

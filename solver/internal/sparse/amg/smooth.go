@@ -27,15 +27,11 @@ func findSmooth(c *call.Call, g *grid, s *smoother) []float64 {
 	defer work.Return()
 	x, zeros := work.Data[:2*g.Rows], work.Data[2*g.Rows:]
 	clear(zeros)
-	for range Sweeps {
-		copy(x, v)
-		copy(x[g.Rows:], v)
-		s.backward(c, v, x, zeros)
-	}
+	copy(x, v)
+	copy(x[g.Rows:], v)
+	s.backward(c, v, x, zeros)
 	return v
 }
-
-var Sweeps = 1
 
 // roughness sums, over the rows, the share of their terms that does not cancel in A·v. No units change it.
 func roughness(c *call.Call, g *grid, v []float64) (total float64) {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 )
@@ -15,26 +14,12 @@ import (
 // (Baker, Falgout, Kolev and Yang 2011).
 //
 // It works on a vector of twice the length, whose second half is x as it was before the sweep.
+// So a column outside the row's block has n added to it.
 type smoother struct {
 	n, block    int
-	lower, rest triangle  // the entries left of the diagonal in their own block, and the others but the diagonal
+	lower, rest part      // the entries left of the diagonal in their own block, and the others but the diagonal
 	inverse     []float64 // of the diagonal, after raising
 	raised      []float64 // the share of that which was added
-}
-
-// A triangle is part of a matrix. A column outside the row's block has n added to it.
-type triangle struct {
-	ptr []int
-	idx []uint32
-	val []float64
-}
-
-// subtract returns sum less the product of row i and x.
-func (t *triangle) subtract(sum float64, i int, x []float64) float64 {
-	for k, end := uint(t.ptr[i]), uint(t.ptr[i+1]); k < end; k++ {
-		sum -= *raw.At(t.val, k) * *raw.At(x, uint(*raw.At(t.idx, k)))
-	}
-	return sum
 }
 
 func newSmoother(c *call.Call, g *grid) smoother {
@@ -56,7 +41,7 @@ func newSmoother(c *call.Call, g *grid) smoother {
 			s.lower.ptr[i+1], s.rest.ptr[i+1] = lower, rest
 		}
 	})
-	for _, t := range []*triangle{&s.lower, &s.rest} {
+	for _, t := range []*part{&s.lower, &s.rest} {
 		for i := range n {
 			t.ptr[i+1] += t.ptr[i]
 		}
@@ -70,11 +55,10 @@ func newSmoother(c *call.Call, g *grid) smoother {
 	return s
 }
 
-// splitRow fills row i of both triangles. The entries that a sweep has only just
-// updated go last, so that the rest of the sum need not wait for them.
+// splitRow fills row i of both parts.
 func (s *smoother) splitRow(g *grid, i int) {
 	first, values, d := i/s.block*s.block, g.RowValues(i), g.diagonal[i]
-	lower, rest, outside := s.lower.ptr[i], s.rest.ptr[i+1], 0.0
+	lower, rest, outside := s.lower.ptr[i], s.rest.ptr[i], 0.0
 	for k, column := range g.Row(i) {
 		switch j := int(column); {
 		case j == i:
@@ -82,7 +66,6 @@ func (s *smoother) splitRow(g *grid, i int) {
 			s.lower.idx[lower], s.lower.val[lower] = uint32(j), values[k]
 			lower++
 		default:
-			rest--
 			s.rest.idx[rest], s.rest.val[rest] = uint32(j), values[k]
 			if uint(j-first) >= uint(s.block) {
 				s.rest.idx[rest] += uint32(s.n)
@@ -90,6 +73,7 @@ func (s *smoother) splitRow(g *grid, i int) {
 					outside += math.Abs(values[k]) / math.Sqrt(other)
 				}
 			}
+			rest++
 		}
 	}
 	if d > 0 {
@@ -105,30 +89,13 @@ func (s *smoother) eachBlock(c *call.Call, f func(lo, hi int)) {
 
 // forward sweeps from x = 0 towards A·x = b, and sets r to the residual.
 func (s *smoother) forward(c *call.Call, x, r, b []float64) {
-	s.eachBlock(c, func(lo, hi int) {
-		lower, inverse, raised, before := s.lower, s.inverse, s.raised, x[s.n:]
-		for i := lo; i < hi; i++ {
-			sum := lower.subtract(b[i], i, x)
-			x[i], before[i], r[i] = sum*inverse[i], sum*inverse[i], sum*raised[i]
-		}
-	})
-	s.eachBlock(c, func(lo, hi int) {
-		rest := s.rest
-		for i := lo; i < hi; i++ {
-			r[i] = rest.subtract(r[i], i, x)
-		}
-	})
+	s.eachBlock(c, func(lo, hi int) { s.forwardRows(x, r, b, lo, hi) })
+	s.eachBlock(c, func(lo, hi int) { s.rest.addProducts(r, -1, x, lo, hi) })
 }
 
 // backward sweeps from x, both of whose halves are equal, and copies the result to y, which may be b.
 func (s *smoother) backward(c *call.Call, y, x, b []float64) {
-	s.eachBlock(c, func(lo, hi int) {
-		lower, rest, inverse, raised := s.lower, s.rest, s.inverse, s.raised
-		for i := hi - 1; i >= lo; i-- {
-			v := raised[i]*x[i] + inverse[i]*rest.subtract(lower.subtract(b[i], i, x), i, x)
-			x[i], y[i] = v, v
-		}
-	})
+	s.eachBlock(c, func(lo, hi int) { s.backwardRows(y, x, b, lo, hi) })
 }
 
 // residual sets r = b - A·y, with the help of x.
@@ -137,9 +104,11 @@ func (s *smoother) residual(c *call.Call, r, x, y, b []float64) {
 	copy(x[s.n:], y)
 	s.eachBlock(c, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			if r[i] = s.rest.subtract(s.lower.subtract(b[i], i, x), i, x); s.inverse[i] > 0 {
+			if r[i] = b[i]; s.inverse[i] > 0 {
 				r[i] -= (1 - s.raised[i]) / s.inverse[i] * y[i]
 			}
 		}
+		s.lower.addProducts(r, -1, x, lo, hi)
+		s.rest.addProducts(r, -1, x, lo, hi)
 	})
 }

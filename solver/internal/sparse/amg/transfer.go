@@ -18,10 +18,7 @@ const maxWeights = 12
 // prolongator returns the matrix whose columns are the pieces of the smooth vector on the aggregates, over their norms. If
 // smoothed, each has had a step of damped Jacobi, with the weak couplings moved to the diagonal so that the pieces still add up.
 func prolongator(c *call.Call, s *strength, p partition, norms []float64, smoothed bool) *matrix {
-	damping := Kappa0 * 4 / 3
-	if &s.gross[0] != &s.diagonal[0] {
-		damping = Kappa1 * 4 / 3
-	}
+	const damping = 1.6 // more than the usual 4/3, since the bound below is loose
 	return buildRows(c, rowJob(c, s.matrix), p.count, math.MaxInt, func(_ *call.Call, w *worker, i int) {
 		own, row := p.of[i], &w.row
 		if own == csr.None {
@@ -171,11 +168,4 @@ func buildRows(c *call.Call, job policy.Job, cols, budget int, sum func(c *call.
 		}
 	})
 	return m
-}
-
-func (h *Hierarchy) Describe() (s [][2]int) {
-	for _, l := range h.levels {
-		s = append(s, [2]int{l.n, (len(l.lower.idx) + len(l.rest.idx) + l.n) / l.n})
-	}
-	return s
 }

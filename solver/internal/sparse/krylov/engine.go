@@ -70,7 +70,7 @@ type engine[T Number] struct {
 // run sets up an engine for p, and calls solve unless the solution is zero.
 func run[T Number](c *call.Call, p Problem[T], solve func(*engine[T]) error) (State, error) {
 	p.Tolerance = cmp.Or(p.Tolerance, math.Sqrt(scalar.Epsilon[T]()))
-	p.MaxIterations = cmp.Or(p.MaxIterations, max(10*min(len(p.X), math.MaxInt/10), 100))
+	p.MaxIterations = cmp.Or(p.MaxIterations, defaultIterations(len(p.X)))
 	e := &engine[T]{Problem: p, call: c, host: NewHost[T](c), floats: NewHost[float64](c)}
 	defer e.host.Release()
 	defer e.floats.Release()
@@ -85,6 +85,8 @@ func run[T Number](c *call.Call, p Problem[T], solve func(*engine[T]) error) (St
 	}
 	return e.state, err
 }
+
+func defaultIterations(unknowns int) int { return max(10*min(unknowns, math.MaxInt/64), 100) }
 
 // count notes an iteration that left a residual of the given norm, and reports whether the solve is still alive.
 func (e *engine[T]) count(norm float64) bool {

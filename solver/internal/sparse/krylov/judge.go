@@ -15,13 +15,9 @@ const termProbes = 4
 func (e *engine[T]) inspect(s *scaling[T], r []T) {
 	s.x, s.r = e.download(s.x, e.X), e.download(s.r, r)
 	if e.Matrix != nil {
-		e.eachRow(func(i int, columns []int32, values []T) {
-			sum := scalar.Abs1(s.b[i])
-			for at, j := range columns {
-				sum += scalar.Abs1(values[at]) * scalar.Abs1(s.x[j])
-			}
-			s.terms[i] = sum
-		})
+		if e.err == nil {
+			e.err = e.host.each(len(s.b), func(lo, hi int) { s.sumTerms(e.Matrix, lo, hi) })
+		}
 		return
 	}
 	work := NewHost[float64](e.call)
@@ -33,6 +29,16 @@ func (e *engine[T]) inspect(s *scaling[T], r []T) {
 	e.probe(s.terms, e.A, sizes, len(sizes), termProbes, nil)
 	for i, v := range s.b {
 		s.terms[i] = 2*s.terms[i] + scalar.Abs1(v) // a random weight is 1/2 on average
+	}
+}
+
+func (s *scaling[T]) sumTerms(a *csr.Matrix[T], lo, hi int) {
+	for i := lo; i < hi; i++ {
+		sum, values := scalar.Abs1(s.b[i]), a.RowValues(i)
+		for at, j := range a.Row(i) {
+			sum += scalar.Abs1(values[at]) * scalar.Abs1(s.x[j])
+		}
+		s.terms[i] = sum
 	}
 }
 

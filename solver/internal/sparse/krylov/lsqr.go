@@ -1,16 +1,20 @@
 package krylov
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // LSQR minimizes ‖b - A·x‖² + damping²·‖x‖² by the method of Paige and Saunders (1982).
 func LSQR[T Number](c *call.Call, p Problem[T], damping float64) (State, error) {
+	// It works with the square of the condition number, and so needs more steps than the others.
+	p.MaxIterations = cmp.Or(p.MaxIterations, 3*defaultIterations(len(p.X)))
 	return run(c, p, func(e *engine[T]) error {
 		m, n := len(p.B), len(p.X)
 		if n == 0 {
@@ -56,19 +60,29 @@ func (f *fit[T]) findScaling() {
 	f.uneven = rows != nil
 	f.scaling = f.newScaling(rows, cols, true)
 	exact := m <= n && f.damping == 0
-	if exact && f.uneven {
-		f.rows = f.diagonal(rows, same)
-	}
 	switch {
-	case m < n && exact:
-	case f.rows != nil:
-		f.cols = f.diagonal(f.scaling.cols, same)
+	case exact && m < n:
+		if sizes := f.rowSizes(); !accuracy.Even(sizes) {
+			f.rows = f.diagonal(sizes, unitScale[T])
+		}
+	case exact && f.uneven:
+		f.rows, f.cols = f.diagonal(rows, same), f.diagonal(f.scaling.cols, same)
 	case !accuracy.Even(f.colNorms):
 		f.cols = f.diagonal(f.colNorms, unitScale[T])
 	}
 	if cols != nil {
 		f.watch.units = f.diagonal(cols, reciprocal)
 	}
+}
+
+func (f *fit[T]) rowSizes() []float64 {
+	sizes := f.floats.borrow(len(f.B))
+	if f.Matrix == nil {
+		f.probe(sizes, f.A, nil, len(f.X), maxProbes, nil)
+	} else {
+		f.eachRow(func(i int, _ []int32, values []T) { sizes[i] = csr.MaxAbs(values) })
+	}
+	return sizes
 }
 
 func (f *fit[T]) columnNorms() []float64 {

@@ -17,7 +17,7 @@ func (k *system[T]) checkSensitivity(cycle func()) error {
 	s, eps, n := k.scaling, scalar.Epsilon[T](), len(k.B)
 	size := s.rowSizes()
 	heavy := typicalSize(n, size) / math.Sqrt(eps)
-	if k.state.Residual > k.Tolerance { // some rows passed only as exact
+	if k.state.Residual > max(k.Tolerance, k.trust()/64) { // some rows passed only as exact, and are not negligible beside the load
 		heavy = min(heavy, k.Tolerance*k.normB/(math.Sqrt(float64(n))*rowRounding[T]()))
 	}
 	light := func(i int) bool { return s.terms[i] < heavy || !s.cancels(i) }

@@ -17,6 +17,7 @@ type watch[T Number] struct {
 	open     bool    // whether a window is under way
 	goal     float64 // the excess that ends it
 	excess   float64 // the latest
+	steps    int     // taken in it
 	windows  int     // how many have ended with x still moving
 	movement float64 // how far it moved in the last one, beside its own size
 	snapshot []T     // x at the start of the window
@@ -25,6 +26,8 @@ type watch[T Number] struct {
 
 const (
 	windowFall, leastWindowFall = 30, 10
+	// leastSteps carries a fast method, for which they cost little, a long way in one window.
+	leastSteps = 3
 	// maxWindows takes the default tolerance to the rounding errors, with two to spare.
 	maxWindows = 8
 )
@@ -49,13 +52,13 @@ func (e *engine[T]) startWatching(excess float64) {
 // pursue reports whether a cycle should go on. It is exhausted if only rounding errors are left of its residual.
 func (e *engine[T]) pursue(excess float64, exhausted bool) bool {
 	w := &e.watch
-	w.excess = excess
+	w.excess, w.steps = excess, w.steps+1
 	switch {
 	case w.off || e.trust() >= 1 || exhausted && !w.open:
 		return excess > 1 && !exhausted
 	case !w.open && excess <= windowFall:
 		e.openWindow(excess / leastWindowFall)
-	case w.open && (excess <= w.goal || exhausted):
+	case w.open && (excess <= w.goal && w.steps >= leastSteps || exhausted):
 		plain := e.measureMovement()
 		if w.open = false; max(w.movement, plain) <= e.trust() || w.windows == maxWindows {
 			return false
@@ -73,7 +76,7 @@ func (e *engine[T]) openWindow(goal float64) {
 	}
 	e.bringUpToDate()
 	e.copy(w.snapshot, e.X)
-	if w.open, w.goal = true, min(goal, 1); goal == 0 {
+	if w.open, w.goal, w.steps = true, min(goal, 1), 0; goal == 0 {
 		w.excess, w.goal = windowFall, 1
 	}
 }
