@@ -91,7 +91,7 @@ func startsOf(fn, line string, sizes []int) ([]int, error) {
 	for k, size := range sizes {
 		switch {
 		case size == csr.None:
-			return nil, check.Invalid(fn, "%s %d of blocks is all nil, so it has no size", line, k)
+			return nil, check.Invalid(fn, "every block in %s %d is nil, so that has no size", line, k)
 		case size > MaxDim-starts[k]:
 			return nil, check.Invalid(fn, "the result has more than the limit of %d %ss", MaxDim, line)
 		}

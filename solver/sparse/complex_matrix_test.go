@@ -12,6 +12,7 @@ import (
 
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -68,6 +69,9 @@ func TestComplexProducts(t *testing.T) {
 	requireSamePhasors(t, plainProduct(a.CMat().T(), w), z, 1e-14)
 	require.NoError(t, sparse.MulVecConjugateTransposed(par, z, a, w))
 	requireSamePhasors(t, plainProduct(a.CMat().H(), w), z, 1e-14)
+	column := dense.New[complex128](rows, 1, nil)
+	require.NoError(t, sparse.MulDense(par, column, must(sparse.FromDense(par, must(sparse.ToDense(par, a)))), dense.New(cols, 1, x)))
+	requireSamePhasors(t, y, column.Data, 1e-14)
 	b := scatteredPhasors(4, 20, rows, 90)
 	requireSamePhasors(t, plainProduct(b.CMat(), y), plainProduct(must(sparse.Mul(par, b, a)).CMat(), x), 1e-14)
 

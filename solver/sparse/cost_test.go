@@ -34,7 +34,7 @@ func TestSolversCostInProportion(t *testing.T) {
 	small := serialSize(300, 1000)
 	for shape, matrix := range shapes {
 		sizes := []*sparse.CSR[float64]{matrix(small), matrix(10 * small)}
-		for _, name := range []string{"ILU0", "IC0", "Jacobi", "Cholesky", "LDL", "LU", "Solve", "CG", "BiCGStab"} {
+		for _, name := range []string{"ILU0", "IC0", "ILUT", "AMG", "Jacobi", "Cholesky", "LDL", "LU", "Solve", "CG", "BiCGStab"} {
 			var looks, bytes [2]float64
 			for k, a := range sizes {
 				n, _ := a.Dims()

@@ -90,6 +90,21 @@ func everyCall(b []float64) map[string]func(policy.Policy, *sparse.CSR[float64])
 		"Jacobi":       func(p policy.Policy, a matrix) error { return errOf(sparse.Jacobi(p, a)) },
 		"IC0":          func(p policy.Policy, a matrix) error { return errOf(sparse.IC0(p, a)) },
 		"ILU0":         func(p policy.Policy, a matrix) error { return errOf(sparse.ILU0(p, a)) },
+		"ILUT":         func(p policy.Policy, a matrix) error { return errOf(sparse.ILUT(p, a, sparse.ILUTOptions{})) },
+		"AMG": func(p policy.Policy, a matrix) error {
+			m, err := sparse.AMG(p, a)
+			if err != nil {
+				return err
+			}
+			return m.Apply(p, x(), b)
+		},
+		"LSQR": func(p policy.Policy, a matrix) error {
+			return errOf(sparse.LSQR(p, x(), a, b, sparse.LSQROptions[float64]{Damping: 1}))
+		},
+		"Slice":      func(p policy.Policy, a matrix) error { return errOf(sparse.Slice(p, a, 0, len(b), 0, 1)) },
+		"Submatrix":  func(p policy.Policy, a matrix) error { return errOf(sparse.Submatrix(p, a, []int{0, 1}, []int{1, 0})) },
+		"FromBlocks": func(p policy.Policy, a matrix) error { return errOf(sparse.FromBlocks(p, [][]matrix{{a, a}})) },
+		"Kronecker":  func(p policy.Policy, a matrix) error { return errOf(sparse.Kronecker(p, a, literal([]float64{1, 2}))) },
 		"SymmetricEigenNear": func(p policy.Policy, a matrix) error {
 			return errOf2(sparse.SymmetricEigenNear(p, a, 0, 1, sparse.EigenOptions{}))
 		},
@@ -229,7 +244,7 @@ func TestIndefinite(t *testing.T) {
 func TestNotFinite(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
 		calls := everyCall(ones(2))
-		for _, name := range []string{"Cholesky", "LDL", "LU", "QR", "Solve", "LeastSquares", "IC0", "ILU0", "Jacobi", "CG", "GMRES", "SymmetricEigenNear", "CountEigenvalues"} {
+		for _, name := range []string{"Cholesky", "LDL", "LU", "QR", "Solve", "LeastSquares", "IC0", "ILU0", "ILUT", "AMG", "Jacobi", "CG", "MINRES", "GMRES", "LSQR", "SymmetricEigenNear", "CountEigenvalues"} {
 			requireColumn(t, calls[name](par, literal([]float64{1, 0}, []float64{0, bad})), solver.ErrNotFinite, 1)
 		}
 		require.ErrorIs(t, errOf(sparse.Solve(par, literal([]float64{1}), []float64{bad})), solver.ErrNotFinite)

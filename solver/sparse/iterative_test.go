@@ -19,8 +19,10 @@ import (
 type iterativeMethod[T sparse.Float] = func(policy.Policy, []T, sparse.Operator[T], []T, sparse.IterativeOptions[T]) (sparse.Iteration, error)
 
 func iterative[T sparse.Float]() map[string]iterativeMethod[T] {
-	return map[string]iterativeMethod[T]{"CG": sparse.CG[T], "BiCGStab": sparse.BiCGStab[T], "GMRES": sparse.GMRES[T]}
+	return map[string]iterativeMethod[T]{"CG": sparse.CG[T], "MINRES": sparse.MINRES[T], "BiCGStab": sparse.BiCGStab[T], "GMRES": sparse.GMRES[T]}
 }
+
+func needsSymmetry(method string) bool { return method == "CG" || method == "MINRES" }
 
 var iterativeMethods = iterative[float64]()
 
@@ -38,7 +40,7 @@ func iterativeConverges[T sparse.Float](t *testing.T) {
 	for name, iterate := range iterative[T]() {
 		t.Run(name, func(t *testing.T) {
 			wind, incomplete := 0.4, sparse.ILU0[T]
-			if name == "CG" {
+			if needsSymmetry(name) {
 				wind, incomplete = 0, sparse.IC0[T]
 			}
 			triplets := testmatrix.Convection(wind, side, side)

@@ -28,7 +28,7 @@ func TestIterativeWithTwoUnknownsTied(t *testing.T) {
 	want := testkit.Make(side*side, func(k int) float64 { return 2 + math.Sin(float64(k)) })
 	want[j] = want[i]
 	for _, boundary := range []float64{0, 1e30} {
-		for _, stiffness := range []float64{1e8, 1e16, 1e20, 1e30} {
+		for _, stiffness := range []float64{1e8, 1e13, 1e14, 1e15, 1e16, 1e20, 1e30} {
 			m := penalized(testmatrix.Laplacian(side, side), side, boundary)
 			b := times(build[float64](m), want)
 			tie(m, i, j, stiffness)

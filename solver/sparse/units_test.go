@@ -133,7 +133,7 @@ func TestIterativeSolversInAnyUnits(t *testing.T) {
 		for k, m := range squareProblems(seed) {
 			inEveryUnits(t, m, seed, func(t *testing.T, kind string, s restated) {
 				for name, iterate := range iterativeMethods {
-					if name == "CG" && (kind != "symmetric" || k != 0 && k != 4) {
+					if needsSymmetry(name) && (kind != "symmetric" || k != 0 && k != 4) {
 						continue
 					}
 					for _, a := range []sparse.Operator[float64]{s.a, asFunction(s.a)} {
@@ -141,7 +141,7 @@ func TestIterativeSolversInAnyUnits(t *testing.T) {
 						_, err := iterate(policy.Seq, x, a, s.b, sparse.IterativeOptions[float64]{})
 						_, visible := a.(*sparse.CSR[float64])
 						// Shuffled rows defeat these methods in any units, and a function's columns cannot be seen.
-						if err != nil && (k == 2 || !visible && kind != "rows" && name != "CG") {
+						if err != nil && (k == 2 || !visible && kind != "rows" && !needsSymmetry(name)) {
 							require.ErrorIs(t, err, solver.ErrNoConvergence)
 							continue
 						}

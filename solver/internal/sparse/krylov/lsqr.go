@@ -39,6 +39,7 @@ type fit[T Number] struct {
 	rows     []T         // R, or nil
 	colNorms []float64   // of A stacked above damping·I
 	need     shortfall
+	excused  bool // whether a heavy row met the tolerance only to within its rounding errors
 
 	u, tail  []T // the two parts of the left vector, which at the start of a cycle is the residual
 	v, w     []T // the right vector, and the direction for x
@@ -58,7 +59,7 @@ func (f *fit[T]) findScaling() {
 		rows, cols = f.probeBothSides()
 	}
 	f.uneven = rows != nil
-	f.scaling = f.newScaling(rows, cols, true)
+	f.scaling = f.newScaling(rows, cols, f.Matrix != nil)
 	exact := m <= n && f.damping == 0
 	switch {
 	case exact && m < n:
@@ -139,7 +140,10 @@ func (f *fit[T]) solve() error {
 		case f.err != nil:
 			return f.err
 		case converged && (!f.watch.open || stuck):
-			return f.checkSettled()
+			if err := f.checkSettled(); err != nil || !f.excused {
+				return err
+			}
+			return f.checkSensitivity()
 		case stuck:
 			return f.fail(solver.ErrNoConvergence, "the residual is %.1e after %d iterations, and its gradient %.1e times too large",
 				f.state.Residual, f.state.Count, f.need.gradient)
@@ -164,6 +168,9 @@ func (f *fit[T]) judge(norm float64) shortfall {
 		need.residual = math.Inf(1) // the solution is unique, and only the gradient finds it
 	} else if f.uneven || f.watch.units != nil {
 		scaled, plain := s.measure(f.normB, f.Tolerance, func(int) bool { return false })
+		if f.excused = plain > f.Tolerance && f.rows != nil; f.excused {
+			scaled, plain = s.measure(f.normB, f.Tolerance, s.exact)
+		}
 		need.residual = max(scaled, plain) / f.Tolerance
 	}
 
@@ -192,6 +199,34 @@ func (f *fit[T]) judge(norm float64) shortfall {
 	}
 	need.gradient = min(math.Sqrt(sum/float64(n)), 1/eps)
 	return need
+}
+
+// checkSensitivity is that of a square system: it solves for the rounding errors of the rows, and sees how far x moves.
+func (f *fit[T]) checkSensitivity() error {
+	s, state := f.scaling, f.state
+	csr.FillRandom(s.r, 0)
+	for i, terms := range s.terms {
+		s.r[i] *= scalar.FromFloat[T](terms * scalar.Epsilon[T]())
+	}
+	f.upload(f.u, s.r)
+	x := f.X
+	f.openWindow(1)
+	f.X, f.state, f.Callback = f.vector(len(x)), State{}, nil
+	f.copy(f.X, x)
+	f.watch.off, f.watch.open = true, false
+	f.need = shortfall{min(noiseFall*math.Sqrt(float64(len(s.b))), 1/rowRounding[T]()), math.Inf(1)}
+	f.cycle()
+	f.measureMovement()
+	finished := f.watch.excess <= 2
+	switch f.X, f.state = x, state; {
+	case f.err != nil:
+		return f.err
+	case !(f.watch.movement <= min(f.trust(), maxSensitivity)):
+		return f.fail(solver.ErrIllConditioned, "the rounding errors of its heaviest rows decide the solution")
+	case !finished:
+		return f.fail(solver.ErrNoConvergence, "the rounding errors of its heaviest rows may decide the solution")
+	}
+	return nil
 }
 
 // discount returns the part of a row's error, of the given relative size, that the gradient
@@ -296,7 +331,10 @@ func (f *fit[T]) cycle() (before int) {
 		f.update(f.w, complex(-sin*alpha/rho, 0), 1, f.v)
 		left, pivot, largest = sin*left, -cos*alpha, max(largest, alpha, beta)
 		gradient := left * math.Abs(pivot) / first
-		excess := 2 * gradient * f.need.gradient / max(left, scalar.Epsilon[T]())
+		excess := f.need.gradient
+		if !math.IsInf(excess, 1) {
+			excess *= 2 * gradient / max(left, scalar.Epsilon[T]())
+		}
 		if f.damping == 0 {
 			excess = min(excess, 2*left*f.need.residual)
 		}

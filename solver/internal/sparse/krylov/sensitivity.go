@@ -12,6 +12,14 @@ import (
 // only in other units. But in a stiff inclusion, or a penalty that ties two unknowns together,
 // it hides the forces that place them. Solving for such residuals tells the two apart.
 
+const (
+	// maxSensitivity is the most by which rounding errors may move x, whatever the tolerance.
+	maxSensitivity = 0.02
+	// Any one direction holds about 1/√n of the noise. By chance it may hold much less, so
+	// its residual must fall by leastNoiseFall·√n, and by noiseFall·√n if rounding allows.
+	leastNoiseFall, noiseFall = 32, 4096
+)
+
 // checkSensitivity gives an error if x, which has just passed judgeByRows, hangs on the rounding errors of heavy rows.
 func (k *system[T]) checkSensitivity(cycle func()) error {
 	s, eps, n := k.scaling, scalar.Epsilon[T](), len(k.B)
@@ -24,7 +32,7 @@ func (k *system[T]) checkSensitivity(cycle func()) error {
 	if s.all(light) {
 		return nil
 	}
-	noise, limit, maxChange := k.host.borrow(n), k.floats.borrow(n), min(k.trust(), 0.02)
+	noise, limit, maxChange := k.host.borrow(n), k.floats.borrow(n), min(k.trust(), maxSensitivity)
 	csr.FillRandom(noise, 0)
 	for i, r := range s.r {
 		limit[i] = maxChange*size(i) + scalar.Tiny[T]()
@@ -52,10 +60,8 @@ func (k *system[T]) solveForNoise(noise []T, limit []float64, cycle func()) erro
 		return math.Sqrt(sum)
 	}
 	residual := func(i int) float64 { return scalar.Abs1(s.r[i]) }
-	// Any one direction holds about 1/√n of the noise. By chance it may hold much
-	// less, so the solve goes further for as long as rounding allows.
-	enough := norm(func(i int) float64 { return scalar.Abs1(noise[i]) }) / (32 * rootN)
-	goal := enough / 128
+	enough := norm(func(i int) float64 { return scalar.Abs1(noise[i]) }) / (leastNoiseFall * rootN)
+	goal := enough * leastNoiseFall / noiseFall
 	s.done = func(i int) bool { return s.exact(i) || residual(i)/limit[i] <= goal/rootN }
 	for before := -1; ; {
 		k.apply(k.A, k.r, k.X)

@@ -26,8 +26,8 @@ type watch[T Number] struct {
 
 const (
 	windowFall, leastWindowFall = 30, 10
-	// leastSteps carries a fast method, for which they cost little, a long way in one window.
-	leastSteps = 3
+	// leastSteps carries a fast method, for which they cost little, a long way in one window: up to nearRounding errors.
+	leastSteps, nearRounding = 3, 1024
 	// maxWindows takes the default tolerance to the rounding errors, with two to spare.
 	maxWindows = 8
 )
@@ -58,7 +58,7 @@ func (e *engine[T]) pursue(excess float64, exhausted bool) bool {
 		return excess > 1 && !exhausted
 	case !w.open && excess <= windowFall:
 		e.openWindow(excess / leastWindowFall)
-	case w.open && (excess <= w.goal && w.steps >= leastSteps || exhausted):
+	case w.open && (excess <= w.goal && (w.steps >= leastSteps || e.state.Residual <= nearRounding*scalar.Epsilon[T]()) || exhausted):
 		plain := e.measureMovement()
 		if w.open = false; max(w.movement, plain) <= e.trust() || w.windows == maxWindows {
 			return false
