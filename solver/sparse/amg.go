@@ -12,7 +12,7 @@ import (
 // AMG returns the preconditioner that runs one cycle of algebraic multigrid, by smoothed
 // aggregation, for a symmetric positive definite matrix. With it, [CG] solves a problem of
 // diffusion in 10 to 30 iterations on any size of mesh, also where coefficients jump or are anisotropic.
-// It takes one unknown at each node, so it gains much less on elasticity.
+// It expects the entries off the diagonal to be mostly negative, and gains much less on elasticity.
 //
 // A matrix that is only semidefinite, as when no boundary is fixed, will do. One that shows
 // itself indefinite gives solver.ErrNotPositiveDefinite, and an unsymmetric one [ErrNotSymmetric].

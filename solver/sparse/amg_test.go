@@ -59,14 +59,11 @@ func TestAMGTakesFewSteps(t *testing.T) {
 		"network":     network,
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, limit := range []int{0, 100} {
+			// In such units the heavy rows must be solved to their rounding errors, which takes twice the digits.
+			for limit, most := range map[int]int{0: 18, 100: 70} {
 				units := powersOfTwo(1, m.Rows, limit)
 				s := restate(m, random[float64](1, m.Rows), units, units)
 				x, steps := solveByAMG(t, s.a, s.b)
-				most := 30
-				if limit > 0 && (name == "checkered" || name == "inclusion") { // the diagonal cannot tell a jump from a change of units
-					most = 150
-				}
 				s.requireSolution(t, x, 1e-4)
 				require.LessOrEqual(t, steps, most, "in units up to 2^%d", limit)
 			}

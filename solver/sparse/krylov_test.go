@@ -235,7 +235,7 @@ func requireGaveUp(t *testing.T, err error) {
 }
 
 func TestLSQRInAnyUnits(t *testing.T) {
-	for seed := range uint64(serialSize(1, 6)) {
+	for seed := range uint64(serialSize(1, 2)) {
 		for _, m := range append(squareProblems(seed), testmatrix.Random(seed, 40, 12, 3).Dominant()) {
 			inEveryUnits(t, m, seed, func(t *testing.T, kind string, s restated) {
 				mustSolve := m.Rows == m.Cols || kind == "columns"

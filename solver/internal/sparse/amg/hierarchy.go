@@ -47,13 +47,28 @@ type grid struct {
 	diagonal []float64 // zero where it is only rounding error
 	smooth   []float64 // the vector that the matrix takes nearly to zero
 	gross    []float64 // the size of the terms that each diagonal entry is the sum of
+
+	unitsGuessed bool // whether the unknowns are in many units, of which smooth is only a guess
 }
 
 // Build sets up the hierarchy of a symmetric matrix, and keeps no reference to it. Its entries are right to within eps.
 func Build(c *call.Call, a *matrix, eps float64) (*Hierarchy, error) {
 	c.FixWorkers()
-	h, g := &Hierarchy{}, &grid{matrix: a}
+	finest := &grid{matrix: a}
 	c.StartStage("coarsen", a.Rows, float64(a.Rows))
+	h := build(c, finest, eps)
+	for round := 0; round < adaptations && finest.unitsGuessed && c.Err() == nil; round++ {
+		finest = &grid{matrix: a, smooth: h.improve(c, finest), unitsGuessed: true}
+		h = build(c, finest, eps)
+	}
+	if c.FinishStage(); c.Err() != nil {
+		return nil, c.Err()
+	}
+	return h, nil
+}
+
+func build(c *call.Call, g *grid, eps float64) *Hierarchy {
+	h := &Hierarchy{}
 	for c.Err() == nil {
 		if g.findDiagonal(c, eps); g.Rows <= directSize {
 			h.coarsest = factor(c, g, eps)
@@ -61,7 +76,7 @@ func Build(c *call.Call, a *matrix, eps float64) (*Hierarchy, error) {
 		}
 		l := &level{smoother: newSmoother(c, g)}
 		if h.levels = append(h.levels, l); g.smooth == nil {
-			g.smooth = findSmooth(c, g, &l.smoother)
+			g.findSmooth(c, &l.smoother)
 		}
 		next := l.coarsen(c, g, len(h.levels)-1)
 		if next == nil {
@@ -70,10 +85,7 @@ func Build(c *call.Call, a *matrix, eps float64) (*Hierarchy, error) {
 		c.Advance(float64(g.Rows - next.Rows))
 		l.twice, g = next.Rows > directSize && cheapLevel*len(next.Idx) <= len(g.Idx), next
 	}
-	if c.FinishStage(); c.Err() != nil {
-		return nil, c.Err()
-	}
-	return h, nil
+	return h
 }
 
 // coarsen sets l's transfers and returns the next grid, or nil if there is none or c has failed.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
-// findSmooth returns a vector that the finest matrix takes nearly to zero. That is a constant if all the
+// findSmooth sets g.smooth to a vector that the finest matrix takes nearly to zero. That is a constant if all the
 // unknowns are in one unit, and otherwise the diagonal is the best guide to their units. A sweep then bends
 // it to the boundaries.
-func findSmooth(c *call.Call, g *grid, s *smoother) []float64 {
+func (g *grid) findSmooth(c *call.Call, s *smoother) {
 	v, byDiagonal := slices.Repeat([]float64{1 / math.Sqrt(slices.Max(g.diagonal))}, g.Rows), make([]float64, g.Rows)
 	for i, d := range g.diagonal {
 		if d > 0 {
@@ -20,8 +21,9 @@ func findSmooth(c *call.Call, g *grid, s *smoother) []float64 {
 			v[i] = 0
 		}
 	}
-	if roughness(c, g, byDiagonal) < roughness(c, g, v) {
-		v = byDiagonal
+	if rough, other := roughness(c, g, v), roughness(c, g, byDiagonal); other < rough {
+		const scrambled, exact = 0.25, 0x1p-30
+		v, g.unitsGuessed = byDiagonal, rough > scrambled*float64(g.Rows)+other && other > exact*float64(g.Rows)
 	}
 	work := call.Borrow[float64](c, 3*g.Rows)
 	defer work.Return()
@@ -30,6 +32,29 @@ func findSmooth(c *call.Call, g *grid, s *smoother) []float64 {
 	copy(x, v)
 	copy(x[g.Rows:], v)
 	s.backward(c, v, x, zeros)
+	g.smooth = v
+}
+
+// adaptations is how many times the set-up starts again, with a better smooth vector, where the units were guessed.
+const adaptations = 2
+
+// improve returns a rough solution of A·v = D·smooth. The diagonal D also changes where the coefficients do,
+// which spoils it as a guide to the units; but any solution is smooth in the true ones (Brezina and others 2004).
+func (h *Hierarchy) improve(c *call.Call, g *grid) []float64 {
+	const cycles = 6
+	n, v := g.Rows, make([]float64, g.Rows)
+	work := call.Borrow[float64](c, 4*n)
+	defer work.Return()
+	load, r, x := work.Data[:n], work.Data[n:2*n], work.Data[2*n:]
+	for i, d := range g.diagonal {
+		load[i] = d * g.smooth[i]
+	}
+	for range cycles {
+		h.levels[0].residual(c, r, x, v, load)
+		if h.Apply(c, r, r) == nil {
+			micro.AddScaled(v, 1, r)
+		}
+	}
 	return v
 }
 

@@ -60,7 +60,7 @@ func prepare[T csr.Number](c *call.Call, a *csr.Matrix[T]) (p preparation, err e
 
 // match returns each column's row, and the power of two that multiplies the column.
 func match(c *call.Call, a *csr.Matrix[float64]) (rowOf, exponents []int32, err error) {
-	m, err := ordering.MatchWeighted(c, a)
+	m, err := ordering.MatchWeighted(c, a, ordering.AnyDrift)
 	switch {
 	case err != nil:
 		return nil, nil, err

@@ -100,7 +100,22 @@ func (k *system[T]) judgeByRows(r []T, norm float64) (converged bool, reduction 
 		s.done = s.exact
 		return true, 1
 	}
-	return false, cycleReduction[T](k.Tolerance / worst)
+	needed := k.Tolerance / worst
+	if plain > scaled { // no row need be better than exact
+		needed = max(needed, min(k.Tolerance/scaled, s.reductionToExact()))
+	}
+	return false, cycleReduction[T](needed)
+}
+
+// reductionToExact returns the factor that would leave only rounding errors in the rows that are not done.
+func (s *scaling[T]) reductionToExact() float64 {
+	least := 1.0
+	for i, r := range s.r {
+		if !s.done(i) {
+			least = min(least, rowRounding[T]()*s.terms[i]/scalar.Abs1(r))
+		}
+	}
+	return least
 }
 
 // cycleReduction returns the factor by which a cycle should reduce the scaled residual, given the one that the rows need.
@@ -108,19 +123,24 @@ func cycleReduction[T Number](needed float64) float64 {
 	return min(max(needed/4, rowRounding[T]()), 1.0/16)
 }
 
-// scaleResidual turns k.r into the scaled system's residual, and returns its norm. Rows that
-// are done are left out, so that the cycle works on the others, however small.
+// scaleResidual turns k.r into the scaled system's residual, and returns its norm.
 func (k *system[T]) scaleResidual() float64 {
-	if s := k.scaling; !s.all(s.done) {
-		for i := range s.r {
-			if s.done(i) {
-				s.r[i] = 0
-			}
-		}
-		k.upload(k.r, s.r)
-	}
+	k.leaveOutDone(k.scaling, k.r)
 	k.mulEach(k.r, k.r, k.rows)
 	return k.norm(k.r)
+}
+
+// leaveOutDone zeroes the rows of the residual r that are done, so that the next cycle works on the others, however small.
+func (e *engine[T]) leaveOutDone(s *scaling[T], r []T) {
+	if s.all(s.done) {
+		return
+	}
+	for i := range s.r {
+		if s.done(i) {
+			s.r[i] = 0
+		}
+	}
+	e.upload(r, s.r)
 }
 
 // all reports whether f holds for every row.
