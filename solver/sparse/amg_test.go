@@ -60,7 +60,7 @@ func TestAMGTakesFewSteps(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// In such units the heavy rows must be solved to their rounding errors, which takes twice the digits.
-			for limit, most := range map[int]int{0: 18, 100: 70} {
+			for limit, most := range map[int]int{0: 18, 100: 50} {
 				units := powersOfTwo(1, m.Rows, limit)
 				s := restate(m, random[float64](1, m.Rows), units, units)
 				x, steps := solveByAMG(t, s.a, s.b)
