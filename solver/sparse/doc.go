@@ -4,12 +4,12 @@
 //	build       FromTriplets, Assembler, Wrap, FromDense, or package mtx for files
 //	arithmetic  MulVec, MulVecTransposed, MulDense, Add, Mul, Transpose, Permute
 //	one call    Solve, LeastSquares, SolveWith
-//	factor      Cholesky, LU, QR, each with an analysis to reuse; SolveTriangular
+//	factor      Cholesky, LDL, LU, QR, each with an analysis to reuse; SolveTriangular
 //	iterate     CG, BiCGStab, GMRES, with Jacobi, IC0, ILU0
 //	eigenvalues SymmetricEigenNear, EigenNear, CountEigenvalues, TruncatedSVD
 //	order       Order, Match
 //
-// For many matrices of one pattern, package refactor is faster than LU.
+// For many matrices of one pattern with little fill, such as a circuit's, package refactor is faster than LU.
 //
 // On one instruction set, a result has the same bits under every CPU policy and
 // worker count. Only [MulVec] runs on a GPU; the rest give errors.ErrUnsupported.

@@ -119,7 +119,11 @@ func (s *system[T]) attempt(method Method) ([]T, error) {
 		return nil, err
 	}
 	defer s.lap(&s.report.ConditionTime)
-	if err := v.Assess(s.call); err != nil {
+	assess := v.Assess
+	if s.options.unreported {
+		assess = v.AssessQuickly
+	}
+	if err := assess(s.call); err != nil {
 		return nil, err
 	}
 	s.report.Refinements, s.report.Condition, s.unstable = refined.Steps, v.Assessment.Condition, refined.Unstable

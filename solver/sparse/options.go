@@ -42,6 +42,8 @@ type Options struct {
 	// the machine's memory and swap if that is less.
 	MemoryLimit int64
 
+	unreported bool // whether nobody will read the report, whose condition number costs several solves
+
 	_ struct{}
 }
 

@@ -18,11 +18,11 @@ import (
 // solver.ErrIllConditioned, which means that no digit can be trusted and comes
 // together with the solution.
 func Solve[T Number](p policy.Policy, a *CSR[T], b []T) ([]T, error) {
-	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{}, true)
+	x, _, err := solve("sparse.Solve", p, a.open(), b, Options{unreported: true}, true)
 	return x, err
 }
 
-// SolveWith is [Solve] with options, and a report of what it did. After an
+// SolveWith is [Solve] with options, and a report of what it did, for a few more solves. After an
 // error, the report holds what was known by then. If [Options.Method] asks for
 // Cholesky, LDL or LU and that proves unstable, x comes with solver.ErrIllConditioned.
 func SolveWith[T Number](p policy.Policy, a *CSR[T], b []T, o Options) ([]T, Report, error) {

@@ -66,8 +66,9 @@ func solveDirectly[T float64 | complex128](b *bench, task string, t *testmatrix.
 	rhs := product(want)
 	b.Reset = func() { copy(x, rhs) }
 	b.Check = func() error { return near("the residual", raw.Slice[float64](product(x)), raw.Slice[float64](rhs), tolerance64) }
+	_, report, _ := sparse.SolveWith(policy.Par, a, rhs, sparse.Options{}) // the timed calls give any error
 	b.library(func(p policy.Policy, _ int) error {
-		solution, report, err := sparse.SolveWith(p, a, rhs, sparse.Options{})
+		solution, err := sparse.Solve(p, a, rhs)
 		copy(x, solution)
 		entries[0] = report.Entries
 		return err

@@ -111,6 +111,25 @@ func (v *Verifier[T]) Assess(c *call.Call) (err error) {
 	return err
 }
 
+// AssessQuickly is Assess for a caller that has no use for the condition number. Two trials
+// then stand in for its estimate, if both find many digits, which single precision cannot show.
+func (v *Verifier[T]) AssessQuickly(c *call.Call) error {
+	if !scalar.IsDouble[T]() || !v.invertible() {
+		return v.Assess(c)
+	}
+	for seed := range uint64(2) {
+		miss, err := v.trial(c, &v.A, v.ColSize, seed)
+		if err != nil {
+			return err
+		}
+		if !(miss <= trialTolerance[T]()) {
+			return v.Assess(c)
+		}
+	}
+	v.Assessment = Assessment{Trusted: true}
+	return nil
+}
+
 // rowsAlike reports whether no row is heavy, either as A stands or with its columns scaled.
 func (v *Verifier[T]) rowsAlike(c *call.Call) bool {
 	loan := call.Borrow[T](c, v.Rows+v.Cols)

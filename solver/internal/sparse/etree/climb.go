@@ -20,13 +20,13 @@ type Climb struct {
 	schedule *Schedule
 }
 
-// NewClimb plans the visits to a forest in postorder. A front is large if its work is above the given amount.
-func NewClimb(parent []int32, work []float64, large float64) *Climb {
+// NewClimb plans the visits to a forest in postorder. large reports whether a front is worth sharing out.
+func NewClimb(parent []int32, work []float64, large func(front int) bool) *Climb {
 	s := &Climb{Children: csr.Group(parent, len(parent)), Work: work, Late: make([]bool, len(parent))}
 	early := slices.Clone(work)
 	for k, up := range parent {
 		s.Total += work[k]
-		if s.Late[k] || work[k] > large {
+		if s.Late[k] || large(k) {
 			s.Late[k], early[k], s.lateWork = true, 0, s.lateWork+work[k]
 			if up != csr.None {
 				s.Late[up] = true

@@ -84,7 +84,7 @@ func (s *Analysis) plan() {
 			height[up] += max(min(height[k], int(s.Height[k]))-s.Width(k), 0)
 		}
 	}
-	s.climb = etree.NewClimb(s.Parent, work, lateWork)
+	s.climb = etree.NewClimb(s.Parent, work, func(k int) bool { return work[k] > lateWork })
 }
 
 // QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;

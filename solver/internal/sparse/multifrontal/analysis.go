@@ -56,7 +56,7 @@ func triangleSize(width, order int) int64 {
 // relax merges narrow fronts freely, since each has to pass on its whole contribution.
 func relax(width int, zeros, stored int64) bool {
 	switch {
-	case width <= 4:
+	case width <= 4 || zeros <= 32:
 		return true
 	case width <= 16:
 		return 2*zeros <= stored
@@ -83,8 +83,12 @@ type Analysis struct {
 // The costs of a front, a pivot and moving an entry, in flops of a dense kernel.
 const frontCost, pivotCost, entryCost = 2e4, 4e3, 24
 
-// A front is factored in parallel if it has this share of the work, and at least minLateWork.
-const lateShare, minLateWork = 1.0 / 64, 3e7
+// A front is factored in parallel if it has lateShare of the work, and at least minLateWork. So is one
+// that is so large, beside the factors, that a copy for each worker would matter.
+const (
+	lateShare, minLateWork      = 1.0 / 64, 3e7
+	lateSizeShare, minLateOrder = 1.0 / 8, 400
+)
 
 // Analyze lays out the fronts for t, unless c cannot afford factors with values of the given
 // size. The graph's vertex j stands for A's column j and its row rowOf[j], or row j if rowOf is nil.
@@ -111,7 +115,10 @@ func Analyze(c *call.Call, t *etree.Tree, rowOf []int32, symmetry Symmetry, valu
 	if err := c.Afford(bytesOf(s.stored, valueBytes)); err != nil {
 		return nil, err
 	}
-	s.climb = etree.NewClimb(s.Parent, work, max(lateShare*total, minLateWork))
+	s.climb = etree.NewClimb(s.Parent, work, func(k int) bool {
+		order := float64(s.Height[k])
+		return work[k] > max(lateShare*total, minLateWork) || order > minLateOrder && order*order > lateSizeShare*float64(s.stored)
+	})
 	for k, height := range s.Height {
 		if s.maxHeight = max(s.maxHeight, int(height)); !s.climb.Late[k] {
 			s.maxEarlyHeight = max(s.maxEarlyHeight, int(height))

@@ -13,7 +13,7 @@ import (
 
 // A contribution is what is left of a front, for its parent. Its columns are stored in
 // bands of one modest size, so that the memory of any contribution can serve any later one.
-// In a symmetric band, each column starts at the diagonal of the band's first.
+// If it is symmetric, each column starts at the diagonal.
 type contribution[T scalar.Number] struct {
 	rows, cols []int32 // the delayed variables first
 	delayed    int
@@ -26,11 +26,18 @@ const bandValues = 1 << 15
 // column returns column j from the row top on.
 func (b *contribution[T]) column(j int, symmetric bool) (values []T, top int) {
 	band := j / b.bandCols
-	first, height := band*b.bandCols, len(b.rows)
-	if !symmetric {
-		return b.bands[band].Data[(j-first)*height:][:height], 0
+	if symmetric {
+		top = j
 	}
-	return b.bands[band].Data[(j-first)*(height-first):][j-first : height-first], j
+	return b.bands[band].Data[b.size(band*b.bandCols, j, symmetric):][:len(b.rows)-top], top
+}
+
+// size returns the number of values in the columns [lo, hi).
+func (b *contribution[T]) size(lo, hi int, symmetric bool) int {
+	if symmetric {
+		return (hi - lo) * (2*len(b.rows) - lo - hi + 1) / 2
+	}
+	return (hi - lo) * len(b.rows)
 }
 
 func (b *contribution[T]) release() {
@@ -49,11 +56,7 @@ func (f *front[T]) contribute() {
 	b.rows, b.cols, b.delayed, b.bandCols = f.rows[f.done:], f.cols[f.done:], f.ready-f.done, max(bandValues/n, 1)
 	b.bands = make([]policy.Loan[T], (n+b.bandCols-1)/b.bandCols)
 	f.call.Split(n, b.bandCols, 2*n*call.ElementWork, func(lo, hi int) {
-		height := n
-		if f.symmetric {
-			height -= lo
-		}
-		b.bands[lo/b.bandCols] = call.Borrow[T](f.call, (hi-lo)*height)
+		b.bands[lo/b.bandCols] = call.Borrow[T](f.call, b.size(lo, hi, f.symmetric))
 		for j := lo; j < hi; j++ {
 			to, top := b.column(j, f.symmetric)
 			copy(to, f.column(f.done + j)[f.done+top:])
