@@ -3,6 +3,7 @@ package dense_test
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,6 @@ func testCorrectDigits[T dense.Float](t *testing.T) {
 			}
 		}
 	}
-	t.Log(worst, solved)
 	for name, err := range worst {
 		if name == "LU" || name == "LU transposed" || name == "QR" { // these promise only the first digit
 			require.Less(t, err, 0.05, name)
@@ -99,6 +99,41 @@ func testCorrectDigits[T dense.Float](t *testing.T) {
 	}
 	require.Greater(t, solved["Solve"], 2*len(degrees))
 	require.Greater(t, solved["LeastSquares"], 6*len(degrees))
+}
+
+// saddlePoint returns the equations of a grid with slightly soft constraints on pairs of its unknowns.
+func saddlePoint(source *rand.Rand) wide {
+	free := 10 + source.IntN(40)
+	n, side := free+1+source.IntN(free/2), int(math.Sqrt(float64(free)))
+	return fill[float64](n, n, func(i, j int) float64 {
+		switch i, j = max(i, j), min(i, j); {
+		case i < free:
+			return map[int]float64{0: 4, 1: -1, side: -1}[i-j]
+		case i == j:
+			return -1e-8
+		default:
+			return map[bool]float64{true: 1}[j/2 == i-free]
+		}
+	})
+}
+
+// In the order of their lengths, the columns of seed 93 lose one, and those of seed 27 give a wrong solution.
+func TestSaddlePointsInAnyUnits(t *testing.T) {
+	for _, seed := range mattest.Sizes([]uint64{27, 93}, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9) {
+		source := rand.New(rand.NewPCG(seed, 8))
+		a := saddlePoint(source)
+		rows, cols := make([]float64, a.Rows), make([]float64, a.Rows)
+		for i := range rows {
+			rows[i], cols[i] = powers[float64](source, 1, 100)[0], powers[float64](source, 1, 100)[0]
+		}
+		for _, w := range ways[float64]() {
+			if w.shortest {
+				worst, err := solveInUnits(w, a, rows, cols)
+				require.NoError(t, err, "%s, seed %d", w.name, seed)
+				require.Less(t, worst, 1e-9, "%s, seed %d", w.name, seed)
+			}
+		}
+	}
 }
 
 func TestCholeskyTakesAComputedInverse(t *testing.T) {

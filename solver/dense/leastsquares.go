@@ -120,10 +120,11 @@ func fitUnpivoted[T Number](c *call.Call, original, originalB, a, b Matrix[T]) (
 	if bool(wide) || !m.distrusts(x, condition*condition) {
 		return x, true
 	}
-	return x, m.converge(c, x, func(step linalg.View[T]) {
+	left, _ := m.converge(c, x, func(step linalg.View[T]) {
 		linalg.Copy(c, step, inRange(c, residual(c, originalB.view(), linalg.View[T]{}, original.view(), x), original.view(), nil, r))
 		linalg.Solve(c, r, step)
-	}) <= trusted
+	})
+	return x, left <= trusted
 }
 
 // harmlessSpread is a ratio of scales that costs too few digits to call for a slower method.

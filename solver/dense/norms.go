@@ -81,19 +81,21 @@ func (s normPass[T]) band(sums []T, top, height int) lowerTriangle {
 		s.narrowBand(sums, top, bottom)
 		return 0
 	}
+	copying := !s.dst.Empty() && &s.dst.Data[0] != &s.src.Data[0]
 	for i := top; i < bottom; i++ {
 		lo, hi := s.part.Span(i, s.src.Cols)
-		row := s.src.Row(i)[lo:hi]
-		if !s.dst.Empty() {
-			copy(s.dst.Row(i)[lo:hi], row)
-			row = s.dst.Row(i)[lo:hi]
+		row := s.src.Data[i*s.src.RowStride:][lo:hi]
+		if copying {
+			own := s.dst.Data[i*s.dst.RowStride:][lo:hi]
+			copy(own, row)
+			row = own
 		}
 		if s.rowScales != nil {
 			s.rowScales[i] = scalar.UnitScale(micro.MaxAbs(row))
 			micro.Scale(row, s.rowScales[i])
 		}
 		if total := micro.AddAbs(sums[lo:], row); s.part != linalg.Full {
-			sums[i] += total - scalar.FromFloat[T](scalar.Abs(s.src.At(i, i)))
+			sums[i] += total - scalar.FromFloat[T](math.Abs(scalar.Real(row[0])))
 		} else if s.rowSums != nil {
 			s.rowSums[i] = total
 		}

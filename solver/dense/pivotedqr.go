@@ -2,6 +2,7 @@ package dense
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
@@ -19,12 +20,13 @@ type PivotedQRFactors[T Number] struct {
 	householder[T]
 	order      []int
 	rank       int
-	condition  float64        // of the columns that were kept
-	cut        bool           // a tolerance chose them, and may have kept what is only rounding error
-	original   linalg.View[T] // A, if it is so uneven or ill-conditioned that solutions are refined
-	columnSums []T            // of the magnitudes in A
-	rowSpread  float64        // the ratio of the sizes of its rows
-	rowSpace   householder[T] // the QR of the first rank rows of R, transposed, if that is not square
+	condition  float64                             // of the columns that were kept
+	cut        bool                                // a tolerance chose them, and may have kept what is only rounding error
+	original   linalg.View[T]                      // A, if it is so uneven or ill-conditioned that solutions are refined
+	columnSums []T                                 // of the magnitudes in A
+	rowSpread  float64                             // the ratio of the sizes of its rows
+	rowSpace   householder[T]                      // the QR of the first rank rows of R, transposed, if that is not square
+	balanced   atomic.Pointer[PivotedQRFactors[T]] // see inOtherOrder; solves that race to set it agree
 }
 
 // PivotedQR factors a with pivoting. It takes the operations of [QR], half of them
@@ -65,18 +67,23 @@ func newPivotedQR[T Number](c *call.Call, a linalg.View[T], tolerance float64) *
 	}
 	f := pivot(c, a, nil, tolerance, floor)
 	if requireNoOverflow(c, f.a); tolerance == 0 && !even && f.rank < len(f.tau) && c.Err() == nil {
-		f = f.orBalanced(c, a)
+		if other := pivotBalanced(c, a); other != nil && other.rank > f.rank {
+			f = other
+		}
 	}
 	f.cut, f.columnSums, f.rowSpread = tolerance > 0, columnSums, rowSpread
-	f.condition = triangleCondition(c, f.triangle(f.rank), true)
-	if !even && !f.cut || f.condition*f.condition*scalar.Epsilon[T]() > trusted {
+	if f.prepareToSolve(c); !even && !f.cut || f.condition*f.condition*scalar.Epsilon[T]() > trusted {
 		f.original = a
 	}
-	if f.rank < a.Cols {
+	return f
+}
+
+func (f *PivotedQRFactors[T]) prepareToSolve(c *call.Call) {
+	f.condition = triangleCondition(c, f.triangle(f.rank), true)
+	if f.rank < f.a.Cols {
 		f.rowSpace = householder[T]{a: copyOf(linalg.Lower, f.a.RowRange(0, f.rank).H()).view(), tau: make([]T, f.rank)}
 		factor.QR(c, f.rowSpace.a, f.rowSpace.tau)
 	}
-	return f
 }
 
 // evenSpread is the largest ratio of sizes that is not taken for a difference of units.
@@ -101,20 +108,39 @@ func pivot[T Number](c *call.Call, a linalg.View[T], scales []T, tolerance, floo
 	return f
 }
 
-// orBalanced factors a again without the units of its columns, and returns whichever has kept more.
+// pivotBalanced factors a without the units of its columns, or returns nil if that cannot help.
 // In a column of large units, an element of a light row can outweigh those of the heavy rows. Taking
 // that column first then spoils the light row, where the order without units does not (Cox and Higham, 1998).
-func (f *PivotedQRFactors[T]) orBalanced(c *call.Call, a linalg.View[T]) *PivotedQRFactors[T] {
+func pivotBalanced[T Number](c *call.Call, a linalg.View[T]) *PivotedQRFactors[T] {
 	rowScales, scales := linalg.Balance(c, a)
 	if min(linalg.Spread(rowScales), linalg.Spread(scales)) <= evenSpread {
-		return f
+		return nil
 	}
 	quiet := c.Quiet()
 	balanced := pivot(&quiet, a, scales, 0, 0)
-	if c.Fail(quiet.Err()); balanced.rank > f.rank && isFinite(c, balanced.a) {
-		return balanced
+	if c.Fail(quiet.Err()); !isFinite(c, balanced.a) {
+		return nil
 	}
-	return f
+	return balanced
+}
+
+// inOtherOrder returns the factors of f.original from [pivotBalanced], which it keeps, or f if there are none of its rank.
+func (f *PivotedQRFactors[T]) inOtherOrder(c *call.Call) *PivotedQRFactors[T] {
+	if other := f.balanced.Load(); other != nil {
+		return other
+	}
+	other := pivotBalanced(c, f.original)
+	if other == nil || other.rank != f.rank {
+		other = f
+	} else {
+		other.original, other.columnSums, other.rowSpread = f.original, f.columnSums, f.rowSpread
+		other.prepareToSolve(c)
+	}
+	if c.Err() != nil {
+		return f
+	}
+	f.balanced.Store(other)
+	return other
 }
 
 // Rank returns the numerical rank of A.
@@ -125,7 +151,8 @@ func (f *PivotedQRFactors[T]) Permutation() []int { return slices.Clone(f.order)
 
 // Solve returns the shortest x that minimizes the norm of A*x - b, with A cut to
 // its numerical rank, in O(mn) operations. It refines x as [LeastSquares] does, and
-// can likewise give [solver.ErrIllConditioned]. Solves may run concurrently.
+// can likewise give [solver.ErrIllConditioned]. If mixed units keep x from settling, it
+// factors A once more, in another order. Solves may run concurrently.
 func (f *PivotedQRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveWith(p, "dense.Solve", column(b), f.solve)
 	return x.Data, err
@@ -134,85 +161,6 @@ func (f *PivotedQRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 // SolveMatrix is Solve with a right-hand side in each column of b.
 func (f *PivotedQRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
 	return f.solveWith(p, "dense.SolveMatrix", b, f.solve)
-}
-
-func (f *PivotedQRFactors[T]) solve(c *call.Call, b linalg.View[T]) (x linalg.View[T], warning error) {
-	if x = f.shortest(c, f.project(c, b)); f.cut {
-		warning = illConditioned[T](c.Name(), f.condition)
-	}
-	if warning == nil && !f.original.Empty() && f.rank > 0 && isFinite(c, x) {
-		// Where rounding has decided the rank, it has decided x too, and only the fit can be asked for.
-		refined := linalg.Clone(c, x)
-		if left := f.refine(c, refined, b); left <= trusted {
-			x = refined
-		} else if f.cut || f.rank == len(f.tau) {
-			warning = untrusted(c.Name(), left)
-		}
-	}
-	requireNoOverflow(c, x)
-	return x, warning
-}
-
-// refine improves x, and returns the relative error that is left.
-func (f *PivotedQRFactors[T]) refine(c *call.Call, x, b linalg.View[T]) (left float64) {
-	m, none := fitMetric(f.columnSums, b), linalg.View[T]{}
-	m.mixed = f.rowSpread > evenSpread
-	if f.rank < b.Rows && f.rowSpread*f.rowSpread*scalar.Epsilon[T]() <= 1 {
-		return f.refineWithResidual(c, m, x, b)
-	}
-	// Refining x alone leaves what a large residual does to it. Refining both can be spoiled
-	// by the rounding errors of heavy rows, so it must settle well away from the first to be taken.
-	left = m.converge(c, x, func(step linalg.View[T]) {
-		linalg.Copy(c, step, f.shortest(c, f.project(c, residual(c, b, none, f.original, x))))
-	})
-	if f.rank == b.Rows || !m.distrusts(x, f.condition*f.condition) {
-		return left
-	}
-	y, gap := linalg.Clone(c, x), linalg.Clone(c, x)
-	other := f.refineWithResidual(c, m, y, b)
-	micro.AddScaled(gap.Data, -1, y.Data)
-	if _, distance := m.change(gap, y); other <= trusted && 4*other < distance {
-		linalg.Copy(c, x, y)
-		return other
-	}
-	return left
-}
-
-// refineWithResidual refines x together with its residual r, as the solution of r + A*x = b
-// and Aᴴ*r = 0 (Björck, 1967). It returns the relative error that is left.
-func (f *PivotedQRFactors[T]) refineWithResidual(c *call.Call, m metric[T], x, b linalg.View[T]) (left float64) {
-	r := linalg.Clone(c, b)
-	f.mulQ(c, r, Transposed)
-	linalg.Scale(linalg.Full, r.RowRange(0, f.rank), 0)
-	f.mulQ(c, r, AsIs)
-	return m.converge(c, x, func(step linalg.View[T]) {
-		change, stray := residual(c, b, r, f.original, x), inRange(c, r, f.original, f.order, f.triangle(f.rank).Upper())
-		f.mulQ(c, change, Transposed)
-		head := change.RowRange(0, f.rank)
-		micro.AddScaled(head.Data[:len(stray.Data)], 1, stray.Data)
-		linalg.Copy(c, step, f.shortest(c, head))
-		linalg.Copy(c, head, stray)
-		linalg.Scale(linalg.Full, head, -1)
-		f.mulQ(c, change, AsIs)
-		micro.AddScaled(r.Data, 1, change.Data)
-	})
-}
-
-// shortest returns the solution for a b with the given product Qᴴ*b, which it may overwrite.
-func (f *PivotedQRFactors[T]) shortest(c *call.Call, projected linalg.View[T]) linalg.View[T] {
-	y, projected := linalg.New[T](f.a.Cols, projected.Cols), projected.RowRange(0, f.rank)
-	kept, dropped := y.RowRange(0, f.rank), y.From(f.rank, 0)
-	if !dropped.Empty() {
-		// The shortest solution gives the unknowns of the dropped columns. The rest are
-		// then found from those, so that an error in its length cannot spoil the fit.
-		linalg.Copy(c, kept, projected)
-		linalg.Solve(c, f.rowSpace.triangle(f.rank).Upper().H(), kept)
-		f.rowSpace.mulQ(c, y, AsIs)
-		linalg.Mul(c, projected, -1, f.a.Sub(0, f.rank, f.rank, dropped.Rows), dropped, 1)
-	}
-	linalg.Copy(c, kept, projected)
-	linalg.Solve(c, f.triangle(f.rank).Upper(), kept)
-	return unpermuted(y, f.order)
 }
 
 // unpermuted returns a copy of the row-major y, with its row j moved to order[j].

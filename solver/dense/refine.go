@@ -110,22 +110,23 @@ func (m metric[T]) distrusts(x linalg.View[T], amplification float64) bool {
 }
 
 // converge is [refine] for a correction that finds the residual in twice the precision, which also
-// undoes ill-conditioning (Demmel and others, 2006). It returns the relative error that is left.
-func (m metric[T]) converge(c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) (left float64) {
+// undoes ill-conditioning (Demmel and others, 2006). It returns the relative error that is left,
+// and whether each element has settled.
+func (m metric[T]) converge(c *call.Call, x linalg.View[T], correction func(step linalg.View[T])) (left float64, settled bool) {
 	const maxSteps, slowest = 30, 0.8
 	step, previous := linalg.New[T](x.Rows, x.Cols), math.Inf(1)
 	for steps := range maxSteps {
 		if correction(step); c.Err() != nil || !isFinite(c, step) {
-			return math.Inf(1)
+			return math.Inf(1), false
 		}
 		var weighted float64
 		weighted, left = m.change(step, x)
-		if advance(x, step) || !m.mixed && left*left <= scalar.Epsilon[T]() || steps > 2 && weighted > slowest*previous {
+		if settled = advance(x, step); settled || !m.mixed && left*left <= scalar.Epsilon[T]() || steps > 2 && weighted > slowest*previous {
 			break
 		}
 		previous = weighted
 	}
-	return left
+	return left, settled
 }
 
 // untrusted returns ErrIllConditioned if refinement has left too large an error.
@@ -143,7 +144,8 @@ func (m metric[T]) improve(c *call.Call, x linalg.View[T], condition float64, co
 		return warning
 	}
 	if m.distrusts(x, condition) {
-		return untrusted(c.Name(), m.converge(c, x, func(step linalg.View[T]) { correction(step, true) }))
+		left, _ := m.converge(c, x, func(step linalg.View[T]) { correction(step, true) })
+		return untrusted(c.Name(), left)
 	}
 	if m.mixed {
 		refine(c, x, func(step linalg.View[T]) { correction(step, false) })

@@ -62,7 +62,8 @@ func (s cholesky[T]) update(c call.Call, p panel, from, to int) error {
 	return c.Err()
 }
 
-// longestDivided is the longest row for which dividing, which rounds only once, takes no longer than a reciprocal.
+// longestDivided is the longest row that is divided by its pivot. A longer one is updated and
+// multiplied by the reciprocal in one pass, which rounds once more.
 const longestDivided = 16
 
 // choleskyBlock factors a row-major block that fits in cache, a strip of rows at a time.
@@ -85,21 +86,29 @@ func choleskyBlock[T Number](u linalg.View[T]) int {
 			}
 		}
 		for i := top; i < top+rows; i++ {
-			for k := range i - top {
-				column[k] = scalar.Conj(u.Data[(top+k)*stride+i])
+			row, above := u.Data[i*stride:][i:n], column[:i-top]
+			for k := range above {
+				above[k] = scalar.Conj(u.Data[(top+k)*stride+i])
 			}
-			row := u.Data[i*stride:][i:n]
-			micro.AddRows(row, -1, u.Data[top*stride+i:], stride, column[:i-top])
-			if scalar.Real(row[0]) <= 0 || !scalar.IsFinite(row[0]) {
+			pivot, long := row[0], len(row) > longestDivided && len(above) > 0
+			if long {
+				for _, v := range above {
+					pivot -= v * scalar.Conj(v)
+				}
+			} else {
+				micro.AddRows(row, -1, u.Data[top*stride+i:], stride, above)
+				pivot = row[0]
+			}
+			if scalar.Real(pivot) <= 0 || !scalar.IsFinite(pivot) {
 				return i
 			}
-			root := scalar.FromFloat[T](math.Sqrt(scalar.Real(row[0])))
-			if len(row) > longestDivided {
-				micro.Scale(row, 1/root) // the reciprocal of a square root cannot overflow
+			root := math.Sqrt(scalar.Real(pivot))
+			if scale := scalar.FromFloat[T](1 / root); long { // the reciprocal of a square root cannot overflow
+				micro.Strip(1, len(row), len(above), -scale, above, 0, 1, u.Data[top*stride+i:], stride, tile, scale, row, stride)
 			} else {
-				micro.Divide(row, root)
+				micro.Divide(row, scalar.FromFloat[T](root))
 			}
-			row[0] = root
+			row[0] = scalar.FromFloat[T](root)
 		}
 	}
 	return Success

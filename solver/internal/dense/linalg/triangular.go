@@ -126,11 +126,11 @@ func leaf[T Number](c *call.Call, t Triangle[T], b View[T], op operation) {
 		}
 	}
 	// combine updates rows [lo, hi) from those of [first, last) on which they depend.
-	combine := func(lo, hi, first, last int, alpha T) {
+	combine := func(lo, hi, first, last int, alpha, beta T) {
 		if t.Part == Lower {
-			update(lo, hi, first, lo, alpha, 1)
+			update(lo, hi, first, lo, alpha, beta)
 		} else {
-			update(lo, hi, hi, last, alpha, 1)
+			update(lo, hi, hi, last, alpha, beta)
 		}
 	}
 	downward := (t.Part == Lower) != (op == multiply)
@@ -140,26 +140,32 @@ func leaf[T Number](c *call.Call, t Triangle[T], b View[T], op operation) {
 			lo, hi = n-hi, n-lo
 		}
 		if op != multiply {
-			combine(lo, hi, 0, n, -1)
+			combine(lo, hi, 0, n, -1, 1)
 		}
 		for r := range hi - lo {
 			i := lo + r
 			if !downward {
 				i = hi - 1 - r
 			}
-			if op == multiply {
+			switch {
+			case op == multiply:
 				if !t.Unit {
 					micro.Scale(x.Row(i), t.At(i, i))
 				}
-				combine(i, i+1, lo, hi, 1)
-			} else if combine(i, i+1, lo, hi, -1); op == reciprocate {
+				combine(i, i+1, lo, hi, 1, 1)
+			case op == reciprocate && r > 0:
+				reciprocal := 1 / t.At(i, i)
+				combine(i, i+1, lo, hi, -reciprocal, reciprocal)
+			case op == reciprocate:
 				micro.Scale(x.Row(i), 1/t.At(i, i))
-			} else if !t.Unit {
-				micro.Divide(x.Row(i), t.At(i, i))
+			default:
+				if combine(i, i+1, lo, hi, -1, 1); !t.Unit {
+					micro.Divide(x.Row(i), t.At(i, i))
+				}
 			}
 		}
 		if op == multiply {
-			combine(lo, hi, 0, n, 1)
+			combine(lo, hi, 0, n, 1, 1)
 		}
 	}
 }
