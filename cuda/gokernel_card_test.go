@@ -51,7 +51,7 @@ func TestGoKernelsOnTheCard(t *testing.T) {
 		"moves of float32": selections(specialFloat[float32]),
 		"moves of float64": selections(specialFloat[float64]),
 		"moves of int16":   selections(func(i int) int16 { return int16(-i) }),
-		"moves of padded":  selections(paddedAt),
+		"moves of gapped":  selections(gappedAt),
 		"moves of [3]byte": selections(threeBytes),
 		"int8":             summedAreas[int8](integers[int8]),
 		"uint16":           summedAreas[uint16](integers[uint16]),

@@ -25,15 +25,15 @@ import (
 
 // The calls in this file use the kernels of package gokernel. They run on the emulator, and with the tag gpu on a card too.
 
-// A padded has a gap that == skips, and floats.
-type padded struct {
+// A gapped has a gap that == skips, and floats.
+type gapped struct {
 	id   int16
 	x, y float32
 }
 
-// paddedAt leaves rubbish in the gap.
-func paddedAt(i int) padded {
-	p := []padded{{int16(i / 8), specialFloat[float32](i), float32(i % 2)}}
+// gappedAt leaves rubbish in the gap.
+func gappedAt(i int) gapped {
+	p := []gapped{{int16(i / 8), specialFloat[float32](i), float32(i % 2)}}
 	raw.Slice[byte](p)[2] = byte(i)
 	return p[0]
 }
@@ -105,8 +105,8 @@ func moves[T comparable](made func(int) T) func(*run) {
 	}
 }
 
-// numbers has the calls whose results are exact, on numbers that may be awkward.
-func numbers[T op.Real](r *run) {
+// exactCalls has the calls whose results are exact, on numbers that may be awkward.
+func exactCalls[T op.Real](r *run) {
 	p, n, dst := r.p, r.n, room[T](r, r.n)
 	for _, elements := range [][]T{testkit.Awkward[T](testkit.NewSource(3), n), testkit.Numbers[T](testkit.NewSource(3), n), make([]T, n)} {
 		src := put(r, elements)
@@ -126,7 +126,7 @@ func numbers[T op.Real](r *run) {
 }
 
 func integers[T op.Integer](r *run) {
-	numbers[T](r)
+	exactCalls[T](r)
 	p, n, dst := r.p, r.n, room[T](r, r.n)
 	a, b := put(r, testkit.Make(n, func(i int) T { return T(scrambled(i) | 1) })), put(r, testkit.Numbers[T](testkit.NewSource(5), n))
 	r.gave("SumAs")(reduce.SumAs[int64](p, b))
@@ -167,7 +167,7 @@ func rounding[T op.Number](r *run, share float64, from func(re, im float64) T, w
 
 func floats[T op.Float](share float64) func(*run) {
 	return func(r *run) {
-		numbers[T](r)
+		exactCalls[T](r)
 		widen := func(x T) complex128 { return complex(float64(x), 0) }
 		rounding(r, share, func(re, _ float64) T { return T(re) }, widen)
 		r.gave("MinMax of zeros")(reduce.MinMax(r.p, put(r, testkit.Make(r.n, func(i int) T { return specialFloat[T](i % 2) }))))
@@ -226,7 +226,7 @@ func threeBytes(i int) [3]byte { return [3]byte{byte(i), 7, byte(i / 2)} }
 
 var goKernelCalls = map[string]func(*run){
 	"moves of float32": moves(specialFloat[float32]),
-	"moves of padded":  moves(paddedAt),
+	"moves of gapped":  moves(gappedAt),
 	"moves of [3]byte": moves(threeBytes),
 	"int8":             integers[int8],
 	"int32":            integers[int32],
