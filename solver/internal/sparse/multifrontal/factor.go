@@ -195,8 +195,8 @@ func (e *elimination[T]) factors(above *csr.Matrix[T]) *Factors[T] {
 // Size returns the entries in the factors, their bytes, and the flops that they took.
 func (f *Factors[T]) Size() (entries, bytes int64, flops float64) {
 	above := int64(len(f.above.Val))
-	return f.entries + max(f.size.values-f.stored, 0) + above,
-		bytesOf(f.size.values+above, raw.SizeOf[T]()) + 4*(f.size.indices+above), f.size.flops
+	bytes = bytesOf(f.size.values+above, raw.SizeOf[T]()) + 4*(f.size.indices+above) + bytesOf(int64(len(f.panels)), raw.SizeOf[panel[T]]())
+	return f.entries + max(f.size.values-f.stored, 0) + above, bytes, f.size.flops
 }
 
 // frontSize returns the values that a front of the given order works in.
