@@ -89,7 +89,7 @@ func checkJoins[K comparable](c testkit.Case, key func(int) K) {
 	table, err := hashmap.BuildMasked(p, b, maskB)
 	require.NoError(c, err)
 	clear(b)
-	require.Equal(c, len(rows), table.Len()) //nolint:testifylint // a Table is no collection
+	require.Equal(c, len(rows), table.Len())
 	inner.are(c)(hashmap.LookupAllMasked[int](p, nil, nil, table, a, maskA))
 	got := make([]int, len(a))
 	testkit.Yields(c, firsts)(got, hashmap.LookupMasked(p, got, table, a, maskA))

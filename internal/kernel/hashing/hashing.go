@@ -34,7 +34,7 @@ type (
 	// Code16 is a code of 16 bytes.
 	Code16 struct{ a, b uint64 }
 	// Code32 is a code of 32 bytes.
-	Code32 struct{ a, b, c, d uint64 }
+	Code32 [4]uint64
 	// Code64 is a code of 64 bytes.
 	Code64 [8]uint64
 )

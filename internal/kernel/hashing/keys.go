@@ -92,7 +92,7 @@ func enumerate[K comparable](f *Format, key K) {
 	if f.numbers == nil {
 		f.numbers = map[K]uint64{}
 	}
-	if numbers := f.numbers.(map[K]uint64); key == key && numbers[key] == 0 { //nolint:staticcheck // a NaN is not itself
+	if numbers := f.numbers.(map[K]uint64); key == key && numbers[key] == 0 {
 		numbers[key] = uint64(len(numbers) + 1)
 	}
 }
@@ -169,7 +169,7 @@ func (k otherKeys[K]) Encode(f *Format, buffer []byte, lo, hi int) []byte {
 	f.noteDigests(lo, inOrder[:hi-lo])
 	codes := raw.Slice[Code16](buffer)[:hi-lo]
 	for i, key := range k[lo:hi] {
-		if key == key { //nolint:staticcheck // a key with a NaN in it is not itself
+		if key == key {
 			codes[i] = Code16{a: digest(f, key)}
 		} else {
 			codes[i] = Code16{b: f.unique(lo + i)}

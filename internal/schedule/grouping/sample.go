@@ -12,7 +12,7 @@ import (
 
 const (
 	// sampledTiles is the length, in tiles, above which a sample is worth its cost.
-	sampledTiles = 16
+	sampledTiles = 6
 	// A sample takes one row in rowsPerSample, up to maxSamples. It stops sooner once enoughPairs keys have come twice.
 	rowsPerSample, minSamples, maxSamples, enoughPairs = 128, 64, 8192, 32
 	// A key with one in heavyShare of the sampled rows is heavy. So at most that many keys are.
