@@ -99,7 +99,7 @@ func moves[T comparable](made func(int) T) func(*run) {
 
 		runs := put(r, testkit.Make(n, func(i int) T { return made(int(math.Sqrt(float64(i % 9000)))) }))
 		kept[int32](r, "RunOffsets")(reduce.RunOffsets(p, room[int32](r, n+1), reduce.Key(runs), reduce.Key(put(r, testkit.Make(n, func(i int) int8 { return int8(i / 50) })))))
-		keptPairs[T, uint8](r, "RunLengthEncode in place")(compact.RunLengthEncode(p, runs[:0], room[uint8](r, n), runs))
+		keptPairs[T, int16](r, "RunLengthEncode in place")(compact.RunLengthEncode(p, runs[:0], room[int16](r, n), runs))
 		counts := testkit.Make(n/4, func(i int) int16 { return int16(scrambled(i) % 5 / 2 * (1 + 1100*(1-min(i^6, 1)))) })
 		kept[T](r, "Expand")(compact.Expand(p, room[T](r, n+2300), src[:n/4], put(r, counts)))
 	}

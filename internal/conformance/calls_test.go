@@ -447,7 +447,7 @@ func (d *data) composedCalls() map[string]call {
 		"reduce.Mismatch":                 func(p policy.Policy) error { return d.keep(reduce.Mismatch(p, d.src, d.src)) },
 		"reduce.SumAs":                    func(p policy.Policy) error { return d.keep(reduce.SumAs[int64](p, d.src)) },
 		"reduce.HistogramEdges":           func(p policy.Policy) error { return reduce.HistogramEdges(p, d.bins, d.src, d.edges) },
-		"reduce.RunOffsets":               func(p policy.Policy) error { return d.keep(reduce.RunOffsets(p, d.dst, reduce.Key(d.keys))) },
+		"reduce.RunOffsets":               func(p policy.Policy) error { return d.keep(reduce.RunOffsets(p, d.some, reduce.Key(d.keys))) },
 		"compact.Where":                   func(p policy.Policy) error { return d.keep(compact.Where(p, d.dst, d.src, test)) },
 		"compact.Remove":                  func(p policy.Policy) error { return d.keep(compact.Remove(p, d.dst, d.keys, 0)) },
 		"compact.RemoveFlagged":           func(p policy.Policy) error { return d.keep(compact.RemoveFlagged(p, d.dst, d.src, d.flags)) },
