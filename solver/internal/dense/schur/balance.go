@@ -10,9 +10,8 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 )
 
-// In bits: units that differ by no more than alike are as good as each other. Others
-// replace them if they lower the error bound by decisive.
-const alike, decisive = 2, 1
+// Units that differ by no more than alike, in bits, are as good as each other.
+const alike = 2
 
 // balanceAndSolve finds the Schur form of the block in units that suit its eigenvalues.
 //
@@ -35,8 +34,7 @@ func (b *block) balanceAndSolve(c *call.Call, a matrix, want goal) {
 	for _, choice := range []struct {
 		units  []int
 		reduce bool
-		margin float64 // A's own units win a tie, since a small residual in them is then certain
-	}{{fitted, false, decisive}, {given, false, -decisive}, {given, true, decisive}} {
+	}{{fitted, false}, {given, false}, {given, true}} {
 		if c.Err() != nil {
 			return
 		}
@@ -50,8 +48,10 @@ func (b *block) balanceAndSolve(c *call.Call, a matrix, want goal) {
 		if isTried || bound-other.logNorm() < ordinary {
 			continue
 		}
+		// The bounds of defective values are large and erratic in any units, so a winner must save half the digits lost.
+		margin := max(1, (bound-b.logNorm())/2)
 		tried = append(tried, other.units)
-		if own := other.solveWithBound(c, a, want); own < bound-choice.margin {
+		if own := other.solveWithBound(c, a, want); own < bound-margin {
 			*b, bound = other, own
 		}
 	}

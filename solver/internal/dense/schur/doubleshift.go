@@ -21,7 +21,7 @@ func (f Form) doubleShift(c *call.Call) {
 		lo := f.activeStart(hi, stalled)
 		if hi-lo <= 2 {
 			if hi-lo == 2 {
-				f.standardize(lo)
+				f.standardize(lo, roundingSplit)
 			}
 			hi, stalled = lo, -1
 			continue
@@ -164,14 +164,16 @@ func (m twoByTwo) discriminant() (half, root float64, isReal bool) {
 	return half, ldexp(math.Sqrt(math.Abs(square)), e), square >= 0
 }
 
+// The iteration's rounding errors split a defective double eigenvalue, such as that of a rigid motion, by
+// their square root. Joining one that is split by roundingSplit changes its block by 64 epsilon.
+const roundingSplit = 0x1p-23
+
 // standardize rotates the 2×2 block at row k into a triangle if its eigenvalues
-// are real, and otherwise makes its diagonal elements equal.
-func (f Form) standardize(k int) {
+// are real, and otherwise makes its diagonal elements equal. It joins values that are within split of a defective one.
+func (f Form) standardize(k int, split float64) {
 	m := f.twoByTwo(k)
 	half, root, isReal := m.discriminant()
-	// The iteration's rounding errors split a defective double eigenvalue, such as that of a rigid
-	// motion, by their square root. It is joined again if that changes the block by 64 epsilon or less.
-	if f.T.Rows > 2 && m.c != 0 && root > 0 && root <= 0x1p-23*math.Abs(m.b-m.c) {
+	if m.c != 0 && root > 0 && root <= split*math.Abs(m.b-m.c) {
 		root, isReal = 0, false
 	}
 	var cos, sin float64
@@ -204,7 +206,7 @@ func (f Form) standardize(k int) {
 	copy(f.T.Row(k)[k:], []float64{m.a, m.b})
 	copy(f.T.Row(k + 1)[k:], []float64{m.c, m.d})
 	if m.b == 0 { // so it is a lower triangle
-		f.standardize(k)
+		f.standardize(k, 0)
 	}
 }
 

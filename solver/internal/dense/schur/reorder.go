@@ -97,10 +97,10 @@ func (f *Form) exchange(k, p, q int) bool {
 		reflectors[j].onRows(&f.Zt, k+j, 0, f.Zt.Cols)
 	}
 	if q == 2 {
-		f.standardize(k)
+		f.standardize(k, roundingSplit)
 	}
 	if p == 2 {
-		f.standardize(k + q)
+		f.standardize(k+q, roundingSplit)
 	}
 	return true
 }

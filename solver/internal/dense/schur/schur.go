@@ -76,10 +76,14 @@ func triangularize(c *call.Call, a matrix, sizes []float64, want goal) Form {
 		factor.FormQ(c, a.From(1, 0), tau, f.Zt.From(1, 1).T())
 	}
 	clearReflectors(a)
-	if n <= tuning.largestSmall {
+	switch {
+	case n == 2: // which has had no rounding errors
+		f.standardize(0, 0)
+		c.Report("iterate", n, n)
+	case n <= tuning.largestSmall:
 		f.doubleShift(c)
 		c.Report("iterate", n, n)
-	} else {
+	default:
 		multishift(c, f, want != wantValues)
 	}
 	return f

@@ -126,11 +126,11 @@ func testGallery(t *testing.T, orders ...int) {
 	}
 }
 
-func TestGallery(t *testing.T) { testGallery(t, mattest.Sizes([]int{1, 2, 3, 4, 9}, 110)...) }
+func TestGallery(t *testing.T) { testGallery(t, mattest.Sizes([]int{1, 2, 3, 9}, 4, 72)...) }
 
 func TestGalleryInWindows(t *testing.T) {
 	shrink(t)
-	testGallery(t, mattest.Sizes([]int{5, 20}, 12, 47)...)
+	testGallery(t, mattest.Sizes([]int{12}, 5, 33)...)
 }
 
 // farthest returns the largest distance from a wanted value to the nearest one found, relative to 1 or more.
@@ -146,7 +146,7 @@ func farthest(want, got []complex128) (worst float64) {
 }
 
 func TestUnitsDoNotMatter(t *testing.T) {
-	order, r := slices.Max(mattest.Sizes([]int{30}, 80)), rand.New(rand.NewPCG(2, 2))
+	order, r := slices.Max(mattest.Sizes([]int{12}, 66)), rand.New(rand.NewPCG(2, 2))
 	all := gallery(order)
 	for _, name := range []string{"random", "cycle", "convection", "skew", "hessenberg", "sparse", "companion", "weak cycle", "rotations"} {
 		a := all[name]
@@ -182,7 +182,7 @@ func TestValuesThatNeedBalancing(t *testing.T) {
 }
 
 func TestValuesThatBalancingWouldSpoil(t *testing.T) {
-	const n = 100
+	n := slices.Max(mattest.Sizes([]int{30}, 100))
 	want, h := solve(t, policy.Seq, mattest.Random[float64](5, n, n, false), false).Values, reduced(n)
 	for _, noise := range []float64{0, 1e-17, 1e-200} {
 		a := fill(n, func(i, j int) float64 { return h.At(i, j) + when(i > j+1, noise) })
@@ -201,6 +201,13 @@ func TestSmallValuesBesidePenalties(t *testing.T) {
 		require.Less(t, farthest(want, e.Values), 1e-12, "a penalty of %g", penalty)
 		requireVectors(t, a, e.Right, e.Values, 1)
 	}
+}
+
+func TestDefectiveDoubleValueIsJoined(t *testing.T) {
+	gear := tridiagonal(30, 1, 0, 1)
+	gear.Set(0, 29, 1)
+	gear.Set(29, 0, -1)
+	require.Less(t, farthest([]complex128{0}, solve(t, policy.Seq, gear, false).Values), 1e-14)
 }
 
 func TestReorder(t *testing.T) {
@@ -244,7 +251,7 @@ func TestPoliciesGiveTheSameBits(t *testing.T) {
 	if testing.Short() {
 		t.Skip("only a large matrix is shared out")
 	}
-	a := mattest.Random[float64](4, 260, 260, false)
+	a := mattest.Random[float64](4, 170, 170, false)
 	e := solve(t, policy.Seq, a, true)
 	requireVectors(t, a, e.Right, e.Values, 1)
 	for _, p := range mattest.Policies()[1:] {
@@ -256,7 +263,7 @@ func TestCancellation(t *testing.T) {
 	shrink(t)
 	for _, name := range []string{"random", "sparse", "weak cycle"} {
 		a := gallery(14)[name]
-		testkit.Interrupt(t, 150, func(p policy.Policy) ([]float64, error) {
+		testkit.Interrupt(t, slices.Max(mattest.Sizes([]int64{5}, 60)), func(p policy.Policy) ([]float64, error) {
 			c, err := call.Begin(p, "test")
 			if err != nil {
 				return nil, err

@@ -175,7 +175,8 @@ func (s *search) orthonormalize(c *call.Call, basis, weights matrix, coupled int
 	const mostPasses, settled = 24, 0.7
 	width, total := weights.Cols, basis.Rows
 	first := total - width
-	block := basis.RowRange(first, total)
+	block, found := basis.RowRange(first, total), basis.RowRange(0, min(len(s.values), first))
+	purge(c, block, found)
 	// The old block is always sum*basis, and a pass finds the block before it as step*basis.
 	sum, step, carried := linalg.New[float64](width, total), linalg.New[float64](width, total), linalg.New[float64](width, width)
 	linalg.SetIdentity(c, sum.From(0, first))
@@ -207,7 +208,7 @@ func (s *search) orthonormalize(c *call.Call, basis, weights matrix, coupled int
 		linalg.Mul(c, sum, 1, carried, step, 1)
 	}
 	linalg.Copy(c, weights, sum.From(0, total-weights.Rows).T())
-	purge(c, block, basis.RowRange(0, min(len(s.values), first)))
+	purge(c, block, found)
 }
 
 // purge projects the vectors of earlier stages out of the block for as long as that gains
@@ -215,7 +216,7 @@ func (s *search) orthonormalize(c *call.Call, basis, weights matrix, coupled int
 func purge(c *call.Call, block, found matrix) {
 	const leastGain = 0x1p10
 	weights := linalg.New[float64](found.Rows, block.Rows)
-	for before, size := math.Inf(1), 1.0; size > 0 && leastGain*size < before && c.Err() == nil; {
+	for before, size := math.Inf(1), 0x1p1000; size > 0 && leastGain*size < before && c.Err() == nil; {
 		linalg.Mul(c, weights, 1, found, block.T(), 0)
 		linalg.Mul(c, block, -1, weights.T(), found, 1)
 		before, size = size, micro.MaxAbs(weights.Data)

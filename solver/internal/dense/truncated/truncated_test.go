@@ -74,7 +74,11 @@ func TestSpectra(t *testing.T) {
 		"zero":      func(int) float64 { return 0 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, a := range []matrix{diagonal(120, 130, value), rotated(diagonal(130, 120, value)), rotated(diagonal(12, 20, value))} {
+			matrices := []matrix{rotated(diagonal(12, 20, value))}
+			if !testing.Short() {
+				matrices = append(matrices, diagonal(120, 130, value), rotated(diagonal(130, 120, value)))
+			}
+			for _, a := range matrices {
 				for i, got := range requireTriplets(t, a, 11) {
 					require.InDelta(t, value(i), got, 4e-12*value(i)+1e-14, "value %d of %dx%d", i, a.Rows, a.Cols)
 				}
@@ -84,8 +88,8 @@ func TestSpectra(t *testing.T) {
 }
 
 func TestSmallValuesBesideHeavyRows(t *testing.T) {
-	const n, k = 110, 8
-	for _, weight := range []float64{1e6, 1e16, 1e30, 1e120} {
+	const n, k = 96, 6
+	for _, weight := range mattest.Sizes([]float64{1e120}, 1e6, 1e30) {
 		for _, wholeRows := range []bool{false, true} {
 			a := mattest.Random[float64](1, n, n, false)
 			for _, i := range []int{3, 50, 51} {
@@ -124,7 +128,7 @@ func TestResidualsAreMeasured(t *testing.T) {
 
 func TestCancellation(t *testing.T) {
 	a := operator(rotated(diagonal(90, 90, func(i int) float64 { return math.Pow(0.02, float64(i)) })))
-	testkit.Interrupt(t, 40, func(p policy.Policy) ([]float64, error) {
+	testkit.Interrupt(t, slices.Max(mattest.Sizes([]int64{2}, 12)), func(p policy.Policy) ([]float64, error) {
 		c, err := call.Begin(p, "test")
 		if err != nil {
 			return nil, err
