@@ -17,7 +17,7 @@ import (
 // A matrix that is only semidefinite, as when no boundary is fixed, will do. One that shows
 // itself indefinite gives solver.ErrNotPositiveDefinite, and an unsymmetric one [ErrNotSymmetric].
 //
-// Making and applying it are parallel. A cycle costs about five products with a, and it holds about
+// Making and applying it are parallel. A cycle costs about six products with a, and it holds about
 // three times a's entries, in float64. The rest is as for [Jacobi].
 func AMG[T Float](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.AMG"

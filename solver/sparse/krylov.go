@@ -13,7 +13,7 @@ import (
 // iteration costs one product with each, and it keeps four vectors.
 //
 // If A's rows or columns differ much in size, as with a penalty boundary, the method
-// runs on a scaled copy of the system, and keeps seven more vectors. For an operator that
+// runs on a scaled copy of the system, and keeps about ten more vectors. For an operator that
 // is not a [*CSR], a few products with random vectors find that out.
 //
 // x holds the first guess, and then the last iterate, whatever the error. Success

@@ -253,6 +253,22 @@ func TestLSQRInAnyUnits(t *testing.T) {
 	}
 }
 
+// Once the gradient is down to its rounding errors, another step would follow them along the null space.
+func TestLSQRWithDummyVariables(t *testing.T) {
+	m, b := &testmatrix.Triplets{Rows: 3000, Cols: 24}, make([]float64, 3000)
+	for i := range m.Rows {
+		m.Add(i, 0, 1)
+		m.Add(i, 1+i%20, 1)
+		m.Add(i, 21+i%3, 1)
+	}
+	b[1500] = 1
+	a := build[float64](m)
+	fitBothWays(a, b, 0, func(x []float64, err error) {
+		require.NoError(t, err)
+		requireNear(t, must(sparse.LeastSquares(par, a, b)), x, 1e-8)
+	})
+}
+
 func TestLSQRIsRightOrRefuses(t *testing.T) {
 	const rows = 200
 	noise := random[float64](1, rows+1)

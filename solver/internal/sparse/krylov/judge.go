@@ -11,15 +11,23 @@ import (
 // termProbes is the number of products that estimate the terms of an operator's rows.
 const termProbes = 4
 
-// inspect brings x and the residual r to the host, and sets s.terms, which for an operator is an estimate.
+// inspect brings x and the residual r to the host, and sets s.terms, which for an operator is an estimate, and s.sizes.
 func (e *engine[T]) inspect(s *scaling[T], r []T) {
 	s.x, s.r = e.download(s.x, e.X), e.download(s.r, r)
-	if e.Matrix != nil {
-		if e.err == nil {
-			e.err = e.host.each(len(s.b), func(lo, hi int) { s.sumTerms(e.Matrix, lo, hi) })
-		}
-		return
+	if e.Matrix == nil {
+		e.estimateTerms(s)
 	}
+	if level := csr.MaxAbs(s.x) / s.greatestCol; e.err == nil {
+		e.err = e.host.each(len(s.b), func(lo, hi int) {
+			if e.Matrix != nil {
+				s.sumTerms(e.Matrix, lo, hi)
+			}
+			s.findSizes(level, lo, hi)
+		})
+	}
+}
+
+func (e *engine[T]) estimateTerms(s *scaling[T]) {
 	work := NewHost[float64](e.call)
 	defer work.Release()
 	sizes := work.borrow(len(s.x))
@@ -42,30 +50,30 @@ func (s *scaling[T]) sumTerms(a *csr.Matrix[T], lo, hi int) {
 	}
 }
 
-// rowSizes returns the function that gives the size by which row i is judged. That
+// findSizes sets the size by which each row in [lo, hi) is judged. That
 // is the sum of its terms, plus a floor without which a solution that decays to
 // nothing would have to be right in its tail too. Since a small element may just be in other
 // units, the floor assumes that the largest element of x is in the smallest units.
-func (s *scaling[T]) rowSizes() func(i int) float64 {
-	leastRow, greatestRow := accuracy.Range(s.rows)
-	leastCol, greatestCol := accuracy.Range(s.cols)
-	level, spread := csr.MaxAbs(s.x)/greatestCol, greatestRow/leastRow*(greatestCol/leastCol)
-	return func(i int) float64 {
+func (s *scaling[T]) findSizes(level float64, lo, hi int) {
+	tiny := scalar.Tiny[T]()
+	for i := lo; i < hi; i++ {
 		floor := level / s.rows[i]
 		switch {
 		case !s.colsKnown:
-			floor = level / greatestRow / spread
+			floor = level / s.greatestRow / s.spread
 		case s.b[i] != 0: // this may be a system of its own, whose columns' units were taken for its rows'
-			floor /= spread
+			floor /= s.spread
 		}
-		return s.terms[i] + floor + scalar.Tiny[T]()
+		s.sizes[i] = s.terms[i] + floor + tiny
 	}
 }
+
+func (s *scaling[T]) size(i int) float64 { return s.sizes[i] }
 
 // measure returns the relative residual with each row divided by its size, and as it is, but
 // without the rows that are excused. It sets s.done to the rows that use little of the tolerance.
 func (s *scaling[T]) measure(normB, tolerance float64, excused func(i int) bool) (scaled, plain float64) {
-	size, rootN := s.rowSizes(), math.Sqrt(float64(len(s.b)))
+	size, rootN := s.size, math.Sqrt(float64(len(s.b)))
 	// A penalty's load can make up all of ‖b‖, so rows that cancel are also held to the size of typical ones.
 	typical := accuracy.EvenSpread * rootN * typicalSize(len(s.b), size)
 	load := func(i int) float64 {
@@ -76,7 +84,10 @@ func (s *scaling[T]) measure(normB, tolerance float64, excused func(i int) bool)
 	}
 	var scaledR, scaledB float64
 	for i := range s.r {
-		unit, r := size(i), scalar.Abs(s.r[i])
+		unit, r := s.sizes[i], scalar.Abs1(s.r[i])
+		if scalar.IsComplex[T]() {
+			r = scalar.Abs(s.r[i])
+		}
 		scaledR, scaledB = scaledR+square(r/unit), scaledB+square(scalar.Abs1(s.b[i])/unit)
 		if !excused(i) {
 			plain += square(r / load(i))

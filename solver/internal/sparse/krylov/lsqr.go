@@ -65,10 +65,7 @@ func (f *fit[T]) solve() error {
 		case f.err != nil:
 			return f.err
 		case converged && (!f.watch.open || stuck):
-			if err := f.checkSettled(); err != nil || !f.excused {
-				return err
-			}
-			return f.checkSensitivity()
+			return f.checkFit()
 		case stuck:
 			return f.fail(solver.ErrNoConvergence, "the residual is %.1e after %d iterations, and its gradient %.1e times too large",
 				f.state.Residual, f.state.Count, f.need.gradient)
@@ -152,10 +149,10 @@ func (f *fit[T]) cycle() (before int) {
 		if !math.IsInf(excess, 1) {
 			excess *= 2 * gradient / max(left, scalar.Epsilon[T]())
 		}
+		exhausted := left <= rowRounding[T]() || excess <= f.need.noise || math.Abs(pivot) <= scalar.Epsilon[T]()*largest
 		if f.damping == 0 {
 			excess = min(excess, 2*left*f.need.residual)
 		}
-		exhausted := left <= rowRounding[T]() || math.Abs(pivot) <= scalar.Epsilon[T]()*largest
 		going = f.count(left) && f.pursue(excess, exhausted) && f.err == nil && f.state.Count < f.MaxIterations
 	}
 	if f.rows != nil && f.need.residual > 1 && left > 0.5 { // no exact solution, so the weights must go

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -24,8 +25,8 @@ func (f *fit[T]) findScaling() {
 	f.scaling = f.newScaling(rows, cols, f.Matrix != nil)
 	exact := m <= n && f.damping == 0
 	switch {
-	case exact && m < n:
-		if f.uneven {
+	case m < n:
+		if exact && f.uneven {
 			f.rows = f.diagonal(f.rowSizes(), unitScale[T])
 		}
 	case exact && f.uneven:
@@ -85,6 +86,7 @@ func (f *fit[T]) probeBothSides() (rows, cols []float64) {
 // A shortfall holds the factors by which two norms must fall. A fit is done when either has.
 type shortfall struct {
 	residual, gradient float64
+	noise              float64 // the share of the gradient's allowance that is rounding error, below which a dependent column would take over x
 }
 
 // gradientMargin is how much smaller than the tolerance the gradient must be, since
@@ -113,11 +115,18 @@ func (f *fit[T]) judge(norm float64) shortfall {
 		f.update(f.v, 1, complex(f.damping*scale, 0), f.tail)
 	}
 	f.gradient = f.download(f.gradient, f.v)
-	tolerance, eps := f.Tolerance/gradientMargin, scalar.Epsilon[T]()
+	// A column's sum is kept in float64, where many equal terms can all round the same way.
+	eps, m := scalar.Epsilon[T](), float64(len(s.b))
+	tolerance := max(f.Tolerance/gradientMargin, scalar.Epsilon[float64]()*m/4)
 	discount := f.discount()
+	var wanted, rounding float64
 	allowed := f.sumColumns(func(i int) float64 {
-		return scale * (tolerance*scalar.Abs1(s.r[i])*discount(i, tolerance) + 2*eps*s.terms[i]*discount(i, eps))
+		own, errors := scale*tolerance*scalar.Abs1(s.r[i])*discount(i, tolerance), scale*2*eps*s.terms[i]*discount(i, eps)
+		wanted, rounding = wanted+own, rounding+errors
+		return own + errors
 	})
+	longSums := max(eps*math.Sqrt(m), scalar.Epsilon[float64]()*m/4) / tolerance
+	need.noise = min(max(ratio(rounding, wanted+rounding)/8, longSums), 1)
 	var level, sum float64 // level gives a floor, so that a solution that decays need not be right in its tail
 	for j, x := range s.x {
 		allowed[j] += (tolerance + 2*eps) * f.damping * scale * f.damping * scalar.Abs1(x)
@@ -130,6 +139,20 @@ func (f *fit[T]) judge(norm float64) shortfall {
 	}
 	need.gradient = min(math.Sqrt(sum/float64(n)), 1/eps)
 	return need
+}
+
+// checkFit gives an error if x, which has met the tolerance, cannot be trusted.
+func (f *fit[T]) checkFit() error {
+	if err := f.checkSettled(); err != nil {
+		return err
+	}
+	if f.excused {
+		return f.checkSensitivity()
+	}
+	if f.need.residual > 1 && scalar.Epsilon[T]()*micro.Norm(f.scaling.terms) > maxSensitivity*f.normB {
+		return f.fail(solver.ErrIllConditioned, "x is so large that the rounding errors of A·x hide b")
+	}
+	return nil
 }
 
 // checkSensitivity is that of a square system: it solves for the rounding errors of the rows, and sees how far x moves.
@@ -145,7 +168,7 @@ func (f *fit[T]) checkSensitivity() error {
 	f.X, f.state, f.Callback = f.vector(len(x)), State{}, nil
 	f.copy(f.X, x)
 	f.watch.off, f.watch.open = true, false
-	f.need = shortfall{min(noiseFall*math.Sqrt(float64(len(s.b))), 1/rowRounding[T]()), math.Inf(1)}
+	f.need = shortfall{residual: min(noiseFall*math.Sqrt(float64(len(s.b))), 1/rowRounding[T]()), gradient: math.Inf(1)}
 	f.cycle()
 	f.measureMovement()
 	finished := f.watch.excess <= 2
@@ -169,7 +192,7 @@ func (f *fit[T]) discount() func(i int, size float64) float64 {
 	s, m := f.scaling, len(f.B)
 	// The rows above this rank are too few to decide x by themselves.
 	rank, trust := min((m+1)/2, max(m-len(f.X)+1, 1)), min(f.trust(), 1)
-	weight, size := rankedSize(m, rank, func(i int) float64 { return 1 / s.rows[i] }), s.rowSizes()
+	weight, size := rankedSize(m, rank, func(i int) float64 { return 1 / s.rows[i] }), s.size
 	terms := rankedSize(m, rank, size)
 	return func(i int, relative float64) float64 {
 		return min(1, max(trust/16/relative, 1)*square(min(weight*s.rows[i], terms/size(i))))

@@ -17,11 +17,14 @@ import (
 // so the method runs on R·A·C, and each row is also judged by its own terms.
 // All its vectors are on the host.
 type scaling[T Number] struct {
-	rows, cols []float64 // the diagonals of R and C
-	colsKnown  bool      // false if C is ones only because the columns cannot be seen
+	rows, cols               []float64 // the diagonals of R and C
+	colsKnown                bool      // false if C is ones only because the columns cannot be seen
+	greatestRow, greatestCol float64
+	spread                   float64 // the greatest product of a row's and a column's scale, over the least
 
 	x, r, b []T
 	terms   []float64      // |A|·|x| + |b|
+	sizes   []float64      // by which the rows are judged
 	done    func(int) bool // the rows that the next cycle can leave out
 }
 
@@ -40,7 +43,13 @@ func (e *engine[T]) newScaling(rows, cols []float64, colsKnown bool) *scaling[T]
 			scales[i] = inRange[T](scale)
 		}
 	}
-	return &scaling[T]{rows: rows, cols: cols, colsKnown: colsKnown, b: e.download(nil, e.B), terms: e.floats.borrow(len(e.B))}
+	leastRow, greatestRow := accuracy.Range(rows)
+	leastCol, greatestCol := accuracy.Range(cols)
+	return &scaling[T]{
+		rows: rows, cols: cols, colsKnown: colsKnown,
+		greatestRow: greatestRow, greatestCol: greatestCol, spread: greatestRow / leastRow * (greatestCol / leastCol),
+		b: e.download(nil, e.B), terms: e.floats.borrow(len(e.B)), sizes: e.floats.borrow(len(e.B)),
+	}
 }
 
 // findScaling returns nil if A is well scaled. If it is Hermitian, R and C are equal.

@@ -23,7 +23,7 @@ const (
 // checkSensitivity gives an error if x, which has just passed judgeByRows, hangs on the rounding errors of heavy rows.
 func (k *system[T]) checkSensitivity(cycle func()) error {
 	s, eps, n := k.scaling, scalar.Epsilon[T](), len(k.B)
-	size := s.rowSizes()
+	size := s.size
 	heavy := typicalSize(n, size) / math.Sqrt(eps)
 	if k.state.Residual > max(k.Tolerance, k.trust()/64) { // some rows passed only as exact, and are not negligible beside the load
 		heavy = min(heavy, k.Tolerance*k.normB/(math.Sqrt(float64(n))*rowRounding[T]()))
