@@ -1,11 +1,11 @@
 // Package sparse holds sparse matrices, and solves linear systems, least-squares
-// and eigenvalue problems with them, in float32 and float64.
+// and eigenvalue problems with them, in float32 and float64, and mostly in complex numbers too.
 //
-//	build       FromTriplets, Assembler, Wrap, FromDense, or package mtx for files
-//	arithmetic  MulVec, MulVecTransposed, MulDense, Add, Mul, Transpose, Permute
+//	build       FromTriplets, Assembler, Wrap, FromDense, FromBlocks, Kronecker, or package mtx for files
+//	arithmetic  MulVec, MulVecTransposed, MulDense, Add, Mul, Transpose, Permute, Slice, Submatrix
 //	one call    Solve, LeastSquares, SolveWith
 //	factor      Cholesky, LDL, LU, QR, each with an analysis to reuse; SolveTriangular
-//	iterate     CG, BiCGStab, GMRES, with Jacobi, IC0, ILU0
+//	iterate     CG, MINRES, BiCGStab, GMRES, LSQR, with AMG, Jacobi, IC0, ILU0, ILUT
 //	eigenvalues SymmetricEigenNear, EigenNear, CountEigenvalues, TruncatedSVD
 //	order       Order, Match
 //

@@ -58,7 +58,9 @@ func prolongator(c *call.Call, s *strength, p partition, norms []float64, smooth
 // galerkin returns R·A·P, or nil if that has more entries than the budget. It takes a row of R·A at a time.
 func galerkin(c *call.Call, r, a, p *matrix, budget int) *matrix {
 	job := rowJob(c, r)
-	job.TileSize, job.MinPerWorker = job.TileSize/4+1, job.TileSize/4+1
+	const maxWorkers = 16 // each keeps a row as long as A's
+	job.TileSize = job.TileSize/4 + 1
+	job.MinPerWorker = max(job.TileSize, job.N/maxWorkers)
 	return buildRows(c, job, p.Cols, budget, func(c *call.Call, w *worker, i int) {
 		if w.fine.sums == nil {
 			w.fine = newAccumulator(a.Cols)
