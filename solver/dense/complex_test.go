@@ -1,6 +1,7 @@
 package dense_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/exec/sched"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
+	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
@@ -254,4 +258,68 @@ func TestComplexErrors(t *testing.T) {
 	require.Equal(t, 1, must(dense.PivotedQR(par, dependent, 0)).Rank())
 	hilbert := fillComplex[complex128](16, 16, func(i, j int) complex128 { return cmplx.Rect(1/float64(i+j+1), float64(i-2*j)) })
 	require.ErrorIs(t, failure(dense.Solve(par, hilbert, randomVector[complex128](1, 16))), solver.ErrIllConditioned)
+}
+
+// Multiplying a row or a column by a power of i changes no digit, so the real system gives the exact solution.
+func TestComplexRefinement(t *testing.T) {
+	const n = 10
+	turn := func(k int) complex128 { return []complex128{1, 1i, -1, -1i}[k%4] }
+	for _, m := range []int{n, 2 * n} {
+		h, b := fill[float64](m, n, func(i, j int) float64 { return 1 / float64(i+j+1) }), randomVector[float64](1, m)
+		a := fillComplex[complex128](m, n, func(i, j int) complex128 { return turn(i+3*j) * complex(h.At(i, j), 0) })
+		solve := dense.LeastSquares[complex128]
+		if m == n {
+			solve = dense.Solve[complex128]
+		}
+		x := must(solve(par, a, mattest.FillComplex[complex128](m, 1, true, func(i, _ int) complex128 { return turn(i) * complex(b[i], 0) }).Data))
+		for j, want := range exactFit(h, b) {
+			require.Less(t, cmplx.Abs(x[j]*turn(3*j)/complex(want, 0)-1), 1e-9, "%d rows", m)
+		}
+	}
+}
+
+func TestComplexLUInMixedUnits(t *testing.T) {
+	base, b := hermitian[complex128](1, 9, 9), random[complex128](2, 9, 2)
+	a := fillComplex[complex128](9, 9, func(i, j int) complex128 { return scalar.Scale(base.At(i, j), math.Ldexp(1, 4*i)) })
+	f, plain := must(dense.LU(par, a)), must(dense.LU(par, base))
+	type factors = *dense.LUFactors[complex128]
+	for _, solve := range []func(factors, policy.Policy, wideComplex) error{factors.SolveTransposedInPlace, factors.SolveConjugateTransposedInPlace} {
+		x, want := clone(b), clone(b)
+		require.NoError(t, errors.Join(solve(f, par, x), solve(plain, par, want)))
+		for i := range x.Rows {
+			micro.Scale(x.Row(i), complex(math.Ldexp(1, 4*i), 0))
+		}
+		require.Less(t, mattest.Distance(view(x), view(want)), 1e-15)
+	}
+	p, x := policy.Seq.WithScratch(new(policy.Scratch)), clone(b)
+	require.Zero(t, testing.AllocsPerRun(3, func() {
+		if errors.Join(f.Refactor(p, a), f.SolveInPlace(p, x)) != nil {
+			t.Fail()
+		}
+	}))
+}
+
+// A trap is a GPU that fails the test if a call reaches for it.
+type trap struct{ t *testing.T }
+
+func (trap) Name() string             { return "gpu" }
+func (trap) Workers(int) int          { return 1 }
+func (trap) Execute(sched.Work) error { return errors.ErrUnsupported }
+
+func (g trap) Begin(_ context.Context, fn string) backend.Backend {
+	g.t.Fatal(fn, "sent a complex matrix to the GPU")
+	return nil
+}
+
+func TestGPURefusesComplex(t *testing.T) {
+	p, a, b := policy.On(sched.NewHandle(trap{t})), hermitian[complex64](1, 3, 3), randomVector[complex64](2, 3)
+	for k, err := range []error{
+		dense.Mul(p, clone(a), a, a), dense.MulVec(p, make([]complex64, 3), a, b), dense.RankK(p, clone(a), 1, a, dense.AsIs, 0),
+		dense.ConjugateTranspose(p, clone(a), a), dense.SolveTriangularInPlace(p, clone(a), a, dense.Triangular{}),
+		failure(dense.Solve(p, a, b)), failure(dense.LeastSquares(p, a, b)), failure(dense.Eigen(p, a)), failure(dense.SVD(p, a)),
+		failure(dense.LU(p, a)), failure(dense.Cholesky(p, a)), failure(dense.QR(p, a)),
+		failure(must(dense.LU(par, a)).Solve(p, b)), failure(must(dense.QR(par, a)).Solve(p, b)),
+	} {
+		require.ErrorIs(t, err, errors.ErrUnsupported, k)
+	}
 }

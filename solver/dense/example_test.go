@@ -122,3 +122,15 @@ func ExampleFromGonum() {
 	fmt.Printf("%.3f %v\n", values, err)
 	// Output: [3.000 2.000] <nil>
 }
+
+// A voltage of 1 drives a resistor of 1 Ω in series with an inductor whose reactance is 2 Ω.
+func ExampleSolve_complex() {
+	// The unknowns are the current, and the voltage across the inductor.
+	a := dense.New(2, 2, []complex128{
+		1, 1,
+		2i, -1,
+	})
+	x, err := dense.Solve(policy.Par, a, []complex128{1, 0})
+	fmt.Printf("%.1f %v\n", x, err)
+	// Output: [(0.2-0.4i) (0.8+0.4i)] <nil>
+}

@@ -22,13 +22,17 @@ func ReflectWithNorm[T Number](x []T, rest T) (beta, tau T) {
 	if rest == 0 {
 		return head, 0
 	}
-	scale, size := T(1), max(scalar.Abs(head), scalar.Real(rest))
+	scale, size := T(1), max(scalar.Abs1(head), scalar.Real(rest))
 	if safe := scalar.Tiny[T]() / scalar.Epsilon[T](); size < safe || size > 1/safe {
 		scale = scalar.UnitScale(micro.MaxAbs([]T{head, rest}))
 		micro.Scale(x[1:], scale)
 		head, rest = head*scale, micro.Norm(x[1:])
 	}
-	beta = scalar.Scale(scalar.Sign(head), -math.Hypot(scalar.Abs(head), scalar.Real(rest)))
+	if scalar.IsComplex[T]() {
+		beta = scalar.Scale(scalar.Sign(head), -math.Hypot(scalar.Abs(head), scalar.Real(rest)))
+	} else {
+		beta = scalar.FromFloat[T](-math.Copysign(math.Hypot(scalar.Real(head), scalar.Real(rest)), scalar.Real(head)))
+	}
 	micro.Divide(x[1:], head-beta)
 	return beta / scale, scalar.FromFloat[T](scalar.Real((beta - head) / beta))
 }

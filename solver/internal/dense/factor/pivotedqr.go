@@ -149,9 +149,12 @@ func (s *pivotedQR[T]) update(r *panelReflector[T], from, to int) {
 
 // dotRows sets dots[i] to the real alpha times xᴴ times row i of a.
 func dotRows[T Number](dots []T, alpha T, a []T, stride int, x []T) {
-	clear(dots)
-	micro.DotRowsConj(dots, alpha, a, stride, x)
-	micro.Conjugate(dots)
+	if clear(dots); scalar.IsComplex[T]() {
+		micro.DotRowsConj(dots, alpha, a, stride, x)
+		micro.Conjugate(dots)
+	} else {
+		micro.DotRows(dots, alpha, a, stride, x)
+	}
 }
 
 // pairwiseDotRows is [dotRows] with an error that hardly grows with the length of x.

@@ -108,9 +108,12 @@ func (s *bidiagonalizer[T]) reflectRow(c *call.Call, i int) (beta, tau T) {
 				rows[r*a.RowStride+i], column[r] = column[r], rows[r*a.RowStride+first]-x[r]
 			}
 			micro.AddRows(column, -1, s.left.Data[lo:], s.left.RowStride, forColumn[:s.rank])
-			micro.Conjugate(column)
+			if scalar.IsComplex[T]() {
+				var conjugates [group]T
+				column = conjugates[:copy(conjugates[:], column)]
+				micro.Conjugate(column)
+			}
 			micro.AddRows(sum, 1, rows[start:], a.RowStride, column)
-			micro.Conjugate(column)
 		}
 	})
 	micro.Conjugate(padded)

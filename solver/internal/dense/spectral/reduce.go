@@ -69,7 +69,9 @@ func splitPhase[T Number](x T) (float64, T) {
 // turnRows multiplies the leading rows of the row-major a by their phases.
 func turnRows[T Number](a linalg.View[T], phases []T) {
 	for i, phase := range phases {
-		linalg.Scale(linalg.Full, a.RowRange(i, i+1), phase)
+		if scalar.IsComplex[T]() {
+			micro.Scale(a.Row(i), phase)
+		}
 	}
 }
 

@@ -42,7 +42,9 @@ func tridiagonalize[T Number](c *call.Call, a linalg.View[T]) (b band, tau, phas
 			micro.AddScaled(w, -t/2*micro.DotConj(v, w), v)
 			copy(u.left.Row(u.rank + 1)[i+1:], v)
 			copy(u.right.Row(u.rank + 1)[i+1:], w)
-			linalg.Conjugate(linalg.Full, u.left.Sub(u.rank, i+1, 2, len(v)))
+			if scalar.IsComplex[T]() {
+				linalg.Conjugate(linalg.Full, u.left.Sub(u.rank, i+1, 2, len(v)))
+			}
 			u.rank += 2
 		}
 		u.flush(c, linalg.Upper, a, i+1, i+1)
