@@ -48,104 +48,13 @@ func gpuMedian(b *testing.B, timed func() time.Duration) {
 	b.ReportMetric(float64(times[len(times)/2]), "ns/op")
 }
 
-// BenchmarkGPU times resident data with events. peers/cub does the same with CUB.
-func BenchmarkGPU(b *testing.B) {
-	const n = 1 << 28
-	g, source := gpuOpen(b), testkit.NewSource(1)
-	s, sum, floatSum := g.Stream(), op.Sum[uint32](), op.Sum[float32]()
-	words, runs := gpuVector(b, g, n, func(int) uint32 { return source.Uint32() }), gpuVector(b, g, n, func(i int) uint32 { return uint32(i / 100) })
-	longs, floats := gpuVector(b, g, n, func(int) uint64 { return source.Uint64() }), gpuVector(b, g, n, func(int) float32 { return source.Float32() })
-	flags := gpuVector(b, g, n, func(int) bool { return source.IntN(8) == 0 })
-	out, err1 := cuda.NewVector[uint32](g, n)
-	out2, err2 := cuda.NewVector[uint32](g, n)
-	longsOut, err3 := cuda.NewVector[uint64](g, n)
-	floatsOut, err4 := cuda.NewVector[float32](g, n)
-	start, err5 := g.NewEvent()
-	stop, err6 := g.NewEvent()
-	require.NoError(b, errors.Join(err1, err2, err3, err4, err5, err6))
-
-	measure := func(name string, prepare, work func() error) {
-		b.Run("work="+name+"/by=godpp", func(b *testing.B) {
-			gpuMedian(b, func() time.Duration {
-				if prepare != nil {
-					require.NoError(b, errors.Join(prepare(), s.Synchronize()))
-				}
-				require.NoError(b, errors.Join(s.Record(start), work(), s.Record(stop)))
-				elapsed, err := stop.Since(start)
-				require.NoError(b, err)
-				return elapsed
-			})
-		})
-	}
-	copyWords := func() error { return cuda.Copy(s, out, words) }
-	measure("copy", nil, copyWords)
-	measure("sum-uint32", nil, func() error { return cuda.ReduceInto(s, out.View(0, 1), words, sum) })
-	measure("sum-float32", nil, func() error { return cuda.ReduceInto(s, floatsOut.View(0, 1), floats, floatSum) })
-	measure("sum-to-host", nil, func() error { _, err := cuda.Sum(s, words); return err })
-	measure("scan-uint32", nil, func() error { return cuda.Inclusive(s, out, words, sum) })
-	measure("scan-float32", nil, func() error { return cuda.Inclusive(s, floatsOut, floats, floatSum) })
-	measure("scanbykey-uint32", nil, func() error { return cuda.InclusiveByKey(s, out, runs, words, sum) })
-	measure("scanbykey-float32", nil, func() error { return cuda.InclusiveByKey(s, floatsOut, runs, floats, floatSum) })
-	measure("flagged-uint32", nil, func() error { _, err := cuda.Flagged(s, out, words, flags); return err })
-	measure("reducebykey-uint32", nil, func() error { _, _, err := cuda.ReduceByKey(s, out2, out, runs, words, sum); return err })
-	measure("reducebykey-float32", nil, func() error { _, _, err := cuda.ReduceByKey(s, out2, floatsOut, runs, floats, floatSum); return err })
-	measure("scan-uint64", nil, func() error { return cuda.Inclusive(s, longsOut, longs, op.Sum[uint64]()) })
-	measure("argmin-float32", nil, func() error { _, err := cuda.ArgMin(s, floats); return err })
-	bins := gpuVector(b, g, 256, func(int) int64 { return 0 })
-	measure("histogram-float32", nil, func() error { return cuda.Histogram(s, bins, floats, 0, 1) })
-	measure("unique-uint32", nil, func() error { _, err := cuda.Unique(s, out, runs); return err })
-	measure("split-uint32", nil, func() error { _, err := cuda.Split(s, out, words, flags); return err })
-	measure("fill-uint32", nil, func() error { return cuda.Fill(s, out, 1) })
-	measure("axpy-float32", nil, func() error { return cuda.Axpy(s, floatsOut, 2, floats) })
-	measure("dot-float32", nil, func() error { _, err := cuda.Dot(s, floatsOut, floats); return err })
-	measure("sort-float32", func() error { return cuda.Copy(s, floatsOut, floats) }, func() error { return cuda.SortKeys(s, floatsOut) })
-	measure("sort-uint32", copyWords, func() error { return cuda.SortKeys(s, out) })
-	measure("sort-uint64", func() error { return cuda.Copy(s, longsOut, longs) }, func() error { return cuda.SortKeys(s, longsOut) })
-	small := gpuVector(b, g, n, func(int) uint64 { return source.Uint64() >> 32 })
-	measure("sort-uint64-of-32-bits", func() error { return cuda.Copy(s, longsOut, small) }, func() error { return cuda.SortKeys(s, longsOut) })
-	measure("sort-pairs", copyWords, func() error { return cuda.SortPairs(s, out, out2) })
-}
-
-// gpuResident returns a copy of xs where p runs.
-func gpuResident[T any](b *testing.B, p policy.Policy, xs []T) []T {
-	placed, err := vector.Alloc[T](p, len(xs))
-	require.NoError(b, errors.Join(err, vector.Copy(p, placed, xs)))
-	return placed
-}
-
-// BenchmarkGPUCompiled times marked functions on resident slices, by the clock. peers/cub does the same with Thrust.
-func BenchmarkGPUCompiled(b *testing.B) {
-	const most = 1 << 28
-	g, source := gpuOpen(b), testkit.NewSource(1)
-	hostWords, floats := testkit.Make(most, func(int) uint32 { return source.Uint32() }), testkit.Make(most, func(int) float32 { return source.Float32() })
-	hostMaps := testkit.Make(most, func(i int) gpuAffine { return gpuAffine{floats[i], 1 - floats[i]} })
-	for _, p := range []policy.Policy{policy.On(g), policy.Par} {
-		words, kept, x, y := gpuResident(b, p, hostWords), gpuResident(b, p, hostWords), gpuResident(b, p, floats), gpuResident(b, p, floats)
-		maps, scanned := gpuResident(b, p, hostMaps), gpuResident(b, p, hostMaps)
-		compose, upperHalf := op.Func(gpuAffine{1, 0}, gpuCompose), op.GreaterOrEqual[uint32](1<<31)
-		for _, n := range []int{1 << 10, 1 << 26, most} {
-			measure := func(name string, work func() error) {
-				b.Run("work="+name+"/n="+sizeName(n)+"/by="+p.String(), func(b *testing.B) { gpuMedian(b, func() time.Duration { return gpuClock(b, work) }) })
-			}
-			measure("foreach", func() error { return vector.ForEach(p, n, gpuSaxpy{2, x, y}.at) })
-			measure("count", func() error { _, err := reduce.CountIf(p, words[:n], gpuOdd); return err })
-			measure("filter", func() error { _, err := compact.If(p, kept, words[:n], gpuOdd); return err })
-			measure("scan-struct", func() error { return scan.Inclusive(p, scanned[:n], maps[:n], compose) })
-			measure("transform", func() error { return vector.Transform(p, y[:n], x[:n], gpuSquare) })
-			measure("transform-reduce", func() error { _, err := reduce.Transform(p, x[:n], gpuSquare, op.Sum[float32]()); return err })
-			measure("countwhere", func() error { _, err := reduce.CountWhere(p, words[:n], upperHalf); return err })
-			measure("where", func() error { _, err := compact.Where(p, kept, words[:n], upperHalf); return err })
-		}
-	}
-}
-
 // BenchmarkGPUFirstCall times the first use of a marked function on a newly opened GPU, with its code in the cache on disk.
 func BenchmarkGPUFirstCall(b *testing.B) {
 	gpuMedian(b, func() time.Duration {
 		g := gpuOpen(b)
 		defer func() { require.NoError(b, g.Close()) }()
 		p := policy.On(g)
-		words := gpuResident(b, p, make([]uint32, 1000))
+		words := gpuVector(b, g, 1000, func(int) uint32 { return 0 }).Slice()
 		return gpuClock(b, func() error { _, err := compact.If(p, words, words, gpuOdd); return err })
 	})
 }
@@ -202,4 +111,11 @@ func BenchmarkGPUDense(b *testing.B) {
 		run("solve", func(p policy.Policy) error { _, err := dense.Solve(p, a, a.Row(0)); return err })
 		run("qr", func(p policy.Policy) error { _, err := dense.QR(p, a); return err })
 	}
+}
+
+// gpuResident returns a copy of xs where p runs.
+func gpuResident[T any](b *testing.B, p policy.Policy, xs []T) []T {
+	placed, err := vector.Alloc[T](p, len(xs))
+	require.NoError(b, errors.Join(err, vector.Copy(p, placed, xs)))
+	return placed
 }

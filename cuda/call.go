@@ -29,6 +29,7 @@ type call struct {
 	scratch            []*block
 	uploads, downloads []operand // for the next inPieces
 	usesResident       bool
+	usesStock          bool // of the queue's zeros
 
 	// These are set by bind.
 	regions  []region
@@ -144,12 +145,12 @@ func (c *call) resultOf(e backend.Elem, work func(dst operand)) []byte {
 	return result
 }
 
-// read waits, and returns a scalar of up to 8 bytes from the card.
+// read waits, and returns a scalar from the card. Any bytes past the first 8 are left in the result page.
 func (c *call) read(from driver.Ptr, bytes int) uint64 {
 	if c.notCapturing("waits for the GPU") {
 		c.queued(c.api.CopyToHost(c.queue.result.bytes, from, uint64(bytes), c.queue.handle))
 	}
-	return c.result() & allOnes(bytes)
+	return c.result() & allOnes(min(bytes, 8))
 }
 
 func allOnes(bytes int) uint64 { return ^uint64(0) >> (64 - 8*bytes) }
@@ -177,12 +178,6 @@ func (c *call) borrow(bytes int) driver.Ptr {
 // scratchFor borrows n elements.
 func (c *call) scratchFor(e backend.Elem, n int) operand {
 	return operand{Array: backend.Array{Elem: e, Len: n}, ptr: c.borrow(n * e.Size)}
-}
-
-func (c *call) zeros(bytes int) driver.Ptr {
-	p := c.borrow(bytes)
-	c.set(p, 0, bytes)
-	return p
 }
 
 func (c *call) set(dst driver.Ptr, value byte, bytes int) {

@@ -132,7 +132,7 @@ func (b session) SplitBy(dst, offsets backend.Array, buckets backend.Source) err
 			c.require(check.Invalid(c.fn, "bucket(src[%d]) is %d, outside [0, %d)", at, int64(c.read(wide.at(int(at)), 8)), offsets.Len-1))
 		}
 		ids, starts := c.converted(backend.ElemOf[uint32](), wide), c.scratchFor(intElem, offsets.Len)
-		c.countBins(starts, ids, 0, 0, 0, 0, 0)
+		c.countValues(starts, ids)
 		c.scan(starts, starts, operand{}, make([]byte, 8), sumOf(intElem), 0)
 		c.reserve(&out)
 		c.reserve(&outOffsets)
@@ -161,9 +161,9 @@ func (c *call) filter(dst operand, src, keep source) int {
 		return int(c.result())
 	case dst.isWord() && src.inputs[0].isWord():
 		if marks := c.marks(keep); marks.Size == 1 {
-			return c.pack(dst, *src.inputs[0], &marks, 0)
+			return c.pack(dst, *src.inputs[0], &marks)
 		}
-		return c.pack(dst, *src.inputs[0], nil, 0)
+		return c.pack(dst, *src.inputs[0], nil)
 	case keep.Kind != backend.Stored:
 		keep = stored(c.elements(keep))
 	}
@@ -197,9 +197,8 @@ func (c *call) filterBy(p *program, dst operand, n, batch int, inputAndLoad, cho
 	return int(c.result())
 }
 
-// pack is filter for words and marks. With no marks it takes the first of each
-// run. The other elements follow if trues points to the number of those marked.
-func (c *call) pack(dst, src operand, marks *operand, trues word) int {
+// pack is filter for words and marks. With no marks it takes the first of each run.
+func (c *call) pack(dst, src operand, marks *operand) int {
 	f, chain := c.kernel("select_"+src.wordType()), c.newChain(src.tiles(src.Len))
 	if c.input(&src); marks == nil {
 		marks = &src
@@ -207,7 +206,7 @@ func (c *call) pack(dst, src operand, marks *operand, trues word) int {
 		c.input(marks)
 	}
 	c.inPieces(src.Len, func(lo, hi int) {
-		c.launch(f, src.tiles(hi-lo), chain, dst.ptr, src.ptr, word(src.Len), c.resultPtr(), trues, marks.ptr, word(marks.Size), flag(marks.IsFloat()))
+		c.launch(f, src.tiles(hi-lo), chain, dst.ptr, src.ptr, word(src.Len), c.resultPtr(), marks.ptr, word(marks.Size), flag(marks.IsFloat()))
 	})
 	return int(c.result())
 }
@@ -218,7 +217,7 @@ func (c *call) split(dst, src, flags operand) (trues int) {
 		return 0
 	}
 	if c.reserve(&dst); dst.isWord() && src.isWord() {
-		trues = c.pack(dst, src, &flags, c.count(stored(flags)))
+		trues = c.splitWords(dst, src, flags)
 	} else {
 		falses := c.elements(c.mapped(flagElem, stored(flags), "!x"))
 		c.fetch(&src)
@@ -227,4 +226,15 @@ func (c *call) split(dst, src, flags operand) (trues int) {
 	}
 	c.download(&dst)
 	return trues
+}
+
+// splitWords runs the two passes of select.cuh.
+func (c *call) splitWords(dst, src, flags operand) (trues int) {
+	blocks := ceilDiv(src.Len, 32*kernels.Threads)
+	masks, ends := c.borrow(4*kernels.Threads*blocks), c.scratchFor(backend.ElemOf[uint64](), blocks*kernels.Threads/32+1)
+	c.fetch(&src)
+	c.launch(c.kernel("pack_flags"), blocks, masks, ends.ptr, flags.ptr, word(src.Len))
+	c.scan(ends, ends, operand{}, nil, sumOf(ends.Elem), 0)
+	c.launch(c.kernel("split_"+src.wordType()), blocks, dst.ptr, src.ptr, word(src.Len), masks, ends.ptr, c.resultPtr())
+	return int(c.result())
 }

@@ -116,9 +116,14 @@ var standIns = map[string]func(a []word){
 		}
 	},
 	"find_outside": func(a []word) { lowerWhere(a[0], a[3], func(i int) bool { return unsignedAt(a[1], a[2], i) >= a[4] }) },
-	"find_fall": func(a []word) {
-		offsets := at[int64](a[1], a[3])
-		lowerWhere(a[0], a[3], func(i int) bool { return i == 0 && offsets[0] != 0 || i > 0 && offsets[i] < offsets[i-1] })
+	"inspect_offsets": func(a []word) {
+		facts, offsets := at[int64](a[0], 3), at[int64](a[1], a[2])
+		if offsets[0] != 0 || !slices.IsSorted(offsets) {
+			facts[0] = 1
+		}
+		for _, end := range offsets {
+			facts[1], facts[2] = max(facts[1], end-facts[2]), end
+		}
 	},
 	"find_last": func(a []word) { // with a slot for every index
 		for i := range int(a[4]) {

@@ -44,7 +44,9 @@ func newFakeGPU(t *testing.T) *fakeGPU {
 	api.MemAlloc = func(p *driver.Ptr, bytes uint64) driver.Result {
 		*p = driver.Ptr(fakeMemory + fakeBytes.Add(bytes) - bytes)
 		sizes.Store(*p, int64(bytes))
-		g.allocated.Add(int64(bytes))
+		if bytes != stockBytes { // which belong to a queue, and are never freed
+			g.allocated.Add(int64(bytes))
+		}
 		return 0
 	}
 	api.MemFree = func(p driver.Ptr) driver.Result {

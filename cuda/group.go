@@ -2,8 +2,12 @@ package cuda
 
 import (
 	"fmt"
+	"math/bits"
 
+	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/internal/backend"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/segments"
 )
 
 // These are the reductions with many results.
@@ -65,19 +69,48 @@ func (c *call) reduceRuns(dstKeys, dstVals, keys, vals operand, o operator) int 
 func (b session) ReduceSegments(dst, src, offsets backend.Array, o backend.Op) error {
 	return b.run(func(c *call) {
 		_, f := c.load(nil, []backend.Func{o.Func}, dst, src, offsets)
-		out, in, wide := c.use(dst), c.use(src), c.offsetsTo(c.use(offsets), src.Len)
+		out, in, by := c.use(dst), c.use(src), newOperator(o, f[0], src.Elem)
+		starts := c.use(offsets)
+		wide, facts := c.inspect(starts)
+		maxLen := -1
+		if by.isEmbedded() && (by.opcode != kernel.ProdOp || !by.IsFloat()) && dst.Len > 0 {
+			maxLen = c.foldSegments(&out, &in, wide, facts, by)
+		} else {
+			c.read(facts, 24)
+		}
+		last, longest := c.acceptOffsets(starts, wide)
+		if !c.require(segments.CheckLast(c.fn, offsets.Len-1, last, "src", src.Len)) || longest <= maxLen {
+			c.download(&out)
+			return
+		}
 		// The identity comes before the scan's results, which stay aligned, so an end of 0 picks it.
 		const lead = 16
 		room, ends := c.scratchFor(src.Elem, lead+src.Len), c.scratchFor(intElem, dst.Len)
 		heads := operand{Array: backend.Array{Elem: flagElem, Len: src.Len}, ptr: c.zeros(src.Len)}
 		c.fill(room.from(lead-1).first(1), o.Identity)
 		c.markOffsets(heads, wide)
-		c.scan(room.from(lead), in, heads, nil, newOperator(o, f[0], src.Elem), 0)
+		c.scan(room.from(lead), in, heads, nil, by, 0)
 		c.launch(c.kernel("find_ends"), c.blocksFor(dst.Len), ends.ptr, wide.ptr, word(dst.Len))
 		c.reserve(&out)
 		c.pick(out, room.from(lead-1), ends, 0, 0)
 		c.download(&out)
 	})
+}
+
+// foldSegments queues a reduction by a few threads for each segment, which reports the facts on the offsets. It writes
+// nothing if they are bad, or if a segment has more than maxLen elements: that would hold up the rest, and a segmented scan is quicker.
+func (c *call) foldSegments(dst, src *operand, offsets operand, facts word, o operator) (maxLen int) {
+	const perLane, mostPerLane = 8, 512
+	lanes := itemsIn(src.Len/dst.Len, perLane, 32)
+	if src.Len/dst.Len >= perLane*kernels.Threads {
+		lanes = kernels.Threads
+	}
+	f, neutral := c.embedded("fold", o)
+	c.fetch(src)
+	c.reserve(dst)
+	c.launch(f, ceilDiv(dst.Len*lanes, kernels.Threads), dst.ptr, src.ptr, neutral, wordOf(o.identity),
+		facts, c.resultPtr(), offsets.ptr, word(dst.Len), word(src.Len), word(bits.Len(uint(lanes-1))), word(mostPerLane*lanes))
+	return mostPerLane * lanes
 }
 
 // GroupBy finds the first row of each row's key in a hash table, and sorts the rows by that.

@@ -56,6 +56,32 @@ func checkEdges[T op.Real](t *testing.T) {
 	}
 }
 
+func TestQuickEdgesAreExact(t *testing.T) {
+	checkQuickEdges[int32](t)
+	checkQuickEdges[uint64](t)
+	checkQuickEdges[float32](t)
+	checkQuickEdges[float64](t)
+}
+
+func checkQuickEdges[T op.Real](t *testing.T) {
+	source, settled := testkit.NewSource(1), 0
+	for range 300 {
+		scale, bins := math.Ldexp(testkit.Pick(source, 1, 0.1, 3), source.IntN(120)-60), 1+source.IntN(40)
+		lo := scale * float64(source.IntN(200)-100)
+		hi := lo + scale*float64(1+source.IntN(100))
+		exactly := exactEdges[T](lo, hi, bins)
+		for k := range bins + 1 {
+			if got, sure := quickEdge[T](lo, hi, float64(k), float64(bins)); sure {
+				if want, exists := exactly(k); !exists || got != want {
+					t.Fatalf("edge %d of %d on [%v, %v) is %v, want %T %[6]v", k, bins, lo, hi, got, want)
+				}
+				settled++
+			}
+		}
+	}
+	require.Greater(t, settled, 1000)
+}
+
 func TestSizeClassesWasteLittle(t *testing.T) {
 	for bytes := 0; bytes < 1<<30; bytes += bytes/7 + 1 {
 		require.GreaterOrEqual(t, sizeClass(bytes), max(bytes, 1))

@@ -302,3 +302,34 @@ func TestCloseUnpinsWhenTheContextIsLost(t *testing.T) {
 	require.ErrorIs(t, g.Close(), ErrFault)
 	require.Empty(t, g.pinned)
 }
+
+func TestZerosAreClearedBeforeEachUse(t *testing.T) {
+	g, clearings := newFakeGPU(t), 0
+	dirty, inUse := map[driver.Ptr]bool{}, map[driver.Ptr]bool{}
+	g.api.Memset = func(start driver.Ptr, _ byte, bytes uint64, _ driver.Handle) driver.Result {
+		clearings++
+		for p := range dirty {
+			if start <= p && p < start+driver.Ptr(bytes) {
+				require.False(t, inUse[p], "the call still needs it")
+				delete(dirty, p)
+			}
+		}
+		return 0
+	}
+	take := func(pieces int) {
+		clear(inUse)
+		require.NoError(t, g.Stream().do("zeros", func(c *call) {
+			for range pieces {
+				p := c.zeros(maxFromStock)
+				require.False(t, dirty[p])
+				dirty[p], inUse[p] = true, true
+			}
+		}))
+	}
+	for range 100 {
+		take(1)
+	}
+	require.Less(t, clearings, 5)
+	take(2 * stockBytes / maxFromStock)
+	take(3)
+}

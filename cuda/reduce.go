@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
@@ -216,16 +215,19 @@ func (c *call) dot(x, y operand) []byte {
 	return c.reduce(stored(totals), sum)
 }
 
+var (
+	findWinners = orderedKernel{"FindWinners", "search.cuh"}
+	locateLeast = orderedKernel{"LocateLeast", "search.cuh"}
+)
+
 func (c *call) argExtreme(src operand, greatest bool) int {
-	if !c.numbers(src) || src.Len == 0 {
+	if !c.require(src.NeedPlain(c.fn, src.Name)) || src.Len == 0 {
 		return -1
 	}
-	const position = 1 // after the key
-	winners := make([][2]uint64, c.blocksFor(ceilDiv(src.Len, 8)))
-	out := host(winners)
-	c.reserve(&out)
-	c.upload(&src)
-	c.launch(c.kernel("least_"+src.wordType()), len(winners), out.ptr, src.ptr, word(src.Len), flag(src.IsFloat()), src.flip(greatest))
-	c.download(&out)
-	return int(slices.MinFunc(winners, func(a, b [2]uint64) int { return slices.Compare(a[:], b[:]) })[position])
+	by, blocks := order{key: src.Elem, descending: greatest}, c.blocksFor(ceilDiv(src.Len, 16))
+	winners := c.borrow(16 * blocks)
+	c.fetch(&src)
+	c.launchOrdered(findWinners, by, blocks, winners, src.ptr, word(src.Len))
+	c.launchOrdered(locateLeast, by, 1, c.resultPtr(), winners, word(blocks), src.ptr, word(src.Len))
+	return int(c.result())
 }

@@ -122,16 +122,40 @@ func (c *call) onHost(o operand) []int64 {
 
 // rising refuses offsets that do not rise from 0. It returns them in 64 bits, and the last.
 func (c *call) rising(offsets operand) (wide operand, last int) {
-	wide = c.converted(intElem, offsets)
-	if _, falls := c.findLeast("find_fall", wide); !falls && wide.Len > 0 {
-		return wide, int(c.read(wide.at(wide.Len-1), 8))
+	wide, last, _ = c.measure(offsets)
+	return wide, last
+}
+
+// measure is rising that also returns the length of the longest segment.
+func (c *call) measure(offsets operand) (wide operand, last, longest int) {
+	wide, facts := c.inspect(offsets)
+	c.read(facts, 24)
+	last, longest = c.acceptOffsets(offsets, wide)
+	return wide, last, longest
+}
+
+// inspect returns offsets in 64 bits, and where an OffsetFacts of segments.cuh will be on the card.
+func (c *call) inspect(offsets operand) (wide operand, facts word) {
+	wide, facts = c.converted(intElem, offsets), c.zeros(24)
+	c.launch(c.kernel("inspect_offsets"), c.blocksFor(wide.Len), facts, wide.ptr, word(wide.Len))
+	return wide, facts
+}
+
+// acceptOffsets waits for their facts to be in the result page, and refuses offsets that do not rise from 0.
+func (c *call) acceptOffsets(offsets, wide operand) (last, longest int) {
+	falls, facts := c.result() != 0, raw.Slice[int64](c.queue.result.bytes)
+	if c.err != nil {
+		return 0, 0
+	}
+	if !falls && wide.Len > 0 {
+		return int(facts[2]), int(facts[1])
 	}
 	if copied := c.onHost(wide); offsets.IsSigned() {
 		c.require(segments.CheckRising(policy.Seq, c.fn, copied))
 	} else {
 		c.require(segments.CheckRising(policy.Seq, c.fn, raw.Slice[uint64](copied)), check.Invalid(c.fn, "the last of offsets is more than an int can count"))
 	}
-	return wide, 0
+	return 0, 0
 }
 
 // offsetsTo is rising for offsets that must end at the length of src.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/op"
 )
@@ -38,21 +39,32 @@ func sortVectors[K, V any](s *Stream, fn string, keys *Vector[K], vals *Vector[V
 	})
 }
 
+// The sizes of a row of counts, and of links in a DigitChain of sort.cuh.
+const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits
+
 // portionTiles keeps one launch under the 2^30 keys that a DigitChain can count. Tests shrink it.
 var portionTiles = 1 << 16
 
+// sweepsMove reports whether the radix sort can move vals along with the keys.
+func sweepsMove(vals operand) bool {
+	return vals.Size == 0 || vals.isWord() || vals.Size == 16 && !vals.Pointers && vals.ptr%16 == 0
+}
+
 // sort takes all its memory before it writes. The number of passes is even, so the result ends up in the keys' own memory.
 func (c *call) sort(keys, vals operand, descending bool) {
-	if !c.numbers(keys) || vals.Size > 0 && !c.words(vals) || keys.Len == 0 {
+	if !c.numbers(keys) || !sweepsMove(vals) && !c.words(vals) || keys.Len == 0 {
 		return
 	}
-	const rowBytes, linksBytes = 8 * kernels.Digits, 4 * kernels.Digits
+	anyOnHost := keys.onHost || vals.onHost
+	if keys.Len <= segmentTile && !anyOnHost { // one launch in place of a dozen
+		c.sortInTiles(keys, vals, 0, 0, c.zeros(4+2*keys.Len), ceilDiv(keys.Len, 32), descending)
+		return
+	}
 	n, places, shape := keys.Len, keys.Size, kernels.SweepFor(keys.Size, vals.Size, keys.IsFloat())
 	tile := shape.Threads * shape.Items
 	portion, sharedBytes := portionTiles*tile, tile*max(keys.Size, vals.Size)
 	count, planPasses := c.kernel("digits_"+keys.wordType()), c.kernel("plan_passes")
-	sweep := c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
-	anyOnHost := keys.onHost || vals.onHost
+	sweep := c.sweepKernel(keys, vals)
 	if anyOnHost {
 		defer prepareBackups(&keys, &vals)()
 	}
@@ -63,7 +75,7 @@ func (c *call) sort(keys, vals operand, descending bool) {
 
 	flip := keys.flip(descending)
 	c.inPieces(n, func(lo, hi int) {
-		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip)
+		c.launch(count, c.blocksFor(ceilDiv(hi-lo, 8)), rows, keys.at(lo), word(hi-lo), flag(keys.IsFloat()), flip, 0, 0)
 	})
 	if anyOnHost && c.usesResident && c.require(c.ctx.Err()) {
 		c.ctx = context.Background() // once one slice has changed, the other must follow
@@ -75,7 +87,7 @@ func (c *call) sort(keys, vals operand, descending bool) {
 			tiles := ceilDiv(min(n-lo, portion), tile)
 			c.set(chain, 0, (tiles+1)*linksBytes)
 			c.launchShared(sweep, tiles, shape.Threads, sharedBytes, chain, keys.ptr, spareKeys, vals.ptr, spareVals,
-				word(lo), word(min(n-lo, portion)), starts, nextStarts, plan, word(place), flip, lastKey(keys, descending))
+				word(lo), word(min(n-lo, portion)), starts, nextStarts, plan, word(place), flip, lastKey(keys, descending), 0)
 			starts, nextStarts = nextStarts, starts
 		}
 	}
@@ -93,6 +105,10 @@ func (c *call) sort(keys, vals operand, descending bool) {
 		copy(keys.Bytes, keys.backup)
 		copy(vals.Bytes, vals.backup)
 	}
+}
+
+func (c *call) sweepKernel(keys, vals operand) driver.Handle {
+	return c.kernel(fmt.Sprint("sweep_", keys.wrappingType(), "_", vals.Size))
 }
 
 // lastKey returns the bits of a key that sorts last.

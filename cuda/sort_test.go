@@ -14,12 +14,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testkit/orders"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/reduce"
 	"github.com/godpp/godpp/sort"
 	"github.com/godpp/godpp/vector"
 )
@@ -199,6 +201,11 @@ func sortsOfKeys[K op.Real](r *sortTrial) {
 		keys := placed(r, xs)
 		record(r, fmt.Sprint("sort of keys ", i), alone(p, keys), keys)
 	}
+	for _, spacing := range []int{9, 70, 400, 2000, 30_000} {
+		keys := placed(r, xs)
+		offsets := r.Offsets(testkit.Make(n, func(int) bool { return r.IntN(spacing) == 0 }))
+		record(r, "SegmentedPairs without values", sort.SegmentedPairs(p, keys, make([]struct{}, n), offsets), keys)
+	}
 	keys := placed(r, xs)
 	for _, k := range []int{min(n, 1), min(n, 100), n / 2} {
 		best, indices := blank[K](r, k), blank[int32](r, k)
@@ -212,7 +219,7 @@ func sortsOfKeys[K op.Real](r *sortTrial) {
 			record(r, "Kth", err, []K{key + 0})
 		}
 	}
-	for _, bad := range [][]int{{}, {1, n}, {0, 2, -1, n}, {0, n + 1}} {
+	for _, bad := range [][]int{{}, {-1, n}, {0, 2, -1, n}, {0, n + 1}} {
 		record(r, "Segmented with bad offsets", sort.Segmented(p, keys, placed(r, bad)), keys)
 	}
 }
@@ -232,6 +239,12 @@ func mergesOfNumbers[K op.Real](r *sortTrial) {
 	record(r, "MergeMany of an unsorted run", sort.MergeMany(p, dst, b, nil, bad), dst)
 	kept, err := sort.SymmetricDifference(p, dst, a, b)
 	record(r, "SymmetricDifference", err, kept)
+	record(r, "Merge of unsorted a", sort.Merge(p, dst, bad, b), dst)
+	record(r, "Union of unsorted b", testkit.ErrorOf(sort.Union(p, dst, b, bad)), dst)
+	aVals, bVals, vals := placed(r, randomBits[K](r, len(a))), placed(r, randomBits[K](r, len(b))), blank[K](r, n)
+	recordPairs(r, "MergePairs", sort.MergePairs(p, dst, vals, a, aVals, b, bVals), dst, vals)
+	kept, vals, err = sort.UnionPairs(p, dst, vals, a, aVals, b, bVals)
+	recordPairs(r, "UnionPairs", err, kept, vals)
 	kept, err = sort.Intersection(p, nil, a, a)
 	record(r, "Intersection", err, kept)
 	isSorted, err := sort.IsSorted(p, bad)
@@ -251,6 +264,29 @@ func mergesOfNumbers[K op.Real](r *sortTrial) {
 	}
 }
 
+// reductionsOfNumbers has those that work on segments or use an order. Its sums are exact in any grouping.
+func reductionsOfNumbers[K op.Real](r *sortTrial) {
+	p, n, small, xs := r.p, r.n, placed(r, testkit.Small[K](r.Source, r.n, 9)), placed(r, numbers[K](r, r.n))
+	for _, spacing := range []int{1, 5, 40, 700, 9000, 200_000} {
+		offsets := r.Offsets(testkit.Make(n, func(int) bool { return r.IntN(spacing) == 0 }))
+		totals := blank[K](r, len(offsets)-1)
+		record(r, "Segmented sums", reduce.Segmented(p, totals, small, offsets, op.Sum[K]()), totals)
+		record(r, "Segmented maxima", reduce.Segmented(p, totals, small, offsets, op.Max[K]()), totals)
+	}
+	least, err := reduce.ArgMin(p, xs)
+	record(r, "ArgMin", err, []int{least})
+	greatest, err := reduce.ArgMax(p, xs)
+	record(r, "ArgMax", err, []int{greatest})
+	for _, limits := range [][2]float64{{0, 8}, {-100.1, 99.7}, {-1e6, 3e6}} {
+		counts := blank[int64](r, testkit.Pick(r.Source, 8, 1000, 8192))
+		record(r, "Histogram", reduce.Histogram(p, counts, xs, limits[0], limits[1]), counts)
+		record(r, "Histogram on its edges", reduce.Histogram(p, counts, small, limits[0], limits[1]), counts)
+	}
+	counts := blank[int64](r, 9)
+	record(r, "Bincount", reduce.Bincount(p, counts, testkit.Small[uint8](r.Source, n, 9)), counts)
+	record(r, "Bincount of negatives", reduce.Bincount(p, counts, slices.Repeat([]int8{-3}, n)), counts)
+}
+
 // sortTrials share their types where they can, since each pair of key and value compiles the CPU's sort again.
 var sortTrials = map[string]func(*sortTrial){
 	"points":   func(r *sortTrial) { allByFunc[orders.Point, int32](r, r.points(), orders.ByDistance) },
@@ -267,14 +303,20 @@ var sortTrials = map[string]func(*sortTrial){
 		table := orders.Table(placed(r, testkit.Numbers[int32](r.Source, 500)))
 		sortsByFunc[uint32, orders.Point](r, testkit.Make(r.n, func(int) uint32 { return r.Uint32N(500) }), table.Compare)
 	},
-	"pairs of int8":     sortsOfPairs[int8, int32],
-	"pairs of float64":  sortsOfPairs[float64, int32],
-	"large values":      sortsOfPairs[float64, [3]int64],
-	"keys of int8":      sortsOfKeys[int8],
-	"keys of float64":   sortsOfKeys[float64],
-	"narrow indices":    (*sortTrial).narrowIndices,
-	"merges of int8":    mergesOfNumbers[int8],
-	"merges of float64": mergesOfNumbers[float64],
+	"pairs of int8":         sortsOfPairs[int8, int32],
+	"pairs of float64":      sortsOfPairs[float64, int32],
+	"large values":          sortsOfPairs[float64, [3]int64],
+	"pairs of int32":        sortsOfPairs[int32, [2]int64],
+	"keys of int32":         sortsOfKeys[int32],
+	"keys of int8":          sortsOfKeys[int8],
+	"keys of float64":       sortsOfKeys[float64],
+	"reductions of int8":    reductionsOfNumbers[int8],
+	"reductions of int32":   reductionsOfNumbers[int32],
+	"reductions of float32": reductionsOfNumbers[float32],
+	"narrow indices":        (*sortTrial).narrowIndices,
+	"merges of int8":        mergesOfNumbers[int8],
+	"merges of int32":       mergesOfNumbers[int32],
+	"merges of float64":     mergesOfNumbers[float64],
 }
 
 func never() bool { return false }
@@ -296,7 +338,7 @@ func openCard(t *testing.T) policy.Policy {
 
 func TestSortingGivesTheCPUsResults(t *testing.T) {
 	// A tile has 256 times an odd number of rows, up to 15. The longest takes several rounds, and more than one block to plan them.
-	p, lengths := openCard(t), []int{0, 1, 2, 16, 257, 1791, 1792, 1793, 2304, 2305, 3840, 3841, 4608, 7681, 19_000, 1_000_003}
+	p, lengths := openCard(t), []int{0, 1, 2, 16, 257, 1791, 1792, 1793, 2304, 2305, 3840, 3841, 3328, 3329, 4095, 4608, 7681, 8192, 8193, 16_382, 19_000, 1_000_003}
 	if testing.Short() {
 		lengths = []int{1, 3841, 12_000}
 	}
@@ -387,6 +429,25 @@ func TestSortedResultMustFitAResidentSlice(t *testing.T) {
 	require.Equal(t, []int32{1, 5, 7}, fetched(r, kept[:3]))
 }
 
+func TestSortingNumbersNeedsNoCompiler(t *testing.T) {
+	g := newFakeGPU(t)
+	replace(t, &loadNVRTC, func() (*driver.NVRTC, error) { return nil, ErrNoLibrary })
+	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
+	g.api.CopyToHost = func(dst []byte, _ driver.Ptr, bytes uint64, _ driver.Handle) driver.Result {
+		if clear(dst[:bytes]); bytes == 24 { // what inspect_offsets finds in good offsets
+			raw.Slice[int64](dst)[2] = minNarrowed
+		}
+		return 0
+	}
+	for _, name := range []string{"pairs of int32", "keys of int32", "merges of int32", "merges of float64"} {
+		r := newSortTrial(t, policy.On(g), minNarrowed, never)
+		sortTrials[name](r)
+		for _, o := range r.outcomes {
+			require.NotErrorIs(t, o.err, ErrNoLibrary, o.name)
+		}
+	}
+}
+
 // TestSortingCompilesForAT4 needs NVRTC, but no card. The compiler refuses more static shared memory than a T4 has.
 func TestSortingCompilesForAT4(t *testing.T) {
 	if _, err := loadNVRTC(); err != nil {
@@ -395,7 +456,7 @@ func TestSortingCompilesForAT4(t *testing.T) {
 	t.Setenv("GODPP_CUDA_CACHE", t.TempDir())
 	g := newFakeGPU(t)
 	g.properties.Major, g.properties.Minor = 7, 5
-	for _, name := range []string{"points", "pages", "keys", "searches", "pairs of int8", "keys of int8", "merges of float64"} {
+	for _, name := range []string{"points", "pages", "keys", "searches", "pairs of int8", "keys of int8", "merges of int8"} {
 		r := newSortTrial(t, policy.On(g), minNarrowed, never)
 		sortTrials[name](r)
 		for _, o := range r.outcomes {
@@ -405,13 +466,10 @@ func TestSortingCompilesForAT4(t *testing.T) {
 			}
 		}
 	}
-	for _, key := range []backend.Elem{backend.ElemOf[int16](), backend.ElemOf[float64]()} {
-		for _, longest := range []int{1, segmentTile} {
-			require.NoError(t, g.do(t.Context(), "segments", func(c *call) {
-				starts := c.scratchFor(intElem, 2)
-				c.longestSegment(starts)
-				c.sortSegments(c.scratchFor(key, 9), operand{}, starts, longest, false)
-			}))
-		}
-	}
+	require.NoError(t, g.do(t.Context(), "segments", func(c *call) {
+		keys, starts := c.scratchFor(backend.ElemOf[int16](), 9), c.scratchFor(intElem, 2)
+		c.sortShortSegments(keys, operand{}, starts, 9, false)
+		c.sortLongSegments(keys, operand{}, starts, false)
+		c.argExtreme(keys, true)
+	}))
 }

@@ -6,13 +6,12 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/godpp/godpp/cuda/internal/driver"
 	"github.com/godpp/godpp/internal/backend"
 )
 
 // This file has what the algorithms of package sort share on the card. It mirrors rows.cuh.
 
-// A sortKernel is a program whose body may use rows.cuh and merge.cuh.
+// A sortKernel is a program whose body may use rows.cuh.
 type sortKernel struct {
 	*program
 	body strings.Builder
@@ -29,7 +28,7 @@ func (k *sortKernel) let(name, value string) { k.add("const auto %s = %s;", name
 // build compiles the body, which ends with the given statement.
 func (k *sortKernel) build(format string, args ...any) *sortKernel {
 	k.add(format, args...)
-	k.include("merge.cuh")
+	k.include("rows.cuh")
 	k.compile("threads", k.body.String())
 	return k
 }
@@ -48,19 +47,8 @@ func (k *sortKernel) records(o operand) string { return k.pointer(recordType(o),
 // unsigned passes o as a pointer to unsigned integers.
 func (k *sortKernel) unsigned(o operand) string { return k.pointer(o.wordType(), o.ptr) }
 
-// both passes a and b as a Both of the given type.
-func (k *sortKernel) both(record string, a, b operand) string {
-	return fmt.Sprintf("sorting::Both<%s>{%s, %s, %s, %s}", record, k.pointer(record, a.ptr), k.pointer(record, b.ptr), k.number(a.Len), k.number(a.Len+b.Len))
-}
-
-// recordType names the C++ type that suits the elements of all of operands, which have one Go type.
-func recordType(operands ...operand) string {
-	var addresses word
-	for _, o := range operands {
-		addresses |= o.ptr
-	}
-	return cType(operands[0].Elem, addresses)
-}
+// recordType names the C++ type that suits the elements of o.
+func recordType(o operand) string { return cType(o.Elem, o.ptr) }
 
 // realType returns the C++ for an integer or a float of any size.
 func realType(t reflect.Type) string {
@@ -88,50 +76,12 @@ func (c *call) useRows(r backend.Pairs) (keys, vals operand) {
 	return keys, vals
 }
 
-// A comparison is a compiled comparator, or if that is nil, cmp.Compare on numbers of a type.
-type comparison struct {
-	compiled *function
-	numbers  reflect.Type
-}
-
-// bindComparison is bind for a comparator, which may be nil, of the first of arrays.
-func (c *call) bindComparison(cmp *backend.Func, arrays ...backend.Array) comparison {
-	if cmp == nil {
-		return comparison{numbers: arrays[0].Type}
-	}
-	return comparison{compiled: c.bind([]backend.Func{*cmp}, arrays...)[0]}
-}
-
-// compare gives the body the comparison, as cmp.
-func (k *sortKernel) compare(by comparison) {
-	if by.numbers != nil {
-		k.let("cmp", "sorting::Natural<"+realType(by.numbers)+">{}")
-	} else {
-		k.let("cmp", k.function(by.compiled))
-	}
-}
-
 // findFirst returns the least i below n for which a condition is true, or -1. It waits.
 func (k *sortKernel) findFirst(n int, condition string) int {
 	found := k.c.zeros(8)
 	k.build("sorting::findFirst(%s, hi, [&](i64 i) { return %s; });", k.pointer("u64", found), condition)
 	k.launch(k.c.blocksFor(ceilDiv(n, 4)), 0, n)
 	return k.c.firstNoted(found, n)
-}
-
-// firstNoted waits, and returns the index that noteFirst has kept, or -1.
-func (c *call) firstNoted(found driver.Ptr, n int) int {
-	if fromEnd := c.read(found, 8); fromEnd > 0 {
-		return n - int(fromEnd)
-	}
-	return -1
-}
-
-// forOwners runs a statement for each i below n, with the owner among offsets whose segment holds it.
-func (k *sortKernel) forOwners(offsets operand, n int, statement string) {
-	const share = 4096
-	k.build("sorting::forOwners(%s, %s, hi, [&](i64 i, i64 owner) { %s });", k.unsigned(offsets), k.number(offsets.Len-1), statement)
-	k.launch(ceilDiv(n, share), 0, n)
 }
 
 // withScratch runs f, and lets the rest of the call use again the scratch memory that f has borrowed.
@@ -144,8 +94,8 @@ func (c *call) withScratch(f func()) {
 	c.scratch = c.scratch[:mark]
 }
 
-// commit ends a sort, unless it has failed or is cancelled so far. write, which must not need memory or a compiler,
-// leaves the result in the keys and values on the card. Stopping after that would lose elements or break pairs.
+// commit ends a sort, unless it has failed or is cancelled so far. write leaves the result in the keys
+// and values on the card, or else fails with nothing written. Stopping after that would lose elements or break pairs.
 func (c *call) commit(keys, vals operand, write func()) {
 	if c.wait(); !c.require(c.ctx.Err()) {
 		return

@@ -59,7 +59,7 @@ func (b session) Sort(rows backend.Pairs, descending bool) error {
 // sortRows sorts numbers of any size, with values of any size. Keys of 32 or 64 bits need no compiler.
 func (c *call) sortRows(keys, vals operand, descending bool) {
 	switch {
-	case keys.IsNumber() && (vals.Size == 0 || vals.isWord()):
+	case keys.IsNumber() && sweepsMove(vals):
 		c.sort(keys, vals, descending)
 	case !c.uploadRows(&keys, &vals):
 	case keys.IsNumber():
@@ -113,8 +113,8 @@ func (c *call) sortByFields(keys, vals operand, by []registry.Key) (done bool) {
 // sorts by each from the last, and what it moves is the row if that is small, or else its index.
 func (c *call) sortByRanks(keys, vals operand, ranks ...rank) {
 	ranks = joinRanks(ranks)
-	n, rowBytes := keys.Len, keys.Size+vals.Size
-	if len(ranks) == 1 && rowBytes <= 8 {
+	n := keys.Len
+	if len(ranks) == 1 && keys.Size+vals.Size <= 8 {
 		c.sortSmallRows(keys, vals, ranks[0])
 		return
 	}

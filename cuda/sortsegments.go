@@ -1,55 +1,86 @@
 package cuda
 
 import (
-	"math/bits"
-
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/internal/backend"
-	"github.com/godpp/godpp/internal/base/registry"
 	"github.com/godpp/godpp/internal/schedule/segments"
 )
 
-// segmentTile is SegmentRows::tile in merge.cuh.
+var sortSegments = orderedKernel{"SortSegments", "segments.cuh"}
+
+// segmentTile is SegmentRows::tile in segments.cuh.
 const segmentTile = 13 * kernels.Threads
+
+// A sweep takes a whole tile for even the shortest segment. From this mean length on, that costs less than sorting twice.
+const minSweptMean = 4096
 
 func (b session) SortSegments(rows backend.Pairs, offsets backend.Array, descending bool) error {
 	return b.run(func(c *call) {
 		keys, vals := c.useRows(rows)
-		starts, last := c.rising(c.use(offsets))
+		starts, last, longest := c.measure(c.use(offsets))
 		c.require(segments.CheckLast(c.fn, starts.Len-1, last, keys.Name, keys.Len))
-		if c.uploadRows(&keys, &vals) {
-			c.sortSegments(keys, vals, starts, c.longestSegment(starts), descending)
+		switch {
+		case !c.uploadRows(&keys, &vals):
+		case longest <= segmentTile*3/4:
+			c.sortShortSegments(keys, vals, starts, segmentTile-longest, descending)
+		case keys.Len/(starts.Len-1) >= minSweptMean && longest < 1<<29 && keys.Len/minSweptMean < 1<<22 && keys.IsNumber() && sweepsMove(vals):
+			c.sweepSegments(keys, vals, starts, descending)
+		default:
+			c.sortLongSegments(keys, vals, starts, descending)
 		}
 	})
 }
 
-func (c *call) longestSegment(starts operand) int {
-	longest, k := c.zeros(8), c.newSortKernel()
-	k.each("sorting::noteGreatest(%s, %[2]s[i + 1] - %[2]s[i]);", k.pointer("u64", longest), k.unsigned(starts)).over(starts.Len - 1)
-	return int(c.read(longest, 8))
+// sortShortSegments sorts in shared memory. A block takes the segments that start in a window of so many rows.
+func (c *call) sortShortSegments(keys, vals, starts operand, window int, descending bool) {
+	blocks := ceilDiv(keys.Len, window)
+	firsts := c.borrow(8 * (blocks + 1))
+	c.launch(c.kernel("find_windows"), c.blocksFor(blocks+1), firsts, word(blocks+1), word(window), starts.ptr, word(starts.Len-1))
+	c.commit(keys, vals, func() { c.sortInTiles(keys, vals, starts.ptr, firsts, 0, blocks, descending) })
 }
 
-// sortSegments sorts short segments in shared memory. If any is long, it sorts all the rows by segment and key.
-func (c *call) sortSegments(keys, vals, starts operand, longest int, descending bool) {
-	byKey := fieldRank(keys, registry.Key{Descending: descending})
-	if longest <= segmentTile*3/4 {
-		c.reorder(keys, vals, c.orderShortSegments(starts, keys.Len, segmentTile-longest, byKey))
+// sortInTiles runs SortSegments of segments.cuh on rows that are on the card.
+func (c *call) sortInTiles(keys, vals operand, starts, firsts, finished word, blocks int, descending bool) {
+	units, unitBytes := layoutOf(vals)
+	c.launchOrdered(sortSegments, order{key: keys.Elem, descending: descending}, blocks, keys.ptr, vals.ptr, units, unitBytes, starts, firsts, word(keys.Len), finished)
+}
+
+// sweepSegments is a radix sort of each segment, all in the same launches. A DigitChain must be able to count a segment's keys and all the tiles.
+func (c *call) sweepSegments(keys, vals, starts operand, descending bool) {
+	const tileBytes = 24 // of a SegmentTile in sort.cuh
+	count, places, flip, shape := starts.Len-1, keys.Size, keys.flip(descending), kernels.SweepFor(keys.Size, vals.Size, keys.IsFloat())
+	tile := shape.Threads * shape.Items
+	tiles := count + keys.Len/tile
+	table, rows, sweep := c.borrow(tiles*tileBytes), c.zeros((count*places+1)*rowBytes), c.sweepKernel(keys, vals)
+	spareKeys, spareVals, plan, chain := c.borrow(keys.bytes()), c.borrow(vals.bytes()), c.borrow(4), c.borrow((tiles+1)*linksBytes)
+	c.set(plan, 0xFF, 4) // every place
+	c.launch(c.kernel("tile_segments"), count, table, starts.ptr, word(tile))
+	c.launch(c.kernel("digits_"+keys.wordType()), tiles, rows, keys.ptr, 0, flag(keys.IsFloat()), flip, table, word(tile))
+	c.launch(c.kernel("plan_segments"), count*places, rows, word(places), starts.ptr)
+	c.commit(keys, vals, func() {
+		for place := range places {
+			c.set(chain, 0, (tiles+1)*linksBytes)
+			c.launchShared(sweep, tiles, shape.Threads, tile*max(keys.Size, vals.Size), chain, keys.ptr, spareKeys, vals.ptr, spareVals,
+				0, 0, rows+word(place*rowBytes), rows+word(count*places*rowBytes), plan, word(place), flip, lastKey(keys, descending), table)
+		}
+	})
+}
+
+// sortLongSegments sorts all the rows by key, and then stably by segment.
+func (c *call) sortLongSegments(keys, vals, starts operand, descending bool) {
+	n := keys.Len
+	sorted, owners := c.scratchFor(keys.Elem, n), c.scratchFor(rowElem(starts.Len), n)
+	c.copy(sorted.ptr, keys.ptr, keys.bytes())
+	c.launch(c.kernel("find_owners"), ownerBlocks(n), owners.ptr, word(owners.Size), word(n), starts.ptr, word(starts.Len-1))
+	if vals.Size == 0 && keys.IsNumber() {
+		c.withScratch(func() { c.sort(sorted, owners, descending) })
+		c.sort(owners, sorted, false)
+		c.commitCopies(keys, vals, sorted, vals)
 		return
 	}
-	owners, k := c.scratchFor(rowElem(starts.Len), keys.Len), c.newSortKernel()
-	k.forOwners(starts, keys.Len, k.unsigned(owners)+"[i] = owner;")
-	bySegment := rank{8 * ceilDiv(bits.Len(uint(starts.Len)), 8), func(k *sortKernel) string { return "u64(" + k.unsigned(owners) + "[row])" }}
-	c.sortByRanks(keys, vals, bySegment, byKey)
-}
-
-// orderShortSegments returns the indices of n rows in sorted order. A block takes the segments that start in a window of so many rows.
-func (c *call) orderShortSegments(starts operand, n, window int, by rank) operand {
-	blocks := ceilDiv(n, window)
-	order, firsts, k := c.scratchFor(rowElem(n), n), c.borrow(8*(blocks+1)), c.newSortKernel()
-	k.each("%s[i] = sorting::bisect(0ll, %s, [&](i64 s) { return %s[s] < i * %s; });",
-		k.pointer("i64", firsts), k.number(starts.Len-1), k.pointer("i64", starts.ptr), k.number(window)).over(blocks + 1)
-	k = c.newSortKernel()
-	k.build("sorting::orderSegments<u%d>(%s, %s, %s, [&](i64 row) { return %s; });",
-		8*wordElem(by.bits).Size, k.unsigned(order), k.pointer("i64", starts.ptr), k.pointer("i64", firsts), by.of(k)).launch(blocks, 0, 0)
-	return order
+	rows := c.scratchFor(rowElem(n), n)
+	c.sequence(rows, 0, 1)
+	c.withScratch(func() { c.sortRows(sorted, rows, descending) })
+	c.withScratch(func() { c.sort(c.gathered(owners, rows), rows, false) })
+	c.reorder(keys, vals, rows)
 }

@@ -12,6 +12,7 @@ import (
 type queue struct {
 	handle driver.Handle
 	result *pinnedBuffer // where a kernel leaves a scalar for the host
+	zeros  zeroStock
 }
 
 func (g *GPU) newQueue() (*queue, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -61,6 +62,9 @@ func bincountOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, 
 func tallyOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, count func(bins []int64) error) error {
 	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
 		return err
+	}
+	if raw.SizeOf[C]() == 8 { // wide enough for any count
+		return count(raw.Slice[int64](counts))
 	}
 	bins := make([]int64, len(counts))
 	if err := count(bins); err != nil || len(bins) == 0 {

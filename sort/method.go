@@ -26,9 +26,13 @@ const (
 	radixSplit    // one pass into buckets, for each of which a method is chosen again
 )
 
-// maxQuickWorkers is how many workers can partition memory before they wait on
-// it. More are better served by one radix split, which stands for ten partitions.
-const maxQuickWorkers = 7
+// maxQuickWorkers is how many workers can partition memory before they wait on it. More are better served by
+// one radix split, which stands for ten partitions. On a 16-core Xeon, BenchmarkSortWorkers gave the split's time
+// as these multiples of the quicksort's, with 2, 4, 8 and 16 workers. More workers have not been measured.
+//
+//	uint32, 2^22: 1.46 1.83 1.80 1.45    2^26: 1.49 1.38 1.21 1.14
+//	uint64, 2^22: 1.01 1.13 1.30 1.32    2^26: 1.13 0.99 1.00 0.90
+const maxQuickWorkers = 16
 
 // leafLen is the most rows that are sorted in cache.
 func leafLen() int { return min(5*tiling.Size(), radix.MaxLeaf) }

@@ -1,44 +1,15 @@
-// Times Thrust on the work of BenchmarkGPUSort, and prints in the format of go test -bench.
-// Its scratch memory is kept from call to call, as godpp's is.
+// Times Thrust on the work of BenchmarkGPUSort, and CUB on its segments.
 //
-//	nvcc -O3 -std=c++17 -arch=native -o sort sort.cu && ./sort
+//	nvcc -O3 -std=c++17 -arch=native --extended-lambda -o sort sort.cu && ./sort
 #include <thrust/binary_search.h>
-#include <thrust/execution_policy.h>
+#include <thrust/inner_product.h>
 #include <thrust/merge.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 
-#include <algorithm>
-#include <chrono>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <cub/device/device_segmented_sort.cuh>
-#include <map>
-#include <vector>
 
-using u32 = uint32_t;
-using u64 = uint64_t;
-constexpr int n = 1 << 26, repeats = 11;
-
-void must(cudaError_t err) {
-  if (err == cudaSuccess) return;
-  fprintf(stderr, "%s\n", cudaGetErrorString(err));
-  exit(1);
-}
-
-struct CachingAllocator {
-  using value_type = char;
-  std::multimap<size_t, char*> idle;
-
-  char* allocate(size_t bytes) {
-    char* p;
-    if (auto found = idle.find(bytes); found != idle.end()) p = found->second, idle.erase(found);
-    else must(cudaMalloc(&p, bytes));
-    return p;
-  }
-  void deallocate(char* p, size_t bytes) { idle.emplace(bytes, p); }
-};
+#include "harness.cuh"
 
 // Aligned, so that Thrust too moves one with a single instruction.
 struct alignas(16) Point {
@@ -54,62 +25,25 @@ struct ByX {
   __device__ bool operator()(const Point& a, const Point& b) const { return a.x < b.x; }
 };
 
-__device__ u64 splitMix(u64 i) {
-  u64 x = (i + 1) * 0x9E3779B97F4A7C15;
-  x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
-  x = (x ^ x >> 27) * 0x94D049BB133111EB;
-  return x ^ x >> 31;
-}
-
-__global__ void generate(Point* points, u32* words, int* offsets) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  const u64 x = splitMix(i);
-  points[i] = {int(x & 0x7FFF), int(u32(x) >> 17), i}, words[i] = (x >> 32) % n;
-  if (i <= n / 32) offsets[i] = 32 * i;
-}
-
-template <class T> T* allocate(size_t count) {
-  T* p;
-  must(cudaMalloc(&p, count * sizeof(T)));
-  return p;
-}
-
-template <class Prepare, class Work> void measure(const char* name, Prepare prepare, Work work) {
-  std::vector<double> ns(repeats);
-  for (double& t : ns) {
-    prepare();
-    must(cudaDeviceSynchronize());
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    must(cudaDeviceSynchronize());
-    t = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(ns.begin(), ns.end());
-  printf("BenchmarkGPUSort/work=%s/by=thrust %d %.0f ns/op\n", name, repeats, ns[repeats / 2]);
-}
-
 int main() {
-  auto given = allocate<Point>(n), points = allocate<Point>(n);
-  auto words = allocate<u32>(n), keys = allocate<u32>(n), out = allocate<u32>(n);
-  auto offsets = allocate<int>(n / 32 + 1);
-  generate<<<n / 256, 256>>>(given, words, offsets);
+  constexpr int n = 1 << 26;
+  const Benchmark b{"GPUSort", "thrust", n};
+  auto given = input<Point>(n, [] __device__(int i) -> Point { return {int(splitMix(i) & 0x7FFF), int(u32(splitMix(i)) >> 17), i}; });
+  auto words = input<u32>(n, [] __device__(int i) -> u32 { return (splitMix(i) >> 32) % n; });
+  auto points = allocate<Point>(n);
+  auto keys = allocate<u32>(n), out = allocate<u32>(n), out2 = allocate<u32>(n);
   CachingAllocator scratch;
   const auto p = thrust::cuda::par(scratch);
-  const auto nothing = [] {};
   const auto copyPoints = [&] { must(cudaMemcpy(points, given, n * sizeof(Point), cudaMemcpyDeviceToDevice)); };
   const auto copyWords = [&] { must(cudaMemcpy(keys, words, n * sizeof(u32), cudaMemcpyDeviceToDevice)); };
   printf("thrust: %d\n", THRUST_VERSION);
 
-  measure("func", copyPoints, [&] { thrust::stable_sort(p, points, points + n, ByDistance{}); });
-  measure("func-by-field", copyPoints, [&] { thrust::stable_sort(p, points, points + n, ByX{}); });
-  measure("pairsfunc", copyPoints, [&] { thrust::stable_sort_by_key(p, points, points + n, out, ByDistance{}); });
-  measure("pairs-16-byte-values", copyWords, [&] { thrust::stable_sort_by_key(p, keys, keys + n, points); });
-  measure("segments-of-32", nothing, [&] {
-    size_t bytes = 0;
-    must(cub::DeviceSegmentedSort::SortKeys(nullptr, bytes, words, keys, n, n / 32, offsets, offsets + 1));
-    char* memory = scratch.allocate(bytes);
-    must(cub::DeviceSegmentedSort::SortKeys(memory, bytes, words, keys, n, n / 32, offsets, offsets + 1));
-    scratch.deallocate(memory, bytes);
+  b.measure("func", copyPoints, [&] { thrust::stable_sort(p, points, points + n, ByDistance{}); });
+  b.measure("func-by-field", copyPoints, [&] { thrust::stable_sort(p, points, points + n, ByX{}); });
+  b.measure("pairsfunc", copyPoints, [&] { thrust::stable_sort_by_key(p, points, points + n, out, ByDistance{}); });
+  b.measure("pairs-16-byte-values", copyWords, [&] { thrust::stable_sort_by_key(p, keys, keys + n, points); });
+  b.eachSegmenting("segments", [&](const std::string& work, const i64* offsets, int segments) {
+    MEASURE_CUB(b, work, DeviceSegmentedSort::SortKeys, words, keys, n, segments, offsets, offsets + 1);
   });
 
   copyWords();
@@ -118,10 +52,21 @@ int main() {
     thrust::sort(p, keys + lo, keys + lo + n / 2);
   }
   u32 *const second = keys + n / 2, *const end = keys + n;
-  measure("mergefunc", nothing, [&] { thrust::merge(p, given, given + n / 2, given + n / 2, given + n, points, ByDistance{}); });
-  measure("merge", nothing, [&] { thrust::merge(p, keys, second, second, end, out); });
-  measure("union", nothing, [&] { thrust::set_union(p, keys, second, second, end, out); });
-  measure("intersection", nothing, [&] { thrust::set_intersection(p, keys, second, second, end, out); });
-  measure("lowerbound", nothing, [&] { thrust::lower_bound(p, keys, second, words, words + n, out); });
-  measure("issorted", nothing, [&] { thrust::is_sorted(p, keys, second); });
+  // A checked row first makes sure of the order, as godpp does. This way is many times quicker than is_sorted.
+  const auto alsoChecked = [&](const std::string& work, auto call) {
+    b.measure(work, call);
+    b.measure(work + "-checked", [&] {
+      if (thrust::inner_product(p, keys, end - 1, keys + 1, 0, cuda::std::plus<int>(), cuda::std::greater<u32>()) > 1) abort();  // one where the inputs meet
+      call();
+    });
+  };
+  b.measure("mergefunc", [&] { thrust::merge(p, given, given + n / 2, given + n / 2, given + n, points, ByDistance{}); });
+  alsoChecked("merge", [&] { thrust::merge(p, keys, second, second, end, out); });
+  alsoChecked("mergepairs", [&] { thrust::merge_by_key(p, keys, second, second, end, words, words + n / 2, out, out2); });
+  alsoChecked("union", [&] { thrust::set_union(p, keys, second, second, end, out); });
+  alsoChecked("intersection", [&] { thrust::set_intersection(p, keys, second, second, end, out); });
+  alsoChecked("difference", [&] { thrust::set_difference(p, keys, second, second, end, out); });
+  alsoChecked("symmetric-difference", [&] { thrust::set_symmetric_difference(p, keys, second, second, end, out); });
+  b.measure("lowerbound", [&] { thrust::lower_bound(p, keys, second, words, words + n, out); });
+  b.measure("issorted", [&] { thrust::is_sorted(p, keys, second); });
 }

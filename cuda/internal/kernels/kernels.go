@@ -46,6 +46,8 @@ func SweepFor(keyBytes, valueBytes int, isFloat bool) Sweep {
 		return Sweep{256, 44, resident}
 	case valueBytes == 0:
 		return Sweep{256, 24, resident}
+	case valueBytes == 16:
+		return Sweep{256, 12, 3}
 	case keyBytes+valueBytes == 8:
 		return Sweep{256, 44, 2}
 	default:

@@ -36,11 +36,6 @@ KERNEL(threads) mark_offsets(u8* heads, const i64* offsets, i64 segments) {
   FOR_EACH(s, segments) if (offsets[s] < offsets[s + 1]) heads[offsets[s]] = 1;
 }
 
-// find_fall lowers least to the position of each offset that breaks a rise from 0.
-KERNEL(threads) find_fall(u64* least, const i64* offsets, int, i64 n) {
-  FOR_EACH(i, n) if (i == 0 ? offsets[0] != 0 : offsets[i] < offsets[i - 1]) atomicMin(least, u64(i));
-}
-
 // find_ends gives where each segment ends, or 0 for an empty one.
 KERNEL(threads) find_ends(i64* ends, const i64* offsets, i64 segments) {
   FOR_EACH(s, segments) ends[s] = offsets[s] < offsets[s + 1] ? offsets[s + 1] : 0;

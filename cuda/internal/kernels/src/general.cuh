@@ -38,22 +38,24 @@ template <class T, class F> DEVICE Span<T> scanLanes(const F& f, Span<T> x) {
   return x;
 }
 
-// reduceWarps sets totals[t] to the total of tile t of a Lazy. If f commutes, the lanes need meet only once.
+// reduceWarps sets totals[t] to the total of tile t of a Lazy. If f commutes, the lanes need meet only once,
+// and take the elements in the order that is quickest to read.
 template <int items, bool commutes, class T, class Source, class F> DEVICE void reduceWarps(T* totals, i64 n, Source src, F f) {
   const i64 tile = i64(blockIdx.x) * warps + warp(), lo = tile * rounds * 32 * items, hi = min(lo + rounds * 32 * items, n);
+  constexpr int batch = commutes ? 2 * items : items, stride = commutes ? 32 : 1;
   Span<T> total{};
 #pragma unroll 1
-  for (i64 round = lo; round < hi; round += 32 * items) {
-    const i64 first = round + lane() * items;
-    const int left = remaining(first, n, items);
-    decltype(src.load(first)) got[items] = {};
+  for (i64 round = lo; round < hi; round += 32 * batch) {
+    const i64 first = round + lane() * (commutes ? 1 : items);
+    const int left = remaining(first, n, batch * stride);
+    decltype(src.load(first)) got[batch] = {};
 #pragma unroll
-    for (int k = 0; k < items; k++)
-      if (k < left) got[k] = src.load(first + k);
+    for (int k = 0; k < batch; k++)
+      if (k * stride < left) got[k] = src.load(first + k * stride);
     Span<T> own{};
 #pragma unroll
-    for (int k = 0; k < items; k++)
-      if (k < left) own = join(f, own, Span<T>{src.apply(first + k, got[k]), true, false});
+    for (int k = 0; k < batch; k++)
+      if (k * stride < left) own = join(f, own, Span<T>{src.apply(first + k * stride, got[k]), true, false});
     if (!commutes) own = scanLanes(f, own);
     if (commutes || lane() == 31) total = join(f, total, own);
   }

@@ -1,6 +1,6 @@
-// What the kernels of package sort share: orders, searches and selections.
+// What the kernels of package sort share: orders, searches and merge paths.
 #pragma once
-#include "compiled.cuh"
+#include "base.cuh"
 
 namespace sorting {
 
@@ -12,6 +12,13 @@ template <class T, int offset, class Whole> DEVICE T getAt(const Whole& whole) {
 }
 
 template <int offset, class Whole, class T> DEVICE void setAt(Whole& whole, T part) { memcpy((char*)&whole + offset, &part, sizeof part); }
+
+// opaque keeps the compiler from taking an address in global memory apart, and adding it up again at each use.
+template <class T> DEVICE T* opaque(T* p) {
+  u64 address = __cvta_generic_to_global(p);
+  asm volatile("" : "+l"(address));
+  return (T*)__cvta_global_to_generic(address);
+}
 
 // fieldAt reads part of an element that is in memory.
 template <class T> DEVICE T fieldAt(const void* element, int offset) { return *(const T*)((const char*)element + offset); }
@@ -25,20 +32,74 @@ template <bool descending, class T> DEVICE u64 rankOf(T x) {
   return descending ? rank ^ all : rank;
 }
 
-// Natural is cmp.Compare on elements that hold a T.
-template <class T> struct Natural {
-  template <class A, class B> DEVICE i64 operator()(const A& a, const B& b) const { return go::cmp::Compare(as<T>(a), as<T>(b)); }
+// An order compares keys as encode gives them. Encoding a key twice restores it.
+
+// Numbers is cmp.Compare on floats or, with flip as for ordered, on the bits of integers. Only rank can be descending.
+template <class K> struct Numbers {
+  using Key = K;
+  static constexpr bool consistent = true, isFloat = K(0.5) != K(0);
+  Word<K> flip;
+
+  DEVICE K encode(K x) const {
+    if constexpr (isFloat) return x;
+    else return x ^ flip;
+  }
+  DEVICE bool less(K x, K y) const { return isFloat ? !(x >= y) & (y == y) : x < y; }
+  DEVICE Word<K> rank(K x) const {
+    if constexpr (isFloat) return ordered(::bitCast<Word<K>>(x), true, flip);
+    else return encode(x);
+  }
 };
 
-// Both is two arrays, end to end.
-template <class T> struct Both {
-  const T *a, *b;
-  i64 split, n;
-  DEVICE const T& operator[](i64 i) const { return *(i < split ? a + i : b + (i - split)); }
+// Compared is the order of a user's comparator, which may not be consistent.
+template <class K, class Cmp> struct Compared {
+  using Key = K;
+  static constexpr bool consistent = false;
+  Cmp cmp;
+
+  DEVICE const K& encode(const K& x) const { return x; }
+  DEVICE bool less(const K& x, const K& y) const { return cmp(x, y) < 0; }
+};
+
+template <class K, class Cmp> DEVICE Compared<K, Cmp> compared(Cmp cmp) { return {cmp}; }
+
+// A kernel for any order is a struct of 8-byte arguments, with a method run. It is embedded for numbers of 32 and 64 bits.
+#define ORDERED_KERNEL(Name, K) \
+  KERNEL(threads, sorting::Name::resident) Name##_##K(const sorting::Name args, Word<K> flip) { args.run(sorting::Numbers<K>{flip}); }
+
+// keysIn returns how many keys fit in so many bytes: a power of two from 1 to most.
+template <class K> __host__ __device__ constexpr int keysIn(int bytes, int most) { return most > 1 && most * sizeof(K) > bytes ? keysIn<K>(bytes, most / 2) : most; }
+
+// Unsigneds is an array of integers whose width is known at run time.
+struct Unsigneds {
+  void* data;
+  i64 width;
+
+  DEVICE i64 wide(i64 i) const { return width == 4 ? ((u32*)data)[i] : ((u64*)data)[i]; }  // for a width of 4 or 8
+  DEVICE void set(i64 i, u64 x) const {
+    if (width == 4) ((u32*)data)[i] = x;
+    else if (width == 8) ((u64*)data)[i] = x;
+    else if (width == 1) ((u8*)data)[i] = x;
+    else ((u16*)data)[i] = x;
+  }
+};
+
+// A Layout says how to move values of any type: as so many units, each of so many bytes.
+struct Layout {
+  i64 units, unitBytes;
+
+  // apply calls f with a unit, for its type.
+  template <class F> DEVICE void apply(F f) const {
+    if (units == 0) return;
+    if (unitBytes == 4) f(u32());
+    else if (unitBytes == 8) f(u64());
+    else f(u8());
+  }
 };
 
 // bisect returns the first index in [lo, hi) at which holds is false, or hi.
 template <class I, class F> DEVICE I bisect(I lo, I hi, F holds) {
+#pragma unroll 1
   while (lo < hi) {
     const I middle = (lo + hi) >> 1;
     if (holds(middle)) lo = middle + 1;
@@ -60,6 +121,18 @@ DEVICE void noteGreatest(u64* greatest, u64 x) {
 
 // noteFirst keeps the least i that it is given, as n - i, so that 0 stands for none.
 DEVICE void noteFirst(u64* found, i64 i, i64 n) { noteGreatest(found, n - i); }
+
+// A Gate stops a kernel if an earlier one has noted disorder, and then tells the host, which need not wait in between.
+struct Gate {
+  const u64* unsorted;  // null for a gate that is always open
+  u64* report;
+
+  DEVICE bool isShut() const {
+    const u64 noted = unsorted ? *unsorted : 0;
+    if (unsorted && blockIdx.x == 0 && threadIdx.x == 0) *report = noted;
+    return noted != 0;
+  }
+};
 
 // findFirst notes the least index below n that is wanted. A batch has no branches, so that its reads overlap.
 template <class F> DEVICE void findFirst(u64* found, i64 n, F wanted) {
@@ -83,84 +156,40 @@ template <class O, class F> DEVICE void forOwners(const O* offsets, i64 owners, 
   const auto ownerOf = [=](i64 i, i64 lo, i64 hi) { return bisect(lo, hi, [=](i64 owner) { return i64(offsets[owner + 1]) <= i; }); };
   const i64 lo = i64(blockIdx.x) * share, hi = min(lo + share, n), edge = ownerOf(lane() % 2 ? hi - 1 : lo, 0, owners - 1);
   const i64 first = __shfl_sync(allLanes, edge, 0), last = __shfl_sync(allLanes, edge, 1);
+#pragma unroll 1
   for (i64 i = lo + threadIdx.x; i < hi; i += threads) f(i, ownerOf(i, first, last));
 }
 
-// Picks is a selection from a sequence that is cut into strips, one for each warp. A strip lists what it
-// keeps at the start of its own part of indices, and counts it in ends[strip + 1]. The host then sums ends.
-template <class I, int items> struct Picks {
-  static constexpr int stripLen = 32 * items;
-  I* indices;
-  u64* ends;
+// Merge path (Odeh and others, 2012). rows has the order, and from has the keys.
 
-  // list keeps pick(i) for each i of the block's strips that is below n, unless it is negative.
-  template <class F> DEVICE void list(i64 n, F pick) const {
-    const i64 strip = i64(blockIdx.x) * warps + warp(), lo = strip * stripLen;
-    int kept = 0;
-#pragma unroll 1
-    for (int k = 0; k < items; k++) {
-      const i64 i = lo + k * 32 + lane(), index = i < n ? pick(i) : -1;
-      const u32 votes = __ballot_sync(allLanes, index >= 0);
-      if (index >= 0) indices[lo + kept + __popc(votes & lanesBelow())] = index;
-      kept += __popc(votes);
-    }
-    if (lane() == 0) ends[strip + 1] = kept;
+// A Cut is the next index in each of two runs.
+template <class I> struct Cut { I i, j; };
+
+// A Pair is two sorted runs, [first, middle) and [middle, end), whose merge takes the same places.
+template <class I> struct Pair {
+  I first, middle, end;
+
+  // other returns the next index in the second run, when the merge is at a place and at index cut of the first.
+  DEVICE I other(I place, I cut) const { return middle + (place - cut); }
+
+  // cut returns the next index in the first run, when the merge is at a place.
+  template <class R, class Source> DEVICE I cut(const R& rows, const Source& from, I place) const {
+    return bisect(max(first, place - (end - middle)), min(place, middle), [&](I i) { return !rows.less(from[other(place, i) - 1], from[i]); });
   }
 
-  // each calls f(place, index) for what the block's strips have kept, among the first n places.
-  template <class F> DEVICE void each(i64 n, F f) const {
-    const i64 strip = i64(blockIdx.x) * warps + warp(), lo = ends[strip], hi = min(i64(ends[strip + 1]), n);
-    for (i64 place = lo + lane(); place < hi; place += 32) f(place, i64(indices[strip * stripLen + (place - lo)]));
+  // balanced turns the cut i of a merge into that of a set operation, which matches equal keys of the two runs,
+  // first with first. It is one row before the place if it would otherwise part a match (Baxter, 2013).
+  template <class R, class Source> DEVICE Cut<I> balanced(const R& rows, const Source& from, I place, I i) const {
+    const I j = other(place, i);
+    if (j == end) return {i, j};
+    const auto& next = from[j];
+    const auto before = [&](I start, I at) { return gallop(at - start, [&](I k) { return !rows.less(from[at - 1 - k], next); }); };
+    const I beforeI = before(first, i), beforeJ = before(middle, j), taken = beforeI + beforeJ;
+    const auto after = [&](I at, I stop) { return gallop(min(stop - at, taken), [&](I k) { return !rows.less(next, from[at + k]); }); };
+    const I firstCopies = beforeI + after(i, middle), secondCopies = beforeJ + after(j, end);
+    const I fromSecond = min(secondCopies, max(taken / 2, taken - firstCopies)), fromFirst = taken - fromSecond;
+    return {i - beforeI + fromFirst - (fromFirst == fromSecond + 1 && fromSecond < secondCopies), j - beforeJ + fromSecond};
   }
 };
-
-// sampleAt returns the i-th of some indices that are stride apart on average, and follow no pattern that data is likely to have.
-DEVICE i64 sampleAt(i64 i, i64 stride) {
-  const u64 mixed = i * 0x9E3779B97F4A7C15ull;
-  return i * stride + __umul64hi((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ull, stride);
-}
-
-// pickBetween lists the rows whose rank is from low to high, and adds to *below the number with a lesser one.
-template <class P, class F> DEVICE void pickBetween(P picks, u64* below, i64 n, u64 low, u64 high, F rank) {
-  u32 mine = 0;
-  picks.list(n, [&](i64 row) {
-    const u64 own = rank(row);
-    mine += own < low;
-    return low <= own && own <= high ? row : -1;
-  });
-  mine = warpSum(mine);
-  if (lane() == 0 && mine > 0) atomicAdd(below, u64(mine));
-}
-
-// placeOf is kernel.Search. It probes the same keys, so that in an unsorted table it ends at the same place.
-template <bool upper, class T> DEVICE i64 placeOf(const T* sorted, i64 n, T query) {
-  if (!upper && query != query) return 0;
-  i64 place = n > 0 && sorted[0] != sorted[0] ? bisect(0ll, n, [=](i64 i) { return sorted[i] != sorted[i]; }) : 0;
-  for (n -= place; n > 0; n >>= 1) {
-    const T probe = sorted[place + ((n - 1) >> 1)];
-    if (upper ? probe <= query : probe < query) place += (n + 1) >> 1;
-  }
-  return place;
-}
-
-// The checks of a table around the place where a search ended. Each returns the index of an
-// element that belongs before its left neighbour, or 0. They follow those in package sort.
-
-template <class T, class Cmp> DEVICE i64 disorderNear(const T* sorted, i64 n, i64 place, Cmp cmp) {
-  for (i64 i = max(place - 1, 1ll); i < min(place + 2, n); i++)
-    if (cmp(sorted[i], sorted[i - 1]) < 0) return i;
-  return 0;
-}
-
-DEVICE int signOf(i64 x) { return (x > 0) - (x < 0); }
-
-// disorderSeenBy is for an order that only compares an element with a query. side(i) is the sign of that for element i.
-template <class F> DEVICE i64 disorderSeenBy(i64 n, i64 place, F side) {
-  if (place >= 2)
-    if (const int outer = side(place - 2); outer >= 0 && outer > side(place - 1)) return place - 1;
-  if (place + 1 < n)
-    if (const int outer = side(place + 1); outer <= 0 && outer < side(place)) return place + 1;
-  return 0;
-}
 
 }  // namespace sorting

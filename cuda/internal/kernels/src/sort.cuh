@@ -6,13 +6,21 @@
 constexpr int digits = 256;
 struct NoValue {};
 
-// countDigits adds to counts[place][digit]. A block sees fewer than 2^32 keys.
-template <class K> DEVICE void countDigits(u64* counts, const K* keys, i64 n, bool isFloat, K flip) {
+// A SegmentTile is a tile of a sort within segments, each of which is swept as if it were alone. Some tiles are past their segment's end.
+struct SegmentTile {
+  i64 lo;  // of the segment
+  int n;   // of the segment
+  u32 rank;
+  u64 segment;
+};
+
+// countDigits adds to counts[place][digit], for the keys that fall to one of some blocks. A block sees fewer than 2^32 keys.
+template <class K> DEVICE void countDigits(u64* counts, const K* keys, i64 n, bool isFloat, K flip, u32 block, u32 blocks) {
   constexpr int places = sizeof(K), batch = 8;
   __shared__ u32 local[places * digits];
   for (int i = threadIdx.x; i < places * digits; i += threads) local[i] = 0;
   __syncthreads();
-  for (i64 lo = i64(blockIdx.x) * threads * batch; lo < n; lo += i64(gridDim.x) * threads * batch) {
+  for (i64 lo = i64(block) * threads * batch; lo < n; lo += i64(blocks) * threads * batch) {
     const int left = remaining(lo, n, threads * batch) - threadIdx.x;
     K k[batch];
 #pragma unroll
@@ -68,6 +76,10 @@ DEVICE void storeIf(bool wanted, u32* to, u32 x) {
 DEVICE void storeIf(bool wanted, u64* to, u64 x) {
   asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u64 [%1], %2;}" ::"r"(u32(wanted)), "l"(__cvta_generic_to_global(to)), "l"(x));
 }
+DEVICE void storeIf(bool wanted, uint4* to, uint4 x) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.v4.u32 [%1], {%2, %3, %4, %5};}" ::"r"(u32(wanted)), "l"(__cvta_generic_to_global(to)),
+               "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w));
+}
 
 // A DigitChain starts as zeros. A link has a count in 30 bits, so a launch
 // takes a portion of fewer keys than that.
@@ -82,9 +94,9 @@ struct DigitChain {
     asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(link(tile)), "r"(word) : "memory");
   }
 
-  // countBefore returns how many keys in earlier tiles have the thread's digit.
+  // countBefore returns how many keys in so many earlier tiles have the thread's digit.
   // It reads several links at once, since each read is a trip to the L2 cache.
-  DEVICE u32 countBefore(int tile) {
+  DEVICE u32 countBefore(u32 tile, int earlier) {
     constexpr int batch = 4;
     u32 sum = 0;
     for (;;) {
@@ -93,14 +105,14 @@ struct DigitChain {
 #pragma unroll
       for (int b = 0; b < batch; b++) {
         seen[b] = inclusive;
-        if (b < tile) asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(seen[b]) : "l"(next - (b + 1) * digits) : "memory");
+        if (b < earlier) asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(seen[b]) : "l"(next - (b + 1) * digits) : "memory");
       }
 #pragma unroll
       for (int b = 0; b < batch; b++) {
         if (seen[b] == 0) break;
         sum += seen[b] & countMask;
         if (seen[b] & inclusive) return sum;
-        tile--;
+        tile--, earlier--;
       }
     }
   }
@@ -117,13 +129,15 @@ template <class T> struct DoubleBuffer {
 // sweepTile moves one tile of the portion of n keys at lo to its places for one digit,
 // unless plan leaves that place out. starts has where each digit's keys go, and
 // nextStarts gets the same for the next portion. padding is a key that sorts last.
+// With segments, each is a portion of its own, and has its own starts for every place.
 template <int blockSize, int items, bool isFloat, class K, class V>
 DEVICE void sweepTile(DigitChain* chain, DoubleBuffer<K> allKeys, DoubleBuffer<V> allVals, i64 lo, int n, const u64* starts, u64* nextStarts,
-                      const u32* plan, int place, K flip, K padding) {
+                      const u32* plan, int place, K flip, K padding, const SegmentTile* segments) {
   constexpr int size = blockSize * items, blockWarps = blockSize / 32;
   constexpr bool hasValues = sizeof(V) > 1;
   __shared__ u32 cursors[blockWarps][digits];
   __shared__ i64 offsets[digits];
+  __shared__ SegmentTile portion;  // rather than in registers, which are scarce
   K* const sortedKeys = (K*)sortedTile;
   u32* const cursor = cursors[warp()];
   const u32 flipDigit = flip >> 8 * place;
@@ -139,9 +153,12 @@ DEVICE void sweepTile(DigitChain* chain, DoubleBuffer<K> allKeys, DoubleBuffer<V
   for (int d = 0; d < digits; d += 32) cursor[d + lane()] = 0;
   const u32 places = *plan, tile = takeTicket(&chain->tickets);
   if ((places >> place & 1) == 0) return;
+  const SegmentTile at = segments ? segments[tile] : SegmentTile{lo, n, tile, 0};
+  if (threadIdx.x == 0) portion = at;
   const int done = __popc(places & lowBits(place));
-  const int count = min(n - int(tile) * size, size), first = warp() * 32 * items + lane();
-  const K* const keys = allKeys.after(done) + lo + (tile * size + first);
+  const int count = min(at.n - int(at.rank) * size, size), first = warp() * 32 * items + lane();
+  if (count <= 0) return;
+  const K* const keys = allKeys.after(done) + at.lo + (at.rank * size + first);
   K key[items];
 #pragma unroll
   for (int i = 0; i < items; i++) key[i] = i * 32 < count - first ? keys[i * 32] : padding;
@@ -184,13 +201,13 @@ DEVICE void sweepTile(DigitChain* chain, DoubleBuffer<K> allKeys, DoubleBuffer<V
 
   V val[items];
   if constexpr (hasValues) {
-    const V* const vals = allVals.after(done) + lo + (tile * size + first);
+    const V* const vals = allVals.after(done) + portion.lo + (portion.rank * size + first);
 #pragma unroll
-    for (int i = 0; i < items; i++) val[i] = i * 32 < count - first ? vals[i * 32] : 0;
+    for (int i = 0; i < items; i++) val[i] = i * 32 < count - first ? vals[i * 32] : V{};
   }
   if (hasDigit) {
-    const u64 start = starts[threadIdx.x];
-    const u32 before = chain->countBefore(tile);
+    const u64 start = starts[portion.segment * sizeof(K) * digits + threadIdx.x];
+    const u32 before = chain->countBefore(tile, portion.rank);
     chain->publish(tile, chain->inclusive | (before + own));
     offsets[threadIdx.x] = start + before - lower;
     if (tile == gridDim.x - 1) nextStarts[threadIdx.x] = start + before + own;
@@ -222,15 +239,23 @@ DEVICE void sweepTile(DigitChain* chain, DoubleBuffer<K> allKeys, DoubleBuffer<V
   }
 }
 
-#define DIGITS_KERNEL(K) \
-  KERNEL(threads) digits_##K(u64* counts, const K* keys, i64 n, int isFloat, K flip) { countDigits(counts, keys, n, isFloat, flip); }
+#define DIGITS_KERNEL(K)                                                                                                    \
+  KERNEL(threads) digits_##K(u64* counts, const K* keys, i64 n, int isFloat, K flip, const SegmentTile* segments, int size) { \
+    u32 block = blockIdx.x, blocks = gridDim.x;                                                                             \
+    if (segments) { /* a block takes one tile of that size */                                                               \
+      const SegmentTile at = segments[block];                                                                               \
+      counts += at.segment * sizeof(K) * digits, keys += at.lo + at.rank * size, n = min(at.n - int(at.rank) * size, size); \
+      block = 0, blocks = 1;                                                                                                \
+    }                                                                                                                       \
+    countDigits(counts, keys, n, isFloat, flip, block, blocks);                                                             \
+  }
 
 #define SWEEP_KERNEL(name, K, isFloat, V, blockSize, items, resident)                                                \
   KERNEL(blockSize, resident)                                                                                        \
   sweep_##name(DigitChain* chain, K* keys, K* spareKeys, V* vals, V* spareVals, i64 lo, int n, const u64* starts,    \
-               u64* nextStarts, const u32* plan, int place, K flip, K padding) {                                     \
+               u64* nextStarts, const u32* plan, int place, K flip, K padding, const SegmentTile* segments) {        \
     sweepTile<blockSize, items, isFloat>(chain, DoubleBuffer<K>{keys, spareKeys}, DoubleBuffer<V>{vals, spareVals}, lo, n, starts, \
-                                         nextStarts, plan, place, flip, padding);                                    \
+                                         nextStarts, plan, place, flip, padding, segments);                          \
   }
 
 // plan_passes turns each place's counts into starts, and sets a bit of plan for each place
@@ -244,4 +269,17 @@ KERNEL(digits) plan_passes(u32* plan, u64* counts, int places, u64 n) {
     count = sumOfLowerDigits(count);
   }
   if (threadIdx.x == 0) *plan = __popc(varying) % 2 ? varying | (varying + 1) : varying;
+}
+
+// tile_segments gives segment s the tiles of a size from s + offsets[s] / size on, which are enough.
+KERNEL(threads) tile_segments(SegmentTile* tiles, const i64* offsets, i64 size) {
+  const i64 lo = offsets[blockIdx.x], end = offsets[blockIdx.x + 1];
+#pragma unroll 1
+  for (u32 rank = threadIdx.x; rank <= end / size - lo / size; rank += threads) tiles[blockIdx.x + lo / size + rank] = {lo, int(end - lo), rank, blockIdx.x};
+}
+
+// plan_segments turns the counts of each place of each segment into starts, a block for each.
+KERNEL(digits) plan_segments(u64* counts, int places, const i64* offsets) {
+  u64& count = counts[u64(blockIdx.x) * digits + threadIdx.x];
+  count = offsets[blockIdx.x / places] + sumOfLowerDigits(count);
 }
