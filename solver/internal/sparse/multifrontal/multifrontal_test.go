@@ -141,7 +141,9 @@ func randomMatrices[T scalar.Number](t *testing.T) {
 				twice, _ := slices.BinarySearch(eigen.Values(nil), 0)
 				positive, negative, err := Inertia(c, s, a)
 				require.NoError(t, err)
-				require.Equal(t, slices.Repeat([]int{twice / 2}, 4), []int{f.Negative, must(CountNegative(c, s, a)), negative, n - positive})
+				for _, count := range []int{f.Negative, must(CountNegative(c, s, a)), negative, n - positive} {
+					require.Equal(t, twice/2, count)
+				}
 			}
 		}
 	}
