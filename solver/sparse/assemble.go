@@ -156,6 +156,10 @@ func sumRuns[T Number](dst []T, offsets, triplets []int, v []T) complex128 {
 	var re, im float64
 	for k := range dst {
 		run := triplets[offsets[k]:min(offsets[k+1], len(triplets))]
+		if len(run) == 1 && k+1 < len(dst) {
+			dst[k] = v[run[0]]
+			continue
+		}
 		re, im = scalar.Real(v[run[0]]), scalar.Imag(v[run[0]])
 		for _, from := range run[1:] {
 			re, im = re+scalar.Real(v[from]), im+scalar.Imag(v[from])

@@ -98,24 +98,11 @@ func gustavson[T Number](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
 		cells, tag := scratch(worker), -int32(i+1)
 		columns = columns[:0]
 		for ka, inner := range x.Row(i) {
-			factor, row := x.RowValues(i)[ka], y.RowValues(int(inner))
+			row := y.Row(int(inner))
 			if c.Spend(len(row)) != nil {
 				return
 			}
-			re, im := scalar.Real(factor), scalar.Imag(factor)
-			for kb, j := range y.Row(int(inner)) {
-				if cells[j].seen != tag {
-					cells[j], columns = accumulator{seen: tag}, append(columns, j)
-					if scalar.IsComplex[T]() {
-						cells[y.Cols+int(j)].sum = 0
-					}
-				}
-				cells[j].sum += re * scalar.Real(row[kb])
-				if scalar.IsComplex[T]() {
-					cells[j].sum -= im * scalar.Imag(row[kb])
-					cells[y.Cols+int(j)].sum += re*scalar.Imag(row[kb]) + im*scalar.Real(row[kb])
-				}
-			}
+			columns = accumulate(columns, cells, tag, x.RowValues(i)[ka], row, y.RowValues(int(inner)))
 		}
 		sortColumns(columns, cells[:y.Cols], tag)
 		for k, j := range columns {
@@ -125,6 +112,25 @@ func gustavson[T Number](c *call.Call, x, y *csr.Matrix[T]) (*CSR[T], error) {
 	job := rowJob(c.Name(), &x.Pattern)
 	job.TileSize = max(job.TileSize/(len(y.Idx)/max(y.Rows, 1)+1), 1)
 	return buildRows(c, job, y.Cols, count, fill)
+}
+
+// accumulate adds a multiple of a row to the cells, and appends the columns that did not have the tag yet.
+func accumulate[T Number](columns []int32, cells []accumulator, tag int32, factor T, row []int32, values []T) []int32 {
+	re, im, imaginary := scalar.Real(factor), scalar.Imag(factor), cells[len(cells)/2:]
+	for k, v := range values[:len(row)] {
+		j := row[k]
+		cell := &cells[j]
+		if cell.seen != tag {
+			if *cell, columns = (accumulator{seen: tag}), append(columns, j); scalar.IsComplex[T]() {
+				imaginary[j].sum = 0
+			}
+		}
+		if cell.sum += re * scalar.Real(v); scalar.IsComplex[T]() {
+			cell.sum -= im * scalar.Imag(v)
+			imaginary[j].sum += re*scalar.Imag(v) + im*scalar.Real(v)
+		}
+	}
+	return columns
 }
 
 // sortColumns sorts the columns, which are those of the cells that have the tag.

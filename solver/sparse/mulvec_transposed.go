@@ -69,14 +69,14 @@ func mulVecTransposed[T Number](fn string, p policy.Policy, y []T, m *csr.Matrix
 // scatterStretch adds to sums, which has the parts of each element, what the steps [lo, hi) of the merge path give to the product.
 func scatterStretch[T Number](sums []float64, a *csr.Matrix[T], x []T, lo, hi int, conjugate bool) {
 	from, to := placeAt(&a.Pattern, lo), placeAt(&a.Pattern, hi)
-	sign := 1.0
+	idx, val, sign := a.Idx, a.Val[:len(a.Idx)], 1.0
 	if conjugate {
 		sign = -1
 	}
 	for i, k := from.row, from.entry; k < to.entry; i++ {
 		re, im := scalar.Real(x[i]), scalar.Imag(x[i])
 		for end := min(a.Ptr[i+1], to.entry); k < end; k++ {
-			if j, v := int(a.Idx[k]), a.Val[k]; scalar.IsComplex[T]() {
+			if j, v := int(idx[k]), val[k]; scalar.IsComplex[T]() {
 				term := complex(re, im) * complex(scalar.Real(v), sign*scalar.Imag(v))
 				sums[2*j], sums[2*j+1] = sums[2*j]+real(term), sums[2*j+1]+imag(term)
 			} else {

@@ -60,6 +60,10 @@ func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
 		csr.Conjugate(x)
 		defer csr.Conjugate(x)
 	}
+	return s.substitute(c, x, t)
+}
+
+func (s substitution[T]) substitute(c *call.Call, x []T, t Triangular) error {
 	i, step := 0, 1
 	if t.Lower == t.Transposed {
 		i, step = s.Rows-1, -1
@@ -72,17 +76,16 @@ func (s substitution[T]) solve(c *call.Call, x []T, t Triangular) error {
 				lo++
 			}
 		}
-		columns, values, re, im := s.Idx[lo:hi], s.Val[lo:hi], scalar.Real(x[i]), scalar.Imag(x[i])
-		if !t.Transposed {
+		columns, values, xi := s.Idx[lo:hi], s.Val[lo:hi], x[i]
+		switch {
+		case t.Transposed:
+		case !scalar.IsDouble[T]() && len(columns) > shortSum:
+			xi -= wideDot(columns, values, x)
+		default:
 			for k, j := range columns {
-				u, v := values[k], x[j]
-				if re -= scalar.Real(u) * scalar.Real(v); scalar.IsComplex[T]() {
-					re += scalar.Imag(u) * scalar.Imag(v)
-					im -= scalar.Real(u)*scalar.Imag(v) + scalar.Imag(u)*scalar.Real(v)
-				}
+				xi -= values[k] * x[j]
 			}
 		}
-		xi := scalar.FromParts[T](re, im)
 		if !t.UnitDiagonal {
 			xi /= s.Val[d]
 		}
