@@ -12,6 +12,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // BunchKaufmanFactors holds P*A*Pᵀ = L*D*Lᵀ, for a unit lower triangular L and a
@@ -96,7 +97,7 @@ func (m bunchKaufman[T]) factor(c call.Call, rootNorm float64) error {
 	m.Factor(&c)
 	// An overflow in row k of L reaches its pivot.
 	for k := 0; k < m.A.Rows && c.Err() == nil; k++ {
-		if !micro.IsFinite(m.A.At(k, k)) || !micro.IsFinite(m.Coupling[k]) {
+		if !scalar.IsFinite(m.A.At(k, k)) || !scalar.IsFinite(m.Coupling[k]) {
 			failAt(&c, permutation(m.Pivots)[k], errOverflow)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 type squareFactors[T dense.Float] interface {
@@ -67,10 +68,10 @@ func checkDeterminant[T dense.Float](t *testing.T, s sample[T], f squareFactors[
 	t.Helper()
 	wantLog, wantSign := mat.LogDet(must(dense.ToGonum(matrix(mattest.Wide(linalg.Full, view(s.a))))))
 	log, sign := f.LogDet()
-	require.InDelta(t, wantLog, float64(log), 30*(condition+math.Abs(wantLog))*micro.Epsilon[T]())
+	require.InDelta(t, wantLog, float64(log), 30*(condition+math.Abs(wantLog))*scalar.Epsilon[T]())
 	require.Equal(t, T(wantSign), sign)
 	if math.Abs(wantLog) < 80 {
-		require.InEpsilon(t, wantSign*math.Exp(wantLog), float64(f.Det()), 300*condition*micro.Epsilon[T]())
+		require.InEpsilon(t, wantSign*math.Exp(wantLog), float64(f.Det()), 300*condition*scalar.Epsilon[T]())
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -106,7 +106,7 @@ type kind struct {
 func spread(i, n int, _ float64) float64 { return 1 - 0.9*float64(i)/float64(n) }
 
 func kinds[T dense.Float]() []kind {
-	tiny := micro.Tiny[T]() / micro.Epsilon[T]()
+	tiny := scalar.Tiny[T]() / scalar.Epsilon[T]()
 	return []kind{
 		{"spread", spread, true},
 		{"graded", func(i, n int, eps float64) float64 { return math.Pow(eps, 0.5*float64(i)/float64(n)) }, true},
@@ -150,7 +150,7 @@ func eachSample[T dense.Float](t *testing.T, s symmetry, shapes [][2]int, f func
 			}
 			values := make([]float64, k)
 			for i := range values {
-				if values[i] = kind.value(i, k, micro.Epsilon[T]()); s == indefinite && i%2 == 1 {
+				if values[i] = kind.value(i, k, scalar.Epsilon[T]()); s == indefinite && i%2 == 1 {
 					values[i] = -values[i]
 				}
 			}

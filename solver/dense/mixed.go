@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A Refinement says how [SolveMixed] reached its answer.
@@ -58,7 +59,7 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 	const rowsPerTile = 64
 	c.Each(n, rowsPerTile, func(_ *call.Call, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			scale, narrow := micro.UnitScale(micro.MaxAbs(a.Row(i))), work.Row(i)
+			scale, narrow := scalar.UnitScale(micro.MaxAbs(a.Row(i))), work.Row(i)
 			for j, v := range a.Row(i) {
 				narrow[j] = float32(v * scale)
 			}
@@ -71,7 +72,7 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 	if factor.LU(c, work, s.factors.pivots) != factor.Success {
 		return nil, 0
 	}
-	if x, steps = s.refine(c, b, micro.Epsilon[float64]()/2); x == nil {
+	if x, steps = s.refine(c, b, scalar.Epsilon[float64]()/2); x == nil {
 		return nil, steps
 	}
 	if linalg.Spread(s.rowScales)*linalg.Spread(s.columnSums) > harmlessSpread && !satisfiesEachRow(c, a, x, b) {
@@ -88,7 +89,7 @@ func solveNarrow(c *call.Call, a linalg.View[float64], b []float64) (x []float64
 	for i, v := range y {
 		size += math.Abs(v) * float64(s.columnSums[i])
 	}
-	if y == nil || size*micro.Epsilon[float32]() > float64(n) {
+	if y == nil || size*scalar.Epsilon[float32]() > float64(n) {
 		return nil, steps
 	}
 	return x, steps
@@ -126,18 +127,18 @@ func (s narrowed) refine(c *call.Call, b []float64, tolerance float64) (x []floa
 			size += math.Abs(x[i]) * float64(s.columnSums[i])
 		}
 		switch {
-		case !micro.IsFinite(residual + size):
+		case !scalar.IsFinite(residual + size):
 			return nil, steps
 		case residual <= tolerance*size:
 			return x, steps
 		case steps == maxSteps || steps > 1 && residual > previous/2:
-			if residual > micro.Epsilon[float64]()*math.Sqrt(float64(n))*size {
+			if residual > scalar.Epsilon[float64]()*math.Sqrt(float64(n))*size {
 				return nil, steps
 			}
 			return x, steps
 		}
 		previous = residual
-		scale := micro.UnitScale(residual)
+		scale := scalar.UnitScale(residual)
 		for i, v := range r {
 			correction[i] = float32(v * scale)
 		}

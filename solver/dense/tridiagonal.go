@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A TridiagonalBatch is Count tridiagonal matrices of order N. Each slice holds
@@ -101,7 +102,7 @@ func (t tridiagonal[T]) solveQuickly(x, b, probe []T, u []bandRow[T]) (condition
 func (t tridiagonal[T]) solve(own call.Call, b []T) ([]T, error) {
 	c, largest := &own, make([]T, len(b))
 	for j, d := range t.diagonal {
-		if largest[j] = max(micro.Abs(at(t.upper, j-1)), micro.Abs(d), micro.Abs(at(t.lower, j))); !micro.IsFinite(largest[j]) {
+		if largest[j] = max(micro.Abs(at(t.upper, j-1)), micro.Abs(d), micro.Abs(at(t.lower, j))); !scalar.IsFinite(largest[j]) {
 			failAt(c, j, solver.ErrNotFinite)
 			break
 		}
@@ -139,7 +140,7 @@ func (t tridiagonal[T]) solveByRows(own call.Call, b, units []T, margin float64)
 	scales, sums, x := make([]T, n), make([]T, n), slices.Clone(b)
 	for i := range scales {
 		left, middle, right := t.row(i)
-		scales[i] = micro.UnitScale(max(micro.Abs(left), micro.Abs(middle), micro.Abs(right)))
+		scales[i] = scalar.UnitScale(max(micro.Abs(left), micro.Abs(middle), micro.Abs(right)))
 	}
 	micro.ScaleEach(scaled.lower, scales[1:])
 	micro.ScaleEach(scaled.diagonal, scales)

@@ -14,6 +14,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 const seeds = 60
@@ -82,7 +83,7 @@ func isRefusal(err error) bool {
 
 // powers returns n powers of two, whose exponents are up to ±100, or a quarter of that in float32.
 func powers[T dense.Float](source *rand.Rand, n, widest int) []float64 {
-	if micro.Epsilon[T]() > 1e-10 {
+	if scalar.Epsilon[T]() > 1e-10 {
 		widest /= 4
 	}
 	units := make([]float64, n)
@@ -131,9 +132,9 @@ func testSolutionsIgnoreUnits[T dense.Float](t *testing.T) {
 			if w.symmetric && (change == "rows" || change == "columns" || change == "heavy row") {
 				continue
 			}
-			tolerance, refused := math.Sqrt(micro.Epsilon[T]()), 0
+			tolerance, refused := math.Sqrt(scalar.Epsilon[T]()), 0
 			if w.name == "LU" || w.name == "LU transposed" || w.name == "Solve" {
-				tolerance = 100 * micro.Epsilon[T]()
+				tolerance = 100 * scalar.Epsilon[T]()
 			}
 			for seed := range uint64(seeds) {
 				source := rand.New(rand.NewPCG(seed, 1))
@@ -197,7 +198,7 @@ func testDependentColumns[T dense.Float](t *testing.T) {
 		x, rank, err := dense.LeastSquaresMatrix(par, a, b, 0)
 		require.NoError(t, err, "seed %d", seed)
 		require.Equal(t, []int{n, n}, []int{rank, must(dense.PivotedQR(par, a, 0)).Rank()}, "seed %d", seed)
-		require.Less(t, mattest.Distance(mattest.Product(view(a), view(x)), view(b)), 300*micro.Epsilon[T]()*mattest.Norm(view(b)), "seed %d", seed)
+		require.Less(t, mattest.Distance(mattest.Product(view(a), view(x)), view(b)), 300*scalar.Epsilon[T]()*mattest.Norm(view(b)), "seed %d", seed)
 		for _, w := range ways[T]() {
 			if w.tall && !w.shortest {
 				require.True(t, isRefusal(failure(w.solve(a, firstColumn(b)))), "%s, seed %d", w.name, seed)
@@ -265,7 +266,7 @@ func testSpectraIgnoreUnits[T dense.Float](t *testing.T) {
 			a.Set(n/2, n/2, 1e30)
 		}
 		logDet, _ := must(dense.LU(par, a)).LogDet()
-		logUnits, tolerance := 0.0, 20*math.Sqrt(micro.Epsilon[T]())
+		logUnits, tolerance := 0.0, 20*math.Sqrt(scalar.Epsilon[T]())
 		for _, unit := range units {
 			logUnits += math.Log(unit)
 		}

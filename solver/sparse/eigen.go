@@ -10,7 +10,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 	"github.com/godpp/godpp/solver/internal/sparse/spectrum"
@@ -58,10 +58,10 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), true, shift, k, o, micro.Epsilon[T]())
+	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), true, shift, k, o, scalar.Epsilon[T]())
 	for _, pair := range pairs {
 		value, vector := T(real(pair.Value)), make([]T, len(pair.Real))
-		if !micro.IsFinite(value) {
+		if !scalar.IsFinite(value) {
 			return nil, nil, errEigenvalueOverflows(fn)
 		}
 		for i, v := range pair.Real {
@@ -87,7 +87,7 @@ func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o Eige
 	if err != nil {
 		return nil, nil, err
 	}
-	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), false, shift, k, o, micro.Epsilon[T]())
+	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), false, shift, k, o, scalar.Epsilon[T]())
 	for _, pair := range pairs {
 		if cmplx.IsInf(pair.Value) {
 			return nil, nil, errEigenvalueOverflows(fn)
@@ -113,7 +113,7 @@ func eigenNear(c *call.Call, a *csr.Matrix[float64], symmetric bool, shift float
 		return nil, check.NotNegative(fn, "MaxIterations", o.MaxIterations)
 	case k < 0 || k > a.Rows:
 		return nil, check.Invalid(fn, "k is %d, outside [0, %d]", k, a.Rows)
-	case !micro.IsFinite(shift):
+	case !scalar.IsFinite(shift):
 		return nil, check.Invalid(fn, "shift is %v", shift)
 	case !(o.Tolerance >= 0):
 		return nil, check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)

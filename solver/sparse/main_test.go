@@ -15,7 +15,7 @@ import (
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
-	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -112,7 +112,7 @@ func backwardError[T sparse.Float](a *sparse.CSR[T], x, b []T) float64 {
 	return normR / (normA*normX + normB)
 }
 
-func eps[T sparse.Float]() float64 { return micro.Epsilon[T]() }
+func eps[T sparse.Float]() float64 { return scalar.Epsilon[T]() }
 
 // requireClose requires two matrices to agree, relative to the largest entry of the first.
 func requireClose(t require.TestingT, want, got mat.Matrix, tolerance float64) {

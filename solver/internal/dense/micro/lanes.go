@@ -133,7 +133,7 @@ func (l *lane[T]) rotate(k int) {
 	for i := k + 1; i < l.m; i++ {
 		own := l.row(i, k)
 		square := top[0]*top[0] + own[0]*own[0]
-		l.underflowed = l.underflowed || !IsFinite(1/square/l.tolerance)
+		l.underflowed = l.underflowed || !scalar.IsFinite(1/square/l.tolerance)
 		length := Sqrt(square)
 		cos, sin := top[0]/length, own[0]/length
 		top[0] = length
@@ -156,7 +156,7 @@ func (l *lane[T]) substitute(definite bool) (sound bool) {
 			y[0] -= u[j] * y[j]
 			l.largest = max(l.largest, Abs(u[j]))
 		}
-		if x[0], y[0] = x[0]/u[0], y[0]/u[0]; !IsFinite(x[0]) || !IsFinite(y[0]) || definite && u[0] < 0 {
+		if x[0], y[0] = x[0]/u[0], y[0]/u[0]; !scalar.IsFinite(x[0]) || !scalar.IsFinite(y[0]) || definite && u[0] < 0 {
 			return false
 		}
 		l.largest, smallest, inverse = max(l.largest, Abs(u[0])), min(smallest, Abs(u[0])), max(inverse, Abs(y[0]))

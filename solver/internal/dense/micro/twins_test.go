@@ -98,7 +98,7 @@ func testTwins[T Float](t *testing.T) {
 		if e == QR {
 			m += n % 3
 		}
-		twins(t, "lanes", 1e5*Epsilon[T](), func(x, y, z []T) {
+		twins(t, "lanes", 1e5*scalar.Epsilon[T](), func(x, y, z []T) {
 			lanes := Lanes[T]()
 			for i := range m {
 				large := n - 1 - i%n

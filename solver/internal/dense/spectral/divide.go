@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A tree halves the rows of a band down to none, and joins them again.
@@ -65,7 +66,7 @@ func (b band) eigenvectors(c *call.Call, z linalg.View[float64]) {
 	tree{join: func(c *call.Call, lo, mid, hi int) bool {
 		m, e := newMerge(b.d[lo:hi], mid-lo), b.e[mid-1]
 		m.right = basis{z.Sub(lo, lo, hi-lo, hi-lo), mid - lo}
-		scale := micro.UnitScale(max(micro.MaxAbs(m.d), math.Abs(e)))
+		scale := scalar.UnitScale(max(micro.MaxAbs(m.d), math.Abs(e)))
 		weight := math.Sqrt(math.Abs(e) * scale)
 		for i := lo; i < hi; i++ {
 			m.z[i-lo] = weight*z.At(i, mid-1) + math.Copysign(weight, e)*z.At(i, mid)
@@ -87,7 +88,7 @@ func (b band) singularVectors(c *call.Call, u, v linalg.View[float64]) {
 		if largest == 0 {
 			return true
 		}
-		scale := micro.UnitScale(largest)
+		scale := scalar.UnitScale(largest)
 		m.singular, m.tip, m.d[tip], m.supports[tip] = true, tip, 0, bothHalves
 		m.left, m.right = basis{u.Sub(lo, lo, n, n), tip + 1}, basis{v.Sub(lo, lo, n+1, n+1), tip + 1}
 		weight := func(i int) float64 { return d*scale*m.right.At(i, tip) + e*scale*m.right.At(i, tip+1) }

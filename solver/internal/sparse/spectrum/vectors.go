@@ -9,6 +9,7 @@ import (
 
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -152,7 +153,7 @@ func (s *search) iterate(x checkedPair, start []float64, exponents []int, fits f
 			if err == nil && fits(next, exponents) {
 				return true, s.call.Err()
 			}
-			micro.Scale(next, micro.UnitScale(micro.MaxAbs(next)))
+			micro.Scale(next, scalar.UnitScale(micro.MaxAbs(next)))
 			z = next
 		}
 		if err != nil && !tooSingular(err) {

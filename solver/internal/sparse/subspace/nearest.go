@@ -13,6 +13,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/factor"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
@@ -147,7 +148,7 @@ func (s *search) extend(fresh matrix) error {
 		if upset > 0.5 { // so much cancelled that the old rows need another pass too
 			from = 0
 		}
-		for i := 0; i < added.Rows && upset*upset > micro.Epsilon[float64](); i++ {
+		for i := 0; i < added.Rows && upset*upset > scalar.Epsilon[float64](); i++ {
 			s.complete(added.Row(i), s.basis.RowRange(from, first+i))
 		}
 	}
@@ -201,7 +202,7 @@ func (s *search) orthonormalize(v []float64, basis matrix) bool {
 // the search is done. Copies of a much repeated eigenvalue can converge at once, before a nearer
 // one shows. So the next unconverged pairs must also be too far off, by their residuals, to overtake the wanted ones.
 func (s *search) unconverged(ritz ritzPairs, block int) (fresh matrix, done bool) {
-	wanted, noise := ritz.whole(s.Wanted), 64*micro.Epsilon[float64]()*micro.Norm(s.projection.Data)
+	wanted, noise := ritz.whole(s.Wanted), 64*scalar.Epsilon[float64]()*micro.Norm(s.projection.Data)
 	last := math.Inf(1)
 	for _, pair := range ritz[:wanted] {
 		last = min(last, cmplx.Abs(pair.theta))

@@ -12,6 +12,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/dense/spectral"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A ritzPair is an eigenvalue of the inverse, projected on the basis, and a real
@@ -38,7 +39,7 @@ func (s *search) ritzPairs(h matrix) (ritzPairs, error) {
 	if s.Symmetric {
 		decompose = symmetricPairs
 	}
-	unit, scale := linalg.New[float64](h.Rows, h.Cols), micro.UnitScale(micro.MaxAbs(h.Data))
+	unit, scale := linalg.New[float64](h.Rows, h.Cols), scalar.UnitScale(micro.MaxAbs(h.Data))
 	copy(unit.Data, h.Data)
 	micro.Scale(unit.Data, scale)
 	pairs := decompose(s.call, unit)

@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/scalar"
 )
 
 // A schur brings a matrix to the real Schur form Qᵀ·T·Q by Francis's QR iteration.
@@ -67,7 +68,7 @@ func (s schur) toHessenberg() {
 // iterate splits off blocks of one or two rows from the bottom, and reports whether it reached the top.
 func (s schur) iterate() bool {
 	const maxSweeps, patient, negligible = 300, 30, 0x1p-300
-	t, epsilon := s.t, micro.Epsilon[float64]()
+	t, epsilon := s.t, scalar.Epsilon[float64]()
 	for hi, sweeps := t.Rows-1, 0; hi >= 0; {
 		if sweeps > maxSweeps || s.call.Spend(8*hi*t.Rows) != nil {
 			return false

@@ -12,18 +12,6 @@ func Abs[T Float](x T) T { return T(math.Abs(float64(x))) }
 // Sqrt returns the square root of x.
 func Sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
 
-// IsFinite is [scalar.IsFinite].
-func IsFinite[T Number](x T) bool { return scalar.IsFinite(x) }
-
-// Epsilon is [scalar.Epsilon].
-func Epsilon[T Number]() float64 { return scalar.Epsilon[T]() }
-
-// Tiny is [scalar.Tiny].
-func Tiny[T Number]() float64 { return scalar.Tiny[T]() }
-
-// UnitScale is [scalar.UnitScale].
-func UnitScale[T Number](x T) T { return scalar.UnitScale(x) }
-
 // PairwiseDot is [DotConj] with a rounding error that hardly grows with the length.
 func PairwiseDot[T Number](x, y []T) T {
 	if len(x) <= PairwiseRun {
