@@ -47,8 +47,8 @@ func (b session) Differences(dst, src backend.Array) error {
 }
 
 func differences[T gokernel.Real](c *call, dst, src operand) {
-	k := &gokernel.Difference[T]{Dst: view[T](c, dst), Src: view[T](c, src), Lag: unitsIn[T](src)}
-	if tile := gokernel.Threads * gokernel.Few / k.Lag; overlap(dst, src) && src.Len > tile {
+	k := &gokernel.Difference[T]{Dst: view[T](c, dst), Src: view[T](c, src), Lag: unitsIn[T](src), InPlace: overlap(dst, src)}
+	if tile := gokernel.Threads * gokernel.Few / k.Lag; k.InPlace && src.Len > tile {
 		edges := c.scratchFor(src.Elem, (src.Len-1)/tile)
 		c.restride(edges, src.from(tile-1), strides{edges.Len, 1, 1, tile, 0})
 		k.Edges = view[T](c, edges)

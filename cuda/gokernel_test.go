@@ -82,6 +82,7 @@ func moves[T comparable](made func(int) T) func(*run) {
 		for _, cols := range []int{2, 33} {
 			filled(r, "Transpose", dst, vector.Transpose(p, dst[:n/cols*cols], src[:n/cols*cols], n/cols, cols))
 		}
+		filled(r, "CopyBatch of one", dst, vector.CopyBatch(p, [][]T{dst}, [][]T{src}))
 		other := room[T](r, n/5)
 		filled(r, "CopyBatch", dst, vector.CopyBatch(p, [][]T{dst[n/2:], nil, other, dst[:n/9]}, [][]T{src[:n-n/2], nil, src[:n/5], put(r, elements[:n/9])}))
 		wrote(r, "CopyBatch", other)

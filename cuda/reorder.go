@@ -205,7 +205,7 @@ func (c *call) copyPieces(to, from []int64, pieces [][]byte) {
 
 func copyBatch[U gokernel.Unit](c *call, memory operand, table []int64, units int) {
 	n := len(table) / 3
-	c.launchGo(units, gokernel.Few, &gokernel.CopyBatch[U]{
-		Memory: view[U](c, memory), To: table[:n], From: table[n : 2*n], Segments: c.locate(table[2*n:], 1, units), N: units,
+	c.launchGo(units, gokernel.Many, &gokernel.CopyBatch[U]{
+		Memory: view[U](c, memory), To: table[:n], From: table[n : 2*n], Segments: c.locate(table[2*n:], 1, units, gokernel.Many), N: units,
 	})
 }

@@ -101,8 +101,9 @@ func lengths[I gokernel.Unit](c *call, dst, offsets operand) {
 }
 
 // locate finds where each tile starts among segments, whose elements have the given number of units, and total in all.
-func (c *call) locate(offsets []int64, units, total int) gokernel.Segments {
-	s := gokernel.Segments{Offsets: offsets, Firsts: scratchOf[int64](c, ceilDiv(total, gokernel.Threads*gokernel.Few)+1), Units: units}
+func (c *call) locate(offsets []int64, units, total, items int) gokernel.Segments {
+	tile := gokernel.Threads * items
+	s := gokernel.Segments{Offsets: offsets, Firsts: scratchOf[int64](c, ceilDiv(total, tile)+1), Units: units, Tile: tile}
 	c.launchGo(len(s.Firsts), 1, &gokernel.Locate{Segments: s})
 	return s
 }
@@ -157,6 +158,6 @@ func (c *call) expand(unit int, dst, src, offsets operand) {
 
 func expand[U gokernel.Unit](c *call, dst, src, offsets operand) {
 	if out := view[U](c, dst); len(out) > 0 {
-		c.launchGo(len(out), gokernel.Few, &gokernel.Expand[U]{Dst: out, Src: view[U](c, src), Segments: c.locate(view[int64](c, offsets), unitsIn[U](dst), len(out))})
+		c.launchGo(len(out), gokernel.Few, &gokernel.Expand[U]{Dst: out, Src: view[U](c, src), Segments: c.locate(view[int64](c, offsets), unitsIn[U](dst), len(out), gokernel.Few)})
 	}
 }

@@ -45,24 +45,30 @@ func (k Axpy[T]) run(t *device.Thread) {
 type Difference[T Real] struct {
 	Dst, Src, Edges []T
 	Lag             int
+	InPlace         bool
 }
 
 //godpp:compile
 func (k Difference[T]) run(t *device.Thread) {
 	mine, src := shareOf(t, len(k.Src), Few), device.Global(t, k.Src)
 	var x, previous [Few]T
+	fromEdges := len(k.Edges) > 0 && t.ID() < k.Lag
 	for j := range Few {
-		if !mine.has(j) {
-			continue
-		}
-		switch x[j] = src.At(mine.at(j)); {
-		case j > 0 || t.ID() >= k.Lag || len(k.Edges) == 0 && mine.first >= k.Lag:
-			previous[j] = src.At(mine.at(j) - k.Lag)
-		case mine.first >= k.Lag:
-			previous[j] = k.Edges[(t.BlockIdx().X-1)*k.Lag+t.ID()]
+		if mine.has(j) {
+			x[j] = src.At(mine.at(j))
 		}
 	}
-	t.Sync()
+	for j := range Few {
+		if mine.has(j) && (j > 0 || mine.first >= k.Lag && !fromEdges) {
+			previous[j] = src.At(mine.at(j) - k.Lag)
+		}
+	}
+	if k.InPlace {
+		if fromEdges && mine.first >= k.Lag {
+			previous[0] = k.Edges[(t.BlockIdx().X-1)*k.Lag+t.ID()]
+		}
+		t.Sync()
+	}
 	for j := range Few {
 		if mine.has(j) {
 			device.Global(t, k.Dst).Set(mine.at(j), x[j]-previous[j])

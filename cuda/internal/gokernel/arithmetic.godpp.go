@@ -21,10 +21,10 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/internal/gokernel/arithmetic.go",
-		ID:      "054853d89a91ba28d807af2a507bd3e8",
+		ID:      "a0839e6a47da9d28fed7c4d30a7b58db",
 		Sources: godppSourcesArithmetic,
 		Hashes: map[string]string{
-			"arithmetic.go": "0c7b3567bbbb8316cd6d28e09bebb9b0",
+			"arithmetic.go": "997313e6dcb9b356c0e66c552e16a0ef",
 			"tile.go":       "a41fcd1bc4c444213939afbf58fc4ea2",
 		},
 		Unchanged: Threads == 256 && reflect.TypeOf(0*Threads).Kind() == reflect.Int &&
@@ -40,12 +40,12 @@ func init() {
 			compiled.Layout[Axpy[complex64]]() == "1adde5b01fee532c899930484c6ba699" &&
 			compiled.Layout[Axpy[uint16]]() == "c25420dcc47be272b84b8f9b8ef37e6d" &&
 			compiled.Layout[Axpy[uint8]]() == "80d76a00ee93ec26152f15758fdff01b" &&
-			compiled.Layout[Difference[float32]]() == "913afdde4e7151e5f1a347451cbf337f" &&
-			compiled.Layout[Difference[float64]]() == "20094640fb6168137dbbb5e1d47856c5" &&
-			compiled.Layout[Difference[uint16]]() == "48307412258a526e4276db15db86ec8a" &&
-			compiled.Layout[Difference[uint32]]() == "d9fd626044273659475243498e3cbf1f" &&
-			compiled.Layout[Difference[uint64]]() == "9c505d32ec861996de7dfe52fce0203e" &&
-			compiled.Layout[Difference[uint8]]() == "caae1975fa3456baf301d778c38e93f9" &&
+			compiled.Layout[Difference[float32]]() == "9a939fa5bde2fb214693e06bf3afbebd" &&
+			compiled.Layout[Difference[float64]]() == "bf353597808e75bba6992af47f638bb7" &&
+			compiled.Layout[Difference[uint16]]() == "fa6f8fdf29f6d443efa83fabfc0250f8" &&
+			compiled.Layout[Difference[uint32]]() == "47019427333f60e37b6a01448ea0a3c9" &&
+			compiled.Layout[Difference[uint64]]() == "2067fb8d20328494d791613c23e48176" &&
+			compiled.Layout[Difference[uint8]]() == "9c026d55a2d6d6f4898cc8743b3b50ea" &&
 			compiled.Layout[Sum[float32, float64]]() == "c9410eb707327ddf10ff15fd77f80690" &&
 			compiled.Layout[Sum[float64, float64]]() == "d432715e08e2dada1a6d3cadabb48a61" &&
 			compiled.Layout[Sum[int16, float64]]() == "82008bb2f0a1b96ec58951386f31db88" &&
@@ -145,9 +145,9 @@ func init() {
 			Source: godppDifferenceFloat32RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -158,9 +158,9 @@ func init() {
 			Source: godppDifferenceFloat64RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -171,9 +171,9 @@ func init() {
 			Source: godppDifferenceUint16RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -184,9 +184,9 @@ func init() {
 			Source: godppDifferenceUint32RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -197,9 +197,9 @@ func init() {
 			Source: godppDifferenceUint64RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -210,9 +210,9 @@ func init() {
 			Source: godppDifferenceUint8RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "arithmetic.go:58", Kind: "[a]"},
-				{Where: "arithmetic.go:60", Kind: "[a]"},
-				{Where: "arithmetic.go:62", Kind: "[a]"},
+				{Where: "arithmetic.go:63", Kind: "[a]"},
 				{Where: "arithmetic.go:68", Kind: "[a]"},
+				{Where: "arithmetic.go:74", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -222,14 +222,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumFloat32Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -240,14 +240,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumFloat64Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -258,14 +258,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt16Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -276,14 +276,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt16Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -294,14 +294,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt32Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -312,14 +312,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt32Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -330,14 +330,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt64Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -348,14 +348,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt8Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -366,14 +366,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumInt8Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -384,14 +384,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint16Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -402,14 +402,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint16Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -420,14 +420,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint32Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -438,14 +438,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint32Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -456,14 +456,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint64Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -474,14 +474,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint64Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -492,14 +492,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint8Float64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -510,14 +510,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppSumUint8Uint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:88", Kind: "[a]"},
-				{Where: "arithmetic.go:93", Kind: "[a]"},
+				{Where: "arithmetic.go:94", Kind: "[a]"},
+				{Where: "arithmetic.go:99", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:98", Kind: "[a]"},
+				{Where: "arithmetic.go:104", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -528,14 +528,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppDotComplex128RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:113", Kind: "[a]"},
-				{Where: "arithmetic.go:115", Kind: "[a]"},
+				{Where: "arithmetic.go:119", Kind: "[a]"},
+				{Where: "arithmetic.go:121", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:121", Kind: "[a]"},
+				{Where: "arithmetic.go:127", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 128,
@@ -546,14 +546,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppDotComplex64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:113", Kind: "[a]"},
-				{Where: "arithmetic.go:115", Kind: "[a]"},
+				{Where: "arithmetic.go:119", Kind: "[a]"},
+				{Where: "arithmetic.go:121", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:121", Kind: "[a]"},
+				{Where: "arithmetic.go:127", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 64,
@@ -564,14 +564,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppDotUint16RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:113", Kind: "[a]"},
-				{Where: "arithmetic.go:115", Kind: "[a]"},
+				{Where: "arithmetic.go:119", Kind: "[a]"},
+				{Where: "arithmetic.go:121", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:121", Kind: "[a]"},
+				{Where: "arithmetic.go:127", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 16,
@@ -582,14 +582,14 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppDotUint8RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:113", Kind: "[a]"},
-				{Where: "arithmetic.go:115", Kind: "[a]"},
+				{Where: "arithmetic.go:119", Kind: "[a]"},
+				{Where: "arithmetic.go:121", Kind: "[a]"},
 				{Where: "tile.go:69", Kind: "shift"},
 				{Where: "tile.go:69", Kind: "invalid", Text: "the mask of ShuffleXor leaves out the caller's own lane"},
 				{Where: "tile.go:72", Kind: "[a]"},
 				{Where: "tile.go:75", Kind: "[a]"},
 				{Where: "tile.go:77", Kind: "[a]"},
-				{Where: "arithmetic.go:121", Kind: "[a]"},
+				{Where: "arithmetic.go:127", Kind: "[a]"},
 			},
 			Writes:      []string{"Totals"},
 			SharedBytes: 16,
@@ -601,11 +601,11 @@ func init() {
 			Source: godppSumColumnsFloat32Float64RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -616,11 +616,11 @@ func init() {
 			Source: godppSumColumnsFloat64Float64RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -631,11 +631,11 @@ func init() {
 			Source: godppSumColumnsUint16Uint16RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -646,11 +646,11 @@ func init() {
 			Source: godppSumColumnsUint32Uint32RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -661,11 +661,11 @@ func init() {
 			Source: godppSumColumnsUint64Uint64RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -676,11 +676,11 @@ func init() {
 			Source: godppSumColumnsUint8Uint8RunCUDA,
 			Sites: []compiled.Site{
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "arithmetic.go:144", Kind: "[a]"},
 				{Where: "arithmetic.go:150", Kind: "[a]"},
-				{Where: "arithmetic.go:155", Kind: "[a]"},
 				{Where: "arithmetic.go:156", Kind: "[a]"},
+				{Where: "arithmetic.go:161", Kind: "[a]"},
 				{Where: "arithmetic.go:162", Kind: "[a]"},
+				{Where: "arithmetic.go:168", Kind: "[a]"},
 			},
 			Writes: []string{"Data", "Totals"},
 		},
@@ -690,7 +690,7 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppWidenRunCUDA,
 			Sites: []compiled.Site{
-				{Where: "arithmetic.go:175", Kind: "[a]"},
+				{Where: "arithmetic.go:181", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -1141,6 +1141,7 @@ struct Difference_float32 {
   go::Slice<f32> Src;
   go::Slice<f32> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1172,41 +1173,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_float32_run(go::Fault& fault, const Difference_float32& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<f32> src = k.Src;
-#line 53
+#line 54
   go::Array<f32, 4> x = go::Array<f32, 4>{};
   go::Array<f32, 4> previous = go::Array<f32, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1238,6 +1240,7 @@ struct Difference_float64 {
   go::Slice<f64> Src;
   go::Slice<f64> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1269,41 +1272,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_float64_run(go::Fault& fault, const Difference_float64& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<f64> src = k.Src;
-#line 53
+#line 54
   go::Array<f64, 4> x = go::Array<f64, 4>{};
   go::Array<f64, 4> previous = go::Array<f64, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1335,6 +1339,7 @@ struct Difference_uint16 {
   go::Slice<u16> Src;
   go::Slice<u16> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1366,41 +1371,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_uint16_run(go::Fault& fault, const Difference_uint16& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<u16> src = k.Src;
-#line 53
+#line 54
   go::Array<u16, 4> x = go::Array<u16, 4>{};
   go::Array<u16, 4> previous = go::Array<u16, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1432,6 +1438,7 @@ struct Difference_uint32 {
   go::Slice<u32> Src;
   go::Slice<u32> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1463,41 +1470,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_uint32_run(go::Fault& fault, const Difference_uint32& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<u32> src = k.Src;
-#line 53
+#line 54
   go::Array<u32, 4> x = go::Array<u32, 4>{};
   go::Array<u32, 4> previous = go::Array<u32, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1529,6 +1537,7 @@ struct Difference_uint64 {
   go::Slice<u64> Src;
   go::Slice<u64> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1560,41 +1569,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_uint64_run(go::Fault& fault, const Difference_uint64& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<u64> src = k.Src;
-#line 53
+#line 54
   go::Array<u64, 4> x = go::Array<u64, 4>{};
   go::Array<u64, 4> previous = go::Array<u64, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1626,6 +1636,7 @@ struct Difference_uint8 {
   go::Slice<u8> Src;
   go::Slice<u8> Edges;
   i64 Lag;
+  bool InPlace;
 };
 
 struct share {
@@ -1657,41 +1668,42 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 51 "arithmetic.go"
+#line 52 "arithmetic.go"
 GO_FUNC void Difference_uint8_run(go::Fault& fault, const Difference_uint8& k, go::device::Thread t) {
   share mine = shareOf(t, k.Src.len, 4LL);
   go::Slice<u8> src = k.Src;
-#line 53
+#line 54
   go::Array<u8, 4> x = go::Array<u8, 4>{};
   go::Array<u8, 4> previous = go::Array<u8, 4>{};
-#line 54
+#line 55
+  bool fromEdges = (k.Edges.len > 0LL) && (t.ID() < k.Lag);
   for (i64 j = 0; j < 4LL; j++) {
-    if (!share_has(mine, j)) {
-      continue;
-    }
-    {
-#line 58
+    if (share_has(mine, j)) {
       i64 t1 = share_at(mine, j);
       if (go::badIndex(fault, 1, t1, src.len)) return;
       if (go::badIndex(fault, 1, j, 4)) return;
       x[j] = src[t1];
-      if (((j > 0LL) || (t.ID() >= k.Lag)) || ((k.Edges.len == 0LL) && (mine.first >= k.Lag))) {
-#line 60
-        i64 t2 = go::sub(share_at(mine, j), k.Lag);
-        if (go::badIndex(fault, 2, t2, src.len)) return;
-        if (go::badIndex(fault, 2, j, 4)) return;
-        previous[j] = src[t2];
-      } else if (mine.first >= k.Lag) {
-#line 62
-        i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
-        if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
-        if (go::badIndex(fault, 3, j, 4)) return;
-        previous[j] = k.Edges[t3];
-      }
     }
   }
-#line 65
-  t.Sync();
+#line 61
+  for (i64 j = 0; j < 4LL; j++) {
+    if (share_has(mine, j) && ((j > 0LL) || ((mine.first >= k.Lag) && (!fromEdges)))) {
+      i64 t2 = go::sub(share_at(mine, j), k.Lag);
+      if (go::badIndex(fault, 2, t2, src.len)) return;
+      if (go::badIndex(fault, 2, j, 4)) return;
+      previous[j] = src[t2];
+    }
+  }
+#line 66
+  if (k.InPlace) {
+    if (fromEdges && (mine.first >= k.Lag)) {
+      i64 t3 = go::add(go::mul(go::sub(t.BlockIdx().X, 1LL), k.Lag), t.ID());
+      if (go::badIndex(fault, 3, t3, k.Edges.len)) return;
+      previous[0] = k.Edges[t3];
+    }
+#line 70
+    t.Sync();
+  }
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 4, j, 4)) return;
@@ -1776,7 +1788,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_float32_float64_run(go::Fault& fault, const Sum_float32_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -1790,7 +1802,7 @@ GO_FUNC void Sum_float32_float64_run(go::Fault& fault, const Sum_float32_float64
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -1798,14 +1810,14 @@ GO_FUNC void Sum_float32_float64_run(go::Fault& fault, const Sum_float32_float64
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -1886,7 +1898,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_float64_float64_run(go::Fault& fault, const Sum_float64_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -1900,7 +1912,7 @@ GO_FUNC void Sum_float64_float64_run(go::Fault& fault, const Sum_float64_float64
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -1908,14 +1920,14 @@ GO_FUNC void Sum_float64_float64_run(go::Fault& fault, const Sum_float64_float64
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -1996,7 +2008,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int16_float64_run(go::Fault& fault, const Sum_int16_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2010,7 +2022,7 @@ GO_FUNC void Sum_int16_float64_run(go::Fault& fault, const Sum_int16_float64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2018,14 +2030,14 @@ GO_FUNC void Sum_int16_float64_run(go::Fault& fault, const Sum_int16_float64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2106,7 +2118,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int16_uint64_run(go::Fault& fault, const Sum_int16_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2120,7 +2132,7 @@ GO_FUNC void Sum_int16_uint64_run(go::Fault& fault, const Sum_int16_uint64& k, g
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2128,14 +2140,14 @@ GO_FUNC void Sum_int16_uint64_run(go::Fault& fault, const Sum_int16_uint64& k, g
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2216,7 +2228,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int32_float64_run(go::Fault& fault, const Sum_int32_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2230,7 +2242,7 @@ GO_FUNC void Sum_int32_float64_run(go::Fault& fault, const Sum_int32_float64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2238,14 +2250,14 @@ GO_FUNC void Sum_int32_float64_run(go::Fault& fault, const Sum_int32_float64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2326,7 +2338,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int32_uint64_run(go::Fault& fault, const Sum_int32_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2340,7 +2352,7 @@ GO_FUNC void Sum_int32_uint64_run(go::Fault& fault, const Sum_int32_uint64& k, g
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2348,14 +2360,14 @@ GO_FUNC void Sum_int32_uint64_run(go::Fault& fault, const Sum_int32_uint64& k, g
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2436,7 +2448,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int64_float64_run(go::Fault& fault, const Sum_int64_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2450,7 +2462,7 @@ GO_FUNC void Sum_int64_float64_run(go::Fault& fault, const Sum_int64_float64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2458,14 +2470,14 @@ GO_FUNC void Sum_int64_float64_run(go::Fault& fault, const Sum_int64_float64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2546,7 +2558,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int8_float64_run(go::Fault& fault, const Sum_int8_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2560,7 +2572,7 @@ GO_FUNC void Sum_int8_float64_run(go::Fault& fault, const Sum_int8_float64& k, g
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2568,14 +2580,14 @@ GO_FUNC void Sum_int8_float64_run(go::Fault& fault, const Sum_int8_float64& k, g
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2656,7 +2668,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_int8_uint64_run(go::Fault& fault, const Sum_int8_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2670,7 +2682,7 @@ GO_FUNC void Sum_int8_uint64_run(go::Fault& fault, const Sum_int8_uint64& k, go:
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2678,14 +2690,14 @@ GO_FUNC void Sum_int8_uint64_run(go::Fault& fault, const Sum_int8_uint64& k, go:
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2766,7 +2778,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint16_float64_run(go::Fault& fault, const Sum_uint16_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2780,7 +2792,7 @@ GO_FUNC void Sum_uint16_float64_run(go::Fault& fault, const Sum_uint16_float64& 
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2788,14 +2800,14 @@ GO_FUNC void Sum_uint16_float64_run(go::Fault& fault, const Sum_uint16_float64& 
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2876,7 +2888,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint16_uint64_run(go::Fault& fault, const Sum_uint16_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -2890,7 +2902,7 @@ GO_FUNC void Sum_uint16_uint64_run(go::Fault& fault, const Sum_uint16_uint64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -2898,14 +2910,14 @@ GO_FUNC void Sum_uint16_uint64_run(go::Fault& fault, const Sum_uint16_uint64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -2986,7 +2998,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint32_float64_run(go::Fault& fault, const Sum_uint32_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3000,7 +3012,7 @@ GO_FUNC void Sum_uint32_float64_run(go::Fault& fault, const Sum_uint32_float64& 
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3008,14 +3020,14 @@ GO_FUNC void Sum_uint32_float64_run(go::Fault& fault, const Sum_uint32_float64& 
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3096,7 +3108,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint32_uint64_run(go::Fault& fault, const Sum_uint32_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3110,7 +3122,7 @@ GO_FUNC void Sum_uint32_uint64_run(go::Fault& fault, const Sum_uint32_uint64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3118,14 +3130,14 @@ GO_FUNC void Sum_uint32_uint64_run(go::Fault& fault, const Sum_uint32_uint64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3206,7 +3218,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint64_float64_run(go::Fault& fault, const Sum_uint64_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3220,7 +3232,7 @@ GO_FUNC void Sum_uint64_float64_run(go::Fault& fault, const Sum_uint64_float64& 
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3228,14 +3240,14 @@ GO_FUNC void Sum_uint64_float64_run(go::Fault& fault, const Sum_uint64_float64& 
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3316,7 +3328,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint64_uint64_run(go::Fault& fault, const Sum_uint64_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3330,7 +3342,7 @@ GO_FUNC void Sum_uint64_uint64_run(go::Fault& fault, const Sum_uint64_uint64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3338,14 +3350,14 @@ GO_FUNC void Sum_uint64_uint64_run(go::Fault& fault, const Sum_uint64_uint64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3426,7 +3438,7 @@ GO_FUNC f64 blockSum_float64(go::Fault& fault, go::device::Thread t, f64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint8_float64_run(go::Fault& fault, const Sum_uint8_float64& k, go::device::Thread t) {
   f64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3440,7 +3452,7 @@ GO_FUNC void Sum_uint8_float64_run(go::Fault& fault, const Sum_uint8_float64& k,
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3448,14 +3460,14 @@ GO_FUNC void Sum_uint8_float64_run(go::Fault& fault, const Sum_uint8_float64& k,
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     f64 t2 = blockSum_float64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3536,7 +3548,7 @@ GO_FUNC u64 blockSum_uint64(go::Fault& fault, go::device::Thread t, u64 x) {
   return x;
 }
 
-#line 81 "arithmetic.go"
+#line 87 "arithmetic.go"
 GO_FUNC void Sum_uint8_uint64_run(go::Fault& fault, const Sum_uint8_uint64& k, go::device::Thread t) {
   u64 total = k.Zero;
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 16LL) < k.Src.len; tile = go::add(tile, k.Totals.len)) {
@@ -3550,7 +3562,7 @@ GO_FUNC void Sum_uint8_uint64_run(go::Fault& fault, const Sum_uint8_uint64& k, g
         x[j] = k.Src[t1];
       }
     }
-#line 91
+#line 97
     for (i64 j = 0; j < 16LL; j++) {
       if (share_has(mine, j)) {
         if (go::badIndex(fault, 2, j, 16)) return;
@@ -3558,14 +3570,14 @@ GO_FUNC void Sum_uint8_uint64_run(go::Fault& fault, const Sum_uint8_uint64& k, g
       }
     }
   }
-#line 97
+#line 103
   {
-#line 97
+#line 103
     u64 t2 = blockSum_uint64(fault, t, total);
     if (fault.site) return;
     total = t2;
     if (t.ID() == 0LL) {
-#line 98
+#line 104
       i64 t3 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t3, k.Totals.len)) return;
       k.Totals[t3] = total;
@@ -3646,7 +3658,7 @@ GO_FUNC c128 blockSum_complex128(go::Fault& fault, go::device::Thread t, c128 x)
   return x;
 }
 
-#line 106 "arithmetic.go"
+#line 112 "arithmetic.go"
 GO_FUNC void Dot_complex128_run(go::Fault& fault, const Dot_complex128& k, go::device::Thread t) {
   c128 total = c128{};
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 8LL) < k.X.len; tile = go::add(tile, k.Totals.len)) {
@@ -3659,23 +3671,23 @@ GO_FUNC void Dot_complex128_run(go::Fault& fault, const Dot_complex128& k, go::d
         i64 t2 = share_at(mine, j);
         if (go::badIndex(fault, 1, t2, k.Y.len)) return;
         sum = sum + (k.X[t1] * k.Y[t2]);
-#line 114
+#line 120
       } else if (share_has(mine, j)) {
         i64 t3 = share_at(mine, j);
         if (go::badIndex(fault, 2, t3, k.X.len)) return;
         sum = sum + k.X[t3];
       }
     }
-#line 118
+#line 124
     total = total + sum;
   }
   {
-#line 120
+#line 126
     c128 t4 = blockSum_complex128(fault, t, total);
     if (fault.site) return;
     total = t4;
     if (t.ID() == 0LL) {
-#line 121
+#line 127
       i64 t5 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t5, k.Totals.len)) return;
       k.Totals[t5] = total;
@@ -3756,7 +3768,7 @@ GO_FUNC c64 blockSum_complex64(go::Fault& fault, go::device::Thread t, c64 x) {
   return x;
 }
 
-#line 106 "arithmetic.go"
+#line 112 "arithmetic.go"
 GO_FUNC void Dot_complex64_run(go::Fault& fault, const Dot_complex64& k, go::device::Thread t) {
   c64 total = c64{};
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 8LL) < k.X.len; tile = go::add(tile, k.Totals.len)) {
@@ -3769,23 +3781,23 @@ GO_FUNC void Dot_complex64_run(go::Fault& fault, const Dot_complex64& k, go::dev
         i64 t2 = share_at(mine, j);
         if (go::badIndex(fault, 1, t2, k.Y.len)) return;
         sum = sum + (k.X[t1] * k.Y[t2]);
-#line 114
+#line 120
       } else if (share_has(mine, j)) {
         i64 t3 = share_at(mine, j);
         if (go::badIndex(fault, 2, t3, k.X.len)) return;
         sum = sum + k.X[t3];
       }
     }
-#line 118
+#line 124
     total = total + sum;
   }
   {
-#line 120
+#line 126
     c64 t4 = blockSum_complex64(fault, t, total);
     if (fault.site) return;
     total = t4;
     if (t.ID() == 0LL) {
-#line 121
+#line 127
       i64 t5 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t5, k.Totals.len)) return;
       k.Totals[t5] = total;
@@ -3866,7 +3878,7 @@ GO_FUNC u16 blockSum_uint16(go::Fault& fault, go::device::Thread t, u16 x) {
   return x;
 }
 
-#line 106 "arithmetic.go"
+#line 112 "arithmetic.go"
 GO_FUNC void Dot_uint16_run(go::Fault& fault, const Dot_uint16& k, go::device::Thread t) {
   u16 total = u16(0);
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 8LL) < k.X.len; tile = go::add(tile, k.Totals.len)) {
@@ -3879,23 +3891,23 @@ GO_FUNC void Dot_uint16_run(go::Fault& fault, const Dot_uint16& k, go::device::T
         i64 t2 = share_at(mine, j);
         if (go::badIndex(fault, 1, t2, k.Y.len)) return;
         sum = go::add(sum, go::mul(k.X[t1], k.Y[t2]));
-#line 114
+#line 120
       } else if (share_has(mine, j)) {
         i64 t3 = share_at(mine, j);
         if (go::badIndex(fault, 2, t3, k.X.len)) return;
         sum = go::add(sum, k.X[t3]);
       }
     }
-#line 118
+#line 124
     total = go::add(total, sum);
   }
   {
-#line 120
+#line 126
     u16 t4 = blockSum_uint16(fault, t, total);
     if (fault.site) return;
     total = t4;
     if (t.ID() == 0LL) {
-#line 121
+#line 127
       i64 t5 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t5, k.Totals.len)) return;
       k.Totals[t5] = total;
@@ -3976,7 +3988,7 @@ GO_FUNC u8 blockSum_uint8(go::Fault& fault, go::device::Thread t, u8 x) {
   return x;
 }
 
-#line 106 "arithmetic.go"
+#line 112 "arithmetic.go"
 GO_FUNC void Dot_uint8_run(go::Fault& fault, const Dot_uint8& k, go::device::Thread t) {
   u8 total = u8(0);
   for (i64 tile = t.BlockIdx().X; go::mul(go::mul(tile, 256LL), 8LL) < k.X.len; tile = go::add(tile, k.Totals.len)) {
@@ -3989,23 +4001,23 @@ GO_FUNC void Dot_uint8_run(go::Fault& fault, const Dot_uint8& k, go::device::Thr
         i64 t2 = share_at(mine, j);
         if (go::badIndex(fault, 1, t2, k.Y.len)) return;
         sum = go::add(sum, go::mul(k.X[t1], k.Y[t2]));
-#line 114
+#line 120
       } else if (share_has(mine, j)) {
         i64 t3 = share_at(mine, j);
         if (go::badIndex(fault, 2, t3, k.X.len)) return;
         sum = go::add(sum, k.X[t3]);
       }
     }
-#line 118
+#line 124
     total = go::add(total, sum);
   }
   {
-#line 120
+#line 126
     u8 t4 = blockSum_uint8(fault, t, total);
     if (fault.site) return;
     total = t4;
     if (t.ID() == 0LL) {
-#line 121
+#line 127
       i64 t5 = t.BlockIdx().X;
       if (go::badIndex(fault, 8, t5, k.Totals.len)) return;
       k.Totals[t5] = total;
@@ -4052,56 +4064,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_float32_float64_run(go::Fault& fault, const SumColumns_float32_float64& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<f32> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   f64 above = k.Zero;
   f64 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<f32, 8> x = go::Array<f32, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = sum + f64(x[j]);
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = f32(above + sum);
             }
@@ -4110,7 +4122,7 @@ GO_FUNC void SumColumns_float32_float64_run(go::Fault& fault, const SumColumns_f
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4157,56 +4169,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_float64_float64_run(go::Fault& fault, const SumColumns_float64_float64& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<f64> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   f64 above = k.Zero;
   f64 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<f64, 8> x = go::Array<f64, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = sum + x[j];
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = above + sum;
             }
@@ -4215,7 +4227,7 @@ GO_FUNC void SumColumns_float64_float64_run(go::Fault& fault, const SumColumns_f
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4262,56 +4274,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_uint16_uint16_run(go::Fault& fault, const SumColumns_uint16_uint16& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<u16> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   u16 above = k.Zero;
   u16 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<u16, 8> x = go::Array<u16, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = go::add(sum, x[j]);
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = go::add(above, sum);
             }
@@ -4320,7 +4332,7 @@ GO_FUNC void SumColumns_uint16_uint16_run(go::Fault& fault, const SumColumns_uin
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4367,56 +4379,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_uint32_uint32_run(go::Fault& fault, const SumColumns_uint32_uint32& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<u32> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   u32 above = k.Zero;
   u32 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<u32, 8> x = go::Array<u32, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = sum + x[j];
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = above + sum;
             }
@@ -4425,7 +4437,7 @@ GO_FUNC void SumColumns_uint32_uint32_run(go::Fault& fault, const SumColumns_uin
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4472,56 +4484,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_uint64_uint64_run(go::Fault& fault, const SumColumns_uint64_uint64& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<u64> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   u64 above = k.Zero;
   u64 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<u64, 8> x = go::Array<u64, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = sum + x[j];
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = above + sum;
             }
@@ -4530,7 +4542,7 @@ GO_FUNC void SumColumns_uint64_uint64_run(go::Fault& fault, const SumColumns_uin
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4577,56 +4589,56 @@ GO_FUNC go::Tuple<i64, i64> divide(go::Fault& fault, i64 n, i64 by) {
   return {quotient, go::sub(n, go::mul(quotient, by))};
 }
 
-#line 136 "arithmetic.go"
+#line 142 "arithmetic.go"
 GO_FUNC void SumColumns_uint8_uint8_run(go::Fault& fault, const SumColumns_uint8_uint8& k, go::device::Thread t) {
   go::Tuple<i64, i64> t1 = divide(fault, t.GlobalID(), k.Cols);
   if (fault.site) return;
   i64 band = t1.v0;
   i64 col = t1.v1;
-#line 138
+#line 144
   go::Slice<u8> data = k.Data;
   i64 size = go::mul(k.Height, k.Cols);
-#line 139
+#line 145
   if (go::mul(band, size) >= k.Data.len) {
     return;
   }
   u8 above = k.Zero;
   u8 sum = k.Zero;
   i64 end = go::min(go::mul(go::add(band, 1LL), size), k.Data.len);
-#line 143
+#line 149
   if (k.Write && (band > 0LL)) {
     i64 t2 = go::sub(t.GlobalID(), k.Cols);
     if (go::badIndex(fault, 2, t2, k.Totals.len)) return;
     above = k.Totals[t2];
   }
-#line 146
+#line 152
   for (i64 first = go::add(go::mul(band, size), col); first < end; first = go::add(first, go::mul(8LL, k.Cols))) {
     go::Array<u8, 8> x = go::Array<u8, 8>{};
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 149
+#line 155
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 150
+#line 156
           if (go::badIndex(fault, 3, i, data.len)) return;
           if (go::badIndex(fault, 3, j, 8)) return;
           x[j] = data[i];
         }
       }
     }
-#line 153
+#line 159
     for (i64 j = 0; j < 8LL; j++) {
       {
-#line 154
+#line 160
         i64 i = go::add(first, go::mul(j, k.Cols));
         if (i < end) {
-#line 155
+#line 161
           {
-#line 155
+#line 161
             if (go::badIndex(fault, 4, j, 8)) return;
             sum = go::add(sum, x[j]);
             if (k.Write) {
-#line 156
+#line 162
               if (go::badIndex(fault, 5, i, data.len)) return;
               data[i] = go::add(above, sum);
             }
@@ -4635,7 +4647,7 @@ GO_FUNC void SumColumns_uint8_uint8_run(go::Fault& fault, const SumColumns_uint8
       }
     }
   }
-#line 161
+#line 167
   if (!k.Write) {
     i64 t3 = t.GlobalID();
     if (go::badIndex(fault, 6, t3, k.Totals.len)) return;
@@ -4663,13 +4675,13 @@ struct Widen {
   go::Slice<f32> Src;
 };
 
-#line 173 "arithmetic.go"
+#line 179 "arithmetic.go"
 GO_FUNC void Widen_run(go::Fault& fault, const Widen& k, go::device::Thread t) {
   {
-#line 174
+#line 180
     i64 i = t.GlobalID();
     if (i < k.Dst.len) {
-#line 175
+#line 181
       if (go::badIndex(fault, 1, i, k.Src.len)) return;
       if (go::badIndex(fault, 1, i, k.Dst.len)) return;
       k.Dst[i] = f64(k.Src[i]);

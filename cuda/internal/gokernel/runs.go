@@ -76,6 +76,7 @@ type Segments struct {
 	Offsets []int64 // in elements
 	Firsts  []int64 // the segment in which each tile starts, and then the last that is not empty
 	Units   int
+	Tile    int
 }
 
 // total returns the number of units.
@@ -106,7 +107,7 @@ func (k Locate) run(t *device.Thread) {
 	if tile >= len(s.Firsts) {
 		return
 	}
-	unit, segment := min(tile*Threads*Few, s.total()-1), 0
+	unit, segment := min(tile*s.Tile, s.total()-1), 0
 	for n := len(s.Offsets) - 1; n > 1; n -= n >> 1 {
 		if middle := segment + n>>1; int(s.Offsets[middle])*s.Units <= unit {
 			segment = middle
@@ -149,22 +150,34 @@ type CopyBatch[U Unit] struct {
 
 //godpp:compile
 func (k CopyBatch[U]) run(t *device.Thread) {
-	mine, memory := shareOf(t, k.N, Few), device.Global(t, k.Memory)
-	segments := k.Segments.of(t, mine)
-	var x [Few]U
-	var to, from [Few]int
-	for j, s := range segments {
-		rank := mine.at(j) - int(k.Segments.Offsets[s])
-		to[j], from[j] = int(k.To[s])+rank, int(k.From[s])+rank
+	mine, memory := shareOf(t, k.N, Many), device.Global(t, k.Memory)
+	s := k.Segments.Firsts[t.BlockIdx().X]
+	start, end, to, from := int(k.Segments.Offsets[s]), int(k.Segments.Offsets[s+1]), int(k.To[s]), int(k.From[s])
+	if end < min((t.BlockIdx().X+1)*Threads*Many, k.N) {
+		for part := mine; part.has(0) && part.first < mine.at(Many); part = (share{part.at(Few), part.left - Few*Threads}) {
+			k.copyMixed(t, part)
+		}
+		return
 	}
-	for j := range Few {
+	var x [Many]U
+	for j := range Many {
 		if mine.has(j) {
-			x[j] = memory.At(from[j])
+			x[j] = memory.At(from - start + mine.at(j))
 		}
 	}
-	for j := range Few {
+	for j := range Many {
 		if mine.has(j) {
-			memory.Set(to[j], x[j])
+			memory.Set(to-start+mine.at(j), x[j])
+		}
+	}
+}
+
+// copyMixed copies a few items of a tile that has more than one segment.
+func (k CopyBatch[U]) copyMixed(t *device.Thread, mine share) {
+	memory := device.Global(t, k.Memory)
+	for j, s := range k.Segments.of(t, mine) {
+		if rank := mine.at(j) - int(k.Segments.Offsets[s]); mine.has(j) {
+			memory.Set(int(k.To[s])+rank, memory.At(int(k.From[s])+rank))
 		}
 	}
 }

@@ -21,15 +21,16 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/internal/gokernel/runs.go",
-		ID:      "f55ed1e0a6f562e6471efd5e2240e82a",
+		ID:      "29cddb0cfe37d84327581d95a3d1b9f8",
 		Sources: godppSourcesRuns,
 		Hashes: map[string]string{
-			"runs.go": "cbf257a4f1edb4ceb799be07daa97d14",
+			"runs.go": "f8d62f5660e614c77ceb1f11fc2aa84f",
 			"tile.go": "a41fcd1bc4c444213939afbf58fc4ea2",
 		},
 		Unchanged: device.FullMask == 4294967295 && reflect.TypeOf(0*device.FullMask).Kind() == reflect.Uint32 &&
 			Threads == 256 && reflect.TypeOf(0*Threads).Kind() == reflect.Int &&
 			Few == 4 && reflect.TypeOf(0*Few).Kind() == reflect.Int &&
+			Many == 16 && reflect.TypeOf(0*Many).Kind() == reflect.Int &&
 			compiled.Layout[CountEnds]() == "bf80d55d34b92efe1528ed6928f750e1" &&
 			compiled.Layout[Ends]() == "451d55fe4d83f7d8b48aaa5db868521d" &&
 			compiled.Layout[ListEnds[uint16]]() == "86a5c2b79af078bb96b02ecf67967c09" &&
@@ -40,17 +41,17 @@ func init() {
 			compiled.Layout[Lengths[uint32]]() == "c04b08f00076f14f402ace4d3eabc71e" &&
 			compiled.Layout[Lengths[uint64]]() == "45fbf32fbb39f8613b81e8e24f8b7c9f" &&
 			compiled.Layout[Lengths[uint8]]() == "6901d841dfb1ffb84b2aaf809a9079a9" &&
-			compiled.Layout[Locate]() == "d2d7f6dce9cec8938b1785bd79cde771" &&
-			compiled.Layout[Segments]() == "9e3b783f88b9cec2403fc6430adc2182" &&
-			compiled.Layout[Expand[uint16]]() == "f57ac2c6fc82e61486e79cbc1beb0cc3" &&
+			compiled.Layout[Locate]() == "ed6fe146cb491c761e1816c258e970b5" &&
+			compiled.Layout[Segments]() == "fa3cefd16000d30e3f7e4cb9ab262d51" &&
+			compiled.Layout[Expand[uint16]]() == "f357a69445f24d06dea1648f799d5d19" &&
 			compiled.Layout[share]() == "9b93d9b163d18ce60ebd10dbc42c60ec" &&
-			compiled.Layout[Expand[uint32]]() == "d8c1100bff052ac2e2ab4381c4feb211" &&
-			compiled.Layout[Expand[uint64]]() == "d38fdb8f1650c6d6f9dc41cedf8ef670" &&
-			compiled.Layout[Expand[uint8]]() == "39240fb77d8e3019f95787c46c3ccb13" &&
-			compiled.Layout[CopyBatch[uint16]]() == "245780f7b34bb578384e07c15c5b3f79" &&
-			compiled.Layout[CopyBatch[uint32]]() == "d8ca4eb443881c8202dbeac25b575b44" &&
-			compiled.Layout[CopyBatch[uint64]]() == "0f0d517817b651b78621cc1b790138ed" &&
-			compiled.Layout[CopyBatch[uint8]]() == "0c9b01814033f3780883aca8b8e764c8",
+			compiled.Layout[Expand[uint32]]() == "f1012215d0243740d038396abc0fd41c" &&
+			compiled.Layout[Expand[uint64]]() == "2adaebc1e98b0052fd67ed2d870b464d" &&
+			compiled.Layout[Expand[uint8]]() == "4a3be8aa64cec8b3094daba306d46948" &&
+			compiled.Layout[CopyBatch[uint16]]() == "20834edb0d27304430f4113fb26fe923" &&
+			compiled.Layout[CopyBatch[uint32]]() == "a4588715f3aca7b8b58095922750d4b6" &&
+			compiled.Layout[CopyBatch[uint64]]() == "629edee17e901418f2432d8c6cfc9919" &&
+			compiled.Layout[CopyBatch[uint8]]() == "16049ad5d1f8402875666888f1589769",
 	})
 	compiled.Register(file, (*godppCountEndsRun).Func, compiled.Forms{
 		Name: "gokernel.CountEnds.run",
@@ -176,9 +177,9 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppLocateRunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:82", Kind: "[a]"},
-				{Where: "runs.go:111", Kind: "[a]"},
-				{Where: "runs.go:115", Kind: "[a]"},
+				{Where: "runs.go:83", Kind: "[a]"},
+				{Where: "runs.go:112", Kind: "[a]"},
+				{Where: "runs.go:116", Kind: "[a]"},
 			},
 			Writes: []string{"Segments.Firsts"},
 		},
@@ -188,15 +189,15 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppExpandUint16RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:130", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:131", Kind: "[a]"},
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "runs.go:132", Kind: "[a]"},
-				{Where: "runs.go:137", Kind: "[a]"},
+				{Where: "runs.go:133", Kind: "[a]"},
+				{Where: "runs.go:138", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -206,15 +207,15 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppExpandUint32RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:130", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:131", Kind: "[a]"},
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "runs.go:132", Kind: "[a]"},
-				{Where: "runs.go:137", Kind: "[a]"},
+				{Where: "runs.go:133", Kind: "[a]"},
+				{Where: "runs.go:138", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -224,15 +225,15 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppExpandUint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:130", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:131", Kind: "[a]"},
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "runs.go:132", Kind: "[a]"},
-				{Where: "runs.go:137", Kind: "[a]"},
+				{Where: "runs.go:133", Kind: "[a]"},
+				{Where: "runs.go:138", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -242,15 +243,15 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppExpandUint8RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:130", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:131", Kind: "[a]"},
 				{Where: "tile.go:61", Kind: "divide"},
-				{Where: "runs.go:132", Kind: "[a]"},
-				{Where: "runs.go:137", Kind: "[a]"},
+				{Where: "runs.go:133", Kind: "[a]"},
+				{Where: "runs.go:138", Kind: "[a]"},
 			},
 			Writes: []string{"Dst"},
 		},
@@ -260,15 +261,17 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppCopyBatchUint16RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:154", Kind: "[a]"},
+				{Where: "runs.go:155", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:157", Kind: "[a]"},
-				{Where: "runs.go:158", Kind: "[a]"},
-				{Where: "runs.go:162", Kind: "[a]"},
-				{Where: "runs.go:167", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:179", Kind: "[a]"},
+				{Where: "runs.go:180", Kind: "[a]"},
+				{Where: "runs.go:165", Kind: "[a]"},
+				{Where: "runs.go:170", Kind: "[a]"},
 			},
 			Writes: []string{"Memory"},
 		},
@@ -278,15 +281,17 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppCopyBatchUint32RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:154", Kind: "[a]"},
+				{Where: "runs.go:155", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:157", Kind: "[a]"},
-				{Where: "runs.go:158", Kind: "[a]"},
-				{Where: "runs.go:162", Kind: "[a]"},
-				{Where: "runs.go:167", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:179", Kind: "[a]"},
+				{Where: "runs.go:180", Kind: "[a]"},
+				{Where: "runs.go:165", Kind: "[a]"},
+				{Where: "runs.go:170", Kind: "[a]"},
 			},
 			Writes: []string{"Memory"},
 		},
@@ -296,15 +301,17 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppCopyBatchUint64RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:154", Kind: "[a]"},
+				{Where: "runs.go:155", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:157", Kind: "[a]"},
-				{Where: "runs.go:158", Kind: "[a]"},
-				{Where: "runs.go:162", Kind: "[a]"},
-				{Where: "runs.go:167", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:179", Kind: "[a]"},
+				{Where: "runs.go:180", Kind: "[a]"},
+				{Where: "runs.go:165", Kind: "[a]"},
+				{Where: "runs.go:170", Kind: "[a]"},
 			},
 			Writes: []string{"Memory"},
 		},
@@ -314,15 +321,17 @@ func init() {
 		GPU: compiled.GPU{
 			Source: godppCopyBatchUint8RunCUDA,
 			Sites: []compiled.Site{
-				{Where: "runs.go:86", Kind: "[a]"},
-				{Where: "runs.go:88", Kind: "[a]"},
-				{Where: "runs.go:90", Kind: "[a]"},
-				{Where: "runs.go:92", Kind: "[a]"},
+				{Where: "runs.go:154", Kind: "[a]"},
+				{Where: "runs.go:155", Kind: "[a]"},
+				{Where: "runs.go:87", Kind: "[a]"},
+				{Where: "runs.go:89", Kind: "[a]"},
+				{Where: "runs.go:91", Kind: "[a]"},
 				{Where: "runs.go:93", Kind: "[a]"},
-				{Where: "runs.go:157", Kind: "[a]"},
-				{Where: "runs.go:158", Kind: "[a]"},
-				{Where: "runs.go:162", Kind: "[a]"},
-				{Where: "runs.go:167", Kind: "[a]"},
+				{Where: "runs.go:94", Kind: "[a]"},
+				{Where: "runs.go:179", Kind: "[a]"},
+				{Where: "runs.go:180", Kind: "[a]"},
+				{Where: "runs.go:165", Kind: "[a]"},
+				{Where: "runs.go:170", Kind: "[a]"},
 			},
 			Writes: []string{"Memory"},
 		},
@@ -864,46 +873,47 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct Locate {
   Segments Segments_2;
 };
 
-#line 82 "runs.go"
+#line 83 "runs.go"
 GO_FUNC i64 Segments_total(go::Fault& fault, Segments s) {
-#line 82
+#line 83
   i64 t1 = go::sub(s.Offsets.len, 1LL);
   if (go::badIndex(fault, 1, t1, s.Offsets.len)) return {};
   return go::mul(s.Offsets[t1], s.Units);
 }
 
-#line 104 "runs.go"
+#line 105 "runs.go"
 GO_FUNC void Locate_run(go::Fault& fault, const Locate& k, go::device::Thread t) {
   Segments s = k.Segments_2;
   i64 tile = t.GlobalID();
-#line 106
+#line 107
   if (tile >= s.Firsts.len) {
     return;
   }
   i64 t1 = Segments_total(fault, s);
   if (fault.site) return;
-  i64 t2 = go::min(go::mul(go::mul(tile, 256LL), 4LL), go::sub(t1, 1LL));
+  i64 t2 = go::min(go::mul(tile, s.Tile), go::sub(t1, 1LL));
   i64 unit = t2;
   i64 segment = 0LL;
-#line 110
+#line 111
   for (i64 n = go::sub(s.Offsets.len, 1LL); n > 1LL; n = go::sub(n, n >> 1)) {
     {
-#line 111
+#line 112
       i64 middle = go::add(segment, n >> 1);
       if (go::badIndex(fault, 2, middle, s.Offsets.len)) return;
       if (go::mul(s.Offsets[middle], s.Units) <= unit) {
-#line 112
+#line 113
         segment = middle;
       }
     }
   }
-#line 115
+#line 116
   if (go::badIndex(fault, 3, tile, s.Firsts.len)) return;
   s.Firsts[tile] = segment;
 }
@@ -927,6 +937,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct Expand_uint16 {
@@ -958,34 +969,34 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 85 "runs.go"
+#line 86 "runs.go"
 GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
   go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
+#line 87
   i64 t1 = t.BlockIdx().X;
   if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
   i64 first = s.Firsts[t1];
-#line 87
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
     if (go::badIndex(fault, 2, j, 4)) return {};
     segments[j] = first;
   }
-#line 90
+#line 91
   {
-#line 90
+#line 91
     i64 t2 = go::add(t.BlockIdx().X, 1LL);
     if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
     i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
     for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
+#line 92
       for (i64 j = 0; j < 4LL; j++) {
         {
-#line 92
+#line 93
           if (go::badIndex(fault, 4, j, 4)) return {};
           i64 middle = go::add(segments[j], n >> 1);
           if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
           if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
+#line 94
             if (go::badIndex(fault, 5, j, 4)) return {};
             segments[j] = middle;
           }
@@ -993,7 +1004,7 @@ GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::
       }
     }
   }
-#line 97
+#line 98
   return segments;
 }
 
@@ -1018,26 +1029,26 @@ GO_FUNC bool share_has(share s, i64 j) {
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 125 "runs.go"
+#line 126 "runs.go"
 GO_FUNC void Expand_uint16_run(go::Fault& fault, const Expand_uint16& k, go::device::Thread t) {
   share mine = shareOf(t, k.Dst.len, 4LL);
   go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
   if (fault.site) return;
   go::Array<i64, 4> segments = t1;
-#line 128
+#line 129
   go::Array<u16, 4> x = go::Array<u16, 4>{};
   for (i64 j = 0; j < 4LL; j++) {
     {
-#line 130
+#line 131
       if (go::badIndex(fault, 6, j, 4)) return;
       if (go::badIndex(fault, 6, j, 4)) return;
       x[j] = go::wrap<u16>(segments[j]);
       if (k.Src.len > 0LL) {
-#line 131
+#line 132
         go::Tuple<i64, i64> t2 = divide(fault, share_at(mine, j), k.Segments_2.Units);
         if (fault.site) return;
         i64 unit = t2.v1;
-#line 132
+#line 133
         if (go::badIndex(fault, 8, j, 4)) return;
         i64 t3 = go::add(go::mul(segments[j], k.Segments_2.Units), unit);
         if (go::badIndex(fault, 8, t3, k.Src.len)) return;
@@ -1046,7 +1057,7 @@ GO_FUNC void Expand_uint16_run(go::Fault& fault, const Expand_uint16& k, go::dev
       }
     }
   }
-#line 135
+#line 136
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 9, j, 4)) return;
@@ -1076,6 +1087,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct Expand_uint32 {
@@ -1107,34 +1119,34 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 85 "runs.go"
+#line 86 "runs.go"
 GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
   go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
+#line 87
   i64 t1 = t.BlockIdx().X;
   if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
   i64 first = s.Firsts[t1];
-#line 87
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
     if (go::badIndex(fault, 2, j, 4)) return {};
     segments[j] = first;
   }
-#line 90
+#line 91
   {
-#line 90
+#line 91
     i64 t2 = go::add(t.BlockIdx().X, 1LL);
     if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
     i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
     for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
+#line 92
       for (i64 j = 0; j < 4LL; j++) {
         {
-#line 92
+#line 93
           if (go::badIndex(fault, 4, j, 4)) return {};
           i64 middle = go::add(segments[j], n >> 1);
           if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
           if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
+#line 94
             if (go::badIndex(fault, 5, j, 4)) return {};
             segments[j] = middle;
           }
@@ -1142,7 +1154,7 @@ GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::
       }
     }
   }
-#line 97
+#line 98
   return segments;
 }
 
@@ -1167,26 +1179,26 @@ GO_FUNC bool share_has(share s, i64 j) {
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 125 "runs.go"
+#line 126 "runs.go"
 GO_FUNC void Expand_uint32_run(go::Fault& fault, const Expand_uint32& k, go::device::Thread t) {
   share mine = shareOf(t, k.Dst.len, 4LL);
   go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
   if (fault.site) return;
   go::Array<i64, 4> segments = t1;
-#line 128
+#line 129
   go::Array<u32, 4> x = go::Array<u32, 4>{};
   for (i64 j = 0; j < 4LL; j++) {
     {
-#line 130
+#line 131
       if (go::badIndex(fault, 6, j, 4)) return;
       if (go::badIndex(fault, 6, j, 4)) return;
       x[j] = u32(segments[j]);
       if (k.Src.len > 0LL) {
-#line 131
+#line 132
         go::Tuple<i64, i64> t2 = divide(fault, share_at(mine, j), k.Segments_2.Units);
         if (fault.site) return;
         i64 unit = t2.v1;
-#line 132
+#line 133
         if (go::badIndex(fault, 8, j, 4)) return;
         i64 t3 = go::add(go::mul(segments[j], k.Segments_2.Units), unit);
         if (go::badIndex(fault, 8, t3, k.Src.len)) return;
@@ -1195,7 +1207,7 @@ GO_FUNC void Expand_uint32_run(go::Fault& fault, const Expand_uint32& k, go::dev
       }
     }
   }
-#line 135
+#line 136
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 9, j, 4)) return;
@@ -1225,6 +1237,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct Expand_uint64 {
@@ -1256,34 +1269,34 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 85 "runs.go"
+#line 86 "runs.go"
 GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
   go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
+#line 87
   i64 t1 = t.BlockIdx().X;
   if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
   i64 first = s.Firsts[t1];
-#line 87
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
     if (go::badIndex(fault, 2, j, 4)) return {};
     segments[j] = first;
   }
-#line 90
+#line 91
   {
-#line 90
+#line 91
     i64 t2 = go::add(t.BlockIdx().X, 1LL);
     if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
     i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
     for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
+#line 92
       for (i64 j = 0; j < 4LL; j++) {
         {
-#line 92
+#line 93
           if (go::badIndex(fault, 4, j, 4)) return {};
           i64 middle = go::add(segments[j], n >> 1);
           if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
           if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
+#line 94
             if (go::badIndex(fault, 5, j, 4)) return {};
             segments[j] = middle;
           }
@@ -1291,7 +1304,7 @@ GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::
       }
     }
   }
-#line 97
+#line 98
   return segments;
 }
 
@@ -1316,26 +1329,26 @@ GO_FUNC bool share_has(share s, i64 j) {
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 125 "runs.go"
+#line 126 "runs.go"
 GO_FUNC void Expand_uint64_run(go::Fault& fault, const Expand_uint64& k, go::device::Thread t) {
   share mine = shareOf(t, k.Dst.len, 4LL);
   go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
   if (fault.site) return;
   go::Array<i64, 4> segments = t1;
-#line 128
+#line 129
   go::Array<u64, 4> x = go::Array<u64, 4>{};
   for (i64 j = 0; j < 4LL; j++) {
     {
-#line 130
+#line 131
       if (go::badIndex(fault, 6, j, 4)) return;
       if (go::badIndex(fault, 6, j, 4)) return;
       x[j] = u64(segments[j]);
       if (k.Src.len > 0LL) {
-#line 131
+#line 132
         go::Tuple<i64, i64> t2 = divide(fault, share_at(mine, j), k.Segments_2.Units);
         if (fault.site) return;
         i64 unit = t2.v1;
-#line 132
+#line 133
         if (go::badIndex(fault, 8, j, 4)) return;
         i64 t3 = go::add(go::mul(segments[j], k.Segments_2.Units), unit);
         if (go::badIndex(fault, 8, t3, k.Src.len)) return;
@@ -1344,7 +1357,7 @@ GO_FUNC void Expand_uint64_run(go::Fault& fault, const Expand_uint64& k, go::dev
       }
     }
   }
-#line 135
+#line 136
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 9, j, 4)) return;
@@ -1374,6 +1387,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct Expand_uint8 {
@@ -1405,34 +1419,34 @@ GO_FUNC i64 share_at(share s, i64 j) {
   return go::add(s.first, go::mul(j, 256LL));
 }
 
-#line 85 "runs.go"
+#line 86 "runs.go"
 GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
   go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
+#line 87
   i64 t1 = t.BlockIdx().X;
   if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
   i64 first = s.Firsts[t1];
-#line 87
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
     if (go::badIndex(fault, 2, j, 4)) return {};
     segments[j] = first;
   }
-#line 90
+#line 91
   {
-#line 90
+#line 91
     i64 t2 = go::add(t.BlockIdx().X, 1LL);
     if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
     i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
     for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
+#line 92
       for (i64 j = 0; j < 4LL; j++) {
         {
-#line 92
+#line 93
           if (go::badIndex(fault, 4, j, 4)) return {};
           i64 middle = go::add(segments[j], n >> 1);
           if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
           if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
+#line 94
             if (go::badIndex(fault, 5, j, 4)) return {};
             segments[j] = middle;
           }
@@ -1440,7 +1454,7 @@ GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::
       }
     }
   }
-#line 97
+#line 98
   return segments;
 }
 
@@ -1465,26 +1479,26 @@ GO_FUNC bool share_has(share s, i64 j) {
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 125 "runs.go"
+#line 126 "runs.go"
 GO_FUNC void Expand_uint8_run(go::Fault& fault, const Expand_uint8& k, go::device::Thread t) {
   share mine = shareOf(t, k.Dst.len, 4LL);
   go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
   if (fault.site) return;
   go::Array<i64, 4> segments = t1;
-#line 128
+#line 129
   go::Array<u8, 4> x = go::Array<u8, 4>{};
   for (i64 j = 0; j < 4LL; j++) {
     {
-#line 130
+#line 131
       if (go::badIndex(fault, 6, j, 4)) return;
       if (go::badIndex(fault, 6, j, 4)) return;
       x[j] = go::wrap<u8>(segments[j]);
       if (k.Src.len > 0LL) {
-#line 131
+#line 132
         go::Tuple<i64, i64> t2 = divide(fault, share_at(mine, j), k.Segments_2.Units);
         if (fault.site) return;
         i64 unit = t2.v1;
-#line 132
+#line 133
         if (go::badIndex(fault, 8, j, 4)) return;
         i64 t3 = go::add(go::mul(segments[j], k.Segments_2.Units), unit);
         if (go::badIndex(fault, 8, t3, k.Src.len)) return;
@@ -1493,7 +1507,7 @@ GO_FUNC void Expand_uint8_run(go::Fault& fault, const Expand_uint8& k, go::devic
       }
     }
   }
-#line 135
+#line 136
   for (i64 j = 0; j < 4LL; j++) {
     if (share_has(mine, j)) {
       if (go::badIndex(fault, 9, j, 4)) return;
@@ -1523,6 +1537,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct CopyBatch_uint16 {
@@ -1550,105 +1565,129 @@ GO_FUNC share shareOf(go::device::Thread t, i64 n, i64 items) {
   return shareIn(t, t.BlockIdx().X, n, items);
 }
 
-#line 54 "tile.go"
-GO_FUNC i64 share_at(share s, i64 j) {
-#line 54
-  return go::add(s.first, go::mul(j, 256LL));
-}
-
-#line 85 "runs.go"
-GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
-  go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
-  i64 t1 = t.BlockIdx().X;
-  if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
-  i64 first = s.Firsts[t1];
-#line 87
-  for (i64 j = 0; j < 4LL; j++) {
-    if (go::badIndex(fault, 2, j, 4)) return {};
-    segments[j] = first;
-  }
-#line 90
-  {
-#line 90
-    i64 t2 = go::add(t.BlockIdx().X, 1LL);
-    if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
-    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
-    for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
-      for (i64 j = 0; j < 4LL; j++) {
-        {
-#line 92
-          if (go::badIndex(fault, 4, j, 4)) return {};
-          i64 middle = go::add(segments[j], n >> 1);
-          if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
-          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
-            if (go::badIndex(fault, 5, j, 4)) return {};
-            segments[j] = middle;
-          }
-        }
-      }
-    }
-  }
-#line 97
-  return segments;
-}
-
 #line 53 "tile.go"
 GO_FUNC bool share_has(share s, i64 j) {
 #line 53
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 151 "runs.go"
-GO_FUNC void CopyBatch_uint16_run(go::Fault& fault, const CopyBatch_uint16& k, go::device::Thread t) {
-  share mine = shareOf(t, k.N, 4LL);
-  go::Slice<u16> memory = k.Memory;
-#line 153
-  go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
-  if (fault.site) return;
-  go::Array<i64, 4> segments = t1;
-#line 154
-  go::Array<u16, 4> x = go::Array<u16, 4>{};
-  go::Array<i64, 4> to = go::Array<i64, 4>{};
-  go::Array<i64, 4> from = go::Array<i64, 4>{};
-#line 156
-  for (i64 j = 0; j < 4; j++) {
-    i64 s = segments[j];
-#line 157
-    if (go::badIndex(fault, 6, s, k.Segments_2.Offsets.len)) return;
-    i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
-#line 158
-    i64 t2 = j;
-    i64 t3 = j;
-    if (go::badIndex(fault, 7, s, k.To.len)) return;
-    if (go::badIndex(fault, 7, s, k.From.len)) return;
-    i64 t4 = go::add(k.To[s], rank);
-    i64 t5 = go::add(k.From[s], rank);
-    if (go::badIndex(fault, 7, t2, 4)) return;
-    to[t2] = t4;
-    if (go::badIndex(fault, 7, t3, 4)) return;
-    from[t3] = t5;
-  }
-#line 160
+#line 54 "tile.go"
+GO_FUNC i64 share_at(share s, i64 j) {
+#line 54
+  return go::add(s.first, go::mul(j, 256LL));
+}
+
+#line 86 "runs.go"
+GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
+  go::Array<i64, 4> segments = go::Array<i64, 4>{};
+#line 87
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 3, t1, s.Firsts.len)) return {};
+  i64 first = s.Firsts[t1];
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
-    if (share_has(mine, j)) {
-      if (go::badIndex(fault, 8, j, 4)) return;
-      i64 t6 = from[j];
-      if (go::badIndex(fault, 8, t6, memory.len)) return;
-      if (go::badIndex(fault, 8, j, 4)) return;
-      x[j] = memory[t6];
+    if (go::badIndex(fault, 4, j, 4)) return {};
+    segments[j] = first;
+  }
+#line 91
+  {
+#line 91
+    i64 t2 = go::add(t.BlockIdx().X, 1LL);
+    if (go::badIndex(fault, 5, t2, s.Firsts.len)) return {};
+    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
+    for (; n > 1LL; n = go::sub(n, n >> 1)) {
+#line 92
+      for (i64 j = 0; j < 4LL; j++) {
+        {
+#line 93
+          if (go::badIndex(fault, 6, j, 4)) return {};
+          i64 middle = go::add(segments[j], n >> 1);
+          if (go::badIndex(fault, 6, middle, s.Offsets.len)) return {};
+          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
+#line 94
+            if (go::badIndex(fault, 7, j, 4)) return {};
+            segments[j] = middle;
+          }
+        }
+      }
     }
   }
-#line 165
-  for (i64 j = 0; j < 4LL; j++) {
+#line 98
+  return segments;
+}
+
+#line 176 "runs.go"
+GO_FUNC void CopyBatch_uint16_copyMixed(go::Fault& fault, CopyBatch_uint16 k, go::device::Thread t, share mine) {
+  go::Slice<u16> memory = k.Memory;
+  {
+    go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
+    if (fault.site) return;
+    go::Array<i64, 4> t2 = t1;
+    for (i64 j = 0; j < 4; j++) {
+      i64 s = t2[j];
+#line 179
+      {
+#line 179
+        if (go::badIndex(fault, 8, s, k.Segments_2.Offsets.len)) return;
+        i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
+        if (share_has(mine, j)) {
+#line 180
+          if (go::badIndex(fault, 9, s, k.To.len)) return;
+          if (go::badIndex(fault, 9, s, k.From.len)) return;
+          i64 t3 = go::add(k.From[s], rank);
+          if (go::badIndex(fault, 9, t3, memory.len)) return;
+          i64 t4 = go::add(k.To[s], rank);
+          if (go::badIndex(fault, 9, t4, memory.len)) return;
+          memory[t4] = memory[t3];
+        }
+      }
+    }
+  }
+}
+
+#line 152 "runs.go"
+GO_FUNC void CopyBatch_uint16_run(go::Fault& fault, const CopyBatch_uint16& k, go::device::Thread t) {
+  share mine = shareOf(t, k.N, 16LL);
+  go::Slice<u16> memory = k.Memory;
+#line 154
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 1, t1, k.Segments_2.Firsts.len)) return;
+  i64 s = k.Segments_2.Firsts[t1];
+#line 155
+  if (go::badIndex(fault, 2, s, k.Segments_2.Offsets.len)) return;
+  i64 t2 = go::add(s, 1LL);
+  if (go::badIndex(fault, 2, t2, k.Segments_2.Offsets.len)) return;
+  if (go::badIndex(fault, 2, s, k.To.len)) return;
+  if (go::badIndex(fault, 2, s, k.From.len)) return;
+  i64 start = k.Segments_2.Offsets[s];
+  i64 end = k.Segments_2.Offsets[t2];
+  i64 to = k.To[s];
+  i64 from = k.From[s];
+#line 156
+  if (end < go::min(go::mul(go::mul(go::add(t.BlockIdx().X, 1LL), 256LL), 16LL), k.N)) {
+    for (share part = mine; share_has(part, 0LL) && (part.first < share_at(mine, 16LL)); part = share{share_at(part, 4LL), go::sub(part.left, 1024)}) {
+      CopyBatch_uint16_copyMixed(fault, k, t, part);
+      if (fault.site) return;
+    }
+#line 160
+    return;
+  }
+  go::Array<u16, 16> x = go::Array<u16, 16>{};
+  for (i64 j = 0; j < 16LL; j++) {
     if (share_has(mine, j)) {
-      if (go::badIndex(fault, 9, j, 4)) return;
-      if (go::badIndex(fault, 9, j, 4)) return;
-      i64 t7 = to[j];
-      if (go::badIndex(fault, 9, t7, memory.len)) return;
-      memory[t7] = x[j];
+      i64 t3 = go::add(go::sub(from, start), share_at(mine, j));
+      if (go::badIndex(fault, 10, t3, memory.len)) return;
+      if (go::badIndex(fault, 10, j, 16)) return;
+      x[j] = memory[t3];
+    }
+  }
+#line 168
+  for (i64 j = 0; j < 16LL; j++) {
+    if (share_has(mine, j)) {
+      if (go::badIndex(fault, 11, j, 16)) return;
+      i64 t4 = go::add(go::sub(to, start), share_at(mine, j));
+      if (go::badIndex(fault, 11, t4, memory.len)) return;
+      memory[t4] = x[j];
     }
   }
 }
@@ -1672,6 +1711,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct CopyBatch_uint32 {
@@ -1699,105 +1739,129 @@ GO_FUNC share shareOf(go::device::Thread t, i64 n, i64 items) {
   return shareIn(t, t.BlockIdx().X, n, items);
 }
 
-#line 54 "tile.go"
-GO_FUNC i64 share_at(share s, i64 j) {
-#line 54
-  return go::add(s.first, go::mul(j, 256LL));
-}
-
-#line 85 "runs.go"
-GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
-  go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
-  i64 t1 = t.BlockIdx().X;
-  if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
-  i64 first = s.Firsts[t1];
-#line 87
-  for (i64 j = 0; j < 4LL; j++) {
-    if (go::badIndex(fault, 2, j, 4)) return {};
-    segments[j] = first;
-  }
-#line 90
-  {
-#line 90
-    i64 t2 = go::add(t.BlockIdx().X, 1LL);
-    if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
-    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
-    for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
-      for (i64 j = 0; j < 4LL; j++) {
-        {
-#line 92
-          if (go::badIndex(fault, 4, j, 4)) return {};
-          i64 middle = go::add(segments[j], n >> 1);
-          if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
-          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
-            if (go::badIndex(fault, 5, j, 4)) return {};
-            segments[j] = middle;
-          }
-        }
-      }
-    }
-  }
-#line 97
-  return segments;
-}
-
 #line 53 "tile.go"
 GO_FUNC bool share_has(share s, i64 j) {
 #line 53
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 151 "runs.go"
-GO_FUNC void CopyBatch_uint32_run(go::Fault& fault, const CopyBatch_uint32& k, go::device::Thread t) {
-  share mine = shareOf(t, k.N, 4LL);
-  go::Slice<u32> memory = k.Memory;
-#line 153
-  go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
-  if (fault.site) return;
-  go::Array<i64, 4> segments = t1;
-#line 154
-  go::Array<u32, 4> x = go::Array<u32, 4>{};
-  go::Array<i64, 4> to = go::Array<i64, 4>{};
-  go::Array<i64, 4> from = go::Array<i64, 4>{};
-#line 156
-  for (i64 j = 0; j < 4; j++) {
-    i64 s = segments[j];
-#line 157
-    if (go::badIndex(fault, 6, s, k.Segments_2.Offsets.len)) return;
-    i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
-#line 158
-    i64 t2 = j;
-    i64 t3 = j;
-    if (go::badIndex(fault, 7, s, k.To.len)) return;
-    if (go::badIndex(fault, 7, s, k.From.len)) return;
-    i64 t4 = go::add(k.To[s], rank);
-    i64 t5 = go::add(k.From[s], rank);
-    if (go::badIndex(fault, 7, t2, 4)) return;
-    to[t2] = t4;
-    if (go::badIndex(fault, 7, t3, 4)) return;
-    from[t3] = t5;
-  }
-#line 160
+#line 54 "tile.go"
+GO_FUNC i64 share_at(share s, i64 j) {
+#line 54
+  return go::add(s.first, go::mul(j, 256LL));
+}
+
+#line 86 "runs.go"
+GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
+  go::Array<i64, 4> segments = go::Array<i64, 4>{};
+#line 87
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 3, t1, s.Firsts.len)) return {};
+  i64 first = s.Firsts[t1];
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
-    if (share_has(mine, j)) {
-      if (go::badIndex(fault, 8, j, 4)) return;
-      i64 t6 = from[j];
-      if (go::badIndex(fault, 8, t6, memory.len)) return;
-      if (go::badIndex(fault, 8, j, 4)) return;
-      x[j] = memory[t6];
+    if (go::badIndex(fault, 4, j, 4)) return {};
+    segments[j] = first;
+  }
+#line 91
+  {
+#line 91
+    i64 t2 = go::add(t.BlockIdx().X, 1LL);
+    if (go::badIndex(fault, 5, t2, s.Firsts.len)) return {};
+    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
+    for (; n > 1LL; n = go::sub(n, n >> 1)) {
+#line 92
+      for (i64 j = 0; j < 4LL; j++) {
+        {
+#line 93
+          if (go::badIndex(fault, 6, j, 4)) return {};
+          i64 middle = go::add(segments[j], n >> 1);
+          if (go::badIndex(fault, 6, middle, s.Offsets.len)) return {};
+          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
+#line 94
+            if (go::badIndex(fault, 7, j, 4)) return {};
+            segments[j] = middle;
+          }
+        }
+      }
     }
   }
-#line 165
-  for (i64 j = 0; j < 4LL; j++) {
+#line 98
+  return segments;
+}
+
+#line 176 "runs.go"
+GO_FUNC void CopyBatch_uint32_copyMixed(go::Fault& fault, CopyBatch_uint32 k, go::device::Thread t, share mine) {
+  go::Slice<u32> memory = k.Memory;
+  {
+    go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
+    if (fault.site) return;
+    go::Array<i64, 4> t2 = t1;
+    for (i64 j = 0; j < 4; j++) {
+      i64 s = t2[j];
+#line 179
+      {
+#line 179
+        if (go::badIndex(fault, 8, s, k.Segments_2.Offsets.len)) return;
+        i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
+        if (share_has(mine, j)) {
+#line 180
+          if (go::badIndex(fault, 9, s, k.To.len)) return;
+          if (go::badIndex(fault, 9, s, k.From.len)) return;
+          i64 t3 = go::add(k.From[s], rank);
+          if (go::badIndex(fault, 9, t3, memory.len)) return;
+          i64 t4 = go::add(k.To[s], rank);
+          if (go::badIndex(fault, 9, t4, memory.len)) return;
+          memory[t4] = memory[t3];
+        }
+      }
+    }
+  }
+}
+
+#line 152 "runs.go"
+GO_FUNC void CopyBatch_uint32_run(go::Fault& fault, const CopyBatch_uint32& k, go::device::Thread t) {
+  share mine = shareOf(t, k.N, 16LL);
+  go::Slice<u32> memory = k.Memory;
+#line 154
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 1, t1, k.Segments_2.Firsts.len)) return;
+  i64 s = k.Segments_2.Firsts[t1];
+#line 155
+  if (go::badIndex(fault, 2, s, k.Segments_2.Offsets.len)) return;
+  i64 t2 = go::add(s, 1LL);
+  if (go::badIndex(fault, 2, t2, k.Segments_2.Offsets.len)) return;
+  if (go::badIndex(fault, 2, s, k.To.len)) return;
+  if (go::badIndex(fault, 2, s, k.From.len)) return;
+  i64 start = k.Segments_2.Offsets[s];
+  i64 end = k.Segments_2.Offsets[t2];
+  i64 to = k.To[s];
+  i64 from = k.From[s];
+#line 156
+  if (end < go::min(go::mul(go::mul(go::add(t.BlockIdx().X, 1LL), 256LL), 16LL), k.N)) {
+    for (share part = mine; share_has(part, 0LL) && (part.first < share_at(mine, 16LL)); part = share{share_at(part, 4LL), go::sub(part.left, 1024)}) {
+      CopyBatch_uint32_copyMixed(fault, k, t, part);
+      if (fault.site) return;
+    }
+#line 160
+    return;
+  }
+  go::Array<u32, 16> x = go::Array<u32, 16>{};
+  for (i64 j = 0; j < 16LL; j++) {
     if (share_has(mine, j)) {
-      if (go::badIndex(fault, 9, j, 4)) return;
-      if (go::badIndex(fault, 9, j, 4)) return;
-      i64 t7 = to[j];
-      if (go::badIndex(fault, 9, t7, memory.len)) return;
-      memory[t7] = x[j];
+      i64 t3 = go::add(go::sub(from, start), share_at(mine, j));
+      if (go::badIndex(fault, 10, t3, memory.len)) return;
+      if (go::badIndex(fault, 10, j, 16)) return;
+      x[j] = memory[t3];
+    }
+  }
+#line 168
+  for (i64 j = 0; j < 16LL; j++) {
+    if (share_has(mine, j)) {
+      if (go::badIndex(fault, 11, j, 16)) return;
+      i64 t4 = go::add(go::sub(to, start), share_at(mine, j));
+      if (go::badIndex(fault, 11, t4, memory.len)) return;
+      memory[t4] = x[j];
     }
   }
 }
@@ -1821,6 +1885,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct CopyBatch_uint64 {
@@ -1848,105 +1913,129 @@ GO_FUNC share shareOf(go::device::Thread t, i64 n, i64 items) {
   return shareIn(t, t.BlockIdx().X, n, items);
 }
 
-#line 54 "tile.go"
-GO_FUNC i64 share_at(share s, i64 j) {
-#line 54
-  return go::add(s.first, go::mul(j, 256LL));
-}
-
-#line 85 "runs.go"
-GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
-  go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
-  i64 t1 = t.BlockIdx().X;
-  if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
-  i64 first = s.Firsts[t1];
-#line 87
-  for (i64 j = 0; j < 4LL; j++) {
-    if (go::badIndex(fault, 2, j, 4)) return {};
-    segments[j] = first;
-  }
-#line 90
-  {
-#line 90
-    i64 t2 = go::add(t.BlockIdx().X, 1LL);
-    if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
-    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
-    for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
-      for (i64 j = 0; j < 4LL; j++) {
-        {
-#line 92
-          if (go::badIndex(fault, 4, j, 4)) return {};
-          i64 middle = go::add(segments[j], n >> 1);
-          if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
-          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
-            if (go::badIndex(fault, 5, j, 4)) return {};
-            segments[j] = middle;
-          }
-        }
-      }
-    }
-  }
-#line 97
-  return segments;
-}
-
 #line 53 "tile.go"
 GO_FUNC bool share_has(share s, i64 j) {
 #line 53
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 151 "runs.go"
-GO_FUNC void CopyBatch_uint64_run(go::Fault& fault, const CopyBatch_uint64& k, go::device::Thread t) {
-  share mine = shareOf(t, k.N, 4LL);
-  go::Slice<u64> memory = k.Memory;
-#line 153
-  go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
-  if (fault.site) return;
-  go::Array<i64, 4> segments = t1;
-#line 154
-  go::Array<u64, 4> x = go::Array<u64, 4>{};
-  go::Array<i64, 4> to = go::Array<i64, 4>{};
-  go::Array<i64, 4> from = go::Array<i64, 4>{};
-#line 156
-  for (i64 j = 0; j < 4; j++) {
-    i64 s = segments[j];
-#line 157
-    if (go::badIndex(fault, 6, s, k.Segments_2.Offsets.len)) return;
-    i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
-#line 158
-    i64 t2 = j;
-    i64 t3 = j;
-    if (go::badIndex(fault, 7, s, k.To.len)) return;
-    if (go::badIndex(fault, 7, s, k.From.len)) return;
-    i64 t4 = go::add(k.To[s], rank);
-    i64 t5 = go::add(k.From[s], rank);
-    if (go::badIndex(fault, 7, t2, 4)) return;
-    to[t2] = t4;
-    if (go::badIndex(fault, 7, t3, 4)) return;
-    from[t3] = t5;
-  }
-#line 160
+#line 54 "tile.go"
+GO_FUNC i64 share_at(share s, i64 j) {
+#line 54
+  return go::add(s.first, go::mul(j, 256LL));
+}
+
+#line 86 "runs.go"
+GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
+  go::Array<i64, 4> segments = go::Array<i64, 4>{};
+#line 87
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 3, t1, s.Firsts.len)) return {};
+  i64 first = s.Firsts[t1];
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
-    if (share_has(mine, j)) {
-      if (go::badIndex(fault, 8, j, 4)) return;
-      i64 t6 = from[j];
-      if (go::badIndex(fault, 8, t6, memory.len)) return;
-      if (go::badIndex(fault, 8, j, 4)) return;
-      x[j] = memory[t6];
+    if (go::badIndex(fault, 4, j, 4)) return {};
+    segments[j] = first;
+  }
+#line 91
+  {
+#line 91
+    i64 t2 = go::add(t.BlockIdx().X, 1LL);
+    if (go::badIndex(fault, 5, t2, s.Firsts.len)) return {};
+    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
+    for (; n > 1LL; n = go::sub(n, n >> 1)) {
+#line 92
+      for (i64 j = 0; j < 4LL; j++) {
+        {
+#line 93
+          if (go::badIndex(fault, 6, j, 4)) return {};
+          i64 middle = go::add(segments[j], n >> 1);
+          if (go::badIndex(fault, 6, middle, s.Offsets.len)) return {};
+          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
+#line 94
+            if (go::badIndex(fault, 7, j, 4)) return {};
+            segments[j] = middle;
+          }
+        }
+      }
     }
   }
-#line 165
-  for (i64 j = 0; j < 4LL; j++) {
+#line 98
+  return segments;
+}
+
+#line 176 "runs.go"
+GO_FUNC void CopyBatch_uint64_copyMixed(go::Fault& fault, CopyBatch_uint64 k, go::device::Thread t, share mine) {
+  go::Slice<u64> memory = k.Memory;
+  {
+    go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
+    if (fault.site) return;
+    go::Array<i64, 4> t2 = t1;
+    for (i64 j = 0; j < 4; j++) {
+      i64 s = t2[j];
+#line 179
+      {
+#line 179
+        if (go::badIndex(fault, 8, s, k.Segments_2.Offsets.len)) return;
+        i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
+        if (share_has(mine, j)) {
+#line 180
+          if (go::badIndex(fault, 9, s, k.To.len)) return;
+          if (go::badIndex(fault, 9, s, k.From.len)) return;
+          i64 t3 = go::add(k.From[s], rank);
+          if (go::badIndex(fault, 9, t3, memory.len)) return;
+          i64 t4 = go::add(k.To[s], rank);
+          if (go::badIndex(fault, 9, t4, memory.len)) return;
+          memory[t4] = memory[t3];
+        }
+      }
+    }
+  }
+}
+
+#line 152 "runs.go"
+GO_FUNC void CopyBatch_uint64_run(go::Fault& fault, const CopyBatch_uint64& k, go::device::Thread t) {
+  share mine = shareOf(t, k.N, 16LL);
+  go::Slice<u64> memory = k.Memory;
+#line 154
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 1, t1, k.Segments_2.Firsts.len)) return;
+  i64 s = k.Segments_2.Firsts[t1];
+#line 155
+  if (go::badIndex(fault, 2, s, k.Segments_2.Offsets.len)) return;
+  i64 t2 = go::add(s, 1LL);
+  if (go::badIndex(fault, 2, t2, k.Segments_2.Offsets.len)) return;
+  if (go::badIndex(fault, 2, s, k.To.len)) return;
+  if (go::badIndex(fault, 2, s, k.From.len)) return;
+  i64 start = k.Segments_2.Offsets[s];
+  i64 end = k.Segments_2.Offsets[t2];
+  i64 to = k.To[s];
+  i64 from = k.From[s];
+#line 156
+  if (end < go::min(go::mul(go::mul(go::add(t.BlockIdx().X, 1LL), 256LL), 16LL), k.N)) {
+    for (share part = mine; share_has(part, 0LL) && (part.first < share_at(mine, 16LL)); part = share{share_at(part, 4LL), go::sub(part.left, 1024)}) {
+      CopyBatch_uint64_copyMixed(fault, k, t, part);
+      if (fault.site) return;
+    }
+#line 160
+    return;
+  }
+  go::Array<u64, 16> x = go::Array<u64, 16>{};
+  for (i64 j = 0; j < 16LL; j++) {
     if (share_has(mine, j)) {
-      if (go::badIndex(fault, 9, j, 4)) return;
-      if (go::badIndex(fault, 9, j, 4)) return;
-      i64 t7 = to[j];
-      if (go::badIndex(fault, 9, t7, memory.len)) return;
-      memory[t7] = x[j];
+      i64 t3 = go::add(go::sub(from, start), share_at(mine, j));
+      if (go::badIndex(fault, 10, t3, memory.len)) return;
+      if (go::badIndex(fault, 10, j, 16)) return;
+      x[j] = memory[t3];
+    }
+  }
+#line 168
+  for (i64 j = 0; j < 16LL; j++) {
+    if (share_has(mine, j)) {
+      if (go::badIndex(fault, 11, j, 16)) return;
+      i64 t4 = go::add(go::sub(to, start), share_at(mine, j));
+      if (go::badIndex(fault, 11, t4, memory.len)) return;
+      memory[t4] = x[j];
     }
   }
 }
@@ -1970,6 +2059,7 @@ struct Segments {
   go::Slice<i64> Offsets;
   go::Slice<i64> Firsts;
   i64 Units;
+  i64 Tile;
 };
 
 struct CopyBatch_uint8 {
@@ -1997,105 +2087,129 @@ GO_FUNC share shareOf(go::device::Thread t, i64 n, i64 items) {
   return shareIn(t, t.BlockIdx().X, n, items);
 }
 
-#line 54 "tile.go"
-GO_FUNC i64 share_at(share s, i64 j) {
-#line 54
-  return go::add(s.first, go::mul(j, 256LL));
-}
-
-#line 85 "runs.go"
-GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
-  go::Array<i64, 4> segments = go::Array<i64, 4>{};
-#line 86
-  i64 t1 = t.BlockIdx().X;
-  if (go::badIndex(fault, 1, t1, s.Firsts.len)) return {};
-  i64 first = s.Firsts[t1];
-#line 87
-  for (i64 j = 0; j < 4LL; j++) {
-    if (go::badIndex(fault, 2, j, 4)) return {};
-    segments[j] = first;
-  }
-#line 90
-  {
-#line 90
-    i64 t2 = go::add(t.BlockIdx().X, 1LL);
-    if (go::badIndex(fault, 3, t2, s.Firsts.len)) return {};
-    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
-    for (; n > 1LL; n = go::sub(n, n >> 1)) {
-#line 91
-      for (i64 j = 0; j < 4LL; j++) {
-        {
-#line 92
-          if (go::badIndex(fault, 4, j, 4)) return {};
-          i64 middle = go::add(segments[j], n >> 1);
-          if (go::badIndex(fault, 4, middle, s.Offsets.len)) return {};
-          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
-#line 93
-            if (go::badIndex(fault, 5, j, 4)) return {};
-            segments[j] = middle;
-          }
-        }
-      }
-    }
-  }
-#line 97
-  return segments;
-}
-
 #line 53 "tile.go"
 GO_FUNC bool share_has(share s, i64 j) {
 #line 53
   return i32(go::mul(j, 256LL)) < s.left;
 }
 
-#line 151 "runs.go"
-GO_FUNC void CopyBatch_uint8_run(go::Fault& fault, const CopyBatch_uint8& k, go::device::Thread t) {
-  share mine = shareOf(t, k.N, 4LL);
-  go::Slice<u8> memory = k.Memory;
-#line 153
-  go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
-  if (fault.site) return;
-  go::Array<i64, 4> segments = t1;
-#line 154
-  go::Array<u8, 4> x = go::Array<u8, 4>{};
-  go::Array<i64, 4> to = go::Array<i64, 4>{};
-  go::Array<i64, 4> from = go::Array<i64, 4>{};
-#line 156
-  for (i64 j = 0; j < 4; j++) {
-    i64 s = segments[j];
-#line 157
-    if (go::badIndex(fault, 6, s, k.Segments_2.Offsets.len)) return;
-    i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
-#line 158
-    i64 t2 = j;
-    i64 t3 = j;
-    if (go::badIndex(fault, 7, s, k.To.len)) return;
-    if (go::badIndex(fault, 7, s, k.From.len)) return;
-    i64 t4 = go::add(k.To[s], rank);
-    i64 t5 = go::add(k.From[s], rank);
-    if (go::badIndex(fault, 7, t2, 4)) return;
-    to[t2] = t4;
-    if (go::badIndex(fault, 7, t3, 4)) return;
-    from[t3] = t5;
-  }
-#line 160
+#line 54 "tile.go"
+GO_FUNC i64 share_at(share s, i64 j) {
+#line 54
+  return go::add(s.first, go::mul(j, 256LL));
+}
+
+#line 86 "runs.go"
+GO_FUNC go::Array<i64, 4> Segments_of(go::Fault& fault, Segments s, go::device::Thread t, share mine) {
+  go::Array<i64, 4> segments = go::Array<i64, 4>{};
+#line 87
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 3, t1, s.Firsts.len)) return {};
+  i64 first = s.Firsts[t1];
+#line 88
   for (i64 j = 0; j < 4LL; j++) {
-    if (share_has(mine, j)) {
-      if (go::badIndex(fault, 8, j, 4)) return;
-      i64 t6 = from[j];
-      if (go::badIndex(fault, 8, t6, memory.len)) return;
-      if (go::badIndex(fault, 8, j, 4)) return;
-      x[j] = memory[t6];
+    if (go::badIndex(fault, 4, j, 4)) return {};
+    segments[j] = first;
+  }
+#line 91
+  {
+#line 91
+    i64 t2 = go::add(t.BlockIdx().X, 1LL);
+    if (go::badIndex(fault, 5, t2, s.Firsts.len)) return {};
+    i64 n = go::add(go::sub(s.Firsts[t2], first), 1LL);
+    for (; n > 1LL; n = go::sub(n, n >> 1)) {
+#line 92
+      for (i64 j = 0; j < 4LL; j++) {
+        {
+#line 93
+          if (go::badIndex(fault, 6, j, 4)) return {};
+          i64 middle = go::add(segments[j], n >> 1);
+          if (go::badIndex(fault, 6, middle, s.Offsets.len)) return {};
+          if (go::mul(s.Offsets[middle], s.Units) <= share_at(mine, j)) {
+#line 94
+            if (go::badIndex(fault, 7, j, 4)) return {};
+            segments[j] = middle;
+          }
+        }
+      }
     }
   }
-#line 165
-  for (i64 j = 0; j < 4LL; j++) {
+#line 98
+  return segments;
+}
+
+#line 176 "runs.go"
+GO_FUNC void CopyBatch_uint8_copyMixed(go::Fault& fault, CopyBatch_uint8 k, go::device::Thread t, share mine) {
+  go::Slice<u8> memory = k.Memory;
+  {
+    go::Array<i64, 4> t1 = Segments_of(fault, k.Segments_2, t, mine);
+    if (fault.site) return;
+    go::Array<i64, 4> t2 = t1;
+    for (i64 j = 0; j < 4; j++) {
+      i64 s = t2[j];
+#line 179
+      {
+#line 179
+        if (go::badIndex(fault, 8, s, k.Segments_2.Offsets.len)) return;
+        i64 rank = go::sub(share_at(mine, j), k.Segments_2.Offsets[s]);
+        if (share_has(mine, j)) {
+#line 180
+          if (go::badIndex(fault, 9, s, k.To.len)) return;
+          if (go::badIndex(fault, 9, s, k.From.len)) return;
+          i64 t3 = go::add(k.From[s], rank);
+          if (go::badIndex(fault, 9, t3, memory.len)) return;
+          i64 t4 = go::add(k.To[s], rank);
+          if (go::badIndex(fault, 9, t4, memory.len)) return;
+          memory[t4] = memory[t3];
+        }
+      }
+    }
+  }
+}
+
+#line 152 "runs.go"
+GO_FUNC void CopyBatch_uint8_run(go::Fault& fault, const CopyBatch_uint8& k, go::device::Thread t) {
+  share mine = shareOf(t, k.N, 16LL);
+  go::Slice<u8> memory = k.Memory;
+#line 154
+  i64 t1 = t.BlockIdx().X;
+  if (go::badIndex(fault, 1, t1, k.Segments_2.Firsts.len)) return;
+  i64 s = k.Segments_2.Firsts[t1];
+#line 155
+  if (go::badIndex(fault, 2, s, k.Segments_2.Offsets.len)) return;
+  i64 t2 = go::add(s, 1LL);
+  if (go::badIndex(fault, 2, t2, k.Segments_2.Offsets.len)) return;
+  if (go::badIndex(fault, 2, s, k.To.len)) return;
+  if (go::badIndex(fault, 2, s, k.From.len)) return;
+  i64 start = k.Segments_2.Offsets[s];
+  i64 end = k.Segments_2.Offsets[t2];
+  i64 to = k.To[s];
+  i64 from = k.From[s];
+#line 156
+  if (end < go::min(go::mul(go::mul(go::add(t.BlockIdx().X, 1LL), 256LL), 16LL), k.N)) {
+    for (share part = mine; share_has(part, 0LL) && (part.first < share_at(mine, 16LL)); part = share{share_at(part, 4LL), go::sub(part.left, 1024)}) {
+      CopyBatch_uint8_copyMixed(fault, k, t, part);
+      if (fault.site) return;
+    }
+#line 160
+    return;
+  }
+  go::Array<u8, 16> x = go::Array<u8, 16>{};
+  for (i64 j = 0; j < 16LL; j++) {
     if (share_has(mine, j)) {
-      if (go::badIndex(fault, 9, j, 4)) return;
-      if (go::badIndex(fault, 9, j, 4)) return;
-      i64 t7 = to[j];
-      if (go::badIndex(fault, 9, t7, memory.len)) return;
-      memory[t7] = x[j];
+      i64 t3 = go::add(go::sub(from, start), share_at(mine, j));
+      if (go::badIndex(fault, 10, t3, memory.len)) return;
+      if (go::badIndex(fault, 10, j, 16)) return;
+      x[j] = memory[t3];
+    }
+  }
+#line 168
+  for (i64 j = 0; j < 16LL; j++) {
+    if (share_has(mine, j)) {
+      if (go::badIndex(fault, 11, j, 16)) return;
+      i64 t4 = go::add(go::sub(to, start), share_at(mine, j));
+      if (go::badIndex(fault, 11, t4, memory.len)) return;
+      memory[t4] = x[j];
     }
   }
 }
