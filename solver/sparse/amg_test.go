@@ -90,7 +90,7 @@ func TestAMGInFloat32(t *testing.T) {
 }
 
 func TestAMGIsSymmetricAndTheSameUnderEveryPolicy(t *testing.T) {
-	side := size(30, 370) // enough for several blocks of each kind
+	side := size(30, serialSize(170, 370)) // enough for several blocks of each kind
 	a, u, v := build[float64](testmatrix.Laplacian(side, side)), random[float64](1, side*side), random[float64](2, side*side)
 	m, mu, mv := must(sparse.AMG(policy.Seq, a)), slices.Clone(u), make([]float64, len(v))
 	require.NoError(t, m.Apply(policy.Seq, mu, mu))
