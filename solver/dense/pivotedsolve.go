@@ -1,8 +1,6 @@
 package dense
 
 import (
-	"slices"
-
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -41,30 +39,30 @@ func (f *PivotedQRFactors[T]) refine(c *call.Call, x, b linalg.View[T]) (left fl
 	if f.rank < b.Rows && f.rowSpread*f.rowSpread*scalar.Epsilon[T]() <= 1 {
 		return f.refineWithResidual(c, m, x, b)
 	}
-	// Refining x alone leaves what a large residual does to it. Refining both can be spoiled
-	// by the rounding errors of heavy rows, so it must settle well away from the first to be taken.
+	// Refining x alone leaves what a large residual does to it. Refining both suffers from the
+	// rounding errors of heavy rows, so it is taken only if it ends well away from the first, and
+	// is not tried if rows differ by 1/ε even once the columns are alike.
 	left, settled = m.converge(c, x, func(step linalg.View[T]) {
 		linalg.Copy(c, step, f.shortest(c, f.project(c, residual(c, b, none, f.original, x))))
 	})
 	if f.rank == b.Rows || !m.distrusts(x, f.condition*f.condition) {
 		return left, settled
 	}
-	y, gap := linalg.Clone(c, x), linalg.Clone(c, x)
-	other, otherSettled := f.refineWithResidual(c, m, y, b)
-	micro.AddScaled(gap.Data, -1, y.Data)
-	if _, distance := m.change(gap, y); other <= trusted && 4*other < distance {
-		linalg.Copy(c, x, y)
-		return other, otherSettled
-	}
-	// Rows that are heavy only in columns of large units are no excuse.
-	weights := slices.Repeat([]T{1}, len(f.columnSums))
+	weights := make([]T, len(f.columnSums))
 	for j, sum := range f.columnSums {
 		weights[j] = scalar.UnitScale(sum)
 	}
-	if !(other <= trusted) && rowSpread(c, f.original, weights)*scalar.Epsilon[T]() <= 1 {
-		return other, false
+	if rowSpread(c, f.original, weights)*scalar.Epsilon[T]() > 1 {
+		return left, settled
 	}
-	return left, settled
+	y, gap := linalg.Clone(c, x), linalg.Clone(c, x)
+	other, otherSettled := f.refineWithResidual(c, m, y, b)
+	micro.AddScaled(gap.Data, -1, y.Data)
+	if _, distance := m.change(gap, y); other <= trusted && 4*other >= distance {
+		return left, settled
+	}
+	linalg.Copy(c, x, y)
+	return other, otherSettled
 }
 
 // refineWithResidual refines x together with its residual r, as the solution of r + A*x = b
