@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/godpp/godpp/cuda/internal/kernels"
-	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
@@ -103,16 +102,6 @@ func MulVec[T op.Float](s *Stream, y *Vector[T], a *CSR[T], x *Vector[T]) error 
 		if c.disjoint(out, in) {
 			c.mulVec(out, levels, columns, values, in)
 		}
-	})
-}
-
-func (b session) MulVec(y backend.Array, offsets []int, columns []int32, values, x backend.Array) error {
-	return b.run(func(c *call) {
-		var levels []operand
-		for _, level := range splitRows(offsets) {
-			levels = append(levels, host(level))
-		}
-		c.mulVec(c.use(y), levels, host(columns), c.use(values), c.use(x))
 	})
 }
 

@@ -1,221 +1,272 @@
 package cuda
 
 import (
-	"fmt"
 	"math"
-	"runtime"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
+	"github.com/godpp/godpp/cuda/internal/gokernel"
+	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
-// A matrix is on the card. It is column-major, and its leading dimension is its number of rows.
-type matrix struct {
-	operand
-	rows, cols int64
-	dataType   int32 // for cuSOLVER
+// A card is a call of package dense. Its factorizations are in dense_factor.go.
+type card[T gokernel.Float] struct {
+	*call
+	inUse []*keptMatrix
 }
 
-// matrix allocates m's copy on the card, and uploads it if it will be read.
-func (c *call) matrix(m backend.Matrix, read bool) *matrix {
-	if max(m.Rows, m.Cols) > math.MaxInt32 {
-		c.require(backend.Unsupported(c.fn, "a matrix is %dx%d, and the limit is 2^31-1 each way: use policy.Par", m.Rows, m.Cols))
-	}
-	a := &matrix{c.use(m.Array), int64(m.Rows), int64(m.Cols), driver.Float64}
-	if m.Size == 4 {
-		a.dataType = driver.Float32
-	}
-	if c.reserve(&a.operand); read {
-		c.upload(&a.operand)
-	}
-	return a
+func (b session) Dense(e backend.Elem, work func(backend.Card)) error {
+	return b.withLibraries(func(c *call) { byPrecision(e, runDense[float32], runDense[float64])(c, work) })
 }
 
-// dims returns the dimensions as cuBLAS takes them.
-func (a *matrix) dims() (rows, cols int32) { return int32(a.rows), int32(a.cols) }
-
-// entry returns the address of an element.
-func (a *matrix) entry(row, col int32) driver.Ptr { return a.at(int(col)*int(a.rows) + int(row)) }
-
-// constant returns x as a scalar of a's type.
-func (a *matrix) constant(x float64) []byte {
-	if a.dataType == driver.Float32 {
-		return scalar(backend.Bits(float32(x)))
+func byPrecision[F any](e backend.Elem, single, double F) F {
+	if e.Size == 4 {
+		return single
 	}
-	return scalar(backend.Bits(x))
+	return double
+}
+
+func runDense[T gokernel.Float](c *call, work func(backend.Card)) {
+	dense := &card[T]{call: c}
+	defer func() {
+		c.drain()
+		for _, k := range dense.inUse {
+			k.release()
+		}
+	}()
+	work(dense)
+}
+
+func (c *card[T]) Err() error { return c.err }
+
+func ptr(m backend.Matrix) driver.Ptr { return driver.Ptr(m.Address) }
+
+// at returns the column-major matrix at p.
+func (c *card[T]) at(p driver.Ptr, rows, cols int) backend.Matrix {
+	c.requireNarrow(rows, cols)
+	return backend.Matrix{Address: uintptr(p), Size: raw.SizeOf[T](), Rows: rows, Cols: cols, RowStride: 1, ColStride: max(rows, 1)}
+}
+
+// requireNarrow refuses sizes that cuBLAS cannot take.
+func (c *card[T]) requireNarrow(sizes ...int) {
+	for _, size := range sizes {
+		if size > math.MaxInt32 {
+			c.require(backend.Unsupported(c.fn, "a matrix has a side or stride of %d, and the limit is 2^31-1: use policy.Par", size))
+		}
+	}
+}
+
+func (c *card[T]) New(rows, cols int) backend.Matrix {
+	return c.at(c.borrow(rows*cols*raw.SizeOf[T]()), rows, cols)
+}
+
+func (c *card[T]) Zeros(rows, cols int) backend.Matrix {
+	return c.at(c.zeros(rows*cols*raw.SizeOf[T]()), rows, cols)
+}
+
+func (c *card[T]) Scope(f func()) {
+	defer c.returnScratch(len(c.scratch))
+	f()
+}
+
+// returnScratch gives back all but the first blocks that the call has borrowed.
+func (c *call) returnScratch(first int) {
+	for _, b := range c.scratch[first:] {
+		c.memory.put(b, c.queue)
+	}
+	c.scratch = c.scratch[:first]
+}
+
+func (c *card[T]) Use(a backend.Array) uintptr {
+	if o := c.use(a); !o.onHost {
+		return uintptr(o.ptr)
+	}
+	return uintptr(c.send(a))
+}
+
+func (c *card[T]) Read(dst backend.Array, src uintptr) { c.receive(dst, driver.Ptr(src)) }
+
+// smallCopy is the most bytes that cross the bus sooner by the driver's own copy than through a pipeline.
+const smallCopy = 256 << 10
+
+// send returns the address of a copy of a host slice, which is then free to change.
+func (c *call) send(a backend.Array) driver.Ptr {
+	o := operand{Array: a, onHost: true}
+	if c.reserve(&o); o.bytes() > smallCopy {
+		c.upload(&o)
+	} else if c.err == nil && a.Len > 0 {
+		// The driver has read unpinned memory when it returns. The clone is never pinned.
+		c.queued(c.api.CopyToDevice(o.ptr, append([]byte(nil), a.Bytes...), uint64(o.bytes()), c.queue.handle))
+	}
+	return o.ptr
+}
+
+// receive waits, and fills a host slice from the card.
+func (c *call) receive(dst backend.Array, src driver.Ptr) {
+	o := operand{Array: dst, onHost: true, ptr: src}
+	if o.bytes() > smallCopy {
+		c.download(&o)
+	} else if c.wait(); c.err == nil && dst.Len > 0 {
+		c.queued(c.api.CopyToHost(dst.Bytes, src, uint64(o.bytes()), c.queue.handle))
+		c.drain()
+	}
+}
+
+// send returns a copy of xs on the card, for a kernel.
+func send[T any](c *call, xs []T) []T {
+	if len(xs) == 0 {
+		return nil
+	}
+	return slice[T](c.send(backend.Of(xs)), len(xs))
+}
+
+// slice returns n elements on the card, for a kernel. There are none at the address that a failed call gets.
+func slice[T any](p driver.Ptr, n int) []T {
+	if p < pageBytes {
+		return nil
+	}
+	return raw.SliceAt[T](uintptr(p), n)
+}
+
+func strided[T gokernel.Float](m backend.Matrix) gokernel.Strided[T] {
+	return gokernel.Strided[T]{Data: slice[T](ptr(m), m.Extent()), RowStride: m.RowStride, ColStride: m.ColStride}
+}
+
+func bandOf(m backend.Matrix, band backend.Band) gokernel.Band {
+	least, greatest := band.Diagonals()
+	return gokernel.Band{Rows: m.Rows, Cols: m.Cols, Least: least, Greatest: greatest}
+}
+
+func (c *card[T]) Copy(dst, src backend.Matrix, how backend.Copying) {
+	shape := bandOf(dst, how.Band)
+	if how.To != nil {
+		shape = bandOf(src, how.Band)
+	}
+	defer c.returnScratch(len(c.scratch))
+	c.launchBlocks(gokernel.MatrixTiles(shape.Rows, shape.Cols), &gokernel.CopyMatrix[T]{
+		Dst: strided[T](dst), Src: strided[T](src), Band: shape, Add: how.Add, From: send(c.call, how.From), To: send(c.call, how.To),
+		RowScales: send(c.call, how.RowScales), ColScales: send(c.call, how.ColScales),
+	})
+}
+
+// column returns the elements of a column, with any stride.
+func (c *card[T]) column(m backend.Matrix) []T {
+	packed, elements := c.New(m.Rows, 1), make([]T, m.Rows)
+	c.Copy(packed, m, backend.Copying{})
+	c.receive(backend.Of(elements), ptr(packed))
+	return elements
+}
+
+func (c *card[T]) Measure(a backend.Matrix, how backend.Measuring) []float64 {
+	sizes := make([]float64, a.Rows)
+	if !a.Empty() {
+		defer c.returnScratch(len(c.scratch))
+		onCard := c.borrow(8 * a.Rows)
+		measureInto[T](c.call, onCard, a, how)
+		c.receive(backend.Of(sizes), onCard)
+	}
+	return sizes
+}
+
+// measureInto measures chunks of the rows of a, which is not empty, and then those results, until one is left for each row.
+func measureInto[T gokernel.Float](c *call, sizes driver.Ptr, a backend.Matrix, how backend.Measuring) {
+	k := gokernel.MeasureRows[T]{
+		A: strided[T](a), Times: strided[T](how.Times), Band: bandOf(a, how.Band), Norm: how.Norm,
+		RowScales: send(c, how.RowScales), ColScales: send(c, how.ColScales),
+	}
+	blocks, chunks := k.Plan()
+	partial := backend.Matrix{Address: uintptr(sizes), Size: 8, Rows: a.Rows, Cols: chunks, RowStride: 1, ColStride: a.Rows}
+	if chunks > 1 {
+		partial.Address = uintptr(c.borrow(8 * a.Rows * chunks))
+	}
+	k.Sizes = slice[float64](ptr(partial), a.Rows*chunks)
+	if c.launchBlocks(blocks, &k); chunks > 1 {
+		if how.Norm != backend.Largest {
+			how.Norm = backend.Total
+		}
+		measureInto[float64](c, sizes, partial, backend.Measuring{Norm: how.Norm})
+	}
+}
+
+func (c *card[T]) IsSymmetric(a backend.Matrix, within backend.Tolerance) bool {
+	defer c.returnScratch(len(c.scratch))
+	findings := c.zeros(4)
+	c.launchBlocks(gokernel.MatrixTiles(a.Rows, a.Rows), &gokernel.CompareTriangles[T]{
+		Findings: slice[uint32](findings, 1), A: strided[T](a), N: a.Rows, Relative: within.Relative,
+		Diagonal: send(c.call, within.Diagonal), Scales: send(c.call, within.Scales), Largest: send(c.call, within.Largest),
+	})
+	return c.read(findings, 4) != gokernel.NotZero|gokernel.NotMirror
 }
 
 // scalar returns the bytes of a number of up to 64 bits.
 func scalar(bits uint64) []byte { return raw.Slice[byte]([]uint64{bits}) }
 
-// uploaded returns an operand for a slice, which it copies to the card.
-func (c *call) uploaded(a backend.Array) *operand {
-	o := c.use(a)
-	c.upload(&o)
-	return &o
+// constant returns x as a scalar for cuBLAS.
+func (c *card[T]) constant(x float64) []byte { return backend.BytesOf(T(x)) }
+
+func isColumnMajor(m backend.Matrix) bool {
+	return (m.RowStride == 1 || m.Rows == 1) && (m.ColStride >= m.Rows || m.Cols == 1)
 }
 
-func (b session) Mul(dst backend.Matrix, alpha uint64, left, right backend.Matrix, beta uint64) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.blas(dst)
-		z, x, y := c.matrix(dst, beta&^signBit(dst.Size) != 0), c.matrix(left, true), c.matrix(right, true)
-		if m, n := z.dims(); c.err == nil {
-			k := int32(x.cols)
-			c.blasOK(lib.Gemm(h, driver.AsIs, driver.AsIs, m, n, k, scalar(alpha), x.ptr, m, y.ptr, k, scalar(beta), z.ptr, m))
-		}
-		c.download(&z.operand)
-	})
-}
-
-// A workspace is what a routine of cuSOLVER needs besides its operands.
-type workspace struct {
-	deviceBytes, hostBytes uint64
-	device                 driver.Ptr
-	host                   []byte
-	info                   driver.Ptr
-}
-
-// runSolver runs a routine of cuSOLVER and waits. It first calls measure, unless that is nil,
-// to set the sizes in the workspace. It returns LAPACK's info, which is positive for a pivot that failed.
-func (c *call) runSolver(measure, run func(w *workspace) driver.Status) (info int) {
-	w := new(workspace)
-	if c.err != nil || measure != nil && !c.solverOK(measure(w)) {
-		return 0
+// layout returns m as cuBLAS takes it: a column-major matrix, or the transpose of one.
+func (c *card[T]) layout(m backend.Matrix) (op, stride int32) {
+	if !isColumnMajor(m) {
+		op, m = driver.Transposed, m.T()
 	}
-	if w.device, w.info = c.borrow(int(w.deviceBytes)), c.zeros(4); c.err != nil {
-		return 0
+	c.requireNarrow(m.Rows, m.Cols, m.ColStride)
+	return op, int32(max(m.ColStride, m.Rows, 1))
+}
+
+func (c *card[T]) Mul(z backend.Matrix, alpha float64, x, y backend.Matrix, beta float64) {
+	if !isColumnMajor(z) {
+		z, x, y = z.T(), y.T(), x.T()
 	}
-	w.host = make([]byte, w.hostBytes)
-	c.solverOK(run(w))
-	c.drain()
-	runtime.KeepAlive(w.host)
-	if info = int(int32(c.read(w.info, 4))); info < 0 {
-		c.require(fmt.Errorf("%s: cuSOLVER refused its argument %d", c.fn, -info))
+	lib, h := c.blas(z.Size)
+	_, ldz := c.layout(z)
+	opX, ldx := c.layout(x)
+	if opY, ldy := c.layout(y); c.err == nil && !z.Empty() {
+		c.blasOK(lib.Gemm(h, opX, opY, int32(z.Rows), int32(z.Cols), int32(x.Cols), c.constant(alpha), ptr(x), ldx, ptr(y), ldy, c.constant(beta), ptr(z), ldz))
 	}
-	return info
 }
 
-func (b session) Cholesky(m backend.Matrix) (failed int, err error) {
-	err = b.withLibraries(func(c *call) {
-		lib, h := c.solver()
-		a := c.matrix(m, true)
-		n, t := a.rows, a.dataType
-		failed = c.runSolver(func(w *workspace) driver.Status {
-			return lib.PotrfSize(h, 0, driver.Lower, n, t, a.ptr, n, t, &w.deviceBytes, &w.hostBytes)
-		}, func(w *workspace) driver.Status {
-			return lib.Potrf(h, 0, driver.Lower, n, t, a.ptr, n, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
-		}) - 1
-		c.download(&a.operand)
-	})
-	return failed, err
-}
-
-func (b session) SolveCholesky(l, rhs backend.Matrix) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.solver()
-		a, x := c.matrix(l, true), c.matrix(rhs, true)
-		c.runSolver(nil, func(w *workspace) driver.Status {
-			return lib.Potrs(h, 0, driver.Lower, a.rows, x.cols, a.dataType, a.ptr, a.rows, x.dataType, x.ptr, x.rows, w.info)
-		})
-		c.download(&x.operand)
+func (c *card[T]) SubtractPrecisely(z, x, y backend.Matrix) {
+	c.launchGo(z.Rows*z.Cols*device.WarpSize, 1, &gokernel.SubtractPrecisely[T]{
+		C: strided[T](z), A: strided[T](x), B: strided[T](y), Rows: z.Rows, Cols: z.Cols, Inner: x.Cols,
 	})
 }
 
-func (b session) LU(m backend.Matrix, pivots []int32) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.solver()
-		wide := make([]int64, len(pivots))
-		a, p := c.matrix(m, true), host(wide)
-		c.reserve(&p)
-		t := a.dataType
-		c.runSolver(func(w *workspace) driver.Status {
-			return lib.GetrfSize(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, &w.deviceBytes, &w.hostBytes)
-		}, func(w *workspace) driver.Status {
-			return lib.Getrf(h, 0, a.rows, a.cols, t, a.ptr, a.rows, p.ptr, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
-		})
-		c.download(&a.operand)
-		c.download(&p)
-		for k, row := range wide {
-			pivots[k] = int32(row)
-		}
-	})
+// triangle returns the part of memory that a band of a matrix with the given layout is in.
+func triangle(band backend.Band, op int32) int32 {
+	if (band > backend.Full) == (op == driver.AsIs) {
+		return driver.Upper
+	}
+	return driver.Lower
 }
 
-func (b session) SolveLU(lu backend.Matrix, pivots []int32, rhs backend.Matrix, transposed bool) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.solver()
-		wide := make([]int64, len(pivots))
-		for k, row := range pivots {
-			wide[k] = int64(row)
-		}
-		a, p, x, orientation := c.matrix(lu, true), c.uploaded(backend.Of(wide)), c.matrix(rhs, true), int32(driver.AsIs)
-		if transposed {
-			orientation = driver.Transposed
-		}
-		c.runSolver(nil, func(w *workspace) driver.Status {
-			return lib.Getrs(h, 0, orientation, a.rows, x.cols, a.dataType, a.ptr, a.rows, p.ptr, x.dataType, x.ptr, x.rows, w.info)
-		})
-		c.download(&x.operand)
-	})
+func (c *card[T]) RankK(z backend.Matrix, alpha float64, a backend.Matrix, beta float64) {
+	lib, h := c.blas(z.Size)
+	opZ, ldz := c.layout(z)
+	if opA, lda := c.layout(a); c.err == nil && !z.Empty() {
+		c.blasOK(lib.Syrk(h, triangle(backend.Upper, opZ), opA, int32(z.Rows), int32(a.Cols), c.constant(alpha), ptr(a), lda, c.constant(beta), ptr(z), ldz))
+	}
 }
 
-func (b session) QR(m backend.Matrix, tau backend.Array) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.solver()
-		a, scales := c.matrix(m, true), c.uploaded(tau)
-		t := a.dataType
-		c.runSolver(func(w *workspace) driver.Status {
-			return lib.GeqrfSize(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, scales.ptr, t, &w.deviceBytes, &w.hostBytes)
-		}, func(w *workspace) driver.Status {
-			return lib.Geqrf(h, 0, a.rows, a.cols, t, a.ptr, a.rows, t, scales.ptr, t, w.device, w.deviceBytes, w.host, w.hostBytes, w.info)
-		})
-		c.download(&a.operand)
-		c.download(scales)
-	})
-}
-
-func (b session) SolveQR(qr backend.Matrix, tau backend.Array, rhs backend.Matrix) error {
-	return b.withLibraries(func(c *call) {
-		lib, h := c.blas(qr)
-		a, scales, x := c.matrix(qr, true), c.uploaded(tau), c.matrix(rhs, true)
-		c.applyQT(lib, h, a, scales, x)
-		if m, n := a.dims(); c.err == nil {
-			c.blasOK(lib.Trsm(h, driver.Left, driver.Upper, driver.AsIs, driver.NonUnit, n, int32(x.cols), a.constant(1), a.ptr, m, x.ptr, m))
-		}
-		c.download(&x.operand)
-	})
-}
-
-// applyQT multiplies x by the Qᵀ whose reflectors are below the diagonal of a. It stands in for
-// cuSOLVER's ormqr, whose workspace is larger than a, and overflows 32 bits from 2^23 rows on.
-//
-// A panel V of reflectors takes x to x - V·Y, where (I + D·L)·Y = D·Vᵀ·x. Here D is diag(tau), and L
-// is the strict lower triangle of VᵀV. This is the UT transform of Joffrain and others (2006), scaled
-// by D so that a tau may be zero. V is a unit lower triangle, top, above a full block, rest.
-func (c *call) applyQT(lib *driver.BLAS, h driver.Handle, a *matrix, tau *operand, x *matrix) {
-	const left, lower, unit, asIs, transposed = driver.Left, driver.Lower, driver.Unit, driver.AsIs, driver.Transposed
-	m, k := a.dims()
-	n, panel, one, minusOne := int32(x.cols), min(k, 128), a.constant(1), a.constant(-1)
-	dl, y := c.borrow(int(panel*panel)*a.Size), c.borrow(int(panel)*int(n)*a.Size)
-	for j := int32(0); j < k && c.err == nil; j += panel {
-		width := min(panel, k-j)
-		top, rest, restRows := a.entry(j, j), a.entry(j+width, j), m-j-width
-		// project sets dst to D·Vᵀ times some columns of src, from row j down.
-		project := func(dst driver.Ptr, src *matrix, firstCol, cols int32) {
-			c.blasOK(lib.Trmm(h, left, lower, transposed, unit, width, cols, one, top, m, src.entry(j, firstCol), m, dst, width))
-			if restRows > 0 {
-				c.blasOK(lib.Gemm(h, transposed, asIs, width, cols, restRows, one, rest, m, src.entry(j+width, firstCol), m, one, dst, width))
-			}
-			c.blasOK(lib.Dgmm(h, left, width, cols, dst, width, tau.at(int(j)), 1, dst, width))
-		}
-		project(dl, a, j, width) // R's entries reach only the diagonal and above, which the solve ignores
-		project(y, x, 0, n)
-		c.blasOK(lib.Trsm(h, left, lower, asIs, unit, width, n, one, dl, width, y, width))
-		if restRows > 0 {
-			c.blasOK(lib.Gemm(h, asIs, asIs, restRows, n, width, minusOne, rest, m, y, width, one, x.entry(j+width, 0), m))
-		}
-		c.blasOK(lib.Trmm(h, left, lower, asIs, unit, width, n, one, top, m, y, width, y, width))
-		c.blasOK(lib.Geam(h, asIs, asIs, width, n, one, x.entry(j, 0), m, minusOne, y, width, x.entry(j, 0), m))
+func (c *card[T]) Solve(t backend.Matrix, band backend.Band, b backend.Matrix) {
+	side, diagonal := int32(driver.Left), int32(driver.NonUnit)
+	if band.IsStrict() {
+		diagonal = driver.Unit
+	}
+	if !isColumnMajor(b) && b.Cols > 1 {
+		side, t, band, b = driver.Right, t.T(), band.T(), b.T()
+	}
+	lib, h := c.blas(t.Size)
+	op, ldt := c.layout(t)
+	switch _, ldb := c.layout(b); {
+	case c.err != nil || b.Empty():
+	case b.Cols == 1 && side == driver.Left:
+		c.blasOK(lib.Trsv(h, triangle(band, op), op, diagonal, int32(b.Rows), ptr(t), ldt, ptr(b), int32(b.RowStride)))
+	default:
+		c.blasOK(lib.Trsm(h, side, triangle(band, op), op, diagonal, int32(b.Rows), int32(b.Cols), c.constant(1), ptr(t), ldt, ptr(b), ldb))
 	}
 }

@@ -165,8 +165,48 @@ func TestDenseErrors(t *testing.T) {
 	a := of(4, 2, 2, 5)
 	require.NoError(t, errOf(dense.CholeskyInPlace(p, a)))
 	require.Equal(t, []float64{2, 1, 2, 2}, a.Data, "the lower triangle is left alone")
-	require.ErrorIs(t, errOf(dense.BunchKaufman(p, a)), errors.ErrUnsupported)
-	require.ErrorIs(t, errOf(dense.SingularValues(p, a)), errors.ErrUnsupported)
+	require.ErrorIs(t, errOf(dense.PivotedQR(p, a, 0)), errors.ErrUnsupported)
+	require.ErrorIs(t, errOf(dense.LU(p, dense.Identity[complex128](2))), errors.ErrUnsupported)
+}
+
+func TestFactorsOutliveTheirGPU(t *testing.T) {
+	p, own := denseGPU(t), ok(cuda.Open(0))(t)
+	a, b := dense.New(2, 2, []float64{1, 2, 4, 2}), []float64{5, 8}
+	first, second := ok(dense.LU(policy.On(own), a))(t), ok(dense.QR(policy.On(own), a))(t)
+	require.InDeltaSlice(t, []float64{1, 2}, ok(first.Solve(p, b))(t), 1e-14)
+	require.NoError(t, own.Close())
+	require.InDeltaSlice(t, []float64{1, 2}, ok(second.Solve(p, b))(t), 1e-14)
+	require.Equal(t, []float64{4, 2, 0, 1.5}, first.U().Data)
+}
+
+// No system of a sound batch may come to the host, whose errors would differ from the card's in the last bits.
+func TestBatchesAreSolvedOnTheCard(t *testing.T) {
+	const count, n = 1000, 8
+	p, source := denseGPU(t), testkit.NewSource(1)
+	for name, solve := range map[string]func(policy.Policy, []float64, []error, dense.Batch[float64], []float64) error{
+		"LU": dense.SolveBatchLU[float64], "Cholesky": dense.SolveBatchCholesky[float64], "QR": dense.SolveBatchQR[float64],
+	} {
+		rows := map[bool]int{false: n, true: 2 * n}[name == "QR"]
+		a := dense.Batch[float64]{Count: count, Rows: rows, Cols: n, Data: testkit.Make(count*rows*n, func(k int) float64 {
+			switch i, j := k/n%rows, k%n; {
+			case i%n == j:
+				return n
+			case i > j && name == "Cholesky":
+				return 0
+			}
+			return source.Float64()
+		})}
+		b, got, want := testkit.Make(count*rows, func(int) float64 { return source.Float64() }), make([]float64, count*n), make([]float64, count*n)
+		require.NoError(t, errors.Join(solve(p, got, nil, a, b), solve(policy.Par, want, nil, a, b)))
+		require.InDeltaSlice(t, want, got, 1e-14, name)
+		same := 0
+		for k := range count {
+			if slices.Equal(want[k*n:][:n], got[k*n:][:n]) {
+				same++
+			}
+		}
+		require.Less(t, same, count/2, name)
+	}
 }
 
 func TestDenseWaitsForItsStream(t *testing.T) {

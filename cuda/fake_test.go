@@ -18,11 +18,19 @@ const illegalAddress = 700
 // stubs returns a library whose functions all succeed and do nothing.
 func stubs[L any]() *L {
 	lib := new(L)
-	for _, f := range reflect.ValueOf(lib).Elem().Fields() {
+	stubAll(reflect.ValueOf(lib).Elem())
+	return lib
+}
+
+func stubAll(lib reflect.Value) {
+	for _, f := range lib.Fields() {
+		if f.Kind() == reflect.Struct {
+			stubAll(f)
+			continue
+		}
 		success := []reflect.Value{reflect.Zero(f.Type().Out(0))}
 		f.Set(reflect.MakeFunc(f.Type(), func([]reflect.Value) []reflect.Value { return success }))
 	}
-	return lib
 }
 
 // A fakeGPU has a driver that only counts memory and modules. A test replaces the functions that it watches.

@@ -109,6 +109,7 @@ type GPU struct {
 	memory           allocator
 	modules          moduleCache
 	libraries        libraries
+	kept             keeper
 }
 
 // opened holds every open GPU, so that the collector cannot free pinned memory that the driver still uses.
@@ -169,7 +170,7 @@ func (g *GPU) Properties() Properties { return g.properties }
 // Stream returns a stream that lives as long as g, for programs that need only one.
 func (g *GPU) Stream() *Stream { return g.stream }
 
-// Close waits for g's work, and frees all that was made on it. Closing twice is harmless.
+// Close waits for g's work, and frees all that was made on it. Dense factors move to the host. Closing twice is harmless.
 func (g *GPU) Close() error {
 	if g == nil || g.api == nil {
 		return nil
@@ -182,6 +183,8 @@ func (g *GPU) Close() error {
 		return nil
 	}
 	g.active.Wait()
+	g.kept.collect()
+	g.kept.evict(g, true)
 	const fn = "cuda.GPU.Close"
 	err := g.withContext(fn, func() error {
 		result := g.api.CtxSynchronize()

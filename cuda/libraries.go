@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/godpp/godpp/cuda/internal/driver"
-	"github.com/godpp/godpp/internal/backend"
 )
 
 // Tests replace these.
@@ -12,6 +11,8 @@ var (
 	loadNVRTC  = driver.LoadNVRTC
 	loadBLAS   = driver.LoadBLAS
 	loadSolver = driver.LoadSolver
+
+	loadSparseSolver = driver.LoadSparseSolver
 )
 
 // libraries holds a GPU's handles to cuBLAS and cuSOLVER. They are slow to make
@@ -48,13 +49,13 @@ func (c *call) solverOK(s driver.Status) bool {
 	return c.status("cuSOLVER", driver.SolverAllocFailed, s)
 }
 
-// blas returns cuBLAS for m's type, on the call's queue. Check the call before using it.
-func (c *call) blas(m backend.Matrix) (*driver.BLAS, driver.Handle) {
+// blas returns cuBLAS for floats of the given size, on the call's queue. Check the call before using it.
+func (c *call) blas(size int) (*driver.BLAS, driver.Handle) {
 	both, err := loadBLAS()
 	if !c.require(named(c.fn, err)) {
 		return nil, 0
 	}
-	lib, l := both.For(m.Size), &c.libraries
+	lib, l := both.For(size), &c.libraries
 	if l.blas == 0 && c.blasOK(retryAfterTrim(c.GPU, func() driver.Status { return lib.Create(&l.blas) })) {
 		l.destroy = append(l.destroy, func() { lib.Destroy(l.blas) })
 	}

@@ -55,7 +55,11 @@ func (a *allocator) takeScratch(bytes int, q *queue) (*block, error) {
 	return a.takeUpTo(bytes, min(bytes, maxExcess), q)
 }
 
-func (a *allocator) takeUpTo(bytes, excess int, q *queue) (b *block, err error) {
+func (a *allocator) takeUpTo(bytes, excess int, q *queue) (*block, error) {
+	return a.gpu.takeMakingRoom(bytes, func() (*block, error) { return a.tryToTake(bytes, excess, q) })
+}
+
+func (a *allocator) tryToTake(bytes, excess int, q *queue) (b *block, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	least := sizeClass(bytes)
@@ -196,10 +200,10 @@ func (g *GPU) Memory() (use MemoryUse, err error) {
 	return use, err
 }
 
-// Trim gives cached memory back to the driver, for other programs. Without it,
+// Trim gives cached memory back to the driver, for other programs, and that of factors that are garbage. Without it,
 // memory goes back when the card is full, or within 20 seconds of its last use.
 func (g *GPU) Trim() error {
-	return g.enter("cuda.GPU.Trim", func() error { g.trim(); return nil })
+	return g.enter("cuda.GPU.Trim", func() error { g.kept.collect(); g.trim(); return nil })
 }
 
 func (g *GPU) trim() {

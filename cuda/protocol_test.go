@@ -258,7 +258,8 @@ func TestSlicesAreReadInTheStreamsTurn(t *testing.T) {
 		return 0
 	}
 	floats := func(n int) backend.Array { return backend.Of(make([]float32, n)) }
-	require.NoError(t, executor{g.GPU, g.Stream()}.Begin(t.Context(), "MulVec").MulVec(floats(1), offsets, make([]int32, entries), floats(entries), floats(1)))
+	a := backend.CSR{Cols: 1, Offsets: offsets, Columns: make([]int32, entries), Values: floats(entries)}
+	require.NoError(t, executor{g.GPU, g.Stream()}.Begin(t.Context(), "MulVec").MulVec(floats(1), a, floats(1), false))
 	require.Equal(t, 2, launches)
 }
 
@@ -289,7 +290,7 @@ func TestSolverWorkspaceMayPass32Bits(t *testing.T) {
 		g.api.StreamSynchronize = func(driver.Handle) driver.Result { return illegalAddress }
 		return 7
 	}
-	_, err := executor{gpu: g.GPU}.Begin(t.Context(), "Cholesky").Cholesky(backend.Matrix{Array: backend.Of([]float32{1}), Rows: 1, Cols: 1})
+	err := g.dense(t, func(c backend.Card) { c.Cholesky(c.New(1, 1)) })
 	require.ErrorIs(t, err, ErrFault)
 	require.Zero(t, g.inUse(t))
 	require.Empty(t, g.libraries.lock)

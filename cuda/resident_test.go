@@ -55,7 +55,7 @@ func TestResidentMemoryIsRefusedWhereItCannotBeReached(t *testing.T) {
 	testkit.Invalid(t, vector.Free(policy.On(other), xs), "another GPU")
 	testkit.Invalid(t, vector.Free(p, xs[1:]), "does not start")
 	floats := alloc[float64](t, g, 4)
-	_, err := dense.Solve(p, dense.Identity[float64](4), floats)
+	_, err := dense.Solve(policy.Par, dense.Identity[float64](4), floats)
 	testkit.Invalid(t, err, "b is memory on a GPU")
 	_, err = dense.LU(policy.Par, dense.New(2, 2, floats))
 	testkit.Invalid(t, err, "a is memory on a GPU")

@@ -117,30 +117,3 @@ type Compact interface {
 	RunLengthEncode(dst, dstCounts Output, src Array, fits func(longest int) error) error
 	Expand(dst Output, src, counts Array, fits func(total int) error) error
 }
-
-// Sparse is the family of package sparse.
-type Sparse interface {
-	// MulVec multiplies by a valid matrix in compressed rows.
-	MulVec(y Array, offsets []int, columns []int32, values, x Array) error
-}
-
-// Dense is cuBLAS and cuSOLVER, with LAPACK's conventions. No matrix is empty.
-type Dense interface {
-	// Mul sets c = alpha*a*b + beta*c.
-	Mul(c Matrix, alpha uint64, a, b Matrix, beta uint64) error
-	// Cholesky factors the lower triangle. It returns the first column that failed, or -1.
-	Cholesky(a Matrix) (failed int, err error)
-	SolveCholesky(l, b Matrix) error
-	// LU counts pivots from 1, and carries on past a zero one.
-	LU(a Matrix, pivots []int32) error
-	SolveLU(lu Matrix, pivots []int32, b Matrix, transposed bool) error
-	QR(a Matrix, tau Array) error
-	// SolveQR multiplies b by Qᵀ, and then its first rows by R⁻¹.
-	SolveQR(qr Matrix, tau Array, b Matrix) error
-}
-
-// A Matrix is column-major, with no gaps.
-type Matrix struct {
-	Array
-	Rows, Cols int
-}

@@ -44,7 +44,7 @@ var layers = [][]string{
 	{"solver/sparse"},
 	{"solver/refactor", "solver/mtx"},
 	{"cuda"},
-	{"internal/testkit", "internal/gen", "internal/translate"},
+	{"internal/testkit", "solver/internal/gputest", "internal/gen", "internal/translate"},
 	{"internal/conformance", "cmd", "examples", "bench"},
 }
 

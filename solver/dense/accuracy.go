@@ -23,7 +23,7 @@ import (
 
 // factored is what that estimate needs of a factorization.
 type factored[T Number] interface {
-	solveOnHost(c call.Call, b linalg.View[T], transposed bool) error
+	solve(c call.Call, b linalg.View[T], transposed bool) error
 	// termSizes sets sizes to the size of the terms in each row of the product of the
 	// factors with a vector of magnitudes x, which it may overwrite.
 	termSizes(c call.Call, sizes, x []T, transposed bool)
@@ -54,9 +54,13 @@ func newAccuracy[T Number](part linalg.Part, n int) *accuracy[T] {
 
 // load starts over with the argument src: it is [normPass.check], with a copy to dst.
 func (a *accuracy[T]) load(c *call.Call, name string, part linalg.Part, dst, src linalg.View[T]) (rootNorm float64) {
+	a.reset()
+	return normPass[T]{src: src, part: part, dst: dst, rowSums: a.rowSums}.check(c, name, a.columnSums)
+}
+
+func (a *accuracy[T]) reset() {
 	a.state.Store(unchecked)
 	a.transposedState.Store(unchecked)
-	return normPass[T]{src: src, part: part, dst: dst, rowSums: a.rowSums}.check(c, name, a.columnSums)
 }
 
 // hasMixedUnits reports whether the units of the matrix could cost an elimination a quarter of its digits.
@@ -66,6 +70,14 @@ func (a *accuracy[T]) hasMixedUnits() bool {
 
 // check returns ErrIllConditioned if the solution x may have no correct digit.
 func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], transposed bool) error {
+	if x.Empty() {
+		return nil
+	}
+	return a.checkEnvelope(c, f, x.Rows, transposed, func(sizes, weights []T) { envelope(sizes, x, weights) })
+}
+
+// checkEnvelope is check for a solution with n rows, which is known only by its [envelope].
+func (a *accuracy[T]) checkEnvelope(c *call.Call, f factored[T], n int, transposed bool, envelope func(sizes, weights []T)) error {
 	state, rowSums, columnSums := &a.state, a.rowSums, a.columnSums
 	if transposed {
 		state, rowSums, columnSums = &a.transposedState, columnSums, rowSums
@@ -73,12 +85,12 @@ func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], trans
 	if a.orthogonal {
 		rowSums = nil
 	}
-	if state.Load() == goodForAll || x.Empty() || c.Err() != nil {
+	if state.Load() == goodForAll || c.Err() != nil {
 		return nil
 	}
-	space := call.Borrow[T](c, 2*x.Rows)
+	space := call.Borrow[T](c, 2*n)
 	defer space.Return()
-	sizes, units := space.Data[:x.Rows], space.Data[x.Rows:]
+	sizes, units := space.Data[:n], space.Data[n:]
 
 	// A vector of ones covers every solution, if errors are measured by its largest element.
 	if state.Load() == unchecked {
@@ -98,7 +110,7 @@ func (a *accuracy[T]) check(c *call.Call, f factored[T], x linalg.View[T], trans
 	}
 
 	// The error must be small in the caller's units, and in those that make the columns alike.
-	envelope(sizes, x, columnSums)
+	envelope(sizes, columnSums)
 	largest := scalar.Real(micro.MaxAbs(sizes))
 	if largest == 0 {
 		return nil
@@ -169,11 +181,11 @@ func amplification[T Number](c *call.Call, f factored[T], x, units, rowSums []T,
 	return errorsPerTerm * linalg.EstimateNorm(c, n, n, 1, func(y, x []T, forward bool) {
 		if copy(y, x); forward {
 			micro.ScaleEach(y, terms)
-			c.Fail(f.solveOnHost(*c, linalg.Column(y), transposed))
+			c.Fail(f.solve(*c, linalg.Column(y), transposed))
 			micro.DivideEach(y, units)
 		} else {
 			micro.DivideEach(y, units)
-			c.Fail(f.solveOnHost(*c, linalg.Column(y), !transposed))
+			c.Fail(f.solve(*c, linalg.Column(y), !transposed))
 			micro.ScaleEach(y, terms)
 		}
 	})

@@ -37,7 +37,7 @@ func holds[T any](fn, name string, s []T, count, rows, cols int) error {
 	if min(count, rows, cols) < 0 || float64(count)*float64(rows)*float64(cols) != float64(len(s)) {
 		return check.Invalid(fn, "len(%s) is %d, but there are %d systems with %dx%d elements each", name, len(s), count, rows, cols)
 	}
-	return nil
+	return call.OnHost(fn, name, s)
 }
 
 // A batch is the part of a batched solve that all methods share.
@@ -47,12 +47,12 @@ type batch[T Float] struct {
 	status            []error
 }
 
-func (s *batch[T]) valid(fn string) error {
+func (s *batch[T]) valid(p policy.Policy, fn string) error {
 	overlap := check.Disjoint(fn, "x", s.x, "b", s.b)
 	if s.rows == s.cols {
 		overlap = check.InPlaceOrDisjoint(fn, "x", s.x, "b", s.b)
 	}
-	return check.First(call.ValidStatus(fn, s.status, s.count), holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
+	return call.Refusal(p, call.ValidStatus(fn, s.status, s.count), holds(fn, "b", s.b, s.count, s.rows, 1), holds(fn, "x", s.x, s.count, s.cols, 1), overlap)
 }
 
 // run calls solve on ranges of systems, each of which costs about work operations.
@@ -122,8 +122,15 @@ func solveBatch[T Float](p policy.Policy, fn string, e micro.Elimination, x []T,
 		return check.Invalid(fn, "the matrices are %dx%d, which this method cannot solve", m, n)
 	}
 	s := &batch[T]{count: a.Count, rows: m, cols: n, x: x, b: b, status: status}
-	if err := check.First(holds(fn, "a.Data", a.Data, a.Count, m, n), s.valid(fn), check.Disjoint(fn, "x", x, "a.Data", a.Data)); err != nil {
+	if err := call.Refusal(p, holds(fn, "a.Data", a.Data, a.Count, m, n), s.valid(p, fn), check.Disjoint(fn, "x", x, "a.Data", a.Data)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return onGPU(p, fn, func(g card[T]) error {
+			return s.solveOn(g, e, a.Data, func(x []T, status []error, matrices, b []T) {
+				_ = solveBatch(g.c.Policy(), fn, e, x, status, Batch[T]{Count: len(status), Rows: m, Cols: n, Data: matrices}, b, full) // status has it all
+			})
+		})
 	}
 	return s.run(p, fn, float64(m)*float64(n)*float64(n), func(c *call.Call, failures *call.Failures, lo, hi int) {
 		var method singleSolver[T]

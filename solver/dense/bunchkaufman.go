@@ -19,7 +19,7 @@ import (
 // block diagonal D, whose blocks have order 1 or 2.
 type BunchKaufmanFactors[T Float] struct {
 	square[T]
-	ldl bunchKaufman[T]
+	ldl bunchKaufman[T] // for its lists: its matrix may be on a GPU
 }
 
 // errZeroPivot is the failure that leaves complete factors.
@@ -42,13 +42,14 @@ func BunchKaufmanInPlace[T Float](p policy.Policy, a Matrix[T]) (*BunchKaufmanFa
 }
 
 func newBunchKaufman[T Float](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*BunchKaufmanFactors[T], error) {
-	if err := a.validSquare(fn, "a"); err != nil {
+	if err := call.Refusal(p, a.validSquare(fn, "a")); err != nil {
 		return nil, err
 	}
-	upper := storage(a, inPlace)
-	n := a.Rows
+	s := newPlacement(p, linalg.Upper, a, inPlace)
+	upper, n := s.host, a.Rows
 	ldl := bunchKaufman[T]{factor.LDL[T]{A: upper.T(), Coupling: make([]T, n), Pivots: make([]int, n)}, make([]bool, n)}
 	f := &BunchKaufmanFactors[T]{square[T]{a: upper, part: linalg.Upper, method: ldl, accuracy: newAccuracy[T](linalg.Upper, n)}, ldl}
+	f.place(s)
 	err := f.factor(p, fn, a)
 	if err != nil && !errors.Is(err, errZeroPivot) {
 		return nil, err
@@ -57,14 +58,14 @@ func newBunchKaufman[T Float](p policy.Policy, fn string, a Matrix[T], inPlace b
 }
 
 // L returns a copy of the triangular factor.
-func (f *BunchKaufmanFactors[T]) L() Matrix[T] { return unitLower(f.ldl.A) }
+func (f *BunchKaufmanFactors[T]) L() Matrix[T] { return unitLower(f.onHost().T()) }
 
 // D returns a copy of the block diagonal factor: its diagonal, and the diagonal
 // next to that, which is not zero just within the blocks of order 2.
 func (f *BunchKaufmanFactors[T]) D() (diagonal, offDiagonal []T) {
-	diagonal = make([]T, f.a.Rows)
+	diagonal, pivots := make([]T, f.a.Rows), f.placement.pivots()
 	for i := range diagonal {
-		diagonal[i] = f.a.At(i, i)
+		diagonal[i] = pivots.At(i, i)
 	}
 	return diagonal, append(offDiagonal, f.ldl.Coupling[:max(f.a.Rows-1, 0)]...)
 }
@@ -75,8 +76,10 @@ func (f *BunchKaufmanFactors[T]) Permutation() []int { return permutation(f.ldl.
 // Inertia counts the eigenvalues of A by their sign, in n operations. Rounding
 // can give either sign to one that is zero or nearly so.
 func (f *BunchKaufmanFactors[T]) Inertia() (positive, negative, zero int) {
+	ldl := f.ldl
+	ldl.A = f.placement.pivots()
 	for k := range f.a.Rows {
-		switch d := f.ldl.Diagonal(k); {
+		switch d := ldl.Diagonal(k); {
 		case f.ldl.vanished[k]:
 			zero++
 		case d > 0:
@@ -126,11 +129,7 @@ func (m bunchKaufman[T]) terms(k int) (total float64) {
 	return min(total, math.MaxFloat64)
 }
 
-func (m bunchKaufman[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
-	return m.solveOnHost(c, b, transposed)
-}
-
-func (m bunchKaufman[T]) solveOnHost(c call.Call, b linalg.View[T], _ bool) error {
+func (m bunchKaufman[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
 	m.Solve(&c, b)
 	return c.Err()
 }

@@ -27,10 +27,12 @@ func CholeskyInPlace[T Number](p policy.Policy, a Matrix[T]) (*CholeskyFactors[T
 }
 
 func newCholesky[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*CholeskyFactors[T], error) {
-	if err := a.validSquare(fn, "a"); err != nil {
+	if err := call.Refusal(p, a.validSquare(fn, "a")); err != nil {
 		return nil, err
 	}
-	f := blankCholesky(storage(a, inPlace))
+	s := newPlacement(p, linalg.Upper, a, inPlace)
+	f := blankCholesky(s.host)
+	f.place(s)
 	if err := f.factor(p, fn, a); err != nil {
 		return nil, err
 	}
@@ -42,7 +44,7 @@ func blankCholesky[T Number](u linalg.View[T]) *CholeskyFactors[T] {
 }
 
 // U returns a copy of the factor.
-func (f *CholeskyFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
+func (f *CholeskyFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.onHost()) }
 
 type cholesky[T Number] struct{ u linalg.View[T] }
 
@@ -52,7 +54,7 @@ func (m cholesky[T]) factor(c call.Call, _ float64) error {
 	for i := range diagonal.Data {
 		diagonal.Data[i] = m.u.At(i, i)
 	}
-	if failed := factorCholesky(&c, m.u); failed != factor.Success {
+	if failed := factor.Cholesky(&c, m.u); failed != factor.Success {
 		failAt(&c, failed, solver.ErrNotPositiveDefinite)
 	}
 	for i := 0; i < m.u.Rows && c.Err() == nil; i++ {
@@ -63,7 +65,7 @@ func (m cholesky[T]) factor(c call.Call, _ float64) error {
 	return c.Err()
 }
 
-func (m cholesky[T]) solveOnHost(c call.Call, b linalg.View[T], _ bool) error {
+func (m cholesky[T]) solve(c call.Call, b linalg.View[T], _ bool) error {
 	factor.SolveCholesky(&c, m.u, b)
 	return c.Err()
 }

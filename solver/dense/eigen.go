@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
@@ -57,8 +56,14 @@ func GeneralizedEigenvalues[T Number](p policy.Policy, a, b Matrix[T]) ([]T, err
 
 func eigen[T Number](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vectors bool) (f EigenFactors[T], err error) {
 	n := a.Rows
-	if err = a.validSquare(fn, "a"); b != nil {
-		err = check.First(err, b.validShape(fn, "b", n, n))
+	if err = call.Refusal(p, a.validSquare(fn, "a")); b != nil {
+		err = call.Refusal(p, err, b.validShape(fn, "b", n, n))
+	}
+	if p.IsGPU() {
+		if err := onGPU(p, fn, func(g card[T]) error { f = g.eigen(a, b, vectors); return nil }, err); err != nil {
+			return EigenFactors[T]{}, err
+		}
+		return f, nil
 	}
 	c, err := call.Begin(p, fn, err)
 	if err != nil {
@@ -94,17 +99,14 @@ func eigen[T Number](p policy.Policy, fn string, a Matrix[T], b *Matrix[T], vect
 // is not nil, that is with the rows and columns of both matrices taken in that order.
 func toStandardForm[T Number](c *call.Call, a, b linalg.View[T]) (u linalg.Triangle[T], order []int) {
 	f := blankCholesky(linalg.NewPadded[T](b.Rows, b.Cols))
-	u, units := f.a.Upper(), make([]T, b.Rows)
+	u, diagonal := f.a.Upper(), make([]T, b.Rows)
 	if f.factorCopy(c, "b", b); c.Err() != nil {
 		return u, nil
 	}
-	// In these units b has a diagonal of ones.
-	for i := range units {
-		units[i] = scalar.FromFloat[T](1 / math.Sqrt(scalar.Real(b.At(i, i))))
+	for i := range diagonal {
+		diagonal[i] = b.At(i, i)
 	}
-	if amplification(c, f.method, units, units, nil, false)*scalar.Epsilon[T]() >= 1 {
-		c.Fail(fmt.Errorf("%s: %w: b is singular to within rounding", c.Name(), solver.ErrNotPositiveDefinite))
-	}
+	units := requireDefinite(c, f.method, diagonal)
 	// U⁻¹ spreads each index over the later ones, so a penalty must come last.
 	if order = stiffestLast(a, units); order != nil {
 		linalg.Copy(c, a, reordered(a, order))
@@ -120,6 +122,19 @@ func toStandardForm[T Number](c *call.Call, a, b linalg.View[T]) (u linalg.Trian
 	return u, order
 }
 
+// requireDefinite fails the call if the b that has the given factors and diagonal is singular
+// to within rounding. It overwrites the diagonal with the units in which that is ones, and returns those.
+func requireDefinite[T Number](c *call.Call, f factored[T], diagonal []T) (units []T) {
+	units = diagonal
+	for i, entry := range diagonal {
+		units[i] = scalar.FromFloat[T](1 / math.Sqrt(scalar.Real(entry)))
+	}
+	if amplification(c, f, units, units, nil, false)*scalar.Epsilon[T]() >= 1 {
+		c.Fail(fmt.Errorf("%s: %w: b is singular to within rounding", c.Name(), solver.ErrNotPositiveDefinite))
+	}
+	return units
+}
+
 // stiffestLast orders the indices of the Hermitian a by their size in the given
 // units. It returns nil if they are too much alike for their order to matter.
 func stiffestLast[T Number](a linalg.View[T], units []T) []int {
@@ -129,10 +144,15 @@ func stiffestLast[T Number](a linalg.View[T], units []T) []int {
 		micro.ScaleEach(balanced.Row(i), units)
 	}
 	linalg.SymmetricScales(balanced.view(), scales, make([]T, a.Rows))
+	return byStiffness(scales)
+}
+
+// byStiffness is stiffestLast for the scales of the indices.
+func byStiffness[T Number](scales []T) []int {
 	if spread := linalg.Spread(scales); spread*spread <= harmlessSpread {
 		return nil
 	}
-	order := make([]int, a.Rows)
+	order := make([]int, len(scales))
 	for i := range order {
 		order[i] = i
 	}

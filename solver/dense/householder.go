@@ -14,14 +14,18 @@ type householder[T Number] struct {
 	tau       []T
 	exchanges []int // of rows, before the reflectors; only PivotedQR makes any
 	outcome   call.Outcome
+	placement *placement[T] // nil if the factors cannot go to a GPU
 }
 
 func (f *householder[T]) begin(p policy.Policy, fn string, badArgument error) (call.Call, error) {
-	return beginWithFactors(p, fn, &f.outcome, badArgument)
+	return beginWithFactors(p, fn, &f.outcome, f.placement, badArgument)
 }
 
 // R returns a copy of the upper triangular factor, which has min(m, n) rows.
-func (f *householder[T]) R() Matrix[T] { return copyOf(linalg.Upper, f.a.RowRange(0, len(f.tau))) }
+func (f *householder[T]) R() Matrix[T] {
+	_ = f.placement.fetch() // only a fault can lose them, and every call on that GPU then reports it
+	return copyOf(linalg.Upper, f.a.RowRange(0, len(f.tau)))
+}
 
 // Q returns the first min(m, n) columns of Q, at the cost of the factorization.
 func (f *householder[T]) Q(p policy.Policy) (Matrix[T], error) {
@@ -34,7 +38,11 @@ func (f *householder[T]) FullQ(p policy.Policy) (Matrix[T], error) {
 }
 
 func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T], error) {
-	c, err := f.begin(p, fn, allocatable[T](fn, f.a.Rows, cols))
+	refusal := allocatable[T](fn, f.a.Rows, cols)
+	if f.runsOn(p) {
+		return f.withReflectors(p, fn, func(qr reflectors[T]) (linalg.View[T], error) { return qr.g.get(qr.formQ(cols)), nil }, refusal)
+	}
+	c, err := f.begin(p, fn, refusal)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -49,7 +57,10 @@ func (f *householder[T]) formQ(p policy.Policy, fn string, cols int) (Matrix[T],
 // Like [Mul], it lets NaN and infinity pass through.
 func (f *householder[T]) MulQInPlace(p policy.Policy, b Matrix[T], o Orientation) error {
 	const fn = "dense.MulQInPlace"
-	c, err := f.begin(p, fn, f.writable(fn, b))
+	if f.runsOn(p) {
+		return f.mulQOnGPU(p, fn, b, o)
+	}
+	c, err := f.begin(p, fn, f.writable(p, fn, b))
 	if err != nil {
 		return err
 	}
@@ -66,17 +77,21 @@ func (f *householder[T]) mulQ(c *call.Call, b linalg.View[T], o Orientation) {
 	}
 }
 
-func (f *householder[T]) writable(fn string, b Matrix[T]) error {
-	if err := b.validShape(fn, "b", f.a.Rows, b.Cols); err != nil || !f.a.IsRowMajor() {
+func (f *householder[T]) writable(p policy.Policy, fn string, b Matrix[T]) error {
+	if err := call.Refusal(p, b.validShape(fn, "b", f.a.Rows, b.Cols)); err != nil {
 		return err
 	}
-	return b.disjoint(fn, "b", "the factors", matrixOf(f.a))
+	return b.disjoint(fn, "b", "the factors", f.placement.shared())
 }
 
 // Condition estimates the 1-norm condition number of the leading square of R, in
 // O(n²) operations. Unless A is wide, that is within n times its own in the 2-norm.
 func (f *householder[T]) Condition(p policy.Policy) (float64, error) {
-	c, err := f.begin(p, "dense.Condition", nil)
+	const fn = "dense.Condition"
+	if f.runsOn(p) {
+		return f.conditionOnGPU(p, fn)
+	}
+	c, err := f.begin(p, fn, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -87,11 +102,15 @@ func (f *householder[T]) triangle(order int) linalg.View[T] { return f.a.Sub(0, 
 
 // determinant is that of Q*R, which must be square.
 func (f *householder[T]) determinant() (fraction complex128, exponent int) {
+	a := f.placement.pivots()
+	if f.placement == nil {
+		a = f.a
+	}
 	return product(f.a.Rows, func(i int) (x, y T) {
 		if exchanged := f.exchanges != nil && f.exchanges[i] != i; exchanged != (f.tau[i] != 0) {
-			return f.a.At(i, i), -1
+			return a.At(i, i), -1
 		}
-		return f.a.At(i, i), 1
+		return a.At(i, i), 1
 	})
 }
 

@@ -32,13 +32,19 @@ func LeastSquaresMatrix[T Number](p policy.Policy, a, b Matrix[T], tolerance flo
 }
 
 func leastSquares[T Number](p policy.Policy, fn string, a, b Matrix[T], tolerance float64) (Matrix[T], int, error) {
-	c, err := call.Begin(checksOnHost[T](p), fn, a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols),
-		validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols))
-	if err != nil {
-		return Matrix[T]{}, 0, err
+	var x linalg.View[T]
+	var pivoted *PivotedQRFactors[T]
+	var warning error
+	err := call.Refusal(p, a.valid(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols), validTolerance(fn, tolerance), allocatable[T](fn, a.Cols, b.Cols))
+	if p.IsGPU() {
+		err = onGPU(p, fn, func(g card[T]) error { x, pivoted, warning = g.fit(a, b, tolerance); return nil }, err)
+	} else if c, failure := call.Begin(p, fn, err); failure != nil {
+		err = failure
+	} else {
+		x, pivoted, warning = fit(c, a, b, tolerance)
+		err = c.Err()
 	}
-	x, pivoted, warning := fit(c, a, b, tolerance)
-	switch err := c.Err(); {
+	switch {
 	case err != nil:
 		return Matrix[T]{}, 0, err
 	case pivoted == nil:
@@ -99,32 +105,43 @@ func fitUnpivoted[T Number](c *call.Call, original, originalB, a, b Matrix[T]) (
 		return x, false
 	}
 
-	// The errors follow the column that adds most to the fit, and the heaviest row.
-	shares, sums := slices.Repeat([]T{1}, n), make([]T, n)
+	sums := make([]T, n)
 	normPass[T]{src: copyOf(linalg.Upper, r.View).view()}.run(c, sums)
+	if !isFitAccurate(condition, bool(wide), sums, func(sizes []T) { envelope(sizes, x, sums) },
+		func(weights []T) float64 { return rowSpread(c, original.oriented(wide), weights) }) {
+		return x, false
+	}
+	return x, bool(wide) || fitMetric(sums, b.view()).settlesFit(c, x, condition, func(step linalg.View[T]) {
+		linalg.Copy(c, step, inRange(c, residual(c, originalB.view(), linalg.View[T]{}, original.view(), x), original.view(), nil, r))
+		linalg.Solve(c, r, step)
+	})
+}
+
+// settlesFit refines x if it must, and reports whether it can then be trusted. A residual is amplified by the square of the condition number.
+func (m metric[T]) settlesFit(c *call.Call, x linalg.View[T], condition float64, correction func(step linalg.View[T])) bool {
+	if !m.distrusts(x, condition*condition) {
+		return true
+	}
+	left, _ := m.converge(c, x, correction)
+	return left <= trusted
+}
+
+// isFitAccurate judges a fit by plain QR, from the condition number and the column sums of R, the [envelope] of the
+// solution and the [rowSpread] of the matrix. The errors follow the column that adds most to the fit, and the heaviest row.
+func isFitAccurate[T Number](condition float64, wide bool, sums []T, envelope func(sizes []T), rowSpread func(weights []T) float64) bool {
+	shares := slices.Repeat([]T{1}, len(sums))
 	if !wide {
-		envelope(shares, x, sums)
+		envelope(shares)
 		micro.ScaleEach(shares, sums)
 	}
 	for j := range shares {
 		shares[j] = scalar.FromFloat[T](max(scalar.Real(shares[j]), scalar.Epsilon[T]()))
 	}
-	if condition*linalg.Spread(shares) > harmlessSpread || bool(wide) {
-		if micro.DivideEach(shares, sums); rowSpread(c, original.oriented(wide), shares) > harmlessSpread {
-			return x, false
-		}
+	if condition*linalg.Spread(shares) <= harmlessSpread && !wide {
+		return true
 	}
-
-	// A residual is amplified by the square of the condition number.
-	m := fitMetric(sums, b.view())
-	if bool(wide) || !m.distrusts(x, condition*condition) {
-		return x, true
-	}
-	left, _ := m.converge(c, x, func(step linalg.View[T]) {
-		linalg.Copy(c, step, inRange(c, residual(c, originalB.view(), linalg.View[T]{}, original.view(), x), original.view(), nil, r))
-		linalg.Solve(c, r, step)
-	})
-	return x, left <= trusted
+	micro.DivideEach(shares, sums)
+	return rowSpread(shares) <= harmlessSpread
 }
 
 // harmlessSpread is a ratio of scales that costs too few digits to call for a slower method.

@@ -35,11 +35,13 @@ func LUInPlace[T Number](p policy.Policy, a Matrix[T]) (*LUFactors[T], error) {
 }
 
 func newLU[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*LUFactors[T], error) {
-	if err := a.validSquare(fn, "a"); err != nil {
+	if err := call.Refusal(p, a.validSquare(fn, "a")); err != nil {
 		return nil, err
 	}
-	m := lu[T]{storage(a, inPlace), make([]int, a.Rows)}
+	s := newPlacement(p, linalg.Full, a, inPlace)
+	m := lu[T]{s.host, make([]int, a.Rows)}
 	f := &LUFactors[T]{square[T]{a: m.a, method: m, refines: true, accuracy: newAccuracy[T](linalg.Full, a.Rows)}, m.pivots}
+	f.place(s)
 	if err := f.factor(p, fn, a); err != nil {
 		return nil, err
 	}
@@ -57,10 +59,10 @@ func (f *LUFactors[T]) SolveConjugateTransposedInPlace(p policy.Policy, b Matrix
 }
 
 // L returns a copy of the lower factor.
-func (f *LUFactors[T]) L() Matrix[T] { return unitLower(f.a) }
+func (f *LUFactors[T]) L() Matrix[T] { return unitLower(f.onHost()) }
 
 // U returns a copy of the upper factor.
-func (f *LUFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.a) }
+func (f *LUFactors[T]) U() Matrix[T] { return copyOf(linalg.Upper, f.onHost()) }
 
 // Permutation returns P as a list: row i of L*U is row Permutation()[i] of A.
 func (f *LUFactors[T]) Permutation() []int { return permutation(f.pivots) }
@@ -72,7 +74,7 @@ type lu[T Number] struct {
 
 // eliminate fails only if a pivot is exactly zero or overflows.
 func (m lu[T]) eliminate(c *call.Call) {
-	switch failed := factorLU(c, m.a, m.pivots); {
+	switch failed := factor.LU(c, m.a, m.pivots); {
 	case failed == factor.Success:
 	case m.a.At(failed, failed) == 0:
 		failAt(c, failed, solver.ErrSingular)
@@ -99,7 +101,7 @@ func (m lu[T]) factor(c call.Call, rootNorm float64) error {
 	return c.Err()
 }
 
-func (m lu[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
+func (m lu[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 	if transposed {
 		linalg.Solve(&c, m.a.Upper().H(), b)
 		linalg.Solve(&c, m.a.UnitLower().H(), b)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
-	"github.com/godpp/godpp/internal/base/resident"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/scalar"
 )
@@ -123,10 +123,7 @@ func (m Matrix[T]) valid(fn, name string) error {
 	case len(m.Data) < m.Cols || (len(m.Data)-m.Cols)/m.Stride < m.Rows-1:
 		return check.Invalid(fn, "%s is %dx%d with a stride of %d, but has only %d elements", name, m.Rows, m.Cols, m.Stride, len(m.Data))
 	}
-	if _, onCard := resident.Find(raw.Address(m.Data)); onCard {
-		return check.Invalid(fn, "%s is memory on a GPU, but a dense routine reads it on the host: bring it back with vector.Copy", name)
-	}
-	return nil
+	return call.OnHost(fn, name, m.Data)
 }
 
 func (m Matrix[T]) validSquare(fn, name string) error {

@@ -75,20 +75,20 @@ func RankK[T Number](p policy.Policy, c Matrix[T], alpha T, a Matrix[T], o Orien
 func multiply[T Number](p policy.Policy, fn string, part linalg.Part, dstName string, dst Matrix[T],
 	alpha T, a Matrix[T], x linalg.View[T], bName string, b Matrix[T], y linalg.View[T], beta T,
 ) error {
-	if err := check.First(a.valid(fn, "a"), b.valid(fn, bName)); err != nil {
+	if err := call.Refusal(p, a.valid(fn, "a"), b.valid(fn, bName)); err != nil {
 		return err
 	}
 	if x.Cols != y.Rows {
 		return check.Invalid(fn, "a, as %dx%d, cannot multiply %s, as %dx%d", x.Rows, x.Cols, bName, y.Rows, y.Cols)
 	}
-	if err := dst.validShape(fn, dstName, x.Rows, y.Cols); err != nil {
+	if err := call.Refusal(p, dst.validShape(fn, dstName, x.Rows, y.Cols)); err != nil {
 		return err
 	}
 	if err := check.First(dst.disjoint(fn, dstName, "a", a), dst.disjoint(fn, dstName, bName, b)); err != nil {
 		return err
 	}
-	if p.IsGPU() && part == linalg.Full {
-		return mulOnGPU(p, fn, dst.view(), alpha, x, y, beta)
+	if p.IsGPU() {
+		return onGPU(p, fn, func(g card[T]) error { g.mul(part, dstName, dst.view(), alpha, x, bName, y, beta); return nil })
 	}
 	c, err := call.Begin(p, fn)
 	if err != nil {
@@ -109,7 +109,15 @@ func ConjugateTranspose[T Number](p policy.Policy, dst, a Matrix[T]) error {
 }
 
 func transpose[T Number](p policy.Policy, fn string, dst, a Matrix[T], turned linalg.View[T]) error {
-	c, err := call.Begin(p, fn, a.valid(fn, "a"), dst.validShape(fn, "dst", a.Cols, a.Rows))
+	refusal := call.Refusal(p, a.valid(fn, "a"), dst.validShape(fn, "dst", a.Cols, a.Rows))
+	if p.IsGPU() {
+		return onGPU(p, fn, func(g card[T]) error {
+			g.c.Fail(dst.disjoint(fn, "dst", "a", a))
+			g.store("dst", linalg.Full, dst.view(), g.use("a", turned))
+			return nil
+		}, refusal)
+	}
+	c, err := call.Begin(p, fn, refusal)
 	if err != nil {
 		return err
 	}

@@ -38,25 +38,45 @@ func QRInPlace[T Number](p policy.Policy, a Matrix[T]) (*QRFactors[T], error) {
 }
 
 func newQR[T Number](p policy.Policy, fn string, a Matrix[T], inPlace bool) (*QRFactors[T], error) {
-	c, err := call.Begin(checksOnHost[T](p), fn, a.valid(fn, "a"))
-	if err != nil {
+	if err := call.Refusal(p, a.valid(fn, "a")); err != nil {
 		return nil, err
 	}
-	f := blankQR(storage(a, inPlace))
-	f.factor(c, a.view())
-	return result(c, f)
+	s := newPlacement(p, linalg.Full, a, inPlace)
+	f := blankQR(s.host)
+	f.place(s)
+	if err := f.run(p, fn, a); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// run is a whole call that factors a valid a.
+func (f *QRFactors[T]) run(p policy.Policy, fn string, a Matrix[T]) error {
+	if p.IsGPU() {
+		return f.outcome.Record(func() error { return onGPU(p, fn, func(g card[T]) error { f.factorOn(g, a); return nil }) })
+	}
+	return f.outcome.Run(p, fn, nil, func(c call.Call) error {
+		if c.Fail(f.placement.claim(fn)); c.Err() == nil {
+			f.factor(&c, a.view())
+		}
+		return c.Err()
+	})
 }
 
 func blankQR[T Number](a linalg.View[T]) *QRFactors[T] {
 	f := &QRFactors[T]{householder: householder[T]{a: a, tau: make([]T, min(a.Rows, a.Cols))}}
 	f.accuracy = &accuracy[T]{rowSums: make([]T, a.Rows), columnSums: make([]T, a.Cols), orthogonal: true}
-	f.r = orthogonallyReduced[T]{substitution[T]{f.triangle(len(f.tau)).Upper()}, f.accuracy.rowSums, f.accuracy.columnSums}
+	f.r = f.reduced(substitution[T]{f.triangle(len(f.tau)).Upper()})
 	return f
+}
+
+func (f *QRFactors[T]) reduced(r factored[T]) factored[T] {
+	return orthogonallyReduced[T]{r, f.accuracy.rowSums, f.accuracy.columnSums}
 }
 
 // reduce factors the finite, row-major f.a.
 func (f *QRFactors[T]) reduce(c *call.Call) {
-	factorQR(c, f.a, f.tau)
+	factor.QR(c, f.a, f.tau)
 	requireNoOverflow(c, f.a.RowRange(0, len(f.tau)))
 	requireNoOverflow(c, linalg.Column(f.tau))
 }
@@ -65,19 +85,12 @@ func (f *QRFactors[T]) reduce(c *call.Call) {
 func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 	rootNorm := f.accuracy.load(c, "a", linalg.Full, f.a, a)
 	if f.weighted, f.dependent = nil, -1; c.Err() == nil && f.hasHeavyRows() {
-		quiet := c.Quiet()
-		pivoted := newPivotedQR(&quiet, linalg.Clone(c, f.a), 0)
-		if c.Fail(quiet.Err()); pivoted.rank == f.a.Cols {
-			f.weighted = pivoted
-		} else {
-			f.dependent = pivoted.order[pivoted.rank]
-		}
+		f.weigh(c, linalg.Clone(c, f.a))
 		f.reduce(c)
 		return
 	}
 	f.reduce(c)
-	// The rounding error in R grows with the length of the columns, up to where sums go pairwise.
-	growth := min(1+float64(f.a.Rows-len(f.tau))/64, longSumError/noise)
+	growth := f.errorGrowth()
 	for k := 0; k < len(f.tau) && f.dependent < 0 && c.Err() == nil; k++ {
 		pivot := f.a.At(k, k) / scalar.FromFloat[T](growth)
 		if !isNoise(pivot, float64(k)*rootNorm*rootNorm) {
@@ -93,6 +106,22 @@ func (f *QRFactors[T]) factor(c *call.Call, a linalg.View[T]) {
 	}
 }
 
+// weigh factors a matrix with heavy rows by pivoted QR, which may keep it.
+func (f *QRFactors[T]) weigh(c *call.Call, a linalg.View[T]) {
+	quiet := c.Quiet()
+	pivoted := newPivotedQR(&quiet, a, 0)
+	if c.Fail(quiet.Err()); pivoted.rank == f.a.Cols {
+		f.weighted = pivoted
+	} else {
+		f.dependent = pivoted.order[pivoted.rank]
+	}
+}
+
+// errorGrowth is how the rounding error in R grows with the length of the columns, up to where sums go pairwise.
+func (f *QRFactors[T]) errorGrowth() float64 {
+	return min(1+float64(f.a.Rows-len(f.tau))/64, longSumError/noise)
+}
+
 // hasHeavyRows reports whether the weights of the rows could cost a solve a quarter of its
 // digits. A few light rows do no harm in a tall matrix, where the others decide the solution.
 func (f *QRFactors[T]) hasHeavyRows() bool {
@@ -105,7 +134,7 @@ const longSumError = 64
 
 // orthogonallyReduced is the R of a QR factorization, as a check of accuracy sees it.
 type orthogonallyReduced[T Number] struct {
-	substitution[T]
+	factored[T]
 	rowSums, columnSums []T // of the matrix
 }
 
@@ -114,7 +143,7 @@ type orthogonallyReduced[T Number] struct {
 // get a margin too, since the x that measures them may itself be mere error.
 func (r orthogonallyReduced[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
 	const widestMargin = 16
-	rowNorms(&c, sizes, r.Triangle, x)
+	r.factored.termSizes(c, sizes, x, false)
 	size := micro.Norm(sizes) * scalar.FromFloat[T](max(min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
 	clear(sizes)
 	micro.Shift(sizes, size)
@@ -139,13 +168,10 @@ func dominance[T Number](sizes []T) float64 {
 // If f was made in place, a may be that same matrix with new values.
 func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	const fn = "dense.Refactor"
-	if err := check.First(a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
+	if err := call.Refusal(p, f.initialized(fn), a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(p, fn, a, f.placement.shared())); err != nil {
 		return err
 	}
-	return f.outcome.Run(checksOnHost[T](p), fn, nil, func(c call.Call) error {
-		f.factor(&c, a.view())
-		return c.Err()
-	})
+	return f.run(p, fn, a)
 }
 
 // Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
@@ -153,13 +179,27 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 // wide A: for these, see [LeastSquares] and [PivotedQR]. It checks x as the Solve of
 // [LUFactors] does. Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
-	x, err := f.solveWith(checksOnHost[T](p), "dense.Solve", column(b), f.solve)
+	x, err := f.solveCopy(p, "dense.Solve", column(b))
 	return x.Data, err
 }
 
 // SolveMatrix is Solve with a right-hand side in each column of b.
 func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error) {
-	return f.solveWith(checksOnHost[T](p), "dense.SolveMatrix", b, f.solve)
+	return f.solveCopy(p, "dense.SolveMatrix", b)
+}
+
+func (f *QRFactors[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T], error) {
+	if f.runsOn(p) {
+		return f.solveOnGPU(p, fn, b, false)
+	}
+	return f.solveWith(p, fn, b, f.solve)
+}
+
+func (f *QRFactors[T]) initialized(fn string) error {
+	if f.accuracy == nil {
+		return check.Invalid(fn, "the factors are a zero value")
+	}
+	return nil
 }
 
 // SolveInPlace is SolveMatrix, but leaves the solution in the first n rows of b,
@@ -167,7 +207,11 @@ func (f *QRFactors[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], err
 // the other rows have the norm of the residual.
 func (f *QRFactors[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 	const fn = "dense.SolveInPlace"
-	c, err := f.begin(checksOnHost[T](p), fn, f.writable(fn, b))
+	if f.runsOn(p) {
+		_, err := f.solveOnGPU(p, fn, b, true)
+		return err
+	}
+	c, err := f.begin(p, fn, f.writable(p, fn, b))
 	if err != nil {
 		return err
 	}
@@ -207,7 +251,11 @@ func (f *QRFactors[T]) solve(c *call.Call, b linalg.View[T]) (x linalg.View[T], 
 
 // Inverse returns the pseudoinverse of A, which is n×m, under the conditions of Solve.
 func (f *QRFactors[T]) Inverse(p policy.Policy) (Matrix[T], error) {
-	c, err := f.begin(p, "dense.Inverse", nil)
+	const fn = "dense.Inverse"
+	if f.runsOn(p) {
+		return f.withReflectors(p, fn, f.inverseOn)
+	}
+	c, err := f.begin(p, fn, nil)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -237,4 +285,10 @@ func (f *QRFactors[T]) determinant() (fraction complex128, exponent int) {
 		return f.weighted.determinant()
 	}
 	return f.householder.determinant()
+}
+
+// solveQR multiplies b by Qᴴ, and then its first rows by R⁻¹.
+func solveQR[T Number](c *call.Call, a linalg.View[T], tau []T, b linalg.View[T]) {
+	factor.ApplyQ(c, a, tau, true, b)
+	linalg.Solve(c, a.Sub(0, 0, a.Cols, a.Cols).Upper(), b.RowRange(0, a.Cols))
 }

@@ -39,10 +39,10 @@ func Schur[T Float](p policy.Policy, a Matrix[T]) (SchurFactors[T], error) {
 func (f SchurFactors[T]) Reorder(p policy.Policy, first []bool) (reordered SchurFactors[T], count int, err error) {
 	const fn = "dense.SchurFactors.Reorder"
 	n := f.T.Rows
-	if err = check.First(f.T.validSquare(fn, "T"), f.Z.validShape(fn, "Z", n, n)); err == nil && len(first) != n {
+	if err = call.Refusal(p, f.T.validSquare(fn, "T"), f.Z.validShape(fn, "Z", n, n)); err == nil && len(first) != n {
 		err = check.Invalid(fn, "first has %d flags, but there are %d values", len(first), n)
 	}
-	c, err := call.Begin(p, fn, err)
+	c, err := call.Begin(p, fn, err, call.OnHost(fn, "first", first))
 	if err != nil {
 		return reordered, 0, err
 	}

@@ -33,7 +33,11 @@ func SolveMatrix[T Number](p policy.Policy, a, b Matrix[T]) (Matrix[T], error) {
 }
 
 func solveSquare[T Number](p policy.Policy, fn string, a, b Matrix[T]) (Matrix[T], error) {
-	c, err := call.Begin(checksOnHost[T](p), fn, a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols))
+	refusal := call.Refusal(p, a.validSquare(fn, "a"), b.validShape(fn, "b", a.Rows, b.Cols))
+	if p.IsGPU() {
+		return resultOnGPU(p, fn, func(g card[T]) (linalg.View[T], error) { return g.solveScaled(a, b) }, refusal)
+	}
+	c, err := call.Begin(p, fn, refusal)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -161,7 +165,7 @@ type solveFunc[T Number] func(c *call.Call, x linalg.View[T], transposed bool)
 
 func solverByQR[T Number](c *call.Call, a linalg.View[T]) solveFunc[T] {
 	tau := make([]T, a.Rows)
-	factorQR(c, a, tau)
+	factor.QR(c, a, tau)
 	return func(c *call.Call, x linalg.View[T], transposed bool) {
 		if transposed {
 			linalg.Solve(c, a.Upper().H(), x)
@@ -205,8 +209,13 @@ func (s system[T]) satisfiedBy(c *call.Call, x, b linalg.View[T]) bool {
 			sizes[j] += scalar.Abs1(x.At(i, j)) * scalar.Real(s.columnSums[i])
 		}
 	}
+	return areStable[T](x.Rows, residuals, sizes)
+}
+
+// areStable reports whether each residual of a system of order n is within the rounding errors of terms of its size.
+func areStable[T Number](n int, residuals, sizes []float64) bool {
 	for j, residual := range residuals {
-		if !scalar.IsFinite(residual) || residual > float64(x.Rows+noise)*scalar.Epsilon[T]()*sizes[j] {
+		if !scalar.IsFinite(residual) || residual > float64(n+noise)*scalar.Epsilon[T]()*sizes[j] {
 			return false
 		}
 	}

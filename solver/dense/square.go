@@ -21,8 +21,8 @@ const noise = 4
 // which keeps that off the heap.
 type method[T Number] interface {
 	factored[T]
+	cardMethod[T]
 	factor(c call.Call, rootNorm float64) error
-	solve(c call.Call, b linalg.View[T], transposed bool) error
 	// determinant returns entry i of a list whose product is the determinant.
 	determinant(i int) (x, y T)
 }
@@ -37,6 +37,8 @@ type square[T Number] struct {
 	outcome  call.Outcome
 	refines  bool           // whether a matrix in mixed units is kept, to refine solutions with
 	original linalg.View[T] // that matrix, or empty; its memory outlasts a Refactor
+
+	placement *placement[T] // a and method are ready for the host once it has fetched
 }
 
 // storage returns where to factor a valid a.
@@ -48,8 +50,13 @@ func storage[T Number](a Matrix[T], inPlace bool) linalg.View[T] {
 }
 
 func (f *square[T]) factor(p policy.Policy, fn string, a Matrix[T]) error {
-	return f.outcome.Run(f.checksOnHost(p), fn, nil, func(c call.Call) error {
-		f.factorCopy(&c, "a", a.view())
+	if p.IsGPU() {
+		return f.outcome.Record(func() error { return onGPU(p, fn, func(g card[T]) error { return f.factorOn(g, a) }) })
+	}
+	return f.outcome.Run(p, fn, nil, func(c call.Call) error {
+		if c.Fail(f.placement.claim(fn)); c.Err() == nil {
+			f.factorCopy(&c, "a", a.view())
+		}
 		return c.Err()
 	})
 }
@@ -70,7 +77,7 @@ func (f *square[T]) factorCopy(c *call.Call, name string, a linalg.View[T]) {
 }
 
 func (f *square[T]) initialized(fn string) error {
-	if f.method == nil {
+	if f.accuracy == nil {
 		return check.Invalid(fn, "the factors are a zero value")
 	}
 	return nil
@@ -78,19 +85,35 @@ func (f *square[T]) initialized(fn string) error {
 
 // begin starts a call that uses the factors, unless an argument is bad.
 func (f *square[T]) begin(p policy.Policy, fn string, badArgument error) (call.Call, error) {
-	return beginWithFactors(f.checksOnHost(p), fn, &f.outcome, check.First(f.initialized(fn), badArgument))
+	return beginWithFactors(p, fn, &f.outcome, f.placement, check.First(f.initialized(fn), badArgument))
 }
 
 // beginWithFactors is [call.Begin], but also fails if the factors cannot be used.
-func beginWithFactors(p policy.Policy, fn string, factored *call.Outcome, badArgument error) (call.Call, error) {
+func beginWithFactors[T Number](p policy.Policy, fn string, factored *call.Outcome, s *placement[T], badArgument error) (call.Call, error) {
 	c, err := call.Begin(p, fn, badArgument)
 	if err != nil {
 		return call.Call{}, err
 	}
-	if err := factored.Err(); err != nil {
-		return call.Call{}, fmt.Errorf("%s: the factorization failed: %w", fn, err)
+	if err := usable(fn, factored); err != nil {
+		return call.Call{}, err
+	}
+	if err := s.fetch(); err != nil {
+		return call.Call{}, fmt.Errorf("%s: %w", fn, err)
 	}
 	return *c, nil
+}
+
+func usable(fn string, factored *call.Outcome) error {
+	if err := factored.Err(); err != nil {
+		return fmt.Errorf("%s: the factorization failed: %w", fn, err)
+	}
+	return nil
+}
+
+// onHost returns the factors, which it first brings from a GPU if they are only there.
+func (f *square[T]) onHost() linalg.View[T] {
+	_ = f.placement.fetch() // only a fault can lose them, and every call on that GPU then reports it
+	return f.a
 }
 
 // Refactor factors a new matrix of the same order into the memory of f, and
@@ -100,18 +123,18 @@ func beginWithFactors(p policy.Policy, fn string, factored *call.Outcome, badArg
 // If f was made in place, a may be that same matrix with new values.
 func (f *square[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 	const fn = "dense.Refactor"
-	if err := check.First(f.initialized(fn), a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(fn, a, f.a)); err != nil {
+	if err := call.Refusal(p, f.initialized(fn), a.validShape(fn, "a", f.a.Rows, f.a.Cols), reusable(p, fn, a, f.placement.shared())); err != nil {
 		return err
 	}
 	return f.factor(p, fn, a)
 }
 
 // reusable refuses an a that overlaps the factors without being them.
-func reusable[T Number](fn string, a Matrix[T], factors linalg.View[T]) error {
-	if a.valid(fn, "a") != nil || a.view().Empty() || factors.Empty() || &a.Data[0] == &factors.Data[0] && a.Stride == factors.RowStride {
+func reusable[T Number](p policy.Policy, fn string, a, factors Matrix[T]) error {
+	if call.Refusal(p, a.valid(fn, "a")) != nil || a.view().Empty() || factors.view().Empty() || &a.Data[0] == &factors.Data[0] && a.Stride == factors.Stride {
 		return nil
 	}
-	return a.disjoint(fn, "a", "the factors", matrixOf(factors))
+	return a.disjoint(fn, "a", "the factors", factors)
 }
 
 // Solve returns x, where A*x = b, in 2n² operations. If rounding may have left no
@@ -129,6 +152,9 @@ func (f *square[T]) SolveMatrix(p policy.Policy, b Matrix[T]) (Matrix[T], error)
 }
 
 func (f *square[T]) solveCopy(p policy.Policy, fn string, b Matrix[T]) (Matrix[T], error) {
+	if p.IsGPU() {
+		return f.solveOnGPU(p, fn, b, AsIs, false)
+	}
 	c, err := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
 	if err != nil {
 		return Matrix[T]{}, err
@@ -146,6 +172,10 @@ func (f *square[T]) SolveInPlace(p policy.Policy, b Matrix[T]) error {
 
 // solveInPlace solves with A or Aᴴ. x views b, and for Aᵀ is conjugated.
 func (f *square[T]) solveInPlace(p policy.Policy, fn string, x linalg.View[T], b Matrix[T], o Orientation) error {
+	if p.IsGPU() {
+		_, err := f.solveOnGPU(p, fn, b, o, true)
+		return err
+	}
 	c, err := f.begin(p, fn, b.validShape(fn, "b", f.a.Rows, b.Cols))
 	if err != nil {
 		return err
@@ -191,7 +221,11 @@ func (f *square[T]) solveAndRefine(c *call.Call, x linalg.View[T], o Orientation
 
 // Inverse returns A⁻¹, in 2n³ operations. To solve a system, Solve is faster and more accurate.
 func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
-	c, err := f.begin(p, "dense.Inverse", nil)
+	const fn = "dense.Inverse"
+	if p.IsGPU() {
+		return f.inverseOnGPU(p, fn)
+	}
+	c, err := f.begin(p, fn, nil)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -202,7 +236,11 @@ func (f *square[T]) Inverse(p policy.Policy) (Matrix[T], error) {
 // Condition estimates the condition number of A in the 1-norm, at the cost of
 // about five solves. It is a lower bound, and seldom off by more than 3 times.
 func (f *square[T]) Condition(p policy.Policy) (float64, error) {
-	c, err := f.begin(p, "dense.Condition", nil)
+	const fn = "dense.Condition"
+	if p.IsGPU() {
+		return f.conditionOnGPU(p, fn)
+	}
+	c, err := f.begin(p, fn, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -239,7 +277,10 @@ func (f *square[T]) determinant() (fraction complex128, exponent int) {
 	if f.outcome.Err() != nil {
 		return cmplx.NaN(), 0
 	}
-	return product(f.a.Rows, func(i int) (T, T) { return f.method.determinant(i) })
+	if f.a.Rows == 0 {
+		return 1, 0
+	}
+	return product(f.a.Rows, f.pivotsOnly().determinant)
 }
 
 // product multiplies n pairs of terms, with an exponent that cannot overflow.

@@ -39,7 +39,14 @@ func SingularValues[T Number](p policy.Policy, a Matrix[T]) ([]T, error) {
 }
 
 func svd[T Number](p policy.Policy, fn string, a Matrix[T], vectors bool, uCols, vCols int) (f SVDFactors[T], err error) {
-	c, err := call.Begin(p, fn, a.valid(fn, "a"), allocatable[T](fn, a.Rows, uCols), allocatable[T](fn, a.Cols, vCols))
+	refusal := call.Refusal(p, a.valid(fn, "a"), allocatable[T](fn, a.Rows, uCols), allocatable[T](fn, a.Cols, vCols))
+	if p.IsGPU() {
+		if err := onGPU(p, fn, func(g card[T]) error { f = g.svd(a, vectors, uCols, vCols); return nil }, refusal); err != nil {
+			return SVDFactors[T]{}, err
+		}
+		return f, nil
+	}
+	c, err := call.Begin(p, fn, refusal)
 	if err != nil {
 		return f, err
 	}

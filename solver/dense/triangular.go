@@ -31,7 +31,14 @@ func SolveTriangularInPlace[T Number](p policy.Policy, b, t Matrix[T], form Tria
 	if form.Right {
 		rows, cols = b.Rows, t.Rows
 	}
-	c, err := call.Begin(p, fn, t.validSquare(fn, "t"), b.validShape(fn, "b", rows, cols))
+	refusal := call.Refusal(p, t.validSquare(fn, "t"), b.validShape(fn, "b", rows, cols))
+	if p.IsGPU() {
+		return onGPU(p, fn, func(g card[T]) error {
+			g.c.Fail(b.disjoint(fn, "b", "t", t))
+			return g.solveTriangular(b, t, form)
+		}, refusal)
+	}
+	c, err := call.Begin(p, fn, refusal)
 	if err != nil {
 		return err
 	}
@@ -97,7 +104,7 @@ func checkSubstitution[T Number](c *call.Call, t linalg.Triangle[T], x linalg.Vi
 // substitution is a triangle that is its own factor.
 type substitution[T Number] struct{ linalg.Triangle[T] }
 
-func (s substitution[T]) solveOnHost(c call.Call, b linalg.View[T], transposed bool) error {
+func (s substitution[T]) solve(c call.Call, b linalg.View[T], transposed bool) error {
 	if transposed {
 		s.Triangle = s.H()
 	}

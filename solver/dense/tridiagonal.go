@@ -30,11 +30,11 @@ func SolveBatchTridiagonal[T Float](p policy.Policy, x []T, status []error, a Tr
 	const fn, workPerRow = "dense.SolveBatchTridiagonal", 64
 	n, short := a.N, max(a.N-1, 0)
 	s := &batch[T]{count: a.Count, rows: n, cols: n, x: x, b: b, status: status}
-	if err := check.First(
+	if err := call.Refusal(p,
 		holds(fn, "a.Diagonal", a.Diagonal, a.Count, n, 1), check.Disjoint(fn, "x", x, "a.Diagonal", a.Diagonal),
 		holds(fn, "a.Lower", a.Lower, a.Count, short, 1), check.Disjoint(fn, "x", x, "a.Lower", a.Lower),
 		holds(fn, "a.Upper", a.Upper, a.Count, short, 1), check.Disjoint(fn, "x", x, "a.Upper", a.Upper),
-		s.valid(fn),
+		s.valid(p, fn),
 	); err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/sparse"
 )
 
@@ -60,7 +61,7 @@ func WriteFile[T sparse.Number](name string, a *sparse.CSR[T]) error {
 // It writes nothing if a or the options are refused, and does not close w.
 func WriteWith[T sparse.Number](p policy.Policy, w io.Writer, a *sparse.CSR[T], o WriteOptions) error {
 	const fn = "mtx.WriteWith"
-	if _, err := call.Begin(p, fn, check.NotNil(fn, "w", w == nil), check.NotNil(fn, "a", a == nil)); err != nil {
+	if _, err := call.Begin(p, fn, check.NotNil(fn, "w", w == nil), csr.Readable(fn, "a", csr.Open((*csr.Sealed[T])(a)))); err != nil {
 		return err
 	}
 	if o.Symmetry == Hermitian && !scalar.IsComplex[T]() {

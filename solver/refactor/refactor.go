@@ -102,7 +102,7 @@ func (s *Solver[T]) adopt(c *call.Call, a *csr.Matrix[T], factors *sparselu.Repl
 func FromFactors[T sparse.Number](p policy.Policy, a, l, u *sparse.CSR[T], rows, cols []int) (*Solver[T], error) {
 	const fn = "refactor.FromFactors"
 	m := open(a)
-	c, err := csr.BeginSquare(p, fn, m)
+	c, err := csr.BeginSquare(p, fn, m, csr.Readable(fn, "l", open(l)), csr.Readable(fn, "u", open(u)))
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func Identity[T Number](n int) (*CSR[T], error) {
 // Add returns alpha·A + beta·B, in linear time. Its pattern is the union of theirs.
 func Add[T Number](p policy.Policy, alpha T, a *CSR[T], beta T, b *CSR[T]) (*CSR[T], error) {
 	const fn = "sparse.Add"
-	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open()), csr.Readable(fn, "b", b.open())); err != nil {
 		return nil, err
 	}
 	x, y := a.open(), b.open()

@@ -20,7 +20,7 @@ import (
 // stay in the pattern. It costs a radix sort of the triplets and a reduce by key.
 func FromTriplets[T Number](p policy.Policy, rows, cols int, i, j []int, v []T) (*CSR[T], error) {
 	const fn = "sparse.FromTriplets"
-	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v), checkPositions(fn, rows, cols, i, j)); err != nil {
+	if _, err := call.Begin(p, fn, check.SameLen(fn, "i", i, "v", v), checkPositions(fn, rows, cols, i, j), call.OnHost(fn, "v", v)); err != nil {
 		return nil, err
 	}
 	values := policy.Borrow[T](p, len(v))
@@ -43,7 +43,7 @@ func FromTriplets[T Number](p policy.Policy, rows, cols int, i, j []int, v []T) 
 }
 
 func checkPositions(fn string, rows, cols int, i, j []int) error {
-	return check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j))
+	return check.First(checkDims(fn, rows, cols), check.SameLen(fn, "i", i, "j", j), call.OnHost(fn, "i", i), call.OnHost(fn, "j", j))
 }
 
 // sortPositions writes the keys of positions that are in range, and sorts them with
@@ -117,7 +117,7 @@ func (s *Assembler[T]) NewMatrix() *CSR[T] {
 func (s *Assembler[T]) Fill(p policy.Policy, a *CSR[T], v []T) error {
 	const fn = "sparse.Assembler.Fill"
 	m := a.open()
-	if err := check.First(csr.SamePattern(fn, m, &s.pattern), csr.Length(fn, "v", v, len(s.triplets))); err != nil {
+	if err := call.Refusal(p, csr.SamePattern(fn, m, &s.pattern), csr.Length(fn, "v", v, len(s.triplets))); err != nil {
 		return err
 	}
 	if err := check.Disjoint(fn, "the values of a", m.Val, "v", v); err != nil {

@@ -69,6 +69,9 @@ func blockOffsets[T Number](fn string, blocks [][]*CSR[T]) (tops, lefts []int, e
 			if block == nil {
 				continue
 			}
+			if err := csr.Readable(fn, "a block", block.open()); err != nil {
+				return nil, nil, err
+			}
 			rows, cols := block.Dims()
 			if heights[r] != csr.None && heights[r] != rows {
 				return nil, nil, check.Invalid(fn, "blocks[%d][%d] has %d rows, but a block beside it has %d", r, k, rows, heights[r])
@@ -103,7 +106,7 @@ func startsOf(fn, line string, sizes []int) ([]int, error) {
 // Kronecker returns A⊗B, in which block (i, j) is entry (i, j) of A times B. It takes time linear in the result.
 func Kronecker[T Number](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
 	const fn = "sparse.Kronecker"
-	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open()), csr.Readable(fn, "b", b.open())); err != nil {
 		return nil, err
 	}
 	x, y := a.open(), b.open()

@@ -85,10 +85,13 @@ func (a *CSR[T]) Values() []T { return a.open().Val }
 
 // WithValues returns the matrix with a's pattern and the given values, which
 // it shares with the caller. It takes constant time.
+//
+// With values from vector.Alloc the matrix stays on a GPU, for the products and
+// the solvers that run there. At, Row and the like then fault, as values[0] would.
 func (a *CSR[T]) WithValues(values []T) (*CSR[T], error) {
 	m := a.open()
-	if err := csr.Length("sparse.CSR.WithValues", "values", values, len(m.Val)); err != nil {
-		return nil, err
+	if len(values) != len(m.Val) {
+		return nil, csr.Length("sparse.CSR.WithValues", "values", values, len(m.Val))
 	}
 	return seal(csr.Matrix[T]{Pattern: m.Pattern, Val: values}), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 // checkDense refuses a matrix that is not a valid one of the given shape, and
@@ -20,7 +21,7 @@ func checkDense[T Number](fn, name string, m dense.Matrix[T], rows, cols int) ([
 	case m.Stride < cols || len(m.Data) < cols || (len(m.Data)-cols)/m.Stride < rows-1:
 		return nil, check.Invalid(fn, "%s is %dx%d, which does not fit %d elements with a stride of %d", name, rows, cols, len(m.Data), m.Stride)
 	}
-	return m.Data[:(rows-1)*m.Stride+cols], nil
+	return m.Data[:(rows-1)*m.Stride+cols], call.OnHost(fn, name, m.Data)
 }
 
 // FromDense returns the entries of m that are not zero, as a sparse matrix.
@@ -53,7 +54,7 @@ func FromDense[T Number](p policy.Policy, m dense.Matrix[T]) (*CSR[T], error) {
 // ToDense returns a as a new dense matrix.
 func ToDense[T Number](p policy.Policy, a *CSR[T]) (dense.Matrix[T], error) {
 	const fn = "sparse.ToDense"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open())); err != nil {
 		return dense.Matrix[T]{}, err
 	}
 	m := a.open()

@@ -48,7 +48,7 @@ func (f *inverse[T]) solveInto(fn string, p policy.Policy, x, b []T, transposed 
 
 // solveMatrix solves for each column of b, in parallel.
 func (f *inverse[T]) solveMatrix(fn string, p policy.Policy, b dense.Matrix[T]) (dense.Matrix[T], error) {
-	if _, err := checkDense(fn, "b", b, f.Rows, b.Cols); err != nil {
+	if _, err := checkDense(fn, "b", b, f.Rows, b.Cols); call.Refusal(p, err) != nil {
 		return dense.Matrix[T]{}, err
 	}
 	x, err := newDense[T](fn, f.Cols, b.Cols)

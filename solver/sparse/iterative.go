@@ -63,7 +63,11 @@ type krylovMethod[T Number] struct {
 
 // solveIteratively checks the arguments of an iterative solver, and runs it.
 func solveIteratively[T Number](fn string, p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T], method krylovMethod[T]) (Iteration, error) {
-	c, err := call.Begin(p, fn, checkOperator(fn, x, a, b, method.adjoint == nil), o.valid(fn))
+	refusal := call.Refusal(p, checkOperator(p, fn, x, a, b, method.adjoint == nil), o.valid(fn))
+	if p.IsGPU() {
+		return iterateOnGPU(fn, p, x, a, b, o, method, refusal)
+	}
+	c, err := call.Begin(p, fn, refusal)
 	if err != nil {
 		return Iteration{}, err
 	}
@@ -106,7 +110,7 @@ func (o IterativeOptions[T]) valid(fn string) error {
 	return check.First(check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart))
 }
 
-func checkOperator[T Number](fn string, x []T, a Operator[T], b []T, square bool) error {
+func checkOperator[T Number](p policy.Policy, fn string, x []T, a Operator[T], b []T, square bool) error {
 	var shape, lengths error
 	if square {
 		lengths = check.SameLen(fn, "x", x, "b", b)
@@ -115,15 +119,16 @@ func checkOperator[T Number](fn string, x []T, a Operator[T], b []T, square bool
 	case *CSR[T]:
 		m := a.open()
 		if square || m == nil {
-			shape = csr.Square(fn, m)
+			shape = call.Refusal(p, csr.Square(fn, m))
 		}
 		if shape == nil {
-			shape = check.First(csr.Length(fn, "b", b, m.Rows), lengths, csr.Length(fn, "x", x, m.Cols))
+			shape = call.Refusal(p, csr.Readable(fn, "a", m), csr.Length(fn, "b", b, m.Rows), lengths, csr.Length(fn, "x", x, m.Cols))
 		}
 	case OperatorFunc[T]:
 		shape = check.NotNil(fn, "a", a == nil)
 	}
-	return check.First(shape, check.NotNil(fn, "a", a == nil), lengths, check.Disjoint(fn, "x", x, "b", b))
+	return call.Refusal(p, shape, check.NotNil(fn, "a", a == nil), lengths, check.Disjoint(fn, "x", x, "b", b),
+		call.OnHost(fn, "x", x), call.OnHost(fn, "b", b))
 }
 
 // checkValues refuses data that is not finite, and if hermitian is set, a matrix that is not. The matrix may be nil.

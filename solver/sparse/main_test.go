@@ -21,7 +21,8 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-var par = policy.Par
+// The tests on a GPU replace these.
+var par, seq = policy.Par, policy.Seq
 
 // must unwraps a call that the test does not expect to fail.
 func must[T any](v T, err error) T {
@@ -62,7 +63,7 @@ func skipIfSlow(t *testing.T) {
 }
 
 func build[T sparse.Float](t *testmatrix.Triplets) *sparse.CSR[T] {
-	return sparse.Convert[T](must(sparse.FromTriplets(par, t.Rows, t.Cols, t.I, t.J, t.V)))
+	return sparse.Convert[T](must(sparse.FromTriplets(policy.Par, t.Rows, t.Cols, t.I, t.J, t.V)))
 }
 
 func literal(rows ...[]float64) *sparse.CSR[float64] {
@@ -70,7 +71,7 @@ func literal(rows ...[]float64) *sparse.CSR[float64] {
 }
 
 func scaled(a *sparse.CSR[float64], factor float64) *sparse.CSR[float64] {
-	return must(sparse.Add(par, factor, a, 0, a))
+	return must(sparse.Add(policy.Par, factor, a, 0, a))
 }
 
 func random[T sparse.Float](seed uint64, n int) []T {

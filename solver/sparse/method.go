@@ -18,6 +18,7 @@ import (
 // A system is a call of [Solve] or its kin under way. It tries methods until one gives a solution that can be trusted.
 type system[T Number] struct {
 	call        *call.Call
+	card        *cardFactorizer // nil unless a GPU factors
 	a           *csr.Matrix[T]
 	b           []T
 	units       []T // what the caller's columns were multiplied by to give a, if they were
@@ -158,6 +159,9 @@ func (s *system[T]) attemptEquilibrated(method Method, first []T, firstErr error
 }
 
 func (s *system[T]) factor(method Method) (*inverse[T], error) {
+	if s.card != nil {
+		return s.factorOnCard(method)
+	}
 	switch method {
 	case MethodCholesky:
 		return factorTimed(s, func(c *call.Call, a *csr.Matrix[T], o Options) (_ *CholeskyAnalysis[T], err error) {

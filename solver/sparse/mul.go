@@ -14,7 +14,7 @@ import (
 // in proportion to the number of products, and each worker needs one row of scratch.
 func Mul[T Number](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
 	const fn = "sparse.Mul"
-	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "b", b == nil)); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open()), csr.Readable(fn, "b", b.open())); err != nil {
 		return nil, err
 	}
 	x, y := a.open(), b.open()

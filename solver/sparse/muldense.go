@@ -20,7 +20,11 @@ func MulDense[T Number](p policy.Policy, y dense.Matrix[T], a *CSR[T], x dense.M
 	m, width := a.open(), x.Cols
 	in, errX := checkDense(fn, "x", x, m.Cols, width)
 	out, errY := checkDense(fn, "y", y, m.Rows, width)
-	err := check.First(errX, errY, check.Disjoint(fn, "y", out, "x", in), check.Disjoint(fn, "y", out, "the values of a", m.Val))
+	err := call.Refusal(p, csr.Readable(fn, "a", m), errX, errY, check.Disjoint(fn, "y", out, "x", in), check.Disjoint(fn, "y", out, "the values of a", m.Val))
+	if p.IsGPU() {
+		y.Data, x.Data = out, in
+		return mulDenseOnGPU(p, fn, y, m, x, err)
+	}
 	c, err := call.Begin(p, fn, err)
 	if err != nil || len(out) == 0 {
 		return err

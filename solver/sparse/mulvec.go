@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -28,11 +29,11 @@ func pathLength(a *csr.Pattern) int { return a.Rows + len(a.Idx) }
 func MulVec[T Number](p policy.Policy, y []T, a *CSR[T], x []T) error {
 	const fn = "sparse.MulVec"
 	m := a.open()
-	if err := check.First(checkProduct(fn, y, m, x, false), jobs.Reach(p, fn, jobs.Slice("y", y), jobs.Slice("x", x))); err != nil {
-		return err
-	}
 	if p.IsGPU() {
-		return mulVecOnGPU(p, fn, y, m, x)
+		return mulVecOnGPU(p, fn, y, m, x, false)
+	}
+	if err := checkProduct(p, fn, y, m, x, false); err != nil {
+		return err
 	}
 	job := entryJob(fn, pathLength(&m.Pattern))
 	loan := policy.Borrow[carry[T]](p, job.Tiles())
@@ -109,7 +110,7 @@ func wideDot[T Number](idx []int32, val, x []T) T {
 	return scalar.FromParts[T](real(even+odd), imag(even+odd))
 }
 
-func checkProduct[T Number](fn string, y []T, a *csr.Matrix[T], x []T, transposed bool) error {
+func checkProduct[T Number](p policy.Policy, fn string, y []T, a *csr.Matrix[T], x []T, transposed bool) error {
 	if a == nil {
 		return check.NotNil(fn, "a", true)
 	}
@@ -117,6 +118,6 @@ func checkProduct[T Number](fn string, y []T, a *csr.Matrix[T], x []T, transpose
 	if transposed {
 		rows, cols = cols, rows
 	}
-	return check.First(csr.Length(fn, "y", y, rows), csr.Length(fn, "x", x, cols),
+	return call.Refusal(p, csr.Readable(fn, "a", a), csr.Length(fn, "y", y, rows), csr.Length(fn, "x", x, cols),
 		check.Disjoint(fn, "y", y, "x", x), check.Disjoint(fn, "y", y, "the values of a", a.Val))
 }

@@ -24,7 +24,10 @@ func MulVecConjugateTransposed[T Number](p policy.Policy, y []T, a *CSR[T], x []
 }
 
 func mulVecTransposed[T Number](fn string, p policy.Policy, y []T, m *csr.Matrix[T], x []T, conjugate bool) error {
-	c, err := call.Begin(p, fn, checkProduct(fn, y, m, x, true))
+	if p.IsGPU() {
+		return mulVecOnGPU(p, fn, y, m, x, true)
+	}
+	c, err := call.Begin(p, fn, checkProduct(p, fn, y, m, x, true))
 	if err != nil {
 		return err
 	}

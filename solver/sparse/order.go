@@ -1,7 +1,6 @@
 package sparse
 
 import (
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -43,7 +42,7 @@ func (o Ordering) String() string {
 // the ordering is [OrderColumnAMD].
 func Order[T Number](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 	const fn = "sparse.Order"
-	c, err := call.Begin(p, fn, Options{Ordering: o}.valid(fn), check.NotNil(fn, "a", a == nil))
+	c, err := call.Begin(p, fn, Options{Ordering: o}.valid(fn), csr.Readable(fn, "a", a.open()))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func Order[T Number](p policy.Policy, a *CSR[T], o Ordering) ([]int, error) {
 // has an entry at every place on the diagonal. It usually takes linear time.
 func Match[T Number](p policy.Policy, a *CSR[T]) (rows []int, rank int, err error) {
 	const fn = "sparse.Match"
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	c, err := call.Begin(p, fn, csr.Readable(fn, "a", a.open()))
 	if err != nil {
 		return nil, 0, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
-	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/sparse"
 )
@@ -37,7 +36,7 @@ func TestIterativeWithTwoUnknownsTied(t *testing.T) {
 			for name, iterate := range iterativeMethods {
 				for _, c := range [][2]sparse.Operator[float64]{{a, nil}, {a, jacobi}, {asFunction(a), jacobi}} {
 					x := make([]float64, len(b))
-					_, err := iterate(policy.Seq, x, c[0], b, sparse.IterativeOptions[float64]{Preconditioner: c[1], MaxIterations: 200})
+					_, err := iterate(seq, x, c[0], b, sparse.IterativeOptions[float64]{Preconditioner: c[1], MaxIterations: 200})
 					if err == nil || stiffness == 1e8 && name == "CG" {
 						require.NoError(t, err)
 						requireNear(t, want, x, 1e-4)
@@ -70,15 +69,15 @@ func inclusion(side int, stiffness float64) *testmatrix.Triplets {
 
 func TestAnInclusionTooStiffForFloat32(t *testing.T) {
 	a, b := build[float32](inclusion(30, 1e6)), slices.Repeat([]float32{1}, 900)
-	o := sparse.IterativeOptions[float32]{Preconditioner: must(sparse.IC0(par, a))}
-	require.ErrorIs(t, errOf(sparse.CG(policy.Seq, make([]float32, len(b)), a, b, o)), solver.ErrIllConditioned)
+	o := sparse.IterativeOptions[float32]{Preconditioner: anywhere(must(sparse.IC0(par, a)))}
+	require.ErrorIs(t, errOf(sparse.CG(seq, make([]float32, len(b)), a, b, o)), solver.ErrIllConditioned)
 }
 
 func TestPreconditionedGMRESWithJumpingCoefficients(t *testing.T) {
 	skipIfSlow(t)
 	a, x := build[float64](inclusion(30, 1e4)), make([]float64, 900)
-	o := sparse.IterativeOptions[float64]{Preconditioner: must(sparse.ILU0(par, a)), MaxIterations: 1000}
-	require.NoError(t, errOf(sparse.GMRES(policy.Seq, x, a, times(a, ones(900)), o)))
+	o := sparse.IterativeOptions[float64]{Preconditioner: anywhere(must(sparse.ILU0(par, a))), MaxIterations: 1000}
+	require.NoError(t, errOf(sparse.GMRES(seq, x, a, times(a, ones(900)), o)))
 	requireNear(t, ones(900), x, 1e-5)
 }
 

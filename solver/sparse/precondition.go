@@ -18,23 +18,50 @@ import (
 // needs of a, is safe for concurrent use, and can be applied in place.
 func Jacobi[T Number](p policy.Policy, a *CSR[T]) (Operator[T], error) {
 	const fn = "sparse.Jacobi"
-	m := a.open()
-	if _, err := csr.BeginSquare(p, fn, m); err != nil {
+	diagonal, err := diagonalOf(p, fn, a.open())
+	if err != nil {
 		return nil, err
 	}
-	diagonal := make([]T, m.Rows)
-	for i := range diagonal {
-		if diagonal[i] = m.At(i, i); diagonal[i] == 0 {
-			return nil, zeroPivot(fn, i)
-		}
+	if i := slices.Index(diagonal, 0); i >= 0 {
+		return nil, zeroPivot(fn, i)
 	}
-	return preconditioner(fn, m.Rows, func(p policy.Policy, y, x []T) error {
-		return p.Run(entryJob(fn, len(y)), func(t policy.Tile) {
-			for i := t.Lo; i < t.Hi; i++ {
-				y[i] = x[i] / diagonal[i]
-			}
-		})
-	}), nil
+	return jacobi[T](diagonal), nil
+}
+
+func diagonalOf[T Number](p policy.Policy, fn string, a *csr.Matrix[T]) ([]T, error) {
+	if p.IsGPU() {
+		return diagonalOnGPU(p, fn, a)
+	}
+	if _, err := csr.BeginSquare(p, fn, a); err != nil {
+		return nil, err
+	}
+	diagonal := make([]T, a.Rows)
+	for i := range diagonal {
+		diagonal[i] = a.At(i, i)
+	}
+	return diagonal, nil
+}
+
+// A jacobi is a diagonal to divide by.
+type jacobi[T Number] []T
+
+func (diagonal jacobi[T]) Apply(p policy.Policy, y, x []T) error {
+	const fn = "sparse.Jacobi"
+	if err := checkApply(p, fn, len(diagonal), y, x); err != nil {
+		return err
+	}
+	if p.IsGPU() {
+		return divideOnGPU(p, fn, y, x, diagonal)
+	}
+	return p.Run(entryJob(fn, len(y)), func(t policy.Tile) {
+		for i := t.Lo; i < t.Hi; i++ {
+			y[i] = x[i] / diagonal[i]
+		}
+	})
+}
+
+func checkApply[T Number](p policy.Policy, fn string, n int, y, x []T) error {
+	return call.Refusal(p, csr.Length(fn, "y", y, n), csr.Length(fn, "x", x, n), check.InPlaceOrDisjoint(fn, "y", y, "x", x))
 }
 
 func zeroPivot(fn string, i int) error {
@@ -43,7 +70,7 @@ func zeroPivot(fn string, i int) error {
 
 func preconditioner[T Number](fn string, n int, apply OperatorFunc[T]) OperatorFunc[T] {
 	return func(p policy.Policy, y, x []T) error {
-		if err := check.First(csr.Length(fn, "y", y, n), csr.Length(fn, "x", x, n), check.InPlaceOrDisjoint(fn, "y", y, "x", x)); err != nil {
+		if err := checkApply(p, fn, n, y, x); err != nil {
 			return err
 		}
 		return apply(p, y, x)

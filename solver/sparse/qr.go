@@ -40,7 +40,7 @@ type QRAnalysis[T Number] struct {
 // One dense row (or column, if wide) makes R dense.
 func AnalyzeQR[T Number](p policy.Policy, a *CSR[T], o Options) (*QRAnalysis[T], error) {
 	const fn = "sparse.AnalyzeQR"
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), o.valid(fn))
+	c, err := call.Begin(p, fn, csr.Readable(fn, "a", a.open()), o.valid(fn))
 	if err != nil {
 		return nil, err
 	}

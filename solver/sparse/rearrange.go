@@ -18,7 +18,7 @@ func ConjugateTranspose[T Number](p policy.Policy, a *CSR[T]) (*CSR[T], error) {
 }
 
 func transpose[T Number](fn string, p policy.Policy, a *CSR[T], flip func(*call.Call, *csr.Matrix[T]) (csr.Matrix[T], error)) (*CSR[T], error) {
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	c, err := call.Begin(p, fn, csr.Readable(fn, "a", a.open()))
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func transpose[T Number](fn string, p policy.Policy, a *CSR[T], flip func(*call.
 // a, in linear time. A nil permutation leaves that order as it is.
 func Permute[T Number](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Permute"
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil))
+	c, err := call.Begin(p, fn, csr.Readable(fn, "a", a.open()))
 	if err != nil {
 		return nil, err
 	}

@@ -63,6 +63,9 @@ func solve[T Number](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Opti
 	if a == nil {
 		return nil, Report{}, check.NotNil(fn, "a", true)
 	}
+	if p.IsGPU() {
+		return solveOnGPU(fn, p, a, b, o, needInverse)
+	}
 	c, err := csr.BeginFinite(p, fn, a, csr.Length(fn, "b", b, a.Rows), o.valid(fn))
 	if err != nil {
 		return nil, Report{}, err
@@ -71,9 +74,13 @@ func solve[T Number](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Opti
 		return nil, Report{}, err
 	}
 	s := &system[T]{call: c, a: a, b: b, options: o, needInverse: needInverse && a.Rows == a.Cols, clock: time.Now()}
-	x, err := s.solve()
+	return s.finish(s.solve())
+}
+
+// finish completes the report.
+func (s *system[T]) finish(x []T, err error) ([]T, Report, error) {
 	if x != nil {
-		s.report.BackwardError = accuracy.NormwiseError(c, a, x, b, s.report.Rank < a.Rows)
+		s.report.BackwardError = accuracy.NormwiseError(s.call, s.a, x, s.b, s.report.Rank < s.a.Rows)
 	}
 	return x, s.report, err
 }
@@ -82,7 +89,7 @@ func solve[T Number](fn string, p policy.Policy, a *csr.Matrix[T], b []T, o Opti
 // least relative change in A and b that makes x exact. It takes linear time.
 func BackwardError[T Number](p policy.Policy, a *CSR[T], x, b []T) (float64, error) {
 	const fn = "sparse.BackwardError"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open())); err != nil {
 		return 0, err
 	}
 	m := a.open()

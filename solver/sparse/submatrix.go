@@ -13,7 +13,7 @@ import (
 // Slice returns a copy of the rows [top, bottom) and columns [left, right) of a. It costs two searches for each row, and the copy.
 func Slice[T Number](p policy.Policy, a *CSR[T], top, bottom, left, right int) (*CSR[T], error) {
 	const fn = "sparse.Slice"
-	if err := check.NotNil(fn, "a", a == nil); err != nil {
+	if err := call.Refusal(p, csr.Readable(fn, "a", a.open())); err != nil {
 		return nil, err
 	}
 	m := a.open()
@@ -42,7 +42,7 @@ func Slice[T Number](p policy.Policy, a *CSR[T], top, bottom, left, right int) (
 // in any order and may repeat, and an empty list selects nothing. It costs a sort of cols and a pass over the chosen rows.
 func Submatrix[T Number](p policy.Policy, a *CSR[T], rows, cols []int) (*CSR[T], error) {
 	const fn = "sparse.Submatrix"
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), checkDims(fn, len(rows), len(cols)))
+	c, err := call.Begin(p, fn, csr.Readable(fn, "a", a.open()), checkDims(fn, len(rows), len(cols)), call.OnHost(fn, "rows", rows), call.OnHost(fn, "cols", cols))
 	if err != nil {
 		return nil, err
 	}

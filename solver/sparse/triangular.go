@@ -26,7 +26,7 @@ type Triangular struct {
 func SolveTriangular[T Number](p policy.Policy, x []T, a *CSR[T], b []T, t Triangular) error {
 	const fn = "sparse.SolveTriangular"
 	m := a.open()
-	if err := csr.Square(fn, m); err != nil {
+	if err := call.Refusal(p, csr.Square(fn, m)); err != nil {
 		return err
 	}
 	c, err := call.Begin(p, fn, check.Disjoint(fn, "x", x, "the values of a", m.Val), csr.ValidVectors(fn, x, m.Rows, b, m.Rows))

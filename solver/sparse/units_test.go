@@ -138,7 +138,7 @@ func TestIterativeSolversInAnyUnits(t *testing.T) {
 					}
 					for _, a := range []sparse.Operator[float64]{s.a, asFunction(s.a)} {
 						x := make([]float64, len(s.b))
-						_, err := iterate(policy.Seq, x, a, s.b, sparse.IterativeOptions[float64]{})
+						_, err := iterate(seq, x, a, s.b, sparse.IterativeOptions[float64]{})
 						_, visible := a.(*sparse.CSR[float64])
 						// Shuffled rows defeat these methods in any units, and a function's columns cannot be seen.
 						if err != nil && (k == 2 || !visible && kind != "rows" && !needsSymmetry(name)) {
@@ -161,7 +161,7 @@ func TestIterativeWithHalfTheUnknownsInOtherUnits(t *testing.T) {
 	for _, rows := range [][]float64{ones(n), units} {
 		s := restate(testmatrix.Convection(0.4, 8, 8), random[float64](1, n), rows, units)
 		x := make([]float64, n)
-		require.NoError(t, errOf(sparse.GMRES(policy.Seq, x, s.a, s.b, sparse.IterativeOptions[float64]{})))
+		require.NoError(t, errOf(sparse.GMRES(seq, x, s.a, s.b, sparse.IterativeOptions[float64]{})))
 		s.requireSolution(t, x, 1e-5)
 	}
 }
@@ -176,7 +176,7 @@ func TestIterativeWithAPenaltyBoundary(t *testing.T) {
 		for name, iterate := range iterativeMethods {
 			for _, b := range [][]float64{times(a, ones(n)), source} {
 				want := must(sparse.Solve(par, a, b))
-				for _, c := range [][2]sparse.Operator[float64]{{a, nil}, {asFunction(a), nil}, {a, must(sparse.IC0(par, a))}} {
+				for _, c := range [][2]sparse.Operator[float64]{{a, nil}, {asFunction(a), nil}, {a, anywhere(must(sparse.IC0(par, a)))}} {
 					x := make([]float64, n)
 					require.NoError(t, errOf(iterate(par, x, c[0], b, sparse.IterativeOptions[float64]{Preconditioner: c[1]})), name)
 					requireNear(t, want, x, 1e-5)

@@ -38,7 +38,8 @@ func WrapCSC[T Number, I constraints.Integer](p policy.Policy, rows, cols int, o
 }
 
 func wrap[T Number, I constraints.Integer](fn string, p policy.Policy, lines, width int, offsets, indices []I, values []T) (*CSR[T], error) {
-	c, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values))
+	c, err := call.Begin(p, fn, csr.Length(fn, "offsets", offsets, lines+1), check.SameLen(fn, "indices", indices, "values", values),
+		call.OnHost(fn, "indices", indices), call.OnHost(fn, "values", values))
 	if err != nil {
 		return nil, err
 	}

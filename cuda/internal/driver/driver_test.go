@@ -84,6 +84,8 @@ func passing(t reflect.Type) string {
 		return fmt.Sprintf("PointerTo<%d, %t>", t.Elem().Size(), t.Elem().Kind() == reflect.Float32)
 	case reflect.String:
 		return "Bytes"
+	case reflect.Float64:
+		return "Double"
 	default:
 		return fmt.Sprintf("Value<%d>", t.Size())
 	}
@@ -93,6 +95,7 @@ const matcher = `
 #include <type_traits>
 template <class T> using Target = std::remove_pointer_t<T>;
 struct Bytes { template <class T> static constexpr bool is = std::is_pointer_v<T>; };
+struct Double { template <class T> static constexpr bool is = std::is_same_v<T, double>; };
 template <int size> struct Value { template <class T> static constexpr bool is = sizeof(T) == size && !std::is_floating_point_v<T>; };
 template <int size, bool isFloat> struct PointerTo {
   template <class T> static constexpr bool is = std::is_pointer_v<T> && sizeof(Target<T>) == size && std::is_floating_point_v<Target<T>> == isFloat;
@@ -102,9 +105,9 @@ template <class... Go, class R, class... C> constexpr bool matches(R (*)(C...)) 
 
 // TestAgainstHeaders has a C++ compiler check each function's parameters, and each constant.
 func TestAgainstHeaders(t *testing.T) {
-	source, flags := headers(t, "cuda.h", "nvrtc.h", "cublas_v2.h", "cusolverDn.h")
+	source, flags := headers(t, "cuda.h", "nvrtc.h", "cublas_v2.h", "cusolverDn.h", "cusolverSp_LOWLEVEL_PREVIEW.h")
 	source += matcher
-	for _, lib := range []any{API{}, NVRTC{}, Precisions[BLAS]{}, Solver{}} {
+	for _, lib := range []any{API{}, NVRTC{}, Precisions[BLAS]{}, Solver{}, SparseSolver{}} {
 		eachFunction(reflect.ValueOf(lib), "", func(symbol string, f reflect.Value, _ bool) {
 			var params []string
 			for param := range f.Type().Ins() {
@@ -127,7 +130,7 @@ func TestAgainstHeaders(t *testing.T) {
 		"NVRTC_ERROR_INVALID_OPTION": NVRTCInvalidOption, "NVRTC_ERROR_COMPILATION": NVRTCCompilation, "NVRTC_ERROR_BUILTIN_OPERATION_FAILURE": NVRTCNoBuiltins,
 		"CUDA_R_32F": Float32, "CUDA_R_64F": Float64, "CUBLAS_DIAG_UNIT": Unit,
 		"CUBLAS_OP_N": AsIs, "CUBLAS_OP_T": Transposed, "CUBLAS_FILL_MODE_LOWER": Lower, "CUBLAS_FILL_MODE_UPPER": Upper,
-		"CUBLAS_SIDE_LEFT": Left, "CUBLAS_DIAG_NON_UNIT": NonUnit,
+		"CUBLAS_SIDE_LEFT": Left, "CUBLAS_SIDE_RIGHT": Right, "CUSOLVER_EIG_MODE_NOVECTOR": NoVectors, "CUSOLVER_EIG_MODE_VECTOR": Vectors, "CUBLAS_DIAG_NON_UNIT": NonUnit,
 		"CUBLAS_STATUS_ALLOC_FAILED": BLASAllocFailed, "CUSOLVER_STATUS_ALLOC_FAILED": SolverAllocFailed,
 	} {
 		source += fmt.Sprintf("static_assert(%s == %d);\n", name, value)

@@ -24,6 +24,10 @@ const (
 	Left       = 0
 	NonUnit    = 0
 	Unit       = 1
+	Right      = 1
+
+	NoVectors = 0
+	Vectors   = 1
 
 	BLASAllocFailed   = 3
 	SolverAllocFailed = 2
@@ -56,6 +60,13 @@ type BLAS struct {
 	Dgmm func(h Handle, side, m, n int32, a Ptr, lda int32, x Ptr, incx int32, c Ptr, ldc int32) Status                                  `c:"cublas?dgmm"`
 	Trmm func(h Handle, side, part, op, diagonal, m, n int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32, c Ptr, ldc int32) Status `c:"cublas?trmm_v2"`
 	Trsm func(h Handle, side, part, op, diagonal, m, n int32, alpha []byte, a Ptr, lda int32, b Ptr, ldb int32) Status                   `c:"cublas?trsm_v2"`
+	Syrk func(h Handle, part, op, n, k int32, alpha []byte, a Ptr, lda int32, beta []byte, c Ptr, ldc int32) Status                      `c:"cublas?syrk_v2"`
+	Trsv func(h Handle, part, op, diagonal, n int32, a Ptr, lda int32, x Ptr, incx int32) Status                                         `c:"cublas?trsv_v2"`
+
+	// A batch is an array of addresses on the card.
+	GetrfBatched func(h Handle, n int32, a Ptr, lda int32, pivots, infos Ptr, count int32) Status                                     `c:"cublas?getrfBatched"`
+	GetrsBatched func(h Handle, op, n, nrhs int32, a Ptr, lda int32, pivots, b Ptr, ldb int32, info *int32, count int32) Status       `c:"cublas?getrsBatched"`
+	GelsBatched  func(h Handle, op, m, n, nrhs int32, a Ptr, lda int32, b Ptr, ldb int32, info *int32, infos Ptr, count int32) Status `c:"cublas?gelsBatched"`
 }
 
 // Solver is cuSOLVER's generic interface, whose sizes have 64 bits. A type is Float32 or
@@ -67,14 +78,54 @@ type Solver struct {
 
 	PotrfSize func(h, params Handle, part int32, n int64, aType int32, a Ptr, lda int64, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXpotrf_bufferSize"`
 	Potrf     func(h, params Handle, part int32, n int64, aType int32, a Ptr, lda int64, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXpotrf"`
-	Potrs     func(h, params Handle, part int32, n, nrhs int64, aType int32, a Ptr, lda int64, bType int32, b Ptr, ldb int64, info Ptr) Status                                              `c:"cusolverDnXpotrs"`
 
 	GetrfSize func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, computeType int32, deviceBytes, hostBytes *uint64) Status                                                      `c:"cusolverDnXgetrf_bufferSize"`
 	Getrf     func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, pivots Ptr, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXgetrf"`
-	Getrs     func(h, params Handle, op int32, n, nrhs int64, aType int32, a Ptr, lda int64, pivots Ptr, bType int32, b Ptr, ldb int64, info Ptr) Status                                       `c:"cusolverDnXgetrs"`
 
 	GeqrfSize func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, tauType int32, tau Ptr, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXgeqrf_bufferSize"`
 	Geqrf     func(h, params Handle, m, n int64, aType int32, a Ptr, lda int64, tauType int32, tau Ptr, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXgeqrf"`
+
+	SyevdSize func(h, params Handle, job, part int32, n int64, aType int32, a Ptr, lda int64, wType int32, w Ptr, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXsyevd_bufferSize"`
+	Syevd     func(h, params Handle, job, part int32, n int64, aType int32, a Ptr, lda int64, wType int32, w Ptr, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXsyevd"`
+
+	GesvdSize func(h, params Handle, jobU, jobVT int8, m, n int64, aType int32, a Ptr, lda int64, sType int32, s Ptr, uType int32, u Ptr, ldu int64, vtType int32, vt Ptr, ldvt int64, computeType int32, deviceBytes, hostBytes *uint64) Status                                          `c:"cusolverDnXgesvd_bufferSize"`
+	Gesvd     func(h, params Handle, jobU, jobVT int8, m, n int64, aType int32, a Ptr, lda int64, sType int32, s Ptr, uType int32, u Ptr, ldu int64, vtType int32, vt Ptr, ldvt int64, computeType int32, device Ptr, deviceBytes uint64, host []byte, hostBytes uint64, info Ptr) Status `c:"cusolverDnXgesvd"`
+
+	Typed Precisions[TypedSolver]
+}
+
+// TypedSolver is what cuSOLVER has only for each precision, with sizes of 32 bits.
+type TypedSolver struct {
+	SytrfSize    func(h Handle, n int32, a Ptr, lda int32, elements *int32) Status                                     `c:"cusolverDn?sytrf_bufferSize"`
+	Sytrf        func(h Handle, part, n int32, a Ptr, lda int32, pivots, work Ptr, elements int32, info Ptr) Status    `c:"cusolverDn?sytrf"`
+	PotrfBatched func(h Handle, part, n int32, a Ptr, lda int32, infos Ptr, count int32) Status                        `c:"cusolverDn?potrfBatched"`
+	PotrsBatched func(h Handle, part, n, nrhs int32, a Ptr, lda int32, b Ptr, ldb int32, info Ptr, count int32) Status `c:"cusolverDn?potrsBatched"`
+}
+
+// SparseSolver is cuSOLVER's sparse factorizations in float64, and the little of cuSPARSE, which it loads, that they need.
+type SparseSolver struct {
+	Create        func(h *Handle) Status        `c:"cusolverSpCreate"`
+	Destroy       func(h Handle) Status         `c:"cusolverSpDestroy"`
+	SetStream     func(h, stream Handle) Status `c:"cusolverSpSetStream"`
+	CreateLayout  func(layout *Handle) Status   `c:"cusparseCreateMatDescr"`
+	DestroyLayout func(layout Handle) Status    `c:"cusparseDestroyMatDescr"`
+
+	CreateCholesky  func(f *Handle) Status                                                                                                         `c:"cusolverSpCreateCsrcholInfo"`
+	DestroyCholesky func(f Handle) Status                                                                                                          `c:"cusolverSpDestroyCsrcholInfo"`
+	AnalyzeCholesky func(h Handle, n, entries int32, layout Handle, offsets, columns Ptr, f Handle) Status                                         `c:"cusolverSpXcsrcholAnalysis"`
+	CholeskySize    func(h Handle, n, entries int32, layout Handle, values, offsets, columns Ptr, f Handle, factorBytes, workBytes *uint64) Status `c:"cusolverSpDcsrcholBufferInfo"`
+	FactorCholesky  func(h Handle, n, entries int32, layout Handle, values, offsets, columns Ptr, f Handle, work Ptr) Status                       `c:"cusolverSpDcsrcholFactor"`
+	CholeskyZero    func(h, f Handle, tolerance float64, column *int32) Status                                                                     `c:"cusolverSpDcsrcholZeroPivot"`
+	SolveCholesky   func(h Handle, n int32, b, x Ptr, f Handle, work Ptr) Status                                                                   `c:"cusolverSpDcsrcholSolve"`
+
+	CreateQR  func(f *Handle) Status                                                                                                            `c:"cusolverSpCreateCsrqrInfo"`
+	DestroyQR func(f Handle) Status                                                                                                             `c:"cusolverSpDestroyCsrqrInfo"`
+	AnalyzeQR func(h Handle, m, n, entries int32, layout Handle, offsets, columns Ptr, f Handle) Status                                         `c:"cusolverSpXcsrqrAnalysis"`
+	QRSize    func(h Handle, m, n, entries int32, layout Handle, values, offsets, columns Ptr, f Handle, factorBytes, workBytes *uint64) Status `c:"cusolverSpDcsrqrBufferInfo"`
+	LoadQR    func(h Handle, m, n, entries int32, layout Handle, values, offsets, columns Ptr, shift float64, f Handle) Status                  `c:"cusolverSpDcsrqrSetup"`
+	FactorQR  func(h Handle, m, n, entries int32, b, x Ptr, f Handle, work Ptr) Status                                                          `c:"cusolverSpDcsrqrFactor"`
+	QRZero    func(h, f Handle, tolerance float64, column *int32) Status                                                                        `c:"cusolverSpDcsrqrZeroPivot"`
+	SolveQR   func(h Handle, m, n int32, b, x Ptr, f Handle, work Ptr) Status                                                                   `c:"cusolverSpDcsrqrSolve"`
 }
 
 // Precisions is a library for float32 and for float64.
@@ -96,6 +147,8 @@ var (
 	LoadNVRTC  = library[NVRTC]("NVRTC", "libnvrtc.so.%d", 13, 12)
 	LoadBLAS   = library[Precisions[BLAS]]("cuBLAS", "libcublas.so.%d", 13, 12)
 	LoadSolver = library[Solver]("cuSOLVER", "libcusolver.so.%d", 12, 11)
+
+	LoadSparseSolver = library[SparseSolver]("cuSOLVER with its sparse API", "libcusolver.so.%d", 12, 11)
 )
 
 func library[L any](name, file string, forCUDA13, forCUDA12 int) func() (*L, error) {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -42,7 +41,7 @@ func Begin(p policy.Policy, name string, refusals ...error) (*Call, error) {
 }
 
 func (c *Call) begin(p policy.Policy, name string, refusals []error) (*Call, error) {
-	err := check.First(refusals...)
+	err := Refusal(p, refusals...)
 	if err == nil && !p.Inline() {
 		err = p.Run(policy.Job{Name: name, N: 1}, func(policy.Tile) {})
 	}

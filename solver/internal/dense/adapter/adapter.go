@@ -67,6 +67,9 @@ func (o *Operands[T]) Matrix(t blas.Transpose, rows, cols int, data []T, stride 
 		return o.Matrix(blas.NoTrans, cols, rows, data, stride).T()
 	}
 	o.Require(t == blas.NoTrans && rows > 0 && cols > 0 && stride >= cols && len(data) >= cols && (len(data)-cols)/stride >= rows-1)
+	if err := call.OnHost("BLAS or LAPACK", "an operand", data); err != nil {
+		panic(err)
+	}
 	return linalg.RowMajor(rows, cols, data, stride)
 }
 

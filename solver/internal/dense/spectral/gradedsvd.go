@@ -15,6 +15,9 @@ import (
 // would take half the digits of the least.
 func gradedSpread[T Number]() float64 { return 1 / math.Sqrt(scalar.Epsilon[T]()) }
 
+// IsGraded reports whether a matrix takes the slower way, given the product of the spreads of its rows' and its columns' scales.
+func IsGraded[T Number](spread float64) bool { return spread > gradedSpread[T]() }
+
 // isGraded reports whether the rows and the columns of the row-major a together differ that much.
 func isGraded[T Number](a linalg.View[T]) bool {
 	if a.Cols < 2 {

@@ -18,20 +18,31 @@ var (
 	ErrNotSymmetric   = fmt.Errorf("%w: matrix is not symmetric", check.ErrInvalid)
 )
 
-// Square refuses a matrix that is nil or not square.
+// Readable refuses a matrix that is nil, or whose values are on a GPU.
+func Readable[T any](fn, name string, a *Matrix[T]) error {
+	if a == nil {
+		return check.NotNil(fn, name, true)
+	}
+	if !call.IsResident(a.Val) { // which spares building the name
+		return nil
+	}
+	return call.OnHost(fn, name+".Values()", a.Val)
+}
+
+// Square refuses a matrix that is not square or not [Readable].
 func Square[T any](fn string, a *Matrix[T]) error {
 	if a != nil && a.Rows != a.Cols {
 		return check.Invalid(fn, "a is %dx%d, which is not square", a.Rows, a.Cols)
 	}
-	return check.NotNil(fn, "a", a == nil)
+	return Readable(fn, "a", a)
 }
 
-// Length refuses a vector that does not have n elements.
+// Length refuses a vector that does not have n elements, or is on a GPU.
 func Length[T any](fn, name string, v []T, n int) error {
 	if len(v) != n {
 		return check.Invalid(fn, "len(%s) is %d but must be %d", name, len(v), n)
 	}
-	return nil
+	return call.OnHost(fn, name, v)
 }
 
 // SamePattern refuses a matrix that is nil or does not have the pattern want.
@@ -40,7 +51,7 @@ func SamePattern[T any](fn string, a *Matrix[T], want *Pattern) error {
 		return fmt.Errorf("%s: %w: a is %dx%d with %d entries, and that was %dx%d with %d",
 			fn, ErrPatternChanged, a.Rows, a.Cols, len(a.Idx), want.Rows, want.Cols, len(want.Idx))
 	}
-	return check.NotNil(fn, "a", a == nil)
+	return Readable(fn, "a", a)
 }
 
 // Permutation returns perm as 32-bit indices, or refuses it if it is not a
@@ -152,13 +163,16 @@ func Batch[T any](c *call.Call, name string, vectors [][]T, count, n int) error 
 		if len(v) != n {
 			return check.Invalid(c.Name(), "len(%s[%d]) is %d but must be %d", name, k, len(v), n)
 		}
+		if err := call.OnHost(c.Name(), name, v); err != nil {
+			return err
+		}
 	}
 	return Length(c.Name(), name, vectors, count)
 }
 
 // BeginFinite is [call.Begin] for a function of a, and refuses one that is nil or not finite.
 func BeginFinite[T Number](p policy.Policy, fn string, a *Matrix[T], refusals ...error) (*call.Call, error) {
-	c, err := call.Begin(p, fn, check.NotNil(fn, "a", a == nil), check.First(refusals...))
+	c, err := call.Begin(p, fn, Readable(fn, "a", a), check.First(refusals...))
 	if err != nil {
 		return nil, err
 	}

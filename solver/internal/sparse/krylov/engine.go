@@ -30,6 +30,7 @@ type Problem[T Number] struct {
 	Adjoint        Product[T]     // Aᴴ, which only LSQR needs
 	Preconditioner Product[T]     // or nil
 	Matrix         *csr.Matrix[T] // A's entries on the host, or nil if they cannot be seen
+	WellScaled     bool           // A is known to need no scaling, so a square system does not look at Matrix
 	X, B           []T            // in Space; X holds the first guess
 
 	Tolerance     float64 // zero is √ε

@@ -56,6 +56,7 @@ func (e *engine[T]) newScaling(rows, cols []float64, colsKnown bool) *scaling[T]
 func (k *system[T]) findScaling(kind structure) *scaling[T] {
 	var rows, cols []float64
 	switch {
+	case k.WellScaled:
 	case k.Matrix == nil:
 		if rows = k.probeScaling(kind != general); rows != nil && kind == general {
 			cols = k.probeColumns(rows)
