@@ -14,6 +14,8 @@
 //   - [github.com/godpp/godpp/sort]: sorts, selection, merges, searches, set operations
 //   - [github.com/godpp/godpp/hashmap]: hash tables in bulk, and joins of unsorted keys
 //   - [github.com/godpp/godpp/bitmap]: making, combining and counting bitmaps
+//   - [github.com/godpp/godpp/suffix]: suffix arrays, and the transforms of a block-sorting compressor
+//   - [github.com/godpp/godpp/fft]: Fourier transforms and convolution
 //   - [github.com/godpp/godpp/solver/dense]: products, factorizations, SVD and eigenvalues
 //   - [github.com/godpp/godpp/solver/blas]: those products as a BLAS for gonum
 //   - [github.com/godpp/godpp/solver/lapack]: those factorizations as a LAPACK for gonum
