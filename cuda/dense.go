@@ -10,8 +10,8 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 )
 
-// A card is a call of package dense. Its factorizations are in dense_factor.go.
-type card[T gokernel.Float] struct {
+// A denseCall is a backend.Card. Its factorizations are in dense_factor.go.
+type denseCall[T gokernel.Float] struct {
 	*call
 	inUse []*keptMatrix
 }
@@ -28,7 +28,7 @@ func byPrecision[F any](e backend.Elem, single, double F) F {
 }
 
 func runDense[T gokernel.Float](c *call, work func(backend.Card)) {
-	dense := &card[T]{call: c}
+	dense := &denseCall[T]{call: c}
 	defer func() {
 		c.drain()
 		for _, k := range dense.inUse {
@@ -38,18 +38,18 @@ func runDense[T gokernel.Float](c *call, work func(backend.Card)) {
 	work(dense)
 }
 
-func (c *card[T]) Err() error { return c.err }
+func (c *denseCall[T]) Err() error { return c.err }
 
 func ptr(m backend.Matrix) driver.Ptr { return driver.Ptr(m.Address) }
 
 // at returns the column-major matrix at p.
-func (c *card[T]) at(p driver.Ptr, rows, cols int) backend.Matrix {
+func (c *denseCall[T]) at(p driver.Ptr, rows, cols int) backend.Matrix {
 	c.requireNarrow(rows, cols)
 	return backend.Matrix{Address: uintptr(p), Size: raw.SizeOf[T](), Rows: rows, Cols: cols, RowStride: 1, ColStride: max(rows, 1)}
 }
 
 // requireNarrow refuses sizes that cuBLAS cannot take.
-func (c *card[T]) requireNarrow(sizes ...int) {
+func (c *denseCall[T]) requireNarrow(sizes ...int) {
 	for _, size := range sizes {
 		if size > math.MaxInt32 {
 			c.require(backend.Unsupported(c.fn, "a matrix has a side or stride of %d, and the limit is 2^31-1: use policy.Par", size))
@@ -57,15 +57,15 @@ func (c *card[T]) requireNarrow(sizes ...int) {
 	}
 }
 
-func (c *card[T]) New(rows, cols int) backend.Matrix {
+func (c *denseCall[T]) New(rows, cols int) backend.Matrix {
 	return c.at(c.borrow(rows*cols*raw.SizeOf[T]()), rows, cols)
 }
 
-func (c *card[T]) Zeros(rows, cols int) backend.Matrix {
+func (c *denseCall[T]) Zeros(rows, cols int) backend.Matrix {
 	return c.at(c.zeros(rows*cols*raw.SizeOf[T]()), rows, cols)
 }
 
-func (c *card[T]) Scope(f func()) {
+func (c *denseCall[T]) Scope(f func()) {
 	defer c.returnScratch(len(c.scratch))
 	f()
 }
@@ -78,14 +78,14 @@ func (c *call) returnScratch(first int) {
 	c.scratch = c.scratch[:first]
 }
 
-func (c *card[T]) Use(a backend.Array) uintptr {
+func (c *denseCall[T]) Use(a backend.Array) uintptr {
 	if o := c.use(a); !o.onHost {
 		return uintptr(o.ptr)
 	}
 	return uintptr(c.send(a))
 }
 
-func (c *card[T]) Read(dst backend.Array, src uintptr) { c.receive(dst, driver.Ptr(src)) }
+func (c *denseCall[T]) Read(dst backend.Array, src uintptr) { c.receive(dst, driver.Ptr(src)) }
 
 // smallCopy is the most bytes that cross the bus sooner by the driver's own copy than through a pipeline.
 const smallCopy = 256 << 10
@@ -138,7 +138,7 @@ func bandOf(m backend.Matrix, band backend.Band) gokernel.Band {
 	return gokernel.Band{Rows: m.Rows, Cols: m.Cols, Least: least, Greatest: greatest}
 }
 
-func (c *card[T]) Copy(dst, src backend.Matrix, how backend.Copying) {
+func (c *denseCall[T]) Copy(dst, src backend.Matrix, how backend.Copying) {
 	shape := bandOf(dst, how.Band)
 	if how.To != nil {
 		shape = bandOf(src, how.Band)
@@ -151,14 +151,14 @@ func (c *card[T]) Copy(dst, src backend.Matrix, how backend.Copying) {
 }
 
 // column returns the elements of a column, with any stride.
-func (c *card[T]) column(m backend.Matrix) []T {
+func (c *denseCall[T]) column(m backend.Matrix) []T {
 	packed, elements := c.New(m.Rows, 1), make([]T, m.Rows)
 	c.Copy(packed, m, backend.Copying{})
 	c.receive(backend.Of(elements), ptr(packed))
 	return elements
 }
 
-func (c *card[T]) Measure(a backend.Matrix, how backend.Measuring) []float64 {
+func (c *denseCall[T]) Measure(a backend.Matrix, how backend.Measuring) []float64 {
 	sizes := make([]float64, a.Rows)
 	if !a.Empty() {
 		defer c.returnScratch(len(c.scratch))
@@ -189,7 +189,7 @@ func measureInto[T gokernel.Float](c *call, sizes driver.Ptr, a backend.Matrix, 
 	}
 }
 
-func (c *card[T]) IsSymmetric(a backend.Matrix, within backend.Tolerance) bool {
+func (c *denseCall[T]) IsSymmetric(a backend.Matrix, within backend.Tolerance) bool {
 	defer c.returnScratch(len(c.scratch))
 	findings := c.zeros(4)
 	c.launchBlocks(gokernel.MatrixTiles(a.Rows, a.Rows), &gokernel.CompareTriangles[T]{
@@ -203,14 +203,14 @@ func (c *card[T]) IsSymmetric(a backend.Matrix, within backend.Tolerance) bool {
 func scalar(bits uint64) []byte { return raw.Slice[byte]([]uint64{bits}) }
 
 // constant returns x as a scalar for cuBLAS.
-func (c *card[T]) constant(x float64) []byte { return backend.BytesOf(T(x)) }
+func (c *denseCall[T]) constant(x float64) []byte { return backend.BytesOf(T(x)) }
 
 func isColumnMajor(m backend.Matrix) bool {
 	return (m.RowStride == 1 || m.Rows == 1) && (m.ColStride >= m.Rows || m.Cols == 1)
 }
 
 // layout returns m as cuBLAS takes it: a column-major matrix, or the transpose of one.
-func (c *card[T]) layout(m backend.Matrix) (op, stride int32) {
+func (c *denseCall[T]) layout(m backend.Matrix) (op, stride int32) {
 	if !isColumnMajor(m) {
 		op, m = driver.Transposed, m.T()
 	}
@@ -218,7 +218,7 @@ func (c *card[T]) layout(m backend.Matrix) (op, stride int32) {
 	return op, int32(max(m.ColStride, m.Rows, 1))
 }
 
-func (c *card[T]) Mul(z backend.Matrix, alpha float64, x, y backend.Matrix, beta float64) {
+func (c *denseCall[T]) Mul(z backend.Matrix, alpha float64, x, y backend.Matrix, beta float64) {
 	if !isColumnMajor(z) {
 		z, x, y = z.T(), y.T(), x.T()
 	}
@@ -230,7 +230,7 @@ func (c *card[T]) Mul(z backend.Matrix, alpha float64, x, y backend.Matrix, beta
 	}
 }
 
-func (c *card[T]) SubtractPrecisely(z, x, y backend.Matrix) {
+func (c *denseCall[T]) SubtractPrecisely(z, x, y backend.Matrix) {
 	c.launchGo(z.Rows*z.Cols*device.WarpSize, 1, &gokernel.SubtractPrecisely[T]{
 		C: strided[T](z), A: strided[T](x), B: strided[T](y), Rows: z.Rows, Cols: z.Cols, Inner: x.Cols,
 	})
@@ -244,7 +244,7 @@ func triangle(band backend.Band, op int32) int32 {
 	return driver.Lower
 }
 
-func (c *card[T]) RankK(z backend.Matrix, alpha float64, a backend.Matrix, beta float64) {
+func (c *denseCall[T]) RankK(z backend.Matrix, alpha float64, a backend.Matrix, beta float64) {
 	lib, h := c.blas(z.Size)
 	opZ, ldz := c.layout(z)
 	if opA, lda := c.layout(a); c.err == nil && !z.Empty() {
@@ -252,7 +252,7 @@ func (c *card[T]) RankK(z backend.Matrix, alpha float64, a backend.Matrix, beta 
 	}
 }
 
-func (c *card[T]) Solve(t backend.Matrix, band backend.Band, b backend.Matrix) {
+func (c *denseCall[T]) Solve(t backend.Matrix, band backend.Band, b backend.Matrix) {
 	side, diagonal := int32(driver.Left), int32(driver.NonUnit)
 	if band.IsStrict() {
 		diagonal = driver.Unit

@@ -41,7 +41,7 @@ func (c *call) runSolver(measure, run func(w *workspace) driver.Status) (info in
 }
 
 // dataType returns the type of the elements, for cuSOLVER.
-func (c *card[T]) dataType() int32 {
+func (c *denseCall[T]) dataType() int32 {
 	if raw.SizeOf[T]() == 4 {
 		return driver.Float32
 	}
@@ -53,7 +53,7 @@ func wide(m backend.Matrix) (p driver.Ptr, rows, cols, stride int64) {
 	return ptr(m), int64(m.Rows), int64(m.Cols), int64(max(m.ColStride, m.Rows, 1))
 }
 
-func (c *card[T]) Cholesky(m backend.Matrix) (failed int) {
+func (c *denseCall[T]) Cholesky(m backend.Matrix) (failed int) {
 	if m.Empty() {
 		return -1
 	}
@@ -67,7 +67,7 @@ func (c *card[T]) Cholesky(m backend.Matrix) (failed int) {
 	}) - 1
 }
 
-func (c *card[T]) LU(m backend.Matrix) []int {
+func (c *denseCall[T]) LU(m backend.Matrix) []int {
 	pivots := make([]int, m.Rows)
 	if m.Empty() {
 		return pivots
@@ -87,7 +87,7 @@ func (c *card[T]) LU(m backend.Matrix) []int {
 	return pivots
 }
 
-func (c *card[T]) BunchKaufman(m backend.Matrix) (pivots []int, coupling []float64) {
+func (c *denseCall[T]) BunchKaufman(m backend.Matrix) (pivots []int, coupling []float64) {
 	pivots, coupling = make([]int, m.Rows), make([]float64, m.Rows)
 	if m.Empty() {
 		return pivots, coupling
@@ -122,7 +122,7 @@ func (c *card[T]) BunchKaufman(m backend.Matrix) (pivots []int, coupling []float
 	return pivots, coupling
 }
 
-func (c *card[T]) QR(m, tau backend.Matrix) {
+func (c *denseCall[T]) QR(m, tau backend.Matrix) {
 	if m.Empty() {
 		return
 	}
@@ -141,7 +141,7 @@ func (c *card[T]) QR(m, tau backend.Matrix) {
 // The transpose of a panel V of reflectors takes x to x - V·Y, where (I + D·L)·Y = D·Vᵀ·x. Here D is diag(tau), and
 // L is the strict lower triangle of VᵀV. This is the UT transform of Joffrain and others (2006), scaled by D so that a
 // tau may be zero. For the panel itself, Y = D·(I + D·L)⁻ᵀ·Vᵀ·x. V is a unit lower triangle, top, above a full block, rest.
-func (c *card[T]) MulQ(qr, tau, x backend.Matrix, transposed bool) {
+func (c *denseCall[T]) MulQ(qr, tau, x backend.Matrix, transposed bool) {
 	const left, lower, unit, asIs, turned = driver.Left, driver.Lower, driver.Unit, driver.AsIs, driver.Transposed
 	if tau.Empty() || x.Empty() {
 		return
@@ -185,7 +185,7 @@ func (c *card[T]) MulQ(qr, tau, x backend.Matrix, transposed bool) {
 	}
 }
 
-func (c *card[T]) Eigen(m, values backend.Matrix, vectors bool) (converged bool) {
+func (c *denseCall[T]) Eigen(m, values backend.Matrix, vectors bool) (converged bool) {
 	if m.Empty() {
 		return true
 	}
@@ -202,7 +202,7 @@ func (c *card[T]) Eigen(m, values backend.Matrix, vectors bool) (converged bool)
 	}) == 0
 }
 
-func (c *card[T]) SVD(m, values, u, vt backend.Matrix) (converged bool) {
+func (c *denseCall[T]) SVD(m, values, u, vt backend.Matrix) (converged bool) {
 	if m.Empty() {
 		return true
 	}
@@ -221,7 +221,7 @@ func (c *card[T]) SVD(m, values, u, vt backend.Matrix) (converged bool) {
 	}) == 0
 }
 
-func (c *card[T]) SolveBatch(method backend.Method, x, a, b backend.Matrix) []int {
+func (c *denseCall[T]) SolveBatch(method backend.Method, x, a, b backend.Matrix) []int {
 	count, rows, cols := a.Rows, b.Cols, x.Cols
 	work, sides, pointers := c.New(a.Cols, count), c.New(2*rows, count), c.borrow(3*8*count)
 	failed, doubtful := c.zeros(4*count), c.borrow(8*(count+1))
@@ -249,7 +249,7 @@ func (c *card[T]) SolveBatch(method backend.Method, x, a, b backend.Matrix) []in
 }
 
 // factorBatch solves for both sides of each system, at the pointers of gokernel.LoadBatch.
-func (c *card[T]) factorBatch(method backend.Method, count, m, n int32, pointers, failed driver.Ptr) {
+func (c *denseCall[T]) factorBatch(method backend.Method, count, m, n int32, pointers, failed driver.Ptr) {
 	matrices, sides, probes := pointers, pointers+8*driver.Ptr(count), pointers+16*driver.Ptr(count)
 	if method == backend.Cholesky {
 		lib, h := c.solver()

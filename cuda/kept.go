@@ -170,7 +170,7 @@ type keptMatrix struct {
 	rows, cols int
 }
 
-func (c *card[T]) Keep(rows, cols int) (backend.Matrix, backend.Kept) {
+func (c *denseCall[T]) Keep(rows, cols int) (backend.Matrix, backend.Kept) {
 	m := &keptMatrix{&keepsake{bytes: rows * cols * raw.SizeOf[T]()}, rows, cols}
 	alive := weak.Make(m)
 	m.isWanted = func() bool { return alive.Value() != nil }
@@ -182,7 +182,7 @@ func (c *card[T]) Keep(rows, cols int) (backend.Matrix, backend.Kept) {
 }
 
 // holdKept uses a matrix that is locked and, unless the call has failed, on its card.
-func (c *card[T]) holdKept(m *keptMatrix) backend.Matrix {
+func (c *denseCall[T]) holdKept(m *keptMatrix) backend.Matrix {
 	if c.err != nil {
 		return c.at(0, m.rows, m.cols)
 	}
@@ -191,7 +191,7 @@ func (c *card[T]) holdKept(m *keptMatrix) backend.Matrix {
 	return c.at(m.block.ptr, m.rows, m.cols)
 }
 
-func (c *card[T]) Open(kept backend.Kept) backend.Matrix {
+func (c *denseCall[T]) Open(kept backend.Kept) backend.Matrix {
 	m := kept.(*keptMatrix)
 	m.mu.Lock()
 	defer m.mu.Unlock()
