@@ -18,12 +18,14 @@ import (
 
 // EigenOptions adjusts the eigenvalue functions. The zero value gives the defaults.
 type EigenOptions struct {
-	// Tolerance is the residual of each pair as one of (A - shift·I)⁻¹, relative to
-	// its eigenvalue there. With zero it is ε^(2/3): 3.7e-11, or 2.4e-5 in float32.
+	// Tolerance is the residual of each pair relative to its eigenvalue: as a pair of the
+	// shifted inverse, if there is a shift. With zero it is ε^(2/3): 3.7e-11, or 2.4e-5 in float32.
 	Tolerance float64
-	// MaxIterations limits each search, with zero to 500. An iteration is up to k+2 solves.
+	// MaxIterations limits each search, with zero to 500, or to 10,000 for an [Operator].
+	// An iteration is k+2 solves or products.
 	MaxIterations int
 	// Ordering and MemoryLimit are for the factorizations, as in [Options].
+	// For an [Operator] there are none, and MemoryLimit is for the vectors.
 	Ordering    Ordering
 	MemoryLimit int64
 
@@ -32,6 +34,24 @@ type EigenOptions struct {
 
 func (o EigenOptions) valid(fn string) error {
 	return Options{Ordering: o.Ordering, MemoryLimit: o.MemoryLimit}.valid(fn)
+}
+
+func (o EigenOptions) validSearch(fn string, n, k int, shift float64) error {
+	switch {
+	case k < 0 || k > n:
+		return check.Invalid(fn, "k is %d, outside [0, %d]", k, n)
+	case !scalar.IsFinite(shift):
+		return check.Invalid(fn, "shift is %v", shift)
+	case !(o.Tolerance >= 0):
+		return check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
+	}
+	return check.NotNegative(fn, "MaxIterations", o.MaxIterations)
+}
+
+const defaultEigenIterations = 500
+
+func (o EigenOptions) tolerance(epsilon float64) float64 {
+	return cmp.Or(o.Tolerance, math.Pow(epsilon, 2.0/3))
 }
 
 func (o EigenOptions) prepare(c *call.Call, a *csr.Matrix[float64], symmetric bool) (*spectrum.Matrix, error) {
@@ -44,7 +64,7 @@ func (o EigenOptions) prepare(c *call.Call, a *csr.Matrix[float64], symmetric bo
 // repeated eigenvalue appears as often as it occurs. The shift may be an eigenvalue.
 //
 // It factors A - shift·I and runs a restarted block Krylov method on the inverse,
-// in float64, with about 12·k vectors, or up to eight times as many if it stalls. It
+// in float64, with about 8·k + 40 vectors, or up to eight times as many if it stalls. It
 // factors again for about every factor of 1e5 between the distances of the k from the shift.
 // A shift far from a tight cluster of eigenvalues is the slowest case.
 //
@@ -59,17 +79,25 @@ func SymmetricEigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k in
 		return nil, nil, err
 	}
 	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), true, shift, k, o, scalar.Epsilon[T]())
+	return realPairs[T](fn, pairs, err)
+}
+
+// realPairs rounds the result of a search, unless that failed.
+func realPairs[T Float](fn string, pairs []spectrum.Pair, failure error) (values []T, vectors [][]T, err error) {
+	if failure != nil {
+		return nil, nil, failure
+	}
 	for _, pair := range pairs {
 		value, vector := T(real(pair.Value)), make([]T, len(pair.Real))
-		if !scalar.IsFinite(value) {
-			return nil, nil, errEigenvalueOverflows(fn)
-		}
 		for i, v := range pair.Real {
 			vector[i] = T(v)
 		}
+		if !scalar.IsFinite(value) || !scalar.IsFinite(csr.MaxAbs(vector)) {
+			return nil, nil, errEigenvalueOverflows(fn)
+		}
 		values, vectors = append(values, value), append(vectors, vector)
 	}
-	return values, vectors, err
+	return values, vectors, nil
 }
 
 // EigenNear is [SymmetricEigenNear] for any square matrix. The vectors are right
@@ -88,6 +116,14 @@ func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o Eige
 		return nil, nil, err
 	}
 	pairs, err := eigenNear(c, csr.Convert[float64](a.open()), false, shift, k, o, scalar.Epsilon[T]())
+	return complexPairs(fn, pairs, err)
+}
+
+// complexPairs is [realPairs] for a matrix that may not be symmetric.
+func complexPairs(fn string, pairs []spectrum.Pair, failure error) (values []complex128, vectors [][]complex128, err error) {
+	if failure != nil {
+		return nil, nil, failure
+	}
 	for _, pair := range pairs {
 		if cmplx.IsInf(pair.Value) {
 			return nil, nil, errEigenvalueOverflows(fn)
@@ -100,31 +136,22 @@ func EigenNear[T Float](p policy.Policy, a *CSR[T], shift float64, k int, o Eige
 		}
 		values, vectors = append(values, pair.Value), append(vectors, vector)
 	}
-	return values, vectors, err
+	return values, vectors, nil
 }
 
 func errEigenvalueOverflows(fn string) error {
-	return fmt.Errorf("%s: %w: an eigenvalue overflows", fn, solver.ErrNotFinite)
+	return fmt.Errorf("%s: %w: an eigenvalue or its vector overflows", fn, solver.ErrNotFinite)
 }
 
 func eigenNear(c *call.Call, a *csr.Matrix[float64], symmetric bool, shift float64, k int, o EigenOptions, epsilon float64) ([]spectrum.Pair, error) {
-	switch fn := c.Name(); {
-	case o.MaxIterations < 0:
-		return nil, check.NotNegative(fn, "MaxIterations", o.MaxIterations)
-	case k < 0 || k > a.Rows:
-		return nil, check.Invalid(fn, "k is %d, outside [0, %d]", k, a.Rows)
-	case !scalar.IsFinite(shift):
-		return nil, check.Invalid(fn, "shift is %v", shift)
-	case !(o.Tolerance >= 0):
-		return nil, check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
-	case k == 0:
-		return nil, c.Err()
+	if err := o.validSearch(c.Name(), a.Rows, k, shift); err != nil || k == 0 {
+		return nil, cmp.Or(err, c.Err())
 	}
 	m, err := o.prepare(c, a, symmetric)
 	if err != nil {
 		return nil, err
 	}
-	return m.Nearest(shift, k, cmp.Or(o.Tolerance, math.Pow(epsilon, 2.0/3)), cmp.Or(o.MaxIterations, 500))
+	return m.Nearest(shift, k, o.tolerance(epsilon), cmp.Or(o.MaxIterations, defaultEigenIterations))
 }
 
 // CountEigenvalues returns how many eigenvalues of a square matrix, with their

@@ -272,6 +272,7 @@ func eigenCalls(m *testmatrix.Triplets, shift float64) map[string]func(policy.Po
 		}
 	}
 	a, b := build[float64](m), build[float64](u)
+	mass := build[float64](testmatrix.Laplacian(m.Rows).Shifted(-9))
 	count := func(a *sparse.CSR[float64]) func(policy.Policy) ([]float64, error) {
 		return func(p policy.Policy) ([]float64, error) {
 			count, err := sparse.CountEigenvalues(p, a, complex(shift-1, -0.5), complex(shift, 0.5), eigenDefaults)
@@ -281,6 +282,19 @@ func eigenCalls(m *testmatrix.Triplets, shift float64) map[string]func(policy.Po
 	return map[string]func(policy.Policy) ([]float64, error){
 		"inertia": count(a),
 		"winding": count(b),
+		"CountGeneralizedEigenvalues": func(p policy.Policy) ([]float64, error) {
+			count, err := sparse.CountGeneralizedEigenvalues(p, a, mass, shift/11-0.1, shift/11, eigenDefaults)
+			return []float64{float64(count)}, err
+		},
+		"GeneralizedEigenNear": func(p policy.Policy) ([]float64, error) {
+			values, _, err := sparse.GeneralizedEigenNear(p, a, mass, shift/11, 2, eigenDefaults)
+			return values, err
+		},
+		"EigenExtreme": func(p policy.Policy) ([]float64, error) {
+			end := map[bool]sparse.SpectrumEnd{true: sparse.SmallestReal}[shift != 0] // a penalty leaves only the largest
+			values, _, err := sparse.EigenExtreme(p, a, m.Rows, end, 1, eigenDefaults)
+			return testkit.Make(len(values), func(i int) float64 { return real(values[i]) }), err
+		},
 		"SymmetricEigenNear": func(p policy.Policy) ([]float64, error) {
 			values, _, err := sparse.SymmetricEigenNear(p, a, shift, 2, eigenDefaults)
 			return values, err

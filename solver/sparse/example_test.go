@@ -109,3 +109,33 @@ func ExampleCountEigenvalues() {
 	fmt.Println(sparse.CountEigenvalues(policy.Par, springs(100), 0, 0.01, sparse.EigenOptions{}))
 	// Output: 3 <nil>
 }
+
+func ExampleGeneralizedEigenNear() {
+	// Of five nodes on a string of springs, only the second and the fourth have mass.
+	mass, err := sparse.FromTriplets(policy.Par, 5, 5, []int{1, 3}, []int{1, 3}, []float64{2, 2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	values, shapes, err := sparse.GeneralizedEigenNear(policy.Par, springs(5), mass, 0, 2, sparse.EigenOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.2f; the first node moves %.1f times as far as the second\n", values, shapes[0][0]/shapes[0][1])
+	fmt.Println(sparse.CountGeneralizedEigenvalues(policy.Par, springs(5), mass, 0, 0.5, sparse.EigenOptions{}))
+	// Output:
+	// [0.25 0.75]; the first node moves 0.5 times as far as the second
+	// 1 <nil>
+}
+
+func ExampleSymmetricEigenExtreme() {
+	// The operator multiplies element i by i, and is never stored.
+	ramp := sparse.OperatorFunc[float64](func(_ policy.Policy, y, x []float64) error {
+		for i, v := range x {
+			y[i] = float64(i) * v
+		}
+		return nil
+	})
+	values, _, err := sparse.SymmetricEigenExtreme(policy.Par, ramp, 100, sparse.LargestReal, 3, sparse.EigenOptions{})
+	fmt.Printf("%.3f %v\n", values, err)
+	// Output: [99.000 98.000 97.000] <nil>
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 const (
@@ -131,7 +132,11 @@ func (m *Matrix) balance(grades []float64) (exponents []int, unrounded []float64
 		return nil, nil, err
 	}
 	b.laplacian = &sparse{Pattern: *graph, Val: make([]float64, len(graph.Idx))}
-	if b.factor, err = m.analyzeCholesky(&b.laplacian.Pattern); err != nil {
+	tree, _, err := ordering.ForCholesky(m.call, graph, m.ordering, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if b.factor, err = m.analyzeCholesky(tree); err != nil {
 		return nil, nil, err
 	}
 	err = b.fitLogarithms()

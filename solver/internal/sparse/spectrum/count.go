@@ -7,7 +7,6 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/multifrontal"
-	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 // Count returns the number of eigenvalues in the closed box with the bottom left
@@ -18,6 +17,9 @@ func (m *Matrix) Count(lo, hi complex128) (int, error) {
 	x := interval{m.toBalanced(real(lo)), m.toBalanced(real(hi))}
 	y := interval{m.toBalanced(imag(lo)), m.toBalanced(imag(hi))}
 	radius := 2 * csr.NormInf(m.balanced) // no eigenvalue comes near it
+	if m.mass != nil && m.balanced.Rows > 0 {
+		return m.countByInertia(m.finite(x), math.Inf(1))
+	}
 	if x.lo > radius || x.hi < -radius || y.lo > radius || y.hi < -radius || m.balanced.Rows == 0 {
 		return 0, nil
 	}
@@ -71,12 +73,27 @@ func (m *Matrix) errUnplaced() error {
 		m.call.Name(), solver.ErrIllConditioned)
 }
 
-func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
-	tree, _, err := ordering.ForCholesky(m.call, &m.balanced.Pattern, m.ordering, nil)
+// analyzeInertia plans eliminations of a symmetric matrix that keep no factor.
+func (m *Matrix) analyzeInertia() (*multifrontal.Analysis, error) {
+	tree, err := m.order()
 	if err != nil {
+		return nil, err
+	}
+	return multifrontal.Analyze(m.call, tree, nil, multifrontal.Hermitian, 0)
+}
+
+// below returns how many eigenvalues may be less than shift if bias is -1, and how many surely
+// are if it is 1. For a pencil, the rows with no mass add a number that no shift changes.
+func (m *Matrix) below(fronts *multifrontal.Analysis, e *equilibration, shift, bias float64) (int, error) {
+	a := m.shifted(m.balanced, shift, e.exponents, func(i int) float64 { return bias * rounding * e.sums[i] })
+	if err := m.call.Err(); err != nil {
 		return 0, err
 	}
-	fronts, err := multifrontal.Analyze(m.call, tree, nil, multifrontal.Hermitian, 0) // no factor is kept
+	return multifrontal.CountNegative(m.call, fronts, a)
+}
+
+func (m *Matrix) countByInertia(x interval, radius float64) (int, error) {
+	fronts, err := m.analyzeInertia()
 	if err != nil {
 		return 0, err
 	}
@@ -102,13 +119,9 @@ func (m *Matrix) countBeyond(fronts *multifrontal.Analysis, edge, opposite, outw
 	}
 	// With a bias of 1 it counts the eigenvalues that are surely past the shift, and with -1 all that may be.
 	beyond := func(shift, bias float64) (int, error) {
-		a := m.shifted(m.balanced, shift, e.exponents, func(i int) float64 { return -outward * bias * rounding * e.sums[i] })
-		if err := m.call.Err(); err != nil {
-			return 0, err
-		}
-		negative, err := multifrontal.CountNegative(m.call, fronts, a)
+		negative, err := m.below(fronts, e, shift, -outward*bias)
 		if outward > 0 {
-			return a.Rows - negative, err
+			return m.balanced.Rows - negative, err
 		}
 		return negative, err
 	}
@@ -117,6 +130,9 @@ func (m *Matrix) countBeyond(fronts *multifrontal.Analysis, edge, opposite, outw
 		return 0, err
 	}
 	tolerance, margin := edgeShare*math.Abs(edge), 0.0
+	if m.mass != nil { // a vector of unit mass can be of any length
+		margin = math.Inf(1)
+	}
 	for i, sum := range e.sums {
 		margin = max(margin, rounding*ldexp(sum, -2*e.exponents[i]))
 	}

@@ -29,7 +29,7 @@ func (m *Matrix) equilibrate(shift float64) (*equilibration, error) {
 	e := &equilibration{exponents: make([]int, n), sums: make([]float64, n), sizes: make([]float64, n), least: math.Inf(1)}
 	roots := e.sizes
 	for i, v := range m.diagonal {
-		if v = math.Abs(v) + shift; v > 0 {
+		if v = math.Abs(v) + shift*m.weight(i); v > 0 {
 			roots[i], e.exponents[i] = math.Sqrt(v), -((ilogb(v) + 1) >> 1)
 		}
 	}
@@ -48,7 +48,8 @@ func (m *Matrix) equilibrate(shift float64) (*equilibration, error) {
 		}
 	}
 	m.eachRow(a, func(i int, columns []int32, values []float64) {
-		plain, scaled := shift, ldexp(shift, 2*e.exponents[i])
+		plain := shift * m.weight(i)
+		scaled := ldexp(plain, 2*e.exponents[i])
 		for k, j := range columns {
 			v := math.Abs(values[k])
 			plain, scaled = plain+v, scaled+ldexp(v, e.exponents[i]+e.exponents[j])
@@ -89,7 +90,7 @@ func (m *Matrix) scaleByMatching(shift float64) ([]float64, error) {
 			for k, j := range columns {
 				v := math.Abs(values[k])
 				if int(j) == i {
-					v += shift
+					v += shift * m.weight(i)
 				}
 				if v != 0 && wanted(int32(i), j) {
 					kept.Idx, kept.Val = append(kept.Idx, j), append(kept.Val, value(v))

@@ -6,10 +6,11 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
+	"github.com/godpp/godpp/solver/internal/sparse/autolu"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/etree"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 	"github.com/godpp/godpp/solver/internal/sparse/simplicial"
-	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 	"github.com/godpp/godpp/solver/internal/sparse/supernodal"
 )
 
@@ -19,12 +20,16 @@ type solveFunc = csr.SolveFunc[float64]
 // A cholesky factors matrices of one pattern.
 type cholesky func(a *sparse) (solveFunc, error)
 
-func (m *Matrix) analyzeCholesky(pattern *csr.Pattern) (cholesky, error) {
-	const valueBytes = 8
-	tree, _, err := ordering.ForCholesky(m.call, pattern, m.ordering, nil)
-	if err != nil {
-		return nil, err
+// order returns the elimination tree of a symmetric matrix, which serves every shift.
+func (m *Matrix) order() (_ *etree.Tree, err error) {
+	if m.tree == nil {
+		m.tree, _, err = ordering.ForCholesky(m.call, &m.balanced.Pattern, m.ordering, nil)
 	}
+	return m.tree, err
+}
+
+func (m *Matrix) analyzeCholesky(tree *etree.Tree) (cholesky, error) {
+	const valueBytes = 8
 	if simplicial.Suits(tree) {
 		return func(a *sparse) (solveFunc, error) {
 			f, err := simplicial.Factor(m.call, tree, a)
@@ -39,9 +44,12 @@ func (m *Matrix) analyzeCholesky(pattern *csr.Pattern) (cholesky, error) {
 }
 
 // An inverse solves with a matrix and with its transpose.
-type inverse struct{ solve, transposed solveFunc }
+type inverse struct {
+	solve, transposed solveFunc
+	definite          bool // whether the matrix is known to be positive definite
+}
 
-// invert factors A - pole·I + nudge·diag(e.sizes) after scaling it by e. Unlike
+// invert factors A - pole·M + nudge·diag(e.sizes) after scaling it by e. Unlike
 // the public factorizations it accepts a matrix that is singular but for rounding.
 func (m *Matrix) invert(a *sparse, symmetric bool, pole, nudge float64, e *equilibration) (inverse, error) {
 	exponents, scales := make([]int, a.Rows), make([]float64, a.Rows)
@@ -65,7 +73,7 @@ func (m *Matrix) invert(a *sparse, symmetric bool, pole, nudge float64, e *equil
 		}
 	}
 	f, err := m.factor(shifted, symmetric)
-	return inverse{scaled(f.solve), scaled(f.transposed)}, err
+	return inverse{scaled(f.solve), scaled(f.transposed), f.definite}, err
 }
 
 func (m *Matrix) factor(a *sparse, symmetric bool) (inverse, error) {
@@ -75,20 +83,27 @@ func (m *Matrix) factor(a *sparse, symmetric bool) (inverse, error) {
 		definite = a.At(i, i) > 0
 	}
 	if definite {
-		factor, err := m.analyzeCholesky(&a.Pattern)
+		tree, err := m.order()
+		if err != nil {
+			return inverse{}, err
+		}
+		factor, err := m.analyzeCholesky(tree)
 		if err != nil {
 			return inverse{}, err
 		}
 		if solve, err := factor(a); !errors.Is(err, solver.ErrNotPositiveDefinite) {
-			return inverse{solve, solve}, err
+			return inverse{solve, solve, true}, err
 		}
 	}
-	analysis, err := sparselu.Analyze(m.call, a, m.ordering, nil)
+	analysis, err := autolu.Analyze(m.call, a, m.ordering, nil)
 	if err != nil {
 		return inverse{}, err
 	}
-	f, err := sparselu.Factor(m.call, analysis, a, threshold)
-	return inverse{f.Solve, f.SolveTransposed}, err
+	f, _, err := autolu.Factor(m.call, analysis, a, threshold)
+	if err != nil {
+		return inverse{}, err
+	}
+	return inverse{f.Solve, f.SolveTransposed, false}, nil
 }
 
 // nudges are the shares of each row's size that are added to the diagonal, in turn, while a matrix is too near to singular.

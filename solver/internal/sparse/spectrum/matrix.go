@@ -11,7 +11,9 @@ import (
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/etree"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
+	"github.com/godpp/godpp/solver/internal/sparse/subspace"
 )
 
 const (
@@ -42,6 +44,12 @@ type Matrix struct {
 	unrounded  []float64      // the factors that rounding took from S, or nil
 	unshifted  *equilibration // once it is known
 
+	// For the pencil A - λ·M, balanced is 2^exponent·S·A·S and mass is S·M·S, on the same pattern. Otherwise mass is nil.
+	mass    *subspace.Mass
+	weights []float64 // the sums of the magnitudes in its rows
+
+	tree *etree.Tree // of a symmetric matrix, once it is known
+
 	whole   *sparse // 2^exponent·A, or nil if that is balanced itself
 	blockOf []int32 // in upper triangular order
 	blocks  int
@@ -56,7 +64,7 @@ func New(c *call.Call, a *sparse, symmetric bool, method ordering.Method) (*Matr
 			return nil, err
 		}
 	}
-	m.normalize()
+	m.normalize(-1)
 	if err := m.measure(symmetric); err != nil || m.symmetric {
 		return m, err
 	}
@@ -69,7 +77,7 @@ func (m *Matrix) measure(symmetric bool) error {
 		return err
 	}
 	b := m.balanced
-	m.envelope, m.symmetric, m.unshifted = b, true, nil
+	m.envelope, m.symmetric, m.unshifted, m.tree = b, true, nil, nil
 	if !csr.Mirrors(m.call, b) {
 		if m.symmetric = symmetric || csr.Symmetric(m.call, b) == nil; m.symmetric {
 			m.balanced = m.withTranspose(b, func(x, y float64) float64 { return (x + y) / 2 })
@@ -100,13 +108,14 @@ func (m *Matrix) splitAndBalance() error {
 
 // normalize applies the similarity, and an exponent that puts the largest and the
 // smallest row equally far from 1, so that neither they nor their reciprocals overflow.
-func (m *Matrix) normalize() {
+// The rows are scaled by S to the given power.
+func (m *Matrix) normalize(power int) {
 	least, most := math.MaxInt, math.MinInt
 	m.eachRow(m.balanced, func(i int, columns []int32, values []float64) {
 		largest := math.MinInt
 		for k, j := range columns {
 			if values[k] != 0 {
-				largest = max(largest, ilogb(values[k])+m.similarity[j]-m.similarity[i])
+				largest = max(largest, ilogb(values[k])+m.similarity[j]+power*m.similarity[i])
 			}
 		}
 		if largest != math.MinInt {
@@ -122,7 +131,7 @@ func (m *Matrix) normalize() {
 	} else if ofWhole != math.MinInt {
 		m.exponent = -ofWhole
 	}
-	m.scale(m.balanced, func(i int) int { return m.exponent - m.similarity[i] }, m.similarity)
+	m.scale(m.balanced, func(i int) int { return m.exponent + power*m.similarity[i] }, m.similarity)
 	if m.whole != nil {
 		m.scale(m.whole, func(int) int { return m.exponent }, make([]int, m.whole.Rows))
 	}
@@ -220,16 +229,20 @@ func (m *Matrix) scale(a *sparse, ofRow func(i int) int, ofColumn []int) {
 	})
 }
 
-// shifted returns S·(A - shift·I)·S + diag(extra), where S is the diagonal of 2^exponents[i]. a stores its whole diagonal.
+// shifted returns S·(A - shift·M)·S + diag(extra), where S is the diagonal of 2^exponents[i]. a stores its whole diagonal.
 func (m *Matrix) shifted(a *sparse, shift float64, exponents []int, extra func(i int) float64) *sparse {
 	b := &sparse{Pattern: a.Pattern, Val: make([]float64, len(a.Val))}
 	m.eachRow(a, func(i int, columns []int32, values []float64) {
 		to := b.RowValues(i)
 		for k, j := range columns {
-			if int(j) == i {
-				to[k] = ldexp(values[k]-shift, 2*exponents[i]) + extra(i)
-			} else {
-				to[k] = ldexp(values[k], exponents[i]+exponents[j])
+			v := values[k]
+			if m.mass != nil {
+				v -= float64(shift * m.mass.RowValues(i)[k])
+			} else if int(j) == i {
+				v -= shift
+			}
+			if to[k] = ldexp(v, exponents[i]+exponents[j]); int(j) == i {
+				to[k] += extra(i)
 			}
 		}
 	})

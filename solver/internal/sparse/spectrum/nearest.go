@@ -16,7 +16,7 @@ import (
 // A Pair is an eigenvalue and its vector.
 type Pair = subspace.Pair
 
-// A search finds eigenpairs by shift-invert: a Krylov method on the inverse of A - pole·I.
+// A search finds eigenpairs by shift-invert: a Krylov method on the inverse of A - pole·M.
 type search struct {
 	*Matrix
 	rows    *equilibration // of the matrix without a shift
@@ -24,6 +24,7 @@ type search struct {
 	found   []checkedPair
 	// rejection is why the pairs that were found cannot be trusted, if they cannot.
 	rejection error
+	floor     float64 // no eigenvalue is below it
 }
 
 const (
@@ -50,10 +51,14 @@ func (m *Matrix) nearest(shift float64, k int, tolerance float64, maxIterations 
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Matrix: m, rows: rows, problem: subspace.Problem{
+	s := &search{Matrix: m, rows: rows, floor: math.Inf(-1), problem: subspace.Problem{
 		N: m.balanced.Rows, Wanted: k, Symmetric: m.symmetric, Tolerance: tolerance, MaxIterations: maxIterations,
+		Goal: subspace.NearTarget, Mass: m.mass,
 	}}
 	target := m.toBalanced(shift)
+	if m.mass != nil {
+		return s.modes(target)
+	}
 	if m.symmetric { // all targets past one end of the spectrum put it in the same order
 		lo, hi := m.gershgorin()
 		target = min(max(target, lo-rows.least/64), hi+rows.least/64)
@@ -64,16 +69,20 @@ func (m *Matrix) nearest(shift float64, k int, tolerance float64, maxIterations 
 	if s.takeIsolated(target) {
 		return s.restore(tolerance)
 	}
-	if err := s.approach(target); err != nil {
+	if err := s.find(target); err != nil {
 		return nil, err
 	}
-	if s.rejection != nil {
-		if err := s.retry(); err != nil {
-			return nil, err
-		}
+	return s.restore(tolerance)
+}
+
+// find leaves the checked pairs in s.found, nearest first.
+func (s *search) find(target float64) error {
+	err := s.approach(target)
+	if err == nil && s.rejection != nil {
+		err = s.retry()
 	}
 	slices.SortStableFunc(s.found, func(a, b checkedPair) int { return cmp.Compare(s.distance(a.Value), s.distance(b.Value)) })
-	return s.restore(tolerance)
+	return err
 }
 
 // takeIsolated looks for enough blocks of one row whose entries are on the target. They
@@ -155,6 +164,9 @@ func (s *search) collect(target, offset float64) error {
 	s.found, s.rejection, s.problem.Target = nil, nil, target
 	k := s.problem.Wanted
 	for range 2*k + 64 { // enough to cross the range of float64
+		if s.mass != nil && !(offset < infinite*s.rows.most) {
+			return fmt.Errorf("%s: %w: %s", s.call.Name(), solver.ErrIllConditioned, tooFewFinite)
+		}
 		s.problem.Pole = target - offset
 		result, inverse, err := s.solveAtPole()
 		if err != nil {
@@ -205,8 +217,11 @@ func (s *search) solveAtPole() (result subspace.Result, f inverse, err error) {
 	}
 	for _, nudge := range nudges {
 		if f, err = s.invert(s.balanced, s.symmetric, s.problem.Pole, nudge, e); err == nil {
-			s.problem.Solve, s.problem.Resolution = f.solve, 32*min(nudge, rounding)*e.least
-			result, err = subspace.Nearest(s.call, s.problem)
+			s.problem.Apply, s.problem.Resolution = f.solve, 32*min(nudge, rounding)*e.least
+			result, err = subspace.Find(s.call, s.problem)
+			if s.problem.Width = max(s.problem.Width, result.Width); f.definite {
+				s.floor = max(s.floor, s.problem.Pole)
+			}
 		}
 		// A pole that rounding cannot tell from an eigenvalue may be any amount nearer to it, and swamp all the others.
 		if !tooSingular(err) && (err != nil || result.Nearest >= epsilon*math.Abs(s.problem.Pole)/16) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/solver"
+	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/subspace"
@@ -61,10 +62,10 @@ func (s *search) accept(result subspace.Result, count int, f inverse) error {
 // left vectors. It finds those roughly, and only if that is not enough, in full.
 func (s *search) correctByLeftPairs(right []Pair, fresh []checkedPair, f inverse) error {
 	problem := s.problem
-	problem.Solve, problem.Like, problem.Wanted = f.transposed, s.guessLeft(right), len(right)
+	problem.Apply, problem.Like, problem.Wanted = f.transposed, s.guessLeft(right), len(right)
 	var reason string
 	for _, problem.Tolerance = range slices.Compact([]float64{max(leftTolerance, s.problem.Tolerance), s.problem.Tolerance}) {
-		left, err := subspace.Nearest(s.call, problem)
+		left, err := subspace.Find(s.call, problem)
 		if errors.Is(err, solver.ErrNoConvergence) || tooSingular(err) {
 			reason = "the left eigenvectors do not converge"
 			break
@@ -103,8 +104,12 @@ func (s *search) guessLeft(right []Pair) []Pair {
 	return guesses
 }
 
-// orthogonalize takes the vectors already found out of x, and gives it unit norm.
+// orthogonalize takes the vectors already found out of x, and gives it unit norm, or unit mass.
 func (s *search) orthogonalize(x []float64) {
+	if s.mass != nil {
+		s.orthogonalizeByMass(x)
+		return
+	}
 	for i := 0; i < len(s.found) && s.call.Spend(len(x)) == nil; i++ {
 		micro.AddScaled(x, -micro.Dot(s.found[i].Real, x), s.found[i].Real)
 	}
@@ -160,7 +165,12 @@ func (s *search) partner(x Pair, left []Pair) Pair {
 // depend on the units of any row or column. It returns why the pair cannot be trusted, or "".
 func (s *search) correct(x *checkedPair, left Pair) (reason string) {
 	r, terms := s.residual(s.balanced, x.Pair)
-	overlap := dot(left, x.Pair)
+	overlap := complex(1, 0) // a mode has unit mass
+	if s.mass == nil {
+		overlap = dot(left, x.Pair)
+	} else if !(cmplx.Abs(x.Value) < infinite*s.rows.most) {
+		return tooFewFinite
+	}
 	correction := dot(left, r) / overlap
 	if imag(x.Value) == 0 {
 		correction = complex(real(correction), 0)
@@ -230,22 +240,29 @@ func (p *preciseSum) add(u, v float64) {
 	p.sum = next
 }
 
-// residual returns A·x - λ·x, rounded only once, and |A|·|x|.
+// residual returns A·x - λ·M·x, rounded only once for the identity, and |A|·|x|.
 func (m *Matrix) residual(a *sparse, x Pair) (r Pair, terms []float64) {
 	r.Real, r.Imag, terms = make([]float64, a.Rows), make([]float64, len(x.Imag)), make([]float64, a.Rows)
-	m.eachRow(a, func(i int, columns []int32, values []float64) {
-		part := func(own []float64, other float64) float64 {
-			var sum preciseSum
-			for k, j := range columns {
-				sum.add(values[k], own[j])
-				terms[i] += math.Abs(values[k] * own[j])
-			}
-			sum.add(-real(x.Value), own[i])
-			sum.add(imag(x.Value), other)
-			return sum.sum + sum.lost
+	part := func(i int, own []float64, other float64) float64 {
+		var sum preciseSum
+		values, size, weighed := a.RowValues(i), 0.0, own[i]
+		for k, j := range a.Row(i) {
+			sum.add(values[k], own[j])
+			size += math.Abs(values[k] * own[j])
 		}
-		if r.Real[i] = part(x.Real, imag(element(x, i))); x.Imag != nil {
-			r.Imag[i] = part(x.Imag, -x.Real[i])
+		if terms[i] += size; m.mass != nil {
+			weighed = csr.Dot(m.mass.Matrix, i, own)
+		}
+		sum.add(-real(x.Value), weighed)
+		sum.add(imag(x.Value), other)
+		return sum.sum + sum.lost
+	}
+	const tile = 2048
+	m.call.Split(a.Rows, tile, 4*(1+len(a.Val)/a.Rows)*call.ElementWork, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if r.Real[i] = part(i, x.Real, imag(element(x, i))); x.Imag != nil {
+				r.Imag[i] = part(i, x.Imag, -x.Real[i])
+			}
 		}
 	})
 	if x.Imag == nil {
