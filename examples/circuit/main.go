@@ -1,7 +1,8 @@
 // Circuit steps a rectifier through time: a sine wave feeds a diode, which
 // charges a ladder of resistors and capacitors. Each step is a few Newton
 // iterations, and each of those refills one sparse pattern, refactors it and
-// solves, with no allocation.
+// solves, with no allocation. An AC sweep then finds how the ladder filters
+// each frequency, by the same calls on a complex matrix.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/cmplx"
 	"time"
 
 	"github.com/godpp/godpp/policy"
@@ -43,6 +45,13 @@ func main() {
 	}
 	fmt.Printf("%d refactorizations of %d unknowns, %d with fresh pivots, in %v\n",
 		c.solves, len(c.x), c.lu.Repivots(), time.Since(start).Round(time.Millisecond))
+
+	err = sweep(policy.Par, 2000, []float64{1, 3, 10, 30, 100, 300, 1000, 3000}, func(hertz float64, out complex128) {
+		fmt.Printf("%5.0f Hz  gain %6.1f dB  phase %4.0f°\n", hertz, 20*math.Log10(cmplx.Abs(out)), cmplx.Phase(out)*180/math.Pi)
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 }
 
 type circuit struct {
