@@ -57,6 +57,7 @@ var (
 		sparse.Cholesky[f64], sparse.LDL[f64], sparse.LU[f64], sparse.QR[f64],
 		sparse.AnalyzeCholesky[f64], sparse.AnalyzeLDL[f64], sparse.AnalyzeLU[f64], sparse.AnalyzeQR[f64],
 		sparse.EigenNear[f64], sparse.SymmetricEigenNear[f64], sparse.CountEigenvalues[f64], sparse.TruncatedSVD[f64],
+		sparse.GeneralizedEigenNear[f64], sparse.CountGeneralizedEigenvalues[f64], sparse.SymmetricEigenExtreme[f64], sparse.EigenExtreme[f64],
 		refactor.New[f64], refactor.NewWith[f64], refactor.FromFactors[f64], refactor.NewBatch[f64], mtx.ReadWith[f64], mtx.WriteWith[f64],
 	}
 )
@@ -203,7 +204,7 @@ func (a *arguments) of(kind reflect.Type, position int) any {
 	case *int:
 		if a.is("Slice") { // the whole matrix
 			return 3 * (position % 2)
-		} else if a.is("Triplets", "Assembler", "Wrap", "WrapCSC") {
+		} else if a.is("Triplets", "Assembler", "Wrap", "WrapCSC", "Extreme") {
 			return 3
 		}
 		return 1

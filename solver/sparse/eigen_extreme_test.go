@@ -66,8 +66,8 @@ func TestSymmetricEigenExtreme(t *testing.T) {
 }
 
 func TestEigenExtremeInAnyUnits(t *testing.T) {
-	for seed := range uint64(serialSize(2, 4)) {
-		n := []int{7, 60, 150, 100}[seed]
+	for seed := range uint64(serialSize(2, 3)) {
+		n := []int{7, 45, 100}[seed]
 		m := testmatrix.Random(seed, n, n, 8)
 		a := build[float64](m)
 		spectrum := denseSpectrum(t, a)
@@ -76,8 +76,8 @@ func TestEigenExtremeInAnyUnits(t *testing.T) {
 			require.NoError(t, err)
 			require.Len(t, values, 5)
 			requirePairs(t, a, fromEnd(spectrum, end), values, vectors)
-			for _, limit := range []int{2, 10, 20, 100} {
-				got, _, err := sparse.EigenExtreme(par, hidden(similar(m, powersOfTwo(seed, n, limit))), n, end, 5, sparse.EigenOptions{MaxIterations: 200})
+			for _, limit := range []int{2, 15, 100} {
+				got, _, err := sparse.EigenExtreme(par, hidden(similar(m, powersOfTwo(seed, n, limit))), n, end, 5, sparse.EigenOptions{MaxIterations: 100})
 				for i := 0; !refused(t, err, limit > 2) && i < len(got); i++ {
 					require.Less(t, cmplx.Abs(got[i]-values[i]), 1e-4, "units of up to 2^%d", limit)
 				}

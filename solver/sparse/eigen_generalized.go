@@ -64,9 +64,9 @@ func CountGeneralizedEigenvalues[T Float](p policy.Policy, stiffness, mass *CSR[
 }
 
 func beginPencil[T Float](p policy.Policy, fn string, stiffness, mass *csr.Matrix[T], o EigenOptions) (*call.Call, error) {
-	shapes := check.First(csr.Square(fn+": stiffness", stiffness), csr.Square(fn+": mass", mass))
-	if shapes == nil && stiffness.Rows != mass.Rows {
-		shapes = check.Invalid(fn, "stiffness has %d rows, but mass has %d", stiffness.Rows, mass.Rows)
+	shapes := check.First(csr.Readable(fn, "stiffness", stiffness), csr.Readable(fn, "mass", mass))
+	if shapes == nil && (stiffness.Rows != stiffness.Cols || mass.Rows != stiffness.Rows || mass.Cols != stiffness.Rows) {
+		shapes = check.Invalid(fn, "stiffness is %dx%d and mass is %dx%d, but they must be square and of one size", stiffness.Rows, stiffness.Cols, mass.Rows, mass.Cols)
 	}
 	c, err := csr.BeginSymmetric(p, fn, stiffness, shapes, o.valid(fn))
 	if err != nil {

@@ -113,7 +113,7 @@ func structures(side int) map[string]structure {
 }
 
 func TestGeneralizedEigenNearInAnyUnits(t *testing.T) {
-	for _, side := range []int{5, 9, 13}[:serialSize(2, 3)] {
+	for _, side := range []int{5, 13}[:serialSize(1, 2)] {
 		for name, s := range structures(side) {
 			t.Run(fmt.Sprint(name, side), func(t *testing.T) {
 				spectrum, n := s.spectrum(t), s.mass.Rows

@@ -43,8 +43,10 @@ type basis struct {
 	// images holds those of the applied rows if keepsImages is set, and otherwise those of the last block.
 	images      matrix
 	keepsImages bool
-	spare       matrix  // for products with the mass
-	length      float64 // the Euclidean norm that rows are known to reach with no part in the mass's null space
+	spare       matrix // for products with the mass
+
+	length     float64 // the Euclidean norm that rows can reach with no part in the mass's null space
+	unpurified int     // steps since that part was removed
 }
 
 func (b *basis) grow(rows, images, n int) {

@@ -41,15 +41,19 @@ func (b *basis) rotate(q matrix, size int) {
 // from rounding errors enough to lengthen the rows. No image has such a part, so the basis shrinks by a
 // block, to the span of the images (Meerbergen and Spence 1997).
 func (b *basis) purify() {
-	const maxGrowth = 16
+	const maxGrowth, fewSteps = 16, 4
 	fresh := b.end - b.size
 	if b.mass == nil || fresh == 0 || b.size < fresh {
 		return
 	}
-	if b.length > 0 {
+	if b.unpurified++; b.length > 0 {
 		if b.longestFresh() <= maxGrowth*b.length {
 			return
 		}
+		if b.unpurified <= fewSteps { // too few for rounding errors to grow, so the rows may be long by nature
+			b.length *= 2
+		}
+		b.unpurified = 0
 		excluded := linalg.New[float64](2*fresh, b.end)
 		linalg.Copy(b.call, excluded.RowRange(0, fresh), b.completed(b.h.Sub(0, 0, b.size, b.end)).RowRange(b.size, b.end))
 		linalg.SetIdentity(b.call, excluded.From(fresh, b.size))
