@@ -52,11 +52,18 @@ func Count(p policy.Policy, fn string, n, buckets int, classify Classifier) (*Pl
 	stripes := plan.stripes.Tiles()
 	plan.table = policy.Borrow[int](p, (stripes+1)*buckets+1)
 	plan.Offsets = plan.table.Data[stripes*buckets:]
-	if err := plan.Each(p, func(s Stripe) {
+	unwinding := true
+	defer func() {
+		if unwinding { // the caller gets no plan to release
+			plan.Release()
+		}
+	}()
+	err := plan.Each(p, func(s Stripe) {
 		counts := s.places
 		clear(counts)
 		s.Chunks(func(_ int, ids []uint16) { radix.Count(counts, ids) })
-	}); err != nil {
+	})
+	if unwinding = false; err != nil {
 		return plan, err
 	}
 	place := 0
