@@ -91,10 +91,8 @@ func Example_sortBySeveralColumns() {
 	shops := []uint32{7, 3, 7, 3}
 	units := []uint32{5, 1, 8, 2}
 
-	rows, column := make([]uint32, len(shops)), make([]uint32, len(shops))
-	check(sort.IndicesDescending(p, rows, units)) // the column that breaks ties
-	check(vector.Gather(p, column, shops, rows))
-	check(sort.Pairs(p, column, rows)) // then the leading one
+	rows := make([]uint32, len(shops))
+	check(sort.IndicesBy(p, rows, sort.Asc(shops), sort.Desc(units)))
 	fmt.Println(rows)
 	// Output: [3 1 2 0]
 }

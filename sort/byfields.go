@@ -44,7 +44,7 @@ func sortByFields[K, V any](p policy.Policy, fn string, keys []K, vals []V, cmp 
 }
 
 // reorder moves row rows[i] to place i.
-func reorder[K, V any](p policy.Policy, fn string, keys []K, vals []V, rows []uint32) error {
+func reorder[K, V any, R uint32 | uint64](p policy.Policy, fn string, keys []K, vals []V, rows []R) error {
 	spareKeys, spareVals := policy.Borrow[K](p, len(rows)), policy.Borrow[V](p, len(rows))
 	defer spareKeys.Return()
 	defer spareVals.Return()

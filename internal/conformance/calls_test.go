@@ -386,6 +386,12 @@ func (d *data) callbackCalls() map[string]callWithHook {
 		"sort.MergePairsFunc": func(p policy.Policy, h func()) error {
 			return sort.MergePairsFunc(p, d.dst, d.more, d.ones[:n/2], d.src[:n/2], d.ones[n/2:], d.src[n/2:], compare(h))
 		},
+		"sort.ByWide": func(p policy.Policy, h func()) error {
+			return sort.ByWide(p, d.unsorted(), func(x int32) [16]byte { h(); return wideKey(x) })
+		},
+		"sort.ByWideDescending": func(p policy.Policy, h func()) error {
+			return sort.ByWideDescending(p, d.unsorted(), func(x int32) [16]byte { h(); return wideKey(x) })
+		},
 		"sort.MergeFunc": func(p policy.Policy, h func()) error {
 			return sort.MergeFunc(p, d.dst, d.ones[:n/2], d.ones[n/2:], compare(h))
 		},

@@ -36,6 +36,7 @@ var programs = []struct {
 	{name: "query", args: "-policy gpu", want: `The serial version agrees`},
 	{name: "bfs", args: "-policy gpu", want: `The serial version agrees`},
 	{name: "blur", args: "-policy gpu", want: `The serial version agrees`},
+	{name: "similar", args: "-n 3000 -queries 130 -width 16", want: `The serial version agrees`},
 	{name: "gpu", want: `every sum matches`},
 	{name: "fastgonum", args: "-n 40", want: `the same product`},
 	{name: "fastgonum", args: "-n 0", fails: true, want: `must be positive`},

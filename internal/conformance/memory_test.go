@@ -62,6 +62,8 @@ func TestNothingTakesMuchMoreThanOneCopy(t *testing.T) {
 			continue // slow, and no different
 		case name == "sort.MergeSortPairs":
 			columns = 4
+		case strings.Contains(name, "Wide"):
+			columns = 7 // a key takes four, and a row's word two
 		case strings.HasPrefix(name, "sort.By"), strings.HasPrefix(name, "sort.Indices"), name == "reduce.Distinct":
 			columns = 3
 		case strings.Contains(name, "Pairs"), name == "reduce.GroupBy", name == "compact.Generate",

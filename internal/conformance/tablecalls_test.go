@@ -12,6 +12,7 @@ import (
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/sort"
 	"github.com/godpp/godpp/vector"
 )
 
@@ -25,13 +26,22 @@ func (d *data) dense() column.Bitmap {
 	return column.Bitmap{Bytes: bytes.Repeat([]byte{0x7F}, d.n/8+1), Len: d.n}
 }
 
-// tableCalls has the calls on bitmaps, groups and hash tables.
+// wideKey returns a key whose halves both vary.
+func wideKey(x int32) [16]byte { return [16]byte{0: byte(x), 9: byte(x >> 8), 15: byte(x >> 16)} }
+
+// tableCalls has the calls on bitmaps, groups, hash tables and orders.
 func (d *data) tableCalls() map[string]call {
 	n, sum := d.n, op.Sum[int32]()
 	mask, other, out := d.bits(d.src, 3), d.bits(d.some, 9), d.bits(d.dst, 5)
 	moments := make([]float64, len(d.bins))
 	moment := func(err error) error { return d.keep(int64(math.Float64bits(moments[0])), err) }
-	few := d.order[:n/4]
+	few, bounds, ids := d.order[:n/4], make([]int32, len(d.offsets)), make([][16]byte, n)
+	unsortedIDs := func() [][16]byte {
+		for i := range ids {
+			ids[i] = wideKey(int32(i * i))
+		}
+		return ids
+	}
 	table, err := hashmap.Build(policy.Seq, []int32{2, 0, 5, 2})
 	if err != nil {
 		panic(err)
@@ -76,6 +86,23 @@ func (d *data) tableCalls() map[string]call {
 			return moment(reduce.VarianceByIndexMasked(p, moments, d.order, d.keys, mask))
 		},
 		"reduce.ByIndexMasked": func(p policy.Policy) error { return reduce.ByIndexMasked(p, d.bins, d.order, d.keys, mask, sum) },
+
+		"sort.IndicesBy": func(p policy.Policy) error {
+			return sort.IndicesBy(p, d.dst, sort.Desc(d.keys), sort.Asc(d.ones), sort.Asc(d.src))
+		},
+		"sort.KeysWide":           func(p policy.Policy) error { return sort.KeysWide(p, unsortedIDs()) },
+		"sort.KeysWideDescending": func(p policy.Policy) error { return sort.KeysWideDescending(p, unsortedIDs()) },
+		"sort.KthMany":            func(p policy.Policy) error { return sort.KthMany(p, d.dst[:n/99], d.src, d.order[:n/99]) },
+		"sort.SegmentedTopK":      func(p policy.Policy) error { return d.keep(sort.SegmentedTopK(p, d.dst, bounds, d.src, d.offsets, 3)) },
+		"sort.SegmentedBottomK": func(p policy.Policy) error {
+			return d.keep(sort.SegmentedBottomK(p, d.dst, bounds, d.src, d.offsets, n/9))
+		},
+		"sort.SegmentedTopKIndices": func(p policy.Policy) error {
+			return d.keep(sort.SegmentedTopKIndices(p, d.dst, bounds, d.src, d.offsets, n/9))
+		},
+		"sort.SegmentedBottomKIndices": func(p policy.Policy) error {
+			return d.keep(sort.SegmentedBottomKIndices(p, d.dst, bounds, d.src, d.offsets, 3))
+		},
 
 		"hashmap.Build":        func(p policy.Policy) error { return sized(hashmap.Build(p, few)) },
 		"hashmap.BuildMasked":  func(p policy.Policy) error { return sized(hashmap.BuildMasked(p, d.keys[:n/4], mask.Slice(0, n/4))) },
