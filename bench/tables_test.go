@@ -2,15 +2,16 @@ package bench
 
 import (
 	"fmt"
-	"sync"
+	"math/rand/v2"
 	"testing"
 
+	"github.com/godpp/godpp/bench/internal/tables"
 	"github.com/godpp/godpp/column"
-	"github.com/godpp/godpp/hashmap"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
+	"github.com/godpp/godpp/sort"
 )
 
 const tableRows = 10_000_000
@@ -26,117 +27,77 @@ func onTable(b *testing.B, name string, setup func(s *testkit.Source) contest) {
 	})
 }
 
-// tableInts returns keys drawn from so many that are scattered over all 64 bits.
-func tableInts(s *testkit.Source, groups int) []int64 {
-	distinct := testkit.Numbers[int64](s, groups)
-	return testkit.Make(tableRows, func(int) int64 { return testkit.Pick(s, distinct...) })
-}
-
-// tableStrings returns strings that each have their own bytes, as those read from a file do.
-func tableStrings(s *testkit.Source, format string, groups int) column.Strings[int32] {
-	distinct := testkit.Make(groups, func(i int) string { return fmt.Sprintf(format, i) })
-	packed := column.Strings[int32]{Offsets: make([]int32, tableRows+1)}
-	for i := range tableRows {
-		packed.Bytes = append(packed.Bytes, testkit.Pick(s, distinct...)...)
-		packed.Offsets[i+1] = int32(len(packed.Bytes))
-	}
-	return packed
-}
-
-func unpacked(s column.Strings[int32]) []string { return testkit.Make(s.Len(), s.At) }
-
-func sumByKey[K comparable](s *testkit.Source, keys []K) contest {
-	vals := testkit.Small[float64](s, tableRows, 100)
-	return contest{
-		library: func(p policy.Policy) error {
-			return testkit.ErrorOf2(reduce.GroupBy(p, nil, nil, keys, vals, op.Sum[float64]()))
-		},
-		plain: func() {
-			sums := make(map[K]float64)
-			for i, key := range keys {
-				sums[key] += vals[i]
-			}
-		}}
+// query is onTable for a query.
+func query(b *testing.B, name string, setup func(s *rand.Rand, n int) tables.Query) {
+	onTable(b, name, func(s *testkit.Source) contest {
+		q := setup(s.Rand, tableRows)
+		return contest{library: q.Run, plain: q.Plain}
+	})
 }
 
 func BenchmarkSumByKey(b *testing.B) {
 	for _, groups := range []int{4, 100, 3000, 100_000, 1_000_000} {
-		onTable(b, fmt.Sprint("int/", groups), func(s *testkit.Source) contest { return sumByKey(s, tableInts(s, groups)) })
-		onTable(b, fmt.Sprint("string/", groups), func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "key-%d", groups))) })
+		query(b, fmt.Sprint("int/", groups), tables.SumByInts(groups, 0))
+		query(b, fmt.Sprint("string/", groups), tables.SumByStrings("key-%d", groups))
 	}
-	onTable(b, "string20/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%011d", 100))) })
-	onTable(b, "string40/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%031d", 100))) })
-	onTable(b, "string80/100", func(s *testkit.Source) contest { return sumByKey(s, unpacked(tableStrings(s, "Customer#%071d", 100))) })
-	onTable(b, "skewed/1000000", func(s *testkit.Source) contest {
-		keys := tableInts(s, 1_000_000)
-		for i := range keys {
-			keys[i] = testkit.Pick(s, 7, 7, 7, 7, keys[i])
-		}
-		return sumByKey(s, keys)
-	})
-}
-
-// aggregating groups by the columns, and then applies each operator to a column of its own.
-func aggregating[I op.Integer](s *testkit.Source, ops []op.Op[float64], columns ...reduce.KeyColumn) contest {
-	ids := make([]I, tableRows)
-	vals := testkit.Make(len(ops), func(int) []float64 { return testkit.Small[float64](s, tableRows, 100) })
-	return contest{library: func(p policy.Policy) error {
-		firstRows, err := reduce.GroupIDs(p, ids, columns...)
-		for i := 0; i < len(ops) && err == nil; i++ {
-			err = reduce.ByIndex(p, make([]float64, len(firstRows)), vals[i], ids, ops[i])
-		}
-		return err
-	}}
+	query(b, "string20/100", tables.SumByStrings("Customer#%011d", 100))
+	query(b, "string40/100", tables.SumByStrings("Customer#%031d", 100))
+	query(b, "string80/100", tables.SumByStrings("Customer#%071d", 100))
+	query(b, "skewed/1000000", tables.SumByInts(1_000_000, 0.8))
 }
 
 func BenchmarkGroupIDs(b *testing.B) {
-	one, three := []op.Op[float64]{op.Sum[float64]()}, []op.Op[float64]{op.Sum[float64](), op.Min[float64](), op.Max[float64]()}
-	onTable(b, "sum/packed100", func(s *testkit.Source) contest {
-		return aggregating[int32](s, one, reduce.PackedKey(tableStrings(s, "key-%d", 100)))
-	})
-	onTable(b, "sum/twoStrings", func(s *testkit.Source) contest {
-		return aggregating[int32](s, one, reduce.Key(unpacked(tableStrings(s, "key-%d", 100))), reduce.Key(unpacked(tableStrings(s, "key-%d", 100))))
-	})
-	onTable(b, "three/int100", func(s *testkit.Source) contest { return aggregating[int32](s, three, reduce.Key(tableInts(s, 100))) })
-	onTable(b, "three/int100narrow", func(s *testkit.Source) contest { return aggregating[uint8](s, three, reduce.Key(tableInts(s, 100))) })
-	onTable(b, "three/string100000", func(s *testkit.Source) contest {
-		return aggregating[int32](s, three, reduce.Key(unpacked(tableStrings(s, "key-%d", 100_000))))
-	})
+	query(b, "sum/packed100", tables.SumByPackedStrings)
+	query(b, "sum/twoStrings", tables.SumByTwoStrings)
+	query(b, "three/int100", tables.AggregatesByInts[int32])
+	query(b, "three/int100narrow", tables.AggregatesByInts[uint8])
+	query(b, "three/string100000", tables.AggregatesByStrings)
 }
 
-// BenchmarkHashJoin's plain Go builds a map, and probes it from one goroutine for the long table and two for the short.
 func BenchmarkHashJoin(b *testing.B) {
-	for rows, goroutines := range map[int]int{10_000: 2, 2_500_000: 1} {
-		onTable(b, fmt.Sprint("rows=", rows), func(s *testkit.Source) contest {
-			short := testkit.Numbers[int64](s, rows)
-			long := testkit.Make(tableRows, func(int) int64 { return testkit.Pick(s, short...) })
-			dstA, dstB := make([]int32, tableRows), make([]int32, tableRows)
-			return contest{
-				library: func(p policy.Policy) error { return testkit.ErrorOf2(hashmap.Join(p, dstA, dstB, long, short)) },
-				plain:   func() { joinPlainly(dstA, dstB, long, short, goroutines) },
-			}
-		})
-	}
+	query(b, "rows=10000", tables.Join(1000, 2))
+	query(b, "rows=2500000", tables.Join(4, 1))
 }
 
-func joinPlainly(dstA, dstB []int32, long, short []int64, goroutines int) {
-	rows := make(map[int64]int32, len(short))
-	for j, key := range short {
-		rows[key] = int32(j)
-	}
-	var wg sync.WaitGroup
-	for g := range goroutines {
-		wg.Go(func() {
-			at := g * len(long) / goroutines
-			for i, end := at, (g+1)*len(long)/goroutines; i < end; i++ {
-				if j, found := rows[long[i]]; found {
-					dstA[at], dstB[at] = int32(i), j
-					at++
-				}
-			}
+func BenchmarkTPCH(b *testing.B) {
+	query(b, "Q1", tables.Q1)
+	query(b, "Q3", tables.Q3)
+	query(b, "Q6", tables.Q6)
+}
+
+func BenchmarkIndicesBy(b *testing.B) {
+	query(b, "numbers", tables.OrderByNumbers)
+	query(b, "string/100", tables.OrderByStrings(100))
+	query(b, "string/1000000", tables.OrderByStrings(1_000_000))
+	query(b, "string/10000000", tables.OrderByStrings(10_000_000))
+}
+
+// BenchmarkKthMany finds evenly spaced ranks, and one by itself.
+func BenchmarkKthMany(b *testing.B) {
+	for _, count := range []int{3, 9, 99, 999} {
+		onTable(b, fmt.Sprint("ranks=", count), func(s *testkit.Source) contest {
+			keys, dst := testkit.Make(tableRows, func(int) float64 { return s.NormFloat64() }), make([]float64, count)
+			ranks := testkit.Make(count, func(i int) int { return (i + 1) * (tableRows / (count + 1)) })
+			return contest{library: func(p policy.Policy) error { return sort.KthMany(p, dst, keys, ranks) }}
 		})
 	}
-	wg.Wait()
+	onTable(b, "Kth", func(s *testkit.Source) contest {
+		keys := testkit.Make(tableRows, func(int) float64 { return s.NormFloat64() })
+		return contest{library: func(p policy.Policy) error { return testkit.ErrorOf(sort.Kth(p, keys, tableRows/4)) }}
+	})
+}
+
+func BenchmarkSegmentedTopK(b *testing.B) {
+	for _, shape := range [][2]int{{3, 32}, {10, 1000}, {100, 1000}, {10, 100_000}} {
+		k, length := shape[0], shape[1]
+		onTable(b, fmt.Sprintf("k=%d/of=%d", k, length), func(s *testkit.Source) contest {
+			keys, offsets := testkit.Numbers[float32](s, tableRows), testkit.Make(tableRows/length+1, func(i int) int32 { return int32(i * length) })
+			dst, bounds := make([]int32, k*len(offsets)), make([]int32, len(offsets))
+			return contest{library: func(p policy.Policy) error {
+				return testkit.ErrorOf(sort.SegmentedTopKIndices(p, dst, bounds, keys, offsets, k))
+			}}
+		})
+	}
 }
 
 // BenchmarkMasked sets each reduction with a tenth of its rows null beside the same with no bitmap.

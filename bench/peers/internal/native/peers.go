@@ -2,6 +2,8 @@
 // process of its own, on memory that it shares with this one.
 package native
 
+import "strings"
+
 // A Peer is a native library with its harness.
 type Peer struct {
 	Name          string
@@ -25,6 +27,7 @@ var (
 	OpenBLAS   = &Peer{"OpenBLAS", "openblas.cc", []string{"-lopenblas"}, nil, "libopenblas-dev", "openblas"}
 	FFTW       = &Peer{"FFTW", "fftw.cc", []string{"-lfftw3_omp", "-lfftw3f_omp", "-lfftw3", "-lfftw3f"}, pinned, "libfftw3-dev", "fftw"}
 	Divsufsort = &Peer{"libdivsufsort", "divsufsort.cc", []string{"-ldivsufsort"}, nil, "libdivsufsort-dev", ""}
+	DuckDB     = &Peer{"DuckDB", "duckdb.cc", []string{"-lduckdb"}, nil, "", "libduckdb-devel"}
 
 	// CHOLMOD's own threads fight those of OpenBLAS, and it is faster without them.
 	SuiteSparse = &Peer{
@@ -36,14 +39,17 @@ var (
 	SuperLU = &Peer{"SuperLU", "direct.cc", []string{"-DWITH_SUPERLU", "-I/usr/include/superlu", "-lsuperlu", "-lopenblas"}, nil, "libsuperlu-dev libopenblas-dev", "superlu openblas"}
 	MUMPS   = &Peer{"MUMPS", "direct.cc", []string{"-ldmumps_seq", "-lzmumps_seq", "-lopenblas"}, nil, "libmumps-seq-dev libopenblas-dev", "mumps-seq openblas"}
 
-	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, FFTW, Divsufsort, SuiteSparse, UMFPACK, SuperLU, MUMPS}
+	All = []*Peer{ThrustOMP, ThrustTBB, ParUnseq, Unseq, Highway, IPS4o, OpenBLAS, FFTW, Divsufsort, DuckDB, SuiteSparse, UMFPACK, SuperLU, MUMPS}
 )
 
 // installation says how to get p.
 func (p *Peer) installation() string {
-	how := "`apt install g++ " + p.debian + "`"
-	if p.conda != "" {
-		how += ", or `micromamba create -p DIR -c conda-forge " + p.conda + "` and then `-prefix DIR`"
+	var ways []string
+	if p.debian != "" {
+		ways = append(ways, "`apt install g++ "+p.debian+"`")
 	}
-	return how
+	if p.conda != "" {
+		ways = append(ways, "`micromamba create -p DIR -c conda-forge "+p.conda+"` and then `-prefix DIR`")
+	}
+	return strings.Join(ways, ", or ")
 }

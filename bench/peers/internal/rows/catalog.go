@@ -63,7 +63,7 @@ var overview = map[string]string{
 
 // All returns every row, in the order of the report.
 func All() (all []Row) {
-	for _, section := range []func() []Row{primitiveRows, sortRows, compiledRows, awkwardRows, denseRows, sparseRows, directRows, fourierRows, suffixRows, sweepRows, serialRows} {
+	for _, section := range []func() []Row{primitiveRows, sortRows, compiledRows, awkwardRows, denseRows, sparseRows, directRows, fourierRows, suffixRows, tableRows, sweepRows, serialRows} {
 		for _, r := range section() {
 			r.Label = overview[r.Name()]
 			all = append(all, r)

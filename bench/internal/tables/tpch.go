@@ -1,18 +1,16 @@
-package bench
+package tables
 
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/bitmap"
 	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/compact"
 	"github.com/godpp/godpp/hashmap"
-	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/reduce"
@@ -40,16 +38,16 @@ type warehouse struct {
 	quantity, price, discount, tax []float64
 }
 
-func newWarehouse(s *testkit.Source, items int) *warehouse {
+func newWarehouse(s *rand.Rand, items int) *warehouse {
 	w := new(warehouse)
 	for i := range items / 40 {
 		w.customerKey = append(w.customerKey, int64(i+1))
-		w.segment = append(w.segment, testkit.Pick(s, "AUTOMOBILE", "BUILDING", "FURNITURE", "HOUSEHOLD", "MACHINERY"))
+		w.segment = append(w.segment, pick(s, "AUTOMOBILE", "BUILDING", "FURNITURE", "HOUSEHOLD", "MACHINERY"))
 	}
 	for order := 0; len(w.itemOrder) < items; order++ {
 		key, day := int64(order/8*32+order%8+1), s.Int32N(lastOrderDay+1)
 		w.orderKey, w.orderDay = append(w.orderKey, key), append(w.orderDay, day)
-		w.orderCustomer = append(w.orderCustomer, testkit.Pick(s, w.customerKey...))
+		w.orderCustomer = append(w.orderCustomer, pick(s, w.customerKey...))
 		for range min(1+s.IntN(7), items-len(w.itemOrder)) {
 			w.addItem(s, key, day+1+s.Int32N(121))
 		}
@@ -57,10 +55,10 @@ func newWarehouse(s *testkit.Source, items int) *warehouse {
 	return w
 }
 
-func (w *warehouse) addItem(s *testkit.Source, order int64, shipped int32) {
+func (w *warehouse) addItem(s *rand.Rand, order int64, shipped int32) {
 	flag, status, quantity := byte('N'), byte('O'), float64(1+s.IntN(50))
 	if shipped+1+s.Int32N(30) <= today {
-		flag = testkit.Pick[byte](s, 'R', 'A')
+		flag = pick[byte](s, 'R', 'A')
 	}
 	if shipped <= today {
 		status = 'F'
@@ -90,7 +88,7 @@ func (w *warehouse) q1(p policy.Policy) ([]q1Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	sums, counts := testkit.Make(5, func(int) []float64 { return make([]float64, len(firstRows)) }), make([]int, len(firstRows))
+	sums, counts := tabulate(5, func(int) []float64 { return make([]float64, len(firstRows)) }), make([]int, len(firstRows))
 	if err := errors.Join(
 		bitmap.Where(p, shipped, w.shipDay, op.LessOrEqual[int32](q1Day)),
 		reduce.SumByIndexMasked(p, sums[0], w.quantity, ids, shipped),
@@ -104,7 +102,7 @@ func (w *warehouse) q1(p policy.Policy) ([]q1Row, error) {
 	); err != nil {
 		return nil, err
 	}
-	return sortQ1(testkit.Make(len(firstRows), func(g int) q1Row {
+	return sortQ1(tabulate(len(firstRows), func(g int) q1Row {
 		key := [2]byte{w.returnFlag[firstRows[g]], w.lineStatus[firstRows[g]]}
 		return q1Row{key, sums[0][g], sums[1][g], sums[2][g], sums[3][g], sums[4][g], float64(counts[g])}
 	})), nil
@@ -156,7 +154,7 @@ func (w *warehouse) q3(p policy.Policy) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	amounts, best, top := make([]float64, len(items)), make([]int32, 10), make([]int64, 10)
+	amounts, best, top := make([]float64, len(items)), make([]int32, min(10, len(keys))), make([]int64, min(10, len(keys)))
 	return top, errors.Join(
 		vector.Transform(p, amounts, items, func(i int32) float64 { return w.price[i] * (1 - w.discount[i]) }),
 		reduce.SumByIndex(p, revenue, amounts, groups),
@@ -189,7 +187,7 @@ func (w *warehouse) q3Plainly() []int64 {
 		}
 	}
 	slices.SortFunc(keys, func(a, b int64) int { return cmp.Compare(revenue[b], revenue[a]) })
-	return keys[:10]
+	return keys[:min(10, len(keys))]
 }
 
 func (w *warehouse) q6(p policy.Policy) (float64, error) {
@@ -219,32 +217,57 @@ func (w *warehouse) q6Plainly() (revenue float64) {
 	return revenue
 }
 
-func BenchmarkTPCH(b *testing.B) {
-	w := newWarehouse(testkit.NewSource(1), tableRows)
-	run := func(name string, library func(policy.Policy) error, plain func()) {
-		onTable(b, name, func(*testkit.Source) contest { return contest{library: library, plain: plain} })
+// Q1 is the pricing summary of n items.
+func Q1(s *rand.Rand, n int) Query {
+	w := newWarehouse(s, n)
+	var groups []q1Row
+	return Query{
+		SQL: fmt.Sprintf("SELECT flag, status, sum(quantity), sum(price), sum(price*(1-discount)), sum(price*(1-discount)*(1+tax)), sum(discount), count(*) "+
+			"FROM item WHERE shipped <= %d GROUP BY flag, status ORDER BY flag, status", q1Day),
+		Columns: []Column{
+			numbers("item.flag", w.returnFlag), numbers("item.status", w.lineStatus), numbers("item.shipped", w.shipDay), numbers("item.quantity", w.quantity),
+			numbers("item.price", w.price), numbers("item.discount", w.discount), numbers("item.tax", w.tax),
+		},
+		Run:   func(p policy.Policy) (err error) { groups, err = w.q1(p); return err },
+		Plain: func() { w.q1Plainly() },
+		Answer: func() (all []float64) {
+			for _, g := range groups {
+				all = append(all, float64(g.key[0]), float64(g.key[1]), g.quantity, g.price, g.discounted, g.charge, g.discount, g.all)
+			}
+			return all
+		},
 	}
-	run("Q1", func(p policy.Policy) error { return testkit.ErrorOf(w.q1(p)) }, func() { w.q1Plainly() })
-	run("Q3", func(p policy.Policy) error { return testkit.ErrorOf(w.q3(p)) }, func() { w.q3Plainly() })
-	run("Q6", func(p policy.Policy) error { return testkit.ErrorOf(w.q6(p)) }, func() { w.q6Plainly() })
 }
 
-func TestTPCHAgreesWithPlainLoops(t *testing.T) {
-	const items = 200_000
-	w, p := newWarehouse(testkit.NewSource(1), items), policy.Par.WithWorkers(2).WithScratch(new(policy.Scratch))
-	var got []q1Row
-	var err error
-	require.Less(t, testkit.AllocatedBy(func() { got, err = w.q1(p) }), 16*items, "scratch memory included")
-	require.NoError(t, err)
-	want := w.q1Plainly()
-	require.Len(t, got, len(want))
-	for i, r := range want {
-		g := got[i]
-		require.Equal(t, r.key, g.key)
-		require.InEpsilonSlice(t, []float64{r.quantity, r.price, r.discounted, r.charge, r.discount, r.all}, []float64{g.quantity, g.price, g.discounted, g.charge, g.discount, g.all}, 1e-11)
+// Q3 is the shipping priority of n items.
+func Q3(s *rand.Rand, n int) Query {
+	w := newWarehouse(s, n)
+	var top []int64
+	return Query{
+		SQL: fmt.Sprintf("SELECT item.sale FROM customer, sale, item WHERE segment = 'BUILDING' AND customer.id = buyer AND sale.id = item.sale "+
+			"AND placed < %d AND shipped > %[1]d GROUP BY item.sale ORDER BY sum(price*(1-discount)) DESC LIMIT 10", q3Day),
+		Columns: []Column{
+			numbers("customer.id", w.customerKey), text("customer.segment", pack(w.segment)),
+			numbers("sale.id", w.orderKey), numbers("sale.buyer", w.orderCustomer), numbers("sale.placed", w.orderDay),
+			numbers("item.sale", w.itemOrder), numbers("item.shipped", w.shipDay), numbers("item.price", w.price), numbers("item.discount", w.discount),
+		},
+		Run:    func(p policy.Policy) (err error) { top, err = w.q3(p); return err },
+		Plain:  func() { w.q3Plainly() },
+		Answer: func() []float64 { return asFloats(top) },
 	}
-	testkit.Yields(t, w.q3Plainly())(w.q3(p))
-	revenue, err := w.q6(p)
-	require.NoError(t, err)
-	require.InEpsilon(t, w.q6Plainly(), revenue, 1e-12)
+}
+
+// Q6 is the forecast of revenue from n items.
+func Q6(s *rand.Rand, n int) Query {
+	w := newWarehouse(s, n)
+	var revenue float64
+	return Query{
+		SQL: fmt.Sprintf("SELECT sum(price*discount) FROM item WHERE shipped >= %d AND shipped < %d AND discount >= 0.045 AND discount < 0.075 AND quantity < 24", q6From, q6To),
+		Columns: []Column{
+			numbers("item.shipped", w.shipDay), numbers("item.quantity", w.quantity), numbers("item.price", w.price), numbers("item.discount", w.discount),
+		},
+		Run:    func(p policy.Policy) (err error) { revenue, err = w.q6(p); return err },
+		Plain:  func() { w.q6Plainly() },
+		Answer: func() []float64 { return []float64{revenue} },
+	}
 }
