@@ -38,7 +38,7 @@ func (s *screen[T]) attach(f *sparselu.Factors[T]) {
 func (s *screen[T]) judge(c *call.Call, f *sparselu.Factors[T], a *csr.Matrix[T]) error {
 	s.inversePivots, s.inherited = s.inversePivots[:0], false
 	s.maxGain.Store(0)
-	if err := s.ScreenLU(c, a, f.MinDiagonalPivot()); err != nil {
+	if err := s.ScreenLU(c, a, f.MinDiagonalPivot(), false); err != nil {
 		return err
 	}
 	s.Keep(a)

@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/autolu"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
+	"github.com/godpp/godpp/solver/internal/sparse/sparselu"
 )
 
 // LU factors a square matrix. It is [AnalyzeLU] with the default options, and then [LUAnalysis.Factor].
@@ -87,7 +88,7 @@ func (s *LUAnalysis[T]) factorAndScreen(c *call.Call, a *csr.Matrix[T]) (*LUFact
 	if err != nil {
 		return nil, err
 	}
-	if err := f.inverse.ScreenLU(c, a, f.factors.MinDiagonalPivot()); err != nil {
+	if err := f.inverse.ScreenLU(c, a, f.factors.MinDiagonalPivot(), true); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -162,7 +163,9 @@ type LUParts[T Number] struct {
 }
 
 // Parts returns a copy of the factors.
-func (f *LUFactors[T]) Parts() LUParts[T] {
-	g := f.factors.Parts()
+func (f *LUFactors[T]) Parts() LUParts[T] { return sealParts(f.factors.Parts()) }
+
+// sealParts also makes this package import sparselu, whose helpers a program could not otherwise inline.
+func sealParts[T Number](g sparselu.Parts[T]) LUParts[T] {
 	return LUParts[T]{L: seal(g.L), U: seal(g.U), F: seal(g.Above), Rows: csr.Widen(g.Rows), Cols: csr.Widen(g.Cols), RowScale: g.RowScale}
 }

@@ -16,7 +16,8 @@ var (
 	// ErrNotSymmetric means that a matrix differs from its transpose by more than
 	// rounding. Both triangles must be stored. It wraps policy.ErrInvalid.
 	ErrNotSymmetric = csr.ErrNotSymmetric
-	// ErrMemoryLimit means that a factor would be larger than [Options.MemoryLimit].
+	// ErrMemoryLimit means that a factor would be larger than [Options.MemoryLimit], or
+	// that the machine cannot hold it together with the temporary memory that makes it.
 	ErrMemoryLimit = call.ErrMemoryLimit
 )
 
@@ -39,7 +40,7 @@ type Options struct {
 	// only if that part is rounding error. If negative, only exact dependence counts.
 	RankTolerance float64
 	// MemoryLimit is the most bytes that a factor may take. With zero it is 1 TiB, or on Linux
-	// the machine's memory and swap if that is less.
+	// the memory of the machine or container, with its swap, if that is less.
 	MemoryLimit int64
 
 	unreported bool // whether nobody will read the report, whose condition number costs several solves

@@ -3,6 +3,7 @@ package accuracy
 import (
 	"math"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
@@ -95,17 +96,14 @@ func keepsDiagonal[T csr.Number](a *csr.Matrix[T], rows, cols []T) bool {
 
 // maxima finds the largest magnitude in each row and column of a, scaled by rows and cols.
 func maxima[T csr.Number](rowMax, colMax []T, a *csr.Matrix[T], rows, cols []T) {
-	clear(colMax)
-	for i := range rowMax {
-		largest, scale, values := 0.0, sizeAt(rows, i), a.RowValues(i)
-		for k, j := range a.Row(i) {
-			size := scalar.Abs1(values[k]) * scale * sizeAt(cols, int(j))
-			if size > largest {
-				largest = size
-			}
-			if size > scalar.Real(colMax[j]) {
-				colMax[j] = scalar.FromFloat[T](size)
-			}
+	clear(colMax[:a.Cols])
+	idx, values, at := a.Idx, a.Val, uint(0)
+	for i, end := range a.Ptr[1:] {
+		largest, scale := 0.0, sizeAt(rows, i)
+		for ; at < uint(end); at++ {
+			j := *raw.At(idx, at)
+			size, column := scalar.Abs1(*raw.At(values, at))*scale*sizeAt(cols, int(j)), raw.At(colMax, uint(j))
+			largest, *column = csr.Larger(largest, size), scalar.FromFloat[T](csr.Larger(scalar.Real(*column), size))
 		}
 		rowMax[i] = scalar.FromFloat[T](largest)
 	}

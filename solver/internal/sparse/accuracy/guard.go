@@ -33,16 +33,18 @@ func (g *Guard[T]) check(a *csr.Matrix[T], s Assessment) {
 	g.Keep(a)
 }
 
-// ScreenLU screens new LU factors of a. minPivot is the smallest magnitude of a
-// pivot, or zero if one was off the diagonal.
-func (g *Guard[T]) ScreenLU(c *call.Call, a *csr.Matrix[T], minPivot float64) error {
+// ScreenLU screens new LU factors of a. minPivot is the smallest magnitude of a pivot, or zero
+// if one was off the diagonal. scaled says that [Inverse.ScaleRowsThenColumns] has seen these values.
+func (g *Guard[T]) ScreenLU(c *call.Call, a *csr.Matrix[T], minPivot float64, scaled bool) error {
 	if g.checking = false; safelyDominant(c, a, minPivot) {
 		return nil
 	}
 	if passed, err := g.passesUnscaled(c, a); passed || err != nil {
 		return err
 	}
-	g.ScaleRowsThenColumns(a)
+	if !scaled {
+		g.ScaleRowsThenColumns(a)
+	}
 	s, err := g.assessByTrials(c, a, 1)
 	g.check(a, s)
 	return err

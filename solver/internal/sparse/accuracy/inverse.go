@@ -9,6 +9,9 @@
 package accuracy
 
 import (
+	"math"
+
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -86,16 +89,17 @@ func (f *Inverse[T]) ScaleRowsThenColumns(a *csr.Matrix[T]) {
 		f.RowSize, f.ColSize = make([]T, a.Rows), make([]T, a.Cols)
 	}
 	clear(f.ColSize)
-	for i := range a.Rows {
-		values := a.RowValues(i)
-		scale := csr.Reciprocal[T](csr.MaxAbs(values))
-		f.RowSize[i] = 1 / scale
-		for k, j := range a.Row(i) {
-			size := scalar.Abs1(values[k] * scale)
+	idx, values, colSize, limit, at := a.Idx, a.Val, f.ColSize[:a.Cols], csr.MaxExponent[T](), uint(0)
+	for i, end := range a.Ptr[1:] {
+		scale := csr.ReciprocalWithin(csr.MaxAbs(values[at:end]), limit)
+		f.RowSize[i] = scalar.FromFloat[T](1 / scale)
+		for ; at < uint(end); at++ {
+			v := *raw.At(values, at) * scalar.FromFloat[T](scale)
+			size := math.Abs(scalar.Real(v))
 			if scalar.IsComplex[T]() {
-				size = scalar.Abs(values[k] * scale)
+				size = scalar.Abs(v)
 			}
-			f.ColSize[j] += scalar.FromFloat[T](size)
+			*raw.At(colSize, uint(*raw.At(idx, at))) += scalar.FromFloat[T](size)
 		}
 	}
 	f.Norm = 1
@@ -147,7 +151,7 @@ func scaledSolve[T csr.Number](c *call.Call, solve csr.SolveFunc[T], x, xSize, b
 // scaledMax returns the largest magnitude in x, with each element times its size. It is NaN if an element is.
 func scaledMax[T csr.Number](x, sizes []T) (largest float64) {
 	for j, v := range x {
-		largest = max(largest, scalar.Abs1(v)*sizeAt(sizes, j))
+		largest = csr.Larger(largest, scalar.Abs1(v)*sizeAt(sizes, j))
 	}
 	return largest
 }

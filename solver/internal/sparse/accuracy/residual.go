@@ -41,12 +41,13 @@ func Residual[T csr.Number](r []T, a *csr.Matrix[T], x, b []T) (componentwise fl
 // measured by its own norm times that of x. The columns are first divided by colSize.
 func rowwiseError[T csr.Number](r []T, a *csr.Matrix[T], x, b, colSize []T) (worst float64) {
 	normX := scaledMax(x, colSize)
-	for i, residual := range r {
-		norm, values := 0.0, a.RowValues(i)
-		for k, j := range a.Row(i) {
-			norm += scalar.Abs1(values[k]) / sizeAt(colSize, int(j))
+	idx, values, at := a.Idx, a.Val, uint(0)
+	for i, end := range a.Ptr[1:] {
+		norm := 0.0
+		for ; at < uint(end); at++ {
+			norm += scalar.Abs1(*raw.At(values, at)) / sizeAt(colSize, int(*raw.At(idx, at)))
 		}
-		worst = max(worst, scalar.Abs1(residual)/(norm*normX+scalar.Abs1(b[i])+scalar.Tiny[T]()))
+		worst = csr.Larger(worst, scalar.Abs1(r[i])/(norm*normX+scalar.Abs1(b[i])+scalar.Tiny[T]()))
 	}
 	return worst
 }

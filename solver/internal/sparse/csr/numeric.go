@@ -13,13 +13,22 @@ func Abs[T Float](x T) float64 { return math.Abs(float64(x)) }
 // Reciprocal returns the power of two that brings size into [1, 2), or as near
 // as a T can. Scaling by it rounds nothing.
 func Reciprocal[T Number](size float64) T {
-	const bias, fractionBits = 1023, 52
-	limit := bias - 1
-	if !scalar.IsDouble[T]() {
-		limit = 126
+	return scalar.FromFloat[T](ReciprocalWithin(size, MaxExponent[T]()))
+}
+
+// MaxExponent returns the largest power of two that, like its reciprocal, is a normal T.
+func MaxExponent[T Number]() int {
+	if scalar.IsDouble[T]() {
+		return 1022
 	}
+	return 126
+}
+
+// ReciprocalWithin is [Reciprocal] with an exponent of at most ±limit. Unlike that, it inlines.
+func ReciprocalWithin(size float64, limit int) float64 {
+	const bias, fractionBits = 1023, 52
 	exponent := min(max(int(math.Float64bits(size)>>fractionBits)-bias, -limit), limit)
-	return scalar.FromFloat[T](math.Float64frombits(uint64(bias-exponent) << fractionBits))
+	return math.Float64frombits(uint64(bias-exponent) << fractionBits)
 }
 
 // MaxAbs returns the infinity norm of v, which is NaN if an element is.
@@ -33,6 +42,11 @@ func MaxAbs[T Number](v []T) float64 {
 		most = max(most, math.Float64bits(size)&^(1<<63))
 	}
 	return math.Float64frombits(most)
+}
+
+// Larger is max for two magnitudes, with no branch to mispredict.
+func Larger(x, y float64) float64 {
+	return math.Float64frombits(max(math.Float64bits(x), math.Float64bits(y)))
 }
 
 // SumAbs returns the 1-norm of v.
@@ -70,12 +84,10 @@ func ColumnNorms[T Number](c *call.Call, a *Matrix[T]) []T {
 	defer t.Release()
 	columns, values := call.Zeros[struct{ scale, sum float64 }](t, a.Cols), a.Val[:len(a.Idx)]
 	for at, j := range a.Idx {
-		if size := scalar.Abs1(values[at]); size > columns[j].scale {
-			columns[j].scale = size
-		}
+		columns[j].scale = Larger(columns[j].scale, scalar.Abs1(values[at]))
 	}
 	for j := range columns {
-		columns[j].scale = Reciprocal[float64](columns[j].scale)
+		columns[j].scale = ReciprocalWithin(columns[j].scale, MaxExponent[float64]())
 	}
 	for at, j := range a.Idx {
 		v := scalar.Real(values[at]) * columns[j].scale

@@ -1,6 +1,7 @@
 package etree
 
 import (
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -39,7 +40,7 @@ func (t *Tree) Supernodes(relax Relaxation, maxWidth int) *Supernodes {
 		entries      int64
 	}
 	n := int32(len(t.Order))
-	var runs []run
+	runs := make([]run, 0, n/4)
 	for j := int32(0); j < n; j++ {
 		r := run{first: j, width: 1, entries: int64(t.Count[j])}
 		for ; t.Parent[j] == j+1 && t.Count[j] == t.Count[j+1]+1; j++ {
@@ -100,28 +101,37 @@ const widthStep = 8
 // ListRows fills s.Rows. Row i of the factor holds the paths from its entries
 // in the graph up to i, so walking them for each i in turn leaves every list sorted.
 func (s *Supernodes) ListRows(c *call.Call, t *Tree) error {
-	ptr, next := make([]int, s.Len()+1), make([]int, s.Len())
+	type list struct {
+		next            uint
+		lastRow, parent int32
+	}
+	temp := c.Scratch()
+	defer temp.Release()
+	ptr, lists := make([]int, s.Len()+1), call.Take[list](temp, s.Len())
 	for k, height := range s.Height {
-		next[k] = ptr[k]
-		ptr[k+1] = ptr[k] + int(height)
+		lists[k], ptr[k+1] = list{uint(ptr[k]), csr.None, s.Parent[k]}, ptr[k]+int(height)
+	}
+	start := call.Take[int32](temp, len(t.Order)) // the list at which the paths from each vertex start
+	for v, j := range t.Position {
+		start[v] = s.lead[s.Of[j]]
 	}
 	idx := make([]int32, ptr[s.Len()])
-	lastRow := csr.Unset(nil, s.Len())
-	climb := func(row, column int32) {
-		for k := s.lead[s.Of[column]]; lastRow[k] != row; k = s.Parent[k] {
-			idx[next[k]], lastRow[k] = row, row
-			next[k]++
+	climb := func(row, k int32) {
+		for l := raw.At(lists, uint(k)); l.lastRow != row; l = &lists[l.parent] {
+			idx[l.next], l.lastRow = row, row
+			l.next++
 		}
 	}
-	for i := range int32(len(t.Order)) {
-		own := s.Of[i]
-		idx[next[own]], lastRow[own] = i, i
-		next[own]++
-		climb(i, i)
-		neighbours := t.Graph.Row(int(t.Order[i]))
+	for i, vertex := range t.Order {
+		row, own := int32(i), s.Of[i]
+		l := &lists[own]
+		idx[l.next], l.lastRow = row, row
+		l.next++
+		climb(row, s.lead[own])
+		neighbours := t.Graph.Row(int(vertex))
 		for _, v := range neighbours {
-			if j := t.Position[v]; j < i {
-				climb(i, j)
+			if k := *raw.At(start, uint(v)); k < own {
+				climb(row, k)
 			}
 		}
 		if err := c.Spend(len(neighbours)); err != nil {

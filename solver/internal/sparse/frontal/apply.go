@@ -106,7 +106,7 @@ func (h reflector[T]) exchange(z []T) { z[0], z[h.pivot] = z[h.pivot], z[0] }
 
 func (h reflector[T]) apply(z, vector []T) {
 	if z = z[:h.length]; h.tau != 0 {
-		micro.AddScaled(z, -h.tau*pairwiseDot(vector[:len(z)], z), vector)
+		addScaled(z, -h.tau*pairwiseDot(vector[:len(z)], z), vector)
 	}
 }
 
@@ -132,10 +132,10 @@ func (f *QR[T]) substitute(c *call.Call, y []T) error {
 	for k := len(f.fronts) - 1; k >= 0; k-- {
 		t, columns := &f.fronts[k], f.Rows.Row(k)
 		z, end := gather(loan.Data, rest, columns), len(t.r)
-		for _, h := range slices.Backward(t.reflectors[:t.rank]) {
-			j := int(h.column)
+		for g := t.rank - 1; g >= 0; g-- {
+			j := int(t.reflectors[g].column)
 			row := t.r[end-(len(z)-j) : end]
-			z[j], end = (z[j]-micro.Dot(row[1:], z[j+1:]))/row[0], end-len(row)
+			z[j], end = (z[j]-dot(row[1:], z[j+1:]))/row[0], end-len(row)
 		}
 		scatter(rest, columns[:f.Width(k)], z)
 		if err := c.Spend(len(t.r)); err != nil {
@@ -171,7 +171,7 @@ func (f *QR[T]) substituteTransposed(c *call.Call, y []T) error {
 		for _, h := range t.reflectors[:t.rank] {
 			j := int(h.column)
 			z[j] /= r[0]
-			micro.AddScaled(z[j+1:], -z[j], r[1:])
+			addScaled(z[j+1:], -z[j], r[1:])
 			r = r[len(z)-j:]
 		}
 		scatter(rest, columns, z)

@@ -3,7 +3,9 @@ package frontal
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/dense/factor"
@@ -32,7 +34,8 @@ type qrWorker[T csr.Number] struct {
 	call     *call.Call
 	a        *csr.Matrix[T]
 	floor    []T
-	pivoting bool // whether to exchange rows, which only a badly scaled matrix needs
+	bytes    *atomic.Int64 // of the finished fronts
+	pivoting bool          // whether to exchange rows, which only a badly scaled matrix needs
 
 	// The front being factored, by columns. Its rows are sorted by their first
 	// entry, so that column j is zero from row stair[j] down.
@@ -48,7 +51,9 @@ type qrWorker[T csr.Number] struct {
 func (w *qrWorker[T]) column(j int) []T { return w.dense[j*w.height : (j+1)*w.height] }
 
 func (w *qrWorker[T]) factorFront(k int) error {
-	w.assemble(k)
+	if err := w.assemble(k); err != nil {
+		return err
+	}
 	w.made = w.made[:0]
 	cols, step := len(w.stair), panelCols
 	if cols >= wideFront {
@@ -64,7 +69,7 @@ func (w *qrWorker[T]) factorFront(k int) error {
 }
 
 // assemble stacks the rows of A that start in front k with its children's contributions.
-func (w *qrWorker[T]) assemble(k int) {
+func (w *qrWorker[T]) assemble(k int) error {
 	cols, first := int(w.Height[k]), int(w.First[k])
 	w.frontSpace.Reset()
 	local := call.Take[int32](w.frontSpace, len(w.frontOrder))
@@ -83,6 +88,10 @@ func (w *qrWorker[T]) assemble(k int) {
 	height := 0
 	for j, count := range next {
 		next[j], height = int32(height), height+int(count)
+	}
+	// What is kept of the front can be as large again.
+	if err := w.call.AffordPeak(float64(w.bytes.Load()) + 2*float64(height)*float64(cols)*float64(raw.SizeOf[T]())); err != nil {
+		return err
 	}
 	dense, slots := call.Take[T](w.frontSpace, height*cols), make([]int32, height)
 	clear(dense)
@@ -105,12 +114,16 @@ func (w *qrWorker[T]) assemble(k int) {
 				slots[next[at]], places = child.slots[child.rank+g], append(places, next[at])
 				next[at]++
 			}
-			scatter(w.column(int(at)), places, values)
+			to := w.column(int(at))
+			for g, v := range values[:len(places)] {
+				*raw.At(to, uint(places[g])) = v
+			}
 			values = values[len(places):]
 		}
 		child.contribution.Return()
 		child.contribution, w.places = policy.Loan[T]{}, places
 	}
+	return nil
 }
 
 // placeRow copies row i of A into the row of the front that starts at dense[0].
@@ -129,6 +142,10 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	if span == 0 {
 		return nil
 	}
+	if hi == len(w.stair) && span <= dotRun {
+		w.factorLastPanel(k, lo)
+		return nil
+	}
 	tile := micro.TileCols[T]()
 	size := min(hi-lo, span) * span
 	w.panelSpace.Reset()
@@ -142,25 +159,14 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 			pairwiseDotRows(dots, yt, span, column)
 			micro.AddRows(column, -1, vt, span, dots)
 		}
-		if count == reach {
+		h, ok := w.reflect(k, j, hi, column[count:])
+		if !ok {
 			continue
 		}
-		head, rest := scalar.Abs(column[count]), pairwiseNorm(column[count+1:])
-		if j < w.Width(k) && w.drops(k, j, head, rest) {
-			continue
+		if h.pivot != 0 {
+			exchangeRows(vt[:count*span], span, count, count+int(h.pivot))
+			exchangeRows(yt[:count*span], span, count, count+int(h.pivot))
 		}
-		pivot := 0
-		if w.pivoting && rest > pivotRatio*head {
-			pivot = micro.IndexMaxAbs(column[count:])
-			exchangeRows(w.dense[j*w.height+top:], w.height, count, count+pivot)
-			exchangeRows(vt[:count*span], span, count, count+pivot)
-			exchangeRows(yt[:count*span], span, count, count+pivot)
-			rest = pairwiseNorm(column[count+1:])
-		}
-		var tau T
-		column[count], tau = factor.ReflectWithNorm(column[count:], scalar.FromFloat[T](rest))
-		w.made = append(w.made, reflector[T]{int32(j), int32(reach - count), int32(pivot), tau})
-		w.fronts[k].flops += 4 * float64(reach-count) * float64(len(w.stair)-j)
 		if j+1 == len(w.stair) { // no column is left to apply it to
 			break
 		}
@@ -174,7 +180,7 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 			pairwiseDotRows(dots, vt[count:], span, y[count:reach])
 			micro.AddRows(y[:reach], -1, yt, span, dots)
 		}
-		micro.Scale(y[:reach], tau)
+		micro.Scale(y[:reach], h.tau)
 	}
 
 	count, rest := len(w.made)-top, len(w.stair)-hi
@@ -189,14 +195,61 @@ func (w *qrWorker[T]) factorPanel(k, lo, hi int) error {
 	if height > tallFront*len(w.stair) {
 		run = stripRun
 	}
+	made := w.made[top:]
 	if !w.climb.Late[k] {
-		applyPanel(trailing, height, rest, span, run, count, y, vt)
+		applyPanel(trailing, height, rest, span, run, made, y, vt)
 		return w.call.Spend(rest * span)
 	}
 	w.call.Split(rest, updateCols, 2*count*span, func(lo, hi int) {
-		applyPanel(trailing[lo*height:], height, hi-lo, span, run, count, y, vt)
+		applyPanel(trailing[lo*height:], height, hi-lo, span, run, made, y, vt)
 	})
 	return w.call.Err()
+}
+
+// factorLastPanel reduces the columns from lo on. No product is needed after them, so each reflector is applied by itself.
+func (w *qrWorker[T]) factorLastPanel(k, lo int) {
+	var dots [maxPanelCols]T
+	cols, height, tile := len(w.stair), w.height, micro.TileCols[T]()
+	for j := lo; j < cols; j++ {
+		top := len(w.made)
+		v := w.column(j)[top:w.stair[j]]
+		h, ok := w.reflect(k, j, cols, v)
+		if !ok || h.tau == 0 || j+1 == cols {
+			continue
+		}
+		beta, rest, trailing := v[0], cols-j-1, w.dense[(j+1)*height+top:]
+		v[0] = 1
+		clear(dots[:rest])
+		micro.Conjugate(v)
+		micro.DotRows(dots[:rest], 1, trailing, height, v)
+		micro.Conjugate(v)
+		for g := 0; g < rest; g += strip {
+			micro.Strip(min(strip, rest-g), len(v), 1, -h.tau, dots[g:], 1, 1, v, len(v), tile, 1, trailing[g*height:], height)
+		}
+		v[0] = beta
+	}
+}
+
+// reflect makes the next reflector from x, which is what is left of column j of front k, unless
+// that is empty or dependent. If it exchanges two rows, it does so in the columns before hi.
+func (w *qrWorker[T]) reflect(k, j, hi int, x []T) (h reflector[T], ok bool) {
+	if len(x) == 0 {
+		return h, false
+	}
+	head, rest := scalar.Abs(x[0]), pairwiseNorm(x[1:])
+	if j < w.Width(k) && w.drops(k, j, head, rest) {
+		return h, false
+	}
+	h.column, h.length = int32(j), int32(len(x))
+	if w.pivoting && rest > pivotRatio*head {
+		top, pivot := len(w.made), micro.IndexMaxAbs(x)
+		exchangeRows(w.dense[j*w.height:hi*w.height], w.height, top, top+pivot)
+		h.pivot, rest = int32(pivot), pairwiseNorm(x[1:])
+	}
+	x[0], h.tau = factor.ReflectWithNorm(x, scalar.FromFloat[T](rest))
+	w.made = append(w.made, h)
+	w.fronts[k].flops += 4 * float64(len(x)) * float64(len(w.stair)-j)
+	return h, true
 }
 
 // drops reports whether column j of front k is dependent, and records it if so.
@@ -218,12 +271,18 @@ func exchangeRows[T any](columns []T, height, i, other int) {
 	}
 }
 
-// applyPanel sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles. It sums at most run terms at a time.
-func applyPanel[T csr.Number](ct []T, height, cols, span, run, count int, y, vt []T) {
+// applyPanel makes the reflectors' exchanges in C, and sets Cᵀ -= (Cᵀ·Y)·Vᵀ, where Y is packed in tiles. It sums at most run terms at a time.
+func applyPanel[T csr.Number](ct []T, height, cols, span, run int, made []reflector[T], y, vt []T) {
 	var product panelProduct[T]
-	tile := micro.TileCols[T]()
+	tile, count := micro.TileCols[T](), len(made)
+	exchanges := slices.ContainsFunc(made, func(h reflector[T]) bool { return h.pivot != 0 })
 	for j := 0; j < cols; j += strip {
 		rows, c := min(strip, cols-j), ct[j*height:]
+		for g := 0; exchanges && g < count; g++ {
+			if pivot := int(made[g].pivot); pivot != 0 {
+				exchangeRows(c[:(rows-1)*height+span], height, g, g+pivot)
+			}
+		}
 		product.set(rows, count, span, run, c, height, y, span*tile)
 		micro.Strip(rows, span, count, -1, product[:], maxPanelCols, 1, vt, span, tile, 1, c, height)
 	}

@@ -16,8 +16,36 @@ const (
 	dotRun   = 256
 )
 
+// shortRun is the length up to which a plain loop is faster than a call of a kernel.
+const shortRun = 16
+
+// dot is micro.Dot.
+func dot[T csr.Number](x, y []T) (sum T) {
+	if len(x) > shortRun {
+		return micro.Dot(x, y)
+	}
+	for k, v := range y[:len(x)] {
+		sum += x[k] * v
+	}
+	return sum
+}
+
+// addScaled is micro.AddScaled.
+func addScaled[T csr.Number](y []T, alpha T, x []T) {
+	if len(y) > shortRun {
+		micro.AddScaled(y, alpha, x)
+		return
+	}
+	for k, v := range x[:len(y)] {
+		y[k] += alpha * v
+	}
+}
+
 // pairwiseDot is micro.DotConj.
 func pairwiseDot[T csr.Number](x, y []T) T {
+	if len(x) <= shortRun && !scalar.IsComplex[T]() {
+		return dot(x, y)
+	}
 	if len(x) <= dotRun {
 		return micro.DotConj(x, y)
 	}
@@ -27,6 +55,16 @@ func pairwiseDot[T csr.Number](x, y []T) T {
 
 // pairwiseNorm is micro.Norm.
 func pairwiseNorm[T csr.Number](x []T) float64 {
+	if len(x) <= shortRun {
+		sum := 0.0
+		for _, v := range x {
+			re, im := scalar.Real(v), scalar.Imag(v)
+			sum += re*re + im*im
+		}
+		if len(x) == 0 || sum > 0x1p-900 && sum < 0x1p900 {
+			return math.Sqrt(sum)
+		}
+	}
 	if len(x) <= dotRun {
 		return scalar.Real(micro.Norm(x))
 	}

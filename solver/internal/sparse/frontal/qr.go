@@ -10,6 +10,7 @@ import (
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/accuracy"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/etree"
@@ -38,7 +39,7 @@ type Analysis struct {
 // lateWork is the work of a front that repays a parallel job for each of its panels.
 const lateWork = 2e8
 
-// Analyze plans the factorization of a, unless c cannot afford R alone. It orders
+// Analyze plans the factorization of a, unless c cannot afford R, or R and the largest front. It orders
 // the columns by method after taking out the singletons, or keeps to given if that is not nil.
 func Analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], method ordering.Method, given []int32) (*Analysis, error) {
 	return analyze(c, a, nil, method, given)
@@ -56,35 +57,48 @@ func analyze[T csr.Number](c *call.Call, a *csr.Matrix[T], floor []T, method ord
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Afford(t.Entries * int64(raw.SizeOf[T]())); err != nil {
-		return nil, err
+	valueBytes := raw.SizeOf[T]()
+	if err := c.Afford(min(t.Entries, 1<<56) * int64(valueBytes)); err != nil {
+		return nil, blameDenseRow(err, rest, t.Entries)
 	}
 	s.Supernodes, s.Method = t.Supernodes(relax, math.MaxInt32), method
 	for _, j := range t.Order {
 		s.Order = append(s.Order, columns[j])
 	}
 	s.position, s.frontOrder = csr.Invert(nil, s.Order), s.Order[len(s.head.rows):]
-	if err := s.ListRows(c, t); err != nil {
-		return nil, err
-	}
 	s.entering = csr.Group(ordering.FirstColumns(temp, rest, t.Position), rest.Cols+1)
 	gather(s.entering.Idx, rows, s.entering.Idx)
-	s.plan()
-	return s, nil
+	largestFront := s.plan()
+	if err := c.AffordPeak((float64(t.Entries) + largestFront) * float64(valueBytes)); err != nil {
+		return nil, blameDenseRow(err, rest, t.Entries)
+	}
+	return s, s.ListRows(c, t)
 }
 
-// plan estimates each front's work, as if the rank were full, and schedules them.
-func (s *Analysis) plan() {
+// blameDenseRow adds the cause to an error, if one row of a accounts for half of R's entries.
+func blameDenseRow(err error, a *csr.Pattern, entries int64) error {
+	for i := range a.Rows {
+		if length := int64(len(a.Row(i))); length*length >= entries {
+			return fmt.Errorf("%w; one row (or column, if the matrix is wide) has %d entries, which makes R dense", err, length)
+		}
+	}
+	return err
+}
+
+// plan estimates each front's work, as if the rank were full, and schedules them. It returns the entries in the largest.
+func (s *Analysis) plan() (largest float64) {
 	work, height := make([]float64, s.Len()), make([]int, s.Len())
 	for k, up := range s.Parent {
 		height[k] += s.entering.Ptr[s.First[k+1]] - s.entering.Ptr[s.First[k]]
 		m, n := float64(height[k]), float64(s.Height[k])
 		work[k] = 1e4*min(m, n) + m*n*(min(m, n)+16)
+		largest = max(largest, m*n)
 		if up != csr.None {
 			height[up] += max(min(height[k], int(s.Height[k]))-s.Width(k), 0)
 		}
 	}
 	s.climb = etree.NewClimb(s.Parent, work, func(k int) bool { return work[k] > lateWork })
+	return largest
 }
 
 // QR is a factorization A·P = Q·R by the multifrontal method (Matstoms 1994;
@@ -163,7 +177,7 @@ func factorFronts[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], flo
 	c.StartStage("factor", a.Cols, s.climb.Total)
 	err := s.climb.Run(c, func(c *call.Call, worker, k int) error {
 		if workers[worker] == nil {
-			workers[worker] = &qrWorker[T]{QR: f, a: a, floor: floor, pivoting: pivoting, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
+			workers[worker] = &qrWorker[T]{QR: f, a: a, floor: floor, bytes: &bytes, pivoting: pivoting, frontSpace: c.Scratch(), panelSpace: c.Scratch()}
 		}
 		w := workers[worker]
 		w.call = c
@@ -171,7 +185,7 @@ func factorFronts[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], flo
 			return err
 		}
 		t := &f.fronts[k]
-		if csr.FiniteVector(c, "", t.r) != nil {
+		if !scalar.IsFinite(dot(t.r, t.r)) && csr.FiniteVector(c, "", t.r) != nil { // the first test is far faster
 			return csr.AtColumn(c.Name(), s.frontOrder[s.First[k]], fmt.Errorf("%w: R overflows", solver.ErrNotFinite))
 		}
 		c.Advance(s.climb.Work[k])

@@ -29,6 +29,9 @@ func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], tolerance
 	}
 	source, units := f, []T(nil)
 	if tolerance == 0 {
+		if full, err := f.asInvertible(c, a); full != nil || err != nil {
+			return full, err
+		}
 		if f, source, units, err = confirmRank(c, f, a); err != nil || f.Rank == a.Cols {
 			return f, err
 		}
@@ -102,20 +105,61 @@ func (f *QR[T]) leastWrongDrop(c *call.Call) (float64, error) {
 		return least, nil
 	}
 	slices.SortStableFunc(drops, func(x, y drop) int { return cmp.Compare(share(y), share(x)) })
-	loan := call.Borrow[T](c, len(f.Order))
-	defer loan.Return()
-	weights := loan.Data
 	for _, d := range drops[:min(len(drops), maxTests)] {
-		clear(weights)
-		weights[d.column] = 1
-		if err := f.substitute(c, weights); err != nil {
+		weight, err := f.weight(c, d)
+		if err != nil {
 			return 0, err
 		}
-		if f.scaleByNorms(weights); d.left > level*scalar.Real(micro.Norm(weights)) {
+		if d.left > level*weight {
 			least = share(d)
 		}
 	}
 	return least, nil
+}
+
+// weight returns the norm of the terms by which the other columns make up a dropped one, itself included.
+func (f *QR[T]) weight(c *call.Call, d drop) (float64, error) {
+	loan := call.Borrow[T](c, len(f.Order))
+	defer loan.Return()
+	weights := loan.Data
+	clear(weights)
+	weights[d.column] = 1
+	err := f.substitute(c, weights)
+	f.scaleByNorms(weights)
+	return scalar.Real(micro.Norm(weights)), err
+}
+
+// asInvertible returns factors of full rank for a square matrix that is only near to singular, as a
+// beam's is, and otherwise nil. More must be left of each dropped column than the rounding of a's
+// entries explains, and the new factors must pass the test that LU's would.
+func (f *QR[T]) asInvertible(c *call.Call, a *csr.Matrix[T]) (*QR[T], error) {
+	const entryLevel = 2 // in the units of roundingLevel
+	n, dropped := a.Cols, 0
+	if a.Rows != n || n-f.Rank > fewDependent {
+		return nil, nil
+	}
+	for k := range f.fronts {
+		for _, d := range f.fronts[k].drops {
+			if weight, err := f.weight(c, d); err != nil || d.left <= entryLevel*scalar.Epsilon[T]()*weight {
+				return nil, err
+			}
+			dropped++
+		}
+	}
+	if dropped < n-f.Rank { // a column had no row left at all
+		return nil, nil
+	}
+	full, err := factorWithCut(c, f.Analysis, a, f.Norms, 0)
+	if err != nil || full.Rank < n {
+		return nil, err
+	}
+	v := &accuracy.Verifier[T]{A: *a}
+	v.Inverse = accuracy.Inverse[T]{Rows: n, Cols: n, Rank: n, Solve: full.SolveTall, Transposed: full.SolveWide}
+	v.SetScaling(c, a, nil, f.Norms)
+	if err := v.Assess(c); err != nil || !v.Assessment.Trusted {
+		return nil, err
+	}
+	return full, nil
 }
 
 // scaleByNorms multiplies each element of y, which is in the order of R's columns, by that column's norm.

@@ -124,7 +124,28 @@ func Analyze(c *call.Call, t *etree.Tree, rowOf []int32, symmetry Symmetry, valu
 			s.maxEarlyHeight = max(s.maxEarlyHeight, int(height))
 		}
 	}
+	if err := c.AffordPeak((float64(s.stored) + s.largestAssembly()) * float64(valueBytes)); err != nil {
+		return nil, err
+	}
 	return s, s.ListRows(c, t)
+}
+
+// largestAssembly returns the most values that a front and its children's contributions hold together.
+func (s *Analysis) largestAssembly() (values float64) {
+	for k, height := range s.Height {
+		sum := float64(height) * float64(height)
+		for _, child := range s.climb.Children.Row(k) {
+			order := float64(int(s.Height[child]) - s.Width(int(child)))
+			sum += order * order * float64(s.symmetry.triangles()) / 2
+		}
+		values = max(values, sum)
+	}
+	return values
+}
+
+// peakBytes returns the size of so many stored values and one front of the given order.
+func peakBytes(stored int64, order, valueBytes int) float64 {
+	return (float64(stored) + float64(order)*float64(order)) * float64(valueBytes)
 }
 
 // bytesOf returns the size of so many values, with no overflow.

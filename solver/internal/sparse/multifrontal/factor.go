@@ -145,13 +145,16 @@ func (e *elimination[T]) run(c *call.Call) error {
 	})
 }
 
-// allocate returns room for a panel, unless the factors would pass the memory limit.
-func (e *elimination[T]) allocate(c *call.Call, values int64) ([]T, error) {
+// allocate returns room for a panel of a front of the given order, unless the factors would pass the memory limit.
+func (e *elimination[T]) allocate(c *call.Call, values int64, order int) ([]T, error) {
 	end := e.stored.Add(values)
 	if end <= int64(len(e.store)) {
 		return e.store[end-values : end : end], nil
 	}
 	if err := c.Afford(bytesOf(end, raw.SizeOf[T]())); err != nil {
+		return nil, err
+	}
+	if err := c.AffordPeak(peakBytes(end, order, raw.SizeOf[T]())); err != nil {
 		return nil, err
 	}
 	return make([]T, values), nil

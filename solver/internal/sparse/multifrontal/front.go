@@ -78,6 +78,9 @@ func (f *front[T]) reserve() error {
 		if err := f.call.Afford(bytesOf(triangleSize(f.order, f.order), raw.SizeOf[T]())); err != nil {
 			return err
 		}
+		if err := f.call.AffordPeak(peakBytes(max(f.stored.Load(), int64(len(f.store))), f.order, raw.SizeOf[T]())); err != nil {
+			return err
+		}
 		planned := min(frontSize[T](f.maxEarlyHeight), 4*need)
 		if f.climb.Late[f.index] {
 			planned = frontSize[T](f.maxHeight)
@@ -181,9 +184,19 @@ func (f *front[T]) subtract(side, other []T, k, count, first, lo, hi int) {
 
 // catchUp gives the first candidate the updates of its own batch, and returns it from the diagonal on.
 func (f *front[T]) catchUp(side, other []T) []T {
-	var weights [maxBatch]T
 	k, count := f.done, f.done-f.updated
 	from, own := (f.updated-f.start)*f.stride+k, f.inPanel(side, k)[k:]
+	if len(own) < longVector {
+		for ; count > 0; count, from = count-1, from+f.stride {
+			if weight := other[from]; weight != 0 {
+				for i, v := range side[from:][:len(own)] {
+					own[i] -= weight * v
+				}
+			}
+		}
+		return own
+	}
+	var weights [maxBatch]T
 	micro.Gather(weights[:count], other[from:], f.stride)
 	micro.AddRows(own, -1, side[from:], f.stride, weights[:count])
 	return own
@@ -224,7 +237,7 @@ func (f *front[T]) closePanel() error {
 
 func (f *front[T]) storePanel() error {
 	width, order := f.done-f.start, f.order-f.start
-	values, err := f.allocate(f.call, f.symmetry.panelSize(width, order))
+	values, err := f.allocate(f.call, f.symmetry.panelSize(width, order), f.order)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
 	"github.com/godpp/godpp/solver/internal/scalar"
+	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
 
 const (
@@ -50,12 +51,24 @@ func magnitude[T scalar.Number](x T) float64 {
 	return math.Abs(scalar.Real(x))
 }
 
-func maxAbs[T scalar.Number](x []T) float64 { return scalar.Real(micro.MaxAbs(x)) }
+func maxAbs[T scalar.Number](x []T) float64 {
+	if len(x) < longVector && !scalar.IsComplex[T]() {
+		return csr.MaxAbs(x)
+	}
+	return scalar.Real(micro.MaxAbs(x))
+}
 
 // divide divides x by a pivot. It multiplies where that is safe, which is faster.
 func divide[T scalar.Number](x []T, pivot T) {
 	if size := magnitude(pivot); size > 0x1p-100 && size < 0x1p100 {
-		micro.Scale(x, 1/pivot)
+		inverse := 1 / pivot
+		if len(x) >= longVector {
+			micro.Scale(x, inverse)
+			return
+		}
+		for k := range x {
+			x[k] *= inverse
+		}
 	} else if size > 0 {
 		micro.Divide(x, pivot)
 	}

@@ -23,26 +23,37 @@ func scale[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], allowSi
 	if err != nil {
 		return scaling[T]{}, err
 	}
-	rows := make([]float64, a.Rows)
-	for i := range rows {
+	if s.symmetry != Unsymmetric {
+		return lightenLongRows(c, s, a, meanScales(c, a, cols))
+	}
+	rows := rowScales(c, a, cols, true)
+	return scaling[T]{byVariable[T](rows, s.rowOrder), byVariable[T](cols, s.colOrder)}, c.Err()
+}
+
+// rowScales returns the scales that bring each row's largest entry near 1, or with lighten, its [ordering.RowSize].
+// It stops short if c fails.
+func rowScales[T scalar.Number](c *call.Call, a *csr.Matrix[T], cols []float64, lighten bool) []float64 {
+	rows, limit := make([]float64, a.Rows), csr.MaxExponent[T]()
+	for i := 0; i < len(rows) && c.Spend(len(a.Row(i))) == nil; i++ {
 		largest, sum := measureRow(a, i, cols)
-		if err := c.Spend(len(a.Row(i))); err != nil {
-			return scaling[T]{}, err
-		}
-		if s.symmetry == Unsymmetric {
+		if lighten {
 			largest = ordering.RowSize(&a.Pattern, i, largest, sum, ordering.DenseMargin)
 		}
 		if rows[i] = 1; largest > 0 {
-			rows[i] = scalar.Real(csr.Reciprocal[T](largest))
+			rows[i] = csr.ReciprocalWithin(largest, limit)
 		}
 	}
-	if s.symmetry == Unsymmetric {
-		return scaling[T]{byVariable[T](rows, s.rowOrder), byVariable[T](cols, s.colOrder)}, nil
+	return rows
+}
+
+// meanScales returns the geometric mean of the scales of a symmetric matrix's columns and
+// those of its rows that go with them. That serves both sides (Duff and Pralet 2005).
+func meanScales[T scalar.Number](c *call.Call, a *csr.Matrix[T], cols []float64) []float64 {
+	means := rowScales(c, a, cols, false)
+	for i, row := range means {
+		means[i] = powerOfTwo[T]((ordering.Exponent(row) + ordering.Exponent(cols[i])) >> 1)
 	}
-	for i, row := range rows { // their geometric mean serves both sides (Duff and Pralet 2005)
-		rows[i] = powerOfTwo[T]((ordering.Exponent(row) + ordering.Exponent(cols[i])) >> 1)
-	}
-	return lightenLongRows(c, s, a, rows)
+	return means
 }
 
 // lightenLongRows returns a symmetric scaling, which is the given one but for what [ordering.RowSize] asks.
@@ -50,8 +61,10 @@ func lightenLongRows[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T
 	result := make([]T, a.Rows)
 	for v, i := range s.rowOrder {
 		own, length := scales[i], len(a.Row(int(i)))
-		if largest, sum := measureRow(a, int(i), scales); largest > 0 {
-			own *= csr.Reciprocal[float64](ordering.RowSize(&a.Pattern, int(i), largest, sum, 1) / largest)
+		if length > ordering.ShortRow {
+			if largest, sum := measureRow(a, int(i), scales); largest > 0 {
+				own *= csr.Reciprocal[float64](ordering.RowSize(&a.Pattern, int(i), largest, sum, 1) / largest)
+			}
 		}
 		result[v] = scalar.FromFloat[T](max(own, scalar.Tiny[T]()))
 		if err := c.Spend(length); err != nil {
@@ -75,11 +88,16 @@ func columnScales[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], 
 	}
 	// A matching can grade the scales steadily along a flow, until the equations at one end count
 	// for nothing. The mean of the two sides has no such drift, so there only the range matters.
-	maxDrift := -ordering.Exponent(scalar.Epsilon[T]())
+	maxDrift, maxMeanDrift := -ordering.Exponent(scalar.Epsilon[T]()), -ordering.Exponent(scalar.Tiny[T]())*3/4
 	if s.symmetry != Unsymmetric {
-		maxDrift = -ordering.Exponent(scalar.Tiny[T]()) * 3 / 4
+		maxDrift = maxMeanDrift
 	}
 	m, err := ordering.MatchWeighted(c, a, maxDrift)
+	// So LU falls back on the mean if the magnitudes are symmetric, as in a saddle point with a tiny diagonal.
+	takeMean := m == nil && err == nil && s.symmetry == Unsymmetric && csr.Mirrors(c, csr.Magnitudes(a))
+	if takeMean {
+		m, err = ordering.MatchWeighted(c, a, maxMeanDrift)
+	}
 	if err != nil && (!allowSingular || !errors.Is(err, solver.ErrSingular)) {
 		return nil, err
 	}
@@ -87,7 +105,10 @@ func columnScales[T scalar.Number](c *call.Call, s *Analysis, a *csr.Matrix[T], 
 		for j, e := range m.ColExponents {
 			cols[j] = powerOfTwo[T](e)
 		}
-		return cols, nil
+		if takeMean {
+			cols = meanScales(c, a, cols)
+		}
+		return cols, c.Err()
 	}
 	_, even, err := accuracy.Equilibrate(c, a)
 	fill(cols, 1)

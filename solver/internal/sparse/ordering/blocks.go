@@ -15,7 +15,7 @@ import (
 func Blocks(c *call.Call, t *call.Scratch, a *csr.Pattern, rowOf []int32) (blockOf, bounds []int32, err error) {
 	n := a.Cols
 	s := components{
-		Pattern: a, rowOf: rowOf, call: c, label: call.Zeros[int32](t, n),
+		Pattern: *a, rowOf: rowOf, call: c, label: call.Zeros[int32](t, n),
 		open: call.Take[int32](t, n)[:0], path: call.Take[frame](t, n), sizes: call.Take[int32](t, n)[:0],
 	}
 	for root := range s.label {
@@ -37,7 +37,7 @@ func Blocks(c *call.Call, t *call.Scratch, a *csr.Pattern, rowOf []int32) (block
 }
 
 type components struct {
-	*csr.Pattern
+	csr.Pattern
 	rowOf []int32
 	// A column's label is 0 until it is visited, then the earliest visit that it is known to
 	// reach, and in the end minus its component's number. Unsigned, that is later than any visit.
@@ -58,11 +58,11 @@ type frame struct {
 func (s *components) search(root int32) error {
 	column, depth := uint(root), uint(0)
 	earliest, next, end := s.enter(column)
-	for {
+	for idx, labels := s.Idx, s.label; ; {
 		for next < end {
-			j := uint(*raw.At(s.Idx, next))
+			j := uint(*raw.At(idx, next))
 			next++
-			if label := uint32(*raw.At(s.label, j)); label != 0 {
+			if label := uint32(*raw.At(labels, j)); label != 0 {
 				earliest = min(earliest, label)
 				continue
 			}

@@ -3,6 +3,7 @@ package ordering
 import (
 	"slices"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -16,11 +17,16 @@ import (
 func Match[T csr.Number](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int32, error) {
 	m := matcher{Pattern: &a.Pattern, rowOf: csr.Unset(t, a.Cols), call: c}
 	free := call.Take[int32](t, a.Rows)[:0]
-	for i := range a.Rows {
-		if err := c.Spend(1); err != nil {
+	idx, values := a.Idx, a.Val
+	for i, end := range a.Ptr[1:] {
+		at := a.Ptr[i]
+		if err := c.Spend(end - at); err != nil {
 			return nil, err
 		}
-		if i < a.Cols && a.At(i, i) != 0 {
+		for at < end && int(*raw.At(idx, uint(at))) < i {
+			at++
+		}
+		if at < end && int(idx[at]) == i && values[at] != 0 {
 			m.rowOf[i] = int32(i)
 		} else {
 			free = append(free, int32(i))
@@ -49,6 +55,7 @@ func Match[T csr.Number](c *call.Call, t *call.Scratch, a *csr.Matrix[T]) ([]int
 		return m.rowOf, err
 	}
 	m.visited, m.scanned = call.Zeros[int32](t, a.Cols), call.Zeros[int32](t, a.Rows)
+	m.path = call.Take[step](t, min(a.Rows, a.Cols))
 	return m.rowOf, m.complete(free)
 }
 
@@ -88,37 +95,37 @@ func (m *matcher) complete(free []int32) error {
 	return nil
 }
 
-func (m *matcher) augment(start, phase int32) (found bool, err error) {
-	m.path = append(m.path[:0], step{row: start})
-	for len(m.path) > 0 {
-		top := &m.path[len(m.path)-1]
-		columns := m.Row(int(top.row))
+func (m *matcher) augment(row, phase int32) (found bool, err error) {
+	rowOf, visited, path, tried := m.rowOf, m.visited, m.path[:0], uint(0)
+	for {
+		columns := m.Row(int(row))
 		if err := m.call.Spend(1); err != nil {
 			return false, err
 		}
-		for k := &m.scanned[top.row]; int(*k) < len(columns); *k++ {
-			if top.column = columns[*k]; m.rowOf[top.column] == csr.None {
-				for _, s := range m.path {
-					m.rowOf[s.column] = s.row
+		for k := int(m.scanned[row]); k < len(columns); k++ {
+			if j := columns[k]; *raw.At(rowOf, uint(j)) == csr.None {
+				m.scanned[row], rowOf[j] = int32(k), row
+				for _, s := range path {
+					rowOf[s.column] = s.row
 				}
 				return true, nil
 			}
 		}
-		top.column = csr.None
-		for ; int(top.tried) < len(columns) && top.column == csr.None; top.tried++ {
-			k := int(top.tried)
-			if phase%2 == 0 {
-				k = len(columns) - 1 - k
-			}
-			if j := columns[k]; m.visited[j] != phase {
-				m.visited[j], top.column = phase, j
+		m.scanned[row] = int32(len(columns))
+		next, flip := int32(csr.None), uint(phase&1-1) // all ones in an even phase, which scans from the end
+		for n := uint(len(columns)); tried < n && next == csr.None; tried++ {
+			if j := *raw.At(columns, (tried^flip)+(n&flip)); *raw.At(visited, uint(j)) != phase {
+				*raw.At(visited, uint(j)), next = phase, j
 			}
 		}
-		if top.column == csr.None {
-			m.path = m.path[:len(m.path)-1]
-		} else {
-			m.path = append(m.path, step{row: m.rowOf[top.column]})
+		switch {
+		case next != csr.None:
+			path, row, tried = append(path, step{row, int32(tried), next}), rowOf[next], 0
+		case len(path) == 0:
+			return false, nil
+		default:
+			top := path[len(path)-1]
+			path, row, tried = path[:len(path)-1], top.row, uint(top.tried)
 		}
 	}
-	return false, nil
 }

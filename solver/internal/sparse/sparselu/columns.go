@@ -25,9 +25,7 @@ func subtract[T csr.Number](x []T, factor T, idx []int32, val []T, lo, hi uint) 
 // without a branch, and with NaN above everything.
 type magnitude uint64
 
-func magnitudeOf[T csr.Number](x T) magnitude {
-	return magnitude(math.Float64bits(scalar.Abs1(x)))
-}
+func magnitudeOf(size float64) magnitude { return magnitude(math.Float64bits(size)) }
 
 func (m magnitude) float() float64 { return math.Float64frombits(uint64(m)) }
 
@@ -35,7 +33,7 @@ func (m magnitude) float() float64 { return math.Float64frombits(uint64(m)) }
 func largest[T csr.Number](v []T) (at int, size float64) {
 	var most magnitude
 	for k, x := range v {
-		if m := magnitudeOf(x); m > most {
+		if m := magnitudeOf(scalar.Abs1(x)); m > most {
 			at, most = k, m
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
+	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
@@ -127,7 +128,10 @@ func (e *elimination[T]) open(k uint) (free, pivoted []int32, err error) {
 		if e.maxFill > 0 && int64(inL)+int64(inU) > 2*e.maxFill {
 			return nil, nil, errFill
 		}
-		if err = e.afford(int64(inL-1) + int64(inU)); err == nil {
+		if err = e.afford(int64(inL-1) + int64(inU)); err == nil { // while they grow, the old arrays and the new coexist
+			err = e.call.AffordPeak(2 * (float64(inL) + float64(inU)) * float64(4+raw.SizeOf[T]()))
+		}
+		if err == nil {
 			extend(&e.l, inL)
 			extend(&e.u, inU)
 		}
@@ -187,14 +191,16 @@ func (e *elimination[T]) substitute(k uint, pivoted []int32) (work int) {
 func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
 	start := e.l.Ptr[k]
 	candidates, values := e.l.Idx[start:][:len(free)], e.l.Val[start:][:len(free)]
-	wanted, preferred := e.slotAt[k], csr.None
+	x, wanted, best, most := e.x, e.slotAt[k], csr.None, magnitude(0)
+	own := scalar.Abs1(x[wanted])
 	for at, slot := range free {
-		entry := raw.At(e.x, uint(slot))
+		entry := raw.At(x, uint(slot))
+		most = max(most, magnitudeOf(scalar.Abs1(*entry)))
 		if candidates[at], values[at], *entry = slot, *entry, 0; slot == wanted {
-			preferred = at
+			best = at
 		}
 	}
-	best, size := largest(values)
+	size := most.float()
 	if !(size <= e.growth) {
 		if e.growth = size; !(size <= math.MaxFloat64) {
 			return solver.ErrNotFinite
@@ -203,10 +209,8 @@ func (e *elimination[T]) pivot(k uint, free []int32, threshold float64) error {
 	if size == 0 {
 		return solver.ErrSingular
 	}
-	if preferred != csr.None && preferred != best {
-		if _, own := largest(values[preferred : preferred+1]); own > 0 && own >= threshold*size {
-			best = preferred
-		}
+	if own == 0 || own < threshold*size {
+		best, _ = largest(values)
 	}
 	if e.density != nil {
 		best = e.sparsest(candidates, values, best, max(threshold, sparseThreshold)*size)
@@ -227,10 +231,8 @@ const sparseThreshold = 0.1
 func (e *elimination[T]) sparsest(candidates []int32, values []T, best int, floor float64) int {
 	least := e.density[candidates[best]]
 	for at, slot := range candidates {
-		if e.density[slot] < least {
-			if _, size := largest(values[at : at+1]); size > floor {
-				best, least = at, e.density[slot]
-			}
+		if e.density[slot] < least && scalar.Abs1(values[at]) > floor {
+			best, least = at, e.density[slot]
 		}
 	}
 	for _, slot := range candidates {
@@ -285,8 +287,12 @@ func (e *elimination[T]) finish() error {
 	for _, m := range []*csr.Matrix[T]{&e.l, &e.u} {
 		m.Idx, m.Val = m.Idx[:m.Ptr[m.Rows]], m.Val[:m.Ptr[m.Rows]]
 	}
-	at, size := largest(e.u.Val)
-	if e.growth = max(e.growth, size); !(size <= math.MaxFloat64) {
+	var most magnitude
+	for _, v := range e.u.Val {
+		most = max(most, magnitudeOf(scalar.Abs1(v)))
+	}
+	if e.growth = max(e.growth, most.float()); !(most.float() <= math.MaxFloat64) {
+		at, _ := largest(e.u.Val)
 		end, _ := slices.BinarySearch(e.u.Ptr, at+1)
 		return csr.AtColumn(e.call.Name(), e.ColOrder[end-1], solver.ErrNotFinite)
 	}

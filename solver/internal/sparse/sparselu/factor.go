@@ -128,17 +128,18 @@ func trimmed[T any](m csr.Matrix[T]) csr.Matrix[T] {
 // power of two so that nothing is rounded. It reports whether all the values are finite.
 func scaleRows[T csr.Number](scale []T, a *csr.Pattern, rows []int32, values []T) (finite bool) {
 	var overall magnitude
+	ptr, limit := a.Ptr, csr.MaxExponent[T]()
 	for k, i := range rows[:len(scale)] {
 		var largest magnitude
-		first, end := span(a.Ptr, uint(i))
+		first, end := span(ptr, uint(i))
 		for at := first; at < end; at++ {
-			largest = max(largest, magnitudeOf(*raw.At(values, at)))
+			largest = max(largest, magnitudeOf(scalar.Abs1(*raw.At(values, at))))
 		}
 		size := largest.float()
 		if end-first > ordering.ShortRow {
 			size = ordering.RowSize(a, int(i), size, csr.SumAbs(values[first:end]), ordering.DenseMargin)
 		}
-		scale[k], overall = csr.Reciprocal[T](size), max(overall, largest)
+		scale[k], overall = scalar.FromFloat[T](csr.ReciprocalWithin(size, limit)), max(overall, largest)
 	}
 	return overall.float() <= math.MaxFloat64
 }

@@ -10,32 +10,56 @@ import (
 func (f *Factors[T]) Solve(c call.Call, x, b []T) error {
 	loan := call.Borrow[T](&c, len(b))
 	defer loan.Return()
-	y, scale := loan.Data, f.scale
+	y := loan.Data[:len(f.RowOrder)]
+	scale := f.scale[:len(y)]
 	for k, i := range f.RowOrder {
 		y[k] = b[i] * scale[k]
 	}
-	for block := uint(len(f.Bounds)) - 1; block > 0; block-- {
-		start, end := index(f.Bounds, block-1), index(f.Bounds, block)
-		for k := start; k+1 < end; k++ {
-			lo, hi := span(f.L.Ptr, k)
-			subtract(y, *raw.At(y, k), f.L.Idx, f.L.Val, lo, hi)
-			if err := c.Spend(int(hi - lo)); err != nil {
+	// Blocks of one column need nothing from L, so a run of them shares the pass over U with the block that follows it.
+	for block, end := len(f.Bounds)-2, uint(len(y)); block >= 0; {
+		start := uint(f.Bounds[block])
+		for k := start; k+1 < end; k = f.forward(y, k, end-1) {
+			if err := c.Spend(f.L.Ptr[end] - f.L.Ptr[k]); err != nil {
 				return err
 			}
 		}
-		for k := end; k > start; {
-			k--
-			v := *raw.At(y, k) / *raw.At(f.Diagonal, k)
-			x[index(f.ColOrder, k)] = v
-			if lo, hi := span(f.U.Ptr, k); lo < hi {
-				subtract(y, v, f.U.Idx, f.U.Val, lo, hi)
-				if err := c.Spend(int(hi - lo)); err != nil {
-					return err
-				}
+		for block--; block >= 0 && uint(f.Bounds[block])+1 == start; block-- {
+			start--
+		}
+		for ; end > start; end = f.backward(y, start, end) {
+			if err := c.Spend(f.U.Ptr[end] - f.U.Ptr[start]); err != nil {
+				return err
 			}
 		}
 	}
+	for k, j := range f.ColOrder {
+		x[j] = y[k]
+	}
 	return nil
+}
+
+// forward substitutes with L from column k towards end, for about 100 µs at most, and returns the next column.
+func (f *Factors[T]) forward(y []T, k, end uint) uint {
+	ptr, idx, val := f.L.Ptr, f.L.Idx, f.L.Val
+	for lo, last := uint(ptr[k]), uint(ptr[k])+call.PollWork; k < end && lo < last; k++ {
+		hi := uint(*raw.At(ptr, k+1))
+		subtract(y, *raw.At(y, k), idx, val, lo, hi)
+		lo = hi
+	}
+	return k
+}
+
+// backward is forward with U, from the column before end down towards start. It returns the last that it did.
+func (f *Factors[T]) backward(y []T, start, end uint) uint {
+	ptr, idx, val, diagonal := f.U.Ptr, f.U.Idx, f.U.Val, f.Diagonal
+	for hi, last := ptr[end], ptr[end]-call.PollWork; end > start && hi > last; {
+		end--
+		v, lo := *raw.At(y, end) / *raw.At(diagonal, end), *raw.At(ptr, end)
+		*raw.At(y, end) = v
+		subtract(y, v, idx, val, uint(lo), uint(hi))
+		hi = lo
+	}
+	return end
 }
 
 // SolveTransposed sets x to the solution of Aᵀ·x = b. x may be b.

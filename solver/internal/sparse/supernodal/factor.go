@@ -26,7 +26,8 @@ const (
 // Factors is a Cholesky factor.
 type Factors[T csr.Number] struct {
 	*Analysis
-	values []T
+	values   []T
+	minPivot float64
 }
 
 // A panel's entries to the left of its diagonal are unspecified.
@@ -43,7 +44,7 @@ func (f *Factors[T]) panel(k int) panel[T] {
 
 // Factor factors a, which is Hermitian, finite and within the analyzed graph.
 func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors[T], error) {
-	f := &Factors[T]{Analysis: s, values: make([]T, s.Stored)}
+	f := &Factors[T]{Analysis: s, values: make([]T, s.Stored), minPivot: math.Inf(1)}
 	scratch.AdviseHugePages(f.values)
 	workers := make([]*worker[T], c.FixWorkers())
 	defer func() {
@@ -75,15 +76,26 @@ func Factor[T csr.Number](c *call.Call, s *Analysis, a *csr.Matrix[T]) (*Factors
 		if bad := target.factor(); bad != csr.None {
 			return csr.AtColumn(c.Name(), s.Order[target.rows[bad]], solver.ErrNotPositiveDefinite)
 		}
+		for i := range target.width {
+			w.minRoot = min(w.minRoot, scalar.Real(target.values[i*len(target.rows)+i]))
+		}
 		w.call.Advance(s.work[k])
 		return w.call.Spend(len(target.values))
 	})
 	if err != nil {
 		return nil, err
 	}
+	for _, w := range workers {
+		if w != nil {
+			f.minPivot = min(f.minPivot, w.minRoot*w.minRoot)
+		}
+	}
 	c.FinishStage()
 	return f, nil
 }
+
+// MinPivot returns the square of the least entry on U's diagonal.
+func (f *Factors[T]) MinPivot() float64 { return f.minPivot }
 
 type worker[T csr.Number] struct {
 	call            call.Call
@@ -92,10 +104,11 @@ type worker[T csr.Number] struct {
 	places          [blockCols]int32
 	product         [strip * blockCols]T
 	indices, packed *call.Scratch
+	minRoot         float64 // the least entry that it has put on the diagonal
 }
 
 func newWorker[T csr.Number](c *call.Call, f *Factors[T]) *worker[T] {
-	w := &worker[T]{call: c.Serial(), order: f.Order, position: f.Position, indices: c.Scratch(), packed: c.Scratch()}
+	w := &worker[T]{call: c.Serial(), order: f.Order, position: f.Position, indices: c.Scratch(), packed: c.Scratch(), minRoot: math.Inf(1)}
 	w.local = call.Take[int32](w.indices, len(f.Order))
 	return w
 }

@@ -90,18 +90,6 @@ func (f *Factors[T]) LogDet() (sum float64) {
 	return 2 * sum
 }
 
-// MinPivot returns the square of the least entry on U's diagonal.
-func (f *Factors[T]) MinPivot() float64 {
-	least := math.Inf(1)
-	for k := range f.Len() {
-		t := f.panel(k)
-		for i := range t.width {
-			least = min(least, scalar.Real(t.values[i*len(t.rows)+i]))
-		}
-	}
-	return least * least
-}
-
 // Upper returns U, without the entries that are zero.
 func (f *Factors[T]) Upper() csr.Matrix[T] {
 	u := csr.Empty[T](len(f.Order), int(f.Stored))
