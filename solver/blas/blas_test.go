@@ -154,6 +154,27 @@ func TestResultsAndPanicsAreGonums(t *testing.T) {
 	}
 }
 
+func TestTinyResultsAndPanicsAreGonums(t *testing.T) {
+	for seed := range slices.Max(mattest.Sizes([]int{40}, 400)) {
+		r := rapid.Custom(drawArguments).Example(seed)
+		r.m, r.n, r.k, r.ld = 1+seed%4, 1+seed/4%4, 1+seed/16%4, []int{4, 7, 3}[seed%3]
+		requireAgreement[float64, gonumblas.Float64](t, r, blas.New(policy.Par), gonum.Implementation{}, r.wide)
+		requireAgreement[float32, gonumblas.Float32](t, r, blas.New(policy.Par), gonum.Implementation{}, r.narrow)
+	}
+}
+
+func TestTinyOperandsMustBeLongEnough(t *testing.T) {
+	r := arguments{gonumblas.Trans, gonumblas.NoTrans, gonumblas.Upper, gonumblas.Left, gonumblas.Unit, 3, 3, 3, 3, 4, 4, 1, 1}
+	for short := range 3 {
+		lengths := [3]int{9, 9, 9}
+		lengths[short]--
+		a, b, c := make([]float64, lengths[0]), make([]float64, lengths[1]), make([]float64, lengths[2])
+		for i, routine := range r.wide(gonum.Implementation{}, a, b, c) {
+			require.Equal(t, panicOf(routine), panicOf(r.wide(blas.New(policy.Par), a, b, c)[i]), "routine %d, lengths %v", i, lengths)
+		}
+	}
+}
+
 func TestInputsThatRunBackwards(t *testing.T) {
 	impl, a := blas.New(policy.Par), make([]float32, 6)
 	impl.Sger(2, 3, 1, []float32{1, 99, 2}, -2, []float32{3, 4, 5}, -1, a, 3)

@@ -4,7 +4,7 @@ import "gonum.org/v1/gonum/blas"
 
 // Dgemm sets C = alpha*op(A)*op(B) + beta*C.
 func (impl Implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	if impl.tiny(m, n, k) && tinyGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
+	if impl.tinyProduct(m, n, k) && tinyGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
 		return
 	}
 	if !gemm(impl.runner, tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
@@ -14,7 +14,7 @@ func (impl Implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float
 
 // Sgemm is Dgemm for float32.
 func (impl Implementation) Sgemm(tA, tB blas.Transpose, m, n, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int) {
-	if impl.tiny(m, n, k) && tinyGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
+	if impl.tinyProduct(m, n, k) && tinyGemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
 		return
 	}
 	if !gemm(impl.runner, tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) {
@@ -24,6 +24,9 @@ func (impl Implementation) Sgemm(tA, tB blas.Transpose, m, n, k int, alpha float
 
 // Dsyrk sets a triangle of C = alpha*op(A)*op(A)ᵀ + beta*C.
 func (impl Implementation) Dsyrk(uplo blas.Uplo, t blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
+	if impl.tiny(n, k) && tinySyrk(uplo, t, n, k, alpha, a, lda, beta, c, ldc) {
+		return
+	}
 	if impl.under(leastForMatrices, n, n, k) || !rankK(impl.runner, false, uplo, t, n, k, alpha, a, lda, a, lda, beta, c, ldc) {
 		impl.fallback.Dsyrk(uplo, t, n, k, alpha, a, lda, beta, c, ldc)
 	}
@@ -31,6 +34,9 @@ func (impl Implementation) Dsyrk(uplo blas.Uplo, t blas.Transpose, n, k int, alp
 
 // Ssyrk is Dsyrk for float32.
 func (impl Implementation) Ssyrk(uplo blas.Uplo, t blas.Transpose, n, k int, alpha float32, a []float32, lda int, beta float32, c []float32, ldc int) {
+	if impl.tiny(n, k) && tinySyrk(uplo, t, n, k, alpha, a, lda, beta, c, ldc) {
+		return
+	}
 	if impl.under(leastForMatrices, n, n, k) || !rankK(impl.runner, false, uplo, t, n, k, alpha, a, lda, a, lda, beta, c, ldc) {
 		impl.fallback.Ssyrk(uplo, t, n, k, alpha, a, lda, beta, c, ldc)
 	}
@@ -52,6 +58,9 @@ func (impl Implementation) Ssyr2k(uplo blas.Uplo, t blas.Transpose, n, k int, al
 
 // Dtrsm sets B = alpha*op(A)⁻¹*B or alpha*B*op(A)⁻¹, for a triangular A.
 func (impl Implementation) Dtrsm(side blas.Side, uplo blas.Uplo, tA blas.Transpose, diag blas.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
+	if side == blas.Left && impl.tiny(m, n) && tinyTrsm(uplo, tA, diag, m, n, alpha, a, lda, b, ldb) {
+		return
+	}
 	if impl.under(leastForMatrices, m, n, order(side, m, n)) || !triangular(impl.runner, true, side, uplo, tA, diag, m, n, alpha, a, lda, b, ldb) {
 		impl.fallback.Dtrsm(side, uplo, tA, diag, m, n, alpha, a, lda, b, ldb)
 	}
@@ -59,6 +68,9 @@ func (impl Implementation) Dtrsm(side blas.Side, uplo blas.Uplo, tA blas.Transpo
 
 // Strsm is Dtrsm for float32.
 func (impl Implementation) Strsm(side blas.Side, uplo blas.Uplo, tA blas.Transpose, diag blas.Diag, m, n int, alpha float32, a []float32, lda int, b []float32, ldb int) {
+	if side == blas.Left && impl.tiny(m, n) && tinyTrsm(uplo, tA, diag, m, n, alpha, a, lda, b, ldb) {
+		return
+	}
 	if impl.under(leastForMatrices, m, n, order(side, m, n)) || !triangular(impl.runner, true, side, uplo, tA, diag, m, n, alpha, a, lda, b, ldb) {
 		impl.fallback.Strsm(side, uplo, tA, diag, m, n, alpha, a, lda, b, ldb)
 	}
@@ -78,24 +90,10 @@ func (impl Implementation) Strmm(side blas.Side, uplo blas.Uplo, tA blas.Transpo
 	}
 }
 
-// Dgemv sets y = alpha*op(A)*x + beta*y.
-func (impl Implementation) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
-	if incX > 0 && incY > 0 && impl.under(leastForGemv, m, n, 1) || !gemv(impl.runner, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
-		impl.fallback.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, trimmed(tA, n, y, incY), incY)
-	}
-}
-
 // Sgemv is Dgemv for float32.
 func (impl Implementation) Sgemv(tA blas.Transpose, m, n int, alpha float32, a []float32, lda int, x []float32, incX int, beta float32, y []float32, incY int) {
 	if incX > 0 && incY > 0 && impl.under(leastForGemv, m, n, 1) || !gemv(impl.runner, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
 		impl.fallback.Sgemv(tA, m, n, alpha, a, lda, x, incX, beta, trimmed(tA, n, y, incY), incY)
-	}
-}
-
-// Dger adds alpha*x*yᵀ to A.
-func (impl Implementation) Dger(m, n int, alpha float64, x []float64, incX int, y []float64, incY int, a []float64, lda int) {
-	if incX > 0 && incY > 0 && impl.under(leastForGer, m, n, 1) || !ger(impl.runner, m, n, alpha, x, incX, y, incY, a, lda) {
-		impl.fallback.Dger(m, n, alpha, x, incX, y, incY, a, lda)
 	}
 }
 
@@ -122,6 +120,9 @@ func (impl Implementation) Sswap(n int, x []float32, incX int, y []float32, incY
 
 // Dscal multiplies x by alpha. A NaN or infinity times zero is NaN, as in the reference BLAS.
 func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
+	if tinyScale(n, alpha, x, incX) {
+		return
+	}
 	if alpha != 0 && n < leastForScal || !scale(n, alpha, x, incX) {
 		impl.fallback.Dscal(n, alpha, x, incX)
 	}
@@ -129,6 +130,9 @@ func (impl Implementation) Dscal(n int, alpha float64, x []float64, incX int) {
 
 // Sscal is Dscal for float32.
 func (impl Implementation) Sscal(n int, alpha float32, x []float32, incX int) {
+	if tinyScale(n, alpha, x, incX) {
+		return
+	}
 	if alpha != 0 && n < leastForScal || !scale(n, alpha, x, incX) {
 		impl.fallback.Sscal(n, alpha, x, incX)
 	}
@@ -136,6 +140,9 @@ func (impl Implementation) Sscal(n int, alpha float32, x []float32, incX int) {
 
 // Idamax returns the index of the first largest magnitude in x.
 func (impl Implementation) Idamax(n int, x []float64, incX int) int {
+	if isTiny(n) && holds(len(x), n, incX) {
+		return tinyIndexMaxAbs(n, x, incX)
+	}
 	if n > shortVector && incX == 1 {
 		if i, ok := indexMaxAbs(n, x); ok {
 			return i
