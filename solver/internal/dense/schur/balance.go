@@ -13,6 +13,9 @@ import (
 // Units that differ by no more than alike, in bits, are as good as each other.
 const alike = 2
 
+// closeCall is a difference between two error bounds, in bits, that says little about the errors.
+const closeCall = 4
+
 // balanceAndSolve finds the Schur form of the block in units that suit its eigenvalues.
 //
 // The first choice does not depend on the units of A. But balancing can also make eigenvalues
@@ -50,6 +53,10 @@ func (b *block) balanceAndSolve(c *call.Call, a matrix, want goal) {
 		}
 		// The bounds of defective values are large and erratic in any units, so a winner must save half the digits lost.
 		margin := max(1, (bound-b.logNorm())/2)
+		// But A's own units win a close call if its norm is no worse in them, since only there is every residual sure to be small.
+		if distance(other.units, given) <= alike && other.logNorm() <= b.logNorm()+alike {
+			margin = -closeCall
+		}
 		tried = append(tried, other.units)
 		if own := other.solveWithBound(c, a, want); own < bound-margin {
 			*b, bound = other, own

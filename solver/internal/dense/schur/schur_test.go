@@ -190,6 +190,17 @@ func TestValuesThatBalancingWouldSpoil(t *testing.T) {
 	}
 }
 
+// Balancing sees only the faint elements off the diagonal here, and has nothing to gain.
+func TestResidualsNearTheIdentity(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for trial := range slices.Max(mattest.Sizes([]int{20}, 2000)) {
+		n := 5 + trial%5
+		a := fill(n, func(i, j int) float64 { return when(i == j, 1) + math.Ldexp(r.NormFloat64(), -r.IntN(70)) })
+		e := solve(t, policy.Seq, a, true)
+		requireVectors(t, a, e.Right, e.Values, 1)
+	}
+}
+
 func TestSmallValuesBesidePenalties(t *testing.T) {
 	const n = 40
 	random := mattest.Random[float64](6, n, n, false)
