@@ -172,9 +172,11 @@ func (s *search) modes(target float64) ([]Pair, error) {
 		missed, err := s.countMissed()
 		if err != nil {
 			return nil, err
-		} else if missed <= 0 {
+		}
+		if missed <= 0 {
 			break
-		} else if s.problem.Width > k {
+		}
+		if s.problem.Width > k {
 			return nil, fmt.Errorf("%s: %w: the search misses %d eigenvalues", s.call.Name(), solver.ErrNoConvergence, missed)
 		}
 		s.problem.Width = k + 2
