@@ -40,8 +40,9 @@ type accuracy[T Number] struct {
 // The states of an accuracy.
 const (
 	unchecked = iota
-	goodForAll
 	dependsOnSolution
+	goodForAll
+	goodForFits // whatever their residuals
 )
 
 func newAccuracy[T Number](part linalg.Part, n int) *accuracy[T] {
@@ -85,7 +86,7 @@ func (a *accuracy[T]) checkEnvelope(c *call.Call, f factored[T], n int, transpos
 	if a.orthogonal {
 		rowSums = nil
 	}
-	if state.Load() == goodForAll || c.Err() != nil {
+	if state.Load() >= goodForAll || c.Err() != nil {
 		return nil
 	}
 	space := call.Borrow[T](c, 2*n)
@@ -97,14 +98,16 @@ func (a *accuracy[T]) checkEnvelope(c *call.Call, f factored[T], n int, transpos
 		const margin = 16
 		clear(sizes)
 		micro.Shift(sizes, 1)
-		outcome := int32(dependsOnSolution)
-		if margin*amplification(c, f, sizes, sizes, rowSums, transposed)*scalar.Epsilon[T]() < 1 {
+		outcome, worst := int32(dependsOnSolution), amplification(c, f, sizes, sizes, rowSums, transposed)
+		if margin*worst*worst*scalar.Epsilon[T]() < 1 {
+			outcome = goodForFits
+		} else if margin*worst*scalar.Epsilon[T]() < 1 {
 			outcome = goodForAll
 		}
 		if c.Err() != nil {
 			return nil
 		}
-		if state.Store(outcome); outcome == goodForAll {
+		if state.Store(outcome); outcome >= goodForAll {
 			return nil
 		}
 	}

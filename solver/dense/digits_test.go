@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/dense"
 	"github.com/godpp/godpp/solver/internal/dense/mattest"
 	"github.com/godpp/godpp/solver/internal/dense/micro"
@@ -99,6 +100,49 @@ func testCorrectDigits[T dense.Float](t *testing.T) {
 	}
 	require.Greater(t, solved["Solve"], 2*len(degrees))
 	require.Greater(t, solved["LeastSquares"], 6*len(degrees))
+}
+
+// Each b is a line plus a multiple of the differences of the next order, to which every column is orthogonal.
+func TestQRBesideALargeResidual(t *testing.T) {
+	const m, n = 24, 3
+	solved := 0
+	for _, unit := range []float64{1, 0x1p-990, 0x1p900} {
+		for _, origin := range []float64{0, 1e2, 1e4, 1e5} {
+			a := fill[float64](m, n, func(i, j int) float64 { return unit * math.Pow(origin+float64(i), float64(j)) })
+			f := must(dense.QR(par, a))
+			for _, size := range []float64{0, 1, 1e4, 1e8} {
+				b := make([]float64, m)
+				for i := range b {
+					b[i] = a.At(i, 0)*origin + a.At(i, 1) + unit*size*[]float64{1, -3, 3, -1}[i%4]
+				}
+				x, err := f.Solve(par, b)
+				if err != nil {
+					require.ErrorIs(t, err, solver.ErrIllConditioned)
+					require.True(t, size > 0 && origin > 1e2, "origin %g, residual %g: %v", origin, size, err)
+					continue
+				}
+				solved++
+				// An error that is small beside the residual is no matter.
+				require.InDelta(t, origin, x[0], 0.1*max(origin, 1, size), "origin %g, residual %g", origin, size)
+			}
+		}
+	}
+	require.Greater(t, solved, 30)
+	require.Less(t, solved, 48, "some of these cannot be trusted")
+}
+
+func TestQRNearItsLimit(t *testing.T) {
+	source, solved := rand.New(rand.NewPCG(3, 4)), 0
+	for range 200 {
+		row, gap := randomVector[float32](source.Uint64(), 2), math.Pow(10, -5-2*source.Float64())
+		a := fill[float32](2, 2, func(i, j int) float64 { return float64(row[j]) * (1 + 0.3*float64(i) + gap*source.NormFloat64()) })
+		b := randomVector[float32](source.Uint64(), 2)
+		if x, err := must(dense.QR(par, a)).Solve(par, b); err == nil {
+			require.Less(t, relativeError(x, exactFit(a, b)), 0.08)
+			solved++
+		}
+	}
+	require.Greater(t, solved, 20)
 }
 
 // saddlePoint returns the equations of a grid with slightly soft constraints on pairs of its unknowns.

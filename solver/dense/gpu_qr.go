@@ -30,6 +30,11 @@ func (f reflectors[T]) requireNoOverflow() {
 
 func (f reflectors[T]) r() triangles[T] { return f.g.upper(f.a) }
 
+// columnSums returns those of the magnitudes in R.
+func (f reflectors[T]) columnSums() []T {
+	return narrow[T](f.g.Measure(f.r().right.T(), backend.Measuring{Norm: backend.Sum, Band: backend.Lower}))
+}
+
 func (f reflectors[T]) mulQ(b backend.Matrix, o Orientation) {
 	f.g.Scope(func() { f.g.MulQ(f.a, f.tau, b, bool(o)) })
 }
@@ -138,7 +143,9 @@ func (f *QRFactors[T]) solveOnGPU(p policy.Policy, fn string, b Matrix[T], inPla
 		} else {
 			qr.apply(x, false)
 			g.requireNoOverflow(x)
-			warning = g.judge(f.accuracy, f.reduced(qr.r()), x.Top(f.a.Cols), false)
+			if warning = g.judge(f.accuracy, f.reduced(qr.r()), x.Top(f.a.Cols), false); warning == nil && !x.Empty() && g.ok() {
+				warning = f.accuracy.checkResiduals(g.c, qr.r(), func(sums []T) { copy(sums, qr.columnSums()) }, func() linalg.View[T] { return g.get(x) })
+			}
 		}
 		if !inPlace {
 			return g.get(x.Top(f.a.Cols)), warning
@@ -207,7 +214,7 @@ func (g card[T]) fitUnpivoted(a, b backend.Matrix) (x linalg.View[T], accurate b
 	qr.apply(y, wide)
 	y = y.Top(a.Cols)
 	g.requireNoOverflow(y)
-	sums := narrow[T](g.Measure(r.right.T(), backend.Measuring{Norm: backend.Sum, Band: backend.Lower}))
+	sums := qr.columnSums()
 	if !g.ok() || !isFitAccurate(condition, wide, sums, func(sizes []T) { g.envelope(sizes, y, sums) }, func(weights []T) float64 {
 		return linalg.Spread(g.Measure(tall, backend.Measuring{Norm: backend.Sum, ColScales: widen(weights)}))
 	}) {

@@ -24,6 +24,7 @@ func TestGPUHasTheProperties(t *testing.T) {
 		TestInertiaOfSingularMatrix, TestDeterminants, TestConditionWhereTheNormOverflows, TestFailureNamesTheColumn,
 		TestBlocksOfOneMatrix, TestSymmetryIsChecked, TestFactorsCheckEachMatrixAnew, TestBadMatrices,
 		TestIllConditionedComesWithTheSolution, TestSolveSurvivesPivotGrowth, TestLeastSquaresTolerance, TestWideSystemsIgnoreUnits,
+		TestQRBesideALargeResidual,
 	}
 	if gputest.Thorough {
 		tests = append(tests,

@@ -19,7 +19,9 @@ import (
 // precision. If that cannot reach three, x comes with [solver.ErrIllConditioned].
 //
 // A column is dropped only if the others span it to within rounding, whatever the
-// units and the number of rows. [LeastSquaresMatrix] tells how many were kept.
+// units and the number of rows. [LeastSquaresMatrix] tells how many were kept. If some were
+// dropped and others barely kept, as in a polynomial of high degree, rounding has chosen among many
+// x that fit equally well: a*x is right, but the elements of x mean nothing by themselves.
 func LeastSquares[T Number](p policy.Policy, a Matrix[T], b []T) ([]T, error) {
 	x, _, err := leastSquares(p, "dense.LeastSquares", a, column(b), 0)
 	return x.Data, err

@@ -140,11 +140,11 @@ type orthogonallyReduced[T Number] struct {
 
 // termSizes are all alike, because reflectors mix the rows. What heavy rows do to
 // light ones is the fault of the method, and counts twice. Columns of different sizes
-// get a margin too, since the x that measures them may itself be mere error.
+// get a wider margin, since the x that measures them may itself be mere error.
 func (r orthogonallyReduced[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
-	const widestMargin = 16
+	const leastMargin, widestMargin = 8, 16
 	r.factored.termSizes(c, sizes, x, false)
-	size := micro.Norm(sizes) * scalar.FromFloat[T](max(min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
+	size := micro.Norm(sizes) * scalar.FromFloat[T](max(leastMargin, min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
 	clear(sizes)
 	micro.Shift(sizes, size)
 }
@@ -177,7 +177,8 @@ func (f *QRFactors[T]) Refactor(p policy.Policy, a Matrix[T]) error {
 // Solve returns the x that minimizes the norm of A*x - b, in 4mn operations. A
 // column that others span, to within rounding, gives [solver.ErrSingular]. So does a
 // wide A: for these, see [LeastSquares] and [PivotedQR]. It checks x as the Solve of
-// [LUFactors] does. Solves may run concurrently.
+// [LUFactors] does, and allows for the residual, which the square of the condition number
+// magnifies. Where that gives [solver.ErrIllConditioned], LeastSquares may succeed. Solves may run concurrently.
 func (f *QRFactors[T]) Solve(p policy.Policy, b []T) ([]T, error) {
 	x, err := f.solveCopy(p, "dense.Solve", column(b))
 	return x.Data, err
@@ -240,7 +241,15 @@ func (f *QRFactors[T]) solveInPlace(c *call.Call, b linalg.View[T]) (warning err
 	}
 	solveQR(c, f.a, f.tau, b)
 	requireNoOverflow(c, b)
-	return f.accuracy.check(c, f.r, b.RowRange(0, f.a.Cols), false)
+	if warning = f.accuracy.check(c, f.r, b.RowRange(0, f.a.Cols), false); warning != nil || b.Empty() {
+		return warning
+	}
+	return f.accuracy.checkResiduals(c, f.r, func(sums []T) {
+		clear(sums)
+		for i := 0; i < len(sums) && c.Spend(len(sums)) == nil; i++ {
+			micro.AddAbs(sums[i:], f.a.Row(i)[i:])
+		}
+	}, func() linalg.View[T] { return b })
 }
 
 func (f *QRFactors[T]) solve(c *call.Call, b linalg.View[T]) (x linalg.View[T], warning error) {

@@ -138,7 +138,8 @@ func reusable[T Number](p policy.Policy, fn string, a, factors Matrix[T]) error 
 }
 
 // Solve returns x, where A*x = b, in 2n² operations. If rounding may have left no
-// correct digit, x comes with [solver.ErrIllConditioned]. Finding that out costs about
+// correct digit, x comes with [solver.ErrIllConditioned]. Just short of that it can be a few percent
+// off, where the function [Solve] refines it to three digits. Finding that out costs about
 // eight solves: once for each factorization, or each time if A is nearly singular
 // or has columns in very different units. Solves may run concurrently.
 func (f *square[T]) Solve(p policy.Policy, b []T) ([]T, error) {
