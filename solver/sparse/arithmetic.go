@@ -1,9 +1,12 @@
 package sparse
 
 import (
+	"math"
 	"slices"
 
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/base/hostmem"
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/scan"
@@ -68,6 +71,13 @@ func leading(u, v []int32) (inU, inV int) {
 	return 1, 1
 }
 
+// checkRoom refuses a matrix that the machine cannot hold.
+func checkRoom[T Number](fn string, rows, entries int) error {
+	size := raw.SizeOf[T]() + raw.SizeOf[int32]()
+	offsets := rows / size * raw.SizeOf[int]() // in the room of so many entries
+	return hostmem.Check(fn, "the result", min(entries, math.MaxInt-offsets)+offsets, size)
+}
+
 // buildRows makes a matrix in two passes over its rows, with a scan between them.
 // A row that takes more steps than it has entries must spend them on the call that it is given.
 func buildRows[T Number](c *call.Call, job policy.Job, cols int,
@@ -90,7 +100,7 @@ func buildRows[T Number](c *call.Call, job policy.Job, cols int,
 		return nil, err
 	}
 	total, err := scan.Exclusive(p, m.Ptr, m.Ptr, 0, op.Sum[int]())
-	if err := check.First(err, check.Allocatable[T](job.Name, "the result", total)); err != nil {
+	if err := check.First(err, checkRoom[T](job.Name, job.N, total)); err != nil {
 		return nil, err
 	}
 	m.Idx, m.Val = make([]int32, total), make([]T, total)

@@ -134,7 +134,7 @@ func Kronecker[T Number](p policy.Policy, a, b *CSR[T]) (*CSR[T], error) {
 func buildSized[T Number](c *call.Call, rows, cols int, entries float64,
 	count func(c *call.Call, i, worker int) int, fill func(c *call.Call, i, worker int, columns []int32, values []T),
 ) (*CSR[T], error) {
-	if err := check.First(checkDims(c.Name(), rows, cols), check.Allocatable[T](c.Name(), "the result", int(min(entries, math.MaxInt/2)))); err != nil {
+	if err := check.First(checkDims(c.Name(), rows, cols), checkRoom[T](c.Name(), rows, int(min(entries, math.MaxInt/2)))); err != nil {
 		return nil, err
 	}
 	return buildRows(c, denseRowJob(c.Name(), rows, int(entries/float64(max(rows, 1)))), cols, count, fill)

@@ -26,7 +26,8 @@ type ILUTOptions struct {
 // what [ILU0] cannot: saddle points, circuits, and any units. If the method stalls, lower
 // DropTolerance and raise MaxFill. Making and applying it run on the caller.
 //
-// It gives solver.ErrSingular if no order of the rows fills the diagonal. The rest is as for [Jacobi].
+// It gives solver.ErrSingular if no order of the rows fills the diagonal, and [ErrMemoryLimit]
+// if the factors outgrow the machine. The rest is as for [Jacobi].
 func ILUT[T Number](p policy.Policy, a *CSR[T], o ILUTOptions) (Operator[T], error) {
 	const fn = "sparse.ILUT"
 	if !(o.DropTolerance >= 0 && o.DropTolerance < 1 && o.MaxFill >= 0) {

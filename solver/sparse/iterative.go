@@ -107,7 +107,13 @@ func (o IterativeOptions[T]) valid(fn string) error {
 	if !(o.Tolerance >= 0) {
 		return check.Invalid(fn, "Tolerance is %v, not zero or more", o.Tolerance)
 	}
-	return check.First(check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart))
+	return check.First(check.NotNegative(fn, "MaxIterations", o.MaxIterations), check.NotNegative(fn, "Restart", o.Restart),
+		check.NotNil(fn, "the function in Preconditioner", isNilFunc(o.Preconditioner)))
+}
+
+func isNilFunc[T Number](a Operator[T]) bool {
+	f, ok := a.(OperatorFunc[T])
+	return ok && f == nil
 }
 
 func checkOperator[T Number](p policy.Policy, fn string, x []T, a Operator[T], b []T, square bool) error {

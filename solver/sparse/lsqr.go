@@ -43,7 +43,7 @@ func LSQR[T Number](p policy.Policy, x []T, a Operator[T], b []T, o LSQROptions[
 	if stored, ok := a.(*CSR[T]); ok && o.Adjoint == nil {
 		o.Adjoint = OperatorFunc[T](func(p policy.Policy, y, x []T) error { return MulVecConjugateTransposed(p, y, stored, x) })
 	}
-	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "Adjoint", o.Adjoint == nil)); err != nil {
+	if err := check.First(check.NotNil(fn, "a", a == nil), check.NotNil(fn, "Adjoint", o.Adjoint == nil || isNilFunc(o.Adjoint))); err != nil {
 		return Iteration{}, err
 	}
 	solve := func(c *call.Call, problem krylov.Problem[T]) (krylov.State, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
@@ -45,6 +46,9 @@ func Factor[T csr.Number](c *call.Call, a *csr.Matrix[T], tolerance, fill float6
 		if err := w.eliminate(c, tolerance, limit); err != nil {
 			return nil, err
 		}
+		if err := f.grow(c, min(limit, len(w.kept)+len(w.upper))+1); err != nil {
+			return nil, err
+		}
 		w.choosePivot(tolerance)
 		room -= float64(w.store(tolerance, limit))
 		f.RowScale[k] = scalar.FromFloat[T](p.rows[i])
@@ -61,6 +65,20 @@ func Factor[T csr.Number](c *call.Call, a *csr.Matrix[T], tolerance, fill float6
 	}
 	c.FinishStage()
 	return f, c.Err()
+}
+
+// grow makes room for more entries, unless the old arrays and the new would pass the limit on memory.
+func (f *Factors[T]) grow(c *call.Call, entries int) error {
+	lu := &f.LU
+	if entries <= min(cap(lu.Idx), cap(lu.Val))-len(lu.Idx) {
+		return nil
+	}
+	entries = max(entries, len(lu.Idx)/2)
+	if err := c.Afford((2*int64(len(lu.Idx)) + int64(entries)) * int64(raw.SizeOf[T]()+raw.SizeOf[int32]())); err != nil {
+		return err
+	}
+	lu.Idx, lu.Val = slices.Grow(lu.Idx, entries), slices.Grow(lu.Val, entries)
+	return nil
 }
 
 // A row is the one being eliminated, which is number LU.Rows. Until the end, columns keep the

@@ -146,6 +146,11 @@ func (f *fit[T]) checkFit() error {
 	if err := f.checkSettled(); err != nil {
 		return err
 	}
+	if f.Matrix != nil && len(f.B) == len(f.X) && f.need.residual <= 1 && f.trust() < 1 {
+		if f.refuseError(f.misplacement(f.u, false), solver.ErrIllConditioned); f.err != nil {
+			return f.err
+		}
+	}
 	if f.excused {
 		return f.checkSensitivity()
 	}

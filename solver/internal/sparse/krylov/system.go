@@ -21,12 +21,14 @@ const (
 // A system is the solve of a square system, under way.
 type system[T Number] struct {
 	*engine[T]
+	kind              structure
 	a, preconditioner Product[T]  // after any scaling
 	scaling           *scaling[T] // nil if A needs none, or not yet
 	rows              []T         // its rows, in the space
 	restarts          bool        // whether the method minimizes the residual in short cycles
 	r                 []T         // the residual, from which a cycle starts
 	goal              float64     // the norm of r at which the cycle may end
+	doubt             doubt[T]
 
 	// A later cycle sums its steps apart from x, where each would be rounded to x's own precision.
 	start, correction []T
@@ -36,7 +38,7 @@ type system[T Number] struct {
 // solveSystem runs cycles of a method until the true residual is small enough.
 func solveSystem[T Number](c *call.Call, p Problem[T], kind structure, method func(*system[T]) (cycle func())) (State, error) {
 	return run(c, p, func(e *engine[T]) error {
-		k := &system[T]{engine: e, a: p.A, preconditioner: p.Preconditioner, r: e.vector(len(p.B))}
+		k := &system[T]{engine: e, kind: kind, a: p.A, preconditioner: p.Preconditioner, r: e.vector(len(p.B))}
 		return k.solve(k.findScaling(kind), method(k))
 	})
 }
@@ -63,9 +65,12 @@ func (k *system[T]) solve(s *scaling[T], cycle func()) error {
 				measure = ", which some rows miss by their own scale"
 			}
 			converged, reduction = k.judgeByRows(k.r, norm)
-			if !converged || k.watch.open && !stuck {
-				norm = k.scaleResidual()
-			}
+		}
+		if converged && norm > 0 && (!k.watch.open || stuck) && k.hidesError(stuck) {
+			converged, reduction = false, k.reachHiddenError()
+		}
+		if k.scaling != nil && norm > 0 && (!converged || k.watch.open && !stuck) {
+			norm = k.scaleResidual()
 		}
 		switch {
 		case k.err != nil || k.state.Residual == 0:

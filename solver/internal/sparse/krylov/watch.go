@@ -30,6 +30,8 @@ const (
 	leastSteps, nearRounding = 3, 1024
 	// maxWindows takes the default tolerance to the rounding errors, with two to spare.
 	maxWindows = 8
+	// settledMargin is how far past its trust a solve may end, when it can do no better.
+	settledMargin = 8
 )
 
 // trust returns how far x may move in the last window. For the default tolerance it is 1.2e-4, or 2% in float32.
@@ -98,12 +100,11 @@ func (e *engine[T]) measureMovement() (plain float64) {
 
 // checkSettled gives an error if x, whose residual is small enough, was still moving far when the solve had to end.
 func (e *engine[T]) checkSettled() error {
-	const margin = 8 // what is left of the error is mostly a small part of the last movement
 	w, cause := &e.watch, solver.ErrIllConditioned
 	if w.open {
 		cause = solver.ErrNoConvergence
 	}
-	if e.err != nil || w.movement <= margin*e.trust() {
+	if e.err != nil || w.movement <= settledMargin*e.trust() {
 		return e.err
 	}
 	return e.fail(cause, "the residual is %.1e after %d iterations, but x was still changing by %.1e", e.state.Residual, e.state.Count, w.movement)
