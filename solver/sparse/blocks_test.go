@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/godpp/godpp/internal/base/hostmem"
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver/sparse"
@@ -67,4 +68,13 @@ func TestSubmatrices(t *testing.T) {
 	requireClose(t, mat.DenseCopyOf(a.Mat()).Slice(3, 20, 50, 200), must(sparse.Slice(par, a, 3, 20, 50, 200)).Mat(), 0)
 	require.ErrorContains(t, errOf(sparse.Submatrix(par, a, []int{0}, []int{1, 200})), "cols[1] is 200")
 	require.ErrorIs(t, errOf(sparse.Slice(par, a, 3, 2, 0, 1)), policy.ErrInvalid)
+}
+
+func TestAKroneckerProductLargerThanTheMachine(t *testing.T) {
+	const side = 500 // the product takes 750 GB, which is within the limit on any one result
+	if hostmem.Check("", "", side*side, 12*side*side) == nil {
+		t.Skip("this machine may hold it")
+	}
+	full := literal(slices.Repeat([][]float64{ones(side)}, side)...)
+	require.ErrorIs(t, errOf(sparse.Kronecker(par, full, full)), policy.ErrInvalid)
 }

@@ -31,7 +31,8 @@ type IterativeOptions[T Number] struct {
 	// unless that rounding could move x.
 	//
 	// A method goes past it while x is still changing: by more than 1e-4 (2% in float32) as the
-	// residual falls thirtyfold. A tolerance above the default allows more, in proportion.
+	// residual falls thirtyfold, and while the residual shows signs of a larger error in x.
+	// A tolerance above the default allows more, in proportion.
 	Tolerance float64
 	// MaxIterations is, with zero, ten times the number of unknowns, and at least 100.
 	MaxIterations int

@@ -19,8 +19,8 @@ import (
 // x holds the first guess, and then the last iterate, whatever the error. Success
 // is judged on the true residual, which the result holds. The errors are
 // solver.ErrNoConvergence, solver.ErrNotPositiveDefinite and solver.ErrNotFinite;
-// solver.ErrIllConditioned if x never settles, or the rounding errors of heavy rows
-// decide it, which takes a second solve to find out; and for a [*CSR], [ErrNotSymmetric].
+// solver.ErrIllConditioned if x never settles, or keeps an error that the residual hides, or the
+// rounding errors of heavy rows decide it, which takes a second solve to find out; and for a [*CSR], [ErrNotSymmetric].
 func CG[T Number](p policy.Policy, x []T, a Operator[T], b []T, o IterativeOptions[T]) (Iteration, error) {
 	return solveIteratively("sparse.CG", p, x, a, b, o, krylovMethod[T]{solve: krylov.CG[T], hermitian: true})
 }

@@ -19,7 +19,10 @@ type doubt[T Number] struct {
 // hidesError reports whether the residual in k.r, which meets the tolerance, shows an error in x that
 // is worth another cycle. It fails the solve if the error is too large and no cycle can help.
 func (k *system[T]) hidesError(stuck bool) bool {
-	const aim, gain, maxFruitless = 1.0 / 4, 0.9, 2
+	const (
+		aim                = 1.0 / 16 // of the trust, since both estimates are on the low side
+		gain, maxFruitless = 0.9, 2
+	)
 	d := &k.doubt
 	if k.trust() >= 1 {
 		return false

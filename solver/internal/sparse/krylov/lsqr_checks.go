@@ -146,10 +146,8 @@ func (f *fit[T]) checkFit() error {
 	if err := f.checkSettled(); err != nil {
 		return err
 	}
-	if f.Matrix != nil && len(f.B) == len(f.X) && f.need.residual <= 1 && f.trust() < 1 {
-		if f.refuseError(f.misplacement(f.u, false), solver.ErrIllConditioned); f.err != nil {
-			return f.err
-		}
+	if f.checkBodies(); f.err != nil {
+		return f.err
 	}
 	if f.excused {
 		return f.checkSensitivity()
@@ -158,6 +156,18 @@ func (f *fit[T]) checkFit() error {
 		return f.fail(solver.ErrIllConditioned, "x is so large that the rounding errors of A·x hide b")
 	}
 	return nil
+}
+
+// checkBodies fails the fit of a square matrix that has left a body out of place. The bound takes the system to have an
+// exact solution. A large residual may instead mean that it has none, so then only an enormous bound counts.
+func (f *fit[T]) checkBodies() {
+	if f.Matrix == nil || len(f.B) != len(f.X) || f.damping > 0 || f.trust() >= 1 {
+		return
+	}
+	size := f.misplacement(f.u, false)
+	if f.need.residual <= 1 || size*math.Sqrt(scalar.Epsilon[T]()) > 1 && scalar.IsFinite(size) {
+		f.refuseError(size, solver.ErrIllConditioned)
+	}
 }
 
 // checkSensitivity is that of a square system: it solves for the rounding errors of the rows, and sees how far x moves.
