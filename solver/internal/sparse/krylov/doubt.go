@@ -12,6 +12,7 @@ import (
 type doubt[T Number] struct {
 	least     float64 // the smallest scaled residual that has been in doubt, or zero
 	fruitless int     // how many cycles since have failed to lower it
+	size      float64 // of the error that the latest one showed
 
 	residual, step, image []T
 }
@@ -31,11 +32,16 @@ func (k *system[T]) hidesError(stuck bool) bool {
 	if k.Matrix != nil {
 		size = k.misplacement(k.r, k.kind != general)
 	}
-	// CG minimizes the error itself, so its steps have already shown the watch all that the preconditioner can.
-	if k.preconditioner != nil && (k.kind != definite || k.state.Count <= leastSteps) {
+	// CG minimizes the error itself, so a whole window of it has shown the watch all that the preconditioner can.
+	watched := k.kind == definite && k.state.Count > leastSteps && !stuck && d.least == 0
+	if k.preconditioner != nil && !watched {
 		var scaled float64
 		scaled, plain = k.preconditionedError()
 		size = max(size, scaled)
+	}
+	earlier := d.size
+	if d.size = size; d.least > 0 && k.copyScaledResidual() > d.least/2 {
+		size = max(size, earlier) // both residuals may be rounding errors, of which one can look harmless by chance
 	}
 	if k.err != nil || max(size, plain) <= aim*k.trust() {
 		return false

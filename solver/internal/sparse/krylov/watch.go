@@ -102,7 +102,9 @@ func (e *engine[T]) measureMovement() (plain float64) {
 func (e *engine[T]) checkSettled() error {
 	w, cause := &e.watch, solver.ErrIllConditioned
 	if w.open {
-		cause = solver.ErrNoConvergence
+		earlier := w.movement
+		e.measureMovement()
+		cause, w.movement = solver.ErrNoConvergence, max(w.movement, earlier)
 	}
 	if e.err != nil || w.movement <= settledMargin*e.trust() {
 		return e.err
