@@ -28,6 +28,10 @@ func (k *system[T]) hidesError(stuck bool) bool {
 	if k.trust() >= 1 {
 		return false
 	}
+	if stuck && d.least > 0 && k.copyScaledResidual() > 2*d.least {
+		k.err = k.fail(solver.ErrNoConvergence, "after %d iterations, it was still working on an error that the residual hides", k.state.Count)
+		return false
+	}
 	var size, plain float64
 	if k.Matrix != nil {
 		size = k.misplacement(k.r, k.kind != general)
