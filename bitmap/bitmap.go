@@ -8,6 +8,7 @@ package bitmap
 
 import (
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/exec/tiling"
@@ -27,6 +28,9 @@ func Where[T op.Real](p policy.Policy, dst column.Bitmap, src []T, test op.Test[
 	if err := check.First(checkOutput(p, fn, dst, "src", src), interval.Check(fn)); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return packOnGPU(p, fn, dst, backend.Passing(src, interval))
+	}
 	return pack(p, jobs.Builtin[T](fn, len(src)), dst, func(flags []bool, lo int) []bool {
 		interval.Mark(flags, src[lo:][:len(flags)])
 		return flags
@@ -38,6 +42,9 @@ func If[T any](p policy.Policy, dst column.Bitmap, src []T, pred func(T) bool) e
 	const fn = "bitmap.If"
 	if err := check.First(checkOutput(p, fn, dst, "src", src), check.NotNil(fn, "pred", pred == nil), jobs.Reach(p, fn, jobs.Func("pred", pred))); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return packOnGPU(p, fn, dst, backend.Map("src", src, "pred", pred))
 	}
 	f := callback.Of(pred)
 	return pack(p, jobs.Callback[T](fn, len(src)), dst, func(flags []bool, lo int) []bool {
@@ -52,6 +59,9 @@ func FromFlags(p policy.Policy, dst column.Bitmap, flags []bool) error {
 	if err := checkOutput(p, fn, dst, "flags", flags); err != nil {
 		return err
 	}
+	if p.IsGPU() {
+		return packOnGPU(p, fn, dst, backend.Slice("flags", flags))
+	}
 	return pack(p, jobs.Builtin[bool](fn, len(flags)), dst, jobs.Stored(flags))
 }
 
@@ -60,6 +70,9 @@ func ToFlags(p policy.Policy, dst []bool, src column.Bitmap) error {
 	const fn = "bitmap.ToFlags"
 	if err := check.First(jobs.Reach(p, fn, jobs.Slice("dst", dst)), masked.CheckInput(p, fn, "src", src, "dst", len(dst), dst)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).UnpackBits(backend.Named("dst", dst), backend.BitmapOf("src", src))
 	}
 	return p.Run(jobs.Builtin[bool](fn, len(dst)), func(t policy.Tile) { masks.Flags(dst[t.Lo:t.Hi], src, t.Lo) })
 }
@@ -73,6 +86,9 @@ func Gather[I op.Integer](p policy.Policy, dst, src column.Bitmap, index []I) er
 	}
 	if err := masked.CheckInput(p, fn, "src", src, "src", src.Len, masks.Used(dst)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).GatherBits(backend.BitmapOf("dst", dst), backend.BitmapOf("src", src), backend.Named("index", index))
 	}
 	if err := jobs.CheckIndicesOrMissing(p, fn, index, src.Len); err != nil {
 		return err
@@ -97,39 +113,40 @@ func Count(p policy.Policy, b column.Bitmap) (int, error) {
 	if err := masked.Check(p, fn, "b", b, "b", b.Len); err != nil {
 		return 0, err
 	}
+	if p.IsGPU() {
+		return backend.To(p, fn).CountBits(backend.BitmapOf("b", b))
+	}
 	return jobs.Count(p, overBits(fn, b.Len), func(lo, hi int) int { return masks.Count(b.Slice(lo, hi)) })
 }
 
-const all = ^uint64(0)
-
 // And sets dst to the rows that are in both a and b.
 func And(p policy.Policy, dst, a, b column.Bitmap) error {
-	return combine(p, "bitmap.And", dst, a, b, masks.Logic{Both: all})
+	return combine(p, "bitmap.And", dst, a, b, masks.And)
 }
 
 // Or sets dst to the rows that are in a, b or both.
 func Or(p policy.Policy, dst, a, b column.Bitmap) error {
-	return combine(p, "bitmap.Or", dst, a, b, masks.Logic{Both: all, A: all, B: all})
+	return combine(p, "bitmap.Or", dst, a, b, masks.Or)
 }
 
 // Xor sets dst to the rows that are in just one of a and b.
 func Xor(p policy.Policy, dst, a, b column.Bitmap) error {
-	return combine(p, "bitmap.Xor", dst, a, b, masks.Logic{A: all, B: all})
+	return combine(p, "bitmap.Xor", dst, a, b, masks.Xor)
 }
 
 // AndNot sets dst to the rows that are in a but not in b.
 func AndNot(p policy.Policy, dst, a, b column.Bitmap) error {
-	return combine(p, "bitmap.AndNot", dst, a, b, masks.Logic{Both: all, A: all})
+	return combine(p, "bitmap.AndNot", dst, a, b, masks.AndNot)
 }
 
 // Not sets dst to the rows that are not in a.
 func Not(p policy.Policy, dst, a column.Bitmap) error {
-	return combine(p, "bitmap.Not", dst, a, column.Ones(a.Len), masks.Logic{A: all, B: all})
+	return combine(p, "bitmap.Not", dst, a, column.Ones(a.Len), masks.Xor)
 }
 
 // Copy sets dst to a, which may start at another bit of its byte.
 func Copy(p policy.Policy, dst, a column.Bitmap) error {
-	return combine(p, "bitmap.Copy", dst, a, a, masks.Logic{A: all})
+	return combine(p, "bitmap.Copy", dst, a, a, masks.First)
 }
 
 func combine(p policy.Policy, fn string, dst, a, b column.Bitmap, logic masks.Logic) error {
@@ -138,6 +155,9 @@ func combine(p policy.Policy, fn string, dst, a, b column.Bitmap, logic masks.Lo
 	}
 	if err := check.First(checkOperand(p, fn, dst, "a", a), checkOperand(p, fn, dst, "b", b)); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).CombineBits(backend.BitmapOf("dst", dst), backend.BitmapOf("a", a), backend.BitmapOf("b", b), logic)
 	}
 	return write(p, overBits(fn, dst.Len), dst, func(aligned []byte, lo, hi int) {
 		spare := policy.Borrow[byte](p, len(aligned))
@@ -158,6 +178,10 @@ func pack(p policy.Policy, job policy.Job, dst column.Bitmap, flags jobs.Flagger
 		defer buffer.Return()
 		masks.Pack(aligned, flags(buffer.Data, lo))
 	})
+}
+
+func packOnGPU(p policy.Policy, fn string, dst column.Bitmap, flags backend.Source) error {
+	return backend.To(p, fn).PackBits(backend.BitmapOf("dst", dst), flags)
 }
 
 // write sets dst from the bits that fill makes. It moves the edges of the job's tiles to whole bytes of dst, so that no two share one.

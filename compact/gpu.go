@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
@@ -26,6 +27,11 @@ func selectOnGPU[T any](fn string, dst, src []T, run func(dst backend.Output, sr
 
 func indicesOnGPU[I op.Integer](p policy.Policy, fn string, dst []I, flags backend.Source) ([]I, error) {
 	err := backend.To(p, fn).Filter(backend.Into("dst", &dst), backend.Indices[I](flags.Len), flags)
+	return orNil(dst, err)
+}
+
+func maskedOnGPU[T any](p policy.Policy, fn string, dst []T, src backend.Source, mask column.Bitmap) ([]T, error) {
+	err := backend.To(p, fn).FilterMasked(backend.Into("dst", &dst), src, backend.BitmapOf("mask", mask))
 	return orNil(dst, err)
 }
 

@@ -2,6 +2,7 @@ package compact
 
 import (
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel/masks"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -19,6 +20,12 @@ func Masked[T any](p policy.Policy, dst, src []T, mask column.Bitmap) ([]T, erro
 	); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		if err := checkInPlace(fn, dst, src); err != nil {
+			return nil, err
+		}
+		return maskedOnGPU(p, fn, dst, backend.Slice("src", src), mask)
+	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byMask(mask), true)
 }
 
@@ -31,6 +38,9 @@ func IndicesMasked[I op.Integer](p policy.Policy, dst []I, mask column.Bitmap) (
 		check.Fits[I](fn, "dst", max(mask.Len-1, 0)),
 	); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return maskedOnGPU(p, fn, dst, backend.Indices[I](mask.Len), mask)
 	}
 	return jobs.Indices(p, jobs.Builtin[I](fn, mask.Len), dst, 0, masked.Flags(mask))
 }

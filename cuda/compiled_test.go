@@ -359,7 +359,7 @@ func TestRefusalsOnTheCardWriteNothing(t *testing.T) {
 		testkit.Invalid(t, scan.InclusiveByOffsets(p, dst, src, put(r, []int16{0, 9, 8, 1000}), sum), "offsets[2] is 8")
 		testkit.Invalid(t, scan.InclusiveByOffsets(p, dst, src, []uint8{0, 255}, sum), "the last, is 255")
 		testkit.Invalid(t, scan.InclusiveByOffsets(p, dst, src, []int{}, sum), "len(offsets) is 0")
-		require.ErrorContains(t, reduce.Segmented(p, dst[:1], src, []int{1, 1000}, sum), "offsets[0] is 1")
+		testkit.Invalid(t, reduce.Segmented(p, dst[:1], src, []int{1, 999}, sum), "the last, is 999")
 		testkit.Invalid(t, reduce.Segmented(p, dst[:1], src, []int{-1, 1000}, sum), "offsets[0] is -1")
 		testkit.Invalid(t, compact.SplitBy(p, dst, make([]int, 3), src, s.residue), "outside [0, 2)")
 		_, err := compact.If(p, dst[:0:9], src, s.isOdd)

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/godpp/godpp/cuda/internal/gokernel"
 	"github.com/godpp/godpp/device"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/testkit"
 )
 
 // An emulator is a GPU whose memory is the host's, and which runs the kernels of package gokernel on
@@ -88,6 +90,10 @@ func (e *emulator) launch(name string, blocks int, params []*byte) {
 		e.launched[strings.Split(name, "_")[0]] = true
 		return
 	}
+	if name == "SortSegments_u32" {
+		sortInOneTile(at[word](word(raw.AddressOf(params[0])), 8))
+		return
+	}
 	args := make([]word, len(params))
 	for i, p := range params {
 		args[i] = *raw.Pointer[word](p)
@@ -109,6 +115,31 @@ func lowerWhere(least, n word, bad func(i int) bool) {
 	}
 }
 
+// sortInOneTile takes the fields of a SortSegments with no offsets.
+func sortInOneTile(a []word) {
+	keys, size := at[uint32](a[0], a[6]), a[2]*a[3]
+	vals, order := slices.Clone(at[byte](a[1], a[6]*size)), testkit.Make(len(keys), func(i int) word { return word(i) })
+	slices.SortStableFunc(order, func(i, j word) int { return cmp.Compare(keys[i], keys[j]) })
+	for to, from := range order {
+		copy(at[byte](a[1]+word(to)*size, size), vals[from*size:])
+	}
+	slices.Sort(keys)
+}
+
+// sumSegments takes good offsets, and segments of any length.
+func sumSegments[T uint64 | float64](a []word) {
+	report := at[word](a[5], 3)
+	report[0], report[1], report[2] = 0, 0, a[8]
+	src, offsets := at[T](a[1], a[8]), at[int64](a[6], a[7]+1)
+	for s := range int(a[7]) {
+		var sum T
+		for _, x := range src[offsets[s]:offsets[s+1]] {
+			sum += x
+		}
+		at[T](a[0], a[7])[s] = sum
+	}
+}
+
 var standIns = map[string]func(a []word){
 	"convert": func(a []word) {
 		for i := range int(a[5]) {
@@ -124,6 +155,26 @@ var standIns = map[string]func(a []word){
 		for _, end := range offsets {
 			facts[1], facts[2] = max(facts[1], end-facts[2]), end
 		}
+	},
+	"fold_Sum_u64": sumSegments[uint64],
+	"fold_Sum_f64": sumSegments[float64],
+	"fill_u32":     func(a []word) { copy(at[uint32](a[0], a[1]), slices.Repeat([]uint32{uint32(a[2])}, int(a[1]))) },
+	"sequence_u32": func(a []word) {
+		copy(at[uint32](a[0], a[1]), testkit.Make(int(a[1]), func(i int) uint32 { return uint32(i) }))
+	}, // from 0 by 1
+	"histogram_u32": func(a []word) { // with each element as its own bin
+		for _, bin := range at[uint32](a[2], a[3]) {
+			at[word](a[0], a[1])[bin]++
+		}
+	},
+	"indices_u32": func(a []word) {
+		kept := at[uint32](a[1], a[2])[:0]
+		for i, flag := range at[bool](a[4], a[2]) {
+			if flag {
+				kept = append(kept, uint32(i))
+			}
+		}
+		at[word](a[3], 1)[0] = word(len(kept))
 	},
 	"find_last": func(a []word) { // with a slot for every index
 		for i := range int(a[4]) {

@@ -32,10 +32,9 @@ func (b session) Generate(dst backend.Output, counts backend.Source, write backe
 func (b session) LoadBalance(offsets backend.Array, f backend.Func) error {
 	return b.run(func(c *call) {
 		body := c.bind([]backend.Func{f}, offsets)[0]
-		wide, items := c.rising(c.use(offsets))
-		p := c.newProgram()
-		p.compile("threads", fmt.Sprintf("forEach(lo, hi, [&](i64 i) { %s(segmentOf(%s, %s, i), i, i + 1); });",
-			p.function(body), p.pointer("i64", wide.ptr), p.number(wide.Len-1)))
-		p.launch(batchesIn(items), 0, items)
+		s, p := c.measure(c.use(offsets)), c.newProgram()
+		p.compile("threads", fmt.Sprintf("forEach(lo, hi, [&](i64 i) { const i64 at = %s + i; %s(segmentOf(%s, %s, i), at, at + 1); });",
+			p.number(s.start), p.function(body), p.pointer("i64", s.offsets.ptr), p.number(s.offsets.Len-1)))
+		p.launch(batchesIn(s.length), 0, s.length)
 	})
 }

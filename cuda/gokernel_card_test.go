@@ -48,18 +48,25 @@ func summedAreas[T op.Real](calls func(*run)) func(*run) {
 func TestGoKernelsOnTheCard(t *testing.T) {
 	p, all := cardWithCompiler(t), maps.Clone(goKernelCalls)
 	maps.Copy(all, map[string]func(*run){
-		"moves of float32": selections(specialFloat[float32]),
-		"moves of float64": selections(specialFloat[float64]),
-		"moves of int16":   selections(func(i int) int16 { return int16(-i) }),
-		"moves of gapped":  selections(gappedAt),
-		"moves of [3]byte": selections(threeBytes),
-		"int8":             summedAreas[int8](integers[int8]),
-		"uint16":           summedAreas[uint16](integers[uint16]),
-		"int32":            summedAreas[int32](integers[int32]),
-		"uint64":           summedAreas[uint64](integers[uint64]),
-		"float32":          summedAreas[float32](floats[float32](1e-4)),
-		"float64":          summedAreas[float64](floats[float64](1e-10)),
-		"complex64":        complexes[complex64](1e-4),
+		"moves of float32":   selections(specialFloat[float32]),
+		"moves of float64":   selections(specialFloat[float64]),
+		"moves of int16":     selections(func(i int) int16 { return int16(-i) }),
+		"moves of gapped":    selections(gappedAt),
+		"moves of [3]byte":   selections(threeBytes),
+		"int8":               summedAreas[int8](integers[int8]),
+		"uint16":             summedAreas[uint16](integers[uint16]),
+		"int32":              summedAreas[int32](integers[int32]),
+		"uint64":             summedAreas[uint64](integers[uint64]),
+		"float32":            summedAreas[float32](floats[float32](1e-4)),
+		"float64":            summedAreas[float64](floats[float64](1e-10)),
+		"keys of uint16":     keyed(func(i int) uint16 { return uint16(i) }),
+		"keys of complex128": keyed(func(i int) complex128 { return complex(float64(i/8), specialFloat[float64](i)) }),
+		"masks of int8":      underMasks[int8],
+		"masks of uint64":    underMasks[uint64],
+		"masks of float32":   underMasks[float32],
+		"long joins":         longJoins,
+		"late offsets":       lateOffsets,
+		"complex64":          complexes[complex64](1e-4),
 	})
 	lengths := []int{0, 1, 2, 1025, 4097, 70_001, 700_003}
 	if testing.Short() {

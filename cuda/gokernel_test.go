@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -223,6 +225,13 @@ func scatterRecords(r *run) {
 	filled(r, "Scatter", dst, vector.Scatter(r.p, dst, put(r, testkit.Make(r.n, threeBytes)), index))
 }
 
+// transposeSquares has a matrix that is large enough both ways for squares, however small n is.
+func transposeSquares(r *run) {
+	const rows, cols = gokernel.Square + 1, gokernel.Square + 3
+	dst := room[int16](r, rows*cols)
+	filled(r, "Transpose", dst, vector.Transpose(r.p, dst, put(r, testkit.Make(rows*cols, func(i int) int16 { return int16(i) })), rows, cols))
+}
+
 func threeBytes(i int) [3]byte { return [3]byte{byte(i), 7, byte(i / 2)} }
 
 var goKernelCalls = map[string]func(*run){
@@ -235,6 +244,14 @@ var goKernelCalls = map[string]func(*run){
 	"complex128":       complexes[complex128](1e-10),
 	"bad data":         badData,
 	"scatter":          scatterRecords,
+	"transpose":        transposeSquares,
+	"bitmaps":          bitmaps,
+	"keys of int32":    keyed(func(i int) int32 { return int32(i) }),
+	"keys of float64":  keyed(func(i int) float64 { return specialFloat[float64](i) * float64(1+i/8) }),
+	"keys of gapped":   keyed(gappedAt),
+	"keys of [3]byte":  keyed(threeBytes),
+	"by index":         byIndex,
+	"bad tables":       badTables,
 }
 
 // agree requires that calls give under p what they do under Seq, with the slices placed in each way.
@@ -285,7 +302,10 @@ func TestGoKernelsOnTheVirtualDevice(t *testing.T) {
 
 	forms, err := gokernel.Forms()
 	require.NoError(t, err)
+	solverTests, err := os.ReadFile("internal/gokernel/matrix_test.go") // the solvers need cuSOLVER too, so their kernels are launched directly
+	require.NoError(t, err)
 	for _, form := range forms {
-		assert.True(t, e.launched[strings.Split(form.Name, "_")[0]], "no test runs %s", form.Name)
+		name, _, _ := strings.Cut(form.Name, "_")
+		assert.True(t, e.launched[name] || regexp.MustCompile(`\b`+name+`[\[{]`).Match(solverTests), "no test runs %s", form.Name)
 	}
 }

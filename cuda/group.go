@@ -7,7 +7,6 @@ import (
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/kernel"
-	"github.com/godpp/godpp/internal/schedule/segments"
 )
 
 // These are the reductions with many results.
@@ -69,32 +68,40 @@ func (c *call) reduceRuns(dstKeys, dstVals, keys, vals operand, o operator) int 
 func (b session) ReduceSegments(dst, src, offsets backend.Array, o backend.Op) error {
 	return b.run(func(c *call) {
 		_, f := c.load(nil, []backend.Func{o.Func}, dst, src, offsets)
-		out, in, by := c.use(dst), c.use(src), newOperator(o, f[0], src.Elem)
-		starts := c.use(offsets)
-		wide, facts := c.inspect(starts)
-		maxLen := -1
-		if by.isEmbedded() && (by.opcode != kernel.ProdOp || !by.IsFloat()) && dst.Len > 0 {
-			maxLen = c.foldSegments(&out, &in, wide, facts, by)
-		} else {
-			c.read(facts, 24)
-		}
-		last, longest := c.acceptOffsets(starts, wide)
-		if !c.require(segments.CheckLast(c.fn, offsets.Len-1, last, "src", src.Len)) || longest <= maxLen {
-			c.download(&out)
-			return
-		}
-		// The identity comes before the scan's results, which stay aligned, so an end of 0 picks it.
-		const lead = 16
-		room, ends := c.scratchFor(src.Elem, lead+src.Len), c.scratchFor(intElem, dst.Len)
-		heads := operand{Array: backend.Array{Elem: flagElem, Len: src.Len}, ptr: c.zeros(src.Len)}
-		c.fill(room.from(lead-1).first(1), o.Identity)
-		c.markOffsets(heads, wide)
-		c.scan(room.from(lead), in, heads, nil, by, 0)
-		c.launch(c.kernel("find_ends"), c.blocksFor(dst.Len), ends.ptr, wide.ptr, word(dst.Len))
-		c.reserve(&out)
-		c.pick(out, room.from(lead-1), ends, 0, 0)
-		c.download(&out)
+		c.reduceSegments(c.use(dst), c.use(src), c.use(offsets), newOperator(o, f[0], src.Elem))
 	})
+}
+
+func (c *call) reduceSegments(dst, src, offsets operand, o operator) {
+	wide, facts := c.inspect(offsets)
+	maxLen := -1
+	if o.isEmbedded() && (o.opcode != kernel.ProdOp || !o.IsFloat()) && dst.Len > 0 {
+		maxLen = c.foldSegments(&dst, &src, wide, facts, o)
+	} else {
+		c.read(facts, 24)
+	}
+	switch s := c.acceptOffsets(offsets, wide); {
+	case !c.cover(s, &src):
+	case s.start > 0:
+		c.reduceSegments(dst, src, s.offsets, o)
+	case s.longest <= maxLen:
+		c.download(&dst)
+	default:
+		c.scanToEnds(dst, src, s, o)
+	}
+}
+
+// scanToEnds reduces segments by a segmented scan, and picks its result at the end of each.
+func (c *call) scanToEnds(dst, src operand, s segmentation, o operator) {
+	// The identity comes before the scan's results, which stay aligned, so an end of 0 picks it.
+	const lead = 16
+	room, ends := c.scratchFor(src.Elem, lead+src.Len), c.scratchFor(intElem, dst.Len)
+	c.fill(room.from(lead-1).first(1), o.identity)
+	c.scan(room.from(lead), src, c.headsOf(s), nil, o, 0)
+	c.launch(c.kernel("find_ends"), c.blocksFor(dst.Len), ends.ptr, s.offsets.ptr, word(dst.Len))
+	c.reserve(&dst)
+	c.pick(dst, room.from(lead-1), ends, 0, 0)
+	c.download(&dst)
 }
 
 // foldSegments queues a reduction by a few threads for each segment, which reports the facts on the offsets. It writes

@@ -4,6 +4,7 @@ import (
 	"github.com/godpp/godpp/cuda/internal/gokernel"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 )
 
 // These move elements of any size by indices of any width.
@@ -21,6 +22,38 @@ func (c *call) indicesOf(index operand) gokernel.Indices {
 		return gokernel.Indices{Narrow: view[uint32](c, index)}
 	}
 	return gokernel.Indices{Wide: view[uint64](c, index)}
+}
+
+// numbersOf takes integers or floats on the card, or the zero operand.
+func (c *call) numbersOf(o operand) gokernel.Numbers {
+	x := gokernel.Numbers{Width: o.Size, Sign: uint64(o.flip(false)), Float: o.IsFloat()}
+	switch o.Size {
+	case 1:
+		x.Of8 = view[uint8](c, o)
+	case 2:
+		x.Of16 = view[uint16](c, o)
+	case 4:
+		x.Of32 = view[uint32](c, o)
+	case 8:
+		x.Of64 = view[uint64](c, o)
+	}
+	return x
+}
+
+// findStray runs k on an index on the card, and waits for the first element that it finds outside [0, limit), or -1.
+func (c *call) findStray(index operand, limit int, k gokernel.FindStray) int {
+	k.First, k.Index, k.N, k.Limit = c.newSearch(), c.numbersOf(index), index.Len, uint64(limit)
+	c.launchGo(k.N, gokernel.Few, &k)
+	return c.found(k.First)
+}
+
+// flagPresent flags the elements of an index on the card that are not -1. It refuses one that is no row of so many.
+func (c *call) flagPresent(index operand, rows int) operand {
+	flags := c.scratchFor(flagElem, index.Len)
+	if at := c.findStray(index, rows, gokernel.FindStray{Flags: view[bool](c, flags), Missing: index.IsSigned()}); at >= 0 {
+		c.require(jobs.NeitherRowNorMissing(c.fn, at, c.integerAt(index, at), rows))
+	}
+	return flags
 }
 
 // limitOf returns the least index into target that is out of range, for a kernel that sees a negative one as large.
@@ -76,6 +109,19 @@ func (b session) GatherFlagged(dst, src, index, flags backend.Array) error {
 		indices, marks := c.flaggedIndices(index, flags, in)
 		c.upload(&out)
 		c.gatherUnits(out, in, indices, view[bool](c, marks))
+		c.download(&out)
+	})
+}
+
+func (b session) GatherOr(dst, src, index backend.Array, missing []byte) error {
+	return b.run(func(c *call) {
+		out, in, indices := c.writing(dst), c.reading(src), c.reading(index)
+		flags, onCard := c.flagPresent(indices, src.Len), out
+		if onCard.onHost = false; index.Size < 4 {
+			indices = c.widened(indices)
+		}
+		c.fill(onCard, missing)
+		c.gatherUnits(out, in, indices, view[bool](c, flags))
 		c.download(&out)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/godpp/godpp/cuda/internal/gokernel"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/kernel/masks"
 	"github.com/godpp/godpp/internal/schedule/segments"
 	"github.com/godpp/godpp/policy"
 )
@@ -19,22 +20,47 @@ type runMap struct {
 	runs   int
 }
 
-// mapRuns waits for the runs of rows in which every column stays ==. The columns are on the card.
-func (c *call) mapRuns(columns ...operand) runMap {
+// mapRuns waits for the runs of rows in which every column stays ==, or null.
+func (c *call) mapRuns(columns ...keyColumn) runMap {
 	n := columns[0].Len
 	if n == 0 {
 		return runMap{}
 	}
 	m := runMap{ends: gokernel.Ends{Bits: zerosOf[uint32](c, ceilDiv(n, 32)), Last: n - 1}, before: scratchOf[int64](c, ceilDiv(n, 32*32))}
 	for _, column := range columns {
-		for _, run := range c.fieldRunsOf(column.Elem) {
-			byNumber(run.number, markEnds[uint8], markEnds[uint16], markEnds[uint32], markEnds[uint64], markEnds[float32], markEnds[float64])(c, m.ends.Bits, column, run)
+		if len(column.valid.Bytes) > 0 {
+			c.markNullableChanges(m.ends.Bits, column)
+		} else {
+			c.markChanges(m.ends.Bits, column.operand)
 		}
 	}
 	c.launchGo(len(m.ends.Bits), 1, &gokernel.CountEnds{Counts: m.before, Ends: m.ends})
 	c.scan(operandOf(m.before), operandOf(m.before), operand{}, make([]byte, 8), sumOf(intElem), c.resultPtr())
 	m.runs = int(c.result())
 	return m
+}
+
+// markChanges sets the bit of each key that differs from the next.
+func (c *call) markChanges(bits []uint32, keys operand) {
+	for _, run := range c.fieldRunsOf(keys.Elem) {
+		byNumber(run.number, markEnds[uint8], markEnds[uint16], markEnds[uint32], markEnds[uint64], markEnds[float32], markEnds[float64])(c, bits, keys, run)
+	}
+}
+
+// markNullableChanges is markChanges for a column in which nulls are equal.
+func (c *call) markNullableChanges(bits []uint32, keys keyColumn) {
+	changes, n := zerosOf[uint32](c, len(bits)), keys.Len-1
+	if c.markChanges(changes, keys.operand); c.err != nil || n == 0 {
+		return
+	}
+	asBitmap := func(words []uint32) gokernel.Bitmap {
+		return rowsOf(gokernel.Bitmap{Bytes: raw.Slice[uint8](words)}, 0, n)
+	}
+	ends, own, valid := asBitmap(bits), asBitmap(changes), rowsOf(keys.valid, 0, n)
+	c.combineBits(own, own, valid, masks.And)
+	c.combineBits(ends, ends, own, masks.Or)
+	c.combineBits(own, valid, rowsOf(keys.valid, 1, n), masks.Xor)
+	c.combineBits(ends, ends, own, masks.Or)
 }
 
 func markEnds[T gokernel.Real](c *call, bits []uint32, keys operand, run fieldRun) {
@@ -61,13 +87,9 @@ func (c *call) exactly(n int, dsts ...backend.Output) []output {
 	return outs
 }
 
-func (b session) RunOffsets(dst backend.Output, columns []backend.Array) error {
+func (b session) RunOffsets(dst backend.Output, columns []backend.MaskedArray) error {
 	return b.run(func(c *call) {
-		keys := make([]operand, len(columns))
-		for i, column := range columns {
-			keys[i] = c.reading(column)
-		}
-		m := c.mapRuns(keys...)
+		m := c.mapRuns(c.readingColumns(columns)...)
 		out := c.exactly(m.runs+1, dst)[0]
 		c.listRuns(out.operand, m)
 		c.deliver(m.runs+1, out)
@@ -77,7 +99,7 @@ func (b session) RunOffsets(dst backend.Output, columns []backend.Array) error {
 func (b session) RunLengthEncode(dst, dstCounts backend.Output, src backend.Array, fits func(longest int) error) error {
 	return b.run(func(c *call) {
 		in := c.reading(src)
-		m := c.mapRuns(in)
+		m := c.mapRuns(keyColumn{operand: in})
 		offsets := c.scratchFor(intElem, m.runs+1)
 		if c.listRuns(offsets, m); fits(src.Len-m.runs+1) != nil {
 			wide := c.scratchFor(intElem, m.runs)
@@ -118,11 +140,18 @@ func (c *call) offsetsOf(counts operand) (offsets operand, total int) {
 			c.require(checkCounts(c, raw.Slice[uint64](copied)))
 		}
 	}
-	if offsets = c.scratchFor(intElem, n+1); n == 0 {
-		return offsets, 0
+	offsets = c.scratchFor(intElem, n+1)
+	return offsets, c.sumCounts(offsets, wide)
+}
+
+// sumCounts sets offsets from counts of 64 bits, which are one fewer and may lie at their start. It waits, and returns the last.
+func (c *call) sumCounts(offsets, counts operand) int {
+	n := counts.Len
+	if n == 0 {
+		return 0
 	}
-	c.scan(offsets.first(n), wide, operand{}, make([]byte, 8), sumOf(intElem), offsets.at(n))
-	return offsets, int(c.read(offsets.at(n), 8))
+	c.scan(offsets.first(n), counts, operand{}, make([]byte, 8), sumOf(intElem), offsets.at(n))
+	return int(min(c.read(offsets.at(n), 8), math.MaxInt))
 }
 
 func checkCounts[I int64 | uint64](c *call, counts []I) error {
@@ -144,10 +173,10 @@ func (b session) Expand(dst backend.Output, src, counts backend.Array, fits func
 
 func (b session) SegmentIDs(dst, offsets backend.Array) error {
 	return b.run(func(c *call) {
-		out := c.writing(dst)
-		checked, last := c.rising(c.use(offsets))
-		c.require(segments.CheckLast(c.fn, offsets.Len-1, last, dst.Name, dst.Len))
-		c.expand(dst.Size, out, operand{}, c.converted(intElem, checked))
+		out, s := c.usePlain(dst), c.measure(c.use(offsets))
+		c.cover(s, &out)
+		c.reserve(&out)
+		c.expand(dst.Size, out, operand{}, s.offsets)
 		c.download(&out)
 	})
 }

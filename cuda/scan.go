@@ -66,18 +66,23 @@ func (b session) Scan(dst backend.Array, src, heads backend.Source, init []byte,
 		if c.err != nil {
 			return nil
 		}
-		out, marks, scan := c.use(dst), c.marks(loaded[1]), c.scan
-		var in operand
+		out, scan := c.use(dst), c.scan
+		var in, marks operand
 		if src.Kind == backend.Stored {
 			in = *loaded[0].inputs[0]
 		} else {
 			in = c.elements(loaded[0])
 		}
+		if heads.Kind != backend.Offsets {
+			marks = c.marks(loaded[1])
+		} else if s := c.measure(*loaded[1].inputs[0]); c.cover(s, &in, &out) {
+			marks = c.headsOf(s)
+		}
 		if backward {
 			scan = c.scanBackward
 		}
 		operator := newOperator(o, f[0], dst.Elem)
-		if init == nil || marks.Size > 0 || dst.Len == 0 {
+		if init == nil || heads.Kind != backend.NoSource || dst.Len == 0 {
 			scan(out, in, marks, init, operator, 0)
 			return init
 		}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"reflect"
 
+	"github.com/godpp/godpp/cuda/internal/gokernel"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
@@ -44,23 +45,15 @@ func (c *call) flags(marks operand) operand {
 	return marks
 }
 
-// markHeads sets flags on the card to the heads of runs of keys, of rows, or of offsets.
+// markHeads sets flags on the card to the heads of runs of keys, or of rows.
 func (c *call) markHeads(flags operand, s source) {
 	if s.Kind == backend.EqualRuns {
 		c.launch(c.kernel("mark_runs"), c.blocksFor(s.Len), append([]word{flags.ptr, word(s.Len)}, c.keys(s.inputs[0])...)...)
 		return
 	}
-	c.set(flags.ptr, 0, s.Len)
-	if s.Kind == backend.Offsets {
-		c.markOffsets(flags, c.offsetsTo(*s.inputs[0], s.Len))
-	} else if s.Len > 0 {
+	if c.set(flags.ptr, 0, s.Len); s.Len > 0 {
 		c.launch(c.kernel("mark_rows"), c.blocksFor(s.Len/s.Cols), flags.ptr, word(s.Len/s.Cols), word(s.Cols))
 	}
-}
-
-// markOffsets sets the heads among flags that start as false.
-func (c *call) markOffsets(flags, offsets operand) {
-	c.launch(c.kernel("mark_offsets"), c.blocksFor(offsets.Len-1), flags.ptr, offsets.ptr, word(offsets.Len-1))
 }
 
 // A field is a Field of compose.cuh.
@@ -120,18 +113,18 @@ func (c *call) onHost(o operand) []int64 {
 	return copied
 }
 
-// rising refuses offsets that do not rise from 0. It returns them in 64 bits, and the last.
-func (c *call) rising(offsets operand) (wide operand, last int) {
-	wide, last, _ = c.measure(offsets)
-	return wide, last
+// A segmentation is offsets that have been checked.
+type segmentation struct {
+	offsets       operand // in 64 bits, and counted from start
+	start, length int     // of all the segments together
+	longest       int
 }
 
-// measure is rising that also returns the length of the longest segment.
-func (c *call) measure(offsets operand) (wide operand, last, longest int) {
+// measure waits, and refuses offsets that are negative or fall.
+func (c *call) measure(offsets operand) segmentation {
 	wide, facts := c.inspect(offsets)
 	c.read(facts, 24)
-	last, longest = c.acceptOffsets(offsets, wide)
-	return wide, last, longest
+	return c.acceptOffsets(offsets, wide)
 }
 
 // inspect returns offsets in 64 bits, and where an OffsetFacts of segments.cuh will be on the card.
@@ -141,28 +134,60 @@ func (c *call) inspect(offsets operand) (wide operand, facts word) {
 	return wide, facts
 }
 
-// acceptOffsets waits for their facts to be in the result page, and refuses offsets that do not rise from 0.
-func (c *call) acceptOffsets(offsets, wide operand) (last, longest int) {
+// reported waits for the facts on offsets to be in the result page, and reports whether they rise from 0.
+func (c *call) reported(offsets operand, start int) (segmentation, bool) {
 	falls, facts := c.result() != 0, raw.Slice[int64](c.queue.result.bytes)
-	if c.err != nil {
-		return 0, 0
+	if c.err != nil || falls || offsets.Len == 0 {
+		return segmentation{}, false
 	}
-	if !falls && wide.Len > 0 {
-		return int(facts[2]), int(facts[1])
-	}
-	if copied := c.onHost(wide); offsets.IsSigned() {
-		c.require(segments.CheckRising(policy.Seq, c.fn, copied))
-	} else {
-		c.require(segments.CheckRising(policy.Seq, c.fn, raw.Slice[uint64](copied)), check.Invalid(c.fn, "the last of offsets is more than an int can count"))
-	}
-	return 0, 0
+	return segmentation{offsets, start, int(facts[2]), int(facts[1])}, true
 }
 
-// offsetsTo is rising for offsets that must end at the length of src.
-func (c *call) offsetsTo(offsets operand, n int) operand {
-	wide, last := c.rising(offsets)
-	c.require(segments.CheckLast(c.fn, offsets.Len-1, last, "src", n))
-	return wide
+// acceptOffsets ends measure. The kernels take offsets from 0, so any that start later are moved there, and inspected again.
+func (c *call) acceptOffsets(offsets, wide operand) segmentation {
+	s, rises := c.reported(wide, 0)
+	if !rises && wide.Len > 0 {
+		if start := int(c.read(wide.ptr, 8)); start > 0 {
+			moved := c.scratchFor(intElem, wide.Len)
+			c.launchGo(wide.Len, 1, &gokernel.Rebase{Dst: view[int64](c, moved), Src: view[int64](c, wide)})
+			_, facts := c.inspect(moved)
+			c.read(facts, 24)
+			s, rises = c.reported(moved, start)
+		}
+	}
+	if rises || c.err != nil {
+		return s
+	}
+	if copied := c.onHost(wide); offsets.IsSigned() {
+		c.require(segments.CheckOrder(policy.Seq, c.fn, copied))
+	} else {
+		c.require(segments.CheckOrder(policy.Seq, c.fn, raw.Slice[uint64](copied)), check.Invalid(c.fn, "the last of offsets is more than an int can count"))
+	}
+	return s
+}
+
+// cover refuses segments that do not end where the first of operands does, and cuts off what each has before them.
+func (c *call) cover(s segmentation, operands ...*operand) bool {
+	if !c.require(segments.CheckLast(c.fn, s.offsets.Len-1, s.start+s.length, operands[0].Name, operands[0].Len)) {
+		return false
+	}
+	for _, o := range operands {
+		if o.onHost {
+			o.Bytes = o.Bytes[s.start*o.Size:]
+		}
+		if o.ptr != 0 {
+			o.ptr = o.at(s.start)
+		}
+		o.Len = min(o.Len, s.length) // values of no size have none
+	}
+	return true
+}
+
+// headsOf returns a flag for each element of the segments, which is true where one starts.
+func (c *call) headsOf(s segmentation) operand {
+	heads := operand{Array: backend.Array{Elem: flagElem, Len: s.length}, ptr: c.zeros(s.length)}
+	c.launch(c.kernel("mark_offsets"), c.blocksFor(s.offsets.Len-1), heads.ptr, s.offsets.ptr, word(s.offsets.Len-1))
+	return heads
 }
 
 // pick sets each dst[i] to src[index[i]], or if index is zero, to src[first+i*step]. All are on the card.

@@ -3,7 +3,6 @@ package cuda
 import (
 	"github.com/godpp/godpp/cuda/internal/kernels"
 	"github.com/godpp/godpp/internal/backend"
-	"github.com/godpp/godpp/internal/schedule/segments"
 )
 
 var sortSegments = orderedKernel{"SortSegments", "segments.cuh"}
@@ -17,10 +16,9 @@ const minSweptMean = 4096
 func (b session) SortSegments(rows backend.Pairs, offsets backend.Array, descending bool) error {
 	return b.run(func(c *call) {
 		keys, vals := c.useRows(rows)
-		starts, last, longest := c.measure(c.use(offsets))
-		c.require(segments.CheckLast(c.fn, starts.Len-1, last, keys.Name, keys.Len))
-		switch {
-		case !c.uploadRows(&keys, &vals):
+		s := c.measure(c.use(offsets))
+		switch starts, longest := s.offsets, s.longest; {
+		case !c.cover(s, &keys, &vals) || !c.uploadRows(&keys, &vals):
 		case longest <= segmentTile*3/4:
 			c.sortShortSegments(keys, vals, starts, segmentTile-longest, descending)
 		case keys.Len/(starts.Len-1) >= minSweptMean && longest < 1<<29 && keys.Len/minSweptMean < 1<<22 && keys.IsNumber() && sweepsMove(vals):

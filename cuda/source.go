@@ -179,7 +179,7 @@ func (c *call) store(dst operand, s source) {
 		c.input(s.inputs...)
 		c.output(&dst)
 		c.inPieces(s.Len, func(lo, hi int) { c.launch(f, batchesIn(hi-lo), s.withTest(lo, hi, dst.at(lo))...) })
-	case backend.EqualRuns, backend.Rows, backend.Offsets:
+	case backend.EqualRuns, backend.Rows:
 		c.markHeads(dst, s)
 	default:
 		if s.Kind == backend.Differences && overlap(dst, *s.inputs[0]) {

@@ -63,6 +63,9 @@ func join[I op.Integer, K comparable](p policy.Policy, fn string, dstA, dstB []I
 	if err := check.First(j.check(len(b)), j.b.check(p, fn), j.b.checkIndexable(fn)); err != nil {
 		return nil, nil, err
 	}
+	if p.IsGPU() {
+		return j.onGPU()
+	}
 	var t Table[K]
 	defer t.release()
 	if err := t.build(grouping.Lender{Policy: p}, fn, j.b, true); err != nil {
@@ -79,6 +82,9 @@ func filter[I op.Integer, K comparable](p policy.Policy, fn string, dst []I, a, 
 	}
 	if err := check.First(checkRows[I](fn, "dst", len(a), false), checkApart(fn, "dst", room, queries), checkApart(fn, "dst", room, known)); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return filterOnGPU(p, fn, dst, queries, known, test != isFound)
 	}
 	var t Table[K]
 	defer t.release()

@@ -30,15 +30,20 @@ func (j *joiner[I, K]) check(rows int) error {
 	)
 }
 
-// reserve sizes the outputs for n pairs, or refuses.
-func (j *joiner[I, K]) reserve(n int) error {
+// fits refuses outputs that cannot take n pairs.
+func (j *joiner[I, K]) fits(n int) error {
 	roomA, roomB := check.Room(j.dstA, n), check.Room(j.dstB, n)
-	if err := check.First(
+	return check.First(
 		jobs.CheckPairs(j.fn, j.dstA, j.dstB, n),
 		checkApart(j.fn, j.names[0], roomA, j.a), checkApart(j.fn, j.names[0], roomA, j.b),
 		checkApart(j.fn, j.names[1], roomB, j.a), checkApart(j.fn, j.names[1], roomB, j.b),
 		check.Disjoint(j.fn, j.names[0], roomA, j.names[1], roomB),
-	); err != nil {
+	)
+}
+
+// reserve sizes the outputs for n pairs, or refuses.
+func (j *joiner[I, K]) reserve(n int) error {
+	if err := j.fits(n); err != nil {
 		return err
 	}
 	j.dstA, j.dstB = kernel.Grow(j.dstA, n), kernel.Grow(j.dstB, n)

@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/grouping"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -30,8 +32,11 @@ func ByIndexMasked[T any, I op.Integer](p policy.Policy, dst, src []T, ids []I, 
 func byIndex[T any, I op.Integer](p policy.Policy, fn string, dst, src []T, ids []I, mask column.Bitmap, o op.Op[T]) error {
 	operator := kernel.Handle[T](o).Operator()
 	rows, err := checkIndexed(p, fn, dst, src, ids, mask)
-	if err := check.First(err, kernel.CheckOperator(fn, operator)); err != nil {
+	if err := check.First(err, kernel.CheckOperator(fn, operator), jobs.Reach(p, fn, jobs.Op(operator))); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return byIndexOnGPU(p, fn, dst, src, maskedIDs(ids, mask), operator)
 	}
 	return combineByIndex(rows, dst, src, operator)
 }
@@ -58,6 +63,9 @@ func sumByIndex[W, T op.Real, I op.Integer](p policy.Policy, fn string, dst []W,
 	if raw.SizeOf[W]() < raw.SizeOf[T]() || isFloat[T]() && !isFloat[W]() {
 		return check.Invalid(fn, "the element type of dst, %T, is too narrow for that of src, %T", W(0), T(0))
 	}
+	if p.IsGPU() {
+		return byIndexOnGPU(p, fn, dst, src, maskedIDs(ids, mask), kernel.Sum[W]())
+	}
 	return indexedFold[W, T]{rows, dst, src, kernel.Sum[W](), func(buffer []W, vals []T) []W {
 		if raw.KindOf[W]() == raw.KindOf[T]() {
 			return raw.Slice[W](vals)
@@ -82,6 +90,9 @@ func countByIndex[C, I op.Integer](p policy.Policy, fn string, dst []C, ids []I,
 	rows, err := checkIndexed(p, fn, dst, make([]struct{}, len(ids)), ids, mask)
 	if err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).CountByIndex(backend.Named("dst", dst), maskedIDs(ids, mask), func(largest int) error { return check.Fits[C](fn, "dst", largest) })
 	}
 	counts := policy.Borrow[int](p, len(dst))
 	defer counts.Return()

@@ -3,6 +3,7 @@ package reduce
 import (
 	"slices"
 
+	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
@@ -96,4 +97,47 @@ func byKeyOnGPU[K, T any](p policy.Policy, fn string, dstKeys []K, dstVals []T, 
 		return nil, nil, err
 	}
 	return dstKeys, dstVals, nil
+}
+
+// describeColumns takes columns that have been checked.
+func describeColumns(columns []KeyColumn) []backend.MaskedArray {
+	described := make([]backend.MaskedArray, len(columns))
+	for i, c := range columns {
+		described[i] = backend.MaskedArray{Array: c.describe(columnName(i)), Mask: backend.BitmapOf("the bitmap of "+columnName(i), c.field.Valid)}
+	}
+	return described
+}
+
+func runOffsetsOnGPU[I op.Integer](p policy.Policy, fn string, dst []I, columns []KeyColumn) ([]I, error) {
+	if err := backend.To(p, fn).RunOffsets(backend.Into("dst", &dst), describeColumns(columns)); err != nil {
+		return nil, err
+	}
+	return dst, nil
+}
+
+// idsFit returns the check that I can number so many groups.
+func idsFit[I op.Integer](fn string) func(groups int) error {
+	return func(groups int) error { return check.Fits[I](fn, "ids", max(groups-1, 0)) }
+}
+
+func groupIDsOnGPU[I op.Integer](p policy.Policy, fn string, ids []I, columns []KeyColumn) (firstRows []int, err error) {
+	if err := backend.To(p, fn).GroupIDs(backend.Named("ids", ids), backend.Into("firstRows", &firstRows), describeColumns(columns), idsFit[I](fn)); err != nil {
+		return nil, err
+	}
+	return firstRows, nil
+}
+
+func encodeOnGPU[I op.Integer, K any](p policy.Policy, fn string, ids backend.Array, dst, keys []K) ([]K, error) {
+	if err := backend.To(p, fn).DictionaryEncode(ids, backend.Into("dst", &dst), backend.Named("keys", keys), idsFit[I](fn)); err != nil {
+		return nil, err
+	}
+	return dst, nil
+}
+
+func maskedIDs[I op.Integer](ids []I, mask column.Bitmap) backend.MaskedArray {
+	return backend.MaskedArray{Array: backend.Named("ids", ids), Mask: backend.BitmapOf("mask", mask)}
+}
+
+func byIndexOnGPU[W, T any](p policy.Policy, fn string, dst []W, src []T, ids backend.MaskedArray, o kernel.Operator[W]) error {
+	return backend.To(p, fn).ReduceByIndex(backend.Named("dst", dst), backend.Named("src", src), ids, backend.OpOf(o))
 }

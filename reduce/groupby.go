@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
@@ -82,6 +83,9 @@ func distinct[I op.Integer, K comparable](p policy.Policy, dst, keys []K) ([]K, 
 	if err := checkDistinct(p, fn, dst, keys); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return encodeOnGPU[I](p, fn, backend.Array{}, dst, keys)
+	}
 	ids := policy.Borrow[I](p, len(keys))
 	defer ids.Return()
 	return encode(p, fn, ids.Data, dst, keys)
@@ -99,6 +103,9 @@ func DictionaryEncode[I op.Integer, K comparable](p policy.Policy, ids []I, dst,
 		check.Disjoint(fn, "ids", ids, "dst", check.Room(dst, len(keys))),
 	); err != nil {
 		return nil, err
+	}
+	if p.IsGPU() {
+		return encodeOnGPU[I](p, fn, backend.Named("ids", ids), dst, keys)
 	}
 	return encode(p, fn, ids, dst, keys)
 }

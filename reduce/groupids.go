@@ -38,6 +38,9 @@ func GroupIDs[I op.Integer](p policy.Policy, ids []I, columns ...KeyColumn) (fir
 	if err := checkColumns(p, fn, columns, "ids", raw.Slice[byte](ids)); err != nil {
 		return nil, err
 	}
+	if p.IsGPU() {
+		return groupIDsOnGPU(p, fn, ids, columns)
+	}
 	fields := make([]hashing.Field, len(columns))
 	for i, c := range columns {
 		fields[i] = c.field

@@ -24,7 +24,7 @@ type KeyColumn struct {
 	memory       [2][]byte // to find overlaps
 	markHeads    func(heads []bool, lo int)
 	checkOffsets func(p policy.Policy, fn, name string) error // or nil
-	describe     func() backend.Array                         // nil for packed strings
+	describe     func(name string) backend.Array              // nil for packed strings
 }
 
 // Key returns keys as a column. They are equal as by ==.
@@ -34,7 +34,7 @@ func Key[K comparable](keys []K) KeyColumn {
 		field:     hashing.Field{Keys: hashing.Of(keys), Valid: column.Ones(len(keys))},
 		memory:    [2][]byte{raw.Slice[byte](keys)},
 		markHeads: func(heads []bool, lo int) { kernel.MarkHeads(heads, keys, lo) },
-		describe:  func() backend.Array { return backend.Named("a column", keys) },
+		describe:  func(name string) backend.Array { return backend.Named(name, keys) },
 	}
 }
 
@@ -76,20 +76,21 @@ func (c KeyColumn) markRuns(p policy.Policy, heads []bool, lo int) {
 	}
 }
 
+func columnName(i int) string { return fmt.Sprintf("columns[%d]", i) }
+
 // checkColumns refuses columns that are malformed, differ in length, or overlap the named output.
 func checkColumns(p policy.Policy, fn string, columns []KeyColumn, outputName string, output []byte) error {
-	name := func(i int) string { return fmt.Sprintf("columns[%d]", i) }
 	for i, c := range columns {
 		if c.length != columns[0].length {
 			return check.Invalid(fn, "columns[%d] has %d keys but columns[0] has %d", i, c.length, columns[0].length)
 		}
-		if err := c.check(p, fn, name(i), outputName, output); err != nil {
+		if err := c.check(p, fn, columnName(i), outputName, output); err != nil {
 			return err
 		}
 	}
 	for i, c := range columns { // these are launches, so they come last
 		if c.checkOffsets != nil {
-			if err := c.checkOffsets(p, fn, name(i)); err != nil {
+			if err := c.checkOffsets(p, fn, columnName(i)); err != nil {
 				return err
 			}
 		}
@@ -100,6 +101,9 @@ func checkColumns(p policy.Policy, fn string, columns []KeyColumn, outputName st
 func (c KeyColumn) check(p policy.Policy, fn, name, outputName string, output []byte) error {
 	if c.markHeads == nil {
 		return check.Invalid(fn, "%s is the zero KeyColumn", name)
+	}
+	if p.IsGPU() && c.describe == nil {
+		return backend.Unsupported(fn, "%s has strings: use policy.Par", name)
 	}
 	if err := masked.Check(p, fn, "the bitmap of "+name, c.field.Valid, name, c.length); err != nil {
 		return err

@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/masks"
@@ -18,8 +19,12 @@ import (
 func Masked[T any](p policy.Policy, src []T, mask column.Bitmap, o op.Op[T]) (result T, err error) {
 	const fn = "reduce.Masked"
 	operator := kernel.Handle[T](o).Operator()
-	if err := check.First(jobs.Reach(p, fn, jobs.Slice("src", src)), masked.Check(p, fn, "mask", mask, "src", len(src)), kernel.CheckOperator(fn, operator)); err != nil {
+	if err := check.First(jobs.Reach(p, fn, jobs.Slice("src", src), jobs.Op(operator)), masked.Check(p, fn, "mask", mask, "src", len(src)), kernel.CheckOperator(fn, operator)); err != nil {
 		return result, err
+	}
+	if p.IsGPU() {
+		total, err := backend.To(p, fn).ReduceMasked(backend.Named("src", src), backend.BitmapOf("mask", mask), backend.OpOf(operator))
+		return backend.FromBytes[T](total), err
 	}
 	return foldTiles(p, jobs.For[T](fn, len(src), operator.Builtin()), operator, func(lo, hi int) kernel.Carry[T] {
 		buffer, flags := policy.Borrow[T](p, hi-lo), policy.Borrow[bool](p, hi-lo)

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/godpp/godpp/column"
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/schedule/jobs"
@@ -18,12 +19,12 @@ import (
 // It sums in twice the precision of float64, so the result is accurate at any length, and finite
 // elements have a finite mean. Scratch memory is 24 bytes for each group, or at most 12 for each row.
 func MeanByIndex[T op.Real, I op.Integer](p policy.Policy, dst []float64, src []T, ids []I) error {
-	return momentByIndex(p, "reduce.MeanByIndex", dst, src, ids, column.Ones(len(ids)), means[T])
+	return momentByIndex(p, "reduce.MeanByIndex", dst, src, ids, column.Ones(len(ids)), backend.Mean)
 }
 
 // MeanByIndexMasked is [MeanByIndex] of the rows that have a one in mask.
 func MeanByIndexMasked[T op.Real, I op.Integer](p policy.Policy, dst []float64, src []T, ids []I, mask column.Bitmap) error {
-	return momentByIndex(p, "reduce.MeanByIndexMasked", dst, src, ids, mask, means[T])
+	return momentByIndex(p, "reduce.MeanByIndexMasked", dst, src, ids, mask, backend.Mean)
 }
 
 // VarianceByIndex is [MeanByIndex] for the sample variance, which divides by one less than the
@@ -32,20 +33,26 @@ func MeanByIndexMasked[T op.Real, I op.Integer](p policy.Policy, dst []float64, 
 // A second pass measures from the means, so an offset that is far larger than the spread,
 // as in timestamps, costs no accuracy. Scratch memory is a third more than for the mean.
 func VarianceByIndex[T op.Real, I op.Integer](p policy.Policy, dst []float64, src []T, ids []I) error {
-	return momentByIndex(p, "reduce.VarianceByIndex", dst, src, ids, column.Ones(len(ids)), variances[T])
+	return momentByIndex(p, "reduce.VarianceByIndex", dst, src, ids, column.Ones(len(ids)), backend.Variance)
 }
 
 // VarianceByIndexMasked is [VarianceByIndex] of the rows that have a one in mask.
 func VarianceByIndexMasked[T op.Real, I op.Integer](p policy.Policy, dst []float64, src []T, ids []I, mask column.Bitmap) error {
-	return momentByIndex(p, "reduce.VarianceByIndexMasked", dst, src, ids, mask, variances[T])
+	return momentByIndex(p, "reduce.VarianceByIndexMasked", dst, src, ids, mask, backend.Variance)
 }
 
-func momentByIndex[T op.Real, I op.Integer](p policy.Policy, fn string, dst []float64, src []T, ids []I, mask column.Bitmap, moment func(indexedRows, []float64, []T) error) error {
+func momentByIndex[T op.Real, I op.Integer](p policy.Policy, fn string, dst []float64, src []T, ids []I, mask column.Bitmap, moment backend.Moment) error {
 	rows, err := checkIndexed(p, fn, dst, src, ids, mask)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case p.IsGPU():
+		return backend.To(p, fn).MomentByIndex(backend.Named("dst", dst), backend.Named("src", src), maskedIDs(ids, mask), moment)
+	case moment == backend.Mean:
+		return means(rows, dst, src)
+	default:
+		return variances(rows, dst, src)
 	}
-	return moment(rows, dst, src)
 }
 
 // headroom scales down the terms of a sum that has overflowed, so that no number of them can.

@@ -50,20 +50,6 @@ func RunOffsets[I op.Integer](p policy.Policy, dst []I, columns ...KeyColumn) ([
 	return append(out, I(n)), nil
 }
 
-func runOffsetsOnGPU[I op.Integer](p policy.Policy, fn string, dst []I, columns []KeyColumn) ([]I, error) {
-	described := make([]backend.Array, len(columns))
-	for i, c := range columns {
-		if c.describe == nil || c.field.Nullable() {
-			return nil, backend.Unsupported(fn, "columns[%d] has strings or nulls: use policy.Par", i)
-		}
-		described[i] = c.describe()
-	}
-	if err := backend.To(p, fn).RunOffsets(backend.Into("dst", &dst), described); err != nil {
-		return nil, err
-	}
-	return dst, nil
-}
-
 // CountRuns returns the number of runs of neighbouring keys that are ==.
 func CountRuns[K comparable](p policy.Policy, keys []K) (int, error) {
 	return countRuns(p, jobs.Builtin[K]("reduce.CountRuns", len(keys)), keys, kernel.EqualRuns[K]{})

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -17,6 +18,9 @@ func GatherOr[T any, I op.Integer](p policy.Policy, dst, src []T, index []I, mis
 		checkApart(fn, dst, src, index),
 	); err != nil {
 		return err
+	}
+	if p.IsGPU() {
+		return backend.To(p, fn).GatherOr(backend.Named("dst", dst), backend.Named("src", src), backend.Named("index", index), backend.BytesOf(missing))
 	}
 	if err := jobs.CheckIndicesOrMissing(p, fn, index, len(src)); err != nil {
 		return err

@@ -49,6 +49,7 @@ type Backend interface {
 	Reduce
 	Compact
 	Sort
+	Tables
 	Dense
 	Sparse
 

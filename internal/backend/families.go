@@ -88,7 +88,7 @@ type Reduce interface {
 	// HistogramEdges takes edges that are on the host, and rise.
 	HistogramEdges(counts []int64, src, edges Array) error
 
-	RunOffsets(dst Output, columns []Array) error
+	RunOffsets(dst Output, columns []MaskedArray) error
 	// ReduceByKey takes the keys as the input of heads.
 	ReduceByKey(dstKeys, dstVals Output, heads Source, vals Array, o Op) error
 	ReduceSegments(dst, src, offsets Array, o Op) error

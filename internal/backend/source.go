@@ -34,7 +34,7 @@ const (
 	EqualRuns              // i == 0 || x[i-1] != x[i]
 	FuncRuns               // i == 0 || !Func(x[i-1], x[i])
 	Rows                   // i%Cols == 0
-	Offsets                // whether i is in x, which the back end checks to rise from 0 to Len
+	Offsets                // whether i is in x, which the back end checks to rise to Len
 )
 
 // Not returns the opposite flags of a Mapped source.

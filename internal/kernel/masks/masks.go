@@ -126,6 +126,17 @@ func Pack(aligned []byte, flags []bool) {
 // A Logic is a function of two bits, a&b&Both ^ a&A ^ b&B, whose terms are all ones or all zeros.
 type Logic struct{ Both, A, B uint64 }
 
+const allBits = ^uint64(0)
+
+// These are the usual operations. First gives a.
+var (
+	And    = Logic{Both: allBits}
+	Or     = Logic{Both: allBits, A: allBits, B: allBits}
+	Xor    = Logic{A: allBits, B: allBits}
+	AndNot = Logic{Both: allBits, A: allBits}
+	First  = Logic{A: allBits}
+)
+
 // Apply sets dst from a and b, which are as long.
 func (l Logic) Apply(dst, a, b []byte) {
 	apply := func(x, y uint64) uint64 { return x&y&l.Both ^ x&l.A ^ y&l.B }

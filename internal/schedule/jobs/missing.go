@@ -21,5 +21,10 @@ func CheckIndicesOrMissing[I op.Integer](p policy.Policy, fn string, index []I, 
 	if at < 0 {
 		return err
 	}
-	return check.Invalid(fn, "index[%d] is %d, which is neither -1 nor in [0, %d), the rows of src", at, index[at], n)
+	return NeitherRowNorMissing(fn, at, index[at], n)
+}
+
+// NeitherRowNorMissing returns the error for index[at], an integer of any type.
+func NeitherRowNorMissing(fn string, at int, value any, n int) error {
+	return check.Invalid(fn, "index[%d] is %d, which is neither -1 nor in [0, %d), the rows of src", at, value, n)
 }

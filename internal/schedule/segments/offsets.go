@@ -5,7 +5,6 @@ package segments
 import (
 	"sort"
 
-	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
@@ -26,14 +25,6 @@ func CheckLast[I op.Integer](fn string, index int, last I, name string, n int) e
 		return check.Invalid(fn, "offsets[%d], the last, is %d but len(%s) is %d", index, last, name, n)
 	}
 	return nil
-}
-
-// CheckRising is CheckOrder for a GPU, on which offsets must start at 0.
-func CheckRising[I op.Integer](p policy.Policy, fn string, offsets []I) error {
-	if err := CheckOrder(p, fn, offsets); err != nil || offsets[0] == 0 {
-		return err
-	}
-	return backend.Unsupported(fn, "offsets[0] is %d, not 0: subtract it from each, or use policy.Par", offsets[0])
 }
 
 // CheckOrder refuses offsets that are negative or fall.
