@@ -65,7 +65,9 @@ func solveDirectly[T float64 | complex128](b *bench, task string, t *testmatrix.
 	}
 	rhs := product(want)
 	b.Reset = func() { copy(x, rhs) }
-	b.Check = func() error { return near("the residual", raw.Slice[float64](product(x)), raw.Slice[float64](rhs), tolerance64) }
+	b.Check = func() error {
+		return near("the residual", raw.Slice[float64](product(x)), raw.Slice[float64](rhs), tolerance64)
+	}
 	_, report, _ := sparse.SolveWith(policy.Par, a, rhs, sparse.Options{}) // the timed calls give any error
 	b.library(func(p policy.Policy, _ int) error {
 		solution, err := sparse.Solve(p, a, rhs)
