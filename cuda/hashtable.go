@@ -14,11 +14,10 @@ import (
 var rowIndexElem = backend.ElemOf[uint32]()
 
 // limitRows refuses a number of rows or groups that the kernels' 32 bits cannot count.
-func (c *call) limitRows(name string, n int) bool {
+func (c *call) limitRows(name string, n int) {
 	if n > math.MaxInt32 {
 		c.require(backend.Unsupported(c.fn, "%s has %d elements, past the limit of %d: use policy.Par", name, n, math.MaxInt32))
 	}
-	return c.err == nil
 }
 
 // keyParts returns a Part for every four bytes of e.

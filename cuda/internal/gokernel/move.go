@@ -73,16 +73,16 @@ func (k Transpose[U]) run(t *device.Thread) {
 	down, across := divide(t.BlockIdx().X, (k.Cols+Square-1)/Square)
 	top, left := down*Square, across*Square
 	var x [Square / warps]U
-	for j := range len(x) {
+	for j := range Square / warps {
 		if row, col := top+j*warps+t.WarpID(), left+t.Lane(); row < k.Rows && col < k.Cols {
 			x[j] = k.Src[row*k.Cols+col]
 		}
 	}
-	for j := range len(x) {
+	for j := range Square / warps {
 		square.Set((j*warps+t.WarpID())*pitch+t.Lane(), x[j])
 	}
 	t.Sync()
-	for j := range len(x) {
+	for j := range Square / warps {
 		if row, col := top+t.Lane(), left+j*warps+t.WarpID(); row < k.Rows && col < k.Cols {
 			device.Global(t, k.Dst).Set(col*k.Rows+row, square.At(t.Lane()*pitch+col-left))
 		}

@@ -21,10 +21,10 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/internal/gokernel/move.go",
-		ID:      "c1155d90a9c16acbb17a8ac706898f1d",
+		ID:      "811a42dc8b9fee736835745f02faa98e",
 		Sources: godppSourcesMove,
 		Hashes: map[string]string{
-			"move.go": "da7c54b0f965474c0b09c7afe977e501",
+			"move.go": "2f214fd160494068fbde323d12e1e466",
 			"tile.go": "a41fcd1bc4c444213939afbf58fc4ea2",
 		},
 		Unchanged: Threads == 256 && reflect.TypeOf(0*Threads).Kind() == reflect.Int &&
