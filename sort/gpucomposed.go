@@ -6,6 +6,11 @@ import (
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/base/raw"
+	"github.com/godpp/godpp/internal/base/resident"
+	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
+	"github.com/godpp/godpp/internal/schedule/segments"
+	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -60,4 +65,60 @@ func kthManyOnGPU(p policy.Policy, fn string, dst, keys, ranks backend.Array) er
 		}
 		return backend.To(p, fn).Gather(dst, sorted, ranks)
 	})
+}
+
+// selectInSegmentsOnGPU sorts a copy of each segment, and gathers the start of each. The host lists those places, from the offsets.
+func selectInSegmentsOnGPU[T any, I op.Integer](p policy.Policy, r request, dst []T, dstOffsets []I, keys backend.Array, offsets []I, k int, wantsIndices bool) ([]T, error) {
+	if err := keys.NeedPlain(r.name, keys.Name); err != nil {
+		return nil, err
+	}
+	to, host := func() backend.Backend { return backend.To(p, r.name) }, policy.Par.WithContext(p.Context())
+	starts, bounds := make([]I, len(offsets)), make([]I, len(offsets))
+	if err := to().Copy(backend.Of(starts), backend.Named("offsets", offsets)); err != nil {
+		return nil, err
+	}
+	if err := segments.CheckOffsets(host, r.name, starts, "keys", keys.Len); err != nil {
+		return nil, err
+	}
+	total, err := boundResults(host, r.name, bounds, starts, k)
+	if err != nil {
+		return nil, err
+	}
+	if _, isResident := resident.Find(raw.Address(dst)); isResident && total > cap(dst) {
+		return nil, check.Invalid(r.name, "the result has %d elements, but dst is on the GPU, where it cannot grow past its capacity of %d", total, cap(dst))
+	}
+	places := make([]int, total)
+	if err := host.Run(jobs.Builtin[I](r.name, max(len(starts)-1, 0)), func(t policy.Tile) {
+		for i := t.Lo; i < t.Hi; i++ {
+			for j := range int(bounds[i+1] - bounds[i]) {
+				places[int(bounds[i])+j] = int(starts[i]) + j
+			}
+		}
+	}); err != nil {
+		return nil, err
+	}
+	dst = kernel.Grow(dst, total)
+	selectFrom := func(rows backend.Pairs, result backend.Array) error {
+		if err := to().Copy(rows.Keys, keys); err != nil {
+			return err
+		}
+		if err := to().SortSegments(rows, backend.Named("offsets", offsets), r.descending); err != nil {
+			return err
+		}
+		return to().Gather(backend.Named("dst", dst), result, backend.Of(places))
+	}
+	if err := withResident(p, r.name, keys, func(sorted backend.Array) error {
+		if !wantsIndices {
+			return selectFrom(backend.Pairs{Keys: sorted}, sorted)
+		}
+		return withResident(p, r.name, backend.Array{Elem: backend.ElemOf[I](), Name: "dst", Len: keys.Len}, func(indices backend.Array) error {
+			if err := to().Sequence(indices, 0, 1); err != nil {
+				return err
+			}
+			return selectFrom(backend.Pairs{Keys: sorted, Vals: indices}, indices)
+		})
+	}); err != nil {
+		return nil, err
+	}
+	return dst, to().Copy(backend.Named("dstOffsets", dstOffsets), backend.Of(bounds))
 }

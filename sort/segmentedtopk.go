@@ -19,22 +19,22 @@ import (
 //
 // offsets rises to len(keys). For a small k it is one pass over keys, however the segments' lengths vary.
 func SegmentedTopK[K cmp.Ordered, I op.Integer](p policy.Policy, dst []K, dstOffsets []I, keys []K, offsets []I, k int) ([]K, error) {
-	return selectInSegments(p, request{name: "sort.SegmentedTopK", descending: true}, dst, dstOffsets, keys, offsets, k, storeKeys[K])
+	return selectInSegments(p, request{name: "sort.SegmentedTopK", descending: true}, dst, dstOffsets, keys, offsets, k, false, storeKeys[K])
 }
 
 // SegmentedBottomK is [SegmentedTopK] for the least keys, least first.
 func SegmentedBottomK[K cmp.Ordered, I op.Integer](p policy.Policy, dst []K, dstOffsets []I, keys []K, offsets []I, k int) ([]K, error) {
-	return selectInSegments(p, request{name: "sort.SegmentedBottomK"}, dst, dstOffsets, keys, offsets, k, storeKeys[K])
+	return selectInSegments(p, request{name: "sort.SegmentedBottomK"}, dst, dstOffsets, keys, offsets, k, false, storeKeys[K])
 }
 
 // SegmentedTopKIndices is [SegmentedTopK] for the keys' indices, which count from the start of keys and not of the segment.
 func SegmentedTopKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst, dstOffsets []I, keys []K, offsets []I, k int) ([]I, error) {
-	return selectInSegments(p, request{name: "sort.SegmentedTopKIndices", descending: true}, dst, dstOffsets, keys, offsets, k, storeIndices[I, K])
+	return selectInSegments(p, request{name: "sort.SegmentedTopKIndices", descending: true}, dst, dstOffsets, keys, offsets, k, true, storeIndices[I, K])
 }
 
 // SegmentedBottomKIndices is [SegmentedTopKIndices] for the least keys, least first.
 func SegmentedBottomKIndices[I op.Integer, K cmp.Ordered](p policy.Policy, dst, dstOffsets []I, keys []K, offsets []I, k int) ([]I, error) {
-	return selectInSegments(p, request{name: "sort.SegmentedBottomKIndices"}, dst, dstOffsets, keys, offsets, k, storeIndices[I, K])
+	return selectInSegments(p, request{name: "sort.SegmentedBottomKIndices"}, dst, dstOffsets, keys, offsets, k, true, storeIndices[I, K])
 }
 
 func storeKeys[K any](dst, best []K, _ []int, _ int) { copy(dst, best) }
@@ -47,9 +47,15 @@ func storeIndices[I op.Integer, K any](dst []I, _ []K, places []int, start int) 
 
 // selectInSegments has store write each segment's result from its best keys, their places in it, and its start.
 func selectInSegments[T any, K cmp.Ordered, I op.Integer](p policy.Policy, r request, dst []T, dstOffsets []I, keys []K, offsets []I, k int,
-	store func(dst []T, best []K, places []int, start int),
+	wantsIndices bool, store func(dst []T, best []K, places []int, start int),
 ) ([]T, error) {
 	if err := checkSegmentSelection(p, r.name, dst, dstOffsets, keys, offsets, k); err != nil {
+		return nil, err
+	}
+	if p.IsGPU() {
+		return selectInSegmentsOnGPU(p, r, dst, dstOffsets, backend.Named("keys", keys), offsets, k, wantsIndices)
+	}
+	if err := segments.CheckOffsets(p, r.name, offsets, "keys", len(keys)); err != nil {
 		return nil, err
 	}
 	total, err := boundResults(p, r.name, dstOffsets, offsets, k)
@@ -99,7 +105,7 @@ func checkSegmentSelection[T, K any, I op.Integer](p policy.Policy, fn string, d
 		most = max(count, 0) * max(k, 0)
 	}
 	room := check.Room(dst, most)
-	if err := check.First(
+	return check.First(
 		jobs.Reach(p, fn, jobs.Slice("dst", dst), jobs.Slice("dstOffsets", dstOffsets), jobs.Slice("keys", keys), jobs.Slice("offsets", offsets)),
 		check.NotNegative(fn, "k", k),
 		check.SameLen(fn, "dstOffsets", dstOffsets, "offsets", offsets),
@@ -108,13 +114,7 @@ func checkSegmentSelection[T, K any, I op.Integer](p policy.Policy, fn string, d
 		check.Disjoint(fn, "dst", room, "offsets", offsets),
 		check.Disjoint(fn, "dstOffsets", dstOffsets, "keys", keys),
 		check.Disjoint(fn, "dstOffsets", dstOffsets, "offsets", offsets),
-	); err != nil {
-		return err
-	}
-	if p.IsGPU() {
-		return backend.NoForm(fn)
-	}
-	return segments.CheckOffsets(p, fn, offsets, "keys", len(keys))
+	)
 }
 
 // boundResults sets dstOffsets to the bounds of up to k elements of each segment, and returns the last.
