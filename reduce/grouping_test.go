@@ -248,7 +248,13 @@ func TestMomentsOfBadlyScaledColumns(t *testing.T) {
 
 	nanoseconds := slices.Repeat([]int64{1<<62 + 101, 1<<62 + 103}, n/2)
 	require.NoError(t, reduce.VarianceByIndex(p, got, nanoseconds, ids))
-	require.InEpsilon(t, float64(n)/(n-1), got[0], 1e-11)
+	require.InEpsilon(t, float64(n)/(n-1), got[0], 1e-14)
+
+	for _, most := range []int64{1_700_000_000_000_000_123, math.MaxInt64 - 500, math.MinInt64 + 300} {
+		nanoseconds = append(slices.Repeat([]int64{most}, n-1), most+1) // the spread is far below the rounding of the mean
+		require.NoError(t, reduce.VarianceByIndex(p, got, nanoseconds, ids))
+		require.InEpsilon(t, 1.0/n, got[0], 1e-14)
+	}
 }
 
 func TestGroupedFloatsHaveTheSameBitsEverywhere(t *testing.T) {

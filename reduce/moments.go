@@ -100,6 +100,14 @@ func addToMeans[T op.Real](cells []meanCell, groups []int32, vals []T, scale flo
 // A spreadCell sums its elements' distances from their rounded mean, and the squares of those as squares+residue.
 type spreadCell struct{ distances, squares, residue, count float64 }
 
+// centered returns the sum of squares about the true mean: the distances take out what its rounding put in.
+// For large integers that can be nearly all of the sum, so it is subtracted in twice the precision.
+func (c spreadCell) centered() float64 {
+	shift := c.distances / c.count
+	rest := math.FMA(-shift, c.count, c.distances)
+	return max(math.FMA(-shift, c.distances, c.squares)+math.FMA(-shift, rest, c.residue), 0)
+}
+
 func variances[T op.Real](rows indexedRows, dst []float64, src []T) error {
 	centers := policy.Borrow[float64](rows.policy, len(dst)+1) // the last is for the spare cell
 	defer centers.Return()
@@ -119,9 +127,8 @@ func variances[T op.Real](rows indexedRows, dst []float64, src []T) error {
 					set(group, math.NaN(), false)
 				case !kernel.IsFinite(c.squares + c.residue):
 					set(group, math.Inf(1), true)
-				default: // the distances take out what the mean's rounding put in
-					squares := c.squares + c.residue - float64(c.distances*(c.distances/c.count))
-					set(group, max(squares, 0)/(c.count-1)/(scale*scale), false)
+				default:
+					set(group, c.centered()/(c.count-1)/(scale*scale), false)
 				}
 			})
 	})
