@@ -71,6 +71,10 @@ type caller struct {
 	name string
 }
 
+// begin makes an empty launch. So a policy that cannot run the function refuses
+// in its name, and before the other packages' algorithms have done a part of it.
+func (c caller) begin() error { return c.each(0, func(int, int) {}) }
+
 func (c caller) job(n int) policy.Job { return jobs.Builtin[byte](c.name, n) }
 
 // wordJob is the job for n words of an lmsSet.

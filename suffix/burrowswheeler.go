@@ -80,6 +80,9 @@ type walk[W index] struct {
 // unwind cuts the one long walk at evenly spaced bytes of src, which are scattered through the text. It walks
 // the pieces once to put them in order, and again to write them (Helman and JáJá's list ranking, 2001).
 func unwind[W index](c caller, dst, src []byte, primary int) error {
+	if err := c.begin(); err != nil {
+		return err
+	}
 	loan := policy.Borrow[W](c.Policy, len(src))
 	defer loan.Return()
 	if err := linkBackwards(c, loan.Data, src, primary); err != nil || len(src) == 0 {

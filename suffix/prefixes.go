@@ -31,6 +31,7 @@ func CommonPrefixes[I op.Integer](p policy.Policy, dst []I, text []byte, order [
 	defer ranks.Return()
 	defer lengths.Return()
 	return steps(
+		c.begin,
 		func() error { return invert(c, ranks.Data, lengths.Data, order) },
 		func() error { return checkOrder(c, text, order, ranks.Data) },
 		func() error { return prefixesByPlace(c, lengths.Data, text, order, ranks.Data) },

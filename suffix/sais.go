@@ -29,6 +29,9 @@ type level[W index, S symbol] struct {
 }
 
 func sortBytes[W index](c caller, order []W, text []byte) error {
+	if err := c.begin(); err != nil {
+		return err
+	}
 	starts := make([]W, 257)
 	if err := reduce.Bincount(c.Policy, starts[1:], text); err != nil {
 		return err

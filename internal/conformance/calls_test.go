@@ -404,6 +404,7 @@ func (d *data) everyCall(hook func()) map[string]call {
 	calls["sort.MergeSortPairs"] = func(p policy.Policy) error { return sort.MergeSortPairs(p, d.unsorted(), d.more) }
 	maps.Copy(calls, d.composedCalls())
 	maps.Copy(calls, d.tableCalls())
+	maps.Copy(calls, d.textCalls())
 	for name, call := range d.callbackCalls() {
 		if calls[name] == nil {
 			calls[name] = func(p policy.Policy) error { return call(p, hook) }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var algorithmPackages = []string{"vector", "scan", "reduce", "compact", "sort", "bitmap", "hashmap"}
+var algorithmPackages = []string{"vector", "scan", "reduce", "compact", "sort", "bitmap", "hashmap", "suffix"}
 
 // declared returns the exported functions and types of the algorithm packages,
 // each with whether it takes a policy.
