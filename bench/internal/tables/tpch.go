@@ -80,36 +80,61 @@ func sortQ1(rows []q1Row) []q1Row {
 	return slices.DeleteFunc(rows, func(r q1Row) bool { return r.all == 0 })
 }
 
+// q1Block is how many items are summed at a time, so that their prices and amounts stay in cache from one sum to the next.
+const q1Block = 100_000
+
 func (w *warehouse) q1(p policy.Policy) ([]q1Row, error) {
-	n := len(w.shipDay)
-	shipped, ids, amount := column.NewBitmap(n), make([]uint8, n), policy.Borrow[float64](p, n)
-	defer amount.Return()
+	ids := make([]uint8, len(w.shipDay))
 	firstRows, err := reduce.GroupIDs(p, ids, reduce.Key(w.returnFlag), reduce.Key(w.lineStatus))
 	if err != nil {
 		return nil, err
 	}
-	sums, counts := tabulate(5, func(int) []float64 { return make([]float64, len(firstRows)) }), make([]int, len(firstRows))
-	if err := errors.Join(
-		bitmap.Where(p, shipped, w.shipDay, op.LessOrEqual[int32](q1Day)),
-		reduce.SumByIndexMasked(p, sums[0], w.quantity, ids, shipped),
-		reduce.SumByIndexMasked(p, sums[1], w.price, ids, shipped),
-		vector.ForEachRange(p, n, func(lo, hi int) { scale(amount.Data[lo:hi], w.price[lo:hi], w.discount[lo:hi], -1) }),
-		reduce.SumByIndexMasked(p, sums[2], amount.Data, ids, shipped),
-		vector.ForEachRange(p, n, func(lo, hi int) { scale(amount.Data[lo:hi], amount.Data[lo:hi], w.tax[lo:hi], +1) }),
-		reduce.SumByIndexMasked(p, sums[3], amount.Data, ids, shipped),
-		reduce.SumByIndexMasked(p, sums[4], w.discount, ids, shipped),
-		reduce.CountByIndexMasked(p, counts, ids, shipped),
-	); err != nil {
+	job := policy.Job{Name: "Q1", N: len(ids), TileSize: q1Block}
+	blocks, errs := make([][]q1Row, job.Tiles()), make([]error, job.Tiles())
+	err = p.Run(job, func(t policy.Tile) {
+		blocks[t.Index], errs[t.Index] = w.q1Sums(p.Sequential(), ids[t.Lo:t.Hi], t.Lo, len(firstRows))
+	})
+	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
 	return sortQ1(tabulate(len(firstRows), func(g int) q1Row {
-		key := [2]byte{w.returnFlag[firstRows[g]], w.lineStatus[firstRows[g]]}
-		return q1Row{key, sums[0][g], sums[1][g], sums[2][g], sums[3][g], sums[4][g], float64(counts[g])}
+		r := q1Row{key: [2]byte{w.returnFlag[firstRows[g]], w.lineStatus[firstRows[g]]}}
+		for _, block := range blocks {
+			b := block[g]
+			r = q1Row{r.key, r.quantity + b.quantity, r.price + b.price, r.discounted + b.discounted, r.charge + b.charge, r.discount + b.discount, r.all + b.all}
+		}
+		return r
 	})), nil
+}
+
+// q1Sums returns each group's sums over the items from lo on, whose groups are ids.
+func (w *warehouse) q1Sums(p policy.Policy, ids []uint8, lo, groups int) ([]q1Row, error) {
+	n, hi := len(ids), lo+len(ids)
+	shipped, amount := column.NewBitmap(n), policy.Borrow[float64](p, n)
+	defer amount.Return()
+	sums, counts := tabulate(5, func(int) []float64 { return make([]float64, groups) }), make([]int, groups)
+	sum := func(dst, src []float64) error { return reduce.SumByIndexMasked(p, dst, src, ids, shipped) }
+	scaled := func(amounts, rates []float64, sign float64) []float64 {
+		scale(amount.Data, amounts, rates, sign)
+		return amount.Data
+	}
+	err := errors.Join(
+		bitmap.Where(p, shipped, w.shipDay[lo:hi], op.LessOrEqual[int32](q1Day)),
+		sum(sums[0], w.quantity[lo:hi]),
+		sum(sums[1], w.price[lo:hi]),
+		sum(sums[4], w.discount[lo:hi]),
+		sum(sums[2], scaled(w.price[lo:hi], w.discount[lo:hi], -1)),
+		sum(sums[3], scaled(amount.Data, w.tax[lo:hi], +1)),
+		reduce.CountByIndexMasked(p, counts, ids, shipped),
+	)
+	return tabulate(groups, func(g int) q1Row {
+		return q1Row{quantity: sums[0][g], price: sums[1][g], discounted: sums[2][g], charge: sums[3][g], discount: sums[4][g], all: float64(counts[g])}
+	}), err
 }
 
 // scale sets dst to the amounts with their rates added or taken off.
 func scale(dst, amounts, rates []float64, sign float64) {
+	amounts, rates = amounts[:len(dst)], rates[:len(dst)]
 	for i := range dst {
 		dst[i] = amounts[i] * (1 + sign*rates[i])
 	}
