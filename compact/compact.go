@@ -153,18 +153,17 @@ func compactByCallback[T any, S selector](p policy.Policy, fn string, dst, src [
 	}
 	// Keep the answers: the result must be counted before it is written, or the
 	// tiles are too short to be worth chaining.
-	flags, err := answers(p, job, s)
+	flags := policy.Borrow[bool](p, len(src))
 	defer flags.Return()
-	if err != nil {
+	if err := answers(p, job, flags.Data, s); err != nil {
 		return nil, err
 	}
 	return compact(p, jobs.Builtin[T](fn, len(src)), dst, src, byFlags(flags.Data), true)
 }
 
-// answers returns all the flags of a selector that builds them. The caller must return the loan.
-func answers[S selector](p policy.Policy, job policy.Job, s S) (policy.Loan[bool], error) {
-	flags := policy.Borrow[bool](p, job.N)
-	return flags, p.Run(job, func(t policy.Tile) { s.flags(flags.Data[t.Lo:t.Hi], t.Lo) })
+// answers sets dst to all the flags of a selector that builds them.
+func answers[S selector](p policy.Policy, job policy.Job, dst []bool, s S) error {
+	return p.Run(job, func(t policy.Tile) { s.flags(dst[t.Lo:t.Hi], t.Lo) })
 }
 
 func checkInPlace[T any](fn string, dst, src []T) error {

@@ -39,9 +39,9 @@ func IndicesIf[I op.Integer, T any](p policy.Policy, dst []I, src []T, pred func
 	if p.IsGPU() {
 		return indicesOnGPU(p, fn, dst, backend.Map("src", src, "pred", pred))
 	}
-	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, callback.Of(pred), true})
+	flags := policy.Borrow[bool](p, len(src))
 	defer flags.Return()
-	if err != nil {
+	if err := answers(p, jobs.Callback[T](fn, len(src)), flags.Data, byPredicate[T]{src, callback.Of(pred), true}); err != nil {
 		return nil, err
 	}
 	return jobs.Indices(p, jobs.Builtin[I](fn, len(src)), dst, 0, byFlags(flags.Data).flags)

@@ -38,9 +38,9 @@ func UniqueByKeyFunc[K, V any](p policy.Policy, dstKeys []K, dstVals []V, keys [
 	if p.IsGPU() {
 		return uniqueByKeyOnGPU(p, fn, dstKeys, dstVals, keys, vals, kernel.FuncRuns(equal))
 	}
-	heads, err := answers(p, jobs.Callback[K](fn, len(keys)), byRuns[K]{keys, kernel.FuncRuns(equal)})
+	heads := policy.Borrow[bool](p, len(keys))
 	defer heads.Return()
-	if err != nil {
+	if err := answers(p, jobs.Callback[K](fn, len(keys)), heads.Data, byRuns[K]{keys, kernel.FuncRuns(equal)}); err != nil {
 		return nil, nil, err
 	}
 	return uniqueByKey(p, fn, dstKeys, dstVals, keys, vals, byFlags(heads.Data))

@@ -49,9 +49,9 @@ func SplitIf[T any](p policy.Policy, dst, src []T, pred func(T) bool) (trues int
 }
 
 func splitIf[T any](p policy.Policy, fn string, dst, src []T, pred func(T) bool) (trues int, err error) {
-	flags, err := answers(p, jobs.Callback[T](fn, len(src)), byPredicate[T]{src, callback.Of(pred), true})
+	flags := policy.Borrow[bool](p, len(src))
 	defer flags.Return()
-	if err != nil {
+	if err := answers(p, jobs.Callback[T](fn, len(src)), flags.Data, byPredicate[T]{src, callback.Of(pred), true}); err != nil {
 		return 0, err
 	}
 	return split(p, fn, dst, src, flags.Data)

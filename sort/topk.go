@@ -126,9 +126,9 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, keyRoom []K, t
 	if size := max(len(keys)/tilesPerKey/k, shortestTile); k <= len(keys)/size/4 {
 		job.TileSize = min(job.TileSize, size)
 	}
-	winners, err := jobs.Winners(p, job, keys, r.descending)
+	winners := policy.Borrow[K](p, job.Tiles())
 	defer winners.Return()
-	if err != nil {
+	if err := jobs.Winners(p, job, winners.Data, keys, r.descending); err != nil {
 		return err
 	}
 	// The k-th best of the tiles' winners is a threshold too, and rules out most tiles.
@@ -140,10 +140,11 @@ func selectRows[K cmp.Ordered, V any](p policy.Policy, r request, keyRoom []K, t
 	if r.descending {
 		rank = len(pool) - k
 	}
-	cutoff := threshold[K]{descending: r.descending}
-	if cutoff.key, err = kth(p, r.name, pool, rank); err != nil {
+	key, err := kth(p, r.name, pool, rank)
+	if err != nil {
 		return err
 	}
+	cutoff := threshold[K]{key: key, descending: r.descending}
 
 	type tally struct{ better, equal int }
 	tallies := make([]tally, job.Tiles()+1)

@@ -147,6 +147,16 @@ func TestEveryAlgorithmStopsAtEveryLook(t *testing.T) {
 	}
 }
 
+func TestNoExitKeepsALoan(t *testing.T) {
+	testkit.SkipIfShort(t)
+	testkit.ShrinkTiles(t, 8)
+	for name, call := range everyCall(70) {
+		t.Run(name, func(t *testing.T) {
+			testkit.Interrupt(t, 25, func(p policy.Policy) ([]float64, error) { return nil, call(p) })
+		})
+	}
+}
+
 // A table is rows that a call moves about in place. Each value is the first place of its key.
 type table struct {
 	source, keys, vals []int32

@@ -5,6 +5,7 @@ import (
 
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/internal/kernel/hashing"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -25,6 +26,18 @@ func newHashIndex[C hashing.Code](l Lender, groups int) *hashIndex[C] {
 }
 
 func (x *hashIndex[C]) Release() { x.slots.Return() }
+
+// fill makes the index that of the given distinct codes.
+func (x *hashIndex[C]) fill(p policy.Policy, fn string, codes []C) error {
+	if err := p.Run(jobs.Builtin[C](fn, len(x.slots.Data)), func(t policy.Tile) { clear(x.slots.Data[t.Lo:t.Hi]) }); err != nil {
+		return err
+	}
+	return p.Run(Tiles(fn, len(codes)), func(t policy.Tile) {
+		for lo := t.Lo; lo < t.Hi; lo += hashing.Batch {
+			x.insert(codes[lo:min(lo+hashing.Batch, t.Hi)], lo)
+		}
+	})
+}
 
 // firstSlots sets places to the first slot of each code. If the table is large it brings them into
 // cache, in a loop so short that the misses overlap.

@@ -104,12 +104,5 @@ func integerFinder[C uint32 | uint64, S int32 | int64](l Lender, fn string, code
 
 func hashFinder[C hashing.Code](l Lender, fn string, codes []C) (finder[C], error) {
 	x := newHashIndex[C](l, len(codes))
-	if err := l.Policy.Run(jobs.Builtin[C](fn, len(x.slots.Data)), func(t policy.Tile) { clear(x.slots.Data[t.Lo:t.Hi]) }); err != nil {
-		return x, err
-	}
-	return x, l.Policy.Run(Tiles(fn, len(codes)), func(t policy.Tile) {
-		for lo := t.Lo; lo < t.Hi; lo += hashing.Batch {
-			x.insert(codes[lo:min(lo+hashing.Batch, t.Hi)], lo)
-		}
-	})
+	return x, jobs.Prepare(x.Release, func() error { return x.fill(l.Policy, fn, codes) })
 }

@@ -3,6 +3,8 @@ package grouping
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/godpp/godpp/internal/kernel"
 )
 
 // A placeSet is a set of indices that several workers may add to. It has a bit past the last.
@@ -41,10 +43,15 @@ func (s placeSet) list(dst []int, lo, hi int) []int {
 
 // filter keeps the places that are in the set, and returns their number. The places are those
 // of the rows from first on, and it lists the rows of the kept ones too.
+//
+//go:noinline
 func (s placeSet) filter(places, rows []int, first int) (n int) {
 	for i, place := range places {
-		places[n], rows[n] = place, first+i
-		n += int(s[place>>6].Load() >> (place & 63) & 1)
+		rows[n] = i
+		n += kernel.Bit(s[place>>6].Load()&(1<<(place&63)) != 0)
+	}
+	for k, i := range rows[:n] {
+		places[k], rows[k] = places[i], first+i
 	}
 	return n
 }

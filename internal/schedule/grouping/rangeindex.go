@@ -44,15 +44,22 @@ func newRangeIndex[C uint32 | uint64, S int32 | int64](l Lender, fn string, code
 		return nil, nil
 	}
 	x.words = Lend[rankedWord](l, int(span/32)+2)
-	if err := x.mark(p, job, codes); err != nil {
-		return x, err
-	}
-	fall, err := jobs.Find(p, job, func(lo, hi int) int { return kernel.Bit(!slices.IsSorted(keys[max(lo-1, 0):hi])) - 1 })
-	if err != nil || fall < 0 {
-		return x, err
-	}
-	x.groups = Lend[int32](l, len(codes))
-	return x, p.Run(job, func(t policy.Tile) {
+	return x, jobs.Prepare(x.Release, func() error {
+		if err := x.mark(p, job, codes); err != nil {
+			return err
+		}
+		fall, err := jobs.Find(p, job, func(lo, hi int) int { return kernel.Bit(!slices.IsSorted(keys[max(lo-1, 0):hi])) - 1 })
+		if err != nil || fall < 0 {
+			return err
+		}
+		x.groups = Lend[int32](l, len(codes))
+		return x.listGroups(p, job, codes)
+	})
+}
+
+// listGroups puts each code's number at its rank.
+func (x *rangeIndex[C]) listGroups(p policy.Policy, job policy.Job, codes []C) error {
+	return p.Run(job, func(t policy.Tile) {
 		ranks := policy.Borrow[int32](p, t.Hi-t.Lo)
 		defer ranks.Return()
 		x.rank(ranks.Data, codes[t.Lo:t.Hi])

@@ -7,10 +7,9 @@ import (
 	"github.com/godpp/godpp/policy"
 )
 
-// Winners returns each tile's least or greatest element. The caller must return the loan.
-func Winners[T cmp.Ordered](p policy.Policy, job policy.Job, src []T, greatest bool) (policy.Loan[T], error) {
-	winners := policy.Borrow[T](p, job.Tiles())
-	return winners, p.Run(job, func(t policy.Tile) { winners.Data[t.Index] = kernel.Extreme(src[t.Lo:t.Hi], greatest) })
+// Winners sets dst to each tile's least or greatest element.
+func Winners[T cmp.Ordered](p policy.Policy, job policy.Job, dst, src []T, greatest bool) error {
+	return p.Run(job, func(t policy.Tile) { dst[t.Index] = kernel.Extreme(src[t.Lo:t.Hi], greatest) })
 }
 
 // FirstWinner returns the index of the first least or greatest element, or -1.
@@ -26,9 +25,9 @@ func FirstWinner[T cmp.Ordered](job policy.Job, src, winners []T, greatest bool)
 
 // ArgExtreme is Winners and then FirstWinner.
 func ArgExtreme[T cmp.Ordered](p policy.Policy, job policy.Job, src []T, greatest bool) (int, error) {
-	winners, err := Winners(p, job, src, greatest)
+	winners := policy.Borrow[T](p, job.Tiles())
 	defer winners.Return()
-	if err != nil {
+	if err := Winners(p, job, winners.Data, src, greatest); err != nil {
 		return -1, err
 	}
 	return FirstWinner(job, src, winners.Data, greatest), nil

@@ -5,6 +5,7 @@ package multisplit
 import (
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel/radix"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/policy"
 )
 
@@ -29,10 +30,24 @@ func Stored(ids []uint16) Classifier {
 // StoredBytes is Stored for at most 256 buckets.
 func StoredBytes(ids []uint8) Classifier {
 	return func(buffer []uint16, lo int) []uint16 {
-		for i, id := range ids[lo:][:len(buffer)] {
-			buffer[i] = uint16(id)
-		}
+		widen(buffer, ids[lo:])
 		return buffer
+	}
+}
+
+// widen sets dst to the front of src.
+//
+//go:noinline
+func widen(dst []uint16, src []uint8) {
+	src = src[:len(dst)]
+	i := 0
+	for ; i+8 <= len(src); i += 8 {
+		to, from := (*[8]uint16)(dst[i:i+8]), (*[8]uint8)(src[i:i+8])
+		to[0], to[1], to[2], to[3] = uint16(from[0]), uint16(from[1]), uint16(from[2]), uint16(from[3])
+		to[4], to[5], to[6], to[7] = uint16(from[4]), uint16(from[5]), uint16(from[6]), uint16(from[7])
+	}
+	for ; i < len(src); i++ {
+		dst[i] = uint16(src[i])
 	}
 }
 
@@ -52,18 +67,13 @@ func Count(p policy.Policy, fn string, n, buckets int, classify Classifier) (*Pl
 	stripes := plan.stripes.Tiles()
 	plan.table = policy.Borrow[int](p, (stripes+1)*buckets+1)
 	plan.Offsets = plan.table.Data[stripes*buckets:]
-	unwinding := true
-	defer func() {
-		if unwinding { // the caller gets no plan to release
-			plan.Release()
-		}
-	}()
-	err := plan.Each(p, func(s Stripe) {
-		counts := s.places
-		clear(counts)
-		s.Chunks(func(_ int, ids []uint16) { radix.Count(counts, ids) })
-	})
-	if unwinding = false; err != nil {
+	if err := jobs.Prepare(plan.Release, func() error {
+		return plan.Each(p, func(s Stripe) {
+			counts := s.places
+			clear(counts)
+			s.Chunks(func(_ int, ids []uint16) { radix.Count(counts, ids) })
+		})
+	}); err != nil {
 		return plan, err
 	}
 	place := 0
@@ -169,12 +179,20 @@ func (s Stripe) Retrace(use func(places []int) (more bool)) {
 	defer loan.Return()
 	next, places := loan.Data[:copy(loan.Data, s.places)], loan.Data[len(s.places):]
 	s.chunksWhile(func(_ int, ids []uint16) bool {
-		for i, id := range ids {
-			places[i] = next[id]
-			next[id]++
-		}
+		takePlaces(places, next, ids)
 		return use(places[:len(ids)])
 	})
+}
+
+// takePlaces gives each element the next place of its bucket.
+//
+//go:noinline
+func takePlaces(places, next []int, ids []uint16) {
+	places = places[:len(ids)]
+	for i, id := range ids {
+		place := next[id]
+		places[i], next[id] = place, place+1
+	}
 }
 
 // A Writer puts one column of a stripe in its places.

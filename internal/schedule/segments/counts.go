@@ -7,6 +7,7 @@ import (
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/internal/exec/tiling"
 	"github.com/godpp/godpp/internal/kernel"
+	"github.com/godpp/godpp/internal/schedule/jobs"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
 )
@@ -28,11 +29,12 @@ func Measure[I op.Integer](p policy.Policy, fn string, counts []I) (*Path[I], er
 	path := &Path[I]{counts: counts, pitch: pitch, markers: policy.Borrow[int](p, tiling.Count(len(counts), pitch))}
 	markers := path.markers.Data
 	job := policy.Job{Name: fn, N: len(markers), TileSize: markersPerTile, MinPerWorker: tiling.MinPerWorker() / pitch}
-	if err := p.Run(job, func(t policy.Tile) {
+	sumTile := func(t policy.Tile) {
 		for m := t.Lo; m < t.Hi; m++ {
 			markers[m] = Sum(counts[m*pitch : min((m+1)*pitch, len(counts))])
 		}
-	}); err != nil {
+	}
+	if err := jobs.Prepare(path.Release, func() error { return p.Run(job, sumTile) }); err != nil {
 		return path, err
 	}
 	for m, sum := range markers {
