@@ -2,6 +2,8 @@ package sparse_test
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -49,6 +51,53 @@ func TestQRSolvesABeamInSinglePrecision(t *testing.T) {
 	_, report, err := sparse.SolveWith(par, rounded, []float32{1, 1, 1}, sparse.Options{Method: sparse.MethodQR})
 	require.ErrorIs(t, err, solver.ErrSingular)
 	require.Equal(t, 2, report.Rank)
+}
+
+// A cantilever has full rank. Where rounding hides that, the solution of least norm would lack nearly all of its deflection.
+func TestQRDoesNotTakeACantileverForRankDeficient(t *testing.T) {
+	// stiffness returns copies of Dᵀ·D, one below another, where D takes the second differences from the given one on.
+	stiffness := func(n, first, copies, emptyCols int) *sparse.CSR[float32] {
+		a := &testmatrix.Triplets{Rows: copies * n, Cols: n + emptyCols}
+		for top := 0; top < a.Rows; top += n {
+			for k := first; k < n; k++ {
+				for i, u := range []float64{1, -2, 1}[:min(k+1, 3)] {
+					for j, v := range []float64{1, -2, 1}[:min(k+1, 3)] {
+						a.Add(top+k-i, k-j, u*v)
+					}
+				}
+			}
+		}
+		return build[float32](a)
+	}
+	natural, refused := sparse.Options{Ordering: sparse.OrderNatural}, 0
+	for _, n := range []int{30, 40, 50, 64} {
+		want := must(sparse.Solve(par, sparse.Convert[float64](stiffness(n, 0, 1, 0)), ones(n)))
+		for _, shape := range [][2]int{{1, 0}, {2, 0}, {1, 1}} {
+			a, b := stiffness(n, 0, shape[0], shape[1]), slices.Repeat([]float32{1}, shape[0]*n)
+			check := func(x []float32, err error) {
+				if err == nil {
+					requireNear(t, want, widen(x[:n]), 0.02)
+					return
+				}
+				require.ErrorIs(t, err, solver.ErrIllConditioned)
+				if strings.Contains(err.Error(), "rank is in doubt") {
+					refused++
+				}
+			}
+			check(must(must(sparse.AnalyzeQR(par, a, natural)).Factor(par, a)).Solve(par, b))
+			check(sparse.LeastSquares(par, a, b))
+		}
+	}
+	require.Positive(t, refused)
+
+	// A free beam really is singular, and a caller may cut the rank anywhere.
+	b := random[float32](1, 24)
+	_, report, err := sparse.LeastSquaresWith(par, stiffness(24, 2, 1, 0), b, sparse.Options{})
+	require.NoError(t, err)
+	require.Equal(t, 22, report.Rank)
+	_, report, err = sparse.LeastSquaresWith(par, stiffness(24, 0, 1, 0), b, sparse.Options{RankTolerance: 0.01})
+	require.NoError(t, err)
+	require.Less(t, report.Rank, 24)
 }
 
 // In [d·I G; Gᵀ 0], d is only a choice of units, so it must not delay pivots.

@@ -126,6 +126,7 @@ func (s *QRAnalysis[T]) factor(c *call.Call, a *csr.Matrix[T]) (*QRFactors[T], e
 	f := &QRFactors[T]{qr, newInverse(a, qr.SolveTall, qr.SolveWide, Stats{
 		Method: MethodQR, Ordering: Ordering(qr.Method), Entries: qr.Entries, Bytes: qr.Bytes, Flops: qr.Flops, Rank: qr.Rank,
 	})}
+	f.inverse.RankFromRounding = s.options.RankTolerance == 0
 	if tall == a {
 		f.inverse.SetScaling(c, a, nil, size)
 	} else {
@@ -161,7 +162,8 @@ func (f *QRFactors[T]) SolveInto(p policy.Policy, x, b []T) error {
 
 // Rank returns the number of columns of M that were found independent. Each is
 // judged against those before it, which can miss a dependence that is spread
-// over many; the solves then give solver.ErrIllConditioned.
+// over many; the solves then give solver.ErrIllConditioned. So they do if the singular
+// values sink into rounding error with no gap, which leaves the rank in doubt.
 func (f *QRFactors[T]) Rank() int { return f.factors.Rank }
 
 // Dependent returns, rising, the columns of M that were left out.

@@ -27,6 +27,8 @@ type Inverse[T csr.Number] struct {
 	// The scaled matrix is A with its rows and columns divided by these, which are real. Nil means ones.
 	RowSize, ColSize []T
 	Norm             float64 // its 1-norm
+
+	RankFromRounding bool // whether columns were dropped as rounding error, and not by the caller's tolerance
 }
 
 // Conjugated returns the solver for the conjugate of the square matrix that solve inverts. For a Hermitian matrix, that is its transpose.

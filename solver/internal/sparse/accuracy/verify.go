@@ -14,12 +14,16 @@ import (
 
 // An Assessment is what is known of a matrix before any right-hand side.
 type Assessment struct {
-	Condition float64 // the estimate for the scaled matrix
-	Trusted   bool    // whether every solution with a small backward error has a correct digit
-	swamped   bool    // whether, in a fit, the rounding errors of heavy rows spill into light ones
+	Condition   float64 // the estimate for the scaled matrix
+	Trusted     bool    // whether every solution with a small backward error has a correct digit
+	swamped     bool    // whether, in a fit, the rounding errors of heavy rows spill into light ones
+	rankInDoubt bool    // see [Verifier.doubtRank]
 }
 
 func (s Assessment) illConditioned(c *call.Call) error {
+	if s.rankInDoubt {
+		return fmt.Errorf("%s: %w: its rank is in doubt, since no gap parts the singular values that rounding hides from the others", c.Name(), solver.ErrIllConditioned)
+	}
 	if s.swamped {
 		return fmt.Errorf("%s: %w: the rounding errors of its heaviest rows swamp the others", c.Name(), solver.ErrIllConditioned)
 	}
@@ -95,6 +99,10 @@ func (v *Verifier[T]) Assess(c *call.Call) (err error) {
 	if *s, err = v.assess(c, &v.A); err != nil || v.Rank == v.Rows {
 		return err
 	}
+	if s.rankInDoubt, err = v.doubtRank(c); s.rankInDoubt || err != nil {
+		s.Trusted = false
+		return err
+	}
 	// Heavy rows inflate their columns' norms, by which the condition number weighs the unknowns.
 	stable, err := v.stableByRows(c, &v.A, s.Condition)
 	if stable || err != nil || v.rowsAlike(c) {
@@ -163,6 +171,9 @@ func (v *Verifier[T]) Verify(c *call.Call, x, b []T, refined Refinement) error {
 	}
 	if v.Assessment.Trusted {
 		return v.sharpen(c, x, b)
+	}
+	if v.Assessment.rankInDoubt {
+		return v.Assessment.illConditioned(c)
 	}
 	loan := call.Borrow[T](c, v.Rows)
 	defer loan.Return()
