@@ -8,6 +8,7 @@ package multifrontal
 
 import (
 	"math"
+	"slices"
 
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
@@ -74,8 +75,9 @@ type Analysis struct {
 	rowPosition, colPosition []int32 // their inverses
 
 	climb          *etree.Climb
-	stored         int64 // values in the factors
-	entries        int64 // those that are not padding
+	crowded        []bool // see findCrowded
+	stored         int64  // values in the factors
+	entries        int64  // those that are not padding
 	maxEarlyHeight int
 	maxHeight      int
 }
@@ -115,9 +117,10 @@ func Analyze(c *call.Call, t *etree.Tree, rowOf []int32, symmetry Symmetry, valu
 	if err := c.Afford(bytesOf(s.stored, valueBytes)); err != nil {
 		return nil, err
 	}
+	inTurn := s.findCrowded()
 	s.climb = etree.NewClimb(s.Parent, work, func(k int) bool {
 		order := float64(s.Height[k])
-		return work[k] > max(lateShare*total, minLateWork) || order > minLateOrder && order*order > lateSizeShare*float64(s.stored)
+		return inTurn[k] || work[k] > max(lateShare*total, minLateWork) || order > minLateOrder && order*order > lateSizeShare*float64(s.stored)
 	})
 	for k, height := range s.Height {
 		if s.maxHeight = max(s.maxHeight, int(height)); !s.climb.Late[k] {
@@ -130,22 +133,48 @@ func Analyze(c *call.Call, t *etree.Tree, rowOf []int32, symmetry Symmetry, valu
 	return s, s.ListRows(c, t)
 }
 
+// contributionSize returns about how many values front k passes on.
+func (s *Analysis) contributionSize(k int) float64 {
+	return s.symmetry.squareSize(int(s.Height[k]) - s.Width(k))
+}
+
+// findCrowded marks the fronts whose children's contributions far outweigh them, if those together outweigh the factors
+// too, as when many unknowns share a dense border. Each such child adds to one sum as soon as it is done.
+// So that the order of that sum is fixed, it returns the fronts that must be visited in turn: all below a crowded one.
+func (s *Analysis) findCrowded() (inTurn []bool) {
+	const minFronts, minShare, minValues = 3, 1.0 / 64, 1 << 18
+	s.crowded, inTurn = make([]bool, s.Len()), make([]bool, s.Len())
+	waiting, total := make([]float64, s.Len()), 0.0
+	for k, up := range s.Parent {
+		if waiting[k] > max(minFronts*s.symmetry.squareSize(int(s.Height[k])), minShare*float64(s.stored)) {
+			s.crowded[k], total = true, total+waiting[k]
+		}
+		if up != csr.None {
+			waiting[up] += s.contributionSize(k)
+		}
+	}
+	if total <= max(float64(s.stored), minValues) {
+		clear(s.crowded)
+	}
+	for k, up := range slices.Backward(s.Parent) {
+		inTurn[k] = up != csr.None && (s.crowded[up] || inTurn[up])
+	}
+	return inTurn
+}
+
 // largestAssembly returns the most values that a front and its children's contributions hold together.
 func (s *Analysis) largestAssembly() (values float64) {
 	for k, height := range s.Height {
-		sum := float64(height) * float64(height)
+		own, waiting := s.symmetry.squareSize(int(height)), 0.0
 		for _, child := range s.climb.Children.Row(k) {
-			order := float64(int(s.Height[child]) - s.Width(int(child)))
-			sum += order * order * float64(s.symmetry.triangles()) / 2
+			waiting += s.contributionSize(int(child))
 		}
-		values = max(values, sum)
+		if s.crowded[k] {
+			waiting = own
+		}
+		values = max(values, own+waiting)
 	}
 	return values
-}
-
-// peakBytes returns the size of so many stored values and one front of the given order.
-func peakBytes(stored int64, order, valueBytes int) float64 {
-	return (float64(stored) + float64(order)*float64(order)) * float64(valueBytes)
 }
 
 // bytesOf returns the size of so many values, with no overflow.

@@ -9,7 +9,6 @@ import (
 	"github.com/godpp/godpp/internal/exec/scratch"
 	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/call"
-	"github.com/godpp/godpp/solver/internal/dense/linalg"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
 )
@@ -104,8 +103,14 @@ type plan[T scalar.Number] struct {
 // An elimination is a factorization under way.
 type elimination[T scalar.Number] struct {
 	plan[T]
-	results          []result[T] // of each front
+	results          []result[T]              // of each front
+	sums             map[int]*contribution[T] // of the children of each crowded front
 	stored, negative atomic.Int64
+
+	// The last front's share of the store lies idle until all contributions are summed, so it lends them pages.
+	// Other fronts keep below lastShare, and lastUsed counts what the last one has taken.
+	spare               chan []T
+	lastShare, lastUsed int64
 }
 
 type result[T scalar.Number] struct {
@@ -115,6 +120,13 @@ type result[T scalar.Number] struct {
 
 func (e *elimination[T]) run(c *call.Call) error {
 	e.results = make([]result[T], e.Len())
+	e.sums = map[int]*contribution[T]{}
+	for k, crowded := range e.crowded {
+		if crowded {
+			e.sums[k] = new(contribution[T])
+		}
+	}
+	e.lendLastShare()
 	fronts := make([]*front[T], c.FixWorkers())
 	defer func() {
 		for _, f := range fronts {
@@ -123,7 +135,10 @@ func (e *elimination[T]) run(c *call.Call) error {
 			}
 		}
 		for k := range e.results { // those that no parent took, after a failure
-			e.results[k].contribution.release()
+			e.discard(&e.results[k].contribution)
+		}
+		for _, sum := range e.sums {
+			e.discard(sum)
 		}
 	}()
 	return e.climb.Run(c, func(c *call.Call, worker, k int) error {
@@ -145,19 +160,43 @@ func (e *elimination[T]) run(c *call.Call) error {
 	})
 }
 
-// allocate returns room for a panel of a front of the given order, unless the factors would pass the memory limit.
-func (e *elimination[T]) allocate(c *call.Call, values int64, order int) ([]T, error) {
-	end := e.stored.Add(values)
-	if end <= int64(len(e.store)) {
-		return e.store[end-values : end : end], nil
+// lendLastShare fills e.spare, if the last front is sure to come after all the others.
+func (e *elimination[T]) lendLastShare() {
+	last := e.Len() - 1
+	if e.lastShare = int64(len(e.store)); e.lastShare == 0 || !e.climb.Late[last] {
+		return
 	}
-	if err := c.Afford(bytesOf(end, raw.SizeOf[T]())); err != nil {
+	e.lastShare -= e.symmetry.panelSize(e.Width(last), int(e.Height[last]))
+	idle := e.store[e.lastShare:]
+	e.spare = make(chan []T, len(idle)/pageValues)
+	for ; len(idle) >= pageValues; idle = idle[pageValues:] {
+		e.spare <- idle[:pageValues]
+	}
+}
+
+// allocate returns room for a panel, unless the factors would pass the memory limit.
+func (f *front[T]) allocate(values int64) ([]T, error) {
+	if start := f.lastShare + f.lastUsed; f.index == f.Len()-1 && start+values <= int64(len(f.store)) {
+		f.lastUsed += values
+		return f.store[start:][:values:values], nil
+	}
+	end := f.stored.Add(values)
+	if end <= f.lastShare {
+		return f.store[end-values : end : end], nil
+	}
+	if err := f.call.Afford(bytesOf(end+f.lastUsed, raw.SizeOf[T]())); err != nil {
 		return nil, err
 	}
-	if err := c.AffordPeak(peakBytes(end, order, raw.SizeOf[T]())); err != nil {
+	if err := f.call.AffordPeak(f.peakBytes(f.order)); err != nil {
 		return nil, err
 	}
 	return make([]T, values), nil
+}
+
+// peakBytes returns the size of the factors so far, and of one front of the given order.
+func (e *elimination[T]) peakBytes(order int) float64 {
+	stored := int64(len(e.store)) + max(e.stored.Load()-e.lastShare, 0)
+	return (float64(stored) + e.symmetry.squareSize(order)) * float64(raw.SizeOf[T]())
 }
 
 // factors collects the results of a finished elimination.
@@ -200,9 +239,4 @@ func (f *Factors[T]) Size() (entries, bytes int64, flops float64) {
 	above := int64(len(f.above.Val))
 	bytes = bytesOf(f.size.values+above, raw.SizeOf[T]()) + 4*(f.size.indices+above) + bytesOf(int64(len(f.panels)), raw.SizeOf[panel[T]]())
 	return f.entries + max(f.size.values-f.stored, 0) + above, bytes, f.size.flops
-}
-
-// frontSize returns the values that a front of the given order works in.
-func frontSize[T scalar.Number](order int) int64 {
-	return (int64(order) + 2*int64(min(order, maxWidth)+1)) * int64(linalg.PaddedStride[T](order))
 }

@@ -40,7 +40,8 @@ type front[T scalar.Number] struct {
 	rows, cols  []int32 // the variables; one list if it is symmetric
 	sharesLists bool    // whether those must be copied before they change
 	values      []T
-	stride      int
+	origins     []int // where row 0 of each column would be in values
+	stride      int   // of the panel and the first band
 
 	// The panel holds a column of L and a row of U for each pivot from start on. For a symmetric front, U is D·Lᴴ.
 	start, width int
@@ -74,16 +75,16 @@ func (f *front[T]) release() {
 
 // reserve finds room for a front of f.order, unless its pivots would pass the memory limit.
 func (f *front[T]) reserve() error {
-	if need := frontSize[T](f.order); need > int64(len(f.space.Data)) {
+	if need := frontSize[T](f.symmetry, f.order); need > int64(len(f.space.Data)) {
 		if err := f.call.Afford(bytesOf(triangleSize(f.order, f.order), raw.SizeOf[T]())); err != nil {
 			return err
 		}
-		if err := f.call.AffordPeak(peakBytes(max(f.stored.Load(), int64(len(f.store))), f.order, raw.SizeOf[T]())); err != nil {
+		if err := f.call.AffordPeak(f.peakBytes(f.order)); err != nil {
 			return err
 		}
-		planned := min(frontSize[T](f.maxEarlyHeight), 4*need)
+		planned := min(frontSize[T](f.symmetry, f.maxEarlyHeight), 4*need)
 		if f.climb.Late[f.index] {
-			planned = frontSize[T](f.maxHeight)
+			planned = frontSize[T](f.symmetry, f.maxHeight)
 		}
 		room := max(need, planned)
 		f.space.Return()
@@ -99,10 +100,9 @@ func (f *front[T]) reserve() error {
 	space, size := f.space.Data, (f.width+1)*f.stride
 	f.lower, f.upper, f.values = space[:size], space[size:2*size], space[2*size:]
 	f.start, f.done, f.loaded, f.batch = 0, 0, 0, maxBatch
+	f.placeColumns()
 	return nil
 }
-
-func (f *front[T]) column(j int) []T { return f.values[j*f.stride:][:f.order] }
 
 // inPanel returns the column in f.lower, or the row in f.upper, that belongs to position k.
 func (f *front[T]) inPanel(side []T, k int) []T { return side[(k-f.start)*f.stride:][:f.order] }
@@ -215,21 +215,24 @@ func (f *front[T]) closePanel() error {
 	}
 	f.start, f.loaded = k, 0
 	rest := f.order - k
-	if rest > directOrder {
-		left := linalg.RowMajor(rest, rest, f.values[k*stride+k:], stride)
-		u, l := linalg.ColMajor(rest, width, f.upper[k:], stride), linalg.RowMajor(width, rest, f.lower[k:], stride)
+	for j := k; j < f.order && rest > directOrder; j = f.symmetry.bandEnd(j, f.order) {
+		band := f.restOfBand(j)
+		u, l := linalg.ColMajor(band.Rows, width, f.upper[j:], stride), linalg.RowMajor(width, band.Cols, f.lower[j:], stride)
 		if f.symmetric {
-			linalg.SubtractUpper(f.call, 0, left, u, l)
+			linalg.SubtractUpper(f.call, 0, band, u, l)
 		} else {
-			linalg.Mul(f.call, left, -1, u, l, 1)
+			linalg.Mul(f.call, band, -1, u, l, 1)
 		}
 	}
-	for j, top := k, k; j < f.order && rest <= directOrder; j += strip {
-		if f.symmetric {
-			top = j
+	if 0 < rest && rest <= directOrder {
+		bandStride := f.restOfBand(k).RowStride
+		for j, top := k, k; j < f.order; j += strip {
+			if f.symmetric {
+				top = j
+			}
+			micro.Strip(min(strip, f.order-j), f.order-top, width, -1, f.upper[j:], 1, stride,
+				f.lower[top:], stride, micro.TileCols[T](), 1, f.values[f.origins[j]+top:], bandStride)
 		}
-		micro.Strip(min(strip, f.order-j), f.order-top, width, -1, f.upper[j:], 1, stride,
-			f.lower[top:], stride, micro.TileCols[T](), 1, f.values[j*stride+top:], stride)
 	}
 	f.call.Advance(f.climb.Work[f.index] * float64(width) / float64(f.ready))
 	return f.call.Err()
@@ -237,7 +240,7 @@ func (f *front[T]) closePanel() error {
 
 func (f *front[T]) storePanel() error {
 	width, order := f.done-f.start, f.order-f.start
-	values, err := f.allocate(f.call, f.symmetry.panelSize(width, order), f.order)
+	values, err := f.allocate(f.symmetry.panelSize(width, order))
 	if err != nil {
 		return err
 	}
@@ -313,10 +316,13 @@ func (f *front[T]) exchange(i, j int) {
 		return
 	}
 	swapAcross(f.lower, f.stride, f.done-f.start+1, i, j)
-	swapAcross(f.values[f.done*f.stride:], f.stride, i-f.done, i, j)
+	for k := f.done; k < i; k++ {
+		column := f.column(k)
+		column[i], column[j] = column[j], column[i]
+	}
 	first[i], second[j], first[j] = second[j], first[i], mirror(f.symmetry, first[j])
 	for r := i + 1; r < j; r++ {
-		across := &f.values[r*f.stride+j]
+		across := &f.values[f.origins[r]+j]
 		first[r], *across = mirror(f.symmetry, *across), mirror(f.symmetry, first[r])
 	}
 	micro.Swap(first[j+1:], second[j+1:])

@@ -198,6 +198,82 @@ func TestLargeFrontsUnderEveryPolicy(t *testing.T) {
 	}
 }
 
+// bordered returns a matrix whose first unknowns each touch only most of the last ones. Every so many have a tiny diagonal.
+func bordered(leaves, border, weakEvery int, symmetry Symmetry) *csr.Matrix[float64] {
+	rng, n := rand.New(rand.NewPCG(7, 8)), leaves+border
+	full := make([]float64, n*n)
+	for i := range n {
+		if full[i*n+i] = 1; i%weakEvery == 1 {
+			full[i*n+i] = 1e-9
+		}
+		for j := leaves; j < n && i < leaves; j++ {
+			if j == leaves || rng.IntN(20) > 0 {
+				full[i*n+j] = rng.NormFloat64()
+				if full[j*n+i] = full[i*n+j]; symmetry == Unsymmetric {
+					full[j*n+i] = rng.NormFloat64()
+				}
+			}
+		}
+	}
+	a, columns := csr.Empty[float64](n, 0), csr.Identity(nil, n)
+	for i := range n {
+		csr.AppendRow(&a, columns, full[i*n:])
+	}
+	return &a
+}
+
+// analyzeAsGiven keeps a's own order.
+func analyzeAsGiven(a *csr.Matrix[float64], symmetry Symmetry) *Analysis {
+	c := must(call.Begin(policy.Seq, "test"))
+	tree, _, err := ordering.ForCholesky(c, must(a.Symmetrized(c)), ordering.Natural, nil)
+	return must(Analyze(c, must(tree, err), nil, symmetry, 8))
+}
+
+// Were the leaves' contributions all to wait for the border, they would take 30 times the factors.
+func TestADenseBorderIsSummedAsItComes(t *testing.T) {
+	const leaves, border = 200, 100
+	for _, symmetry := range []Symmetry{Unsymmetric, Hermitian} {
+		for _, weakEvery := range []int{1, 7} {
+			a := bordered(leaves, border, weakEvery, symmetry)
+			s, b := analyzeAsGiven(a, symmetry), slices.Repeat([]float64{1}, a.Rows)
+			var f *Factors[float64]
+			solve := func(p policy.Policy) ([]float64, error) {
+				c, err := call.Begin(p, "test")
+				if err != nil {
+					return nil, err
+				}
+				if f, err = Factor(c, s, a, nil, 0); err != nil {
+					return nil, err
+				}
+				x := make([]float64, a.Rows)
+				return x, f.Solve(*c, x, b)
+			}
+			var temporary policy.Scratch
+			want := must(solve(policy.Seq.WithScratch(&temporary)))
+			require.Less(t, backwardError(a, want, b), 1e-12)
+			require.Equal(t, weakEvery > 1, f.size.values > s.stored, "whether pivots are delayed")
+			require.Less(t, int64(temporary.Bytes()), 8*8*f.size.values)
+			testkit.Identical(t, want, must(solve(policy.Par.WithWorkers(3))))
+			if weakEvery > 1 && !testing.Short() {
+				testkit.Interrupt(t, 4, solve)
+			}
+		}
+	}
+}
+
+// A whole square for this symmetric front would take twice the factors, before any room for its panel.
+func TestASymmetricFrontIsNearlyATriangle(t *testing.T) {
+	testkit.SkipIfShort(t)
+	const leaves, border = 3, 1500
+	a, temporary := bordered(leaves, border, 1, Hermitian), new(policy.Scratch)
+	s, c := analyzeAsGiven(a, Hermitian), must(call.Begin(policy.Seq.WithScratch(temporary), "test"))
+	f := must(Factor(c, s, a, nil, 0))
+	x, b := make([]float64, a.Rows), slices.Repeat([]float64{1}, a.Rows)
+	require.NoError(t, f.Solve(*c, x, b))
+	require.Less(t, backwardError(a, x, b), 1e-12)
+	require.Less(t, int64(temporary.Bytes()), 2*8*s.stored)
+}
+
 // Every leaf of a star with no diagonal would be delayed to one dense front.
 func TestAStarIsRefusedAndCounted(t *testing.T) {
 	const n = 20_000
