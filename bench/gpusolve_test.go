@@ -74,7 +74,7 @@ func gpuLaplacian(b *testing.B, side int) *sparse.CSR[float64] {
 	return a
 }
 
-// BenchmarkGPUSparse times a 200³ Laplacian that stays on the card, and a direct solve of a 200² one.
+// BenchmarkGPUSparse times a 200³ Laplacian that stays on the card, and direct solves of a 200² one and of an unsymmetric 100² grid.
 func BenchmarkGPUSparse(b *testing.B) {
 	const products = 20
 	g, laplacian := gpuOpen(b), gpuLaplacian(b, 200)
@@ -97,9 +97,12 @@ func BenchmarkGPUSparse(b *testing.B) {
 			require.Equal(b, steps, done.Count)
 			return nil
 		})
-		t := testmatrix.Laplacian(200, 200)
-		grid, err := sparse.FromTriplets(policy.Par, t.Rows, t.Cols, t.I, t.J, t.V)
-		require.NoError(b, err)
-		row("direct", 1, func() error { return testkit.ErrorOf(sparse.Solve(p, grid, t.V[:t.Rows])) })
+		direct := func(name string, t *testmatrix.Triplets) {
+			grid, err := sparse.FromTriplets(policy.Par, t.Rows, t.Cols, t.I, t.J, t.V)
+			require.NoError(b, err)
+			row(name, 1, func() error { return testkit.ErrorOf(sparse.Solve(p, grid, t.V[:t.Rows])) })
+		}
+		direct("direct", testmatrix.Laplacian(200, 200))
+		direct("unsymmetric", testmatrix.Convection(0.4, 100, 100))
 	}
 }

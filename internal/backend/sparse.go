@@ -14,7 +14,7 @@ type Sparse interface {
 	CombineVectors(operation Operation, y Array, beta, alpha float64, x, z Array) (float64, error)
 
 	// FactorSparse factors a matrix of float64 on the host, in the order that it has, by Cholesky or, unless it is wide, by QR.
-	// It has broken down if an entry on the diagonal of the factor is at most floor.
+	// Its diagonal is stored in full. It has broken down if an entry on the diagonal of the factor is at most floor.
 	FactorSparse(method Method, a CSR, floor float64) (f SparseFactors, brokeDown bool, err error)
 }
 

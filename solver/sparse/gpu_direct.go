@@ -14,8 +14,6 @@ import (
 	"github.com/godpp/godpp/solver/internal/call"
 	"github.com/godpp/godpp/solver/internal/scalar"
 	"github.com/godpp/godpp/solver/internal/sparse/csr"
-	"github.com/godpp/godpp/solver/internal/sparse/etree"
-	"github.com/godpp/godpp/solver/internal/sparse/ordering"
 )
 
 // On a GPU, cuSOLVER factors and solves, in float64. The host orders and scales
@@ -132,26 +130,23 @@ func (z *cardFactorizer) release() {
 	z.made = nil
 }
 
-// cardFactors are those of a matrix whose columns are scaled and put in order. For Cholesky its rows are too.
+// cardFactors are those of a matrix whose rows and columns are put in order, and whose columns are scaled. For Cholesky its rows are too.
 type cardFactors struct {
 	backend.SparseFactors // nil for a matrix with no columns
-	order                 []int32
-	scales                []float64
-	stats                 Stats
+	cardPlan
+	scales []float64
 }
 
 // factor refuses a matrix whose factor, with the columns scaled to norms near 1, has a diagonal entry of at most floor.
 func (z *cardFactorizer) factor(method Method, a *csr.Matrix[float64], o Options, floor float64) (*cardFactors, error) {
 	c, kind, cause := z.call, backend.QR, solver.ErrSingular
-	tree, used, err := z.analyze(method, a, o)
+	plan, err := planForCard(c, method, a, o)
 	if err != nil {
 		return nil, err
 	}
-	f := &cardFactors{order: tree.Order, scales: csr.ColumnNorms(c, a)}
-	f.stats = Stats{Method: method, Ordering: Ordering(used), Entries: tree.Entries, Flops: tree.Flops, Rank: a.Cols}
-	rowOrder := csr.Identity(nil, a.Rows)
+	f := &cardFactors{cardPlan: plan, scales: csr.ColumnNorms(c, a)}
 	if method == MethodCholesky {
-		kind, cause, rowOrder = backend.Cholesky, solver.ErrNotPositiveDefinite, f.order
+		kind, cause = backend.Cholesky, solver.ErrNotPositiveDefinite
 	}
 	for j, size := range f.scales {
 		if method == MethodCholesky {
@@ -164,12 +159,12 @@ func (z *cardFactorizer) factor(method Method, a *csr.Matrix[float64], o Options
 	if a.Cols == 0 {
 		return f, nil
 	}
-	turned, err := csr.PermuteTransposed(c, a, rowOrder, csr.Invert(nil, f.order))
+	turned, err := csr.PermuteTransposed(c, a, f.rows, csr.Invert(nil, f.order))
 	if err != nil {
 		return nil, err
 	}
 	arranged := csr.Transpose(&turned)
-	for i, original := range rowOrder {
+	for i, original := range f.rows {
 		for at := arranged.Ptr[i]; at < arranged.Ptr[i+1]; at++ {
 			if arranged.Val[at] *= f.scales[f.order[arranged.Idx[at]]]; method == MethodCholesky {
 				arranged.Val[at] *= f.scales[original]
@@ -186,46 +181,18 @@ func (z *cardFactorizer) factor(method Method, a *csr.Matrix[float64], o Options
 	return f, nil
 }
 
-// analyze orders the columns, and refuses what cuSOLVER must not be given.
-func (z *cardFactorizer) analyze(method Method, a *csr.Matrix[float64], o Options) (tree *etree.Tree, used ordering.Method, err error) {
-	c := z.call
-	wanted, given, err := o.resolve(c, a.Cols)
-	if err != nil {
-		return nil, 0, err
-	}
-	var graph *csr.Pattern
-	var rank int
-	if method == MethodCholesky {
-		if graph, err = a.Symmetrized(c); err == nil {
-			tree, used, err = ordering.ForCholesky(c, graph, wanted, given)
-		}
-	} else if _, rank, err = Match(c.Policy(), seal(*a)); err == nil && rank < a.Cols {
-		err = fmt.Errorf("%s: %w: its pattern allows a rank of only %d of %d", c.Name(), solver.ErrSingular, rank, a.Cols)
-	} else if err == nil {
-		tree, used, err = ordering.ForQR(c, nil, &a.Pattern, wanted, given)
-	}
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case tree.Entries > math.MaxInt32:
-		return nil, 0, backend.Unsupported(c.Name(), "the factor has %d entries, and cuSOLVER's limit is 2^31-1: use policy.Par", tree.Entries)
-	}
-	const entryBytes = 12
-	return tree, used, c.Afford(entryBytes * tree.Entries)
-}
-
 func (f *cardFactors) solve(b []float64) ([]float64, error) {
 	x, y := make([]float64, len(f.order)), make([]float64, len(f.order))
 	if len(x) == 0 {
 		return x, nil
 	}
-	if f.stats.Method == MethodCholesky {
-		for k, i := range f.order {
-			x[k] = b[i] * f.scales[i]
+	arranged := make([]float64, len(b))
+	for k, i := range f.rows {
+		if arranged[k] = b[i]; f.stats.Method == MethodCholesky {
+			arranged[k] *= f.scales[i]
 		}
-		copy(b, x)
 	}
-	err := f.Solve(y, b)
+	err := f.Solve(y, arranged)
 	for k, j := range f.order {
 		x[j] = y[k] * f.scales[j]
 	}

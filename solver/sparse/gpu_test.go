@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
 	"github.com/godpp/godpp/solver"
@@ -123,6 +124,20 @@ func TestDirectSolversOnAGPU(t *testing.T) {
 	require.ErrorIs(t, err, solver.ErrNotPositiveDefinite)
 	_, _, err = sparse.SolveWith(gpu, indefinite, ones(2), sparse.Options{Method: sparse.MethodLU})
 	require.ErrorIs(t, err, errors.ErrUnsupported)
+}
+
+func TestLargeQRIsRefusedOnAGPU(t *testing.T) {
+	gpu, arrow, tall := gputest.Policy(t), testmatrix.Laplacian(6000), testmatrix.Laplacian(6000)
+	tall.Rows *= 2
+	for j := range arrow.Cols {
+		arrow.Add(0, j, 1)     // R is full
+		tall.Add(6000+j, j, 1) // R is a band, but the reflectors are long
+	}
+	for m, cause := range map[*testmatrix.Triplets]string{testmatrix.Convection(0.4, 22, 22, 22): "operations", arrow: "factors", tall: "factors"} {
+		_, _, err := sparse.SolveWith(gpu, build[float64](m), ones(m.Rows), sparse.Options{Permutation: testkit.Make(m.Cols, func(j int) int { return j })})
+		require.ErrorIs(t, err, errors.ErrUnsupported)
+		require.ErrorContains(t, err, cause+", and it has")
+	}
 }
 
 func TestSingularMatricesOnAGPU(t *testing.T) {

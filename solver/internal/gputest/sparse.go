@@ -1,6 +1,7 @@
 package gputest
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -109,6 +110,11 @@ func (s session) FactorSparse(method backend.Method, a backend.CSR, floor float6
 	}
 	f := sparseFactors{a: linalg.New[float64](a.Rows(), a.Cols)}
 	eachEntry(a, a.Values.Bytes, f.a.Set)
+	for i := range a.Cols {
+		if !slices.Contains(a.Columns[a.Offsets[i]:a.Offsets[i+1]], int32(i)) {
+			return nil, false, fmt.Errorf("row %d has no entry on the diagonal, so cuSOLVER's factors would fill in", i)
+		}
+	}
 	if method == backend.QR {
 		f.tau = make([]float64, a.Cols)
 		factor.QR(serial(), f.a, f.tau)
