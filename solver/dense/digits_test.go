@@ -93,7 +93,7 @@ func testCorrectDigits[T dense.Float](t *testing.T) {
 	}
 	for name, err := range worst {
 		if name == "LU" || name == "LU transposed" || name == "QR" { // these promise only the first digit
-			require.Less(t, err, map[bool]float64{false: 0.05, true: 0.1}[par.IsGPU()], name) // a card rounds differently
+			require.Less(t, err, 0.05, name)
 		} else {
 			require.Less(t, err, 2e-3, name)
 		}
