@@ -39,8 +39,19 @@ func (c *call) status(library string, allocFailed, s driver.Status) bool {
 		return c.require(fmt.Errorf("%s: %s: %w", c.fn, library, ErrOutOfMemory))
 	default:
 		c.drain() // a library hides a fault behind a status of its own, and this reports it
+		if free, low := c.isLowOnMemory(); low {
+			return c.require(fmt.Errorf("%s: %s failed with status %d, and only %d bytes are free: %w", c.fn, library, s, free, ErrOutOfMemory))
+		}
 		return c.require(fmt.Errorf("%s: %s failed with status %d", c.fn, library, s))
 	}
+}
+
+// isLowOnMemory reports whether the card may lack room for a library's handle or its kernels. The libraries have no status for that.
+func (g *GPU) isLowOnMemory() (free uint64, low bool) {
+	const needed = 128 << 20
+	var total uint64
+	result := g.api.MemGetInfo(&free, &total)
+	return free, result == 0 && free < min(needed, total)
 }
 
 func (c *call) blasOK(s driver.Status) bool { return c.status("cuBLAS", driver.BLASAllocFailed, s) }

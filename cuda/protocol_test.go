@@ -296,6 +296,19 @@ func TestSolverWorkspaceMayPass32Bits(t *testing.T) {
 	require.Empty(t, g.libraries.lock)
 }
 
+func TestALibraryThatCannotStartOnAFullCardSaysSo(t *testing.T) {
+	const notInitialized = 1
+	g, lib := newFakeGPU(t), stubs[driver.Solver]()
+	replace(t, &loadSolver, func() (*driver.Solver, error) { return lib, nil })
+	lib.Create = func(*driver.Handle) driver.Status { return notInitialized }
+	for left, isFull := range map[uint64]bool{7 << 20: true, 1 << 30: false} {
+		g.api.MemGetInfo = func(free, total *uint64) driver.Result { *free, *total = left, 1<<34; return 0 }
+		err := g.dense(t, func(c backend.Card) { c.Cholesky(c.New(1, 1)) })
+		require.ErrorContains(t, err, "status 1")
+		require.Equal(t, isFull, errors.Is(err, ErrOutOfMemory))
+	}
+}
+
 func TestCloseUnpinsWhenTheContextIsLost(t *testing.T) {
 	g := newFakeGPU(t)
 	require.NotEmpty(t, g.pinned)
