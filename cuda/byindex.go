@@ -79,10 +79,7 @@ func (b session) CountByIndex(dst backend.Array, ids backend.MaskedArray, fits f
 		out := c.writing(dst)
 		groups, counts := c.groupsOf(ids, out), c.scratchFor(intElem, dst.Len+1)
 		c.countValues(counts, groups)
-		if counts.Len--; fits(ids.Len) != nil && c.err == nil {
-			c.require(fits(int(c.extremes(counts, false)[1].Key)))
-		}
-		c.convert(out, counts)
+		c.narrowCounts(out, counts.first(dst.Len), ids.Len, fits)
 		c.download(&out)
 	})
 }

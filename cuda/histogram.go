@@ -3,6 +3,7 @@ package cuda
 import (
 	"math"
 
+	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
 	"github.com/godpp/godpp/op"
 )
@@ -31,6 +32,38 @@ func Bincount[T op.Integer](s *Stream, counts *Vector[int64], src *Vector[T]) er
 			c.bincount(out, in)
 		}
 	})
+}
+
+func (b session) Histogram(counts backend.Counts, src backend.Array, lo, hi float64) error {
+	return b.tally(counts, src.Len, func(c *call, bins operand) { c.histogram(bins, c.use(src), lo, hi) })
+}
+
+func (b session) Bincount(counts backend.Counts, src backend.Array) error {
+	return b.tally(counts, src.Len, func(c *call, bins operand) { c.bincount(bins, c.use(src)) })
+}
+
+// tally makes a call in which count sorts n elements into bins of 64 bits on the card. Those end up in counts, if they fit.
+func (b session) tally(counts backend.Counts, n int, count func(c *call, bins operand)) error {
+	return b.run(func(c *call) {
+		out := c.writing(counts.Array)
+		if out.Size == 8 {
+			count(c, operand{Array: out.Array, ptr: out.ptr})
+		} else {
+			bins := c.scratchFor(intElem, out.Len)
+			bins.Name = out.Name
+			count(c, bins)
+			c.narrowCounts(out, bins, n, counts.Fits)
+		}
+		c.download(&out)
+	})
+}
+
+// narrowCounts sets dst to counts of n elements in all, unless fits refuses the largest. Both are on the card.
+func (c *call) narrowCounts(dst, counts operand, n int, fits func(count int) error) {
+	if fits(n) != nil && c.err == nil {
+		c.require(fits(int(c.extremes(counts, false)[1].Key)))
+	}
+	c.convert(dst, counts)
 }
 
 func (c *call) histogram(counts, src operand, lo, hi float64) {
@@ -78,15 +111,13 @@ func (c *call) bincount(counts, src operand) {
 // countValues is countBins with each element as its own bin.
 func (c *call) countValues(counts, src operand) { c.countBins(counts, src, 0, 0, 0, 0, 0, 0) }
 
-// countBins fills counts. The words of edges are the last parameters of HISTOGRAM_KERNEL in histogram.cuh.
+// countBins fills counts, which are on the card. The words of edges are the last parameters of HISTOGRAM_KERNEL in histogram.cuh.
 func (c *call) countBins(counts, src operand, edges ...word) {
 	f := c.kernel("histogram_" + src.exactType())
-	c.reserve(&counts)
 	c.input(&src)
 	c.set(counts.ptr, 0, counts.bytes())
 	c.inPieces(src.Len, func(lo, hi int) {
 		blocks := min(c.blocksFor(ceilDiv(hi-lo, 16)), 12*c.properties.SMs) // two rounds of those that run at once
 		c.launch(f, blocks, append([]word{counts.ptr, word(counts.Len), src.at(lo), word(hi - lo)}, edges...)...)
 	})
-	c.download(&counts)
 }

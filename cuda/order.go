@@ -55,13 +55,11 @@ func (b session) MinMax(src backend.Array) (least, greatest uint64, err error) {
 	return both[0].Key, both[1].Key, err
 }
 
-func (b session) HistogramEdges(counts []int64, src, edges backend.Array) error {
-	return b.run(func(c *call) {
-		out := host(counts)
-		c.reserve(&out)
-		c.set(out.ptr, 0, out.bytes())
-		byWidth(src.Size, countBetween[uint8], countBetween[uint16], countBetween[uint32], countBetween[uint64])(c, out, c.reading(src), edges.Bytes)
-		c.download(&out)
+func (b session) HistogramEdges(counts backend.Counts, src, edges backend.Array) error {
+	return b.tally(counts, src.Len, func(c *call, bins operand) {
+		in := c.reading(src)
+		c.set(bins.ptr, 0, bins.bytes())
+		byWidth(src.Size, countBetween[uint8], countBetween[uint16], countBetween[uint32], countBetween[uint64])(c, bins, in, edges.Bytes)
 	})
 }
 

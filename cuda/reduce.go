@@ -108,14 +108,6 @@ func (b session) ArgExtreme(src backend.Array, greatest bool) (int, error) {
 	return returning(b.do, b.fn, func(c *call) int { return c.argExtreme(c.use(src), greatest) })
 }
 
-func (b session) Histogram(counts []int64, src backend.Array, lo, hi float64) error {
-	return b.run(func(c *call) { c.histogram(c.use(backend.Named("counts", counts)), c.use(src), lo, hi) })
-}
-
-func (b session) Bincount(counts []int64, src backend.Array) error {
-	return b.run(func(c *call) { c.bincount(c.use(backend.Named("counts", counts)), c.use(src)) })
-}
-
 // returning makes a call that waits and has a result, which is zero on an error.
 func returning[R any](do func(string, func(*call)) error, fn string, f func(*call) R) (R, error) {
 	var result, none R

@@ -43,6 +43,18 @@ func TestResidentSlicesAreNotCopied(t *testing.T) {
 	require.Zero(t, g.inUse(t))
 }
 
+func TestNarrowCountsStayOnTheCard(t *testing.T) {
+	g, moved := newFakeGPU(t), uint64(0)
+	p, counts, src := policy.On(g), alloc[int32](t, g, 1000), alloc[int32](t, g, 100)
+	g.api.CopyToDevice = func(driver.Ptr, []byte, uint64, driver.Handle) driver.Result { t.Error("uploaded"); return 0 }
+	g.api.CopyToHost = func(dst []byte, _ driver.Ptr, bytes uint64, _ driver.Handle) driver.Result {
+		moved, raw.Slice[int64](dst)[0] = moved+bytes, -1 // no element is out of range
+		return 0
+	}
+	require.NoError(t, reduce.Bincount(p, counts, src))
+	require.EqualValues(t, 8, moved)
+}
+
 func TestResidentMemoryIsRefusedWhereItCannotBeReached(t *testing.T) {
 	g, other := newFakeGPU(t), newFakeGPU(t)
 	p, xs, v := policy.On(g), alloc[int32](t, g, 100), g.vector(t, 8)

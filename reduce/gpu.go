@@ -1,12 +1,9 @@
 package reduce
 
 import (
-	"slices"
-
 	"github.com/godpp/godpp/column"
 	"github.com/godpp/godpp/internal/backend"
 	"github.com/godpp/godpp/internal/base/check"
-	"github.com/godpp/godpp/internal/base/raw"
 	"github.com/godpp/godpp/internal/kernel"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -53,32 +50,21 @@ func argExtremesOnGPU[T any](p policy.Policy, fn string, src []T, cmp func(a, b 
 }
 
 func histogramOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, lo, hi float64) error {
-	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error { return backend.To(p, fn).Histogram(bins, backend.Named("src", src), lo, hi) })
-}
-
-func bincountOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T) error {
-	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error { return backend.To(p, fn).Bincount(bins, backend.Named("src", src)) })
-}
-
-func tallyOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T, count func(bins []int64) error) error {
 	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
 		return err
 	}
-	if raw.SizeOf[C]() == 8 { // wide enough for any count
-		return count(raw.Slice[int64](counts))
-	}
-	bins := make([]int64, len(counts))
-	if err := count(bins); err != nil || len(bins) == 0 {
+	return backend.To(p, fn).Histogram(describeCounts(fn, counts), backend.Named("src", src), lo, hi)
+}
+
+func bincountOnGPU[C op.Integer, T any](p policy.Policy, fn string, counts []C, src []T) error {
+	if err := check.Disjoint(fn, "counts", counts, "src", src); err != nil {
 		return err
 	}
-	if err := check.Fits[C](fn, "counts", int(slices.Max(bins))); err != nil {
-		return err
-	}
-	narrowed := make([]C, len(bins))
-	for i, n := range bins {
-		narrowed[i] = C(n)
-	}
-	return backend.To(p, fn).Copy(backend.Named("counts", counts), backend.Of(narrowed))
+	return backend.To(p, fn).Bincount(describeCounts(fn, counts), backend.Named("src", src))
+}
+
+func describeCounts[C op.Integer](fn string, counts []C) backend.Counts {
+	return backend.Counts{Array: backend.Named("counts", counts), Fits: func(count int) error { return check.Fits[C](fn, "counts", count) }}
 }
 
 func segmentedOnGPU[T, I any](p policy.Policy, fn string, dst, src []T, offsets []I, o kernel.Operator[T]) error {

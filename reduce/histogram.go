@@ -68,9 +68,7 @@ func histogramEdgesOnGPU[C op.Integer, T op.Real](p policy.Policy, fn string, co
 	if err := checkEdges(policy.Seq.WithContext(p.Context()), fn, copied); err != nil {
 		return err
 	}
-	return tallyOnGPU(p, fn, counts, src, func(bins []int64) error {
-		return gpu.HistogramEdges(bins, backend.Named("src", src), backend.Of(copied))
-	})
+	return gpu.HistogramEdges(describeCounts(fn, counts), backend.Named("src", src), backend.Of(copied))
 }
 
 func checkEdges[T op.Real](p policy.Policy, fn string, edges []T) error {

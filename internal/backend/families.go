@@ -83,10 +83,10 @@ type Reduce interface {
 	ArgExtreme(src Array, greatest bool) (int, error)
 	// ArgExtremesFunc returns -1 for what is not wanted.
 	ArgExtremesFunc(src Array, cmp Func, wantLeast, wantGreatest bool) (least, greatest int, err error)
-	Histogram(counts []int64, src Array, lo, hi float64) error
-	Bincount(counts []int64, src Array) error
+	Histogram(counts Counts, src Array, lo, hi float64) error
+	Bincount(counts Counts, src Array) error
 	// HistogramEdges takes edges that are on the host, and rise.
-	HistogramEdges(counts []int64, src, edges Array) error
+	HistogramEdges(counts Counts, src, edges Array) error
 
 	RunOffsets(dst Output, columns []MaskedArray) error
 	// ReduceByKey takes the keys as the input of heads.
@@ -116,4 +116,10 @@ type Compact interface {
 	// RunLengthEncode and Expand let fits refuse a number before they write.
 	RunLengthEncode(dst, dstCounts Output, src Array, fits func(longest int) error) error
 	Expand(dst Output, src, counts Array, fits func(total int) error) error
+}
+
+// Counts are integers of any width. Fits refuses a count that they cannot hold.
+type Counts struct {
+	Array
+	Fits func(count int) error
 }
