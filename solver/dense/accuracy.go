@@ -122,7 +122,7 @@ func (a *accuracy[T]) checkEnvelope(c *call.Call, f factored[T], n int, transpos
 		units[i] = scalar.FromFloat[T](max(min(largest, 1/scalar.Real(sum)), scalar.Real(sizes[i]), scalar.Tiny[T]()))
 	}
 	bound := amplification(c, f, sizes, units, rowSums, transposed) * scalar.Epsilon[T]()
-	if bound < 0.5 { // the true error can be a tenth of the bound
+	if bound < 0.5 { // the error can reach a tenth of the bound, and must stay under 5%
 		return nil
 	}
 	return fmt.Errorf("%s: %w: with these factors the relative error may be %.2g", c.Name(), solver.ErrIllConditioned, bound)

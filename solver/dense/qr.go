@@ -142,7 +142,7 @@ type orthogonallyReduced[T Number] struct {
 // light ones is the fault of the method, and counts twice. Columns of different sizes
 // get a wider margin, since the x that measures them may itself be mere error.
 func (r orthogonallyReduced[T]) termSizes(c call.Call, sizes, x []T, _ bool) {
-	const leastMargin, widestMargin = 8, 16
+	const leastMargin, widestMargin = 4, 16
 	r.factored.termSizes(c, sizes, x, false)
 	size := micro.Norm(sizes) * scalar.FromFloat[T](max(leastMargin, min(linalg.Spread(r.columnSums), widestMargin), dominance(r.rowSums)/4))
 	clear(sizes)
