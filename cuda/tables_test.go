@@ -94,6 +94,8 @@ func byIndex(r *run) {
 	moment("a mean whose sum overflows", reduce.MeanByIndex(p, floats, huge, ids))
 	moment("VarianceByIndex", reduce.VarianceByIndex(p, floats, times, ids))
 	moment("a variance whose squares overflow", reduce.VarianceByIndex(p, floats, spread, ids))
+	nearlyEqual := put(r, testkit.Make(n, func(i int) int64 { return 1_700_000_000_000_000_123 + int64(i/max(n-1, 1)) }))
+	moment("a variance below the rounding of its mean", reduce.VarianceByIndex(p, floats, nearlyEqual, ids))
 }
 
 // badTables is badData for groups and joins.

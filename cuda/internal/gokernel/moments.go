@@ -143,8 +143,10 @@ func (k Moments) finish(c Cell, group int, count float64) (x float64, overflowed
 		return math.NaN(), false
 	case overflowed:
 		return math.Inf(1), true
-	default: // the distances take out what the mean's rounding put in
-		squares := c.Sum + c.Residue - float64(c.Distances*(c.Distances/count))
+	default: // the distances take out what the mean's rounding put in, which can be nearly all of the sum
+		shift := c.Distances / count
+		rest := math.FMA(-shift, count, c.Distances)
+		squares := math.FMA(-shift, c.Distances, c.Sum) + math.FMA(-shift, rest, c.Residue)
 		return max(squares, 0) / (count - 1) / (scale * scale), false
 	}
 }

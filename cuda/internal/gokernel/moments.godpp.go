@@ -23,10 +23,10 @@ func init() {
 	file := compiled.NewFile(compiled.Origin{
 		Format:  1,
 		Name:    "github.com/godpp/godpp/cuda/internal/gokernel/moments.go",
-		ID:      "e3c20dda7ba14950ed1143d4a819d335",
+		ID:      "c63028c64b49f24afa61b198426502c5",
 		Sources: godppSourcesMoments,
 		Hashes: map[string]string{
-			"moments.go": "f2adecf3f0c31c2203ad6531b156504a",
+			"moments.go": "bd4b937f817a0dee089ffdc55033588a",
 			"numbers.go": "ec6ad48975f1df18e9386c6ef5f2aa3e",
 			"tile.go":    "a41fcd1bc4c444213939afbf58fc4ea2",
 		},
@@ -496,7 +496,9 @@ GO_FUNC go::Tuple<f64, bool> Moments_finish(go::Fault& fault, Moments k, Cell c,
     } else if (overflowed) {
       return {go::math::Inf(1LL), true};
     } else {
-      f64 squares = (c.Sum + c.Residue) - (c.Distances * (c.Distances / count));
+      f64 shift = c.Distances / count;
+      f64 rest = go::math::FMA(-shift, count, c.Distances);
+      f64 squares = go::math::FMA(-shift, c.Distances, c.Sum) + go::math::FMA(-shift, rest, c.Residue);
       return {(go::max(squares, 0.0) / (count - 1.0)) / (scale * scale), false};
     }
   }
