@@ -33,6 +33,10 @@ type IterativeOptions[T Number] struct {
 	// A method goes past it while x is still changing: by more than 1e-4 (2% in float32) as the
 	// residual falls thirtyfold, and while the residual shows signs of a larger error in x.
 	// A tolerance above the default allows more, in proportion.
+	//
+	// With zero, a second solve checks x where A's entries cannot vouch for it: for an operator
+	// that is not a [*CSR], in float32, for complex numbers, for most badly scaled matrices and on a GPU.
+	// That about doubles the work. MaxIterations, Callback and the result's Count leave it out.
 	Tolerance float64
 	// MaxIterations is, with zero, ten times the number of unknowns, and at least 100.
 	MaxIterations int

@@ -14,7 +14,8 @@ import (
 //
 // If A's rows or columns differ much in size, as with a penalty boundary, the method
 // runs on a scaled copy of the system, and keeps about ten more vectors. For an operator that
-// is not a [*CSR], a few products with random vectors find that out.
+// is not a [*CSR], a few products with random vectors find that out. The second solve
+// that the default Tolerance can call for keeps four more.
 //
 // x holds the first guess, and then the last iterate, whatever the error. Success
 // is judged on the true residual, which the result holds. The errors are

@@ -56,6 +56,9 @@ type engine[T Number] struct {
 	normB  float64
 	digits float64 // the most that the residual has gained, as far as progress has been reported
 	watch  watch[T]
+	audit  audit[T]
+
+	defaultTolerance bool // whether the caller left it at zero
 
 	// A cycle's residual is scaled to a norm near 1, so that no inner product
 	// leaves the range of T. A step is multiplied by unit and by any cols to move x.
@@ -70,16 +73,16 @@ type engine[T Number] struct {
 
 // run sets up an engine for p, and calls solve unless the solution is zero.
 func run[T Number](c *call.Call, p Problem[T], solve func(*engine[T]) error) (State, error) {
-	p.Tolerance = cmp.Or(p.Tolerance, math.Sqrt(scalar.Epsilon[T]()))
 	p.MaxIterations = cmp.Or(p.MaxIterations, defaultIterations(len(p.X)))
-	e := &engine[T]{Problem: p, call: c, host: NewHost[T](c), floats: NewHost[float64](c)}
+	e := &engine[T]{Problem: p, call: c, host: NewHost[T](c), floats: NewHost[float64](c), defaultTolerance: p.Tolerance == 0}
+	e.Tolerance = cmp.Or(p.Tolerance, math.Sqrt(scalar.Epsilon[T]()))
 	defer e.host.Release()
 	defer e.floats.Release()
 	if e.normB = e.norm(p.B); e.normB == 0 || e.err != nil {
 		e.clear(p.X)
 		return State{}, cmp.Or(e.err, c.Err())
 	}
-	c.StartStage("iterate", len(p.X), max(-math.Log10(p.Tolerance), 1))
+	c.StartStage("iterate", len(p.X), max(-math.Log10(e.Tolerance), 1))
 	err := solve(e)
 	if err == nil {
 		c.FinishStage()
@@ -122,6 +125,12 @@ func (e *engine[T]) advance(alpha complex128, d []T) {
 		d = e.operand
 	}
 	e.update(e.X, 1, alpha*complex(e.unit, 0), d)
+}
+
+// findResidual sets r = b - A·x, and returns its norm.
+func (e *engine[T]) findResidual(r []T) float64 {
+	e.apply(e.A, r, e.X)
+	return e.updateNorm(r, -1, 1, e.B)
 }
 
 func (e *engine[T]) bringUpToDate() {

@@ -24,6 +24,7 @@ func LSQR[T Number](c *call.Call, p Problem[T], damping float64) (State, error) 
 			f.tail = e.vector(n)
 		}
 		f.findScaling()
+		f.audit.due = damping == 0 && f.needsAudit(f.uneven)
 		return f.solve()
 	})
 }
@@ -46,9 +47,8 @@ type fit[T Number] struct {
 }
 
 func (f *fit[T]) solve() error {
-	for before := -1; ; before = f.cycle() {
-		f.apply(f.A, f.u, f.X)
-		norm := f.updateNorm(f.u, -1, 1, f.B)
+	for before := -1; ; {
+		norm := f.findResidual(f.u)
 		if f.state.Residual = norm / f.normB; f.err == nil && !scalar.IsFinite(norm) {
 			return f.notFinite()
 		}
@@ -65,6 +65,10 @@ func (f *fit[T]) solve() error {
 		case f.err != nil:
 			return f.err
 		case converged && (!f.watch.open || stuck):
+			if f.err = f.checkSettled(); f.err == nil && f.auditCorrects() {
+				before = -1
+				continue
+			}
 			return f.checkFit()
 		case stuck:
 			return f.fail(solver.ErrNoConvergence, "the residual is %.1e after %d iterations, and its gradient %.1e times too large",
@@ -72,6 +76,7 @@ func (f *fit[T]) solve() error {
 		case f.rows != nil:
 			f.leaveOutDone(f.scaling, f.u)
 		}
+		before = f.cycle()
 	}
 }
 
@@ -129,6 +134,7 @@ func (f *fit[T]) cycle() (before int) {
 	}
 	f.unit, f.relative = f.normalize(beta, f.u, f.tail), f.state.Residual
 	alpha := f.backward(0)
+	f.audit.fitted = alpha == 0
 	f.copy(f.w, f.v)
 	f.startWatching(2 * min(f.need.residual, f.need.gradient))
 	// left is the norm of the residual, and pivot the last entry of the bidiagonal matrix after its rotations.
@@ -149,13 +155,14 @@ func (f *fit[T]) cycle() (before int) {
 		if !math.IsInf(excess, 1) {
 			excess *= 2 * gradient / max(left, scalar.Epsilon[T]())
 		}
-		exhausted := left <= rowRounding[T]() || excess <= f.need.noise || math.Abs(pivot) <= scalar.Epsilon[T]()*largest
+		f.audit.fitted = math.Abs(pivot) <= scalar.Epsilon[T]()*largest && left > rowRounding[T]()
+		exhausted := left <= rowRounding[T]() || excess <= f.need.noise || f.audit.fitted
 		if f.damping == 0 {
 			excess = min(excess, 2*left*f.need.residual)
 		}
-		going = f.count(left) && f.pursue(excess, exhausted) && f.err == nil && f.state.Count < f.MaxIterations
+		going = f.count(left) && f.observe(left*f.unit) && f.pursue(excess, exhausted) && f.err == nil && f.state.Count < f.MaxIterations
 	}
-	if f.rows != nil && f.need.residual > 1 && left > 0.5 { // no exact solution, so the weights must go
+	if f.rows != nil && f.need.residual > 1 && left > 0.5 && !f.audit.running { // no exact solution, so the weights must go
 		f.rows = nil
 		return -1
 	}

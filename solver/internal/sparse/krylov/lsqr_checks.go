@@ -143,9 +143,6 @@ func (f *fit[T]) judge(norm float64) shortfall {
 
 // checkFit gives an error if x, which has met the tolerance, cannot be trusted.
 func (f *fit[T]) checkFit() error {
-	if err := f.checkSettled(); err != nil {
-		return err
-	}
 	if f.checkBodies(); f.err != nil {
 		return f.err
 	}
@@ -161,7 +158,7 @@ func (f *fit[T]) checkFit() error {
 // checkBodies fails the fit of a square matrix that has left a body out of place. The bound takes the system to have an
 // exact solution. A large residual may instead mean that it has none, so then only an enormous bound counts.
 func (f *fit[T]) checkBodies() {
-	if f.Matrix == nil || len(f.B) != len(f.X) || f.damping > 0 || f.trust() >= 1 {
+	if f.err != nil || f.Matrix == nil || len(f.B) != len(f.X) || f.damping > 0 || f.trust() >= 1 {
 		return
 	}
 	size := f.misplacement(f.u, false)

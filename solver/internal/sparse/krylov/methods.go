@@ -38,6 +38,7 @@ func BiCGStab[T Number](c *call.Call, p Problem[T]) (State, error) {
 	return solveSystem(c, p, general, func(k *system[T]) func() {
 		shadow, direction, v, t, buffer := k.work(), k.work(), k.work(), k.work(), k.work()
 		eps := scalar.Epsilon[T]()
+		k.audit.erratic = true
 		return func() {
 			k.copy(direction, k.r)
 			k.copy(shadow, k.r)

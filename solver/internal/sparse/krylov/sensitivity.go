@@ -64,8 +64,7 @@ func (k *system[T]) solveForNoise(noise []T, limit []float64, cycle func()) erro
 	goal := enough * leastNoiseFall / noiseFall
 	s.done = func(i int) bool { return s.exact(i) || residual(i)/limit[i] <= goal/rootN }
 	for before := -1; ; {
-		k.apply(k.A, k.r, k.X)
-		k.update(k.r, -1, 1, k.B)
+		k.findResidual(k.r)
 		if k.inspect(s, k.r); k.err != nil {
 			return k.err
 		}

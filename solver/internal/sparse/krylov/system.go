@@ -39,14 +39,15 @@ type system[T Number] struct {
 func solveSystem[T Number](c *call.Call, p Problem[T], kind structure, method func(*system[T]) (cycle func())) (State, error) {
 	return run(c, p, func(e *engine[T]) error {
 		k := &system[T]{engine: e, kind: kind, a: p.A, preconditioner: p.Preconditioner, r: e.vector(len(p.B))}
-		return k.solve(k.findScaling(kind), method(k))
+		s := k.findScaling(kind)
+		k.audit.due = k.needsAudit(s != nil)
+		return k.solve(s, method(k))
 	})
 }
 
 func (k *system[T]) solve(s *scaling[T], cycle func()) error {
 	for before, previous := -1, math.Inf(1); ; {
-		k.apply(k.A, k.r, k.X)
-		norm := k.updateNorm(k.r, -1, 1, k.B)
+		norm := k.findResidual(k.r)
 		if k.err != nil {
 			return k.err
 		}
@@ -76,8 +77,12 @@ func (k *system[T]) solve(s *scaling[T], cycle func()) error {
 		case k.err != nil || k.state.Residual == 0:
 			return k.err
 		case converged && (!k.watch.open || stuck || norm == 0):
-			if err := k.checkSettled(); err != nil || k.scaling == nil {
-				return err
+			if k.err = k.checkSettled(); k.err == nil && k.auditCorrects(cycle) {
+				before = -1
+				continue
+			}
+			if k.err != nil || k.scaling == nil {
+				return k.err
 			}
 			return k.checkSensitivity(cycle)
 		case stuck || norm == 0:
@@ -147,7 +152,7 @@ func (k *system[T]) step(norm float64) bool {
 	if k.Callback != nil && !k.restarts {
 		k.bringUpToDate()
 	}
-	return k.count(norm) && (k.pursue(norm/k.goal, exhausted) || !exhausted && k.lowerGoal(norm)) &&
+	return k.count(norm) && k.observe(norm*k.unit) && (k.pursue(norm/k.goal, exhausted) || !exhausted && k.lowerGoal(norm)) &&
 		k.err == nil && k.state.Count < k.MaxIterations
 }
 
@@ -162,8 +167,7 @@ func (k *system[T]) lowerGoal(norm float64) bool {
 	}
 	r := k.trueResidual
 	k.bringUpToDate()
-	k.apply(k.A, r, k.X)
-	converged, reduction := k.judgeByRows(r, k.updateNorm(r, -1, 1, k.B))
+	converged, reduction := k.judgeByRows(r, k.findResidual(r))
 	if k.mulEach(r, r, k.rows); converged || !(k.norm(r) <= 2*norm*k.unit) {
 		return false
 	}

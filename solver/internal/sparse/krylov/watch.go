@@ -19,6 +19,7 @@ type watch[T Number] struct {
 	excess   float64 // the latest
 	steps    int     // taken in it
 	windows  int     // how many have ended with x still moving
+	movedAt  float64 // the Residual at the end of the last of those
 	movement float64 // how far it moved in the last one, beside its own size
 	snapshot []T     // x at the start of the window
 	units    []T     // if not nil, what x is multiplied by to be measured
@@ -65,7 +66,7 @@ func (e *engine[T]) pursue(excess float64, exhausted bool) bool {
 		if w.open = false; max(w.movement, plain) <= e.trust() || w.windows == maxWindows {
 			return false
 		}
-		w.windows++
+		w.windows, w.movedAt = w.windows+1, e.state.Residual
 		e.openWindow(excess / windowFall)
 	}
 	return !exhausted
