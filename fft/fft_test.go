@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/cmplx"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -116,6 +117,7 @@ func TestWaitsForItsStream(t *testing.T) {
 
 func TestASteadyLoopAllocatesNothing(t *testing.T) {
 	p := policy.Seq.WithScratch(new(policy.Scratch))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection allocates too, to watch the tables
 	z, x := make([]complex64, 67<<9), make([]float32, 64*60)
 	assert.Zero(t, testing.AllocsPerRun(3, func() {
 		_ = fft.Forward(p, z[:1000], z[:1000])

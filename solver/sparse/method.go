@@ -114,7 +114,7 @@ func (s *system[T]) attempt(method Method) ([]T, error) {
 	if s.needInverse && f.Rank < s.a.Rows {
 		return nil, fmt.Errorf("%s: %w: its rank is %d of %d", s.call.Name(), solver.ErrSingular, f.Rank, s.a.Rows)
 	}
-	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a, CallerUnits: s.units}
+	v := &accuracy.Verifier[T]{Inverse: f.Inverse, A: *s.a, CallerUnits: s.units, MixesRows: s.card != nil && method == MethodQR}
 	refined, err := v.Refine(s.call, x, s.b, scalar.Epsilon[T]())
 	if s.lap(&s.report.SolveTime); err != nil {
 		return nil, err

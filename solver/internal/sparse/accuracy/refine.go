@@ -89,6 +89,9 @@ func (v *Verifier[T]) refineExact(c *call.Call, steps *int, x, b, r, next, colSi
 	}
 	best := measure(x)
 	for last, going := *steps+maxSteps, best.componentwise > goal; going && *steps < last; *steps++ {
+		if v.MixesRows {
+			dropRounding(r, &v.A, x, b)
+		}
 		if err := v.Solve(*c, next, r); err != nil {
 			return best, err
 		}
@@ -102,6 +105,19 @@ func (v *Verifier[T]) refineExact(c *call.Call, steps *int, x, b, r, next, colSi
 		copy(x, next)
 	}
 	return best, nil
+}
+
+// dropRounding zeroes the residuals that are only rounding error. Those of heavy rows would spill into the corrections of light ones.
+func dropRounding[T csr.Number](r []T, a *csr.Matrix[T], x, b []T) {
+	for i := range r {
+		terms := scalar.Abs1(b[i])
+		for at := a.Ptr[i]; at < a.Ptr[i+1]; at++ {
+			terms += scalar.Abs1(a.Val[at]) * scalar.Abs1(x[a.Idx[at]])
+		}
+		if scalar.Abs1(r[i]) <= scalar.Epsilon[T]()*terms {
+			r[i] = 0
+		}
+	}
 }
 
 // refineFit is Refine for a system that may have no exact solution. Its residual

@@ -87,6 +87,8 @@ type Verifier[T csr.Number] struct {
 	Assessment Assessment // which only Verify needs
 	// If A is a scaled copy, CallerUnits holds what its columns were multiplied by.
 	CallerUnits []T
+	// MixesRows is for factors, such as a QR without row pivoting, that let one row's rounding errors into any other.
+	MixesRows bool
 
 	mu         sync.Mutex
 	units      []T // see neutralUnits

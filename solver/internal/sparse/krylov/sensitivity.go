@@ -15,6 +15,8 @@ import (
 const (
 	// maxSensitivity is the most by which rounding errors may move x, whatever the tolerance.
 	maxSensitivity = 0.02
+	// sampleMargin allows for the one sample of noise moving x less than the real errors do.
+	sampleMargin = 2
 	// Any one direction holds about 1/√n of the noise. By chance it may hold much less, so
 	// its residual must fall by leastNoiseFall·√n, and by noiseFall·√n if rounding allows.
 	leastNoiseFall, noiseFall = 32, 4096
@@ -32,7 +34,7 @@ func (k *system[T]) checkSensitivity(cycle func()) error {
 	if s.all(light) {
 		return nil
 	}
-	noise, limit, maxChange := k.host.borrow(n), k.floats.borrow(n), min(k.trust(), maxSensitivity)
+	noise, limit, maxChange := k.host.borrow(n), k.floats.borrow(n), min(k.trust()/sampleMargin, maxSensitivity)
 	csr.FillRandom(noise, 0)
 	for i, r := range s.r {
 		limit[i] = maxChange*size(i) + scalar.Tiny[T]()
