@@ -33,6 +33,10 @@ linters:
     rules:
       - path: internal/gen/ # avo programs are meant to read like assembly
         text: "dot.imports"
+      - path: fft/internal/plan/ # unparam does not see that a generic method implements an interface
+        text: '\)\.do - result 0 \(error\) is always nil'
+      - path: internal/conformance/probe_test.go # generated code, under a line directive
+        text: "unlambda"
 
 formatters:
   enable:

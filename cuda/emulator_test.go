@@ -81,7 +81,9 @@ func newEmulator(t *testing.T) *emulator {
 
 func (e *emulator) launch(name string, blocks int, params []*byte) {
 	forms, err := gokernel.Forms()
-	assert.NoError(e.t, err)
+	if err != nil {
+		e.t.Error(err)
+	}
 	if i := slices.IndexFunc(forms, func(f gokernel.Form) bool { return f.Name == name }); i >= 0 {
 		k := reflect.New(forms[i].Type)
 		bytes := raw.Memory(k.Elem())

@@ -48,7 +48,7 @@ func scrambled(i int) int { return int(uint32(i) * 2654435761 >> 9) }
 
 // refused notes a call's error, which there must be.
 func (r *run) refused(name string, err error) {
-	assert.ErrorIs(r, err, policy.ErrInvalid, name)
+	require.ErrorIs(r, err, policy.ErrInvalid, name)
 	note(r, name, []string{fmt.Sprint(err)})
 }
 
@@ -58,7 +58,7 @@ func near[T op.Number](r *run, name string, xs []T, share, floor float64, widen 
 	require.NoError(r, vector.Copy(r.p, got, xs))
 	r.results = append(r.results, outcome{name, got, func(other any) string {
 		for i, x := range other.([]T) {
-			if want := widen(x); got[i] != x && !(got[i] != got[i] && x != x) && !(cmplx.Abs(widen(got[i])-want) <= share*max(cmplx.Abs(want), floor)) {
+			if want := widen(x); got[i] != x && (got[i] == got[i] || x == x) && !(cmplx.Abs(widen(got[i])-want) <= share*max(cmplx.Abs(want), floor)) {
 				return fmt.Sprintf("element %d is %v, not %v", i, got[i], x)
 			}
 		}

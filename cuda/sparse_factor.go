@@ -69,8 +69,10 @@ func (s *sparseState) factor(c *call, a backend.CSR, floor float64) (brokeDown b
 	put := func(a backend.Array) driver.Ptr { return s.take(c, len(a.Bytes), a) }
 	lib, offsets, columns, values := s.lib, put(backend.Of(narrow)), put(backend.Of(a.Columns)), put(a.Values)
 	// The library allocates for itself. ok does not run a step once the call has failed or is cancelled.
-	ok := func(step func() driver.Status) bool {
-		return c.require(c.ctx.Err()) && c.solverOK(retryAfterTrim(c.GPU, step))
+	ok := func(step func() driver.Status) {
+		if c.require(c.ctx.Err()) {
+			c.solverOK(retryAfterTrim(c.GPU, step))
+		}
 	}
 	ok(func() driver.Status { return lib.Create(&s.handle) })
 	ok(func() driver.Status { return lib.SetStream(s.handle, c.queue.handle) })

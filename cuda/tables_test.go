@@ -129,7 +129,7 @@ func TestKeysThatAGPUCannotHoldAreRefused(t *testing.T) {
 		testkit.ErrorOf(hashmap.SemiJoin(p, ids, names, names)),
 		vector.GatherOr(p, []string{""}, names, []int{-1}, ""),
 	} {
-		assert.ErrorContains(t, err, "unsupported operation on a GPU")
+		require.ErrorContains(t, err, "unsupported operation on a GPU")
 	}
 	assert.Equal(t, []int32{7}, ids)
 }

@@ -288,10 +288,11 @@ func TestEverySolverRunsOnAGPUOrRefuses(t *testing.T) {
 			results, now, err := f.call(gpu, moving(t, gpu, slot, false))
 			switch {
 			case !f.runs:
-				assert.ErrorIs(t, err, errors.ErrUnsupported, "%s with slice %d resident", f.name, slot)
+				require.ErrorIs(t, err, errors.ErrUnsupported, "%s with slice %d resident", f.name, slot)
 			case slot >= 0 && slot < len(placed) && reflect.TypeOf(placed[slot]) == reflect.TypeFor[[]int]():
-				assert.ErrorIs(t, err, policy.ErrInvalid, "the host reads the indices of %s", f.name)
-			case assert.NoError(t, err, "%s with slice %d resident", f.name, slot):
+				require.ErrorIs(t, err, policy.ErrInvalid, "the host reads the indices of %s", f.name)
+			default:
+				require.NoError(t, err, "%s with slice %d resident", f.name, slot)
 				assert.InDeltaSlice(t, want, magnitudes(t, gpu, results, now), 1e-7, "%s with slice %d resident", f.name, slot)
 			}
 		}
@@ -305,7 +306,7 @@ func TestMemoryOutOfReachIsRefused(t *testing.T) {
 		_, before, _ := f.call(policy.On(nil), nil) // which fails, and so writes nothing
 		refuses := func(why string, cause error, slot int, p policy.Policy, place func(int, any) any) {
 			_, now, err := f.call(p, place)
-			assert.ErrorIs(t, err, cause, "%s with slice %d %s", f.name, slot, why)
+			require.ErrorIs(t, err, cause, "%s with slice %d %s", f.name, slot, why)
 			for k := range now {
 				if k != slot {
 					assert.Equal(t, before[k], now[k], "%s with slice %d %s", f.name, slot, why)

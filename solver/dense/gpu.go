@@ -255,7 +255,8 @@ func (g card[T]) symmetricScales(a backend.Matrix) (scales, largest []float64) {
 
 // mul is [linalg.MulPart], whose views x and y are of the arguments called a and yName.
 func (g card[T]) mul(part linalg.Part, dstName string, dst linalg.View[T], alpha T, x linalg.View[T], yName string, y linalg.View[T], beta T) {
-	inPlace, z := call.IsResident(dst.Data), backend.Matrix{}
+	var z backend.Matrix
+	inPlace := call.IsResident(dst.Data)
 	if inPlace || beta != 0 {
 		z = g.use(dstName, dst)
 	} else {

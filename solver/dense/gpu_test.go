@@ -81,9 +81,9 @@ func TestFactorsMoveBetweenTheHostAndAGPU(t *testing.T) {
 					solves.Go(func() {
 						got, _ := f.LogDet()
 						assert.InEpsilon(t, want, got, 1e-12)
-						x, err := f.SolveMatrix(p, b)
-						assert.NoError(t, err)
-						assert.Less(t, mattest.Distance(mattest.Product(view(a), view(x)), view(b)), 1e-12)
+						if x, err := f.SolveMatrix(p, b); assert.NoError(t, err) {
+							assert.Less(t, mattest.Distance(mattest.Product(view(a), view(x)), view(b)), 1e-12)
+						}
 					})
 				}
 				solves.Wait()

@@ -60,7 +60,7 @@ func writeSort(u *unit) {
 			value := map[int]string{0: "NoValue", 4: "u32", 8: "u64", 16: "uint4"}[valueBytes]
 			for _, key := range []string{"u", "f"} {
 				s := SweepFor(keyBytes, valueBytes, key == "f")
-				fmt.Fprintf(u, "SWEEP_KERNEL(%s%d_%d, u%[2]d, %[4]t, %s, %d, %d, %d)\n", key, 8*keyBytes, valueBytes, key == "f", value, s.Threads, s.Items, s.Resident)
+				fmt.Fprintf(&u.Builder, "SWEEP_KERNEL(%s%d_%d, u%[2]d, %[4]t, %s, %d, %d, %d)\n", key, 8*keyBytes, valueBytes, key == "f", value, s.Threads, s.Items, s.Resident)
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func PTX(name string) (module string, found bool) {
 // A unit is the source of a family, as it is being written.
 type unit struct{ strings.Builder }
 
-func (u *unit) include(header string) { fmt.Fprintf(u, "#include %q\n", header) }
+func (u *unit) include(header string) { fmt.Fprintf(&u.Builder, "#include %q\n", header) }
 
 // each writes the lines once for each of the types, which takes the place of @.
 func (u *unit) each(types string, lines ...string) {

@@ -16,10 +16,10 @@ func writeGo(u *unit) {
 	u.include("gokernel.cuh")
 	forms, err := gokernel.Forms()
 	if err != nil {
-		fmt.Fprintf(u, "#error %q\n", err.Error())
+		fmt.Fprintf(&u.Builder, "#error %q\n", err.Error())
 	}
 	lineNumber := regexp.MustCompile(`(?m)^#line .*\n`)
 	for _, f := range forms {
-		fmt.Fprintf(u, "namespace %s_source {\n%s}\nGO_KERNEL(%[1]s)\n", f.Name, lineNumber.ReplaceAllString(f.Source, ""))
+		fmt.Fprintf(&u.Builder, "namespace %s_source {\n%s}\nGO_KERNEL(%[1]s)\n", f.Name, lineNumber.ReplaceAllString(f.Source, ""))
 	}
 }

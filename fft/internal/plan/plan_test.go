@@ -86,7 +86,7 @@ func requireAccurate[F Float](t *testing.T, cos, sin []pair, sign float64, got, 
 		for part, want := range [2]pair{re, im} {
 			norm += want.high * want.high
 			want.addProduct(-float64(got[2*k+part]), pair{high: math.Pow(float64(n), (1-sign)/2)})
-			difference += math.Pow(want.high+want.low, 2)
+			difference += (want.high + want.low) * (want.high + want.low)
 		}
 	}
 	require.LessOrEqual(t, math.Sqrt(difference/norm), 2*epsilon*math.Log2(float64(n)), "%T, n = %d, sign %v, %v", got, n, sign, isa.Active())

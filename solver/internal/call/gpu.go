@@ -39,7 +39,7 @@ func OnHost[T any](fn, name string, s []T) error {
 // the back end checks the memory, or [Begin] refuses the function. So pass each check by itself, not through check.First.
 func Refusal(p policy.Policy, errs ...error) error {
 	for _, err := range errs {
-		if _, isResident := err.(residentError); err != nil && !(isResident && p.IsGPU()) { //nolint:errorlint // it is never wrapped
+		if _, isResident := err.(residentError); err != nil && (!isResident || !p.IsGPU()) { //nolint:errorlint // it is never wrapped
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func (c *card) Zeros(rows, cols int) backend.Matrix {
 // New fills the matrix with NaN, which shows if it is read too early.
 func (c *card) New(rows, cols int) backend.Matrix {
 	m := c.Zeros(rows, cols)
-	c.each(m, backend.Full, func(i, j int, _ float64) float64 { return math.NaN() })
+	c.each(m, backend.Full, func(int, int, float64) float64 { return math.NaN() })
 	return m
 }
 
