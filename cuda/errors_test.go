@@ -55,7 +55,7 @@ func TestNoSilentFallback(t *testing.T) {
 	negate := func(x int32) int32 { return -x }
 	for fn, err := range map[string]error{
 		"sort.Keys":               sort.Keys(p, words),
-		"sort.QuickSort":          sort.QuickSort(p, bytes),
+		"sort.QuickSort":          sort.QuickSort(p, words),
 		"sort.Pairs":              sort.Pairs(p, xs, words),
 		"sort.By":                 sort.By(p, xs, negate),
 		"sort.Func":               sort.Func(p, xs, func(a, b int32) int { return int(a - b) }),
@@ -126,7 +126,7 @@ func TestScatterOfRepeatedIndices(t *testing.T) {
 				index[n-1], index[n/2] = index[0], index[0]
 				slices.Reverse(src)
 				err := cuda.ScatterUnique(g.Stream(), dst, upload(t, src), upload(t, index))
-				testkit.Invalid(t, err, "cuda.ScatterUnique", fmt.Sprint("holds ", index[0], " more"), "distinct")
+				testkit.Invalid(t, err, "cuda.ScatterUnique", fmt.Sprint("are both ", index[0], ","), "distinct")
 				testkit.Identical(t, want, download(t, dst))
 				got := slices.Clone(want)
 				testkit.Invalid(t, vector.ScatterUnique(policy.On(g), got, src, index), "vector.ScatterUnique", "distinct")
