@@ -39,7 +39,7 @@ const (
 // text is a file in the making.
 type text struct{ strings.Builder }
 
-func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+func (t *text) line(format string, args ...any) { fmt.Fprintf(&t.Builder, format+"\n", args...) }
 
 // eachPass calls emit for every pass of the given radices, and returns the table of the names that it gives.
 func eachPass(radices []int, float string, emit func(radix int, f form) (name string)) string {
