@@ -304,17 +304,24 @@ func TestEveryTemplateCompiles(t *testing.T) {
 	const n = 9000 // which is more than one tile
 	g, cleared := newFakeGPU(t), map[driver.Ptr]byte{}
 	g.properties.Major, g.properties.Minor = 7, 5
-	// A search finds nothing, a count is 0, and the last offset is n.
+	// A search finds nothing, a count is 0, and offsets rise to n.
+	risingOffsets := raw.Slice[byte]([]uint64{0, n, n})
 	g.api.Memset = func(p driver.Ptr, value byte, _ uint64, _ driver.Handle) driver.Result { cleared[p] = value; return 0 }
-	g.api.CopyToHost = func(dst []byte, p driver.Ptr, _ uint64, _ driver.Handle) driver.Result {
-		raw.Slice[uint64](dst)[0] = n
-		if value, found := cleared[p]; found {
+	g.api.CopyToHost = func(dst []byte, p driver.Ptr, bytes uint64, _ driver.Handle) driver.Result {
+		value, found := cleared[p]
+		switch stock := g.Stream().queue.zeros.ptr; {
+		case bytes == uint64(len(risingOffsets)):
+			copy(dst, risingOffsets)
+		case found || stock <= p && p < stock+stockBytes:
 			copy(dst, slices.Repeat([]byte{value}, 8))
+		default:
+			raw.Slice[uint64](dst)[0] = n
 		}
 		return 0
 	}
 	g.api.LaunchKernel = func(driver.Handle, uint32, uint32, uint32, uint32, uint32, uint32, uint32, driver.Handle, []*byte, []*byte) driver.Result {
 		clear(g.Stream().queue.result.bytes)
+		copy(g.Stream().queue.result.bytes, risingOffsets)
 		return 0
 	}
 	for name, calls := range everyTemplate() {
