@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/godpp/godpp/compact"
+	"github.com/godpp/godpp/internal/base/isa"
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/op"
 	"github.com/godpp/godpp/policy"
@@ -69,6 +70,9 @@ func TestNothingTakesMuchMoreThanOneCopy(t *testing.T) {
 		case strings.Contains(name, "Pairs"), name == "reduce.GroupBy", name == "compact.Generate",
 			name == "reduce.DictionaryEncode", strings.HasPrefix(name, "hashmap.LookupAll"), strings.HasPrefix(name, "hashmap.") && strings.Contains(name, "Join"):
 			columns = 2
+		}
+		if isa.Active() == isa.Portable { // which sorts by radix, and so takes a copy of the keys or the rows' words
+			columns += map[string]int{"sort.KthMany": 1, "sort.IndicesBy": 2, "sort.ByWide": 2, "sort.ByWideDescending": 2}[name]
 		}
 		var held policy.Scratch
 		require.NoError(t, call(policy.Par.WithWorkers(2).WithScratch(&held)))
