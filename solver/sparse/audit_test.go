@@ -1,6 +1,7 @@
 package sparse_test
 
 import (
+	"errors"
 	"math"
 	"math/cmplx"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/godpp/godpp/internal/testkit"
 	"github.com/godpp/godpp/internal/testkit/testmatrix"
 	"github.com/godpp/godpp/policy"
+	"github.com/godpp/godpp/solver"
 	"github.com/godpp/godpp/solver/internal/gputest"
 	"github.com/godpp/godpp/solver/sparse"
 )
@@ -107,7 +109,9 @@ func TestFloat32IsRightOrRefuses(t *testing.T) {
 			t.Run(problem+"/"+name, func(t *testing.T) {
 				x := make([]float32, n)
 				_, err := iterate(seq, x, a, b, sparse.IterativeOptions[float32]{})
-				requireNearOrGaveUp(t, widen(want), widen(x), 0.04, err)
+				if problem != "Hilbert" || !errors.Is(err, solver.ErrNotPositiveDefinite) { // which it is not, in float32
+					requireNearOrGaveUp(t, widen(want), widen(x), 0.04, err)
+				}
 			})
 		}
 	}

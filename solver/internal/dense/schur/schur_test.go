@@ -151,6 +151,11 @@ func TestUnitsDoNotMatter(t *testing.T) {
 	for _, name := range []string{"random", "cycle", "convection", "skew", "hessenberg", "sparse", "companion", "weak cycle", "rotations"} {
 		a := all[name]
 		want := solve(t, policy.Seq, a, false).Values
+		var defective []complex128 // its zero has Jordan blocks, which rounding splits by a root of ε
+		if name == "sparse" {
+			defective = slices.DeleteFunc(slices.Clone(want), func(z complex128) bool { return cmplx.Abs(z) > 1e-4 })
+			want = slices.DeleteFunc(want, func(z complex128) bool { return cmplx.Abs(z) <= 1e-4 })
+		}
 		for kind, unit := range map[string]func(i int) int{
 			"random": func(int) int { return r.IntN(201) - 100 },
 			"slope":  func(i int) int { return 200*i/order - 100 },
@@ -165,6 +170,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 			t.Run(name+" in "+kind+" units", func(t *testing.T) {
 				e := solve(t, policy.Seq, scaled, true)
 				require.Less(t, farthest(want, e.Values), 1e-11)
+				require.Less(t, farthest(defective, e.Values), 1e-4)
 				requireVectors(t, scaled, e.Right, e.Values, 1)
 				requireVectors(t, scaled.T(), e.Left, e.Values, -1)
 			})

@@ -147,7 +147,7 @@ func inRange[T Number](scale float64) float64 {
 
 // step counts an iteration that left a residual of the given norm, and reports whether the cycle should go on.
 func (k *system[T]) step(norm float64) bool {
-	const longSums = 64 // how much more rounding can leave when a method ends at one stroke
+	const longSums = 1024 // how much more rounding can leave when a method ends at one stroke
 	exhausted := norm <= rowRounding[T]() || !k.watch.open && norm <= min(k.goal, longSums*rowRounding[T]())
 	if k.Callback != nil && !k.restarts {
 		k.bringUpToDate()
